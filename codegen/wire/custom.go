@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"bytes"
+	"encoding"
+	"errors"
+	"fmt"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// errNoMarshalling is a mistake in the calling code: the generator checks for the methods.
+var errNoMarshalling = errors.New("the type has no pair of marshalling methods")
+
+// The pairs of methods that a type can encode itself with, in order of preference.
+type (
+	msgpackCoder interface {
+		msgpack.CustomEncoder
+		msgpack.CustomDecoder
+	}
+	msgpackMarshaler interface {
+		msgpack.Marshaler
+		msgpack.Unmarshaler
+	}
+	binaryMarshaler interface {
+		encoding.BinaryMarshaler
+		encoding.BinaryUnmarshaler
+	}
+	textMarshaler interface {
+		encoding.TextMarshaler
+		encoding.TextUnmarshaler
+	}
+)
+
+// WriteCustom writes *p, the named field, with its own methods: the first pair that it has of
+// EncodeMsgpack and DecodeMsgpack, MarshalMsgpack and UnmarshalMsgpack, MarshalBinary and
+// UnmarshalBinary, and MarshalText and UnmarshalText.
+func WriteCustom[T any](w *Writer, p *T, field string) {
+	if err := w.custom(p); err != nil {
+		w.fail(fmt.Errorf("%s: marshalling %T: %w", field, *p, err))
+	}
+}
+
+func (w *Writer) custom(p any) error {
+	switch v := p.(type) {
+	case msgpackCoder:
+		var buf bytes.Buffer
+		enc := msgpack.NewEncoder(&buf)
+		enc.SetSortMapKeys(true)
+		if err := v.EncodeMsgpack(enc); err != nil {
+			return err
+		}
+		// The method may write any number of values, so they travel as one byte string.
+		w.Bytes(buf.Bytes())
+		return checkAll(buf.Bytes())
+	case msgpackMarshaler:
+		b, err := v.MarshalMsgpack()
+		if err != nil {
+			return err
+		}
+		w.Buf = append(w.Buf, b...)
+		return Check(b)
+	case binaryMarshaler:
+		b, err := v.MarshalBinary()
+		w.Bytes(b)
+		return err
+	case textMarshaler:
+		b, err := v.MarshalText()
+		w.String(string(b))
+		return err
+	}
+	return errNoMarshalling
+}
+
+// ReadCustom reads what [WriteCustom] wrote into *p, which it zeroes first. MessagePack is checked
+// before the type's method sees it, and a panic in the method becomes an error.
+func ReadCustom[T any](r *Reader, p *T, field string) {
+	var zero T
+	*p = zero
+	if err := r.custom(p); err != nil && r.err == nil {
+		*p = zero
+		r.fail(fmt.Errorf("%s: %w: unmarshalling %T: %w", field, ErrMalformed, zero, err))
+	}
+}
+
+func (r *Reader) custom(p any) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	var body []byte
+	var unmarshal func([]byte) error
+	switch v := p.(type) {
+	case msgpackCoder:
+		body = r.blob()
+		err = checkAll(body)
+		unmarshal = func(b []byte) error { return v.DecodeMsgpack(msgpack.NewDecoder(bytes.NewReader(b))) }
+	case msgpackMarshaler:
+		n, sizeErr := Size(r.data[r.pos:])
+		if sizeErr != nil {
+			r.fail(sizeErr)
+		}
+		body, unmarshal = r.take(uint64(n)), v.UnmarshalMsgpack
+	case binaryMarshaler:
+		body, unmarshal = r.blob(), v.UnmarshalBinary
+	case textMarshaler:
+		body, unmarshal = r.text(), v.UnmarshalText
+	default:
+		return errNoMarshalling
+	}
+	if err != nil || r.err != nil {
+		return err
+	}
+	// A method that keeps its argument must not end up holding a packet buffer.
+	return unmarshal(bytes.Clone(body))
+}
+
+// checkAll checks a run of values.
+func checkAll(data []byte) error {
+	for len(data) > 0 {
+		n, err := Size(data)
+		if err != nil {
+			return err
+		}
+		data = data[n:]
+	}
+	return nil
+}
+
+// CopyCustom copies *src deeply, by marshalling and unmarshalling it. A value that fails to is
+// assigned instead, so that the [Writer] that encodes the copy reports the error.
+func CopyCustom[T any](dst, src *T) {
+	var w Writer
+	if w.custom(src) == nil {
+		var r Reader
+		r.Reset(w.Buf)
+		if ReadCustom(&r, dst, ""); r.err == nil {
+			return
+		}
+	}
+	*dst = *src
+}
