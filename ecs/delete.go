@@ -1,0 +1,94 @@
+package ecs
+
+// Delete removes e and its descendants now, children first. It reports false
+// if e is not alive or is already being deleted. Pointers to their components
+// stay valid until the tick ends.
+func (w *World) Delete(e Entity) bool {
+	if !w.destroy(e) {
+		return false
+	}
+	w.recycle(e.Index())
+	return true
+}
+
+// Suspend is Delete, except that e's handle stays reserved for Revive or
+// Release. Its descendants are deleted for good.
+func (w *World) Suspend(e Entity) {
+	if w.destroy(e) {
+		w.records[e.Index()].flags = isReserved
+	}
+}
+
+// QueueDelete has e deleted at the next Flush or EndTick; until then it is an
+// ordinary entity. It reports false if e is not alive or is already queued.
+func (w *World) QueueDelete(e Entity) bool {
+	if !w.Alive(e) || w.DeleteQueued(e) {
+		return false
+	}
+	w.records[e.Index()].flags |= isQueued
+	w.doomed = append(w.doomed, e)
+	return true
+}
+
+// DeleteQueued reports whether QueueDelete was called for e, which is still alive.
+func (w *World) DeleteQueued(e Entity) bool { return w.is(e, isQueued) }
+
+// Flush runs the queued deletions in order, and any that they queue in turn.
+func (w *World) Flush() {
+	for i := 0; i < len(w.doomed); i++ {
+		// The flag is gone if the entity was suspended and revived meanwhile.
+		if e := w.doomed[i]; w.DeleteQueued(e) {
+			w.Delete(e)
+		}
+	}
+	w.doomed = w.doomed[:0]
+}
+
+// destroy takes e apart and leaves its record for the caller to reset.
+func (w *World) destroy(e Entity) bool {
+	if !w.Alive(e) || w.is(e, isDying) {
+		return false
+	}
+	index := e.Index()
+	w.dismantle(e)
+	w.unlink(index)
+	if int(index) < len(w.prototypes) {
+		w.prototypes[index] = nil
+	}
+	if len(w.timers.byEntity) > 0 {
+		w.timers.stopAll(e)
+	}
+	if w.records[index].flags&isPaused != 0 {
+		w.paused--
+	}
+	w.alive--
+	return true
+}
+
+// dismantle is the part of a deletion that calls hooks. They may spawn, which
+// moves w.records, so no pointer into it is kept.
+func (w *World) dismantle(e Entity) {
+	index := e.Index()
+	w.records[index].flags |= isDying
+	// If a hook panics, what is left of e can be deleted again.
+	defer func() { w.records[index].flags &^= isDying | isSealed }()
+
+	for child := w.firstChild(index); child != 0; child = w.firstChild(index) {
+		if !w.Delete(w.entityAt(child)) {
+			// One of this child's own hooks is deleting e. The child's deletion
+			// goes on when that hook returns.
+			w.unlink(child)
+		}
+	}
+	for _, hook := range w.hooks.deleting {
+		hook(e)
+	}
+	w.records[index].flags |= isSealed
+	for w.records[index].head != 0 {
+		id := w.parts.nodes[w.records[index].head].component
+		if len(w.hooks.removing) > 0 {
+			w.announceRemoval(e, id)
+		}
+		w.stores[id].drop(e)
+	}
+}

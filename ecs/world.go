@@ -1,0 +1,106 @@
+package ecs
+
+import "slices"
+
+// Tick counts the steps of a world, which starts at tick 1.
+type Tick uint32
+
+// World holds entities, their components and the systems that run on them.
+//
+// A World belongs to one goroutine at a time. While nobody changes it, any
+// number may read it through stores and queries that were obtained beforehand.
+type World struct {
+	tick Tick
+
+	records   []record // by entity index; index 0 is never used
+	freeIndex uint32   // head of the list of free indices
+	alive     int
+	paused    int // how many entities have isPaused
+	parts     partLists
+
+	// Both are by entity index, and only as long as their last use requires.
+	links      []link
+	prototypes []*Prototype
+
+	attachments uint64 // how many times a child has been linked
+
+	stores     []anyStore       // by ComponentID
+	usedStores []anyStore       // those that have ever held a component
+	storeOf    map[any]anyStore // by (*T)(nil)
+	singletons map[any]any      // (*T)(nil) to *T
+	catalogue  catalogue
+	transforms *Store[Transform]
+	pauses     *Store[Paused]
+
+	hooks    hookLists
+	removals []removal // the Removing hooks that are running, innermost last
+	doomed   []Entity  // queued for deletion
+
+	schedule schedule
+	timers   timerQueue
+	onPanic  func(*PanicError)
+}
+
+// NewWorld returns an empty world at tick 1.
+func NewWorld() *World {
+	w := &World{
+		tick:       1,
+		records:    make([]record, 1),
+		parts:      partLists{nodes: make([]part, 1)},
+		storeOf:    map[any]anyStore{},
+		singletons: map[any]any{},
+	}
+	w.transforms = StoreOf[Transform](w)
+	w.catalogue.add(w.transforms, "Transform", true)
+	w.catalogue.add(StoreOf[Map](w), "Map", true)
+	w.catalogue.add(StoreOf[Grid](w), "Grid", true)
+	w.pauses = StoreOf[Paused](w)
+	w.catalogue.add(w.pauses, "Paused", true)
+	return w
+}
+
+// Tick is the number of the tick in progress.
+func (w *World) Tick() Tick { return w.tick }
+
+// EndTick runs the queued deletions, forgets what changed, packs the stores
+// and starts the next tick. Every component pointer is invalid afterwards, so
+// it must not be called from a query, hook or system.
+//
+// Its cost follows what changed in the tick and the number of component types
+// in use, not the number of entities.
+func (w *World) EndTick() {
+	w.Flush()
+	w.tick++
+	for _, s := range w.usedStores {
+		s.endTick()
+	}
+}
+
+// Singleton returns the world's one value of type T, which starts as the zero
+// value. The pointer is valid for the life of the world. Singletons are
+// neither replicated nor saved.
+func Singleton[T any](w *World) *T {
+	if v, ok := w.singletons[(*T)(nil)]; ok {
+		return v.(*T)
+	}
+	v := new(T)
+	w.singletons[(*T)(nil)] = v
+	return v
+}
+
+// push is append with doubling. Append grows a long slice by a quarter, which
+// copies each element five times while a map loads.
+func push[T any](s []T, v T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, v)
+}
+
+// extend returns s with zero values added until index is valid.
+func extend[T any](s []T, index uint32) []T {
+	if missing := int(index) + 1 - len(s); missing > 0 {
+		return append(s, make([]T, missing)...)
+	}
+	return s
+}
