@@ -1,0 +1,66 @@
+package events
+
+import "github.com/tickwire/tickwire/ecs"
+
+// Spawned is broadcast for a new entity, before it has any components.
+type Spawned struct {
+	Entity ecs.Entity
+}
+
+// Deleting is directed at an entity that is being deleted, and then broadcast.
+// Its descendants are gone, but it is alive and has all of its components.
+type Deleting struct {
+	Entity ecs.Entity
+}
+
+// Reparented is directed at an entity whose parent has changed, and then
+// broadcast. A zero Old or New means no parent.
+type Reparented struct {
+	Entity, Old, New ecs.Entity
+}
+
+// Added goes to the handlers that were subscribed on a component once it has
+// been added and holds its value, and is then broadcast.
+type Added struct {
+	Entity    ecs.Entity
+	Component ecs.ComponentID
+}
+
+// Removing goes to the handlers that were subscribed on a component when it is
+// about to be removed, or deleted with its entity, and is then broadcast.
+type Removing struct {
+	Entity    ecs.Entity
+	Component ecs.ComponentID
+}
+
+// lifecycleHooks returns the hooks that feed a topic, which are none unless it
+// is one of the above. A world thus pays only for the events that it uses.
+func lifecycleHooks(anyTopic deliverer) ecs.Hooks {
+	switch t := anyTopic.(type) {
+	case *topic[Spawned]:
+		return ecs.Hooks{Spawned: func(e ecs.Entity) {
+			t.raise(&Spawned{e})
+		}}
+	case *topic[Deleting]:
+		return ecs.Hooks{Deleting: func(e ecs.Entity) {
+			t.raiseOn(e, &Deleting{e})
+			t.raise(&Deleting{e})
+		}}
+	case *topic[Reparented]:
+		return ecs.Hooks{Reparented: func(e, from, to ecs.Entity) {
+			t.raiseOn(e, &Reparented{e, from, to})
+			t.raise(&Reparented{e, from, to})
+		}}
+	case *topic[Added]:
+		return ecs.Hooks{Added: func(e ecs.Entity, c ecs.ComponentID) {
+			t.deliver(t.byComponent[c], e, &Added{e, c})
+			t.raise(&Added{e, c})
+		}}
+	case *topic[Removing]:
+		return ecs.Hooks{Removing: func(e ecs.Entity, c ecs.ComponentID) {
+			t.deliver(t.byComponent[c], e, &Removing{e, c})
+			t.raise(&Removing{e, c})
+		}}
+	}
+	return ecs.Hooks{}
+}
