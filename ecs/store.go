@@ -30,8 +30,9 @@ type anyStore interface {
 	drop(e Entity) bool
 	endTick()
 	changedSince(e Entity, since Tick) bool
+	open()
 	slots() uint32
-	entityIn(slot uint32) Entity
+	roster(first uint32) roster
 
 	valueType() reflect.Type
 	getValue(e Entity) reflect.Value
@@ -100,8 +101,7 @@ func (s *Store[T]) Set(e Entity, v T) *T {
 		return nil
 	}
 	if s.pages == nil {
-		s.tick = w.tick
-		w.usedStores = append(w.usedStores, s)
+		s.open()
 	}
 	c := s.insert(e, len(w.records))
 	c.value, c.stamp = v, s.tick
@@ -157,9 +157,15 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	}
 }
 
-func (s *Store[T]) slots() uint32 { return s.end }
-
-func (s *Store[T]) entityIn(slot uint32) Entity { return s.at(slot).entity }
+// open gives a store its first page, if it has none. Until then it costs the
+// world neither memory nor time.
+func (s *Store[T]) open() {
+	if s.pages == nil {
+		s.addPages()
+		s.tick = s.world.tick
+		s.world.usedStores = append(s.world.usedStores, s)
+	}
+}
 
 func (s *Store[T]) endTick() {
 	s.forgetChanges()
