@@ -1,0 +1,22 @@
+// Package prototype reads prototypes from YAML, and maps from YAML or CSV.
+//
+// [Load] reads prototype files into a [Library]. A prototype inherits from any
+// number of parents and overrides them field by field:
+//
+//	prototypes:
+//	  - id: Door
+//	    parent: [Structure, Powered]
+//	    components:
+//	      Health: {max: 250}
+//	      Door: {delay: 1.5s}
+//
+// [ReadMap] and [ReadMapFile] read a [Map], a list of entities with their
+// prototypes, parents and positions, and [Map.Spawn] adds them to a world.
+//
+// Components are found by name in the world's catalogue (see ecs.Register). A
+// fault in a file is an [*Error] with the file, the line and the cause, and
+// leaves the world as it was. docs/prototypes.md describes the formats.
+//
+// Load and Spawn use the world, so they run on its goroutine. Maps may be read
+// on any. A Library never changes, and may serve many worlds and goroutines.
+package prototype

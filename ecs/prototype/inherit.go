@@ -1,0 +1,154 @@
+package prototype
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/scene"
+)
+
+// definition is a prototype as its file gives it.
+type definition struct {
+	*layer
+	id       string
+	line     int
+	abstract bool
+	parents  []*yaml.Node
+	// lineage is its ancestors and then itself, each once and after all that it
+	// overrides. It is nil until traced.
+	lineage []*definition
+}
+
+func (d *definition) fault(err error) error { return within("prototype "+quote(d.id), err) }
+
+// family is all the definitions of one Load.
+type family struct {
+	inOrder []*definition
+	byID    map[string]*definition
+}
+
+func (all *family) read(s source, text string) error {
+	items, err := s.readItems(text, "prototypes")
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		d, err := s.readDefinition(item)
+		if err != nil {
+			return err
+		}
+		if first := all.byID[d.id]; first != nil {
+			return s.errorf(d.line, "%w id %s, first at %s:%d", ErrDuplicate, quote(d.id), first.source, first.line)
+		}
+		all.byID[d.id] = d
+		all.inOrder = append(all.inOrder, d)
+	}
+	return nil
+}
+
+func (s source) readDefinition(item *yaml.Node) (*definition, error) {
+	values, err := s.record(item, "id", "parent", "abstract", "components", "without")
+	if err != nil {
+		return nil, err
+	}
+	id := values["id"]
+	if id == nil {
+		return nil, s.errorf(item.Line, "the prototype has no id")
+	}
+	if id.Kind != yaml.ScalarNode {
+		return nil, s.expected(id, "a name")
+	}
+	d := &definition{id: nameIn(id), line: id.Line}
+	if err := checkName(d.id); err != nil {
+		return nil, s.errorf(d.line, "%w", err)
+	}
+	if n := values["abstract"]; n != nil {
+		if err := s.scalar(n, reflect.ValueOf(&d.abstract).Elem()); err != nil {
+			return nil, d.fault(within("abstract", err))
+		}
+	}
+	if d.parents, err = s.names(values["parent"]); err != nil {
+		return nil, d.fault(err)
+	}
+	if d.layer, err = s.readLayer(values); err != nil {
+		return nil, d.fault(err)
+	}
+	return d, nil
+}
+
+func (all *family) build(w *ecs.World, d *definition, f *filler) (*ecs.Prototype, error) {
+	if err := all.trace(d, nil); err != nil {
+		return nil, err
+	}
+	var draft scene.Draft
+	for _, ancestor := range d.lineage {
+		if err := f.apply(w, ancestor.layer, &draft); err != nil {
+			return nil, ancestor.fault(err)
+		}
+	}
+	p := ecs.NewPrototype(d.id)
+	for _, c := range draft.Edited() {
+		c.Type.Provide(p, c.Value)
+	}
+	return p, nil
+}
+
+// trace works out the lineage of d, which was reached through heirs.
+func (all *family) trace(d *definition, heirs []*definition) error {
+	if d.lineage != nil {
+		return nil
+	}
+	if at := slices.Index(heirs, d); at >= 0 {
+		return cycleOf(heirs[at:])
+	}
+	if len(heirs) > MaxAncestors {
+		return tooManyAncestors(heirs[0])
+	}
+
+	// The last parent goes in first, so that the earlier ones override it.
+	var lineage []*definition
+	listed := map[*definition]bool{}
+	for _, name := range slices.Backward(d.parents) {
+		parent := all.byID[nameIn(name)]
+		if parent == nil {
+			known := slices.Sorted(maps.Keys(all.byID))
+			known = slices.DeleteFunc(known, func(id string) bool { return id == d.id })
+			return d.fault(d.errorf(name.Line, "%w", unknown("parent", name.Value, known)))
+		}
+		if listed[parent] {
+			continue
+		}
+		if err := all.trace(parent, append(heirs, d)); err != nil {
+			return err
+		}
+		for _, ancestor := range parent.lineage {
+			if !listed[ancestor] {
+				listed[ancestor] = true
+				lineage = append(lineage, ancestor)
+			}
+		}
+		if len(lineage) > MaxAncestors {
+			return tooManyAncestors(d)
+		}
+	}
+	d.lineage = append(lineage, d)
+	return nil
+}
+
+func cycleOf(loop []*definition) error {
+	var path strings.Builder
+	for _, d := range loop {
+		path.WriteString(d.id + " -> ")
+	}
+	first := loop[0]
+	return first.errorf(first.line, "%w of parents: %s%s", ErrCycle, path.String(), first.id)
+}
+
+func tooManyAncestors(d *definition) error {
+	return d.fault(d.errorf(d.line, "%w: more than %d ancestors", ErrLimit, MaxAncestors))
+}

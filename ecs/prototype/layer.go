@@ -1,0 +1,101 @@
+package prototype
+
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/scene"
+)
+
+// layer is what one prototype, or one entity of a map, says about components.
+// It stays as YAML because it is applied once for each heir or spawn.
+type layer struct {
+	source
+	without    []*yaml.Node
+	components []*yaml.Node // names and fields, in turn
+}
+
+func (s source) readLayer(values map[string]*yaml.Node) (*layer, error) {
+	without, err := s.names(values["without"])
+	if err != nil {
+		return nil, err
+	}
+	l := &layer{source: s, without: without}
+	n := values["components"]
+	if n == nil || n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
+		return l, nil
+	}
+	if n.Kind != yaml.MappingNode {
+		return nil, s.expected(n, "a mapping of component names to their fields")
+	}
+	seen := map[string]bool{}
+	for i := 0; i < len(n.Content); i += 2 {
+		key := n.Content[i]
+		if seen[nameIn(key)] {
+			return nil, s.errorf(key.Line, "%w component %s", ErrDuplicate, quote(key.Value))
+		}
+		seen[nameIn(key)] = true
+	}
+	l.components = n.Content
+	return l, nil
+}
+
+func nameIn(n *yaml.Node) string { return strings.TrimSpace(n.Value) }
+
+// apply makes a layer's changes to a draft.
+func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
+	f.source = l.source
+	for _, name := range l.without {
+		t, err := f.componentType(w, name)
+		if err != nil {
+			return err
+		}
+		d.Remove(t)
+	}
+	for i := 0; i < len(l.components); i += 2 {
+		name, given := l.components[i], l.components[i+1]
+		t, err := f.componentType(w, name)
+		if err != nil {
+			return err
+		}
+		value := d.Edit(t)
+		if isNull(given) {
+			continue
+		}
+		if err := f.fill(given, value); err != nil {
+			return within(t.Name(), err)
+		}
+		if transform, ok := value.Addr().Interface().(*ecs.Transform); ok {
+			if err := checkTransform(*transform); err != nil {
+				return f.errorf(given.Line, "%s: %w", t.Name(), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *filler) componentType(w *ecs.World, name *yaml.Node) (*ecs.ComponentType, error) {
+	if err := f.spend(name); err != nil {
+		return nil, err
+	}
+	if t, ok := w.ComponentType(nameIn(name)); ok {
+		return t, nil
+	}
+	var known []string
+	for t := range w.ComponentTypes() {
+		known = append(known, t.Name())
+	}
+	return nil, f.errorf(name.Line, "%w", unknown("component", name.Value, known))
+}
+
+func checkTransform(t ecs.Transform) error {
+	if err := checkCoordinate("x", t.Pos.X); err != nil {
+		return err
+	}
+	if err := checkCoordinate("y", t.Pos.Y); err != nil {
+		return err
+	}
+	return checkCoordinate("angle", t.Angle)
+}

@@ -1,0 +1,107 @@
+package prototype
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// ReadMap reads a map: as YAML if name ends in .yml or .yaml, and otherwise as
+// CSV. It checks the uids, the hierarchy and the positions. Prototypes and
+// components are looked up by [Map.Spawn].
+func ReadMap(name string, r io.Reader) (*Map, error) {
+	s := source(name)
+	text, err := s.readText(r)
+	if err != nil {
+		return nil, err
+	}
+	m := &Map{Name: name}
+	switch {
+	case strings.TrimSpace(text) == "":
+		return nil, s.errorf(0, "the file is empty")
+	case isYAML(name):
+		m.Rows, err = s.readYAMLRows(text)
+	default:
+		m.Rows, err = s.readCSVRows(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(m.Rows) == 0 {
+		return nil, s.errorf(0, "the map has no entities")
+	}
+	if _, err := m.link(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// ReadMapFile is ReadMap on the named file.
+func ReadMapFile(name string) (*Map, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	m, err := ReadMap(name, f)
+	if closeErr := f.Close(); closeErr != nil {
+		return nil, errors.Join(err, closeErr)
+	}
+	return m, err
+}
+
+func isYAML(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension == ".yml" || extension == ".yaml"
+}
+
+func (s source) readYAMLRows(text string) ([]Row, error) {
+	items, err := s.readItems(text, "entities")
+	if err != nil {
+		return nil, err
+	}
+	f := &filler{source: s}
+	rows := make([]Row, len(items))
+	for i, item := range items {
+		if err := f.row(item, &rows[i]); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (f *filler) row(item *yaml.Node, row *Row) error {
+	values, err := f.record(item, "uid", "proto", "parent", "pos", "angle", "components", "without")
+	if err != nil {
+		return err
+	}
+	if values["uid"] == nil {
+		return f.errorf(item.Line, "the entity has no uid")
+	}
+	row.Line = item.Line
+	for _, field := range []struct {
+		key string
+		to  reflect.Value
+	}{
+		{"uid", reflect.ValueOf(&row.UID)},
+		{"proto", reflect.ValueOf(&row.Proto)},
+		{"parent", reflect.ValueOf(&row.Parent)},
+		{"pos", reflect.ValueOf(&row.Pos)},
+		{"angle", reflect.ValueOf(&row.Angle)},
+	} {
+		if n := values[field.key]; n != nil {
+			if err := f.fill(n, field.to.Elem()); err != nil {
+				return within(field.key, err)
+			}
+		}
+	}
+	row.Proto = strings.TrimSpace(row.Proto)
+	if values["components"] != nil || values["without"] != nil {
+		row.layer, err = f.readLayer(values)
+	}
+	return err
+}

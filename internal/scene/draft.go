@@ -1,0 +1,92 @@
+package scene
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// Component is a value with its type.
+type Component struct {
+	Type  *ecs.ComponentType
+	Value reflect.Value
+}
+
+// Draft holds the components of a future entity or prototype, as changes to a
+// base prototype. The zero value has no base.
+type Draft struct {
+	base    *ecs.Prototype
+	edited  []Component
+	removed []*ecs.ComponentType // from the base
+}
+
+func (d *Draft) reset(base *ecs.Prototype) {
+	d.base, d.edited, d.removed = base, d.edited[:0], d.removed[:0]
+}
+
+// Edit returns the draft's own settable value of a component. The first time,
+// that is a deep copy of the base's, or zero.
+func (d *Draft) Edit(t *ecs.ComponentType) reflect.Value {
+	if at := d.find(t); at >= 0 {
+		return d.edited[at].Value
+	}
+	value := reflect.New(t.Type()).Elem()
+	if !slices.Contains(d.removed, t) {
+		for _, v := range valuesOf(d.base) {
+			if v.Type() == t.Type() {
+				value.Set(deepCopy(t, v))
+			}
+		}
+	}
+	d.edited = append(d.edited, Component{t, value})
+	return value
+}
+
+// Remove leaves a component out. A later Edit starts from zero.
+func (d *Draft) Remove(t *ecs.ComponentType) {
+	if at := d.find(t); at >= 0 {
+		d.edited = slices.Delete(d.edited, at, at+1)
+	}
+	if !slices.Contains(d.removed, t) {
+		d.removed = append(d.removed, t)
+	}
+}
+
+// Edited returns the components that were edited, in order of first edit.
+func (d *Draft) Edited() []Component { return d.edited }
+
+func (d *Draft) find(t *ecs.ComponentType) int {
+	return slices.IndexFunc(d.edited, func(c Component) bool { return c.Type == t })
+}
+
+// complete returns every named component: the base's in the base's order, as
+// SpawnFrom would add them, and then the rest.
+func (d *Draft) complete(types map[reflect.Type]*ecs.ComponentType) []Component {
+	var all []Component
+	for _, v := range valuesOf(d.base) {
+		t := types[v.Type()]
+		if at := d.find(t); at >= 0 {
+			all = append(all, d.edited[at])
+			d.edited = slices.Delete(d.edited, at, at+1)
+		} else if t != nil && !slices.Contains(d.removed, t) {
+			all = append(all, Component{t, deepCopy(t, v)})
+		}
+	}
+	return append(all, d.edited...)
+}
+
+func valuesOf(p *ecs.Prototype) []reflect.Value {
+	if p == nil {
+		return nil
+	}
+	return slices.Collect(p.Values())
+}
+
+// deepCopy copies by the rules of SpawnFrom, by passing the value through a
+// prototype that nothing else will see.
+func deepCopy(t *ecs.ComponentType, v reflect.Value) reflect.Value {
+	scratch := ecs.NewPrototype("")
+	t.Provide(scratch, v)
+	return valuesOf(scratch)[0]
+}

@@ -1,0 +1,143 @@
+// Package scene adds a batch of entities to a world, all of them or none. It is
+// the last step of loading a map or a save.
+package scene
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// ErrFull means that the batch would take the world past ecs.MaxEntities.
+var ErrFull = errors.New("the world has no room for so many entities")
+
+// Node is one entity of a batch. The caller keeps its depth within ecs.MaxDepth.
+type Node struct {
+	Prototype *ecs.Prototype // or nil
+	Parent    int            // the parent's index plus one, and before this node; 0 for a root
+}
+
+// Filler makes the changes by which node i differs from its prototype.
+// entities has the handle of every node, for references.
+type Filler func(i int, entities []ecs.Entity, d *Draft) error
+
+// Spawn adds the nodes to w and returns their entities.
+//
+// It calls fill twice for each node. The first round is a rehearsal on made-up
+// handles, so that any fault is found before the world is touched or a hook
+// runs. In the second every entity is alive, and gets its transform, its parent
+// and then its other components, parents first.
+func Spawn(w *ecs.World, nodes []Node, fill Filler) ([]ecs.Entity, error) {
+	if len(nodes) >= ecs.MaxEntities-w.Len() {
+		return nil, ErrFull
+	}
+	b := batch{w: w, nodes: nodes, entities: make([]ecs.Entity, len(nodes)), types: TypesOf(w)}
+	for i := range nodes {
+		b.entities[i] = ecs.EntityAt(uint32(i+1), 1)
+	}
+	for i, node := range nodes {
+		b.draft.reset(node.Prototype)
+		if err := fill(i, b.entities, &b.draft); err != nil {
+			return nil, err
+		}
+	}
+
+	for i, node := range nodes {
+		b.entities[i] = b.spawn(node.Prototype)
+	}
+	if err := b.build(fill); err != nil {
+		// Only game code gets here: a hook, or an unmarshaller that changed its mind.
+		for _, e := range b.entities {
+			w.Delete(e)
+		}
+		return nil, err
+	}
+	return b.entities, nil
+}
+
+// TypesOf returns a world's registered components by their Go types.
+func TypesOf(w *ecs.World) map[reflect.Type]*ecs.ComponentType {
+	types := map[reflect.Type]*ecs.ComponentType{}
+	for t := range w.ComponentTypes() {
+		types[t.Type()] = t
+	}
+	return types
+}
+
+type batch struct {
+	w        *ecs.World
+	nodes    []Node
+	entities []ecs.Entity
+	types    map[reflect.Type]*ecs.ComponentType
+	draft    Draft
+}
+
+// spawn makes an empty entity where it can, so that hooks never see a value
+// that is about to be replaced or removed. Only SpawnFrom can add a component
+// that has no name, so a prototype with one of those is spawned whole.
+func (b *batch) spawn(p *ecs.Prototype) ecs.Entity {
+	for _, v := range valuesOf(p) {
+		if b.types[v.Type()] == nil {
+			return b.w.SpawnFrom(p)
+		}
+	}
+	e := b.w.Spawn()
+	b.w.SetPrototype(e, p)
+	return e
+}
+
+func (b *batch) build(fill Filler) error {
+	transforms := ecs.StoreOf[ecs.Transform](b.w)
+	transform := b.types[reflect.TypeFor[ecs.Transform]()]
+	var unplaced []ecs.Entity
+	for i, node := range b.nodes {
+		e, d := b.entities[i], &b.draft
+		d.reset(node.Prototype)
+		if err := fill(i, b.entities, d); err != nil {
+			return err
+		}
+		for _, t := range d.removed {
+			t.Remove(e)
+		}
+		components := d.complete(b.types)
+		if at := slices.IndexFunc(components, func(c Component) bool { return c.Type == transform }); at >= 0 {
+			transform.Set(e, components[at].Value)
+		} else if !transforms.Has(e) {
+			unplaced = append(unplaced, e)
+		}
+		if err := b.attach(e, node.Parent); err != nil {
+			return err
+		}
+		for _, c := range components {
+			if c.Type != transform {
+				c.Type.Set(e, c.Value)
+			}
+		}
+	}
+	// SetParent gives a transform to an entity that had none.
+	for _, e := range unplaced {
+		if t := transforms.Get(e); t != nil && *t == (ecs.Transform{}) {
+			transforms.Remove(e)
+		}
+	}
+	return nil
+}
+
+func (b *batch) attach(e ecs.Entity, parent int) error {
+	if parent == 0 {
+		return nil
+	}
+	err := b.w.SetParent(e, b.entities[parent-1])
+	if errors.Is(err, ecs.ErrNotAlive) {
+		// A hook deleted one of the two, and a child goes with its parent.
+		b.w.Delete(e)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("attaching an entity to its parent: %w", err)
+	}
+	return nil
+}
