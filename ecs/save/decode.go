@@ -1,0 +1,370 @@
+package save
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"reflect"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// cursor walks bytes that have passed wire.Check, so every length that it
+// meets is backed by data.
+type cursor struct {
+	data []byte
+	rest bytes.Reader
+	in   *msgpack.Decoder // reads straight from rest
+}
+
+func newCursor() *cursor {
+	c := &cursor{}
+	c.in = msgpack.NewDecoder(&c.rest)
+	return c
+}
+
+func (c *cursor) reset(data []byte) {
+	c.data = data
+	c.rest.Reset(data)
+}
+
+// remaining returns the bytes from the next value on.
+func (c *cursor) remaining() []byte { return c.data[len(c.data)-c.rest.Len():] }
+
+// take steps over the next value and returns its bytes.
+func (c *cursor) take() ([]byte, error) {
+	data := c.remaining()
+	size, err := wire.Size(data)
+	if err != nil {
+		return nil, err
+	}
+	c.rest.Reset(data[size:])
+	return data[:size], nil
+}
+
+func isList(code byte) bool {
+	return msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32
+}
+
+func isMap(code byte) bool {
+	return msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32
+}
+
+func isText(code byte) bool { return msgpcode.IsString(code) || msgpcode.IsBin(code) }
+
+// decoder reads component values over those of a prototype. A field that the
+// save does not mention keeps what it had.
+type decoder struct {
+	*cursor
+	shapes   shapes
+	path     path
+	entities []ecs.Entity
+	room     int64          // bytes of component data that may still be made
+	skipped  map[string]int // by path
+}
+
+func (d *decoder) value(v reflect.Value, depth int) error {
+	if depth > MaxNesting {
+		return errTooDeep()
+	}
+	code, err := d.in.PeekCode()
+	if err != nil {
+		return err
+	}
+	s, kind := d.shapes.of(v.Type()), v.Kind()
+	nilable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || s.form == asReference
+	switch {
+	case s.form == asMsgpack:
+		return d.custom(v)
+	case code == msgpcode.Nil && nilable:
+		v.SetZero()
+		return d.in.DecodeNil()
+	case s.form == asReference && code == msgpcode.FixExt4:
+		return d.reference(v)
+	case s.form != byKind && s.form != asReference && isText(code):
+		return d.blob(v, s.form)
+	case s.form != byKind && s.form != asBytes:
+		return d.mismatch(v)
+	case kind == reflect.Pointer:
+		return d.pointer(v, code, depth)
+	case kind == reflect.Struct && isMap(code):
+		return d.structure(v, s, depth)
+	case kind == reflect.Map && isMap(code):
+		return d.dictionary(v, depth)
+	case (kind == reflect.Slice || kind == reflect.Array) && isList(code):
+		return d.list(v, depth)
+	case isMap(code) || isList(code) || msgpcode.IsExt(code):
+		return d.mismatch(v)
+	default:
+		return d.scalar(v)
+	}
+}
+
+// mismatch reports that the next value does not fit v.
+func (d *decoder) mismatch(v reflect.Value) error {
+	saved, err := d.take()
+	if err != nil {
+		return err
+	}
+	return mismatchOf(saved, v)
+}
+
+func mismatchOf(saved []byte, v reflect.Value) error {
+	return fmt.Errorf("%w: the saved value %s does not fit %s", ErrMismatch, wire.Format(saved), v.Type())
+}
+
+// allow accounts for n values of type t before they are made.
+func (d *decoder) allow(t reflect.Type, n int) error {
+	if size := int64(t.Size()); size == 0 || int64(n) <= d.room/size {
+		d.room -= size * int64(n)
+		return nil
+	}
+	return fmt.Errorf("%w: the save would load as more than %d times its size", ErrLimit, MaxGrowth)
+}
+
+// skip steps over a value that has nowhere to go, and counts it.
+func (d *decoder) skip() error {
+	d.skipped[d.path.String()]++
+	_, err := d.take()
+	return err
+}
+
+func (d *decoder) scalar(v reflect.Value) error {
+	before := d.remaining()
+	saved, err := d.in.DecodeInterfaceLoose()
+	if err != nil {
+		return err
+	}
+	fits := false
+	switch saved := saved.(type) {
+	case bool:
+		if fits = v.Kind() == reflect.Bool; fits {
+			v.SetBool(saved)
+		}
+	case string:
+		if fits = v.Kind() == reflect.String; fits {
+			v.SetString(saved)
+		}
+	case int64:
+		fits = setInt(v, saved)
+	case uint64:
+		fits = setUint(v, saved)
+	case float64:
+		fits = setFloat(v, saved)
+	}
+	if !fits {
+		return mismatchOf(before[:len(before)-d.rest.Len()], v)
+	}
+	return nil
+}
+
+func setInt(v reflect.Value, n int64) bool {
+	switch {
+	case v.CanInt() && !v.OverflowInt(n):
+		v.SetInt(n)
+	case v.CanUint() && n >= 0 && !v.OverflowUint(uint64(n)):
+		v.SetUint(uint64(n))
+	case v.CanFloat():
+		v.SetFloat(float64(n))
+	default:
+		return false
+	}
+	return true
+}
+
+func setUint(v reflect.Value, n uint64) bool {
+	switch {
+	case n <= math.MaxInt64:
+		return setInt(v, int64(n))
+	case v.CanUint() && !v.OverflowUint(n):
+		v.SetUint(n)
+	case v.CanFloat():
+		v.SetFloat(float64(n))
+	default:
+		return false
+	}
+	return true
+}
+
+func setFloat(v reflect.Value, f float64) bool {
+	if v.CanFloat() && !v.OverflowFloat(f) {
+		v.SetFloat(f)
+		return true
+	}
+	return f == math.Trunc(f) && math.Abs(f) < 1<<63 && setInt(v, int64(f))
+}
+
+func (d *decoder) reference(v reflect.Value) error {
+	saved, err := d.take()
+	if err != nil {
+		return err
+	}
+	if saved[1] != referenceExt {
+		return mismatchOf(saved, v)
+	}
+	place := binary.BigEndian.Uint32(saved[2:])
+	if place == 0 || uint64(place) > uint64(len(d.entities)) {
+		return fmt.Errorf("%w: a reference to entity %d of %d", ErrDamaged, place, len(d.entities))
+	}
+	v.Set(reflect.ValueOf(d.entities[place-1]).Convert(v.Type()))
+	return nil
+}
+
+func (d *decoder) custom(v reflect.Value) error {
+	saved, err := d.take()
+	if err != nil {
+		return err
+	}
+	v.SetZero()
+	return unmarshal(v, func() error { return msgpack.Unmarshal(saved, v.Addr().Interface()) })
+}
+
+func (d *decoder) blob(v reflect.Value, f form) error {
+	data, err := d.in.DecodeBytes()
+	if err != nil {
+		return err
+	}
+	v.SetZero()
+	return unmarshal(v, func() error {
+		switch {
+		case f == asTime:
+			var t time.Time
+			err := t.UnmarshalBinary(data)
+			v.Set(reflect.ValueOf(t).Convert(v.Type()))
+			return err
+		case f == asBinary:
+			return v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary(data)
+		case f == asText:
+			return v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText(data)
+		case v.Kind() == reflect.Slice:
+			v.SetBytes(data)
+		case copy(v.Bytes(), data) < len(data):
+			return fmt.Errorf("the save has %d bytes", len(data))
+		}
+		return nil
+	})
+}
+
+// unmarshal runs a type's own decoding. Such code often trusts its input, and
+// a save from another build must not take the process down.
+func unmarshal(v reflect.Value, decode func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("%w: reading %s: %w", ErrMismatch, v.Type(), err)
+		}
+	}()
+	return decode()
+}
+
+func (d *decoder) structure(v reflect.Value, s *shape, depth int) error {
+	n, err := d.in.DecodeMapLen()
+	if err != nil {
+		return err
+	}
+	for range n {
+		if !isText(d.remaining()[0]) {
+			return fmt.Errorf("%w: the saved value is a map that does not fit %s", ErrMismatch, v.Type())
+		}
+		name, err := d.in.DecodeString()
+		if err != nil {
+			return err
+		}
+		if at, ok := s.byName[name]; ok {
+			d.path.push(name)
+			err = d.value(v.FieldByIndex(s.fields[at].Index), depth+1)
+		} else {
+			d.path.push(printable(name))
+			err = d.skip()
+		}
+		if err != nil {
+			return err
+		}
+		d.path.pop()
+	}
+	return nil
+}
+
+func (d *decoder) list(v reflect.Value, depth int) error {
+	n, err := d.in.DecodeArrayLen()
+	if err != nil {
+		return err
+	}
+	if v.Kind() == reflect.Slice {
+		if err := d.allow(v.Type().Elem(), n); err != nil {
+			return err
+		}
+		v.Set(reflect.MakeSlice(v.Type(), n, n))
+	} else if n > v.Len() {
+		return fmt.Errorf("%w: the %d saved elements do not fit %s", ErrMismatch, n, v.Type())
+	}
+	for i := range n {
+		if err := d.value(v.Index(i), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) dictionary(v reflect.Value, depth int) error {
+	n, err := d.in.DecodeMapLen()
+	if err != nil {
+		return err
+	}
+	t := v.Type()
+	if err := d.allow(t.Key(), n); err != nil {
+		return err
+	}
+	if err := d.allow(t.Elem(), n); err != nil {
+		return err
+	}
+	v.Set(reflect.MakeMap(t))
+	key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
+	for range n {
+		key.SetZero()
+		value.SetZero()
+		if err := d.value(key, depth+1); err != nil {
+			return err
+		}
+		if err := d.value(value, depth+1); err != nil {
+			return err
+		}
+		if !key.Comparable() || v.MapIndex(key).IsValid() {
+			return fmt.Errorf("%w: the saved keys are not distinct as %s", ErrMismatch, t.Key())
+		}
+		v.SetMapIndex(key, value)
+	}
+	return nil
+}
+
+func (d *decoder) pointer(v reflect.Value, code byte, depth int) error {
+	t := v.Type().Elem()
+	if d.shapes.boxed(t) {
+		if code != msgpcode.FixedArrayLow|1 {
+			return d.mismatch(v)
+		}
+		if _, err := d.in.DecodeArrayLen(); err != nil {
+			return err
+		}
+		depth++
+	}
+	if err := d.allow(t, 1); err != nil {
+		return err
+	}
+	// A new target, since the old one may be shared with another field.
+	target := reflect.New(t)
+	if !v.IsNil() {
+		target.Elem().Set(v.Elem())
+	}
+	v.Set(target)
+	return d.value(target.Elem(), depth)
+}

@@ -1,0 +1,189 @@
+package save
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// encoder writes component values. Equal values give equal bytes.
+type encoder struct {
+	buf     bytes.Buffer
+	out     *msgpack.Encoder // writes straight to buf
+	shapes  shapes
+	path    path
+	places  map[ecs.Entity]uint32 // from 1
+	severed int                   // references so far that pointed outside the save
+}
+
+// value writes v, which must be addressable.
+func (e *encoder) value(v reflect.Value, depth int) error {
+	if depth > MaxNesting {
+		return errTooDeep()
+	}
+	if e.buf.Len() > MaxBytes {
+		return errTooLarge()
+	}
+	s := e.shapes.of(v.Type())
+	switch s.form {
+	case asReference:
+		return e.reference(v.Convert(reflect.TypeFor[ecs.Entity]()).Interface().(ecs.Entity))
+	case asTime:
+		return e.marshalled(v.Convert(reflect.TypeFor[time.Time]()).Interface().(time.Time).MarshalBinary())
+	case asMsgpack:
+		return e.custom(v)
+	case asBinary:
+		return e.marshalled(v.Addr().Interface().(encoding.BinaryMarshaler).MarshalBinary())
+	case asText:
+		return e.marshalled(v.Addr().Interface().(encoding.TextMarshaler).MarshalText())
+	case asBytes:
+		return e.out.EncodeBytes(v.Bytes())
+	}
+
+	switch kind := v.Kind(); {
+	case kind == reflect.Bool:
+		return e.out.EncodeBool(v.Bool())
+	case v.CanInt():
+		return e.out.EncodeInt(v.Int())
+	case v.CanUint():
+		return e.out.EncodeUint(v.Uint())
+	case kind == reflect.Float32:
+		return e.out.EncodeFloat32(float32(v.Float()))
+	case kind == reflect.Float64:
+		return e.out.EncodeFloat64(v.Float())
+	case kind == reflect.String:
+		return e.out.EncodeString(v.String())
+	case kind == reflect.Struct:
+		return e.structure(v, s, depth)
+	case kind == reflect.Array:
+		return e.list(v, depth)
+	case kind != reflect.Slice && kind != reflect.Map && kind != reflect.Pointer:
+		return fmt.Errorf("%w %s: tag the field `save:\"-\"` to leave it out", ErrUnsupported, v.Type())
+	case v.IsNil():
+		return e.out.EncodeNil()
+	case kind == reflect.Slice:
+		return e.list(v, depth)
+	case kind == reflect.Map:
+		return e.dictionary(v, depth)
+	default:
+		return e.pointer(v, depth)
+	}
+}
+
+func (e *encoder) reference(target ecs.Entity) error {
+	place, inside := e.places[target]
+	if !inside {
+		if !target.IsZero() {
+			e.severed++
+		}
+		return e.out.EncodeNil()
+	}
+	if err := e.out.EncodeExtHeader(referenceExt, referenceBytes); err != nil {
+		return err
+	}
+	e.buf.Write(binary.BigEndian.AppendUint32(e.buf.AvailableBuffer(), place))
+	return nil
+}
+
+func (e *encoder) marshalled(data []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	if data == nil {
+		data = []byte{} // nil would read back as a nil pointer
+	}
+	return e.out.EncodeBytes(data)
+}
+
+func (e *encoder) custom(v reflect.Value) error {
+	data, err := msgpack.Marshal(v.Addr().Interface())
+	if err != nil {
+		return err
+	}
+	if err := wire.Check(data); err != nil {
+		return fmt.Errorf("%s must marshal as one MessagePack value: %w", v.Type(), err)
+	}
+	e.buf.Write(data)
+	return nil
+}
+
+func (e *encoder) structure(v reflect.Value, s *shape, depth int) error {
+	if err := e.out.EncodeMapLen(len(s.fields)); err != nil {
+		return err
+	}
+	for _, f := range s.fields {
+		e.path.push(f.Name)
+		if err := e.out.EncodeString(f.Name); err != nil {
+			return err
+		}
+		if err := e.value(v.FieldByIndex(f.Index), depth+1); err != nil {
+			return err
+		}
+		e.path.pop()
+	}
+	return nil
+}
+
+func (e *encoder) list(v reflect.Value, depth int) error {
+	if err := e.out.EncodeArrayLen(v.Len()); err != nil {
+		return err
+	}
+	for i := range v.Len() {
+		if err := e.value(v.Index(i), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *encoder) pointer(v reflect.Value, depth int) error {
+	if e.shapes.boxed(v.Type().Elem()) {
+		if err := e.out.EncodeArrayLen(1); err != nil {
+			return err
+		}
+		depth++
+	}
+	return e.value(v.Elem(), depth)
+}
+
+// dictionary writes a map's entries in the order of their bytes. It leaves out
+// an entry whose key refers outside the save: all such keys would become the
+// same one.
+func (e *encoder) dictionary(v reflect.Value, depth int) error {
+	start := e.buf.Len()
+	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+	var entries [][]byte
+	for it := v.MapRange(); it.Next(); {
+		key.SetIterKey(it)
+		value.SetIterValue(it)
+		from, severed := e.buf.Len(), e.severed
+		if err := e.value(key, depth+1); err != nil {
+			return err
+		}
+		if e.severed != severed {
+			continue
+		}
+		if err := e.value(value, depth+1); err != nil {
+			return err
+		}
+		entries = append(entries, bytes.Clone(e.buf.Bytes()[from:]))
+	}
+	slices.SortFunc(entries, bytes.Compare)
+	e.buf.Truncate(start)
+	if err := e.out.EncodeMapLen(len(entries)); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		e.buf.Write(entry)
+	}
+	return nil
+}
