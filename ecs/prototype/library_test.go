@@ -111,6 +111,7 @@ func TestBadPrototypes(t *testing.T) {
 		{"position", "- {id: A, components: {Transform: {pos: [.nan, 0]}}}", "not a finite number", nil},
 		{"syntax", "- id: A\n  parent: a: b", "p.yml:2: invalid YAML", nil},
 		{"tab", "- id: A\n\tparent: B", "p.yml:2: invalid YAML: the line is indented with a tab", nil},
+		{"no-break space", "version:\u00a01\nprototypes:\n", "p.yml:1: invalid YAML: the line has a no-break space", nil},
 		{"encoding", "- id: A\n- id: caf\xe9", "p.yml:2: this is not UTF-8", nil},
 		{"empty", "# nothing\n", "no prototypes", nil},
 	} {

@@ -1,8 +1,6 @@
 package prototype
 
 import (
-	"encoding/base64"
-	"fmt"
 	"math"
 	"reflect"
 	"strconv"
@@ -75,7 +73,8 @@ func integerSyntax(text string) (digits string, base int) {
 }
 
 func setFloat(v reflect.Value, text string) bool {
-	f, ok := 0.0, true
+	var f float64
+	ok := true
 	switch strings.ToLower(text) {
 	case ".inf", "+.inf":
 		f = math.Inf(1)
@@ -100,16 +99,4 @@ func (s source) instant(n *yaml.Node, v reflect.Value) error {
 		}
 	}
 	return s.expected(n, "a time such as 2024-01-31 or 2024-01-31T18:30:00Z")
-}
-
-// scalarBytes returns the text of a scalar, or the bytes of a !!binary one.
-func scalarBytes(n *yaml.Node) ([]byte, error) {
-	if n.Tag != "!!binary" {
-		return []byte(n.Value), nil
-	}
-	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), ""))
-	if err != nil {
-		return nil, fmt.Errorf("reading !!binary: %w", err)
-	}
-	return data, nil
 }

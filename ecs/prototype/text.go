@@ -36,7 +36,10 @@ func (s source) readText(r io.Reader) (string, error) {
 	number := 0
 	for line := range bytes.Lines(data) {
 		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		if bytes.IndexByte(line, 0) >= 0 {
+			return "", s.errorf(number, "the line holds a NUL byte; save the file as UTF-8 text")
+		}
+		if !utf8.Valid(line) {
 			return "", s.errorf(number, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}

@@ -49,6 +49,8 @@ func (f *filler) fill(n *yaml.Node, v reflect.Value) error {
 	case n.Kind == yaml.ScalarNode && !isNull(n) && fields.Implements[encoding.TextUnmarshaler](t):
 		v.SetZero()
 		return f.unmarshal(n, v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText)
+	case t.Kind() == reflect.Struct && len(f.fields.Of(t)) == 0 && fields.DecodesMsgpack(t):
+		return f.throughMsgpack(n, v)
 	}
 
 	switch t.Kind() {
@@ -82,17 +84,6 @@ func mayBeEmpty(t reflect.Type) bool {
 	default:
 		return false
 	}
-}
-
-func (f *filler) unmarshal(n *yaml.Node, into func([]byte) error) error {
-	data, err := scalarBytes(n)
-	if err == nil {
-		err = into(data)
-	}
-	if err != nil {
-		return f.errorf(n.Line, "cannot read %s: %w", quote(n.Value), err)
-	}
-	return nil
 }
 
 func (f *filler) reference(n *yaml.Node, v reflect.Value) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/prototype"
@@ -21,6 +22,11 @@ type base struct {
 type Span[T any] struct{ Low, High T }
 
 type Tree struct{ Branches []Tree }
+
+// Packed keeps its state private, and reads it itself.
+type Packed struct{ parts map[string][]int }
+
+func (p *Packed) DecodeMsgpack(d *msgpack.Decoder) error { return d.Decode(&p.parts) }
 
 type Sample struct {
 	base
@@ -41,6 +47,7 @@ type Sample struct {
 	Made    time.Time
 	Address netip.Addr
 	Link    *url.URL
+	Packed  Packed
 	Owner   ecs.Entity
 	Renamed int `net:"sync,name=Old"`
 	ID, Id  int //nolint:revive // two names that only case tells apart
@@ -89,6 +96,7 @@ func TestValues(t *testing.T) {
 		"made: '2024-01-31 18:30:05'":     {Made: time.Date(2024, 1, 31, 18, 30, 5, 0, time.UTC)},
 		"address: 192.0.2.1":              {Address: netip.MustParseAddr("192.0.2.1")},
 		"link: !!binary L2E=":             {Link: &url.URL{Path: "/a"}},
+		"packed: {a: [1, 2]}":             {Packed: Packed{map[string][]int{"a": {1, 2}}}},
 		"owner: ~":                        {},
 		"old: 4":                          {Renamed: 4},
 		"ID: 1, Id: 2":                    {ID: 1, Id: 2},
@@ -121,6 +129,7 @@ func TestBadValues(t *testing.T) {
 		{text: "wait: 5", message: "with its unit"},
 		{text: "made: 01/02/2024", message: "a time such as"},
 		{text: "address: nowhere", message: `cannot read "nowhere"`},
+		{text: "packed: 3", message: "cannot read a prototype_test.Packed"},
 		{text: "owner: 3", message: "a prototype cannot refer to an entity"},
 		{text: "range: {hihg: 1}", message: `Range: unknown field "hihg"; did you mean "High"?`, kind: prototype.ErrUnknown},
 		{text: "renamed: 1", message: `unknown field "renamed"`},

@@ -46,15 +46,19 @@ func (s source) syntaxError(text string, err error) error {
 			line, cause = n, after
 		}
 	}
-	// The parser names the start of the block for a stray tab, and not always the tab.
+	// The parser's words do not explain what cannot be seen, and it may name the line before.
 	number := 0
 	for content := range strings.Lines(text) {
 		number++
-		if number >= line && number <= line+1 && strings.HasPrefix(strings.TrimLeft(content, " "), "\t") {
-			return s.errorf(number, "invalid YAML: the line is indented with a tab; use spaces")
-		}
-		if number == 1 && strings.HasPrefix(content, "```") {
+		near := number >= line-1 && number <= line+1
+		body := strings.TrimLeft(content, " ")
+		switch {
+		case number == 1 && strings.HasPrefix(content, "```"):
 			return s.errorf(number, "invalid YAML: remove the Markdown code fence")
+		case near && strings.HasPrefix(body, "\t"):
+			return s.errorf(number, "invalid YAML: the line is indented with a tab; use spaces")
+		case near && (strings.HasPrefix(body, "\u00a0") || strings.Contains(body, ":\u00a0") || strings.Contains(body, "-\u00a0")):
+			return s.errorf(number, "invalid YAML: the line has a no-break space (U+00A0); use a plain one")
 		}
 	}
 	return s.errorf(line, "invalid YAML: %s", cause)

@@ -62,6 +62,9 @@ func (e *encoder) value(v reflect.Value, depth int) error {
 		return e.out.EncodeFloat64(v.Float())
 	case kind == reflect.String:
 		return e.out.EncodeString(v.String())
+	case s.opaque && depth > 0: // at depth 0 it is a component, whose presence is worth saving
+		return fmt.Errorf("%w %s, which has no exported fields: give it MarshalBinary and UnmarshalBinary, or tag the field `save:\"-\"`",
+			ErrUnsupported, v.Type())
 	case kind == reflect.Struct:
 		return e.structure(v, s, depth)
 	case kind == reflect.Array:

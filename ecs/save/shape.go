@@ -29,6 +29,7 @@ type shape struct {
 	form   form
 	fields []fields.Field // a struct's saved fields
 	byName map[string]int
+	opaque bool // a struct that holds something, all of it out of reach
 }
 
 // shapes caches shapes for one save or load. The zero value works.
@@ -44,6 +45,7 @@ func (c *shapes) of(t reflect.Type) *shape {
 	s := &shape{form: formOf(t)}
 	if s.form == byKind && t.Kind() == reflect.Struct {
 		s.byName = map[string]int{}
+		s.opaque = t.Size() > 0 && len(c.fields.Of(t)) == 0
 		for _, f := range c.fields.Of(t) {
 			if !f.Unsaved {
 				s.byName[f.Name] = len(s.fields)
@@ -66,8 +68,7 @@ func formOf(t reflect.Type) form {
 		return asReference
 	case fields.IsTime(t):
 		return asTime
-	case (fields.Implements[msgpack.CustomEncoder](t) || fields.Implements[msgpack.Marshaler](t)) &&
-		(fields.Implements[msgpack.CustomDecoder](t) || fields.Implements[msgpack.Unmarshaler](t)):
+	case (fields.Implements[msgpack.CustomEncoder](t) || fields.Implements[msgpack.Marshaler](t)) && fields.DecodesMsgpack(t):
 		return asMsgpack
 	case fields.Implements[encoding.BinaryMarshaler](t) && fields.Implements[encoding.BinaryUnmarshaler](t):
 		return asBinary

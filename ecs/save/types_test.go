@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -157,6 +158,13 @@ func TestWhatCannotBeSaved(t *testing.T) {
 	_, err := save.World(w)
 	require.ErrorIs(t, err, save.ErrUnsupported)
 	require.ErrorContains(t, err, "Wired.Inner.Done: unsupported type chan int")
+
+	type Counter struct{ Hits atomic.Int32 }
+	w = ecs.NewWorld()
+	register[Counter](t, w, "Counter").Set(w.Spawn(), Counter{})
+	_, err = save.World(w)
+	require.ErrorIs(t, err, save.ErrUnsupported)
+	require.ErrorContains(t, err, "Counter.Hits")
 
 	loop := &Chain{}
 	loop.Next = loop

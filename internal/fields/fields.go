@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vmihailenco/msgpack/v5"
+
 	"github.com/tickwire/tickwire/ecs"
 )
 
@@ -121,6 +123,11 @@ func IsEntity(t reflect.Type) bool {
 // IsTime reports whether t is time.Time or a type defined as it.
 func IsTime(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]())
+}
+
+// DecodesMsgpack reports whether t reads its own MessagePack.
+func DecodesMsgpack(t reflect.Type) bool {
+	return Implements[msgpack.CustomDecoder](t) || Implements[msgpack.Unmarshaler](t)
 }
 
 // Implements reports whether *t has the methods of I for the whole of t. A

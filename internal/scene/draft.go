@@ -16,12 +16,12 @@ type Component struct {
 // Draft holds the components of a future entity or prototype, as changes to a
 // base prototype. The zero value has no base.
 type Draft struct {
-	base    *ecs.Prototype
+	base    []Component
 	edited  []Component
 	removed []*ecs.ComponentType // from the base
 }
 
-func (d *Draft) reset(base *ecs.Prototype) {
+func (d *Draft) reset(base []Component) {
 	d.base, d.edited, d.removed = base, d.edited[:0], d.removed[:0]
 }
 
@@ -33,9 +33,9 @@ func (d *Draft) Edit(t *ecs.ComponentType) reflect.Value {
 	}
 	value := reflect.New(t.Type()).Elem()
 	if !slices.Contains(d.removed, t) {
-		for _, v := range valuesOf(d.base) {
-			if v.Type() == t.Type() {
-				value.Set(deepCopy(t, v))
+		for _, c := range d.base {
+			if c.Type == t {
+				value.Set(c.deepCopy())
 			}
 		}
 	}
@@ -62,31 +62,23 @@ func (d *Draft) find(t *ecs.ComponentType) int {
 
 // complete returns every named component: the base's in the base's order, as
 // SpawnFrom would add them, and then the rest.
-func (d *Draft) complete(types map[reflect.Type]*ecs.ComponentType) []Component {
-	var all []Component
-	for _, v := range valuesOf(d.base) {
-		t := types[v.Type()]
-		if at := d.find(t); at >= 0 {
+func (d *Draft) complete() []Component {
+	all := make([]Component, 0, len(d.base)+len(d.edited))
+	for _, c := range d.base {
+		if at := d.find(c.Type); at >= 0 {
 			all = append(all, d.edited[at])
 			d.edited = slices.Delete(d.edited, at, at+1)
-		} else if t != nil && !slices.Contains(d.removed, t) {
-			all = append(all, Component{t, deepCopy(t, v)})
+		} else if !slices.Contains(d.removed, c.Type) {
+			all = append(all, Component{c.Type, c.deepCopy()})
 		}
 	}
 	return append(all, d.edited...)
 }
 
-func valuesOf(p *ecs.Prototype) []reflect.Value {
-	if p == nil {
-		return nil
-	}
-	return slices.Collect(p.Values())
-}
-
 // deepCopy copies by the rules of SpawnFrom, by passing the value through a
 // prototype that nothing else will see.
-func deepCopy(t *ecs.ComponentType, v reflect.Value) reflect.Value {
+func (c Component) deepCopy() reflect.Value {
 	scratch := ecs.NewPrototype("")
-	t.Provide(scratch, v)
-	return valuesOf(scratch)[0]
+	c.Type.Provide(scratch, c.Value)
+	return slices.Collect(scratch.Values())[0]
 }

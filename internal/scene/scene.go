@@ -34,12 +34,12 @@ func Spawn(w *ecs.World, nodes []Node, fill Filler) ([]ecs.Entity, error) {
 	if len(nodes) >= ecs.MaxEntities-w.Len() {
 		return nil, ErrFull
 	}
-	b := batch{w: w, nodes: nodes, entities: make([]ecs.Entity, len(nodes)), types: TypesOf(w)}
+	b := batch{w: w, nodes: nodes, entities: make([]ecs.Entity, len(nodes)), types: TypesOf(w), bases: map[*ecs.Prototype]base{}}
 	for i := range nodes {
 		b.entities[i] = ecs.EntityAt(uint32(i+1), 1)
 	}
 	for i, node := range nodes {
-		b.draft.reset(node.Prototype)
+		b.draft.reset(b.baseOf(node.Prototype).components)
 		if err := fill(i, b.entities, &b.draft); err != nil {
 			return nil, err
 		}
@@ -72,17 +72,43 @@ type batch struct {
 	nodes    []Node
 	entities []ecs.Entity
 	types    map[reflect.Type]*ecs.ComponentType
+	bases    map[*ecs.Prototype]base
 	draft    Draft
+}
+
+// base is a prototype as one world sees it.
+type base struct {
+	components []Component // those that are registered
+	unnamed    bool        // it has others too
+}
+
+func (b *batch) baseOf(p *ecs.Prototype) base {
+	found, ok := b.bases[p]
+	if !ok && p != nil {
+		found = b.examine(p)
+		b.bases[p] = found
+	}
+	return found
+}
+
+func (b *batch) examine(p *ecs.Prototype) base {
+	var found base
+	for v := range p.Values() {
+		if t := b.types[v.Type()]; t != nil {
+			found.components = append(found.components, Component{t, v})
+		} else {
+			found.unnamed = true
+		}
+	}
+	return found
 }
 
 // spawn makes an empty entity where it can, so that hooks never see a value
 // that is about to be replaced or removed. Only SpawnFrom can add a component
 // that has no name, so a prototype with one of those is spawned whole.
 func (b *batch) spawn(p *ecs.Prototype) ecs.Entity {
-	for _, v := range valuesOf(p) {
-		if b.types[v.Type()] == nil {
-			return b.w.SpawnFrom(p)
-		}
+	if b.baseOf(p).unnamed {
+		return b.w.SpawnFrom(p)
 	}
 	e := b.w.Spawn()
 	b.w.SetPrototype(e, p)
@@ -95,14 +121,14 @@ func (b *batch) build(fill Filler) error {
 	var unplaced []ecs.Entity
 	for i, node := range b.nodes {
 		e, d := b.entities[i], &b.draft
-		d.reset(node.Prototype)
+		d.reset(b.baseOf(node.Prototype).components)
 		if err := fill(i, b.entities, d); err != nil {
 			return err
 		}
 		for _, t := range d.removed {
 			t.Remove(e)
 		}
-		components := d.complete(b.types)
+		components := d.complete()
 		if at := slices.IndexFunc(components, func(c Component) bool { return c.Type == transform }); at >= 0 {
 			transform.Set(e, components[at].Value)
 		} else if !transforms.Has(e) {

@@ -1,0 +1,77 @@
+package prototype
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/vmihailenco/msgpack/v5"
+	"go.yaml.in/yaml/v3"
+)
+
+// unmarshal hands the text of a scalar, or the bytes of a !!binary one, to a
+// type's own method.
+func (f *filler) unmarshal(n *yaml.Node, into func([]byte) error) error {
+	data, err := scalarBytes(n)
+	if err == nil {
+		err = into(data)
+	}
+	if err != nil {
+		return f.errorf(n.Line, "cannot read %s: %w", quote(n.Value), err)
+	}
+	return nil
+}
+
+func scalarBytes(n *yaml.Node) ([]byte, error) {
+	if n.Tag != "!!binary" {
+		return []byte(n.Value), nil
+	}
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), ""))
+	if err != nil {
+		return nil, fmt.Errorf("reading !!binary: %w", err)
+	}
+	return data, nil
+}
+
+// throughMsgpack fills a struct that only its own MessagePack decoder can reach
+// into. The bytes need no check, since the encoder here made all of them.
+func (f *filler) throughMsgpack(n *yaml.Node, v reflect.Value) error {
+	var data bytes.Buffer
+	if err := f.transcode(n, msgpack.NewEncoder(&data)); err != nil {
+		return err
+	}
+	v.SetZero()
+	if err := msgpack.Unmarshal(data.Bytes(), v.Addr().Interface()); err != nil {
+		return f.errorf(n.Line, "cannot read a %s: %w", v.Type(), err)
+	}
+	return nil
+}
+
+func (f *filler) transcode(n *yaml.Node, out *msgpack.Encoder) error {
+	if err := f.spend(n); err != nil {
+		return err
+	}
+	var err error
+	switch n.Kind {
+	case yaml.SequenceNode:
+		err = out.EncodeArrayLen(len(n.Content))
+	case yaml.MappingNode:
+		err = out.EncodeMapLen(len(n.Content) / 2)
+	default:
+		var guessed any // with no field to go by, YAML's own rules give the type
+		if err = n.Decode(&guessed); err == nil {
+			err = out.Encode(guessed)
+		}
+	}
+	if err != nil {
+		return f.errorf(n.Line, "cannot read %s: %w", quote(n.Value), err)
+	}
+	for _, child := range n.Content {
+		if err := f.transcode(child, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
