@@ -1,0 +1,195 @@
+package netchan
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/guard"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/seal"
+)
+
+// A connect from a peer's own address must not wipe a live channel, so it
+// counts only after that peer has been silent: briefly if it is a new request,
+// and for long if it has the very bytes that made the peer.
+const (
+	replaceSilence   = 2 * time.Second
+	duplicateSilence = 10 * time.Second
+)
+
+// admission holds the requests that await an answer, and the memory of sealed ones.
+type admission struct {
+	pending map[netip.AddrPort]*Request
+	queue   []*Request // oldest first; answered ones are removed by the next pump
+
+	// A sealed connect is remembered for as long as its challenge is valid. A
+	// retry then gets the same reply, and a replay never becomes a second request.
+	replies    map[[sha256.Size]byte][]byte // nil while the request is pending
+	remembered []rememberedConnect          // oldest first
+	exchanges  int                          // in this pump
+}
+
+type rememberedConnect struct {
+	digest [sha256.Size]byte
+	at     time.Time
+}
+
+func newAdmission() admission {
+	return admission{pending: make(map[netip.AddrPort]*Request), replies: make(map[[sha256.Size]byte][]byte)}
+}
+
+func (s *Server) refuse(to netip.AddrPort, reason string) {
+	kind := "9"
+	if reason == reasonBadPassword {
+		kind = "8"
+	}
+	s.reply(to, kind+reason+"\x00")
+}
+
+// receiveConnect makes the checks that need no state, in the engine's order.
+func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) {
+	protocolText, args, _ := oob.Token(args)
+	challengeText, args, _ := oob.Token(args)
+	protInfo, args, _ := oob.Token(args)
+	userInfo, _, complete := oob.Token(args)
+	protocol, _ := oob.Uint32(protocolText)
+	challenge, _ := oob.Uint32(challengeText)
+
+	drop, reason := DropMalformed, ""
+	switch {
+	case !complete:
+		reason = "Insufficient connection info\n"
+	case protocol != Protocol:
+		reason = versionReason(protocol)
+	case !s.challenges.Valid(s.now, from.Addr(), challenge):
+		drop, reason = DropBadChallenge, reasonBadChallenge
+	}
+	if reason != "" {
+		if s.allow(s.connectionless, from.Addr()) {
+			s.drops.add(drop)
+			s.refuse(from, reason)
+		}
+		return
+	}
+	digest := sha256.Sum256(slices.Concat(line, []byte{'\n'}, ticket))
+	if s.answerRepeat(from, digest) || !s.allow(s.handshakes, from.Addr()) {
+		return
+	}
+	if reason = checkProtInfo(protInfo); reason == "" && len(ticket) > maxTicket {
+		reason = "Invalid ticket.\n"
+	}
+	if reason != "" {
+		s.drops.add(DropMalformed)
+		s.refuse(from, reason)
+		return
+	}
+	if len(s.admission.pending) >= s.config.MaxPending {
+		s.drops.add(DropRateLimited)
+		return
+	}
+	request := &Request{Addr: from, server: s, digest: digest, arrived: s.now}
+	if message, sealed := bytes.CutPrefix(ticket, []byte(sealedMagic)); sealed {
+		var ok bool
+		if userInfo, ok = s.unseal(request, line, message); !ok {
+			return
+		}
+	} else if hello, ours := bytes.CutPrefix(ticket, []byte(helloMagic)); ours {
+		request.Hello = append([]byte(nil), hello...)
+	} else {
+		request.Ticket = append([]byte(nil), ticket...)
+	}
+	s.admit(request, string(userInfo))
+}
+
+// answerRepeat deals with a connect that must not become a new request.
+func (s *Server) answerRepeat(from netip.AddrPort, digest [sha256.Size]byte) bool {
+	reply, repeat := s.admission.replies[digest]
+	if peer := s.byAddr[from]; peer != nil && !repeat {
+		silence := s.now.Sub(peer.channel.LastHeard)
+		if digest == peer.connect {
+			reply, repeat = peer.accept, peer.accept != nil || silence < duplicateSilence
+		} else {
+			repeat = silence < replaceSilence
+		}
+	}
+	if !repeat && s.admission.pending[from] == nil {
+		return false
+	}
+	if reply == nil {
+		s.drops.add(DropStale)
+	} else if s.allow(s.connectionless, from.Addr()) {
+		s.out.add(s.now, from, reply)
+	}
+	return true
+}
+
+// unseal opens a sealed ticket into request, and returns the userinfo from inside it.
+func (s *Server) unseal(request *Request, line, message []byte) (userInfo []byte, ok bool) {
+	a := &s.admission
+	if a.exchanges >= maxPumpHandshakes || len(a.remembered) >= maxRemembered {
+		s.drops.add(DropRateLimited)
+		return nil, false
+	}
+	a.exchanges++
+	responder, payload, err := seal.Respond(s.config.Rand, s.config.Key.pair, line, message)
+	if err != nil {
+		s.drops.add(DropForged)
+		return nil, false
+	}
+	userInfo, hello, ok := parseSealedRequest(payload)
+	if !ok {
+		s.drops.add(DropMalformed)
+		return nil, false
+	}
+	request.Sealed, request.responder, request.Hello = true, responder, append([]byte(nil), hello...)
+	a.replies[request.digest] = nil
+	a.remembered = append(a.remembered, rememberedConnect{request.digest, s.now})
+	return userInfo, true
+}
+
+// admit makes the server's own checks, and hands a request that passes to the application.
+func (s *Server) admit(request *Request, userInfo string) {
+	info, err := oob.ParseInfo(userInfo, oob.MaxUserInfo)
+	source := guard.Source(request.Addr.Addr())
+	switch {
+	case s.config.RequireSealed && !request.Sealed:
+		request.refuse(reasonSealRequired)
+	case err != nil:
+		request.refuse("Invalid userinfo in connect command.\n")
+	case s.config.Password != "" && !samePassword(info["password"], s.config.Password):
+		request.refuse(reasonBadPassword)
+	case s.fullFor(request.Addr):
+		request.refuse(reasonFull)
+	case s.perSource[source] >= s.config.MaxPerAddress && !s.exempt(request.Addr.Addr()):
+		request.refuse("Too many connections from your address.\n")
+	default:
+		delete(info, "password")
+		request.UserInfo, request.Name = info, cleanName(info["name"])
+		s.perSource[source]++
+		s.admission.pending[request.Addr] = request
+		s.admission.queue = append(s.admission.queue, request)
+		s.events.push(Event{Kind: EventRequest, Request: request, Addr: request.Addr})
+	}
+}
+
+// fullFor reports whether a client at addr would find neither a free slot nor its own old one.
+func (s *Server) fullFor(addr netip.AddrPort) bool {
+	return len(s.peers) >= s.config.MaxPeers && s.byAddr[addr] == nil
+}
+
+func (s *Server) expireRequests() {
+	a := &s.admission
+	for _, request := range a.queue {
+		if s.now.Sub(request.arrived) > s.config.AdmitTimeout {
+			request.Reject("The server took too long to admit you.\n")
+		}
+	}
+	a.queue = slices.DeleteFunc(a.queue, func(request *Request) bool { return !request.Pending() })
+	for len(a.remembered) > 0 && s.now.Sub(a.remembered[0].at) > 2*guard.ChallengePeriod {
+		delete(a.replies, a.remembered[0].digest)
+		a.remembered = a.remembered[1:]
+	}
+}

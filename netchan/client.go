@@ -1,0 +1,281 @@
+package netchan
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+// State is how far a client has come.
+type State uint8
+
+// A client goes through these in order, and from any of them to StateDisconnected.
+const (
+	StateDisconnected State = iota
+	StateChallenging        // asking for a challenge
+	StateConnecting         // waiting to be admitted
+	StateConnected          // accepted; messages may be sent
+	StateActive             // the server's packets are arriving
+)
+
+// String returns the state in lower case.
+func (s State) String() string {
+	names := [...]string{"disconnected", "challenging", "connecting", "connected", "active"}
+	if int(s) >= len(names) {
+		return "unknown"
+	}
+	return names[s]
+}
+
+// clientProbeInterval is how often a client sends while its reliable block is unacknowledged.
+const clientProbeInterval = 30 * time.Millisecond
+
+// Client is one connection to a server; to reconnect, make another. Call Pump
+// and then Flush on every tick. It never blocks, reads no clock and starts no
+// goroutine. One goroutine at a time may use it.
+type Client struct {
+	Conn
+	config    ClientConfig
+	state     State
+	now       time.Time // of the latest Pump, Flush or Transmit
+	out       Batch     // holds the socket
+	events    eventQueue
+	pumping   bool
+	closed    bool
+	dial      *dial // nil once the handshake is over
+	joiner    oob.Joiner
+	id        int
+	serverKey PublicKey
+
+	drops        Drops
+	sendFailures atomic.Uint64
+}
+
+// NewClient returns a client that starts to connect to server on its first
+// Pump. It owns sock, which may have been used before, unless it returns an error.
+func NewClient(sock socket.Socket, server netip.AddrPort, config ClientConfig) (*Client, error) {
+	if !server.IsValid() || server.Port() == 0 || server.Addr().IsUnspecified() {
+		return nil, fmt.Errorf("%w: cannot connect to %s", ErrInvalid, server)
+	}
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, fmt.Errorf("client config: %w", err)
+	}
+	dial, err := newDial(config)
+	if err != nil {
+		return nil, fmt.Errorf("client config: %w", err)
+	}
+	c := &Client{config: config, state: StateChallenging, dial: dial}
+	c.addr = netip.AddrPortFrom(server.Addr().Unmap(), server.Port())
+	c.maxBacklog, c.probeEvery = config.MaxBacklog, clientProbeInterval
+	c.out = Batch{socket: sock, failures: &c.sendFailures}
+	return c, nil
+}
+
+// State returns how far the client has come.
+func (c *Client) State() State { return c.state }
+
+// ID returns the user id that the server gave, or 0 before that.
+func (c *Client) ID() int { return c.id }
+
+// ServerKey returns the key that a sealed server has proved to hold, for pinning next time.
+func (c *Client) ServerKey() PublicKey { return c.serverKey }
+
+// LocalAddr returns the address of the client's socket.
+func (c *Client) LocalAddr() netip.AddrPort { return c.out.socket.LocalAddr() }
+
+// Drops returns what the client has ignored so far.
+func (c *Client) Drops() Drops {
+	drops := c.drops
+	drops.counts[DropSendFailed] = c.sendFailures.Load()
+	return drops
+}
+
+// Pump reads the datagrams that have arrived, drives the handshake, applies the
+// timeouts and calls handle for each event. The handler may call any method but
+// Pump. The error is the socket's: replace the socket or close the client.
+func (c *Client) Pump(now time.Time, handle func(Event)) error {
+	if c.pumping {
+		panic("netchan: Pump called from its own handler")
+	}
+	c.now, c.pumping = now, true
+	defer func() { c.pumping = false }()
+	c.dispatch(handle)
+	for read := 0; read < maxPumpDatagrams; {
+		packets, more, err := c.out.socket.Receive(now)
+		if err != nil {
+			return err
+		}
+		for _, packet := range packets {
+			c.receive(packet.Addr, packet.Data)
+			c.dispatch(handle)
+		}
+		if !more || c.closed {
+			break
+		}
+		read += max(len(packets), batchPackets)
+	}
+	switch {
+	case c.dial != nil:
+		c.advanceDial()
+	case !c.open():
+	case now.Sub(c.channel.LastHeard) > c.config.Timeout:
+		c.leave(ErrTimeout, "")
+	case c.channel.Exhausted():
+		c.leave(ErrExhausted, "")
+	}
+	c.dispatch(handle)
+	return c.out.Flush()
+}
+
+func (c *Client) dispatch(handle func(Event)) {
+	for event, ok := c.events.pop(); ok; event, ok = c.events.pop() {
+		if !event.Kind.fromChannel() || !c.muted {
+			handle(event)
+		}
+	}
+}
+
+// Flush sends what is queued, or an acknowledgement or keep-alive if one is
+// owed, unless the rate forbids that. It fails only if the socket is closed.
+func (c *Client) Flush(now time.Time) error {
+	c.now = now
+	if c.wantsFlush(now) {
+		c.transmit(now, &c.out)
+	}
+	return c.out.Flush()
+}
+
+// Transmit is Flush without its tests: once connected, it always sends at least
+// one packet. It returns the bytes of UDP payload.
+func (c *Client) Transmit(now time.Time) (int, error) {
+	c.now = now
+	bytes := c.transmit(now, &c.out)
+	return bytes, c.out.Flush()
+}
+
+// Command queues a line for the server's console, reliably. It fails as Send
+// does, or with [ErrInvalid] if the line holds a zero byte.
+func (c *Client) Command(line string) error { return c.sendText(opCommand, line) }
+
+// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket.
+func (c *Client) SendConnectionless(to netip.AddrPort, payload []byte) error {
+	return c.out.sendConnectionless(c.now, to, payload)
+}
+
+// ReplaceSocket moves the client to sock and hands back the old socket, still
+// open. A sealed connection carries on once the server has checked the new
+// path. A classic one survives only if the server sees the same address.
+func (c *Client) ReplaceSocket(sock socket.Socket) (old socket.Socket) {
+	old = c.out.socket
+	c.out.socket, c.out.lastErr = sock, nil
+	return old
+}
+
+// Close says goodbye, if connected, and closes the socket. Queued messages get
+// one packet's chance. One more Pump reports [ErrClosed], unless the connection
+// had already ended, and returns [net.ErrClosed].
+func (c *Client) Close() error {
+	if c.closed {
+		return nil
+	}
+	c.closed, c.muted = true, true
+	if c.err == nil {
+		c.leave(ErrClosed, "")
+	}
+	c.out.send()
+	return c.out.socket.Close()
+}
+
+// leave says goodbye and ends the connection.
+func (c *Client) leave(cause error, reason string) {
+	if c.open() {
+		c.sayGoodbye(c.now, &c.out, opCommand, goodbyeCommand+"\n")
+	}
+	c.end(&DisconnectError{Cause: cause, Reason: reason})
+}
+
+func (c *Client) end(err *DisconnectError) {
+	c.err, c.state, c.dial = err, StateDisconnected, nil
+	c.events.push(Event{Kind: EventDisconnected, Err: err})
+}
+
+// fromServer ignores the zone, which a socket may report by number and a user give by name.
+func (c *Client) fromServer(from netip.AddrPort) bool {
+	return from.Port() == c.addr.Port() && from.Addr().WithZone("") == c.addr.Addr().WithZone("")
+}
+
+func (c *Client) receive(from netip.AddrPort, datagram []byte) {
+	if c.err != nil {
+		return
+	}
+	fromServer := c.fromServer(from)
+	if fromServer && oob.IsPart(datagram) {
+		var err error
+		if datagram, err = c.joiner.Add(datagram); err != nil {
+			c.drops.add(DropMalformed)
+		}
+		if datagram == nil {
+			return
+		}
+	}
+	payload, connectionless := oob.Payload(datagram)
+	switch {
+	case connectionless && fromServer && isHandshakeReply(payload):
+		c.receiveHandshake(payload)
+	case connectionless:
+		c.events.push(Event{Kind: EventConnectionless, Addr: from, Data: payload})
+	case fromServer && c.open():
+		c.receivePacket(datagram)
+	default:
+		c.drops.add(DropStranger)
+	}
+}
+
+func (c *Client) receivePacket(packet []byte) {
+	delivery, err := c.channel.Receive(c.now, packet)
+	if errors.Is(err, channel.ErrBroken) {
+		c.leave(ErrProtocol, err.Error())
+		return
+	}
+	if err != nil {
+		c.drops.add(dropFor(err))
+		return
+	}
+	c.state = StateActive
+	c.readMessages(delivery.Payload)
+	c.readMessages(delivery.Transfer)
+	if delivery.File != nil && c.open() {
+		c.events.push(fileEvent(nil, delivery.File))
+	}
+}
+
+func (c *Client) readMessages(payload []byte) {
+	for len(payload) > 0 && c.open() {
+		op, data, rest, ok := nextMessage(payload, false)
+		switch {
+		case !ok:
+			c.drops.add(DropMessage)
+		case op >= FirstOpcode:
+			c.events.push(Event{Kind: EventMessage, Opcode: op, Data: data})
+		case op == opPrint:
+			c.events.push(Event{Kind: EventPrint, Data: data})
+		case op == opChoke:
+			c.serverChoked++
+		case op == opDisconnect && string(data) == strings.TrimSpace(reasonBanned):
+			c.end(&DisconnectError{Cause: ErrBanned})
+		case op == opDisconnect:
+			c.end(&DisconnectError{Cause: ErrGoodbye, Reason: strings.TrimSpace(string(data))})
+		case op == opPath && len(c.unreliable) < maxUnreliableQueue:
+			c.unreliable = append(append(c.unreliable, byte(opPath)), data...)
+		}
+		payload = rest
+	}
+}

@@ -1,0 +1,231 @@
+package netchan
+
+import (
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
+)
+
+// Conn is what a [Peer] and a [Client] have in common: one end of a channel.
+// Its Send methods copy their data into a queue, which a flush or transmit puts
+// on the wire.
+type Conn struct {
+	channel    *channel.Channel // nil until a client is accepted
+	addr       netip.AddrPort
+	err        *DisconnectError
+	unreliable []byte // framed messages that wait for the next transmit
+	maxBacklog int
+	probeEvery time.Duration // how often to send while a block is unacknowledged
+
+	choked, serverChoked uint64
+	muted                bool // closed by this end, so what is still queued for the handler is dropped
+}
+
+// Addr returns the other end's address.
+func (c *Conn) Addr() netip.AddrPort { return c.addr }
+
+// Sealed reports whether the connection is established and encrypted.
+func (c *Conn) Sealed() bool { return c.channel != nil && c.channel.Keys != nil }
+
+// Overhead returns the bytes that each packet from this end adds to its messages.
+func (c *Conn) Overhead() int {
+	switch {
+	case !c.Sealed():
+		return ClassicOverhead
+	case c.channel.Server:
+		return SealedOverhead
+	}
+	return SealedClientOverhead
+}
+
+// Err returns the [*DisconnectError] that ended the connection, or nil.
+func (c *Conn) Err() error {
+	if c.err == nil {
+		return nil
+	}
+	return c.err
+}
+
+func (c *Conn) open() bool { return c.channel != nil && c.err == nil }
+
+// Send queues a message that arrives once, and in order with the other reliable
+// messages. It fails with [ErrNotConnected], [ErrTooLarge] above [MaxReliable],
+// or [ErrBacklogFull], and then queues nothing. It panics below [FirstOpcode].
+func (c *Conn) Send(op Opcode, data []byte) error {
+	if err := c.checkMessage(op, len(data), MaxReliable); err != nil {
+		return err
+	}
+	var frame [4]byte
+	return c.queue(appendFrame(frame[:0], op, len(data)), data)
+}
+
+// SendUnreliable queues a message that arrives whole, at most once, and never
+// after a later unreliable one. The next transmit always sends it, in a further
+// packet if need be. It fails as Send does, with [MaxUnreliable] as the limit.
+func (c *Conn) SendUnreliable(op Opcode, data []byte) error {
+	if err := c.checkMessage(op, len(data), MaxUnreliable); err != nil {
+		return err
+	}
+	if len(c.unreliable)+MessageOverhead+len(data) > maxUnreliableQueue {
+		return ErrBacklogFull
+	}
+	c.unreliable = append(appendFrame(c.unreliable, op, len(data)), data...)
+	return nil
+}
+
+func (c *Conn) checkMessage(op Opcode, size, limit int) error {
+	if op < FirstOpcode {
+		panic(fmt.Sprintf("netchan: opcode %d belongs to the engine; use FirstOpcode or above", op))
+	}
+	return c.checkSize(size, limit)
+}
+
+func (c *Conn) checkSize(size, limit int) error {
+	if !c.open() {
+		return ErrNotConnected
+	}
+	if size > limit {
+		return fmt.Errorf("message of %d bytes is %w: the limit is %d", size, ErrTooLarge, limit)
+	}
+	return nil
+}
+
+func (c *Conn) queue(head, data []byte) error {
+	if c.channel.Backlog()+len(head)+len(data) > c.maxBacklog {
+		return ErrBacklogFull
+	}
+	c.channel.Queue(head, data)
+	return nil
+}
+
+func (c *Conn) sendText(op Opcode, text string) error {
+	if err := c.checkSize(len(text), MaxReliable); err != nil {
+		return err
+	}
+	if strings.ContainsRune(text, 0) {
+		return fmt.Errorf("%w: text holds a zero byte", ErrInvalid)
+	}
+	return c.queue(nil, appendText(nil, op, text))
+}
+
+// SendFile queues a file, which travels beside the messages and after earlier
+// files. The name is a label: neither end opens a file by it. It must be a
+// clean relative name, such as "maps/box.csv", or the error is [ErrInvalid].
+// The sender is not told if the receiver finds the file too large.
+func (c *Conn) SendFile(name string, data []byte) error {
+	if !c.open() {
+		return ErrNotConnected
+	}
+	if err := checkFileName(name); err != nil {
+		return err
+	}
+	files, size := c.channel.FileBacklog()
+	if files >= maxQueuedFiles || files > 0 && len(data) > maxQueuedFileBytes-size {
+		return ErrBacklogFull
+	}
+	if !c.channel.QueueFile(name, data) {
+		return fmt.Errorf("file %q is %w: the limit is %d fragments of %d bytes",
+			name, ErrTooLarge, channel.MaxFileFragments, c.channel.FragmentSize)
+	}
+	return nil
+}
+
+// checkFileName refuses what would be dangerous if an application did join it to a directory.
+func checkFileName(name string) error {
+	if len(name) > MaxFileName || name == "." || !fs.ValidPath(name) ||
+		strings.ContainsAny(name, `\:`) || oob.Printable(name) != name {
+		return fmt.Errorf("%w: file name %q is not a clean relative name of up to %d bytes", ErrInvalid, name, MaxFileName)
+	}
+	return nil
+}
+
+func fileEvent(peer *Peer, file *channel.File) Event {
+	event := Event{Kind: EventFile, Peer: peer}
+	if event.Err = checkFileName(file.Name); event.Err != nil {
+		return event
+	}
+	event.Name, event.Data = file.Name, file.Data
+	if file.Err != nil {
+		event.Err = fmt.Errorf("file %q is %w", file.Name, ErrTooLarge)
+	}
+	return event
+}
+
+// Files returns the progress of the file being sent and of the one being received.
+func (c *Conn) Files() (sending, receiving Progress) {
+	if !c.open() {
+		return Progress{}, Progress{}
+	}
+	return Progress(c.channel.Sending()), Progress(c.channel.Receiving())
+}
+
+// Stats returns the connection's measurements, also after it has ended.
+func (c *Conn) Stats() Stats {
+	if c.channel == nil {
+		return Stats{}
+	}
+	m := &c.channel.Meter
+	return Stats{
+		RTT: m.RTT, Loss: 100 * m.Loss, Choked: c.choked, ServerChoked: c.serverChoked,
+		PacketsSent: m.PacketsSent, PacketsReceived: m.PacketsReceived, PacketsLost: m.PacketsLost,
+		BytesSent: m.BytesSent, BytesReceived: m.BytesReceived,
+		Resends: m.Resends, Backlog: c.channel.Backlog(), LastHeard: m.LastHeard,
+	}
+}
+
+// wantsFlush reports whether there is a reason to send, and the rate allows it.
+func (c *Conn) wantsFlush(now time.Time) bool {
+	if !c.open() {
+		return false
+	}
+	quiet := now.Sub(c.channel.LastSent)
+	hasNews := len(c.unreliable) > 0 || c.channel.Urgent()
+	if !hasNews && quiet < keepAlive && (!c.channel.Waiting() || quiet < c.probeEvery) {
+		return false
+	}
+	if !c.channel.Choked(now) {
+		return true
+	}
+	if hasNews && quiet > 0 {
+		c.choked++
+	}
+	return false
+}
+
+// transmit writes at least one packet, and as many as the unreliable queue needs.
+func (c *Conn) transmit(now time.Time, b *Batch) (bytes int) {
+	if !c.open() {
+		return 0
+	}
+	queue := c.unreliable
+	for !c.channel.Exhausted() {
+		fit := fitMessages(queue, maxPayload-c.channel.Prepare(), !c.channel.Server)
+		bytes += b.commit(now, c.addr, c.channel.AppendPacket(b.buffer, now, queue[:fit]))
+		if queue = queue[fit:]; len(queue) == 0 {
+			break
+		}
+	}
+	c.unreliable = c.unreliable[:0]
+	return bytes
+}
+
+// sayGoodbye gives what is queued one chance to arrive, and then sends the last message.
+func (c *Conn) sayGoodbye(now time.Time, b *Batch, op Opcode, text string) {
+	if len(c.unreliable) > 0 || c.channel.Prepare() > 0 {
+		c.transmit(now, b)
+	}
+	message := appendText(nil, op, text)
+	for range goodbyeCopies {
+		b.commit(now, c.addr, c.channel.AppendBare(b.buffer, now, message))
+	}
+}
+
+// cleanReason makes any text fit for a message that ends at a zero byte.
+func cleanReason(reason string) string {
+	return oob.Truncate(strings.ReplaceAll(reason, "\x00", ""), MaxReason)
+}

@@ -1,0 +1,24 @@
+// Package netchan is the GoldSrc (Half-Life, protocol 48) UDP transport:
+// reliable and unreliable messages and files between a server and its clients.
+// Classic mode is byte-compatible with the engine. Sealed mode, the default,
+// adds a Noise handshake and AES-GCM, and survives a change of the client's address.
+//
+// # The loop
+//
+// A [Server] or [Client] is handed a socket and, on every call, the time. On
+// each tick call Pump, which reports each [Event]; queue messages on a [Conn];
+// and call Flush. Nothing blocks, and a steady exchange allocates nothing.
+//
+// # By task
+//
+//   - Let a client in: [Request.Accept] or [Request.Reject], then [Peer.MarkJoined].
+//   - Send: [Conn.Send], [Conn.SendUnreliable], [Conn.SendFile], [Peer.Print], [Client.Command].
+//   - Pace and measure: [Peer.Rate], [Peer.StartUpdate], [Conn.Stats], [Server.Drops].
+//   - Send from several goroutines: [Batch].
+//   - Identify a server: [LoadOrCreateKey], [ClientConfig.ServerKey], [KeyChallenge].
+//   - Part: [Peer.Disconnect], [Server.Ban], [Client.Close], [DisconnectError].
+//
+// Below it, package socket opens UDP and in-process sockets, link simulates bad
+// networks, a2s and rcon talk to server browsers and operators, and console
+// runs their commands.
+package netchan

@@ -1,0 +1,265 @@
+package channel
+
+import (
+	"crypto/cipher"
+	"encoding/binary"
+	"errors"
+	"time"
+)
+
+// Sizes on the wire.
+const (
+	HeaderSize = 8
+	IDSize     = 4
+	TagSize    = 16
+	// UDPOverhead stands for the IP and UDP headers when the rate is charged.
+	UDPOverhead = 28
+	// MaxDatagram is the longest datagram that the engine reads.
+	MaxDatagram = 4009
+	// MaxBlock is the longest reliable block sent. The engine goes up to 3,990
+	// and splits the datagram, which multiplies its chance of being lost.
+	MaxBlock = 1200
+	// MaxFragment is the longest fragment that ReHLDS accepts.
+	MaxFragment = 1024
+	// MaxTransfer is the longest run of messages on the normal stream, also after inflating.
+	MaxTransfer = 65536
+
+	minClassicPacket = 16
+	maxResendPacket  = 1400
+	nop              = 1
+
+	sequenceMask = 1<<30 - 1
+	fragmentFlag = 1 << 30
+	reliableFlag = 1 << 31
+	// lastSequence leaves room for goodbyes below the values that would read as the connectionless and split markers.
+	lastSequence = sequenceMask - 16
+)
+
+// Why Receive refused a packet. The channel is unchanged.
+var (
+	ErrMalformed = errors.New("malformed packet")
+	ErrStale     = errors.New("duplicate or overtaken packet")
+	ErrJump      = errors.New("sequence or acknowledgement out of range")
+	ErrForged    = errors.New("packet failed authentication")
+)
+
+// ErrBroken means that acknowledged reliable data was unusable, so the channel cannot go on.
+var ErrBroken = errors.New("broken reliable stream")
+
+// Keys seals a channel. Each direction has its own key.
+type Keys struct {
+	Send, Receive cipher.AEAD
+	ID            uint32 // lets the server find the session when its address changes
+}
+
+// Config is fixed for the life of a channel.
+type Config struct {
+	Server       bool
+	Keys         *Keys // nil in classic mode
+	FragmentSize int
+	MaxJump      uint32 // how far a sequence may run ahead of the last one received
+	MaxFile      int    // the largest file accepted
+}
+
+// Channel is one end of a connection.
+type Channel struct {
+	Config
+	Meter
+
+	outSeq, inSeq, inAck  uint32
+	lastReliable          uint32 // the latest packet that carried the block
+	outBit, inBit, ackBit bool
+	ackOwed               bool
+
+	block       []byte // in flight, descriptors included
+	fragmented  bool   // the block starts with descriptors
+	blockUnsent bool
+	outbox      outbox
+	inbox       inbox
+
+	nonce [12]byte // a field, since a local would escape through the AEAD interface
+}
+
+// New returns a channel at sequence 1.
+func New(config Config, rate int) *Channel {
+	return &Channel{Config: config, Meter: Meter{Rate: rate}, outSeq: 1}
+}
+
+// Exhausted reports that the sequence numbers, and so the nonces, are about to
+// run out. Only a goodbye may be sent after that.
+func (c *Channel) Exhausted() bool { return c.outSeq >= lastSequence }
+
+// Urgent reports whether a packet now would move reliable data along in either direction.
+func (c *Channel) Urgent() bool {
+	return c.ackOwed || c.blockDue() || len(c.block) == 0 && !c.outbox.empty()
+}
+
+// Waiting reports whether a block is unacknowledged. Only further packets can reveal its loss.
+func (c *Channel) Waiting() bool { return len(c.block) > 0 }
+
+func (c *Channel) blockDue() bool {
+	lost := c.inAck > c.lastReliable && c.ackBit != c.outBit
+	return len(c.block) > 0 && (c.blockUnsent || lost)
+}
+
+// Prepare starts the next block if none is in flight, and returns how many
+// reliable bytes the next packet will carry.
+func (c *Channel) Prepare() int {
+	if len(c.block) == 0 && !c.outbox.empty() {
+		c.block, c.fragmented = c.outbox.appendBlock(c.block, c.FragmentSize)
+		c.outBit = !c.outBit
+		c.blockUnsent = true
+	}
+	if !c.blockDue() {
+		return 0
+	}
+	return len(c.block)
+}
+
+// AppendPacket appends the next packet to dst. As in the engine, unreliable
+// bytes that don't fit are left out; callers avoid that by asking Prepare.
+func (c *Channel) AppendPacket(dst []byte, now time.Time, unreliable []byte) []byte {
+	if c.Prepare() == 0 {
+		return c.AppendBare(dst, now, unreliable)
+	}
+	limit := MaxDatagram
+	if !c.blockUnsent {
+		limit = maxResendPacket
+		c.Resends++
+	}
+	if HeaderSize+len(c.block)+len(unreliable) > limit {
+		unreliable = nil
+	}
+	flags := uint32(reliableFlag)
+	if c.fragmented {
+		flags |= fragmentFlag
+	}
+	c.blockUnsent = false
+	c.lastReliable = c.outSeq
+	return c.appendPacket(dst, now, flags, c.block, unreliable)
+}
+
+// AppendBare appends a packet that carries no reliable block, even if one is due.
+func (c *Channel) AppendBare(dst []byte, now time.Time, unreliable []byte) []byte {
+	return c.appendPacket(dst, now, 0, nil, unreliable)
+}
+
+func (c *Channel) appendPacket(dst []byte, now time.Time, flags uint32, block, unreliable []byte) []byte {
+	if c.outSeq >= sequenceMask-1 {
+		panic("channel: packet sent after the sequence numbers ran out")
+	}
+	start := len(dst)
+	ack := c.inSeq
+	if c.inBit {
+		ack |= reliableFlag
+	}
+	dst = binary.LittleEndian.AppendUint32(dst, c.outSeq|flags)
+	dst = binary.LittleEndian.AppendUint32(dst, ack)
+	if c.Keys != nil && !c.Server {
+		dst = binary.LittleEndian.AppendUint32(dst, c.Keys.ID)
+	}
+	body := len(dst)
+	dst = append(dst, block...)
+	dst = append(dst, unreliable...)
+	if c.Keys != nil {
+		dst = append(dst, make([]byte, TagSize)...)
+		plain := dst[body : len(dst)-TagSize]
+		c.Keys.Send.Seal(plain[:0], c.nonceFor(c.outSeq), plain, dst[start:body])
+	} else {
+		for len(dst)-start < minClassicPacket {
+			dst = append(dst, nop)
+		}
+		scramble(dst[body:], byte(c.outSeq))
+	}
+	c.sent(now, c.outSeq, len(dst)-start)
+	c.outSeq++
+	c.ackOwed = false
+	return dst
+}
+
+// nonceFor uses the layout that Noise gives AES-GCM: four zeros and a big-endian counter.
+func (c *Channel) nonceFor(sequence uint32) []byte {
+	binary.BigEndian.PutUint32(c.nonce[8:], sequence)
+	return c.nonce[:]
+}
+
+// ConnectionID returns the id that a sealed packet from a client would have.
+func ConnectionID(packet []byte) (id uint32, ok bool) {
+	if len(packet) < HeaderSize+IDSize+TagSize {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint32(packet[HeaderSize:]), true
+}
+
+// Delivery is what one packet brought, in the order in which to handle it.
+type Delivery struct {
+	Payload  []byte // reliable and then unreliable messages; part of the packet
+	Transfer []byte // messages completed on the normal stream
+	File     *File
+}
+
+// Receive decodes a packet in place.
+func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
+	if len(packet) < HeaderSize || len(packet) > MaxDatagram {
+		return Delivery{}, ErrMalformed
+	}
+	first, second := binary.LittleEndian.Uint32(packet), binary.LittleEndian.Uint32(packet[4:])
+	sequence, ack := first&sequenceMask, second&sequenceMask
+	reliable, fragmented := first&reliableFlag != 0, first&fragmentFlag != 0
+	switch {
+	case second&fragmentFlag != 0 || fragmented && !reliable:
+		return Delivery{}, ErrMalformed
+	case sequence <= c.inSeq:
+		return Delivery{}, ErrStale
+	case sequence-c.inSeq > c.MaxJump || ack >= c.outSeq:
+		return Delivery{}, ErrJump
+	}
+	body, err := c.open(packet, sequence)
+	if err != nil {
+		return Delivery{}, err
+	}
+	var fragments [streams]descriptor
+	if fragmented {
+		if fragments, body, err = parseDescriptors(body); err != nil {
+			return Delivery{}, err
+		}
+	}
+
+	gap := sequence - c.inSeq - 1
+	c.received(now, gap, len(packet))
+	if ack > c.inAck {
+		c.acknowledged(now, ack)
+	}
+	c.inSeq, c.inAck, c.ackBit = sequence, ack, second&reliableFlag != 0
+	if c.ackBit == c.outBit && ack >= c.lastReliable && !c.blockUnsent {
+		c.block = c.block[:0]
+	}
+	if reliable {
+		c.inBit = !c.inBit
+	}
+	// A gap may have held a block, which the sender repeats only once it hears from us.
+	c.ackOwed = c.ackOwed || reliable || gap > 0
+	if !fragmented {
+		return Delivery{Payload: body}, nil
+	}
+	return c.inbox.accept(now, &c.Config, fragments, body)
+}
+
+func (c *Channel) open(packet []byte, sequence uint32) ([]byte, error) {
+	if c.Keys == nil {
+		unscramble(packet[HeaderSize:], byte(sequence))
+		return packet[HeaderSize:], nil
+	}
+	start := HeaderSize
+	if c.Server {
+		start += IDSize
+	}
+	if len(packet) < start+TagSize {
+		return nil, ErrMalformed
+	}
+	body, err := c.Keys.Receive.Open(packet[start:start], c.nonceFor(sequence), packet[start:], packet[:start])
+	if err != nil {
+		return nil, ErrForged
+	}
+	return body, nil
+}

@@ -1,0 +1,52 @@
+package guard
+
+import (
+	"maps"
+	"net/netip"
+	"time"
+)
+
+// A source that fails MaxFailures times, each within FailureWindow of the last, is locked out for LockTime.
+const (
+	MaxFailures   = 5
+	FailureWindow = 30 * time.Second
+	LockTime      = 10 * time.Minute
+
+	maxSuspects = 4096
+)
+
+// Lockout stops password guessers. The zero value is ready.
+type Lockout struct {
+	suspects map[netip.Prefix]suspect
+	swept    time.Time
+}
+
+type suspect struct {
+	failures int
+	until    time.Time
+}
+
+// Locked reports whether ip may not try now. While the table is full of
+// guessers everyone is locked out, since another's failures could not be counted.
+func (l *Lockout) Locked(now time.Time, ip netip.Addr) bool {
+	if now.Sub(l.swept) >= time.Second {
+		l.swept = now
+		maps.DeleteFunc(l.suspects, func(_ netip.Prefix, s suspect) bool { return now.After(s.until) })
+	}
+	s, known := l.suspects[Source(ip)]
+	return s.failures >= MaxFailures || !known && len(l.suspects) >= maxSuspects
+}
+
+// Fail records a wrong password from an address that was not locked.
+func (l *Lockout) Fail(now time.Time, ip netip.Addr) {
+	if l.suspects == nil {
+		l.suspects = make(map[netip.Prefix]suspect)
+	}
+	s := l.suspects[Source(ip)]
+	s.failures++
+	s.until = now.Add(FailureWindow)
+	if s.failures >= MaxFailures {
+		s.until = now.Add(LockTime)
+	}
+	l.suspects[Source(ip)] = s
+}

@@ -1,0 +1,106 @@
+package netchan
+
+import (
+	"crypto/sha256"
+	"maps"
+	"net/netip"
+	"time"
+)
+
+// Peer is a server's end of a connection. Its methods, except Disconnect, may
+// be called from a worker that has this peer to itself; see [Batch].
+type Peer struct {
+	Conn
+	server *Server
+	index  int // in server.peers
+	id     int
+	name   string
+	info   map[string]string
+	source netip.Prefix // where it connected from, for the limit per address
+
+	accepted   time.Time
+	joined     bool
+	updateRate int
+	nextUpdate time.Time
+	chokeOwed  bool
+
+	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
+	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
+	path    pathProbe
+}
+
+// ID returns the user id, which counts up from 1 and is never reused by a server.
+func (p *Peer) ID() int { return p.id }
+
+// Name returns the player's name, made unique among the server's peers.
+func (p *Peer) Name() string { return p.name }
+
+// UserInfo returns a copy of the client's settings, without the password.
+func (p *Peer) UserInfo() map[string]string { return maps.Clone(p.info) }
+
+// Accepted returns when the peer was accepted.
+func (p *Peer) Accepted() time.Time { return p.accepted }
+
+// MarkJoined lifts the deadline of [ServerConfig.JoinTimeout], either because
+// the peer has finished joining or because it has nothing to join.
+func (p *Peer) MarkJoined() { p.joined = true }
+
+// Rate returns the bytes per second that the peer may be sent, counting [UDPOverhead] for each packet.
+func (p *Peer) Rate() int { return p.channel.Rate }
+
+// SetRate changes the rate, within the server's limits.
+func (p *Peer) SetRate(bytesPerSecond int) {
+	config := &p.server.config
+	p.channel.Rate = min(max(bytesPerSecond, config.MinRate), config.MaxRate)
+}
+
+// UpdateRate returns how many updates a second the peer wants at most.
+func (p *Peer) UpdateRate() int { return p.updateRate }
+
+// SetUpdateRate changes the update rate, within the server's limits.
+func (p *Peer) SetUpdateRate(perSecond int) {
+	config := &p.server.config
+	p.updateRate = min(max(perSecond, config.MinUpdateRate), config.MaxUpdateRate)
+	p.probeEvery = time.Second / time.Duration(p.updateRate)
+}
+
+// StartUpdate is the engine's pacing, for a caller that wants it: it reports
+// whether an update is due and the rate allows one, and if so schedules the
+// next. An update that the rate forbids counts as a choke, of which the next
+// one tells the client.
+func (p *Peer) StartUpdate(now time.Time) bool {
+	interval := time.Second / time.Duration(p.updateRate)
+	// Half an interval of slack keeps a tick that comes a little early from being skipped.
+	if !p.open() || p.nextUpdate.Sub(now) >= interval/2 {
+		return false
+	}
+	if p.channel.Choked(now) {
+		p.choked++
+		p.chokeOwed = true
+		return false
+	}
+	if p.chokeOwed {
+		p.unreliable = append(p.unreliable, byte(opChoke))
+		p.chokeOwed = false
+	}
+	if now.Sub(p.nextUpdate) >= interval {
+		p.nextUpdate = now
+	}
+	p.nextUpdate = p.nextUpdate.Add(interval)
+	return true
+}
+
+// Print queues text for the client's console, reliably. It fails as Send does,
+// or with [ErrInvalid] if the text holds a zero byte.
+func (p *Peer) Print(text string) error { return p.sendText(opPrint, text) }
+
+// Disconnect tells the client why and frees its slot at once. Queued messages
+// get one packet's chance. The pump then reports [ErrClosed] with the reason.
+// It does nothing for a peer that has gone.
+func (p *Peer) Disconnect(reason string) {
+	if p.open() {
+		p.muted = true
+		p.server.kick(p, ErrClosed, cleanReason(reason))
+		p.server.sendNow()
+	}
+}

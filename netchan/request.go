@@ -1,0 +1,190 @@
+package netchan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"maps"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/guard"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/seal"
+)
+
+// What the engine assumes of a client whose userinfo does not say.
+const (
+	engineRate       = 30000
+	engineUpdateRate = 10
+	minFragment      = 256
+)
+
+// Request is a client that has answered the challenge, has given the server's
+// password and waits to be let in. It may be kept across pumps, until
+// [ServerConfig.AdmitTimeout] rejects it. Any goroutine may read its fields;
+// its methods belong to the pump's goroutine.
+type Request struct {
+	Addr netip.AddrPort
+	// Name is the player's name: printable, but not yet unique.
+	Name string
+	// UserInfo holds the client's settings, without the password.
+	UserInfo map[string]string
+	// Sealed reports whether the connection will be encrypted, as the request was.
+	Sealed bool
+	// Hello is [ClientConfig.Hello]. It is nil from a client that gave none, and from any other program.
+	Hello []byte
+	// Ticket is what another program put after its connect line, such as a Steam ticket. It is not verified.
+	Ticket []byte
+
+	server    *Server
+	responder *seal.Responder
+	digest    [sha256.Size]byte
+	arrived   time.Time
+}
+
+// Pending reports whether the request can still be answered.
+func (r *Request) Pending() bool { return r.server.admission.pending[r.Addr] == r }
+
+func (r *Request) settle() {
+	delete(r.server.admission.pending, r.Addr)
+	r.server.releaseSource(guard.Source(r.Addr.Addr()))
+}
+
+// Reject turns the client away with a reason. It does nothing unless the request is pending.
+func (r *Request) Reject(reason string) {
+	if r.Pending() {
+		r.settle()
+		r.refuse(cleanReason(reason))
+		r.server.sendNow()
+	}
+}
+
+func (r *Request) refuse(reason string) {
+	s := r.server
+	if !r.Sealed {
+		s.refuse(r.Addr, reason)
+		return
+	}
+	// Without randomness there can be no reply, and the client gives up by itself.
+	if reply, _, err := r.sealReply(append([]byte{verdictReject}, reason...)); err == nil {
+		s.out.add(s.now, r.Addr, reply)
+	}
+}
+
+func (r *Request) sealReply(payload []byte) ([]byte, seal.Session, error) {
+	reply, session, err := r.responder.Finish(oob.Datagram(sealedMagic), payload)
+	r.responder = nil
+	replies := r.server.admission.replies
+	if _, remembered := replies[r.digest]; remembered {
+		replies[r.digest] = reply
+	}
+	return reply, session, err
+}
+
+// Accept lets the client in and sends it welcome. Messages may be queued for
+// the peer at once. It fails with [ErrSettled]; with [ErrTooLarge] above
+// [MaxWelcome]; or with [ErrServerFull], having told the client, if the last
+// slot went while the request waited.
+func (r *Request) Accept(welcome []byte) (*Peer, error) {
+	s := r.server
+	if !r.Pending() {
+		return nil, ErrSettled
+	}
+	if len(welcome) > MaxWelcome {
+		return nil, fmt.Errorf("welcome of %d bytes is %w: the limit is %d", len(welcome), ErrTooLarge, MaxWelcome)
+	}
+	if s.fullFor(r.Addr) {
+		r.Reject(reasonFull)
+		return nil, ErrServerFull
+	}
+	r.settle()
+	s.lastID++
+	reply, keys, err := r.acceptReply(s.lastID, welcome)
+	if err != nil {
+		return nil, fmt.Errorf("seal the connection: %w", err)
+	}
+	if old := s.byAddr[r.Addr]; old != nil {
+		s.remove(old, ErrReplaced, "") // no goodbye, which the new client would take for its own
+	}
+	peer := s.addPeer(r, keys)
+	peer.accept = reply
+	s.out.add(s.now, r.Addr, reply)
+	s.sendNow()
+	return peer, nil
+}
+
+func (r *Request) acceptReply(userID int, welcome []byte) ([]byte, *channel.Keys, error) {
+	if !r.Sealed {
+		text := fmt.Sprintf("B %d \"%s\" 0 %d\x00", userID, r.Addr, engineBuild)
+		if r.Hello == nil {
+			welcome = nil // other programs get exactly what the engine sends
+		}
+		return append(oob.Datagram(text), welcome...), nil, nil
+	}
+	var random [4]byte
+	if _, err := io.ReadFull(r.server.config.Rand, random[:]); err != nil {
+		return nil, nil, err
+	}
+	id := binary.LittleEndian.Uint32(random[:])
+	for id == 0 || r.server.byID[id] != nil {
+		id++
+	}
+	reply, session, err := r.sealReply(sealedAccept(userID, id, welcome))
+	return reply, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: id}, err
+}
+
+func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
+	setting := func(key string, fallback int) int {
+		if value, err := strconv.Atoi(r.UserInfo[key]); err == nil {
+			return value
+		}
+		return fallback
+	}
+	peer := &Peer{
+		Conn:   Conn{addr: r.Addr, maxBacklog: s.config.MaxBacklog},
+		server: s, index: len(s.peers), id: s.lastID, name: s.claimName(r.Name), info: maps.Clone(r.UserInfo),
+		source: guard.Source(r.Addr.Addr()), accepted: s.now, connect: r.digest,
+	}
+	peer.info["name"] = peer.name
+	peer.channel = channel.New(channel.Config{
+		Server: true, Keys: keys, MaxJump: maxSequenceJump, MaxFile: s.config.MaxFile,
+		FragmentSize: min(max(setting("cl_dlmax", channel.MaxFragment), minFragment), channel.MaxFragment),
+	}, engineRate)
+	peer.channel.LastHeard = s.now
+	peer.SetRate(setting("rate", engineRate))
+	peer.SetUpdateRate(setting("cl_updaterate", engineUpdateRate))
+
+	s.peers = append(s.peers, peer)
+	s.byAddr[r.Addr] = peer
+	s.perSource[peer.source]++
+	if keys != nil {
+		s.byID[keys.ID] = peer
+	}
+	return peer
+}
+
+func cleanName(name string) string {
+	name = strings.TrimSpace(oob.Truncate(oob.Printable(strings.TrimSpace(name)), MaxName))
+	if strings.EqualFold(name, "console") {
+		name = ""
+	}
+	return cmp.Or(name, "unnamed")
+}
+
+// claimName puts "(1)", "(2)" and so on before a name that is taken, ignoring case.
+func (s *Server) claimName(wanted string) string {
+	name := wanted
+	for n := 1; s.names[strings.ToLower(name)]; n++ {
+		name = oob.Truncate("("+strconv.Itoa(n)+")"+wanted, MaxName)
+	}
+	s.names[strings.ToLower(name)] = true
+	return name
+}
+
+func (s *Server) releaseName(name string) { delete(s.names, strings.ToLower(name)) }

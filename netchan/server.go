@@ -1,0 +1,290 @@
+package netchan
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/guard"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+// Server accepts clients on a socket. Call Pump and then Flush on every tick.
+// It never blocks, reads no clock and starts no goroutine. One goroutine at a
+// time may use it; see [Batch] for sending in parallel.
+type Server struct {
+	config  ServerConfig
+	socket  socket.Socket
+	now     time.Time // of the latest Pump or Flush
+	out     Batch
+	events  eventQueue
+	pumping bool
+	closed  bool
+
+	peers     []*Peer
+	byAddr    map[netip.AddrPort]*Peer
+	byID      map[uint32]*Peer // sealed peers, by connection id
+	names     map[string]bool  // in lower case
+	perSource map[netip.Prefix]int
+	lastID    int
+	admission admission
+
+	challenges     *guard.Challenges
+	connectionless *guard.Limiter
+	handshakes     *guard.Limiter
+	bans           guard.Bans
+	lockout        guard.Lockout
+	splitter       oob.Splitter
+
+	drops        Drops
+	sendFailures atomic.Uint64
+}
+
+// NewServer serves on sock, and owns it unless it returns an error.
+func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, fmt.Errorf("server config: %w", err)
+	}
+	var secret [40]byte
+	if _, err := io.ReadFull(config.Rand, secret[:]); err != nil {
+		return nil, fmt.Errorf("generate the server's secrets: %w", err)
+	}
+	salt := binary.LittleEndian.Uint64(secret[32:])
+	s := &Server{
+		config:         config,
+		socket:         sock,
+		byAddr:         make(map[netip.AddrPort]*Peer),
+		byID:           make(map[uint32]*Peer),
+		names:          make(map[string]bool),
+		perSource:      make(map[netip.Prefix]int),
+		admission:      newAdmission(),
+		challenges:     guard.NewChallenges(secret[:32]),
+		connectionless: guard.NewLimiter(config.ConnectionlessLimit.PerAddress, config.ConnectionlessLimit.Total, salt),
+		handshakes:     guard.NewLimiter(config.HandshakeLimit.PerAddress, config.HandshakeLimit.Total, salt),
+	}
+	s.out = *s.NewBatch()
+	return s, nil
+}
+
+// LocalAddr returns the address of the server's socket.
+func (s *Server) LocalAddr() netip.AddrPort { return s.socket.LocalAddr() }
+
+// Key returns the server's key. Clients pin its public half.
+func (s *Server) Key() Key { return s.config.Key }
+
+// Peers returns a new slice of the peers, in the order in which they were accepted.
+func (s *Server) Peers() []*Peer {
+	peers := slices.Clone(s.peers)
+	slices.SortFunc(peers, func(a, b *Peer) int { return cmp.Compare(a.id, b.id) })
+	return peers
+}
+
+// Drops returns what the server has ignored so far.
+func (s *Server) Drops() Drops {
+	drops := s.drops
+	drops.counts[DropSendFailed] = s.sendFailures.Load()
+	return drops
+}
+
+// NewBatch returns a batch for one worker to keep.
+func (s *Server) NewBatch() *Batch { return &Batch{socket: s.socket, failures: &s.sendFailures} }
+
+// Pump reads the datagrams that have arrived, answers handshakes and queries,
+// applies the timeouts and calls handle for each event. The handler may call
+// any method but Pump. The error is the socket's, and means that it is unusable.
+func (s *Server) Pump(now time.Time, handle func(Event)) error {
+	if s.pumping {
+		panic("netchan: Pump called from its own handler")
+	}
+	s.now, s.pumping = now, true
+	defer func() { s.pumping = false }()
+	s.admission.exchanges = 0
+	s.dispatch(handle)
+	for read := 0; read < maxPumpDatagrams; {
+		packets, more, err := s.socket.Receive(now)
+		if err != nil {
+			return err
+		}
+		for _, packet := range packets {
+			if s.closed {
+				break
+			}
+			s.receive(packet.Addr, packet.Data)
+			s.dispatch(handle)
+		}
+		if !more {
+			break
+		}
+		read += max(len(packets), batchPackets)
+	}
+	s.expireRequests()
+	s.expirePeers()
+	s.dispatch(handle)
+	return s.out.Flush()
+}
+
+func (s *Server) dispatch(handle func(Event)) {
+	for event, ok := s.events.pop(); ok; event, ok = s.events.pop() {
+		if !event.Kind.fromChannel() || !event.Peer.muted {
+			handle(event)
+		}
+	}
+}
+
+// Flush sends to every peer that has something queued or is owed an
+// acknowledgement or a keep-alive, unless its rate forbids that. Peers that a
+// Batch has just served are left alone. It fails only if the socket is closed.
+func (s *Server) Flush(now time.Time) error {
+	s.now = now
+	for _, peer := range s.peers {
+		if peer.wantsFlush(now) {
+			peer.transmit(now, &s.out)
+		}
+	}
+	return s.out.Flush()
+}
+
+// sendNow sends what a call outside Pump has produced. Pump sends once, at its end.
+func (s *Server) sendNow() {
+	if !s.pumping {
+		s.out.send()
+	}
+}
+
+// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket.
+func (s *Server) SendConnectionless(to netip.AddrPort, payload []byte) error {
+	return s.out.sendConnectionless(s.now, to, payload)
+}
+
+// Close tells every peer and waiting client the reason, and closes the socket.
+// One more Pump reports the disconnections, and returns [net.ErrClosed].
+func (s *Server) Close(reason string) error {
+	if s.closed {
+		return nil
+	}
+	reason = cleanReason(cmp.Or(reason, "Server shutting down"))
+	for _, request := range s.admission.queue {
+		request.Reject(reason)
+	}
+	for _, peer := range s.Peers() {
+		peer.muted = true
+		s.kick(peer, ErrClosed, reason)
+	}
+	s.out.send()
+	s.closed = true
+	return s.socket.Close()
+}
+
+func (s *Server) receive(from netip.AddrPort, datagram []byte) {
+	if len(datagram) > channel.MaxDatagram || oob.IsPart(datagram) {
+		s.drops.add(DropMalformed)
+		return
+	}
+	if payload, ok := oob.Payload(datagram); ok {
+		s.receiveConnectionless(from, payload)
+		return
+	}
+	peer := s.byAddr[from]
+	if peer == nil || peer.Sealed() {
+		id, _ := channel.ConnectionID(datagram) // no peer has id 0
+		peer = s.byID[id]
+	}
+	if peer == nil {
+		s.drops.add(DropStranger)
+		return
+	}
+	delivery, err := peer.channel.Receive(s.now, datagram)
+	if errors.Is(err, channel.ErrBroken) {
+		s.kick(peer, ErrProtocol, err.Error())
+		return
+	}
+	if err != nil {
+		s.drops.add(dropFor(err))
+		return
+	}
+	if peer.accept != nil {
+		peer.accept = nil
+		s.events.push(Event{Kind: EventConnected, Peer: peer})
+	}
+	s.readMessages(peer, from, delivery.Payload)
+	s.readMessages(peer, from, delivery.Transfer)
+	if delivery.File != nil && peer.open() {
+		s.events.push(fileEvent(peer, delivery.File))
+	}
+	if from != peer.addr && peer.open() {
+		s.probePath(peer, from)
+	}
+}
+
+func (s *Server) readMessages(peer *Peer, from netip.AddrPort, payload []byte) {
+	for len(payload) > 0 && peer.open() {
+		op, data, rest, ok := nextMessage(payload, true)
+		switch {
+		case !ok:
+			s.drops.add(DropMessage)
+		case op >= FirstOpcode:
+			s.events.push(Event{Kind: EventMessage, Peer: peer, Opcode: op, Data: data})
+		case op == opCommand && string(bytes.TrimSpace(data)) == goodbyeCommand:
+			s.remove(peer, ErrGoodbye, "")
+		case op == opCommand:
+			s.events.push(Event{Kind: EventCommand, Peer: peer, Data: data})
+		case op == opPath:
+			s.confirmPath(peer, from, data)
+		}
+		payload = rest
+	}
+}
+
+func (s *Server) expirePeers() {
+	// Backwards, because removing a peer moves the last one into its place.
+	for _, peer := range slices.Backward(s.peers) {
+		switch {
+		case s.now.Sub(peer.channel.LastHeard) > s.config.Timeout:
+			s.kick(peer, ErrTimeout, "")
+		case !peer.joined && s.now.Sub(peer.accepted) > s.config.JoinTimeout:
+			s.kick(peer, ErrJoinTimeout, "")
+		case peer.channel.Exhausted():
+			s.kick(peer, ErrExhausted, "")
+		}
+	}
+}
+
+// kick says goodbye to a peer and removes it.
+func (s *Server) kick(peer *Peer, cause error, reason string) {
+	peer.sayGoodbye(s.now, &s.out, opDisconnect, cmp.Or(reason, cause.Error()))
+	s.remove(peer, cause, reason)
+}
+
+func (s *Server) remove(peer *Peer, cause error, reason string) {
+	peer.err = &DisconnectError{Cause: cause, Reason: reason}
+	last := len(s.peers) - 1
+	s.peers[peer.index] = s.peers[last]
+	s.peers[peer.index].index = peer.index
+	s.peers[last] = nil
+	s.peers = s.peers[:last]
+	if s.byAddr[peer.addr] == peer {
+		delete(s.byAddr, peer.addr)
+	}
+	if peer.Sealed() {
+		delete(s.byID, peer.channel.Keys.ID)
+	}
+	s.releaseName(peer.name)
+	s.releaseSource(peer.source)
+	s.events.push(Event{Kind: EventDisconnected, Peer: peer, Err: peer.err})
+}
+
+func (s *Server) releaseSource(source netip.Prefix) {
+	if s.perSource[source]--; s.perSource[source] == 0 {
+		delete(s.perSource, source)
+	}
+}
