@@ -147,9 +147,7 @@ func (c *Client) dispatch(handle func(Event)) {
 // owed, unless the rate forbids that. It fails only if the socket is closed.
 func (c *Client) Flush(now time.Time) error {
 	c.now = now
-	if c.wantsFlush(now) {
-		c.transmit(now, &c.out)
-	}
+	c.flush(now, &c.out)
 	return c.out.Flush()
 }
 

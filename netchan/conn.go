@@ -178,23 +178,23 @@ func (c *Conn) Stats() Stats {
 	}
 }
 
-// wantsFlush reports whether there is a reason to send, and the rate allows it.
-func (c *Conn) wantsFlush(now time.Time) bool {
+// flush transmits if there is a reason to and the rate allows it.
+func (c *Conn) flush(now time.Time, b *Batch) {
 	if !c.open() {
-		return false
+		return
 	}
 	quiet := now.Sub(c.channel.LastSent)
 	hasNews := len(c.unreliable) > 0 || c.channel.Urgent()
-	if !hasNews && quiet < keepAlive && (!c.channel.Waiting() || quiet < c.probeEvery) {
-		return false
-	}
-	if !c.channel.Choked(now) {
-		return true
-	}
-	if hasNews && quiet > 0 {
+	probeDue := c.channel.Waiting() && quiet >= c.probeEvery
+	switch {
+	case !hasNews && !probeDue && quiet < keepAlive:
+	case !c.channel.Choked(now):
+		c.transmit(now, b)
+	case quiet >= chokedKeepAlive && !c.channel.Exhausted():
+		b.commit(now, c.addr, c.channel.AppendBare(b.buffer, now, nil))
+	case hasNews && quiet > 0:
 		c.choked++
 	}
-	return false
 }
 
 // transmit writes at least one packet, and as many as the unreliable queue needs.

@@ -57,6 +57,9 @@ const (
 	// keepAlive is the longest that Flush leaves a connection quiet. It is short
 	// because a lost reliable block shows only in a later acknowledgement.
 	keepAlive = 100 * time.Millisecond
+	// chokedKeepAlive spaces the empty packets that go in spite of the rate, so
+	// that paying off a large burst does not time the connection out.
+	chokedKeepAlive = time.Second
 	// goodbyeCopies of a goodbye are sent, since nothing repeats it afterwards.
 	goodbyeCopies = 3
 

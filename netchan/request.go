@@ -25,6 +25,9 @@ const (
 	minFragment      = 256
 )
 
+// maxNameTries is how many numbers are tried for a taken name before the user id is.
+const maxNameTries = 32
+
 // Request is a client that has answered the challenge, has given the server's
 // password and waits to be let in. It may be kept across pumps, until
 // [ServerConfig.AdmitTimeout] rejects it. Any goroutine may read its fields;
@@ -181,6 +184,9 @@ func cleanName(name string) string {
 func (s *Server) claimName(wanted string) string {
 	name := wanted
 	for n := 1; s.names[strings.ToLower(name)]; n++ {
+		if n == maxNameTries {
+			n = max(n, s.lastID) // thousands of bots with one name must not each count from 1
+		}
 		name = oob.Truncate("("+strconv.Itoa(n)+")"+wanted, MaxName)
 	}
 	s.names[strings.ToLower(name)] = true

@@ -147,9 +147,7 @@ func (s *Server) dispatch(handle func(Event)) {
 func (s *Server) Flush(now time.Time) error {
 	s.now = now
 	for _, peer := range s.peers {
-		if peer.wantsFlush(now) {
-			peer.transmit(now, &s.out)
-		}
+		peer.flush(now, &s.out)
 	}
 	return s.out.Flush()
 }
