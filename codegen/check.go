@@ -110,7 +110,7 @@ func (c *checker) checkLayout(l *layout, at site, limit int) {
 	}
 	c.checkLayout(l.elem, at, inner)
 	unbounded := limit == 0 && (l.kind == kindSlice || l.kind == kindMap)
-	if unbounded || l.kind == kindPointer && l.elem.recursive {
+	if unbounded || l.kind == kindPointer && l.elem.reachesRecursion() {
 		c.checkExpansion(l, at)
 	}
 }
@@ -131,8 +131,8 @@ func (c *checker) checkExpansion(l *layout, at site) {
 	if l.kind == kindPointer {
 		remedy = "send a smaller type"
 	}
-	c.refuse(at, "each %s takes %d bytes of memory for as few as %d on the wire, which lets a peer waste memory; %s",
-		c.describe(l.elem.typ), memory, size, remedy)
+	c.refuse(at, "each %s can be over %d times larger in memory than on the wire, which lets a peer waste memory; %s",
+		c.describe(l.elem.typ), maxExpansion, remedy)
 }
 
 // checkMembers checks the sent fields of a struct or a state.

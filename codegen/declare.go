@@ -194,8 +194,8 @@ func checkNames(src *source, rep *report) {
 					rep.refuse(d.at, "the %s name %q is taken by %s; choose another with name=", d.role, d.name, other.typeName)
 				}
 			}
-			if d.role == roleComponent && slices.Contains([]string{"Transform", "Map", "Grid"}, d.name) {
-				rep.refuse(d.at, "the component name %q is taken by ecs.%s; choose another with name=", d.name, d.name)
+			if d.role == roleComponent && slices.Contains([]string{"Transform", "Map", "Grid", "Visibility"}, d.name) {
+				rep.refuse(d.at, "the component name %q is taken by one of Tickwire's own; choose another with name=", d.name)
 			}
 			earlier = append(earlier, d)
 		}

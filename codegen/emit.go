@@ -40,7 +40,7 @@ func emit(file *outputFile, rep *report) ([]byte, error) {
 	e.w, e.r = e.local("w"), e.local("r")
 	e.out.HeaderComment(header)
 	if file.constraint != "" {
-		e.out.HeaderComment("\n//go:build " + file.constraint)
+		e.out.HeaderComment("//go:build " + file.constraint)
 	}
 
 	e.emitRegister()

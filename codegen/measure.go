@@ -100,8 +100,9 @@ func (l *layout) minSize() int {
 	return int(min(size, math.MaxInt32))
 }
 
-// footprint returns the memory of a value and of what it points at, short of recursion. It is
-// reckoned for a 64-bit machine, so that the answer is the same on all.
+// footprint returns the memory that a value of minSize bytes must account for: its own, and that
+// of what it points at, short of recursion. It is reckoned for a 64-bit machine, so that the
+// answer is the same on all.
 func (l *layout) footprint() int64 {
 	return types.SizesFor("gc", "amd64").Sizeof(l.typ) + l.pointedAt()
 }
@@ -109,7 +110,8 @@ func (l *layout) footprint() int64 {
 func (l *layout) pointedAt() int64 {
 	var size int64
 	switch {
-	case l.kind == kindPointer && !l.elem.recursive:
+	case l.kind == kindPointer && !l.elem.reachesRecursion():
+		// What the pointer leads to pays for part of itself, with bytes that a nil does not take.
 		size = l.elem.footprint() - int64(l.elem.minSize()-1)*maxExpansion
 	case l.kind == kindArray:
 		size = l.length * l.elem.pointedAt()

@@ -136,7 +136,10 @@ type Node struct {
 type (
 	forest []forest
 	ping   struct{ Pong *pong }
-	pong   struct{ Pings []ping }
+	pong   struct {
+		Back  ping
+		Pings []ping
+	}
 )
 
 // Recursive has types that contain themselves.
@@ -144,7 +147,7 @@ type (
 //tickwire:component
 type Recursive struct {
 	Root   Node   `net:"sync"`
-	Forest forest `net:"sync,max=8"`
+	Forest forest `net:"sync,max=32"`
 	Ping   ping   `net:"sync"`
 }
 

@@ -116,8 +116,8 @@ func Register(r *replication.Registry) {
 		Name: "Recursive",
 		Fields: []replication.Field{
 			{Name: "Root", Shape: "#0={Value int32; Next *#0; Children []#0; ByName map[string]*#0}"},
-			{Name: "Forest", Shape: "#0=[]#0(max=8)"},
-			{Name: "Ping", Shape: "#0={Pong *{Pings []#0}}"},
+			{Name: "Forest", Shape: "#0=[]#0(max=32)"},
+			{Name: "Ping", Shape: "#0={Pong *{Back #0; Pings []#0}}"},
 		},
 		GetState:    (*Recursive).GetState,
 		HandleState: (*Recursive).HandleState,
@@ -1347,7 +1347,7 @@ func tickwireWriteRecursiveField(s *RecursiveState, w *wire.Writer, field int) {
 	case 0:
 		tickwireWriteNode(&s.Root, w, "Recursive.Root")
 	case 1:
-		w.Limit(len(s.Forest), 8, "Recursive.Forest")
+		w.Limit(len(s.Forest), 32, "Recursive.Forest")
 		tickwireWriteForest(&s.Forest, w, "Recursive.Forest")
 	case 2:
 		tickwireWritePing(&s.Ping, w, "Recursive.Ping")
@@ -1359,7 +1359,7 @@ func tickwireReadRecursiveField(s *RecursiveState, r *wire.Reader, field int) {
 	case 0:
 		tickwireReadNode(&s.Root, r, "Recursive.Root")
 	case 1:
-		r.Limit(8, "Recursive.Forest")
+		r.Limit(32, "Recursive.Forest")
 		tickwireReadForest(&s.Forest, r, "Recursive.Forest")
 	case 2:
 		tickwireReadPing(&s.Ping, r, "Recursive.Ping")
@@ -2267,7 +2267,7 @@ func tickwireReadPing(v *ping, r *wire.Reader, field string) {
 		return
 	}
 	r.Array(1)
-	if wire.ReadPointer(r, &v.Pong, 2) {
+	if wire.ReadPointer(r, &v.Pong, 4) {
 		tickwireReadPong(v.Pong, r)
 	}
 	r.Leave()
@@ -2399,6 +2399,7 @@ func tickwireReadBoxLink(v *box[link], r *wire.Reader) {
 }
 
 func tickwireCopyPong(dst, src *pong, guard *wire.Guard) {
+	tickwireCopyPing(&dst.Back, &src.Back, guard)
 	wire.Resize(&dst.Pings, len(src.Pings))
 	for i := range src.Pings {
 		tickwireCopyPing(&dst.Pings[i], &src.Pings[i], guard)
@@ -2406,7 +2407,8 @@ func tickwireCopyPong(dst, src *pong, guard *wire.Guard) {
 }
 
 func tickwireWritePong(v *pong, w *wire.Writer) {
-	w.Array(1)
+	w.Array(2)
+	tickwireWritePing(&v.Back, w, "pong.Back")
 	w.Array(len(v.Pings))
 	for i := range v.Pings {
 		tickwireWritePing(&v.Pings[i], w, "pong.Pings")
@@ -2414,7 +2416,8 @@ func tickwireWritePong(v *pong, w *wire.Writer) {
 }
 
 func tickwireReadPong(v *pong, r *wire.Reader) {
-	r.Array(1)
+	r.Array(2)
+	tickwireReadPing(&v.Back, r, "pong.Back")
 	wire.ReadSlice(r, &v.Pings, 2)
 	for i := range v.Pings {
 		tickwireReadPing(&v.Pings[i], r, "pong.Pings")
@@ -2538,7 +2541,7 @@ var (
 	}{}
 	_ Recursive = struct {
 		Root   Node   `net:"sync"`
-		Forest forest `net:"sync,max=8"`
+		Forest forest `net:"sync,max=32"`
 		Ping   ping   `net:"sync"`
 	}{}
 	_ Node = struct {
@@ -2552,6 +2555,7 @@ var (
 		Pong *pong
 	}{}
 	_ pong = struct {
+		Back  ping
 		Pings []ping
 	}{}
 	_ Custom = struct {

@@ -1,0 +1,3 @@
+package main
+
+var events = "a test file's names count too"

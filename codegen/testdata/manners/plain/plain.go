@@ -1,0 +1,2 @@
+// Package plain has no directives, and gets no output.
+package plain

@@ -1,0 +1,6 @@
+package tagged
+
+//tickwire:component name=Window
+type Handle struct {
+	Value uintptr `net:"sync"`
+}

@@ -1,0 +1,4 @@
+package tagged
+
+//tickwire:component
+type Always struct{}

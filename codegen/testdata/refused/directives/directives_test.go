@@ -1,0 +1,4 @@
+package directives
+
+//tickwire:component
+type InTest struct{}
