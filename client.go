@@ -1,0 +1,212 @@
+package tickwire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/ticker"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// ClientConfig configures a [Client]. The zero value works.
+type ClientConfig struct {
+	// Addr is the server's "host:port". Default: [DefaultAddr].
+	Addr string
+	// Socket is used in place of a new UDP socket. The client takes it over.
+	Socket socket.Socket
+	// Link simulates a bad network, with faults drawn from LinkSeed.
+	Link     link.Conditions
+	LinkSeed uint64
+
+	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes.
+	Token []byte
+	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
+	Net netchan.ClientConfig
+
+	// RecoverPanics, OnError and Logger are as in [ServerConfig].
+	RecoverPanics bool
+	OnError       func(error)
+	Logger        *slog.Logger
+}
+
+// A Client holds a copy of the part of a server's world that it may see. To reconnect, make another.
+type Client struct {
+	core
+	replica *replication.Replica
+	net     *netchan.Client
+	handler func(netchan.Event)
+
+	tickRate  int
+	attached  ecs.Entity // by the server's name
+	waiting   waitingEvents
+	onConnect []func()
+
+	closing bool  // Close waits for the end of the tick
+	ended   error // why the connection is over
+	ack     []byte
+}
+
+// resolveTimeout bounds the one wait in NewClient: for the address of a host that is given by name.
+const resolveTimeout = 10 * time.Second
+
+// NewClient makes a client that starts to connect on its first tick. Pass it
+// the same Register functions as the server, in any order.
+func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Client, error) {
+	if len(cfg.Token) > MaxToken {
+		return nil, fmt.Errorf("tickwire: Token is %d bytes; the limit is %d", len(cfg.Token), MaxToken)
+	}
+	if len(cfg.Net.Hello) != 0 {
+		return nil, errors.New("tickwire: Net.Hello is Tickwire's own; use Token")
+	}
+	schema, err := replication.NewSchema(register...)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), tickRate: defaultTickRate}
+	c.handler = c.handle
+	if c.replica, err = replication.NewReplica(c.world, schema); err != nil {
+		return nil, err
+	}
+	cfg.Net.Hello = hello{schema.Hash(), cfg.Token}.encode()
+	if c.net, err = openTransport(cfg); err != nil {
+		return nil, err
+	}
+	c.network = events.Connect(c.bus, schema.Events(), events.Link{
+		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
+			return sendEvent(&c.net.Conn, payload, reliable)
+		},
+		Now:     func() time.Time { return c.now },
+		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
+	})
+	*ecs.Singleton[*Client](c.world) = c
+	return c, nil
+}
+
+func openTransport(cfg ClientConfig) (*netchan.Client, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
+	defer cancel()
+	server, err := socket.Resolve(ctx, cmp.Or(cfg.Addr, DefaultAddr))
+	if err = cmp.Or(err, cfg.Link.Validate()); err != nil {
+		return nil, err
+	}
+	sock := cfg.Socket
+	if sock == nil {
+		if sock, err = socket.Open(server); err != nil {
+			return nil, err
+		}
+	}
+	if cfg.Link != (link.Conditions{}) {
+		sock, _ = link.New(sock, cfg.Link, cfg.LinkSeed) // the conditions have been checked
+	}
+	client, err := netchan.NewClient(sock, server, cfg.Net)
+	if err != nil {
+		return nil, errors.Join(err, sock.Close())
+	}
+	return client, nil
+}
+
+// ClientOf returns the client that a world belongs to, or nil.
+func ClientOf(w *ecs.World) *Client { return *ecs.Singleton[*Client](w) }
+
+// World returns the client's world.
+func (c *Client) World() *ecs.World { return c.world }
+
+// Bus returns the world's events.
+func (c *Client) Bus() *events.Bus { return c.bus }
+
+// Replica returns the world's replication: the server's tick, and its names for entities.
+func (c *Client) Replica() *replication.Replica { return c.replica }
+
+// Transport returns the layer below events: the connection's state and figures, raw messages, files and commands.
+func (c *Client) Transport() *netchan.Client { return c.net }
+
+// ID returns the id of this client's session, or zero until it is connected.
+func (c *Client) ID() events.SessionID { return events.SessionID(c.net.ID()) }
+
+// Connected reports whether the server has let the client in, and the connection has not ended.
+func (c *Client) Connected() bool { return c.net.State() >= netchan.StateConnected }
+
+// TickRate returns the server's ticks per second, or 30 until it is connected.
+func (c *Client) TickRate() int { return c.tickRate }
+
+// Entity returns the entity that the server has attached to this client, or zero while there is none in the world.
+func (c *Client) Entity() ecs.Entity {
+	if e := c.replica.Local(c.attached); c.world.Alive(e) {
+		return e
+	}
+	return ecs.Entity{}
+}
+
+// OnConnect adds a hook for when the server lets the client in. From then on it may send events.
+func (c *Client) OnConnect(hook func()) { c.onConnect = append(c.onConnect, hook) }
+
+// OnRaw adds a listener for what Tickwire itself has no use for: messages from
+// [FirstRawOpcode] up, console text, files, and unknown connectionless packets.
+func (c *Client) OnRaw(listener func(netchan.Event)) {
+	c.rawListeners = append(c.rawListeners, listener)
+}
+
+// Do is as [Server.Do].
+func (c *Client) Do(ctx context.Context, f func()) error { return c.do(ctx, f) }
+
+// Run ticks at the server's tick rate, and then closes the client. It returns nil
+// when ctx ends or Close is called, and otherwise the error of [Client.Tick].
+func (c *Client) Run(ctx context.Context) error {
+	err := ticker.Run(ctx, func() time.Duration { return time.Second / time.Duration(c.tickRate) }, c.Tick)
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	return cmp.Or(err, c.Close())
+}
+
+// Tick runs one tick, for a host with a loop of its own: it applies what has
+// arrived, runs the systems, and answers. Call it at the tick rate. It never blocks.
+//
+// The error is a [netchan.DisconnectError] once the connection has failed or
+// ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
+func (c *Client) Tick(now time.Time) error {
+	if c.isClosed() {
+		return cmp.Or(c.ended, ErrClosed)
+	}
+	c.now, c.ticking, c.panicked = now, true, nil
+	err := c.tick()
+	c.ticking = false
+	if c.closing || c.ended != nil {
+		err = cmp.Or(c.ended, err, c.Close())
+	}
+	return cmp.Or(c.panicked, err)
+}
+
+func (c *Client) tick() error {
+	if err := c.net.Pump(c.now, c.handler); err != nil {
+		return err
+	}
+	c.raiseEvents(c.replica.Tick())
+	c.runCalls()
+	c.runSystems(ecs.ClientSide)
+	c.protect("queued deletions", c.world.EndTick)
+
+	if c.ack = c.replica.AppendAck(c.ack[:0]); len(c.ack) > 0 {
+		_ = c.net.SendUnreliable(opAck, c.ack) // one that fails is as one that is lost
+	}
+	return c.net.Flush(c.now)
+}
+
+// Close says goodbye and closes the socket. The world stays as it is. Called from
+// game code, it takes effect at the end of the tick.
+func (c *Client) Close() error {
+	if c.closing = true; c.ticking || c.isClosed() {
+		return nil
+	}
+	close(c.closed)
+	return c.net.Close()
+}

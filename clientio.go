@@ -1,0 +1,124 @@
+package tickwire
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// This file takes what the client's transport receives to the layers above it.
+
+func (c *Client) handle(event netchan.Event) {
+	switch {
+	case event.Kind == netchan.EventConnected:
+		c.connected(event.Data)
+	case event.Kind == netchan.EventDisconnected:
+		c.raiseEvents(math.MaxUint32) // no more state will come
+		c.ended = cmp.Or(c.ended, event.Err)
+	case event.Kind == netchan.EventMessage && event.Opcode < FirstRawOpcode:
+		c.receive(event.Opcode, event.Data)
+	default:
+		c.passRaw(event)
+	}
+}
+
+func (c *Client) connected(welcome []byte) {
+	tickRate, ok := parseWelcome(welcome)
+	if !ok {
+		c.ended = &netchan.DisconnectError{Cause: netchan.ErrProtocol, Reason: "that is not a Tickwire server"}
+		return
+	}
+	c.tickRate = tickRate
+	for _, hook := range c.onConnect {
+		c.protect("OnConnect", hook)
+	}
+}
+
+func (c *Client) receive(op netchan.Opcode, data []byte) {
+	var err error
+	ok := true
+	switch op {
+	case opState:
+		if tick := replication.PacketTick(data); tick > c.replica.Tick() {
+			c.raiseEvents(tick - 1)
+		}
+		c.protect("applying state", func() { err = c.replica.Apply(data) })
+	case opEvent, opLossyEvent:
+		ok = c.hold(data, op == opEvent)
+	case opAttach:
+		c.attached, ok = parseAttach(data)
+	default:
+		ok = false
+	}
+	if !ok {
+		err = fmt.Errorf("tickwire: message %d from the server is %w", op, replication.ErrMalformed)
+	}
+	if err != nil {
+		c.report(err)
+	}
+}
+
+// A client holds an event until the state of its tick has had the chance to
+// apply, so that a handler finds the entities that the event speaks of.
+const (
+	// MaxEventWait is the longest that an event is held.
+	MaxEventWait = 500 * time.Millisecond
+	// maxWaitingEvents and maxWaitingBytes end the wait early, and lose nothing.
+	maxWaitingEvents = 4096
+	maxWaitingBytes  = 1 << 20
+)
+
+type waitingEvents struct {
+	list     []waitingEvent // in order of arrival
+	payloads []byte         // end to end
+}
+
+type waitingEvent struct {
+	tick     ecs.Tick
+	deadline time.Time
+	size     int
+	reliable bool
+}
+
+func (c *Client) hold(data []byte, reliable bool) bool {
+	tick, n := binary.Uvarint(data)
+	if n <= 0 || tick > math.MaxUint32 {
+		return false
+	}
+	w := &c.waiting
+	if len(w.list) == maxWaitingEvents || len(w.payloads) > maxWaitingBytes {
+		c.raiseEvents(math.MaxUint32)
+	}
+	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(MaxEventWait), len(data) - n, reliable})
+	w.payloads = append(w.payloads, data[n:]...)
+	return true
+}
+
+// raiseEvents raises the events up to a tick, and those that have waited long enough. Reliable ones keep their order.
+func (c *Client) raiseEvents(upTo ecs.Tick) {
+	w := &c.waiting
+	kept, keptBytes, rest := w.list[:0], w.payloads[:0], w.payloads
+	blocked := false
+	for _, e := range w.list {
+		payload := rest[:e.size]
+		rest = rest[e.size:]
+		if due := e.tick <= upTo || !c.now.Before(e.deadline); !due || blocked && e.reliable {
+			blocked = blocked || e.reliable
+			kept, keptBytes = append(kept, e), append(keptBytes, payload...)
+			continue
+		}
+		var err error
+		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })
+		if err != nil {
+			c.report(err)
+		}
+	}
+	w.list, w.payloads = kept, keptBytes
+}

@@ -1,0 +1,16 @@
+// Package events carries typed events, within a world and across the network.
+//
+// Each world has one [Bus]. Local events are any Go type:
+//
+//   - [Subscribe] and [Raise] for a broadcast;
+//   - [SubscribeOn] and [RaiseOn] for an event directed at an entity, which
+//     reaches the handlers of the components that it has.
+//
+// Network events are declared with //tickwire:event, which generates their codec:
+//
+//   - [Send] takes one from the server to an [Audience];
+//   - [SendToServer] takes one the other way;
+//   - [Receive] handles one, and is told the sender.
+//
+// A bus belongs to its world's goroutine.
+package events

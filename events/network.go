@@ -1,0 +1,236 @@
+package events
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// The ways in which a network event is refused, by its sender or by its receiver.
+var (
+	ErrNoNetwork  = errors.New("the world is not connected to a network")
+	ErrUndeclared = errors.New("not a registered network event")
+	ErrDirection  = errors.New("not declared for this direction")
+	ErrTooLarge   = errors.New("too large")
+	ErrTooFast    = errors.New("sent too often")
+	ErrNotPlaying = errors.New("the session is not in the game")
+)
+
+// A Link is the transport under a [Network]. The root package supplies it.
+type Link struct {
+	// Roster is nil on a client.
+	Roster Roster
+	// Deliver queues a payload for each recipient; a client's only one is [Server].
+	// It must copy the payload, and must fail rather than drop a reliable one.
+	Deliver func(to []SessionID, payload []byte, reliable bool) error
+	// Now is the clock of the rate limits.
+	Now func() time.Time
+	// ToLocal and ToRemote map entities between a client and its server. They are nil on a server.
+	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
+}
+
+// A Network turns a bus's network events into payloads, and payloads into
+// events. A payload is the type's place among all the types by name, as a
+// uvarint, and then the event as one MessagePack value.
+type Network struct {
+	link   Link
+	bus    *Bus
+	types  []boundType
+	byType map[reflect.Type]*boundType
+
+	writer     wire.Writer
+	reader     wire.Reader
+	recipients []SessionID
+	allowances map[SessionID]map[uint64]*allowance
+}
+
+type boundType struct {
+	Type
+	id      uint64
+	binding binding
+}
+
+// early lists the types that a session may send before it is in the game.
+type early map[reflect.Type]bool
+
+// Connect joins a bus to a link. Both ends must pass the same types, in any order.
+func Connect(b *Bus, types []Type, link Link) *Network {
+	n := ecs.Singleton[Network](b.world)
+	*n = Network{
+		link: link, bus: b,
+		byType:     map[reflect.Type]*boundType{},
+		allowances: map[SessionID]map[uint64]*allowance{},
+	}
+	n.writer.MapEntity, n.reader.MapEntity = link.ToRemote, link.ToLocal
+	for _, t := range types {
+		n.types = append(n.types, boundType{Type: t, binding: t.bind(b)})
+	}
+	slices.SortFunc(n.types, func(a, b boundType) int { return strings.Compare(a.name, b.name) })
+	for i := range n.types {
+		n.types[i].id = uint64(i)
+		n.byType[n.types[i].goType] = &n.types[i]
+	}
+	return n
+}
+
+// Send queues an event for an audience of clients, to leave at the end of the tick.
+// A session that has left is passed over. If a recipient's reliable queue is
+// full the error says so, and the others are still sent the event.
+func Send[E any](b *Bus, to Audience, event E) error { return send(b, to, event, false) }
+
+// SendToServer queues an event for the server. An event past its type's size or
+// rate is an error here, so a client that heeds errors is never dropped for one.
+func SendToServer[E any](b *Bus, event E) error { return send(b, Server, event, true) }
+
+func send[E any](b *Bus, to Audience, event E, toServer bool) error {
+	n := ecs.Singleton[Network](b.world)
+	t := n.byType[reflect.TypeFor[E]()]
+	var err error
+	switch {
+	case n.bus == nil:
+		err = ErrNoNetwork
+	case t == nil:
+		err = ErrUndeclared
+	case toServer != n.isClient() || !t.goes(toServer):
+		err = ErrDirection
+	default:
+		typed := t.binding.(*typedBinding[E])
+		n.writer.Reset()
+		n.writer.Buf = binary.AppendUvarint(n.writer.Buf, t.id)
+		head := len(n.writer.Buf)
+		typed.scratch = event
+		typed.codec.Write(&typed.scratch, &n.writer)
+		typed.take()
+		err = n.deliver(t, to, len(n.writer.Buf)-head)
+	}
+	if err != nil {
+		return fmt.Errorf("events: sending %v: %w", reflect.TypeFor[E](), err)
+	}
+	return nil
+}
+
+func (n *Network) isClient() bool { return n.link.Roster == nil }
+
+func (t *boundType) goes(toServer bool) bool {
+	return toServer && t.toServer || !toServer && t.toClient
+}
+
+func (n *Network) deliver(t *boundType, to Audience, size int) error {
+	if err := n.writer.Err(); err != nil {
+		return err
+	}
+	if err := t.checkSize(size, n.isClient()); err != nil {
+		return err
+	}
+	if n.isClient() {
+		if err := n.spend(Server, t, senderBurst); err != nil {
+			return err
+		}
+	}
+	n.recipients = to.AppendTo(n.recipients[:0], n.link.Roster)
+	slices.Sort(n.recipients)
+	return n.link.Deliver(slices.Compact(n.recipients), n.writer.Buf, !t.unreliable)
+}
+
+func (t *boundType) checkSize(size int, toServer bool) error {
+	limit := t.maxBytes()
+	if toServer {
+		limit = t.clientBytes
+	}
+	if size > limit {
+		return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, size, limit)
+	}
+	return nil
+}
+
+// Receive subscribes to a network event. On a server, from is the session that
+// sent it, which the sender cannot forge; on a client it is [Server]. A local
+// [Raise] of the same type does not reach the handler.
+func Receive[E any](b *Bus, handler func(from SessionID, event *E), opts ...Option) Subscription {
+	return Subscribe(b, func(r *received[E]) { handler(r.from, &r.event) }, opts...)
+}
+
+// AllowEarly lets a session send E before it is in the game, as a login must.
+func AllowEarly[E any](b *Bus) {
+	types := ecs.Singleton[early](b.world)
+	if *types == nil {
+		*types = early{}
+	}
+	(*types)[reflect.TypeFor[E]()] = true
+}
+
+// Dispatch checks a payload from the other end, and raises its event. Playing
+// says whether the sender is in the game. Reliable is false only for a type
+// that is known and declared unreliable, whose loss the sender must expect.
+func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliable bool, err error) {
+	id, head := binary.Uvarint(payload)
+	if head <= 0 || id >= uint64(len(n.types)) {
+		return true, fmt.Errorf("events: %w", ErrUndeclared)
+	}
+	t := &n.types[id]
+	if err = n.admit(t, from, playing, len(payload)-head); err == nil {
+		n.reader.Reset(payload[head:])
+		err = t.binding.raise(from, &n.reader)
+	}
+	if err != nil {
+		err = fmt.Errorf("events: receiving %s: %w", t.name, err)
+	}
+	return !t.unreliable, err
+}
+
+func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) error {
+	toServer := !n.isClient()
+	if !t.goes(toServer) {
+		return ErrDirection
+	}
+	if err := t.checkSize(size, toServer); err != nil || !toServer {
+		return err
+	}
+	if err := n.spend(from, t, receiverBurst); err != nil {
+		return err
+	}
+	if !playing && !(*ecs.Singleton[early](n.bus.world))[t.goType] {
+		return ErrNotPlaying
+	}
+	return nil
+}
+
+// Forget frees what the network holds for a session that has left.
+func (n *Network) Forget(id SessionID) { delete(n.allowances, id) }
+
+// Bursts, in seconds' worth of a type's rate. The receiver's is the larger
+// because a stalled connection delivers at once what was sent over a long time.
+const (
+	senderBurst   = 2
+	receiverBurst = 32
+)
+
+// allowance is a token bucket that counts what has been used, so that it starts full.
+type allowance struct {
+	used float64
+	at   time.Time
+}
+
+func (n *Network) spend(who SessionID, t *boundType, burst float64) error {
+	if n.allowances[who] == nil {
+		n.allowances[who] = map[uint64]*allowance{}
+	}
+	a, now := n.allowances[who][t.id], n.link.Now()
+	if a == nil {
+		a = &allowance{at: now}
+		n.allowances[who][t.id] = a
+	}
+	a.used, a.at = max(a.used-max(now.Sub(a.at).Seconds(), 0)*t.perSecond, 0), now
+	if a.used+1 > burst*max(t.perSecond, 1) {
+		return fmt.Errorf("%w: the limit is %v a second", ErrTooFast, t.perSecond)
+	}
+	a.used++
+	return nil
+}

@@ -1,0 +1,86 @@
+package tickwire
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// Our messages, in the range that GoldSrc leaves to games. 66 is avoided: at the
+// head of a fragmented message it could begin the marker of a compressed one.
+const (
+	opState      netchan.Opcode = 64 // to the client: a state packet
+	opAck        netchan.Opcode = 65 // to the server: an acknowledgement of state packets
+	opEvent      netchan.Opcode = 67 // a reliable event; to the client it follows a uvarint tick
+	opLossyEvent netchan.Opcode = 68 // an unreliable one, likewise
+	opAttach     netchan.Opcode = 69 // to the client: u32 index and u32 generation of its entity
+
+	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
+	FirstRawOpcode netchan.Opcode = 96
+)
+
+// A hello rides in the request to connect.
+//
+//	"TW", u8 version, u64 schema hash, the game's token
+type hello struct {
+	schema uint64
+	token  []byte
+}
+
+const (
+	helloMagic   = "TW"
+	helloVersion = 1
+	helloLen     = len(helloMagic) + 1 + 8
+
+	// MaxToken bounds [ClientConfig.Token].
+	MaxToken = netchan.MaxHello - helloLen
+)
+
+func (h hello) encode() []byte {
+	return append(binary.LittleEndian.AppendUint64(append([]byte(helloMagic), helloVersion), h.schema), h.token...)
+}
+
+func parseHello(b []byte) (hello, error) {
+	if len(b) < helloLen || string(b[:len(helloMagic)]) != helloMagic {
+		return hello{}, errNotTickwire
+	}
+	if version := b[len(helloMagic)]; version != helloVersion {
+		return hello{}, fmt.Errorf("the client speaks version %d of Tickwire's protocol, and the server %d", version, helloVersion)
+	}
+	return hello{binary.LittleEndian.Uint64(b[len(helloMagic)+1:]), b[helloLen:]}, nil
+}
+
+// A welcome rides in the accept. A client ignores bytes after those that it knows.
+//
+//	u16 ticks a second
+func encodeWelcome(tickRate int) []byte {
+	return binary.LittleEndian.AppendUint16(nil, uint16(tickRate))
+}
+
+func parseWelcome(b []byte) (tickRate int, ok bool) {
+	if len(b) < 2 {
+		return 0, false
+	}
+	tickRate = int(binary.LittleEndian.Uint16(b))
+	return tickRate, tickRate >= 1 && tickRate <= MaxTickRate
+}
+
+func encodeAttach(e ecs.Entity) []byte {
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, e.Index()), e.Generation())
+}
+
+func parseAttach(b []byte) (ecs.Entity, bool) {
+	if len(b) != 8 {
+		return ecs.Entity{}, false
+	}
+	return ecs.EntityAt(binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[4:])), true
+}
+
+func sendEvent(conn *netchan.Conn, payload []byte, reliable bool) error {
+	if reliable {
+		return conn.Send(opEvent, payload)
+	}
+	return conn.SendUnreliable(opLossyEvent, payload)
+}

@@ -1,0 +1,73 @@
+package pvs
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// Limits and defaults.
+const (
+	// MaxCoordinate bounds each axis of a position. An entity beyond it stays where it was last filed.
+	MaxCoordinate = 1e9
+	// MinChunkSize keeps the chunk numbers of every legal position within 32 bits.
+	MinChunkSize = 0.5
+	// MaxRangeChunks bounds a viewer's range, in chunks. To see further, use [View.SeeAll].
+	MaxRangeChunks = 256
+	// MaxViews is how many views an index holds at once.
+	MaxViews = math.MaxUint16
+
+	defaultChunkSize = 8
+)
+
+// Config tunes an [Index]. The zero value works.
+type Config struct {
+	// ChunkSize is the side of a chunk, in world units. Zero means 8.
+	ChunkSize float64
+	// Hysteresis is how far an entity or a viewer must go past a chunk's border
+	// before it counts as having crossed. It never hides what is in range: views
+	// reach that much further. Zero means a sixteenth of a chunk; negative means none.
+	Hysteresis float64
+	// Disabled puts everything in range of every view. What forbids still forbids.
+	Disabled bool
+}
+
+func (c Config) resolved() (Config, error) {
+	c.ChunkSize = cmp.Or(c.ChunkSize, defaultChunkSize)
+	if !(c.ChunkSize >= MinChunkSize && c.ChunkSize <= MaxCoordinate) {
+		return c, fmt.Errorf("pvs: ChunkSize is %v; want %v to %v", c.ChunkSize, MinChunkSize, MaxCoordinate)
+	}
+	c.Hysteresis = max(cmp.Or(c.Hysteresis, c.ChunkSize/16), 0)
+	if !(c.Hysteresis <= c.ChunkSize) {
+		return c, fmt.Errorf("pvs: Hysteresis is %v; want at most a chunk (%v)", c.Hysteresis, c.ChunkSize)
+	}
+	return c, nil
+}
+
+// Layers is a set of up to 32 layers, whose meanings the game chooses.
+type Layers uint32
+
+// Visibility is the component that restricts who sees an entity and its
+// descendants. It is never sent. Dirty it after a change.
+type Visibility struct {
+	// Layers are those that a view needs, all of them.
+	Layers Layers
+	// ServerOnly hides the entity from every view.
+	ServerOnly bool
+	// Container shows the entity's descendants only to views with access: its
+	// holder (the owner of the entity, or else of its nearest owned ancestor),
+	// those that have opened it, and those with a viewer inside it.
+	Container bool
+	// Private is as Container, but hides the entity itself too.
+	Private bool
+	// Weight multiplies this entity's priority when not everything fits a
+	// client's budget. Zero means 1; it is held to 0.01 to 100.
+	Weight float64
+}
+
+// ValidPosition reports whether p is finite and within [MaxCoordinate].
+func ValidPosition(p ecs.Vec2) bool {
+	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate
+}

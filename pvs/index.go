@@ -1,0 +1,209 @@
+package pvs
+
+import (
+	"errors"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// An Index follows a world's transforms and hierarchy, and files its entities in chunks.
+type Index struct {
+	cfg        Config
+	world      *ecs.World
+	transforms *ecs.Store[ecs.Transform]
+	maps       *ecs.Store[ecs.Map]
+	grids      *ecs.Store[ecs.Grid]
+	rules      *ecs.Store[Visibility]
+
+	movedCursor, rulesCursor ecs.Cursor
+
+	nodes   []node // by entity index
+	pending []uint32
+	touches []Touch
+
+	space      *frame // the default one
+	frames     map[uint32]*frame
+	strips     []*strip // strip 0 has no frame, and holds Everywhere
+	idleStrips []stripID
+	freeStrips []stripID
+
+	views      []*View // by slot; slot 0 is everyone
+	everyone   *View   // holds the overrides for all views, and is no view itself
+	grants     map[uint32]*grants
+	staleViews []*View
+	scratch    viewScratch
+
+	fedAt       ecs.Tick // of the feed's last Update; zero if the index only serves queries
+	hits        []hit
+	foundStrips []stripID
+}
+
+// node is what the index knows of one entity, in half a cache line.
+type node struct {
+	entity ecs.Entity // zero while the slot is free
+	cell   cell       // of home
+	home   Bucket     // a descendant's is its filed ancestor's
+	slot   int32      // among home's members, if filed
+	layers Layers     // its own and its ancestors'
+	flags  nodeFlags
+	owner  uint16 // a view's slot, or 0
+}
+
+type nodeFlags uint16
+
+const (
+	filed      nodeFlags = 1 << iota // a direct member of home
+	anchor                           // filed in a chunk, by its position
+	isFrame                          // a map or a grid
+	serverOnly                       // itself or by an ancestor
+	guarded                          // private, or below something private or a container
+	container
+	private
+	weighted
+	granted // has an entry in Index.grants
+	global  // overridden for everyone
+	pending // must be refreshed, with its subtree
+	touched // listed in this tick's touches
+)
+
+func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
+
+// bucket is where n's changes are announced.
+func (n *node) bucket() Bucket {
+	if n.is(global) {
+		return Everywhere
+	}
+	return n.home
+}
+
+type indexSlot struct{ index *Index }
+
+// NewIndex gives a world its index. A server does this for its own world.
+func NewIndex(w *ecs.World, cfg Config) (*Index, error) {
+	slot := ecs.Singleton[indexSlot](w)
+	if slot.index != nil {
+		return nil, errors.New("pvs: the world already has an index")
+	}
+	cfg, err := cfg.resolved()
+	if err != nil {
+		return nil, err
+	}
+	slot.index = newIndex(w, cfg)
+	return slot.index, nil
+}
+
+// IndexOf returns a world's index, and makes one with the default [Config] if
+// there is none. So a client pays for an index only if it asks for one.
+func IndexOf(w *ecs.World) *Index {
+	slot := ecs.Singleton[indexSlot](w)
+	if slot.index == nil {
+		cfg, _ := Config{}.resolved() // the defaults are valid
+		slot.index = newIndex(w, cfg)
+	}
+	return slot.index
+}
+
+func newIndex(w *ecs.World, cfg Config) *Index {
+	ix := &Index{
+		cfg:        cfg,
+		world:      w,
+		transforms: ecs.StoreOf[ecs.Transform](w),
+		maps:       ecs.StoreOf[ecs.Map](w),
+		grids:      ecs.StoreOf[ecs.Grid](w),
+		rules:      ecs.StoreOf[Visibility](w),
+		frames:     map[uint32]*frame{},
+		grants:     map[uint32]*grants{},
+		strips:     []*strip{{refs: 1}},
+	}
+	ix.space = ix.newFrame(ecs.Entity{})
+	ix.everyone = &View{index: ix}
+	ix.views = []*View{ix.everyone}
+	for e := range w.Entities() {
+		ix.spawned(e)
+	}
+	w.Observe(ecs.Hooks{
+		Spawned:    ix.spawned,
+		Deleting:   ix.deleting,
+		Added:      ix.recomposed,
+		Removing:   ix.recomposed,
+		Reparented: func(e, _, _ ecs.Entity) { ix.markPending(e) },
+	})
+	return ix
+}
+
+// Config returns the index's settings, with the defaults filled in.
+func (ix *Index) Config() Config { return ix.cfg }
+
+// nodeOf is nil for a handle that is not alive.
+func (ix *Index) nodeOf(e ecs.Entity) *node {
+	if i := e.Index(); !e.IsZero() && int64(i) < int64(len(ix.nodes)) && ix.nodes[i].entity == e {
+		return &ix.nodes[i]
+	}
+	return nil
+}
+
+func (ix *Index) spawned(e ecs.Entity) {
+	for int(e.Index()) >= len(ix.nodes) {
+		ix.nodes = append(ix.nodes, node{home: Nowhere})
+	}
+	ix.nodes[e.Index()].entity = e
+	ix.markPending(e)
+}
+
+func (ix *Index) deleting(e ecs.Entity) {
+	n := ix.nodeOf(e)
+	if n == nil {
+		return
+	}
+	i := e.Index()
+	ix.touch(i)
+	ix.unfile(i)
+	ix.dropFrame(i)
+	ix.dropGrants(i)
+	if n.owner != 0 {
+		delete(ix.views[n.owner].owned, e)
+	}
+	*n = node{home: Nowhere, flags: touched}
+}
+
+func (ix *Index) recomposed(e ecs.Entity, c ecs.ComponentID) {
+	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
+		ix.markPending(e)
+	}
+}
+
+func (ix *Index) markPending(e ecs.Entity) {
+	if n := ix.nodeOf(e); n != nil && !n.is(pending) {
+		n.flags |= pending
+		ix.pending = append(ix.pending, e.Index())
+	}
+}
+
+// touch tells the feed that who sees entity i may be about to change.
+func (ix *Index) touch(i uint32) {
+	n := &ix.nodes[i]
+	if !n.is(touched) {
+		n.flags |= touched
+		ix.touches = append(ix.touches, Touch{Index: i, From: n.bucket()})
+	}
+	ix.pokeOverriders(i)
+}
+
+// tickEnding reads the tick's changes before the world forgets them.
+func (ix *Index) tickEnding() {
+	if ix.fedAt == ix.world.Tick() {
+		return // the feed has, and leaves nothing to change between its Done and here
+	}
+	ix.catchUp()
+	if ix.fedAt == 0 {
+		ix.forgetTouches()
+	}
+}
+
+func (ix *Index) forgetTouches() {
+	for _, t := range ix.touches {
+		ix.nodes[t.Index].flags &^= touched
+	}
+	ix.touches = ix.touches[:0]
+	ix.freeIdleStrips()
+}

@@ -1,0 +1,216 @@
+package pvs
+
+import "github.com/tickwire/tickwire/ecs"
+
+// sync brings the index up to date in mid-tick, at the cost of what changed since the last time.
+func (ix *Index) sync() {
+	for e := range ix.rules.Drain(&ix.rulesCursor) {
+		ix.markPending(e)
+	}
+	ix.refreshPending()
+	for e, t := range ix.transforms.Drain(&ix.movedCursor) {
+		ix.moved(e, t)
+	}
+}
+
+// catchUp is sync for the end of a tick. It reads every change of the tick
+// again, since a pointer from Mut may have been written after a sync.
+func (ix *Index) catchUp() {
+	for e := range ix.rules.Changed() {
+		ix.markPending(e)
+	}
+	ix.refreshPending()
+	for e, t := range ix.transforms.Changed() {
+		if n := &ix.nodes[e.Index()]; !n.is(anchor) || !ix.holds(n.cell, t.Pos) {
+			ix.moved(e, t)
+		}
+	}
+}
+
+// holds reports whether an entity that is filed in c may stay there when at p.
+func (ix *Index) holds(c cell, p ecs.Vec2) bool {
+	size, slack := ix.cfg.ChunkSize, ix.cfg.Hysteresis
+	dx, dy := p.X-float64(c.x)*size, p.Y-float64(c.y)*size
+	return dx >= -slack && dx < size+slack && dy >= -slack && dy < size+slack
+}
+
+func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
+	n := ix.nodeOf(e)
+	switch {
+	case n == nil || n.home == Everywhere:
+	case n.is(anchor):
+		if !ix.holds(n.cell, t.Pos) && ValidPosition(t.Pos) {
+			ix.touch(e.Index())
+			ix.fileAt(e.Index(), ix.frameOf(n), t.Pos)
+			ix.rehomeChildren(e)
+		}
+	case n.is(isFrame):
+		ix.frameOf(n).setPose(*t)
+	default:
+		ix.extendReach(ix.frameOf(n), e, ix.offsetOf(ix.world.Parent(e)))
+	}
+}
+
+func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
+	c := ix.cellAt(p)
+	ix.file(i, ix.stripAt(f, stripKey(c)).first()+Bucket(c.x&(StripLen-1)))
+	ix.nodes[i].cell = c
+	f.bounds = f.bounds.hull(rect{c, c})
+}
+
+func (ix *Index) rehomeChildren(e ecs.Entity) {
+	parent := &ix.nodes[e.Index()]
+	for child := range ix.world.Children(e) {
+		ix.touch(child.Index())
+		n := &ix.nodes[child.Index()]
+		n.home, n.cell = parent.home, parent.cell
+		ix.rehomeChildren(child)
+	}
+}
+
+// localPos is the origin for an entity without a usable position.
+func (ix *Index) localPos(e ecs.Entity) ecs.Vec2 {
+	if t := ix.transforms.Get(e); t != nil && ValidPosition(t.Pos) {
+		return t.Pos
+	}
+	return ecs.Vec2{}
+}
+
+// offsetOf bounds e's distance from the ancestor that it is filed under, however they turn.
+func (ix *Index) offsetOf(e ecs.Entity) float64 {
+	offset := 0.0
+	for ; !e.IsZero() && !ix.nodes[e.Index()].is(filed); e = ix.world.Parent(e) {
+		offset += ix.localPos(e).Len()
+	}
+	return offset
+}
+
+func (ix *Index) extendReach(f *frame, e ecs.Entity, parentOffset float64) {
+	offset := parentOffset + ix.localPos(e).Len()
+	f.reach = max(f.reach, offset)
+	for child := range ix.world.Children(e) {
+		ix.extendReach(f, child, offset)
+	}
+}
+
+func (ix *Index) refreshPending() {
+	for _, i := range ix.pending {
+		if n := &ix.nodes[i]; n.is(pending) && !ix.hasPendingAncestor(n.entity) {
+			ix.refresh(n.entity, ix.nodeOf(ix.world.Parent(n.entity)))
+		}
+	}
+	ix.pending = ix.pending[:0]
+	ix.refreshOverriddenAncestors()
+}
+
+func (ix *Index) hasPendingAncestor(e ecs.Entity) bool {
+	for e = ix.world.Parent(e); !e.IsZero(); e = ix.world.Parent(e) {
+		if ix.nodes[e.Index()].is(pending) {
+			return true
+		}
+	}
+	return false
+}
+
+// refresh works out afresh all that a subtree inherits. The parent is nil for a root.
+func (ix *Index) refresh(e ecs.Entity, parent *node) {
+	n := ix.nodeOf(e)
+	if n == nil {
+		return // it is being deleted, and a hook is asking questions
+	}
+	ix.touch(e.Index())
+	n.flags &^= pending
+	ix.place(n, parent)
+	ix.inheritRules(n, parent)
+	ix.inheritOverrides(n, parent)
+	for child := range ix.world.Children(e) {
+		ix.refresh(child, n)
+	}
+}
+
+func (ix *Index) place(n, parent *node) {
+	e, i := n.entity, n.entity.Index()
+	var in *frame // the frame that e is directly in, if any
+	switch {
+	case parent == nil:
+		in = ix.space
+	case parent.is(isFrame):
+		in = ix.frameOf(parent)
+	}
+
+	wasAnchor := n.is(anchor)
+	n.flags &^= anchor
+	switch {
+	case parent == nil && ix.maps.Has(e):
+		ix.makeFrame(n, nil)
+	case in != nil && in.space == nil && ix.grids.Has(e):
+		ix.makeFrame(n, in)
+	case parent == nil && !ix.transforms.Has(e):
+		ix.dropFrame(i)
+		ix.file(i, Everywhere)
+	case in != nil:
+		ix.dropFrame(i)
+		n.flags |= anchor
+		t := ix.transforms.Get(e)
+		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.holds(n.cell, t.Pos) || !ValidPosition(t.Pos))
+		if !stays {
+			ix.fileAt(i, in, ix.localPos(e))
+		}
+	default:
+		ix.dropFrame(i)
+		ix.unfile(i)
+		n.home, n.cell = parent.home, parent.cell
+		if f := ix.frameOf(n); f != nil {
+			f.reach = max(f.reach, ix.offsetOf(e))
+		}
+	}
+}
+
+// makeFrame makes n a grid in space, or a map if space is nil.
+func (ix *Index) makeFrame(n *node, space *frame) {
+	i := n.entity.Index()
+	if !n.is(isFrame) {
+		ix.frames[i] = ix.newFrame(n.entity)
+		n.flags |= isFrame
+	}
+	f := ix.frames[i]
+	f.moveTo(space)
+	f.setPose(ecs.Transform{})
+	if t := ix.transforms.Get(n.entity); t != nil {
+		f.setPose(*t)
+	}
+	ix.file(i, f.self.first())
+}
+
+func (ix *Index) dropFrame(i uint32) {
+	if n := &ix.nodes[i]; n.is(isFrame) {
+		n.flags &^= isFrame
+		ix.frames[i].moveTo(nil)
+		ix.release(ix.frames[i].self)
+		delete(ix.frames, i)
+	}
+}
+
+func (ix *Index) inheritRules(n, parent *node) {
+	n.flags &^= serverOnly | guarded | container | private | weighted
+	n.layers = 0
+	if parent != nil {
+		n.layers = parent.layers
+		n.flags |= parent.flags & (serverOnly | guarded)
+		n.set(guarded, parent.is(guarded|container))
+	}
+	if rule := ix.rules.Get(n.entity); rule != nil {
+		n.layers |= rule.Layers
+		n.set(serverOnly, rule.ServerOnly || n.is(serverOnly))
+		n.set(guarded, rule.Private || n.is(guarded))
+		n.set(container, rule.Container)
+		n.set(private, rule.Private)
+		n.set(weighted, rule.Weight != 0)
+	}
+}
+
+func (n *node) set(f nodeFlags, on bool) {
+	if n.flags &^= f; on {
+		n.flags |= f
+	}
+}

@@ -1,0 +1,246 @@
+package pvs
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// A sight is the chunks of one frame that a viewer covers. It covers the frame's own entity too.
+type sight struct {
+	frame  *frame
+	chunks rect
+	centre cell
+}
+
+// A span is some of the buckets of one strip, a bit for each.
+type span struct {
+	strip stripID
+	mask  uint16
+}
+
+// viewScratch is reused by one view after another.
+type viewScratch struct {
+	sights []sight
+	spans  []span
+	within []ecs.Entity
+}
+
+// update moves the view to where its viewers now are, and records what that changed.
+func (v *View) update() {
+	ix := v.index
+	fresh := v.spans == nil
+	v.change = ViewChange{Gained: v.change.Gained[:0], Lost: v.change.Lost[:0], Jumped: fresh}
+	rights := v.asked
+	rights.all = (rights.all || ix.cfg.Disabled) && !rights.none
+	if v.rights.none && !rights.none || rights.all && !v.rights.all {
+		v.change.Jumped = true
+	}
+	ix.scratch.within = ix.scratch.within[:0]
+
+	for i := len(v.viewers) - 1; i >= 0; i-- {
+		w := &v.viewers[i]
+		n := ix.nodeOf(w.entity)
+		if n == nil {
+			v.RemoveViewer(w.entity)
+			continue
+		}
+		rights.layers |= n.layers
+		if n.is(guarded) {
+			ix.scratch.within = ix.appendGuards(ix.scratch.within, w.entity)
+		}
+		v.look(w, n)
+	}
+
+	if fresh || rights != v.rights || !slices.Equal(v.within, ix.scratch.within) {
+		v.rights, v.within = rights, append(v.within[:0], ix.scratch.within...)
+		v.change.All = true
+	}
+	if v.reshape {
+		v.reshape = false
+		v.cover()
+	}
+}
+
+func (ix *Index) appendGuards(dst []ecs.Entity, e ecs.Entity) []ecs.Entity {
+	for guards := private; !e.IsZero(); guards = private | container {
+		if ix.nodes[e.Index()].is(guards) {
+			dst = append(dst, e)
+		}
+		e = ix.world.Parent(e)
+	}
+	return dst
+}
+
+// look works out one viewer's sights. The first is always that of its space.
+func (v *View) look(w *viewer, n *node) {
+	ix := v.index
+	sights := ix.scratch.sights[:0]
+	if home := ix.frameOf(n); home != nil {
+		space := cmp.Or(home.space, home)
+		p := ix.positionIn(space, w.entity)
+		if !ValidPosition(p) {
+			sights = append(sights, w.sights...) // it stays where it was
+		} else {
+			sights = append(sights, ix.sightOf(w, space, p))
+			for _, grid := range space.grids {
+				if s := ix.sightOf(w, grid, grid.pose.Unapply(p)); !s.chunks.empty() {
+					sights = append(sights, s)
+				}
+			}
+		}
+		sights = withOwnPlace(sights, n, home, space)
+		if len(w.sights) == 0 || w.sights[0].frame != sights[0].frame || !w.sights[0].chunks.has(sights[0].centre) {
+			v.change.Jumped = true
+		}
+	}
+	same := func(a, b sight) bool { return a.frame == b.frame && a.chunks == b.chunks }
+	if !slices.EqualFunc(sights, w.sights, same) {
+		v.reshape = true
+	}
+	w.sights, ix.scratch.sights = append(w.sights[:0], sights...), sights
+}
+
+// withOwnPlace makes sure that a viewer sees itself and its ancestors, even if it is far from its root.
+func withOwnPlace(sights []sight, n *node, home, space *frame) []sight {
+	if !slices.ContainsFunc(sights, func(s sight) bool { return s.frame == space }) {
+		sights = append(sights, sight{space, noRect, cell{}})
+	}
+	own := sight{home, rect{n.cell, n.cell}, n.cell}
+	if n.is(isFrame) {
+		own.chunks = noRect
+	}
+	for _, s := range sights {
+		if s.frame == home && (n.is(isFrame) || s.chunks.has(n.cell)) {
+			return sights
+		}
+	}
+	return append(sights, own)
+}
+
+// positionIn is where e is in a frame that holds it.
+func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec2 {
+	if e == f.entity {
+		return ecs.Vec2{}
+	}
+	var p ecs.Vec2
+	if t := ix.transforms.Get(e); t != nil {
+		p = t.Pos
+	}
+	for e = ix.world.Parent(e); e != f.entity && !e.IsZero(); e = ix.world.Parent(e) {
+		if t := ix.transforms.Get(e); t != nil {
+			p = t.Apply(p)
+		}
+	}
+	return p
+}
+
+// sightOf takes the chunks within one margin of the viewer's square, since an
+// entity in range may be filed that far outside it, and keeps those that it had
+// until they are two margins away.
+func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
+	half, margin := w.reach, ix.cfg.Hysteresis
+	if f.space != nil {
+		half *= f.stretch
+	}
+	chunks := ix.square(p, half+margin)
+	for _, old := range w.sights {
+		if old.frame == f {
+			if chunks != old.chunks {
+				chunks = chunks.hull(old.chunks.intersect(ix.square(p, half+2*margin)))
+			}
+			break
+		}
+	}
+	if f.space != nil {
+		chunks = chunks.intersect(f.bounds)
+	}
+	return sight{f, chunks, ix.cellAt(p)}
+}
+
+// cover turns the sights into buckets.
+func (v *View) cover() {
+	ix := v.index
+	spans := append(ix.scratch.spans[:0], span{Everywhere.strip(), 1})
+	for _, w := range v.viewers {
+		for _, s := range w.sights {
+			spans = ix.appendSpans(spans, s)
+		}
+	}
+	spans = merged(spans)
+	for _, s := range spans {
+		ix.strips[s.strip].refs++
+	}
+	for _, s := range v.spans {
+		ix.release(s.strip)
+	}
+	v.change.Gained = appendRuns(v.change.Gained, spans, v.spans)
+	v.change.Lost = appendRuns(v.change.Lost, v.spans, spans)
+	v.runs = appendRuns(v.runs[:0], spans, nil)
+	v.spans, ix.scratch.spans = append(v.spans[:0], spans...), spans
+}
+
+func (ix *Index) appendSpans(spans []span, s sight) []span {
+	// A viewer with no valid position keeps its old sights, whose frames may be gone.
+	if s.frame != ix.space && ix.frames[s.frame.entity.Index()] != s.frame {
+		return spans
+	}
+	if s.frame != ix.space {
+		spans = append(spans, span{s.frame.self, 1})
+	}
+	for y := s.chunks.min.y; y <= s.chunks.max.y; y++ {
+		for x := s.chunks.min.x; x <= s.chunks.max.x; {
+			last := min(x|(StripLen-1), s.chunks.max.x)
+			mask := (1<<(last-x+1) - 1) << (x & (StripLen - 1))
+			spans = append(spans, span{ix.stripAt(s.frame, stripKey(cell{x, y})), uint16(mask)})
+			x = last + 1
+		}
+	}
+	return spans
+}
+
+// merged sorts spans, and joins those of one strip.
+func merged(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.strip, b.strip) })
+	out := spans[:1]
+	for _, s := range spans[1:] {
+		if last := &out[len(out)-1]; last.strip == s.strip {
+			last.mask |= s.mask
+		} else {
+			out = append(out, s)
+		}
+	}
+	return out
+}
+
+func maskOf(spans []span, id stripID) uint16 {
+	lo, hi := 0, len(spans)
+	for lo < hi {
+		if mid := (lo + hi) / 2; spans[mid].strip < id {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	if lo < len(spans) && spans[lo].strip == id {
+		return spans[lo].mask
+	}
+	return 0
+}
+
+func (v *View) covers(b Bucket) bool { return maskOf(v.spans, b.strip())>>(b%StripLen)&1 != 0 }
+
+// appendRuns appends the buckets that are in spans but not in except.
+func appendRuns(runs []Run, spans, except []span) []Run {
+	for _, s := range spans {
+		for mask := s.mask &^ maskOf(except, s.strip); mask != 0; {
+			first := bits.TrailingZeros16(mask)
+			end := first + bits.TrailingZeros16(^(mask >> first))
+			runs = append(runs, Run{s.strip.first() + Bucket(first), s.strip.first() + Bucket(end)})
+			mask &^= 1<<end - 1
+		}
+	}
+	return runs
+}

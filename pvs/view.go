@@ -1,0 +1,226 @@
+package pvs
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// A View is what one session may see. Changes to its viewers, layers,
+// [View.SeeAll] and [View.Suspend] take effect at the end of the tick. Any entity that it names may be deleted.
+type View struct {
+	index  *Index
+	slot   uint16
+	closed bool
+
+	viewers []viewer
+	asked   viewRights // what the game has set
+	rights  viewRights // what is in force, with the viewers' own layers
+
+	overrides []ecs.Entity
+	ancestors []ecs.Entity // of the overrides
+	stale     bool         // ancestors must be worked out again
+	opened    map[ecs.Entity]bool
+	owned     map[ecs.Entity]bool
+	within    []ecs.Entity // the guarded places that a viewer is in
+
+	spans   []span // the buckets covered, in order
+	runs    []Run  // the same
+	reshape bool   // a viewer has gone, or the view is new
+	change  ViewChange
+	pokes   []uint32
+}
+
+type viewRights struct {
+	layers Layers
+	all    bool
+	none   bool
+}
+
+type viewer struct {
+	entity ecs.Entity
+	reach  float64
+	sights []sight
+}
+
+// NewView makes a view with no viewers. It fails only past [MaxViews].
+func (ix *Index) NewView() (*View, error) {
+	slot := slices.Index(ix.views, nil)
+	if slot < 0 {
+		if slot = len(ix.views); slot > MaxViews {
+			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
+		}
+		ix.views = append(ix.views, nil)
+	}
+	v := &View{
+		index:   ix,
+		slot:    uint16(slot),
+		reshape: true,
+		opened:  map[ecs.Entity]bool{},
+		owned:   map[ecs.Entity]bool{},
+	}
+	ix.views[slot] = v
+	return v, nil
+}
+
+// Close ends the view, with its overrides and ownership. It then sees nothing.
+func (v *View) Close() {
+	if v.closed {
+		return
+	}
+	v.revokeAll()
+	for _, s := range v.spans {
+		v.index.release(s.strip)
+	}
+	v.index.views[v.slot] = nil
+	v.closed, v.viewers, v.spans, v.runs = true, nil, nil, nil
+}
+
+// AddViewer makes the view see at least the square that reaches this far each
+// way from e, or changes the reach of a viewer that it has. The view also gains
+// e's layers, and access to whatever e is inside, so that it sees e itself.
+func (v *View) AddViewer(e ecs.Entity, reach float64) error {
+	if limit := MaxRangeChunks * v.index.cfg.ChunkSize; !(reach >= 0 && reach <= limit) {
+		return fmt.Errorf("pvs: the range of viewer %v is %v; want 0 to %v", e, reach, limit)
+	}
+	if v.index.nodeOf(e) == nil {
+		return fmt.Errorf("pvs: viewer %v is not alive", e)
+	}
+	for i := range v.viewers {
+		if v.viewers[i].entity == e {
+			v.viewers[i].reach = reach
+			return nil
+		}
+	}
+	v.viewers = append(v.viewers, viewer{entity: e, reach: reach})
+	return nil
+}
+
+// RemoveViewer undoes [View.AddViewer].
+func (v *View) RemoveViewer(e ecs.Entity) {
+	v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return w.entity == e })
+	v.reshape = true
+}
+
+// Viewers yields each viewer with its range.
+func (v *View) Viewers() iter.Seq2[ecs.Entity, float64] {
+	return func(yield func(ecs.Entity, float64) bool) {
+		for _, w := range v.viewers {
+			if v.index.nodeOf(w.entity) != nil && !yield(w.entity, w.reach) {
+				return
+			}
+		}
+	}
+}
+
+// SetLayers sets the layers that the view may see. It starts with none.
+func (v *View) SetLayers(l Layers) { v.asked.layers = l }
+
+// SeeAll puts everything in the view's range, on every map, or ends that. What forbids still forbids.
+func (v *View) SeeAll(on bool) { v.asked.all = on }
+
+// Suspend makes the view see nothing at all, or ends that. It keeps its settings meanwhile.
+func (v *View) Suspend(on bool) { v.asked.none = on }
+
+// A Reason says why a view sees an entity or does not.
+type Reason uint8
+
+// The reasons, those that hide first.
+const (
+	NotAlive Reason = iota
+	Suspended
+	ServerOnly
+	WrongLayer
+	NoAccess
+	OutOfRange
+	InRange
+	Overridden
+	Placeless
+	SeesAll
+)
+
+// Visible reports whether the reason is one for seeing.
+func (r Reason) Visible() bool { return r >= InRange }
+
+func (r Reason) String() string {
+	return [...]string{
+		NotAlive:   "not alive",
+		Suspended: "the view is suspended or closed",
+		ServerOnly: "server-only",
+		WrongLayer: "on a layer that the view lacks",
+		NoAccess:   "private, or in a container that the view has no access to",
+		OutOfRange: "out of range",
+		InRange:    "in range",
+		Overridden: "overridden",
+		Placeless:  "has no place, so is in range of all",
+		SeesAll:    "the view has no range limit",
+	}[r]
+}
+
+// Why says whether the view sees e, and why. It judges e as it is now, from
+// where the view was at the end of the last tick.
+func (v *View) Why(e ecs.Entity) Reason {
+	v.index.sync()
+	if v.index.nodeOf(e) == nil {
+		return NotAlive
+	}
+	return v.judge(e.Index())
+}
+
+// Sees is short for Why(e).Visible().
+func (v *View) Sees(e ecs.Entity) bool { return v.Why(e).Visible() }
+
+func (v *View) judge(i uint32) Reason {
+	n := &v.index.nodes[i]
+	switch {
+	case n.entity.IsZero():
+		return NotAlive
+	case v.rights.none || v.closed:
+		return Suspended
+	case n.is(serverOnly):
+		return ServerOnly
+	case n.layers&^v.rights.layers != 0:
+		return WrongLayer
+	case n.is(guarded) && !v.admitted(n.entity):
+		return NoAccess
+	case n.home == Everywhere:
+		return Placeless
+	case v.rights.all:
+		return SeesAll
+	case v.covers(n.home):
+		return InRange
+	case n.is(global) || n.is(granted) && v.index.grants[i].overrides(v):
+		return Overridden
+	}
+	return OutOfRange
+}
+
+// admitted reports whether the view has access to everything that guards e.
+func (v *View) admitted(e ecs.Entity) bool {
+	ix := v.index
+	guards := private
+	for ; !e.IsZero(); e = ix.world.Parent(e) {
+		if ix.nodes[e.Index()].is(guards) && !v.holds(e) && !v.opened[e] && !slices.Contains(v.within, e) {
+			return false
+		}
+		guards = private | container
+	}
+	return true
+}
+
+func (v *View) holds(e ecs.Entity) bool {
+	for ; !e.IsZero(); e = v.index.world.Parent(e) {
+		if owner := v.index.nodes[e.Index()].owner; owner != 0 {
+			return owner == v.slot
+		}
+	}
+	return false
+}
+
+func (v *View) poke(i uint32) {
+	if v.slot != 0 && !v.closed {
+		v.pokes = append(v.pokes, i)
+	}
+}

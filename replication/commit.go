@@ -1,0 +1,192 @@
+package replication
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// maxSharedLen bounds a shared record, so that a client's packets fill well. A longer one takes the slow path.
+const maxSharedLen = 400
+
+// commit brings the last sent state up to this tick, and writes the bulletin.
+func (s *Source) commit() {
+	// The world's change lists cover one tick, so a source that missed one reads everything.
+	first, missed := s.now.tick == 0, s.world.Tick() != s.now.tick+1
+	all := first || missed
+	s.now.tick = s.world.Tick()
+	s.bulletin.reset()
+	s.noticed = s.noticed[:0]
+
+	for _, t := range s.feed.Update() {
+		s.restructure(t.Index)
+		if t.From != pvs.Nowhere {
+			s.bulletin.notes.add(t.From, t.Index)
+		}
+	}
+	if first {
+		for e := range s.world.Entities() {
+			s.restructure(e.Index())
+		}
+	}
+	s.now.width = indexWidth(len(s.motions))
+
+	s.commitComponents(all)
+	// Transforms come last, so that one that only moved is published while it is still in the cache.
+	perUnit := 1 / s.schema.step
+	for e, t := range s.transforms.Changed() {
+		if m := &s.motions[e.Index()]; s.commitTransform(e, m, t, perUnit) {
+			s.publish(e.Index(), m)
+		}
+	}
+	if all || s.audit {
+		s.commitUndirtiedTransforms(perUnit, !all)
+	}
+	for _, i := range s.noticed {
+		if m := &s.motions[i]; !m.is(published) {
+			s.publish(i, m)
+		}
+	}
+	s.bulletin.seal()
+}
+
+// notice lists entity i for publishing.
+func (s *Source) notice(i uint32, flags entityFlags) *motion {
+	m := &s.motions[i]
+	if m.noticed != s.now.tick {
+		m.noticed = s.now.tick
+		m.flags &^= tickFlags
+		s.noticed = append(s.noticed, i)
+	}
+	m.flags |= flags
+	return m
+}
+
+// enlist makes an entity one that clients are sent, for the rest of its life.
+func (s *Source) enlist(i uint32) {
+	if !s.motions[i].is(networked) {
+		s.notice(i, networked|noted)
+	}
+}
+
+// restructure follows a spawn, a deletion, or a change of parent or of having a transform.
+func (s *Source) restructure(i uint32) {
+	for int(i) >= len(s.motions) {
+		s.motions, s.details = append(s.motions, motion{}), append(s.details, detail{})
+	}
+	m, d, e := s.notice(i, noted), &s.details[i], s.feed.Entity(i)
+	if m.generation != e.Generation() {
+		*m = motion{generation: e.Generation(), noticed: m.noticed, flags: noted}
+		d.fields.clear()
+		*d = detail{fields: d.fields, born: s.now.tick}
+		s.blobs.forget(i)
+		if !e.IsZero() {
+			s.adoptPrototype(e, d)
+		}
+	}
+	if e.IsZero() {
+		return
+	}
+	parent, isPlaced := s.world.Parent(e), s.transforms.Has(e)
+	if d.born == s.now.tick || parent != d.parent || isPlaced != m.is(placed) {
+		d.parent, m.barrier = parent, s.now.tick
+		m.advance(s.now.tick)
+	}
+	if isPlaced {
+		m.flags |= placed | networked
+	} else {
+		m.flags &^= placed
+		m.x, m.y, m.angle = 0, 0, 0
+	}
+	if !parent.IsZero() || s.hasChildren(e) {
+		m.flags |= networked
+	}
+}
+
+func (s *Source) hasChildren(e ecs.Entity) bool {
+	for range s.world.Children(e) {
+		return true
+	}
+	return false
+}
+
+// commitTransform reports whether the pose changed.
+func (s *Source) commitTransform(e ecs.Entity, m *motion, t *ecs.Transform, perUnit float64) bool {
+	p, ok := quantise(t, perUnit)
+	if !ok {
+		s.report(e, "Transform", "", fmt.Errorf("%v is %w", *t, ErrBadTransform))
+		return false
+	}
+	old, now := m.pose(), s.now.tick
+	if p == old {
+		return false
+	}
+	m.advance(now)
+	m.x, m.y, m.angle = p.x, p.y, p.angle
+	m.travels[0], m.poseTick = travel(p, old), now
+	if p.angle != old.angle {
+		m.angleTick = now
+	}
+	if m.noticed != now {
+		m.noticed = now
+		m.flags &^= tickFlags
+	}
+	return true
+}
+
+func (s *Source) commitUndirtiedTransforms(perUnit float64, complain bool) {
+	for e, t := range s.transforms.All() {
+		m := &s.motions[e.Index()]
+		old := m.pose()
+		if _, ok := quantise(t, perUnit); !ok || !s.commitTransform(e, m, t, perUnit) {
+			continue
+		}
+		s.publish(e.Index(), m)
+		if complain {
+			field := "Pos"
+			if old.x == m.x && old.y == m.y {
+				field = "Angle"
+			}
+			s.report(e, "Transform", field, ErrNotDirtied)
+			s.forgotten = append(s.forgotten, e)
+		}
+	}
+}
+
+// publish puts an entity's change in the bulletin: as a shared record if all who
+// cover its bucket may have the same, and otherwise as a note.
+func (s *Source) publish(i uint32, m *motion) {
+	m.flags |= published
+	bucket, public := s.feed.Announce(i)
+	if bucket == pvs.Nowhere || !m.is(networked) {
+		return
+	}
+	if now := s.now.tick; m.versions[0] == now && m.barrier != now {
+		if public && !m.is(hasCustom) && s.share(bucket, i, m) {
+			m.flags |= shared
+		} else {
+			m.flags |= noted
+		}
+	}
+	if m.is(noted) {
+		s.bulletin.notes.add(bucket, i)
+	}
+}
+
+func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
+	b, since := &s.bulletin, m.sharedSince(s.now.tick)
+	if mv, ok := s.now.moveOf(m, i, since, m.fieldsTick); ok {
+		b.records.add(bucket, sharedRecord{index: i, len: uint16(mv.len), low: uint32(mv.bytes), high: uint32(mv.bytes >> 32)})
+		return true
+	}
+	start, ok := len(b.patches), false
+	if b.patches, ok = s.appendDelta(b.patches, subject{index: i}, since, maxSharedLen); !ok {
+		// The previous change may be what is large.
+		if b.patches, ok = s.appendDelta(b.patches, subject{index: i}, m.versions[1], maxSharedLen); !ok {
+			return false
+		}
+	}
+	b.records.add(bucket, sharedRecord{index: i, len: uint16(len(b.patches) - start), patch: true, low: uint32(start)})
+	return true
+}

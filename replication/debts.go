@@ -1,0 +1,83 @@
+package replication
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// A debt is an entity's place in a peer's queue; what is owed is in its known.
+// Its score is its priority times the ticks that it has waited, so nothing starves.
+type debt struct {
+	index    uint32
+	queued   ecs.Tick
+	priority float32
+	score    float32
+}
+
+// leavePriority is that of an entity in the viewer's own chunk: leaves are tiny, and stale entities mislead.
+const leavePriority = 1
+
+func (p *Peer) queue(k *known) {
+	if k.is(queued) {
+		return
+	}
+	k.flags |= queued
+	d := debt{index: k.index(), queued: p.source.now.tick, priority: leavePriority}
+	if k.inView() {
+		d.priority = p.source.feed.Priority(p.view, d.index)
+	}
+	p.debts = append(p.debts, d)
+}
+
+// pruneDebts drops the debts of entities that came and went without being sent,
+// which would pile up for a client that is never served.
+func (p *Peer) pruneDebts() {
+	if len(p.debts) <= 2*p.known.len+minKnownSlots {
+		return
+	}
+	p.debts = slices.DeleteFunc(p.debts, func(d debt) bool {
+		k := p.known.find(d.index)
+		if k == nil || !k.is(queued) {
+			return true
+		}
+		k.flags &^= queued // so that a repeat is dropped
+		return false
+	})
+	for _, d := range p.debts {
+		p.known.find(d.index).flags |= queued
+	}
+}
+
+// A debtHeap has its highest score first. Building one is linear, and an update
+// pops only what fits, so a long queue is never sorted.
+type debtHeap []debt
+
+func (h debtHeap) init(now ecs.Tick) {
+	for i := range h {
+		h[i].score = h[i].priority * float32(now-h[i].queued+1)
+	}
+	for i := len(h)/2 - 1; i >= 0; i-- {
+		h.sink(i)
+	}
+}
+
+func (h debtHeap) sink(i int) {
+	for {
+		child := 2*i + 1
+		if child+1 < len(h) && h[child+1].score > h[child].score {
+			child++
+		}
+		if child >= len(h) || h[i].score >= h[child].score {
+			return
+		}
+		h[i], h[child], i = h[child], h[i], child
+	}
+}
+
+func (h debtHeap) pop() debtHeap {
+	last := len(h) - 1
+	h[0] = h[last]
+	h[:last].sink(0)
+	return h[:last]
+}

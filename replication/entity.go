@@ -1,0 +1,85 @@
+package replication
+
+import "github.com/tickwire/tickwire/ecs"
+
+// historyLen versions let a move apply after three lost in a row.
+const historyLen = 4
+
+// motion is all that the server touches when an entity only moves: one cache line.
+type motion struct {
+	x, y int64
+	// versions are the ticks of the last changes that everyone may see, newest first.
+	versions [historyLen]ecs.Tick
+	// travels[k] is how far it moved between versions[k+1] and versions[k].
+	travels [historyLen - 1]uint8
+	angle   uint16
+	flags   entityFlags
+
+	poseTick, angleTick ecs.Tick
+	fieldsTick          ecs.Tick // of the last change to a public field
+	// barrier is the tick of the spawn or of the last change of parent. No delta crosses it.
+	barrier    ecs.Tick
+	noticed    ecs.Tick // of the last time that anything happened to it
+	generation uint32   // zero while the slot is free
+}
+
+type entityFlags uint16
+
+const (
+	networked  entityFlags = 1 << iota // it has had a transform or a networked component
+	placed                             // it has a transform
+	hasPrivate                         // detail.privateTick is in use
+	hasCustom                          // it has had a component that differs by client
+
+	// These describe the tick that noticed names.
+	published // it has been announced
+	noted     // those who cover its bucket must look at it
+	shared    // its change is among the shared records
+
+	tickFlags = published | noted | shared
+)
+
+func (m *motion) is(f entityFlags) bool { return m.flags&f != 0 }
+func (m *motion) pose() pose            { return pose{m.x, m.y, m.angle} }
+
+// advance makes now a version.
+func (m *motion) advance(now ecs.Tick) {
+	if m.versions[0] != now {
+		m.versions = [historyLen]ecs.Tick{now, m.versions[0], m.versions[1], m.versions[2]}
+		m.travels = [historyLen - 1]uint8{0, m.travels[0], m.travels[1]}
+	}
+}
+
+// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
+const steadyTicks = 8
+
+// sharedSince says which changes this tick's delta carries: those after the
+// result. A steady entity repeats its previous change, so that one loss doesn't stall it.
+func (m *motion) sharedSince(now ecs.Tick) ecs.Tick {
+	if previous := m.versions[1]; now-previous > steadyTicks || previous <= m.barrier {
+		return previous
+	}
+	return m.versions[2]
+}
+
+// detail is the rest of what the server holds of an entity.
+type detail struct {
+	fields      fields
+	proto       *prototype
+	parent      ecs.Entity
+	born        ecs.Tick
+	privateTick ecs.Tick // of the last change to an owner-only field
+	rare        *rareDetail
+}
+
+type rareDetail struct {
+	logs    []editLog
+	customs []*componentType // those that differ by client, and that it has or had
+}
+
+func (d *detail) rarities() *rareDetail {
+	if d.rare == nil {
+		d.rare = &rareDetail{}
+	}
+	return d.rare
+}

@@ -1,0 +1,175 @@
+package replication
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// PeerConfig describes one client of a [Source].
+type PeerConfig struct {
+	// Session is what filters and per-client states are told.
+	Session events.SessionID
+	// Send is called once in each tick with that tick's packets, which may be
+	// none, and which it must not keep. It runs on the numbered worker, at the
+	// same time as the Send of other peers.
+	Send func(worker int, packets [][]byte)
+	// Overhead is what the transport adds to each packet. It counts against the rate.
+	Overhead int
+	// Lossless is for a recorder: every packet counts as received, and each
+	// tick's packets bring the client fully up to date, whatever their size.
+	Lossless bool
+}
+
+// A Peer is the server's end of one client's replication.
+type Peer struct {
+	source *Source
+	cfg    PeerConfig
+	view   *pvs.View
+
+	known      knownTable
+	debts      []debt
+	prototypes []prototypeStage // by id
+	transfers  transfers
+	flight     flight
+	pace       pace
+	unstreamed int // entities with the streaming flag
+
+	customs      map[uint32]*detail
+	staleCustoms []uint32
+
+	epoch       uint8
+	wantsResync bool
+	nextResync  ecs.Tick
+	stats       PeerStats
+}
+
+// PeerStats counts a peer's traffic since it joined, and its state now.
+type PeerStats struct {
+	Packets, LostPackets uint64
+	// Bytes is the packets' own, without the overhead.
+	Bytes uint64
+	// Choked counts the updates that the rate, or the want of acknowledgements, held back.
+	Choked  uint64
+	Resyncs uint64
+	// Known is the entities that the client sees or may still hold, and Owed those that wait to be sent.
+	Known, Owed int
+}
+
+// Join adds a client, which sees only what is in range of everyone until its view has a viewer.
+func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
+	if cfg.Send == nil {
+		return nil, errors.New("replication: PeerConfig.Send is nil")
+	}
+	view, err := s.index.NewView()
+	if err != nil {
+		return nil, err
+	}
+	p := &Peer{source: s, cfg: cfg, view: view, customs: map[uint32]*detail{}}
+	p.SetRate(0, 1)
+	s.peers = append(s.peers, p)
+	return p, nil
+}
+
+// View returns what the client may see.
+func (p *Peer) View() *pvs.View { return p.view }
+
+// Close removes the client, and closes its view.
+func (p *Peer) Close() {
+	p.view.Close()
+	p.source.peers = slices.DeleteFunc(p.source.peers, func(o *Peer) bool { return o == p })
+}
+
+// Stats returns the peer's figures.
+func (p *Peer) Stats() PeerStats {
+	stats := p.stats
+	stats.Known, stats.Owed = p.known.len, len(p.debts)
+	return stats
+}
+
+// Owed yields the entities in view that wait to be sent, in no order.
+func (p *Peer) Owed() iter.Seq[ecs.Entity] {
+	return func(yield func(ecs.Entity) bool) {
+		for i := range p.known.slots {
+			k := &p.known.slots[i]
+			if k.is(queued) && k.inView() && !yield(ecs.EntityAt(k.index(), p.source.motions[k.index()].generation)) {
+				return
+			}
+		}
+	}
+}
+
+// Acknowledge takes what the client's [Replica.AppendAck] wrote. Acknowledgements
+// may be lost, repeated or reordered. A malformed one is an error, and changes nothing.
+func (p *Peer) Acknowledge(payload []byte) error {
+	a, ok := parseAck(payload)
+	switch {
+	case !ok:
+		return fmt.Errorf("replication: %w acknowledgement of %d bytes", ErrMalformed, len(payload))
+	case a.epoch != p.epoch:
+	case a.resync:
+		p.wantsResync = true
+	case !p.flight.hear(a):
+		return fmt.Errorf("replication: %w acknowledgement: packet %d was never sent", ErrMalformed, a.sequence)
+	}
+	return nil
+}
+
+// resync forgets all that the client was sent. The new epoch tells the client to do the same.
+func (p *Peer) resync() {
+	p.known, p.debts, p.prototypes, p.unstreamed = knownTable{}, nil, nil, 0
+	p.transfers, p.flight = transfers{}, flight{next: p.flight.next}
+	clear(p.customs)
+	p.epoch = (p.epoch + 1) & epochMask
+	p.wantsResync, p.nextResync = false, p.source.now.tick+ResyncTicks
+	p.stats.Resyncs++
+}
+
+// pace is a client's byte budget and update rate.
+type pace struct {
+	perTick  float64 // infinite if there is no limit
+	interval float64
+	credit   float64 // may be negative, by less than a packet
+	waited   float64 // ticks towards the next update
+}
+
+// SetRate limits the client to an average of bytesPerTick, overhead included,
+// and to one update every so many ticks. Zero bytes means no limit, as at first.
+func (p *Peer) SetRate(bytesPerTick, ticksPerUpdate float64) {
+	p.pace.perTick, p.pace.interval = math.Inf(1), 1
+	if bytesPerTick > 0 {
+		p.pace.perTick = bytesPerTick
+	}
+	if ticksPerUpdate > 1 {
+		p.pace.interval = ticksPerUpdate
+	}
+}
+
+// Charge counts against the client's rate bytes that were sent beside the state, such as events.
+func (p *Peer) Charge(bytes int) { p.pace.credit -= float64(bytes) }
+
+// minUpdateBytes is the least that is worth a packet, past its header. A very low rate saves up for it.
+const minUpdateBytes = 32
+
+// budget starts a tick. It returns the bytes that may be sent now, or zero.
+func (p *Peer) budget() int {
+	c := &p.pace
+	least := float64(p.cfg.Overhead + headerLen + minUpdateBytes)
+	c.credit = min(c.credit+c.perTick, max(c.perTick*math.Ceil(c.interval), least), math.MaxInt32)
+	if c.waited++; c.waited < c.interval {
+		return 0
+	}
+	if c.credit < least {
+		c.waited = c.interval
+		p.stats.Choked++
+		return 0
+	}
+	c.waited = min(c.waited-c.interval, c.interval-1)
+	return int(c.credit)
+}

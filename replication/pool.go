@@ -1,0 +1,57 @@
+package replication
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// A pool runs a job for every peer. Its goroutines last one run, so a source needs no Close.
+type pool struct {
+	workers []*worker
+	helpers []func() // one for each worker but the first, made once so that a run allocates nothing
+
+	peers []*Peer
+	job   func(*worker, *Peer)
+	next  atomic.Int64
+	done  sync.WaitGroup
+}
+
+// peerBatch is how many peers a worker takes at a time. Fewer than two batches are not worth a goroutine.
+const peerBatch = 16
+
+func (pl *pool) start(s *Source, workers int) {
+	for n := range workers {
+		w := &worker{source: s, number: n}
+		pl.workers = append(pl.workers, w)
+		if n > 0 {
+			pl.helpers = append(pl.helpers, func() {
+				defer pl.done.Done()
+				pl.work(w)
+			})
+		}
+	}
+}
+
+func (pl *pool) run(peers []*Peer, job func(*worker, *Peer)) {
+	pl.peers, pl.job = peers, job
+	pl.next.Store(0)
+	helpers := pl.helpers[:min(len(pl.helpers), max(len(peers)/peerBatch-1, 0))]
+	pl.done.Add(len(helpers))
+	for _, helper := range helpers {
+		go helper()
+	}
+	pl.work(pl.workers[0])
+	pl.done.Wait()
+}
+
+func (pl *pool) work(w *worker) {
+	for {
+		from := int(pl.next.Add(peerBatch)) - peerBatch
+		if from >= len(pl.peers) {
+			return
+		}
+		for _, p := range pl.peers[from:min(from+peerBatch, len(pl.peers))] {
+			pl.job(w, p)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package replication
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// A shelf sorts a tick's items by bucket, so that those of a run of buckets are
+// one range. It costs the items and the strips that they touch, not the world.
+type shelf[T any] struct {
+	added  []shelved[T]
+	sorted []T
+	// strips[s][k] is where bucket k of strip s starts in sorted, and the last
+	// number is where the strip ends. Until sort they are counts.
+	strips [][pvs.StripLen + 1]uint32
+	used   []uint32
+}
+
+type shelved[T any] struct {
+	bucket uint32
+	item   T
+}
+
+func (s *shelf[T]) reset() {
+	for _, strip := range s.used {
+		clear(s.strips[strip][:])
+	}
+	s.added, s.sorted, s.used = s.added[:0], s.sorted[:0], s.used[:0]
+}
+
+func (s *shelf[T]) add(b pvs.Bucket, item T) {
+	bucket := uint32(b)
+	strip := bucket / pvs.StripLen
+	for int(strip) >= len(s.strips) {
+		s.strips = append(s.strips, [pvs.StripLen + 1]uint32{})
+	}
+	counts := &s.strips[strip]
+	if counts[pvs.StripLen] == 0 {
+		counts[pvs.StripLen] = 1
+		s.used = append(s.used, strip)
+	}
+	counts[bucket%pvs.StripLen]++
+	s.added = append(s.added, shelved[T]{bucket, item})
+}
+
+func (s *shelf[T]) sort() {
+	end := uint32(0)
+	for _, strip := range s.used {
+		counts := &s.strips[strip]
+		for k := range pvs.StripLen {
+			end += counts[k]
+			counts[k] = end
+		}
+		counts[pvs.StripLen] = end
+	}
+	s.sorted = slices.Grow(s.sorted, len(s.added))[:len(s.added)]
+	for i := len(s.added) - 1; i >= 0; i-- {
+		a := &s.added[i]
+		at := &s.strips[a.bucket/pvs.StripLen][a.bucket%pvs.StripLen]
+		*at--
+		s.sorted[*at] = a.item
+	}
+}
+
+// A stretch is a range of a shelf's sorted items.
+type stretch struct{ from, to uint32 }
+
+// appendStretches appends the stretches of the runs that hold anything, or of the whole shelf.
+func (s *shelf[T]) appendStretches(dst []stretch, runs []pvs.Run, all bool) []stretch {
+	if len(s.sorted) == 0 {
+		return dst
+	}
+	if all {
+		return append(dst, stretch{0, uint32(len(s.sorted))})
+	}
+	for _, r := range runs {
+		strip, first := uint32(r.First)/pvs.StripLen, uint32(r.First)%pvs.StripLen
+		if int(strip) < len(s.strips) {
+			starts := &s.strips[strip]
+			if from, to := starts[first], starts[first+uint32(r.End-r.First)]; from != to {
+				dst = append(dst, stretch{from, to})
+			}
+		}
+	}
+	return dst
+}
+
+// A bulletin is what one tick tells all clients: each change encoded once, and
+// notes on the entities that each client must judge for itself.
+type bulletin struct {
+	notes   shelf[uint32]
+	records shelf[sharedRecord]
+	patches []byte // as they were written
+
+	// The records, in the order of the shelf.
+	data    []byte
+	offsets []uint32 // of each in data, and of the end
+	indices []uint32
+}
+
+type sharedRecord struct {
+	index uint32
+	len   uint16
+	patch bool
+	// The record itself if it is a move; else its offset in patches. Two halves keep the struct small.
+	low, high uint32
+}
+
+func (b *bulletin) reset() {
+	b.notes.reset()
+	b.records.reset()
+	b.patches = b.patches[:0]
+}
+
+func (b *bulletin) seal() {
+	b.notes.sort()
+	b.records.sort()
+	data, offsets, indices := b.data[:0], b.offsets[:0], b.indices[:0]
+	for _, r := range b.records.sorted {
+		offsets, indices = append(offsets, uint32(len(data))), append(indices, r.index)
+		if r.patch {
+			data = append(data, b.patches[r.low:][:r.len]...)
+		} else {
+			data = move{uint64(r.high)<<32 | uint64(r.low), int(r.len)}.append(data)
+		}
+	}
+	b.data, b.offsets, b.indices = data, append(offsets, uint32(len(data))), indices
+}

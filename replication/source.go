@@ -1,0 +1,168 @@
+package replication
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/splice"
+)
+
+// SourceConfig tunes a [Source]. The zero value works.
+type SourceConfig struct {
+	PVS pvs.Config
+	// Workers is how many goroutines build packets. Zero means GOMAXPROCS.
+	Workers int
+	// Audit compares every component with its last sent state on every tick, and
+	// reports [ErrNotDirtied] for each change that nobody marked. That change is
+	// then sent. Its cost grows with the world.
+	Audit bool
+}
+
+// A Source turns a world into state packets, for any number of peers. It and
+// its peers belong to the world's goroutine.
+type Source struct {
+	schema     *Schema
+	audit      bool
+	world      *ecs.World
+	index      *pvs.Index
+	feed       pvs.Feed
+	transforms *ecs.Store[ecs.Transform]
+	columns    []column
+	byStore    map[ecs.ComponentID]*componentType
+	anyCustom  bool
+
+	now     stamp
+	motions []motion // by entity index
+	details []detail
+
+	prototypes []*prototype // by id
+	byLabel    map[*ecs.Prototype]*prototype
+
+	removals []removal
+	noticed  []uint32
+	// forgotten lists the transforms that the audit caught, which the index has yet to hear of.
+	forgotten []ecs.Entity
+	bulletin  bulletin
+	blobs     blobCache
+	problems  []error
+	unlisted  int // problems past maxProblems
+
+	peers []*Peer
+	pool  pool
+
+	// Scratch space.
+	changed []ecs.Entity
+	encoded encoded
+	differ  splice.Differ
+	script  []byte
+}
+
+type removal struct {
+	entity    ecs.Entity
+	component *componentType
+}
+
+// NewSource starts to replicate a world, and gives it its [pvs.Index].
+func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) {
+	if cfg.Workers < 0 {
+		return nil, fmt.Errorf("replication: Workers is %d; want 0 or more", cfg.Workers)
+	}
+	columns, err := schema.bind(w)
+	if err != nil {
+		return nil, err
+	}
+	index, err := pvs.NewIndex(w, cfg.PVS)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{
+		schema: schema, audit: cfg.Audit, world: w, index: index, feed: index.Feed(),
+		transforms: ecs.StoreOf[ecs.Transform](w),
+		columns:    columns,
+		byStore:    map[ecs.ComponentID]*componentType{},
+		prototypes: []*prototype{{}},
+		byLabel:    map[*ecs.Prototype]*prototype{},
+	}
+	for i, c := range columns {
+		s.byStore[c.id()] = schema.components[i]
+		s.anyCustom = s.anyCustom || c.custom()
+	}
+	if cfg.Workers == 0 {
+		cfg.Workers = runtime.GOMAXPROCS(0)
+	}
+	s.pool.start(s, cfg.Workers)
+	w.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
+		if c := s.byStore[id]; c != nil {
+			s.removals = append(s.removals, removal{e, c})
+		}
+	}})
+	return s, nil
+}
+
+// Workers returns how many goroutines may call the peers' Send at once.
+func (s *Source) Workers() int { return len(s.pool.workers) }
+
+// Filter makes the component T differ by client: a session is sent it only
+// while allow says so. Allow is asked when the entity comes into a view and
+// whenever it changes, so dirty T when the answer may have changed. It runs on
+// the world's goroutine, and must not change the world.
+//
+// Call Filter before the first tick. Entities with a T are encoded for each client apart.
+func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity, c *T) bool) error {
+	type filtered interface {
+		setFilter(func(events.SessionID, ecs.Entity, *T) bool)
+	}
+	c := s.byStore[ecs.StoreOf[T](s.world).ID()]
+	switch {
+	case c == nil:
+		return fmt.Errorf("replication: can't filter %T: it is not a networked component", *new(T))
+	case s.now.tick != 0:
+		return fmt.Errorf("replication: can't filter %s after the first tick", c.name)
+	}
+	name := "filter of " + c.name
+	s.columns[c.number].(filtered).setFilter(func(session events.SessionID, e ecs.Entity, value *T) (allowed bool) {
+		if err := s.world.Protect(name, func() { allowed = allow(session, e, value) }); err != nil {
+			panic(err) // the world has no OnPanic, so it goes on up, with its name
+		}
+		return allowed
+	})
+	s.anyCustom = true
+	return nil
+}
+
+// EndTick finds what changed in this tick, hands each peer's packets to its
+// Send, and ends the world's tick. Call it in place of [ecs.World.EndTick].
+//
+// The error joins an [EntityError] for each entity that could not be sent as it
+// is. Such an entity keeps its last good state, and all else is unharmed.
+func (s *Source) EndTick() error {
+	s.world.Flush()
+	s.commit()
+	if s.anyCustom {
+		s.pool.run(s.peers, (*worker).observe)
+		for _, p := range s.peers {
+			p.captureCustoms()
+		}
+		s.pool.run(s.peers, (*worker).update)
+	} else {
+		s.pool.run(s.peers, (*worker).observeAndUpdate)
+	}
+	s.feed.Done()
+	s.world.EndTick()
+	for _, e := range s.forgotten {
+		s.transforms.Dirty(e)
+	}
+	s.forgotten = s.forgotten[:0]
+
+	if s.unlisted > 0 {
+		s.problems = append(s.problems, fmt.Errorf("replication: and %d more", s.unlisted))
+	}
+	err := errors.Join(s.problems...)
+	s.problems, s.unlisted = slices.Delete(s.problems, 0, len(s.problems)), 0
+	return err
+}

@@ -1,0 +1,182 @@
+package replication
+
+import (
+	"encoding/binary"
+	"math"
+	"sort"
+)
+
+// A worker builds one peer's update at a time. It writes only to itself and to that peer.
+type worker struct {
+	source *Source
+	number int
+
+	peer   *Peer
+	budget int // bytes left, after the open packet as it stands
+	// overdraft lets the next debt be paid whatever the budget.
+	overdraft bool
+	buf       []byte // this update's packets, end to end
+	ends      []int  // of the closed ones
+	packets   [][]byte
+
+	open      sentPacket // the one being written
+	start     int        // where it starts in buf
+	placement uint32     // of its last whole
+
+	// Scratch space.
+	suspects       []uint32
+	stretches      []stretch
+	record         []byte
+	group          []member
+	groupPlacement uint32 // of the last whole in record
+	waiting        []debt
+}
+
+// typicalDebtBytes sizes the part of the budget that is set aside for debts.
+const typicalDebtBytes = 24
+
+func (w *worker) observeAndUpdate(p *Peer) {
+	w.observe(p)
+	w.update(p)
+}
+
+func (w *worker) update(p *Peer) {
+	s := w.source
+	p.settle()
+	p.pruneDebts()
+	w.peer, w.budget, w.buf, w.ends = p, p.budget(), w.buf[:0], w.ends[:0]
+	runs, all := s.feed.Runs(p.view)
+	w.stretches = s.bulletin.records.appendStretches(w.stretches[:0], runs, all)
+
+	switch {
+	case p.cfg.Lossless:
+		w.updateFully()
+	case w.budget == 0:
+		w.oweShared()
+	case p.flight.full():
+		// The empty packet's acknowledgement will tell what became of the rest.
+		p.stats.Choked++
+		w.oweShared()
+		w.openPacket()
+		w.closePacket()
+	default:
+		w.openPacket()
+		if w.sharedFits(w.budget - min(w.budget/2, len(p.debts)*typicalDebtBytes)) {
+			w.copyShared()
+		} else {
+			w.oweShared()
+		}
+		w.payDebts()
+		w.closePacket()
+	}
+
+	w.packets = w.packets[:0]
+	from := 0
+	for _, end := range w.ends {
+		w.packets, from = append(w.packets, w.buf[from:end:end]), end
+	}
+	p.Charge(len(w.buf) + len(w.ends)*p.cfg.Overhead)
+	p.stats.Packets += uint64(len(w.ends))
+	p.stats.Bytes += uint64(len(w.buf))
+	p.cfg.Send(w.number, w.packets)
+}
+
+// updateFully goes round until nothing is owed, since some records wait for others to be acknowledged.
+func (w *worker) updateFully() {
+	p := w.peer
+	w.budget = math.MaxInt
+	w.openPacket()
+	w.copyShared()
+	for {
+		wasStreaming := p.unstreamed > 0
+		w.payDebts()
+		w.closePacket()
+		progress := p.flight.packets.len() > 0
+		p.flight.heard = p.flight.next
+		p.settle()
+		if !progress || len(p.debts) == 0 && !wasStreaming {
+			return
+		}
+		w.openPacket()
+	}
+}
+
+func (w *worker) openPacket() {
+	p, now := w.peer, w.source.now
+	w.open, w.start, w.placement = sentPacket{sequence: p.flight.next, tick: now.tick}, len(w.buf), noPlacement
+	w.buf = append(w.buf, p.epoch<<epochShift|flag(p.unstreamed > 0, headerStreams)|byte(now.width-1))
+	w.buf = binary.LittleEndian.AppendUint16(w.buf, uint16(w.open.sequence))
+	w.buf = binary.LittleEndian.AppendUint32(w.buf, uint32(now.tick))
+	w.budget -= headerLen + p.cfg.Overhead
+}
+
+func (w *worker) closePacket() {
+	f := &w.peer.flight
+	f.next++
+	w.ends = append(w.ends, len(w.buf))
+	if w.open.size = uint16(len(w.buf) - w.start); w.open.size > headerLen {
+		f.packets.items = append(f.packets.items, w.open)
+		f.bytes += int(w.open.size)
+	}
+}
+
+func (w *worker) nextPacket() {
+	w.closePacket()
+	w.openPacket()
+}
+
+// room is what the open packet can still take.
+func (w *worker) room() int { return MaxPacketBytes - (len(w.buf) - w.start) }
+
+func (w *worker) write(records []byte) {
+	w.buf = append(w.buf, records...)
+	w.budget -= len(records)
+}
+
+func (w *worker) log(r sentRecord) {
+	w.peer.flight.records.items = append(w.peer.flight.records.items, r)
+	w.open.records++
+}
+
+// sharedFits counts on no packet being fuller than the longest shared record allows.
+func (w *worker) sharedFits(budget int) bool {
+	offsets, size := w.source.bulletin.offsets, 0
+	for _, st := range w.stretches {
+		size += int(offsets[st.to] - offsets[st.from])
+	}
+	if size <= maxRecordLen {
+		return size <= budget
+	}
+	more := size / (maxRecordLen - maxSharedLen)
+	return more < MaxUpdatePackets*3/4 && size+more*(headerLen+w.peer.cfg.Overhead) <= budget
+}
+
+// copyShared is the fast path.
+func (w *worker) copyShared() {
+	b, f := &w.source.bulletin, &w.peer.flight
+	for _, st := range w.stretches {
+		for {
+			from, to := st.from, st.to
+			if limit := b.offsets[from] + uint32(w.room()); b.offsets[to] > limit {
+				to = from + uint32(sort.Search(int(to-from), func(n int) bool { return b.offsets[int(from)+n+1] > limit }))
+			}
+			w.write(b.data[b.offsets[from]:b.offsets[to]])
+			f.shared.items = append(f.shared.items, b.indices[from:to]...)
+			w.open.shared += uint16(to - from)
+			if st.from = to; st.from == st.to {
+				break
+			}
+			w.nextPacket()
+		}
+	}
+}
+
+// oweShared moves this tick's shared changes to the slow path.
+func (w *worker) oweShared() {
+	p, s := w.peer, w.source
+	for _, st := range w.stretches {
+		for _, i := range s.bulletin.indices[st.from:st.to] {
+			p.owe(p.known.find(i), s.now.tick-1)
+		}
+	}
+}

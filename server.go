@@ -1,0 +1,225 @@
+package tickwire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/ticker"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// A Server holds the authoritative world, and keeps its clients' copies up to date.
+type Server struct {
+	core
+	cfg     ServerConfig
+	schema  *replication.Schema
+	source  *replication.Source
+	link    *link.Link
+	net     *netchan.Server
+	batches []*netchan.Batch // one for each worker
+	handler func(netchan.Event)
+
+	door     door
+	admin    admin
+	sessions []*Session // in order of joining
+	byID     map[events.SessionID]*Session
+	onJoin   []func(*Session)
+	onLeave  []func(*Session, error)
+
+	closeReason *string // of a Close that waits for the end of the tick
+	stats       ServerStats
+	payload     []byte
+}
+
+// ServerStats describes a server's last tick, and counts since its start.
+type ServerStats struct {
+	// Ticks is how many have run.
+	Ticks              uint64
+	Sessions, Entities int
+	// Receive, Simulate and Send are the real time that the last tick spent in
+	// reading the network and its handlers, in systems, and in replicating.
+	Receive, Simulate, Send time.Duration
+	// Joins and Leaves count sessions.
+	Joins, Leaves uint64
+	// DroppedEvents counts clients' events that were refused without ending the session.
+	DroppedEvents uint64
+}
+
+// NewServer starts to listen. Pass it the generated Register function of each of the game's packages.
+func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Server, error) {
+	cfg, err := cfg.resolved()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), cfg: cfg, byID: map[events.SessionID]*Session{}}
+	s.handler = s.handle
+	if s.schema, err = replication.NewSchema(register...); err != nil {
+		return nil, err
+	}
+	if s.source, err = replication.NewSource(s.world, s.schema, cfg.Replication); err != nil {
+		return nil, err
+	}
+	if limit := pvs.MaxRangeChunks * pvs.IndexOf(s.world).Config().ChunkSize; !(cfg.ViewRange > 0 && cfg.ViewRange <= limit) {
+		return nil, fmt.Errorf("tickwire: ViewRange is %v; want up to %v, or larger chunks", cfg.ViewRange, limit)
+	}
+	if err := s.listen(); err != nil {
+		return nil, err
+	}
+	for range s.source.Workers() {
+		s.batches = append(s.batches, s.net.NewBatch())
+	}
+	s.door.open()
+	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
+		Roster: roster{s}, Deliver: s.deliver, Now: func() time.Time { return s.now },
+	})
+	*ecs.Singleton[*Server](s.world) = s
+	return s, nil
+}
+
+func (s *Server) listen() (err error) {
+	sock := s.cfg.Socket
+	if sock == nil {
+		if sock, err = socket.Listen(s.cfg.Addr); err != nil {
+			return err
+		}
+	}
+	if s.link, err = link.New(sock, s.cfg.Link, 0); err == nil {
+		s.net, err = netchan.NewServer(s.link, s.withQueries(s.cfg.Net))
+	}
+	if err != nil {
+		return errors.Join(err, sock.Close())
+	}
+	return nil
+}
+
+// ServerOf returns the server that a world belongs to, or nil. It is how a system finds the sessions.
+func ServerOf(w *ecs.World) *Server { return *ecs.Singleton[*Server](w) }
+
+// World returns the authoritative world.
+func (s *Server) World() *ecs.World { return s.world }
+
+// Bus returns the world's events.
+func (s *Server) Bus() *events.Bus { return s.bus }
+
+// Schema returns the game's types.
+func (s *Server) Schema() *replication.Schema { return s.schema }
+
+// Source returns the world's replication, for [replication.Filter].
+func (s *Server) Source() *replication.Source { return s.source }
+
+// Transport returns the layer below sessions: bans, drops, the key and connectionless packets.
+func (s *Server) Transport() *netchan.Server { return s.net }
+
+// Addr returns the address that the server listens on. Any goroutine may call it.
+func (s *Server) Addr() netip.AddrPort { return s.link.LocalAddr() }
+
+// TickRate returns the ticks per second. Any goroutine may call it.
+func (s *Server) TickRate() int { return s.cfg.TickRate }
+
+// Stats returns the server's figures.
+func (s *Server) Stats() ServerStats {
+	stats := s.stats
+	stats.Sessions, stats.Entities = len(s.sessions), s.world.Len()
+	return stats
+}
+
+// OnRaw adds a listener for what Tickwire itself has no use for: messages from
+// [FirstRawOpcode] up, files, and unknown connectionless packets.
+func (s *Server) OnRaw(listener func(netchan.Event)) {
+	s.rawListeners = append(s.rawListeners, listener)
+}
+
+// Do runs f in the next tick, before the systems, and waits for it. It is for
+// other goroutines: from the tick's own it would wait for ever. If it returns
+// an error, f has not run and never will.
+func (s *Server) Do(ctx context.Context, f func()) error { return s.do(ctx, f) }
+
+// Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and
+// then closes the server. After a stall it makes up at most 5 ticks.
+func (s *Server) Run(ctx context.Context) error {
+	interval := time.Second / time.Duration(s.cfg.TickRate)
+	err := ticker.Run(ctx, func() time.Duration { return interval }, s.Tick)
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	if err != nil {
+		return errors.Join(err, s.Close("the server has failed"))
+	}
+	return s.Close("the server is shutting down")
+}
+
+// Tick runs one tick, for a host with a loop of its own: it reads the network,
+// runs the systems, and sends what changed. Call it at the tick rate. It never blocks.
+//
+// The error is [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
+func (s *Server) Tick(now time.Time) error {
+	if s.isClosed() {
+		return ErrClosed
+	}
+	s.now, s.ticking, s.panicked = now, true, nil
+	err := s.tick()
+	s.ticking = false
+	if s.closeReason != nil {
+		err = cmp.Or(err, s.Close(*s.closeReason))
+	}
+	return cmp.Or(s.panicked, err)
+}
+
+func (s *Server) tick() error {
+	start := time.Now()
+	if err := s.net.Pump(s.now, s.handler); err != nil {
+		return err
+	}
+	s.answerApplicants()
+	s.runCalls()
+	received := time.Now()
+
+	if s.runSystems(ecs.ServerSide); s.panicked != nil {
+		return nil // clients are not shown a tick that was left half done
+	}
+	simulated := time.Now()
+
+	var problems error
+	s.protect("replication", func() { problems = s.source.EndTick() })
+	var err error
+	for _, batch := range s.batches {
+		err = cmp.Or(err, batch.Flush())
+	}
+	err = cmp.Or(err, s.net.Flush(s.now))
+	s.stats.Receive, s.stats.Simulate, s.stats.Send = received.Sub(start), simulated.Sub(received), time.Since(simulated)
+	s.stats.Ticks++
+
+	if problems != nil {
+		s.report(problems)
+	}
+	return err
+}
+
+// Close tells every client the reason, runs the leave hooks, and closes the socket.
+// Called from game code, it takes effect at the end of the tick. To stop [Server.Run]
+// from another goroutine, end its context.
+func (s *Server) Close(reason string) error {
+	if s.isClosed() {
+		return nil
+	}
+	if s.ticking {
+		s.closeReason = &reason
+		return nil
+	}
+	close(s.closed)
+	s.door.close()
+	s.panicked = nil
+	err := s.net.Close(reason)
+	_ = s.net.Pump(s.now, s.handler) // it reports the disconnections, and then that the socket is closed
+	return cmp.Or(s.panicked, err)
+}

@@ -1,0 +1,71 @@
+package tickwire
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/replication"
+)
+
+const (
+	// DefaultAddr is where a server listens, and a client connects, unless told otherwise.
+	DefaultAddr = "127.0.0.1:27015"
+	// MaxTickRate bounds [ServerConfig.TickRate].
+	MaxTickRate = 1000
+
+	defaultTickRate  = 30
+	defaultViewRange = 16
+)
+
+// ServerConfig configures a [Server]. The zero value works.
+type ServerConfig struct {
+	// Addr is the UDP address to listen on. Default: [DefaultAddr]. ":27015" is
+	// every interface, and port 0 is a free port.
+	Addr string
+	// Socket is used in place of Addr. The server takes it over.
+	Socket socket.Socket
+	// Link simulates a bad network for all clients. The console's fakelag and fakeloss change it.
+	Link link.Conditions
+
+	// Name, Game and Map are what server browsers show.
+	Name, Game, Map string
+	// TickRate is the ticks per second. Default 30.
+	TickRate int
+	// ViewRange is how far a session sees, each way, from its attached entity. Default 16.
+	ViewRange float64
+
+	// Admit decides whether a client may connect; its error's text is the
+	// client's reason. It runs on a goroutine of its own, so it may block, until
+	// ctx ends, and must not touch the world. Default: let everyone in.
+	Admit func(ctx context.Context, a *Applicant) error
+	// AllowConsoleClients lets in GoldSrc clients that name no schema. They get the console, and no session.
+	AllowConsoleClients bool
+
+	// Replication tunes chunks and workers, and turns on the Dirty audit.
+	Replication replication.SourceConfig
+	// Net holds the transport's keys, passwords, limits and timeouts.
+	Net netchan.ServerConfig
+
+	// RecoverPanics logs a panic in a system, handler or hook, and carries on. By default one stops the server.
+	RecoverPanics bool
+	// OnError is given each error that the server survives, such as an entity
+	// that can't be sent. Default: log them, at most one a second.
+	OnError func(error)
+	// Logger defaults to [slog.Default]. Joins and leaves are logged at the debug level.
+	Logger *slog.Logger
+}
+
+func (c ServerConfig) resolved() (ServerConfig, error) {
+	c.Addr = cmp.Or(c.Addr, DefaultAddr)
+	c.Name, c.Game = cmp.Or(c.Name, "Tickwire server"), cmp.Or(c.Game, "Tickwire")
+	c.TickRate, c.ViewRange = cmp.Or(c.TickRate, defaultTickRate), cmp.Or(c.ViewRange, defaultViewRange)
+	if c.TickRate < 1 || c.TickRate > MaxTickRate {
+		return c, fmt.Errorf("tickwire: TickRate is %d; want 1 to %d", c.TickRate, MaxTickRate)
+	}
+	return c, c.Link.Validate()
+}

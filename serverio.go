@@ -1,0 +1,132 @@
+package tickwire
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// This file moves bytes between the server's transport and the layers above it.
+
+func (s *Server) handle(event netchan.Event) {
+	var session *Session
+	if event.Peer != nil {
+		session = s.byID[events.SessionID(event.Peer.ID())]
+	}
+	switch event.Kind {
+	case netchan.EventRequest:
+		s.consider(event.Request)
+	case netchan.EventConnected:
+		applicant := s.door.accepted[event.Peer]
+		if delete(s.door.accepted, event.Peer); !applicant.ConsoleOnly {
+			s.join(event.Peer, applicant)
+		}
+	case netchan.EventDisconnected:
+		if delete(s.door.accepted, event.Peer); session != nil {
+			s.leave(session, event.Err)
+		}
+	case netchan.EventCommand, netchan.EventRcon:
+		s.command(event)
+	case netchan.EventMessage:
+		if event.Opcode >= FirstRawOpcode {
+			s.passRaw(event)
+		} else if session != nil {
+			session.receive(event.Opcode, event.Data)
+		}
+	default:
+		s.passRaw(event)
+	}
+}
+
+// receive ends a session that sends what no client of this build would.
+func (s *Session) receive(op netchan.Opcode, data []byte) {
+	var err error
+	switch op {
+	case opAck:
+		s.conn.MarkJoined()
+		err = s.peer.Acknowledge(data)
+	case opEvent, opLossyEvent:
+		err = s.receiveEvent(data)
+	default:
+		err = fmt.Errorf("unknown message %d", op)
+	}
+	if err != nil {
+		s.Kick(err.Error())
+	}
+}
+
+func (s *Session) receiveEvent(payload []byte) (err error) {
+	srv, reliable := s.server, true
+	srv.protect("network event", func() { reliable, err = srv.network.Dispatch(s.id, s.playing, payload) })
+	// An honest client's events can cross with its being taken out of the game, and unreliable ones may be lost anyway.
+	if errors.Is(err, events.ErrNotPlaying) || errors.Is(err, events.ErrTooFast) && !reliable {
+		srv.stats.DroppedEvents++
+		return nil
+	}
+	return err
+}
+
+// sendState runs on a worker, which has this session to itself.
+func (s *Session) sendState(worker int, packets [][]byte) {
+	if len(packets) > 0 {
+		overhead := s.conn.Overhead() + netchan.MessageOverhead + netchan.UDPOverhead
+		for _, packet := range packets {
+			// It fails only if the client has gone or its queue is full, and a lost state packet is repaired.
+			if s.conn.SendUnreliable(opState, packet) == nil {
+				s.counted += uint64(len(packet) + overhead)
+			}
+		}
+		s.server.batches[worker].Transmit(s.server.now, s.conn)
+	}
+	// Whatever else went out, such as events, counts against the rate too.
+	stats := s.conn.Stats()
+	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead
+	if sent > s.counted {
+		s.peer.Charge(int(sent - s.counted))
+	}
+	s.counted = sent
+	s.followRate()
+}
+
+func (s *Session) followRate() {
+	tickRate := float64(s.server.cfg.TickRate)
+	s.peer.SetRate(float64(s.conn.Rate())/tickRate, tickRate/float64(s.conn.UpdateRate()))
+}
+
+func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) error {
+	s.payload = append(binary.AppendUvarint(s.payload[:0], uint64(s.world.Tick())), payload...)
+	var errs []error
+	for _, id := range to {
+		if session := s.byID[id]; session != nil {
+			if err := sendEvent(&session.conn.Conn, s.payload, reliable); err != nil && !errors.Is(err, netchan.ErrNotConnected) {
+				errs = append(errs, fmt.Errorf("session %d: %w", id, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// roster keeps these methods off the Server's API.
+type roster struct{ server *Server }
+
+func (r roster) AppendPlaying(dst []events.SessionID) []events.SessionID {
+	for _, s := range r.server.sessions {
+		if s.playing {
+			dst = append(dst, s.id)
+		}
+	}
+	return dst
+}
+
+func (r roster) AppendSeeing(dst []events.SessionID, e ecs.Entity) []events.SessionID {
+	for _, s := range r.server.sessions {
+		if s.playing && s.View().Sees(e) {
+			dst = append(dst, s.id)
+		}
+	}
+	return dst
+}

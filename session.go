@@ -1,0 +1,154 @@
+package tickwire
+
+import (
+	"fmt"
+	"iter"
+	"net/netip"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// A Session is one connected client, on the server. After it has left, its methods do nothing.
+type Session struct {
+	server  *Server
+	id      events.SessionID
+	conn    *netchan.Peer
+	peer    *replication.Peer
+	entity  ecs.Entity
+	playing bool
+	left    bool
+	// counted is the bytes on the wire that have been charged to the client's rate.
+	counted uint64
+
+	gameData
+}
+
+// OnJoin adds a hook for each new session. It is the place to spawn and attach a player.
+func (s *Server) OnJoin(hook func(*Session)) { s.onJoin = append(s.onJoin, hook) }
+
+// OnLeave adds a hook for each session that ends, also when the server closes.
+// The reason is a [netchan.DisconnectError]. The session is no longer listed, but
+// still has its entity and data; the entity stays in the world unless the hook deletes it.
+func (s *Server) OnLeave(hook func(session *Session, reason error)) {
+	s.onLeave = append(s.onLeave, hook)
+}
+
+// Sessions yields the sessions in the order in which they joined.
+func (s *Server) Sessions() iter.Seq[*Session] {
+	return func(yield func(*Session) bool) {
+		for _, session := range s.sessions {
+			if !yield(session) {
+				return
+			}
+		}
+	}
+}
+
+// Session returns the session with this id, or nil if it has left.
+func (s *Server) Session(id events.SessionID) *Session { return s.byID[id] }
+
+func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
+	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, gameData: applicant.gameData}
+	var err error
+	session.peer, err = s.source.Join(replication.PeerConfig{
+		Session:  session.id,
+		Send:     session.sendState,
+		Overhead: conn.Overhead() + netchan.MessageOverhead + netchan.UDPOverhead,
+	})
+	if err != nil {
+		conn.Disconnect("the server is full")
+		return
+	}
+	session.followRate()
+	s.sessions, s.byID[session.id] = append(s.sessions, session), session
+	s.stats.Joins++
+	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())
+	for _, hook := range s.onJoin {
+		s.protect("OnJoin", func() { hook(session) })
+	}
+}
+
+func (s *Server) leave(session *Session, reason error) {
+	session.left = true
+	s.sessions = slices.DeleteFunc(s.sessions, func(o *Session) bool { return o == session })
+	delete(s.byID, session.id)
+	s.stats.Leaves++
+	s.log.Debug("session left", "session", session.id, "name", session.Name(), "reason", reason)
+	for _, hook := range s.onLeave {
+		s.protect("OnLeave", func() { hook(session, reason) })
+	}
+	session.peer.Close()
+	s.network.Forget(session.id)
+}
+
+// ID returns the id that event handlers are told, and that [events.Send] takes.
+func (s *Session) ID() events.SessionID { return s.id }
+
+// Name returns the player's name: printable, and unique on this server. The client chose it.
+func (s *Session) Name() string { return s.conn.Name() }
+
+// Addr returns the client's address, which can change.
+func (s *Session) Addr() netip.AddrPort { return s.conn.Addr() }
+
+// Conn returns the layer below events: raw messages, files, the console, rates and round trip.
+func (s *Session) Conn() *netchan.Peer { return s.conn }
+
+// Peer returns the client's replication: its figures, and what it is owed.
+func (s *Session) Peer() *replication.Peer { return s.peer }
+
+// View returns what the client may see: its viewers, layers, overrides and what it owns.
+func (s *Session) View() *pvs.View { return s.peer.View() }
+
+// Entity returns the attached entity, or zero if there is none or it was deleted.
+func (s *Session) Entity() ecs.Entity {
+	if !s.server.world.Alive(s.entity) {
+		return ecs.Entity{}
+	}
+	return s.entity
+}
+
+// Attach makes e the session's entity, in place of any other: the client owns it,
+// sees [ServerConfig.ViewRange] around it, and finds it at [Client.Entity]. The zero entity detaches.
+//
+// It panics if e is neither zero nor alive.
+func (s *Session) Attach(e ecs.Entity) {
+	if !e.IsZero() && !s.server.world.Alive(e) {
+		panic(fmt.Sprintf("tickwire: can't attach entity %v to session %d: it is not alive", e, s.id))
+	}
+	if s.left || e == s.entity {
+		return
+	}
+	view := s.View()
+	view.RemoveViewer(s.entity)
+	view.Own(s.entity, false)
+	if s.entity = e; !e.IsZero() {
+		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
+		view.Own(e, true)
+	}
+	if err := s.conn.Send(opAttach, encodeAttach(e)); err != nil {
+		s.Kick("the server could not send to you: " + err.Error())
+	}
+}
+
+// Playing reports whether the session is in the game, as it is from the start.
+func (s *Session) Playing() bool { return s.playing && !s.left }
+
+// SetPlaying takes the session out of the game, or puts it back. While it is out it
+// sees no entity, is not among [events.Everyone], and may send only the events
+// named by [events.AllowEarly]. A join hook can take it out before anything is sent.
+func (s *Session) SetPlaying(playing bool) {
+	s.playing = playing
+	s.View().Suspend(!playing)
+}
+
+// Kick ends the session, and tells the client why. The leave hooks run by the next tick.
+func (s *Session) Kick(reason string) { s.conn.Disconnect(reason) }
+
+// Compare checks that a client in this process holds exactly this session's
+// view of the world; see [replication.Peer.Compare].
+func (s *Session) Compare(c *Client) error { return s.peer.Compare(c.replica) }
