@@ -32,6 +32,10 @@ type ClientConfig struct {
 	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
 	Net netchan.ClientConfig
 
+	// Light is for load tests. The client acknowledges state without applying it, so its
+	// world stays empty. It still follows the server's tick, hears and sends events, and sends inputs.
+	Light bool
+
 	// RecoverPanics, OnError and Logger are as in [ServerConfig].
 	RecoverPanics bool
 	OnError       func(error)
@@ -44,6 +48,7 @@ type Client struct {
 	replica *replication.Replica
 	net     *netchan.Client
 	handler func(netchan.Event)
+	apply   func(packet []byte) error
 
 	tickRate  int
 	attached  ecs.Entity // by the server's name
@@ -75,6 +80,9 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	c.handler = c.handle
 	if c.replica, err = replication.NewReplica(c.world, schema); err != nil {
 		return nil, err
+	}
+	if c.apply = c.replica.Apply; cfg.Light {
+		c.apply = c.replica.Skip
 	}
 	cfg.Net.Hello = hello{schema.Hash(), cfg.Token}.encode()
 	if c.net, err = openTransport(cfg); err != nil {

@@ -49,7 +49,7 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 		if tick := replication.PacketTick(data); tick > c.replica.Tick() {
 			c.raiseEvents(tick - 1)
 		}
-		c.protect("applying state", func() { err = c.replica.Apply(data) })
+		c.protect("applying state", func() { err = c.apply(data) })
 	case opEvent, opLossyEvent:
 		ok = c.hold(data, op == opEvent)
 	case opAttach:
