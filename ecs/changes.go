@@ -17,6 +17,14 @@ func (s *Store[T]) dirty(c *cell[T]) {
 	}
 }
 
+// mut dirties a cell and returns its value, or returns nil for a nil cell.
+func (s *Store[T]) mut(c *cell[T]) *T {
+	if c != nil {
+		s.dirty(c)
+	}
+	return c.get()
+}
+
 func (s *Store[T]) changedSince(e Entity, since Tick) bool {
 	c := s.find(e)
 	return c != nil && min(c.stamp, s.tick) >= since

@@ -46,12 +46,18 @@ func (w *World) Flush() {
 
 // destroy takes e apart and leaves its record for the caller to reset.
 func (w *World) destroy(e Entity) bool {
-	if !w.Alive(e) || w.is(e, isDying) {
+	r, index := w.record(e), e.Index()
+	if r == nil || r.flags&(isAlive|isDying) != isAlive {
 		return false
 	}
-	index := e.Index()
-	w.dismantle(e)
-	w.unlink(index)
+	if len(w.hooks.deleting)+len(w.hooks.removing) == 0 && w.firstChild(index) == 0 {
+		w.strip(e, r)
+	} else {
+		w.dismantle(e)
+	}
+	if int(index) < len(w.links) {
+		w.unlink(index)
+	}
 	if int(index) < len(w.prototypes) {
 		w.prototypes[index] = nil
 	}
@@ -63,6 +69,14 @@ func (w *World) destroy(e Entity) bool {
 	}
 	w.alive--
 	return true
+}
+
+// strip is dismantle for a leaf that no hook is watching, so that nothing can
+// see or change it half way.
+func (w *World) strip(e Entity, r *record) {
+	for r.head != 0 {
+		w.stores[w.parts.pop(&r.head)].vacate(e)
+	}
 }
 
 // dismantle is the part of a deletion that calls hooks. They may spawn, which

@@ -58,13 +58,18 @@ const (
 	isPaused         // it or an ancestor has the Paused component
 )
 
+// record returns the record of a current handle, or nil. Spawning moves records.
+func (w *World) record(e Entity) *record {
+	if index := uint(e.Index()); index < uint(len(w.records)) && w.records[index].generation == e.Generation() {
+		return &w.records[index]
+	}
+	return nil
+}
+
 // is reports whether e is a current handle with any of the given flags.
 func (w *World) is(e Entity, f flags) bool {
-	if uint(e.Index()) >= uint(len(w.records)) {
-		return false
-	}
-	r := &w.records[e.Index()]
-	return r.generation == e.Generation() && r.flags&f != 0
+	r := w.record(e)
+	return r != nil && r.flags&f != 0
 }
 
 // entityAt returns the current handle of an index in use.
@@ -123,15 +128,15 @@ func (w *World) Release(e Entity) {
 }
 
 func (w *World) allocate() Entity {
-	if index := w.freeIndex; index != 0 {
+	if index := w.firstFree; index != 0 {
 		r := &w.records[index]
-		w.freeIndex, r.head = r.head, 0
+		w.firstFree, r.head = r.head, 0
 		return EntityAt(index, r.generation)
 	}
 	if len(w.records) == MaxEntities {
 		panic("ecs: the world is full: it has used MaxEntities indices")
 	}
-	w.records = push(w.records, record{generation: 1})
+	w.records = append(w.records, record{generation: 1})
 	return EntityAt(uint32(len(w.records)-1), 1)
 }
 
@@ -152,5 +157,10 @@ func (w *World) recycle(index uint32) {
 		return
 	}
 	r.generation++
-	r.head, w.freeIndex = w.freeIndex, index
+	if w.firstFree == 0 {
+		w.firstFree = index
+	} else {
+		w.records[w.lastFree].head = index
+	}
+	w.lastFree = index
 }

@@ -60,6 +60,9 @@ type query struct {
 	tests         []filterTest
 	optional      [4]bool // by position in the row
 	includePaused bool
+	// objections points to a number that is zero while accepts can refuse
+	// nothing, so that a plain query pays one comparison for filters and pausing.
+	objections *int
 }
 
 type filterTest struct {
@@ -102,11 +105,15 @@ func newQuery(w *World, filters []Filter, row ...anyStore) query {
 	if slices.Contains(q.required, anyStore(w.pauses)) {
 		q.includePaused = true
 	}
+	q.objections = &w.paused
+	if len(q.tests) > 0 || q.includePaused {
+		q.objections = new(len(q.tests))
+	}
 	return q
 }
 
 // lead returns the required store with the fewest slots, and the slot at which
-// a walk of it ends. That is 0 if any required store is empty.
+// a walk of it ends.
 func (q *query) lead() (anyStore, uint32) {
 	lead, end := q.required[0], q.required[0].slots()
 	for _, s := range q.required[1:] {
@@ -114,16 +121,19 @@ func (q *query) lead() (anyStore, uint32) {
 			lead, end = s, slots
 		}
 	}
-	if end == 1 {
-		return lead, 0
-	}
 	return lead, end
 }
 
-// selective reports whether accepts could refuse anything.
-func (q *query) selective() bool { return len(q.tests)|q.world.paused != 0 }
-
-func (q *query) accepts(e Entity) bool {
+// accepts reports whether e matches, given which of the row's components it has.
+func (q *query) accepts(e Entity, has ...bool) bool {
+	for position, present := range has {
+		if !present && !q.optional[position] {
+			return false
+		}
+	}
+	if e.IsZero() {
+		return false
+	}
 	if q.world.paused > 0 && !q.includePaused && q.world.IsPaused(e) {
 		return false
 	}
@@ -147,7 +157,7 @@ type roster struct {
 }
 
 // at returns the entity of cell i, which must be below pageSize.
-func (r roster) at(i uint32) Entity {
+func (r roster) at(i uint) Entity {
 	return *(*Entity)(unsafe.Add(unsafe.Pointer(r.first), uintptr(i)*r.stride))
 }
 
@@ -161,4 +171,12 @@ func (t *table[T]) slots() uint32 { return t.end }
 // pageNear returns the page of a slot, or the last page if the table is shorter.
 func (t *table[T]) pageNear(slot uint32) *page[T] {
 	return t.pages[min(int(slot>>pageShift), len(t.pages)-1)]
+}
+
+// findDirect returns the cell of a live entity if the direct index has it.
+func (t *table[T]) findDirect(e Entity) *cell[T] {
+	if index := uint(e.Index()); index < uint(len(t.direct)) {
+		return t.direct[index]
+	}
+	return nil
 }

@@ -20,10 +20,11 @@ func (l *partLists) add(head *uint32, c ComponentID) {
 	node := l.free
 	if node == 0 {
 		node = uint32(len(l.nodes))
-		l.nodes = push(l.nodes, part{})
+		l.nodes = append(l.nodes, part{})
 	}
-	l.free = l.nodes[node].next
-	l.nodes[node] = part{component: c, next: *head}
+	p := &l.nodes[node]
+	l.free = p.next
+	*p = part{component: c, next: *head}
 	*head = node
 }
 
@@ -32,9 +33,16 @@ func (l *partLists) remove(head *uint32, c ComponentID) {
 	for l.nodes[*head].component != c {
 		head = &l.nodes[*head].next
 	}
+	l.pop(head)
+}
+
+// pop takes the first component from a list that is not empty.
+func (l *partLists) pop(head *uint32) ComponentID {
 	node := *head
-	*head = l.nodes[node].next
-	l.nodes[node].next, l.free = l.free, node
+	p := &l.nodes[node]
+	*head = p.next
+	p.next, l.free = l.free, node
+	return p.component
 }
 
 // ComponentIDs yields the components that e has when the loop starts, newest

@@ -5,9 +5,10 @@ import "iter"
 // The four loops below are one loop, written out for each number of components
 // so that the compiler can inline it, with its body, into the caller.
 //
-// It walks the smallest required store. Stores that are filled and emptied
-// together keep an entity in the same slot, so it tries that slot in each store
-// before it turns to the store's index.
+// It walks the smallest required store and has three ways to fill a row, each
+// slower than the last. Stores that are filled and emptied together have an
+// entity in the same slot. Failing that, the direct index has it. A hole, a
+// miss, a rare component and a filter are left to match, the only call.
 
 // Query1 finds the entities that have one component and pass some filters.
 // Make it once and keep it: creating a query allocates, and running it does not.
@@ -33,19 +34,15 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 		for first := uint32(0); first < end; first += pageSize {
 			entities := lead.roster(first)
 			pageA := q.a.pageNear(first)
-			for i := range min(pageSize, end-first) {
-				e := entities.at(i)
-				if e.IsZero() {
-					continue
-				}
+			for i := range min(pageSize, uint(end-first)) {
 				a := &pageA[i]
-				if a.entity != e {
-					if a = q.a.find(e); a == nil && !q.optional[0] {
+				e := a.entity
+				if e.IsZero() || *q.objections != 0 {
+					e = entities.at(i)
+					var ok bool
+					if a, ok = q.match(e); !ok {
 						continue
 					}
-				}
-				if q.selective() && !q.accepts(e) {
-					continue
 				}
 				if !yield(e, Row1[A]{q, a}) {
 					return
@@ -53,6 +50,11 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 			}
 		}
 	}
+}
+
+func (q *Query1[A]) match(e Entity) (a *cell[A], ok bool) {
+	a = q.a.find(e)
+	return a, q.accepts(e, a != nil)
 }
 
 // Query2 is Query1 for two components.
@@ -76,24 +78,23 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 		for first := uint32(0); first < end; first += pageSize {
 			entities := lead.roster(first)
 			pageA, pageB := q.a.pageNear(first), q.b.pageNear(first)
-			for i := range min(pageSize, end-first) {
-				e := entities.at(i)
-				if e.IsZero() {
-					continue
-				}
+			for i := range min(pageSize, uint(end-first)) {
 				a, b := &pageA[i], &pageB[i]
-				if a.entity != e {
-					if a = q.a.find(e); a == nil && !q.optional[0] {
-						continue
+				e := a.entity
+				if b.entity != e || e.IsZero() || *q.objections != 0 {
+					e = entities.at(i)
+					if a.entity != e {
+						a = q.a.findDirect(e)
 					}
-				}
-				if b.entity != e {
-					if b = q.b.find(e); b == nil && !q.optional[1] {
-						continue
+					if b.entity != e {
+						b = q.b.findDirect(e)
 					}
-				}
-				if q.selective() && !q.accepts(e) {
-					continue
+					if a == nil || b == nil || e.IsZero() || *q.objections != 0 {
+						var ok bool
+						if a, b, ok = q.match(e); !ok {
+							continue
+						}
+					}
 				}
 				if !yield(e, Row2[A, B]{q, a, b}) {
 					return
@@ -101,6 +102,11 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 			}
 		}
 	}
+}
+
+func (q *Query2[A, B]) match(e Entity) (a *cell[A], b *cell[B], ok bool) {
+	a, b = q.a.find(e), q.b.find(e)
+	return a, b, q.accepts(e, a != nil, b != nil)
 }
 
 // Query3 is Query1 for three components.
@@ -125,29 +131,26 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 		for first := uint32(0); first < end; first += pageSize {
 			entities := lead.roster(first)
 			pageA, pageB, pageC := q.a.pageNear(first), q.b.pageNear(first), q.c.pageNear(first)
-			for i := range min(pageSize, end-first) {
-				e := entities.at(i)
-				if e.IsZero() {
-					continue
-				}
+			for i := range min(pageSize, uint(end-first)) {
 				a, b, c := &pageA[i], &pageB[i], &pageC[i]
-				if a.entity != e {
-					if a = q.a.find(e); a == nil && !q.optional[0] {
-						continue
+				e := a.entity
+				if b.entity != e || c.entity != e || e.IsZero() || *q.objections != 0 {
+					e = entities.at(i)
+					if a.entity != e {
+						a = q.a.findDirect(e)
 					}
-				}
-				if b.entity != e {
-					if b = q.b.find(e); b == nil && !q.optional[1] {
-						continue
+					if b.entity != e {
+						b = q.b.findDirect(e)
 					}
-				}
-				if c.entity != e {
-					if c = q.c.find(e); c == nil && !q.optional[2] {
-						continue
+					if c.entity != e {
+						c = q.c.findDirect(e)
 					}
-				}
-				if q.selective() && !q.accepts(e) {
-					continue
+					if a == nil || b == nil || c == nil || e.IsZero() || *q.objections != 0 {
+						var ok bool
+						if a, b, c, ok = q.match(e); !ok {
+							continue
+						}
+					}
 				}
 				if !yield(e, Row3[A, B, C]{q, a, b, c}) {
 					return
@@ -155,6 +158,11 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 			}
 		}
 	}
+}
+
+func (q *Query3[A, B, C]) match(e Entity) (a *cell[A], b *cell[B], c *cell[C], ok bool) {
+	a, b, c = q.a.find(e), q.b.find(e), q.c.find(e)
+	return a, b, c, q.accepts(e, a != nil, b != nil, c != nil)
 }
 
 // Query4 is Query1 for four components.
@@ -180,34 +188,29 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 		for first := uint32(0); first < end; first += pageSize {
 			entities := lead.roster(first)
 			pageA, pageB, pageC, pageD := q.a.pageNear(first), q.b.pageNear(first), q.c.pageNear(first), q.d.pageNear(first)
-			for i := range min(pageSize, end-first) {
-				e := entities.at(i)
-				if e.IsZero() {
-					continue
-				}
+			for i := range min(pageSize, uint(end-first)) {
 				a, b, c, d := &pageA[i], &pageB[i], &pageC[i], &pageD[i]
-				if a.entity != e {
-					if a = q.a.find(e); a == nil && !q.optional[0] {
-						continue
+				e := a.entity
+				if b.entity != e || c.entity != e || d.entity != e || e.IsZero() || *q.objections != 0 {
+					e = entities.at(i)
+					if a.entity != e {
+						a = q.a.findDirect(e)
 					}
-				}
-				if b.entity != e {
-					if b = q.b.find(e); b == nil && !q.optional[1] {
-						continue
+					if b.entity != e {
+						b = q.b.findDirect(e)
 					}
-				}
-				if c.entity != e {
-					if c = q.c.find(e); c == nil && !q.optional[2] {
-						continue
+					if c.entity != e {
+						c = q.c.findDirect(e)
 					}
-				}
-				if d.entity != e {
-					if d = q.d.find(e); d == nil && !q.optional[3] {
-						continue
+					if d.entity != e {
+						d = q.d.findDirect(e)
 					}
-				}
-				if q.selective() && !q.accepts(e) {
-					continue
+					if a == nil || b == nil || c == nil || d == nil || e.IsZero() || *q.objections != 0 {
+						var ok bool
+						if a, b, c, d, ok = q.match(e); !ok {
+							continue
+						}
+					}
 				}
 				if !yield(e, Row4[A, B, C, D]{q, a, b, c, d}) {
 					return
@@ -215,4 +218,9 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 			}
 		}
 	}
+}
+
+func (q *Query4[A, B, C, D]) match(e Entity) (a *cell[A], b *cell[B], c *cell[C], d *cell[D], ok bool) {
+	a, b, c, d = q.a.find(e), q.b.find(e), q.c.find(e), q.d.find(e)
+	return a, b, c, d, q.accepts(e, a != nil, b != nil, c != nil, d != nil)
 }

@@ -89,18 +89,3 @@ func (r Row4[A, B, C, D]) D() *D { return r.d.get() }
 
 // MutD is D, and dirties the component.
 func (r Row4[A, B, C, D]) MutD() *D { return r.query.d.mut(r.d) }
-
-func (c *cell[T]) get() *T {
-	if c == nil {
-		return nil
-	}
-	return &c.value
-}
-
-func (s *Store[T]) mut(c *cell[T]) *T {
-	if c == nil {
-		return nil
-	}
-	s.dirty(c)
-	return &c.value
-}

@@ -28,6 +28,7 @@ type anyStore interface {
 	Remove(e Entity) bool
 
 	drop(e Entity) bool
+	vacate(e Entity) bool
 	endTick()
 	changedSince(e Entity, since Tick) bool
 	open()
@@ -43,11 +44,16 @@ type anyStore interface {
 // StoreOf returns the world's store for T, and creates it on first use. Any
 // type can be a component, and there is no limit on the number of types.
 func StoreOf[T any](w *World) *Store[T] {
-	if s, ok := w.storeOf[(*T)(nil)]; ok {
+	if s, ok := w.storeOf[reflect.TypeFor[T]()]; ok {
 		return s.(*Store[T])
 	}
-	s := &Store[T]{table: newTable[T](), world: w, id: ComponentID(len(w.stores))}
-	w.storeOf[(*T)(nil)] = s
+	s := newStore[T](w)
+	w.storeOf[reflect.TypeFor[T]()] = s
+	return s
+}
+
+func newStore[T any](w *World) *Store[T] {
+	s := &Store[T]{world: w, id: ComponentID(len(w.stores))}
 	w.stores = append(w.stores, s)
 	return s
 }
@@ -63,22 +69,10 @@ func (s *Store[T]) Has(e Entity) bool { return s.find(e) != nil }
 
 // Get returns e's component, or nil if it has none. After writing through the
 // pointer, call Dirty.
-func (s *Store[T]) Get(e Entity) *T {
-	if c := s.find(e); c != nil {
-		return &c.value
-	}
-	return nil
-}
+func (s *Store[T]) Get(e Entity) *T { return s.find(e).get() }
 
 // Mut is Get and Dirty in one.
-func (s *Store[T]) Mut(e Entity) *T {
-	c := s.find(e)
-	if c == nil {
-		return nil
-	}
-	s.dirty(c)
-	return &c.value
-}
+func (s *Store[T]) Mut(e Entity) *T { return s.mut(s.find(e)) }
 
 // Dirty notes that e's component, if it has one, changed in this tick.
 func (s *Store[T]) Dirty(e Entity) { s.Mut(e) }
@@ -89,23 +83,19 @@ func (s *Store[T]) Dirty(e Entity) { s.Mut(e) }
 func (s *Store[T]) Set(e Entity, v T) *T {
 	if c := s.find(e); c != nil {
 		c.value = v
-		s.dirty(c)
-		return &c.value
+		return s.mut(c)
 	}
 	w := s.world
-	if !w.Alive(e) {
-		return nil
-	}
-	r := &w.records[e.Index()]
-	if r.flags&isSealed != 0 {
+	r := w.record(e)
+	if r == nil || r.flags&(isAlive|isSealed) != isAlive {
 		return nil
 	}
 	if s.pages == nil {
 		s.open()
 	}
-	c := s.insert(e, len(w.records))
+	c := s.insert(e)
 	c.value, c.stamp = v, s.tick
-	s.changed = push(s.changed, c)
+	s.changed = append(s.changed, c)
 	w.parts.add(&r.head, s.id)
 	if s.id == w.pauses.id {
 		w.refreshPause(e.Index())
@@ -148,7 +138,7 @@ func (s *Store[T]) drop(e Entity) bool {
 // their turn.
 func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	return func(yield func(Entity, *T) bool) {
-		for slot, end := uint32(1), s.end; slot < end; slot++ {
+		for slot, end := uint32(0), s.end; slot < end; slot++ {
 			c := s.at(slot)
 			if !c.entity.IsZero() && !yield(c.entity, &c.value) {
 				return
@@ -157,8 +147,8 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	}
 }
 
-// open gives a store its first page, if it has none. Until then it costs the
-// world neither memory nor time.
+// open gives a store its first page, if it has none. Until then it takes next
+// to no memory, and none of EndTick's time.
 func (s *Store[T]) open() {
 	if s.pages == nil {
 		s.addPages()

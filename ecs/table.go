@@ -1,6 +1,9 @@
 package ecs
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 // A table keeps its cells in pages that never move, which is what lets a
 // pointer outlive any number of additions. Pages are small because a process
@@ -11,80 +14,84 @@ const (
 
 	// maxPagesAtOnce bounds how many pages one allocation holds.
 	maxPagesAtOnce = 64
+
+	// The direct index is extended to an entity if that takes no more than
+	// minDirect entries, or no more than maxSparseness for each cell.
+	minDirect     = 256
+	maxSparseness = 32
 )
 
-// cell is one component with all that is known about it, so that finding,
-// checking, dirtying and writing a small one touch a single cache line.
+// cell is one component with all that is known about it, so that checking,
+// dirtying and writing a small one touch the same cache line.
 type cell[T any] struct {
+	value  T      // must come first: see get
 	entity Entity // zero in a hole
-	stamp  Tick   // when it was last dirtied, or drained
-	next   uint32 // the next slot in the same bucket
-	value  T
+	stamp  Tick   // when it was last dirtied, or drainedStamp
+	slot   uint32
 }
+
+// get returns the address of the value, or nil for a nil cell. The value is at
+// the start of the cell, so this takes no instructions at all.
+func (c *cell[T]) get() *T { return (*T)(unsafe.Pointer(c)) }
 
 type page[T any] [pageSize]cell[T]
 
-// table is a dense array of cells, numbered by slot, with a chained hash index.
+// table is a sparse set: a dense run of cells, numbered by slot, and an index
+// from entities to cells.
 //
-// An entity index below len(buckets) is its own hash, so for a common
-// component this is a plain sparse set, with no collisions. For a rare one the
-// index stays in proportion to the components, not to the world.
+// The index is an array for a common component. For a rare one, an array would
+// be as long as the world and nearly empty, a thousand times over in a large
+// game, so entities beyond its end are kept in a map.
 type table[T any] struct {
+	direct  []*cell[T]          // by entity index
+	distant map[Entity]*cell[T] // entities that direct does not reach
 	pages   []*page[T]
-	buckets []uint32 // the first slot of each chain; the length is a power of two
-	shift   uint32   // log2 of len(buckets)
-	end     uint32   // slots 1 to end-1 are cells or holes; slot 0 means "none"
+	end     uint32   // the slots below it are cells or holes
 	holes   []uint32 // slots vacated in this tick
 	tidying tidying
-}
-
-func newTable[T any]() table[T] {
-	return table[T]{buckets: make([]uint32, 1), end: 1}
-}
-
-// hash folds in the bits that the mask would drop, so that entities at a
-// regular stride do not share a chain.
-func hash(e Entity, shift uint32) uint32 {
-	return uint32(e.bits) + uint32(e.bits)>>(shift&31)*0x9E3779B1
-}
-
-func (t *table[T]) bucket(e Entity) *uint32 {
-	return &t.buckets[int(hash(e, t.shift))&(len(t.buckets)-1)]
 }
 
 func (t *table[T]) at(slot uint32) *cell[T] {
 	return &t.pages[slot>>pageShift][slot%pageSize]
 }
 
-func (t *table[T]) count() int { return int(t.end) - 1 - len(t.holes) }
+func (t *table[T]) count() int { return int(t.end) - len(t.holes) }
 
-// find returns e's cell, or nil. It spells out bucket and at to stay within
-// the compiler's budget for inlining.
-func (t *table[T]) find(e Entity) (c *cell[T]) {
-	for slot := t.buckets[int(hash(e, t.shift))&(len(t.buckets)-1)]; slot != 0; slot = c.next {
-		c = &t.pages[slot>>pageShift][slot%pageSize]
-		if c.entity == e {
-			return c
-		}
+// find returns e's cell, or nil. It is kept small enough for Get to be inlined.
+func (t *table[T]) find(e Entity) *cell[T] {
+	index := uint(uint32(e.bits))
+	if index >= uint(len(t.direct)) {
+		return t.distant[e]
+	}
+	if c := t.direct[index]; c != nil && c.entity == e {
+		return c
 	}
 	return nil
 }
 
-// insert appends a cell for e, which must have none. The world has used
-// entity indices below the given limit.
-func (t *table[T]) insert(e Entity, limit int) *cell[T] {
-	if int(t.end>>pageShift) == len(t.pages) {
+// point makes the index lead to c.
+func (t *table[T]) point(c *cell[T]) {
+	if index := uint(c.entity.Index()); index < uint(len(t.direct)) {
+		t.direct[index] = c
+	} else {
+		t.distant[c.entity] = c
+	}
+}
+
+// insert appends a cell for e, which must have none.
+func (t *table[T]) insert(e Entity) *cell[T] {
+	slot := t.end
+	if int(slot>>pageShift) == len(t.pages) {
 		t.addPages()
 	}
-	if 2*t.count() >= len(t.buckets) && len(t.buckets) < limit {
-		t.growIndex()
+	if int(e.Index()) >= len(t.direct) {
+		t.reach(e)
 	}
-	slot := t.end
 	t.end++
 	t.tidying.noteAppend(e)
-	c, head := t.at(slot), t.bucket(e)
-	c.entity = e
-	c.next, *head = *head, slot
+	c := t.at(slot)
+	c.entity, c.slot = e, slot
+	t.point(c)
 	return c
 }
 
@@ -97,51 +104,56 @@ func (t *table[T]) addPages() {
 	}
 }
 
-func (t *table[T]) growIndex() {
-	t.buckets = make([]uint32, max(16, 2*len(t.buckets)))
-	t.shift = uint32(bits.TrailingZeros(uint(len(t.buckets))))
-	for slot := uint32(1); slot < t.end; slot++ {
-		if c := t.at(slot); !c.entity.IsZero() {
-			head := t.bucket(c.entity)
-			c.next, *head = *head, slot
+// reach prepares one index or the other for an entity beyond the direct one.
+func (t *table[T]) reach(e Entity) {
+	size := 1 << bits.Len32(e.Index())
+	if size > max(minDirect, maxSparseness*t.count()) {
+		if t.distant == nil {
+			t.distant = map[Entity]*cell[T]{}
+		}
+		return
+	}
+	t.direct = extend(t.direct, uint32(size-1))
+	for other, c := range t.distant {
+		if int(other.Index()) < size {
+			t.direct[other.Index()] = c
+			delete(t.distant, other)
 		}
 	}
-	t.tidying.restart()
-}
-
-// referrer returns the bucket or link that holds the slot of e's cell. If e
-// has no cell, it is the zero at the end of the chain.
-func (t *table[T]) referrer(e Entity) *uint32 {
-	ref := t.bucket(e)
-	for *ref != 0 {
-		c := t.at(*ref)
-		if c.entity == e {
-			break
-		}
-		ref = &c.next
+	if len(t.distant) == 0 {
+		t.distant = nil
 	}
-	return ref
 }
 
-// vacate turns e's cell into a hole and reports whether there was one. The
-// value is left for whoever still points at it.
+// vacate turns e's cell into a hole, and reports whether it had one. The value
+// is left for whoever still points at it.
 func (t *table[T]) vacate(e Entity) bool {
-	ref := t.referrer(e)
-	slot := *ref
-	if slot == 0 {
+	c := t.find(e)
+	if c == nil {
 		return false
 	}
-	c := t.at(slot)
-	*ref = c.next
+	if index := uint(e.Index()); index < uint(len(t.direct)) {
+		t.direct[index] = nil
+	} else {
+		delete(t.distant, e)
+	}
 	c.entity = Entity{}
-	t.holes = push(t.holes, slot)
+	t.holes = append(t.holes, c.slot)
 	return true
+}
+
+// place writes a copy of a cell into a slot, and points the index at it.
+func (t *table[T]) place(slot uint32, from *cell[T]) {
+	c := t.at(slot)
+	*c = *from
+	c.slot = slot
+	t.point(c)
 }
 
 // closeHoles fills the holes with cells from the end, and zeroes the slots
 // that this frees so that they keep nothing from the garbage collector.
 func (t *table[T]) closeHoles() {
-	end := t.end - uint32(len(t.holes))
+	end := uint32(t.count())
 	source := end
 	for _, hole := range t.holes {
 		if hole >= end {
@@ -150,16 +162,20 @@ func (t *table[T]) closeHoles() {
 		for t.at(source).entity.IsZero() {
 			source++
 		}
-		c := t.at(source)
-		*t.referrer(c.entity) = hole
-		*t.at(hole) = *c
+		t.place(hole, t.at(source))
 		source++
 		t.tidying.fresh++
 	}
-	for slot := end; slot < t.end; slot++ {
-		*t.at(slot) = cell[T]{}
+	for slot := end; slot < t.end; {
+		offset := slot % pageSize
+		n := min(pageSize-offset, t.end-slot)
+		clear(t.pages[slot>>pageShift][offset : offset+n])
+		slot += n
 	}
 	t.end = end
 	t.holes = t.holes[:0]
-	t.tidying.lastIndex = t.at(end - 1).entity.Index()
+	t.tidying.lastIndex = 0
+	if end > 0 {
+		t.tidying.lastIndex = t.at(end - 1).entity.Index()
+	}
 }

@@ -1,6 +1,6 @@
 package ecs
 
-import "slices"
+import "reflect"
 
 // Tick counts the steps of a world, which starts at tick 1.
 type Tick uint32
@@ -12,11 +12,14 @@ type Tick uint32
 type World struct {
 	tick Tick
 
-	records   []record // by entity index; index 0 is never used
-	freeIndex uint32   // head of the list of free indices
-	alive     int
-	paused    int // how many entities have isPaused
-	parts     partLists
+	records []record // by entity index; index 0 is never used
+	alive   int
+	paused  int // how many entities have isPaused
+	parts   partLists
+
+	// Free indices are reused oldest first, so that a batch that was deleted in
+	// order comes back in order and its components need no tidying.
+	firstFree, lastFree uint32
 
 	// Both are by entity index, and only as long as their last use requires.
 	links      []link
@@ -24,10 +27,10 @@ type World struct {
 
 	attachments uint64 // how many times a child has been linked
 
-	stores     []anyStore       // by ComponentID
-	usedStores []anyStore       // those that have ever held a component
-	storeOf    map[any]anyStore // by (*T)(nil)
-	singletons map[any]any      // (*T)(nil) to *T
+	stores     []anyStore // by ComponentID
+	usedStores []anyStore // those that have ever held a component
+	storeOf    map[reflect.Type]anyStore
+	singletons map[reflect.Type]any // a *T for each T
 	catalogue  catalogue
 	transforms *Store[Transform]
 	pauses     *Store[Paused]
@@ -47,8 +50,8 @@ func NewWorld() *World {
 		tick:       1,
 		records:    make([]record, 1),
 		parts:      partLists{nodes: make([]part, 1)},
-		storeOf:    map[any]anyStore{},
-		singletons: map[any]any{},
+		storeOf:    map[reflect.Type]anyStore{},
+		singletons: map[reflect.Type]any{},
 	}
 	w.transforms = StoreOf[Transform](w)
 	w.catalogue.add(w.transforms, "Transform", true)
@@ -80,21 +83,12 @@ func (w *World) EndTick() {
 // value. The pointer is valid for the life of the world. Singletons are
 // neither replicated nor saved.
 func Singleton[T any](w *World) *T {
-	if v, ok := w.singletons[(*T)(nil)]; ok {
+	if v, ok := w.singletons[reflect.TypeFor[T]()]; ok {
 		return v.(*T)
 	}
 	v := new(T)
-	w.singletons[(*T)(nil)] = v
+	w.singletons[reflect.TypeFor[T]()] = v
 	return v
-}
-
-// push is append with doubling. Append grows a long slice by a quarter, which
-// copies each element five times while a map loads.
-func push[T any](s []T, v T) []T {
-	if len(s) == cap(s) {
-		s = slices.Grow(s, len(s))
-	}
-	return append(s, v)
 }
 
 // extend returns s with zero values added until index is valid.

@@ -80,12 +80,18 @@ type trial struct {
 	correct func() bool // whether the passes so far did their work
 }
 
-// minSample keeps a sample well above the resolution of the clock.
-const minSample = 2 * time.Millisecond
+const (
+	// warmPasses is how many passes it takes for the caches to settle.
+	warmPasses = 4
+	// minSample keeps a sample well above the resolution of the clock.
+	minSample = 2 * time.Millisecond
+)
 
-// measure returns nanoseconds per entity, after one pass to warm the cache.
+// measure returns nanoseconds per entity, after a warm-up.
 func (t trial) measure() float64 {
-	t.timePass()
+	for range warmPasses {
+		t.timePass()
+	}
 	var elapsed time.Duration
 	passes := 0
 	for ; elapsed < minSample; passes++ {

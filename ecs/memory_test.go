@@ -1,0 +1,59 @@
+package ecs
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func liveBytes() int64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// worldBytes measures a world whose entities each have five of the registered
+// types, drawn at random, which is the worst case for an index.
+//
+// A thousand Go types would be slow to compile, so this does what Register
+// does with one Go type under many keys.
+func worldBytes(entities, types int) int64 {
+	before := liveBytes()
+	w := NewWorld()
+	stores := make([]*Store[Vec2], types)
+	for i := range stores {
+		stores[i] = newStore[Vec2](w)
+		w.storeOf[reflect.ArrayOf(i, reflect.TypeFor[bool]())] = stores[i]
+		w.catalogue.add(stores[i], fmt.Sprint("Type", i), false)
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range entities {
+		e := w.Spawn()
+		for i := range 5 {
+			j := i + random.IntN(types-i)
+			stores[i], stores[j] = stores[j], stores[i]
+			stores[i].Set(e, Vec2{})
+		}
+	}
+	w.EndTick()
+	defer runtime.KeepAlive(w)
+	return liveBytes() - before
+}
+
+func TestMemoryHardlyGrowsWithTheNumberOfTypes(t *testing.T) {
+	few, many := worldBytes(100_000, 10), worldBytes(100_000, 1000)
+	t.Logf("10 types: %d bytes; 1,000 types: %d bytes", few, many)
+	assert.Less(t, many, 2*few)
+}
+
+func TestSmallWorldsAreSmall(t *testing.T) {
+	empty, client := worldBytes(0, 10), worldBytes(2000, 10)
+	t.Logf("empty: %d bytes; 2,000 entities: %d bytes", empty, client)
+	assert.Less(t, empty, int64(32<<10))
+	assert.Less(t, client, int64(1<<20))
+}
