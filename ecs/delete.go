@@ -35,7 +35,7 @@ func (w *World) DeleteQueued(e Entity) bool { return w.is(e, isQueued) }
 
 // Flush runs the queued deletions in order, and any that they queue in turn.
 func (w *World) Flush() {
-	for i := 0; i < len(w.doomed); i++ {
+	for i := 0; i < len(w.doomed); i++ { //nolint:intrange // hooks may lengthen the queue
 		// The flag is gone if the entity was suspended and revived meanwhile.
 		if e := w.doomed[i]; w.DeleteQueued(e) {
 			w.Delete(e)

@@ -3,7 +3,6 @@ package ecs
 import (
 	"fmt"
 	"slices"
-	"unsafe"
 )
 
 // Filter narrows or widens a query. A query applies all of its filters.
@@ -112,18 +111,6 @@ func newQuery(w *World, filters []Filter, row ...anyStore) query {
 	return q
 }
 
-// lead returns the required store with the fewest slots, and the slot at which
-// a walk of it ends.
-func (q *query) lead() (anyStore, uint32) {
-	lead, end := q.required[0], q.required[0].slots()
-	for _, s := range q.required[1:] {
-		if slots := s.slots(); slots < end {
-			lead, end = s, slots
-		}
-	}
-	return lead, end
-}
-
 // accepts reports whether e matches, given which of the row's components it has.
 func (q *query) accepts(e Entity, has ...bool) bool {
 	for position, present := range has {
@@ -147,36 +134,4 @@ func (q *query) accepts(e Entity, has ...bool) bool {
 		}
 	}
 	return true
-}
-
-// roster reads the entities of one page without knowing the type of its cells,
-// so that any store can lead a query at the cost of one call a page.
-type roster struct {
-	first  *Entity // in the page's first cell
-	stride uintptr // the size of a cell
-}
-
-// at returns the entity of cell i, which must be below pageSize.
-func (r roster) at(i uint) Entity {
-	return *(*Entity)(unsafe.Add(unsafe.Pointer(r.first), uintptr(i)*r.stride))
-}
-
-func (t *table[T]) roster(first uint32) roster {
-	c := t.at(first)
-	return roster{first: &c.entity, stride: unsafe.Sizeof(*c)}
-}
-
-func (t *table[T]) slots() uint32 { return t.end }
-
-// pageNear returns the page of a slot, or the last page if the table is shorter.
-func (t *table[T]) pageNear(slot uint32) *page[T] {
-	return t.pages[min(int(slot>>pageShift), len(t.pages)-1)]
-}
-
-// findDirect returns the cell of a live entity if the direct index has it.
-func (t *table[T]) findDirect(e Entity) *cell[T] {
-	if index := uint(e.Index()); index < uint(len(t.direct)) {
-		return t.direct[index]
-	}
-	return nil
 }

@@ -30,15 +30,14 @@ func NewQuery1[A any](w *World, filters ...Filter) *Query1[A] {
 // the loop is not visited.
 func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 	return func(yield func(Entity, Row1[A]) bool) {
-		lead, end := q.lead()
-		for first := uint32(0); first < end; first += pageSize {
-			entities := lead.roster(first)
-			pageA := q.a.pageNear(first)
-			for i := range min(pageSize, uint(end-first)) {
+		var at walk
+		for q.start(&at); at.nextPage(); {
+			pageA := q.a.pageNear(at.first)
+			for i := range min(pageSize, at.cells) {
 				a := &pageA[i]
 				e := a.entity
 				if e.IsZero() || *q.objections != 0 {
-					e = entities.at(i)
+					e = at.entities.at(i)
 					var ok bool
 					if a, ok = q.match(e); !ok {
 						continue
@@ -74,15 +73,14 @@ func NewQuery2[A, B any](w *World, filters ...Filter) *Query2[A, B] {
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 	return func(yield func(Entity, Row2[A, B]) bool) {
-		lead, end := q.lead()
-		for first := uint32(0); first < end; first += pageSize {
-			entities := lead.roster(first)
-			pageA, pageB := q.a.pageNear(first), q.b.pageNear(first)
-			for i := range min(pageSize, uint(end-first)) {
+		var at walk
+		for q.start(&at); at.nextPage(); {
+			pageA, pageB := q.a.pageNear(at.first), q.b.pageNear(at.first)
+			for i := range min(pageSize, at.cells) {
 				a, b := &pageA[i], &pageB[i]
 				e := a.entity
 				if b.entity != e || e.IsZero() || *q.objections != 0 {
-					e = entities.at(i)
+					e = at.entities.at(i)
 					if a.entity != e {
 						a = q.a.findDirect(e)
 					}
@@ -127,15 +125,14 @@ func NewQuery3[A, B, C any](w *World, filters ...Filter) *Query3[A, B, C] {
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 	return func(yield func(Entity, Row3[A, B, C]) bool) {
-		lead, end := q.lead()
-		for first := uint32(0); first < end; first += pageSize {
-			entities := lead.roster(first)
-			pageA, pageB, pageC := q.a.pageNear(first), q.b.pageNear(first), q.c.pageNear(first)
-			for i := range min(pageSize, uint(end-first)) {
+		var at walk
+		for q.start(&at); at.nextPage(); {
+			pageA, pageB, pageC := q.a.pageNear(at.first), q.b.pageNear(at.first), q.c.pageNear(at.first)
+			for i := range min(pageSize, at.cells) {
 				a, b, c := &pageA[i], &pageB[i], &pageC[i]
 				e := a.entity
 				if b.entity != e || c.entity != e || e.IsZero() || *q.objections != 0 {
-					e = entities.at(i)
+					e = at.entities.at(i)
 					if a.entity != e {
 						a = q.a.findDirect(e)
 					}
@@ -184,15 +181,14 @@ func NewQuery4[A, B, C, D any](w *World, filters ...Filter) *Query4[A, B, C, D] 
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 	return func(yield func(Entity, Row4[A, B, C, D]) bool) {
-		lead, end := q.lead()
-		for first := uint32(0); first < end; first += pageSize {
-			entities := lead.roster(first)
-			pageA, pageB, pageC, pageD := q.a.pageNear(first), q.b.pageNear(first), q.c.pageNear(first), q.d.pageNear(first)
-			for i := range min(pageSize, uint(end-first)) {
+		var at walk
+		for q.start(&at); at.nextPage(); {
+			pageA, pageB, pageC, pageD := q.a.pageNear(at.first), q.b.pageNear(at.first), q.c.pageNear(at.first), q.d.pageNear(at.first)
+			for i := range min(pageSize, at.cells) {
 				a, b, c, d := &pageA[i], &pageB[i], &pageC[i], &pageD[i]
 				e := a.entity
 				if b.entity != e || c.entity != e || d.entity != e || e.IsZero() || *q.objections != 0 {
-					e = entities.at(i)
+					e = at.entities.at(i)
 					if a.entity != e {
 						a = q.a.findDirect(e)
 					}

@@ -90,10 +90,14 @@ func (s *Store[T]) Set(e Entity, v T) *T {
 	if r == nil || r.flags&(isAlive|isSealed) != isAlive {
 		return nil
 	}
-	if s.pages == nil {
-		s.open()
+	if s.full() {
+		s.grow()
 	}
-	c := s.insert(e)
+	if int(e.Index()) >= len(s.direct) {
+		s.reach(e)
+	}
+	c := s.add(e)
+	s.point(c)
 	c.value, c.stamp = v, s.tick
 	s.changed = append(s.changed, c)
 	w.parts.add(&r.head, s.id)
@@ -151,10 +155,16 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 // to no memory, and none of EndTick's time.
 func (s *Store[T]) open() {
 	if s.pages == nil {
-		s.addPages()
+		s.grow()
+	}
+}
+
+func (s *Store[T]) grow() {
+	if s.pages == nil {
 		s.tick = s.world.tick
 		s.world.usedStores = append(s.world.usedStores, s)
 	}
+	s.addPages()
 }
 
 func (s *Store[T]) endTick() {

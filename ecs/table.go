@@ -78,20 +78,16 @@ func (t *table[T]) point(c *cell[T]) {
 	}
 }
 
-// insert appends a cell for e, which must have none.
-func (t *table[T]) insert(e Entity) *cell[T] {
-	slot := t.end
-	if int(slot>>pageShift) == len(t.pages) {
-		t.addPages()
-	}
-	if int(e.Index()) >= len(t.direct) {
-		t.reach(e)
-	}
+// full reports whether the next cell needs a new page.
+func (t *table[T]) full() bool { return int(t.end>>pageShift) == len(t.pages) }
+
+// add appends a cell for e to a table that is not full, and leaves it to the
+// caller to point the index at it.
+func (t *table[T]) add(e Entity) *cell[T] {
+	c := t.at(t.end)
+	c.entity, c.slot = e, t.end
 	t.end++
 	t.tidying.noteAppend(e)
-	c := t.at(slot)
-	c.entity, c.slot = e, slot
-	t.point(c)
 	return c
 }
 

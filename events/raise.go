@@ -17,7 +17,7 @@ const MaxNesting = 1024
 // the entity is faster than looking up each of the entity's components.
 const maxScanned = 8
 
-// Outcome, embedded in an event, lets a handler end it. Once either field is
+// Outcome lets a handler end an event that embeds it. Once either field is
 // set, only the handlers that were subscribed with Always are still called.
 type Outcome struct {
 	// Handled says that the event has been acted on, as when a click opened a door.
