@@ -49,8 +49,10 @@ func emit(file *outputFile, rep *report) ([]byte, error) {
 			e.emitComponent(d)
 		}
 	}
-	for i := 0; i < len(e.pending); i++ { // a helper may call for more
-		e.pending[i]()
+	for len(e.pending) > 0 { // a helper may call for more
+		next := e.pending[0]
+		e.pending = e.pending[1:]
+		next()
 	}
 	e.emitFreeze()
 

@@ -164,6 +164,12 @@ func TestAPackageWhollyBehindATagStaysBehindIt(t *testing.T) {
 	files, _ := m.generate("server")
 	require.Len(t, files, 1)
 	assert.Contains(t, files["tickwire_gen.go"], "\n//go:build server\n\npackage main\n")
+
+	m.write("client.go", "//go:build client\n\npackage main\n")
+	files, _ = m.generate("client")
+	require.Len(t, files, 2)
+	assert.Contains(t, files["tickwire_gen.go"], "\n//go:build client || server\n")
+	assert.Contains(t, files["tickwire_server_gen.go"], "type DoorState struct")
 }
 
 func TestAnyNumberOfFieldsAndWindowsText(t *testing.T) {

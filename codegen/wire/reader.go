@@ -79,19 +79,17 @@ func (r *Reader) take(n uint64) []byte {
 	return r.data[start:r.pos:r.pos]
 }
 
-// number takes a big-endian number of 1, 2, 4 or 8 bytes.
-func (r *Reader) number(width uint64) uint64 {
-	switch b := r.take(width); len(b) {
-	case 1:
-		return uint64(b[0])
-	case 2:
-		return uint64(binary.BigEndian.Uint16(b))
-	case 4:
-		return uint64(binary.BigEndian.Uint32(b))
-	case 8:
-		return binary.BigEndian.Uint64(b)
+// number takes a big-endian number of up to 8 bytes. It is small enough to be inlined.
+func (r *Reader) number(width int) (v uint64) {
+	if width > r.Len() {
+		r.fail(ErrTruncated)
+		return 0
 	}
-	return 0
+	for range width {
+		v = v<<8 | uint64(r.data[r.pos])
+		r.pos++
+	}
+	return v
 }
 
 // Enter starts one level of a recursive value. If it returns true, read the level and call
@@ -172,7 +170,7 @@ func (r *Reader) wideInt(tag byte) int64 {
 			return int64(v)
 		}
 	case tag >= tagInt8 && tag <= tagInt64:
-		width := uint64(1) << (tag - tagInt8)
+		width := 1 << (tag - tagInt8)
 		unused := 64 - 8*width
 		return int64(r.number(width)<<unused) >> unused
 	}
@@ -182,8 +180,16 @@ func (r *Reader) wideInt(tag byte) int64 {
 
 // Float reads a float of either size.
 func (r *Reader) Float() float64 {
-	if r.atFloat() {
-		return r.taggedFloat()
+	switch rest := r.data[r.pos:]; {
+	case len(rest) >= 9 && rest[0] == tagFloat64:
+		r.pos += 9
+		return math.Float64frombits(binary.BigEndian.Uint64(rest[1:]))
+	case len(rest) >= 5 && rest[0] == tagFloat32:
+		r.pos += 5
+		return float64(math.Float32frombits(binary.BigEndian.Uint32(rest[1:])))
+	case r.atFloat():
+		r.fail(ErrTruncated)
+		return 0
 	}
 	return float64(r.Int())
 }
@@ -192,17 +198,10 @@ func (r *Reader) atFloat() bool {
 	return r.pos < len(r.data) && r.data[r.pos]&^1 == tagFloat32
 }
 
-func (r *Reader) taggedFloat() float64 {
-	if r.tag() == tagFloat32 {
-		return float64(math.Float32frombits(uint32(r.number(4))))
-	}
-	return math.Float64frombits(r.number(8))
-}
-
 // Quant reads what [Writer.Quant] wrote with the same step.
 func (r *Reader) Quant(step float64) float64 {
 	if r.atFloat() {
-		return r.taggedFloat()
+		return r.Float()
 	}
 	steps := float64(r.Int())
 	// Seven steps of 0.01 should be 0.07. Dividing by 100 gives that; multiplying does not.
@@ -256,6 +255,10 @@ func (r *Reader) count(fix, wide byte, want string) uint64 {
 
 // Array starts an array, or a struct, that must have exactly n values. Read them next.
 func (r *Reader) Array(n int) {
+	if n < 16 && r.pos < len(r.data) && r.data[r.pos] == tagFixArray|byte(n) {
+		r.pos++
+		return
+	}
 	if r.count(tagFixArray, tagArray16, "an array") != uint64(n) {
 		r.malformed("an array of another length")
 	}

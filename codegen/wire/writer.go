@@ -85,9 +85,16 @@ func (w *Writer) Bool(v bool) {
 
 // Uint writes an unsigned integer.
 func (w *Writer) Uint(v uint64) {
-	switch {
-	case v < tagFixMap:
+	if v < tagFixMap {
 		w.Buf = append(w.Buf, byte(v))
+	} else {
+		w.wideUint(v)
+	}
+}
+
+// wideUint is apart from Uint so that the common case is inlined.
+func (w *Writer) wideUint(v uint64) {
+	switch {
 	case v <= math.MaxUint8:
 		w.Buf = append(w.Buf, tagUint8, byte(v))
 	case v <= math.MaxUint16:
@@ -105,7 +112,7 @@ func (w *Writer) Int(v int64) {
 	case v >= -32 && v <= math.MaxInt8:
 		w.Buf = append(w.Buf, byte(v))
 	case v > 0:
-		w.Uint(uint64(v))
+		w.wideUint(uint64(v))
 	case v >= math.MinInt8:
 		w.Buf = append(w.Buf, tagInt8, byte(v))
 	case v >= math.MinInt16:
@@ -281,5 +288,5 @@ func (w *Writer) put32(tag byte, v uint32) {
 }
 
 func (w *Writer) put64(tag byte, v uint64) {
-	w.Buf = binary.BigEndian.AppendUint64(append(w.Buf, tag), v)
+	w.Buf = append(w.Buf, tag, byte(v>>56), byte(v>>48), byte(v>>40), byte(v>>32), byte(v>>24), byte(v>>16), byte(v>>8), byte(v))
 }
