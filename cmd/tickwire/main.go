@@ -99,7 +99,8 @@ func (cmd command) execute(ctx context.Context, c *call) (exitCode int) {
 		usage(c.stdout)
 		return 0
 	}
-	fmt.Fprintf(c.stderr, "tickwire %s: %s\n", cmd.name, printable(err.Error()))
+	message := strings.TrimPrefix(err.Error(), cmd.name+" ") // a library's error may name the operation too
+	fmt.Fprintf(c.stderr, "tickwire %s: %s\n", cmd.name, printable(message))
 	if _, misuse := errors.AsType[usageError](err); misuse {
 		usage(c.stderr)
 		return 2

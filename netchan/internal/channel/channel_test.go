@@ -62,7 +62,7 @@ func TestRefusedPacketsChangeNothing(t *testing.T) {
 		"too many fragments":     {packet(1|bothFlags, 0, fragmentBody(normalStream, 513, 1, []byte("x"))), ErrMalformed},
 		"fragment without bytes": {packet(1|bothFlags, 0, fragmentBody(fileStream, 1, 1, nil)), ErrMalformed},
 	}
-	for n := range len(body) {
+	for n := range body {
 		cases["cut to "+hex.EncodeToString(body[:n])] = refusal{packet(1|bothFlags, 0, body[:n]), ErrMalformed}
 	}
 	for name, c := range cases {
