@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/codegen"
 )
 
-// A test can do what tickwire-gen -check does.
+// A test can do what tickwire-gen -check does. This one keeps the checked-in matrix current.
 func ExampleGenerate() {
 	result, err := codegen.Generate(context.Background(), codegen.Config{Patterns: []string{"./internal/matrix"}})
 	if err != nil {

@@ -75,17 +75,6 @@ func (m module) mustGo(args ...string) string {
 	return out
 }
 
-func TestTheCheckedInMatrixIsCurrent(t *testing.T) {
-	t.Parallel()
-	result, err := codegen.Generate(t.Context(), codegen.Config{Dir: "internal/matrix"})
-	require.NoError(t, err)
-	require.Len(t, result.Outputs, 1)
-	assert.Empty(t, result.Notes)
-	current, err := result.Outputs[0].Current()
-	require.NoError(t, err)
-	assert.True(t, current, "run go generate ./codegen/...")
-}
-
 func TestMannersInAnotherModule(t *testing.T) {
 	t.Parallel()
 	m := newModule(t)

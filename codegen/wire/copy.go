@@ -7,8 +7,10 @@ func Resize[S ~[]E, E any](p *S, n int) {
 		*p = (*p)[:n]
 		return
 	}
-	old := (*p)[:cap(*p)]
-	*p = append(old, make(S, n-len(old))...)
+	// The headroom spares a slice that grows by one on each tick an allocation on each.
+	grown := make(S, n, max(n, cap(*p)+cap(*p)/2))
+	copy(grown, (*p)[:cap(*p)])
+	*p = grown
 }
 
 // MatchPointer makes *dst nil if src is, and otherwise makes sure that it points at something.
