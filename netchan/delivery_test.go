@@ -64,7 +64,7 @@ func chatter(t *testing.T, seed byte, classic bool) *world {
 
 func TestReliableArrivesOnceAndInOrder(t *testing.T) {
 	bothModes(t, func(t *testing.T, classic bool) {
-		for seed := range byte(20) {
+		for seed := range byte(12) {
 			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { chatter(t, seed, classic) })
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/a2s"
 	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/seal"
 )
 
 // asPacket wraps a payload in a valid classic packet that follows n others.
@@ -31,13 +32,14 @@ func addSeeds(f *testing.F, seeds ...string) {
 	}
 }
 
-// FuzzServer gives a server the input as a datagram, as a connectionless payload
-// and as a peer's messages. "$c" and "$b" stand for the challenge in text and binary.
+// FuzzServer gives a server the input as a datagram, as a connectionless payload,
+// inside a sealed ticket and as a peer's messages. "$c" and "$b" stand for the
+// challenge in text and binary.
 func FuzzServer(f *testing.F) {
 	connect := "connect 48 $c \"" + relayProtInfo + "\" \"\\name\\x\\rate\\1\\cl_dlmax\\9\"\n"
 	addSeeds(f, connect, connect+"TWH1hello", connect+"TWS1"+strings.Repeat("k", 60), "rcon $c secret status",
 		"TSource Engine Query\x00$b", "U$b", "V$b", "getchallenge sealed1\n"+strings.Repeat("\x00", 90),
-		"\x03dropclient\n\x00", "\x01\x03new\x00\x40\x02hi", "\x3c12345678", "\x40\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01")
+		"\x07\\name\\xhello", "\x03dropclient\n\x00", "\x01\x03new\x00\x40\x02hi", "\x3c12345678", "\x40\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01")
 	key := must(netchan.NewKey(bytes.NewReader(make([]byte, 32))))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		w := newWorld(t, 1, netchan.ServerConfig{
@@ -57,6 +59,10 @@ func FuzzServer(f *testing.F) {
 		require.Equal(t, byte('A'), raw[0])
 		require.NotZero(t, binary.LittleEndian.Uint32([]byte(raw[1:])))
 		w.ask(stranger, strings.NewReplacer("$c", challenge, "$b", raw[1:]).Replace(string(input)))
+		line := strings.TrimSpace(strings.Replace(connect, "$c", challenge, 1))
+		ticket := must(seal.Initiate(w.random, key.Public(), []byte(line), input[:min(len(input), 900)])).Message
+		w.ask(w.listen("203.0.113.1:0"), line+"\nTWS1"+string(ticket))
+		require.Zero(t, w.server.Drops().Count(netchan.DropRateLimited))
 		require.NoError(t, bystander.Err())
 		for _, peer := range w.server.Peers() {
 			require.LessOrEqual(t, len(peer.Name()), netchan.MaxName)
@@ -64,19 +70,27 @@ func FuzzServer(f *testing.F) {
 	})
 }
 
-// FuzzClient gives clients in every state the input from their server's address, and reads it as a key.
+// FuzzClient gives clients in every state the input from their server's address,
+// also inside a sealed answer to connect, and reads it as a key.
 func FuzzClient(f *testing.F) {
 	addSeeds(f, "A00000000 5 3 0 0 sealed1 "+strings.Repeat("09", 32)+"\n\x00", "TWS1"+strings.Repeat("k", 60),
 		"\x02bye\x00", "\x08hi\x00\x09quit\x00\x2a\x31f\x00\x27"+strings.Repeat("u", 18)+"\x40\x01x", "\x3c12345678",
-		"\xfe\xff\xff\xff\x02\x00\x00\x00\x01"+marker+"9no\x00", strings.Repeat("ab", 32))
+		"\xfe\xff\xff\xff\x02\x00\x00\x00\x01"+marker+"9no\x00", strings.Repeat("ab", 32),
+		"\x00no", "\x0112345678welcome", "tickwire-key-v1 "+strings.Repeat("ab", 32))
 	key := must(netchan.NewKey(bytes.NewReader(make([]byte, 32))))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		w := newWorld(t, 1, netchan.ServerConfig{Key: key})
 		active, peer := w.join(netchan.ClientConfig{Classic: true})
 		w.manual = true
 		w.dial(netchan.ClientConfig{Classic: true})
-		sealed := w.dial(netchan.ClientConfig{})
-		w.step()
+		sealed, answered := w.dial(netchan.ClientConfig{}), w.dial(netchan.ClientConfig{})
+		w.run(2 * tick)
+		line, ticket, _ := bytes.Cut(answered.tap.first("connect")[len(marker):], []byte("\nTWS1"))
+		responder, _, err := seal.Respond(w.random, key.Pair(), line, ticket)
+		require.NoError(t, err)
+		verdict, _, err := responder.Finish([]byte(marker+"TWS1"), input[:min(len(input), 1000)])
+		require.NoError(t, err)
+		w.inject(w.tap, answered.LocalAddr(), verdict)
 		w.dial(netchan.ClientConfig{Classic: true})
 		w.dial(netchan.ClientConfig{})
 		w.inject(w.tap, active.LocalAddr(), asPacket(w, peer.Stats().PacketsSent, input))
@@ -90,7 +104,11 @@ func FuzzClient(f *testing.F) {
 			}
 		}
 		require.Empty(t, sealed.of(netchan.EventConnected))
+		require.NotEmpty(t, answered.events)
 
+		if _, err := netchan.ParseKeyFile(string(input)); err != nil {
+			require.ErrorIs(t, err, netchan.ErrInvalid)
+		}
 		var public netchan.PublicKey
 		if public.UnmarshalText(input) == nil {
 			require.Equal(t, strings.ToLower(strings.TrimSpace(string(input))), public.String())

@@ -144,6 +144,9 @@ func BenchmarkTick(b *testing.B) {
 	before := liveHeap()
 	c := newCrowd(b, clients, link.Conditions{})
 	state := make([]byte, 600)
+	for range 10 {
+		c.play(state) // lets the buffers reach their size
+	}
 	b.ReportAllocs()
 	for b.Loop() {
 		c.play(state)

@@ -1,0 +1,161 @@
+package nat
+
+import (
+	"bytes"
+	"errors"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+// A probe is a connectionless packet, so an end without a Puncher ignores it:
+//
+//	ff ff ff ff "twnat" u8 version, u8 kind, 16 bytes of token
+const (
+	probeHeader = "\xff\xff\xff\xfftwnat\x01"
+	probeSize   = len(probeHeader) + 1 + len(Token{})
+	kindPing    = 1
+	kindPong    = 2
+)
+
+const (
+	// PunchTimeout is how long an attempt lasts.
+	PunchTimeout = 5 * time.Second
+	// MaxAttempts bounds the attempts and kept paths of one Puncher.
+	MaxAttempts = 1024
+
+	probeInterval = 100 * time.Millisecond
+	maxCandidates = 4
+	// Some routers forget an idle mapping after 20 s.
+	keepAliveInterval = 10 * time.Second
+	keepAliveTimeout  = 45 * time.Second
+)
+
+// ErrBusy means that a [Puncher] already has [MaxAttempts].
+var ErrBusy = errors.New("nat: too many punches at once")
+
+// Sender is the sending half of a [socket.Socket]. An [Allocation] is one too.
+type Sender interface {
+	Send(now time.Time, packets []socket.Packet) error
+}
+
+// Token names one attempt. It must be random, and known only to the two ends.
+type Token [16]byte
+
+// A Puncher runs attempts to reach other ends. The zero value is ready.
+type Puncher struct {
+	// KeepAlive holds a path open for as long as the other end answers. Without
+	// it a path is forgotten after [PunchTimeout], and left to its own traffic.
+	KeepAlive bool
+
+	// The slice gives probes an order that a simulation can repeat.
+	attempts []*attempt
+	byToken  map[Token]*attempt
+	replies  []socket.Packet
+}
+
+type attempt struct {
+	token      Token
+	candidates []netip.AddrPort
+	path       netip.AddrPort // the first address that answered
+	nextProbe  time.Time
+	expires    time.Time
+}
+
+// Start begins to probe the addresses at which the other end may be. It also
+// probes wherever that end's own probes come from, so the list may be empty.
+// Invalid addresses are skipped, and a token that is in use changes nothing.
+func (p *Puncher) Start(now time.Time, token Token, candidates ...netip.AddrPort) error {
+	if p.byToken[token] != nil {
+		return nil
+	}
+	if len(p.attempts) == MaxAttempts {
+		return ErrBusy
+	}
+	if p.byToken == nil {
+		p.byToken = make(map[Token]*attempt)
+	}
+	a := &attempt{token: token, expires: now.Add(PunchTimeout)}
+	for _, candidate := range candidates {
+		a.consider(candidate)
+	}
+	p.attempts, p.byToken[token] = append(p.attempts, a), a
+	return nil
+}
+
+func (a *attempt) consider(addr netip.AddrPort) {
+	if addr.IsValid() && len(a.candidates) < maxCandidates && !slices.Contains(a.candidates, addr) {
+		a.candidates = append(a.candidates, addr)
+		a.nextProbe = time.Time{}
+	}
+}
+
+// Path returns the address with which packets have gone both ways, or the zero
+// address while there is none. Once the attempt has expired, alive is false.
+func (p *Puncher) Path(token Token) (addr netip.AddrPort, alive bool) {
+	if a := p.byToken[token]; a != nil {
+		return a.path, true
+	}
+	return netip.AddrPort{}, false
+}
+
+// Handle reports whether packet is a probe, and so is not for the game.
+// The next Tick answers it, with no more bytes than came.
+func (p *Puncher) Handle(now time.Time, packet socket.Packet) bool {
+	if len(packet.Data) != probeSize || !bytes.HasPrefix(packet.Data, []byte(probeHeader)) {
+		return false
+	}
+	kind, token := packet.Data[len(probeHeader)], Token(packet.Data[len(probeHeader)+1:])
+	a := p.byToken[token]
+	switch {
+	case a == nil:
+	case kind == kindPing && len(p.replies) < MaxAttempts:
+		p.replies = append(p.replies, probe(kindPong, token, packet.Addr))
+		// A router that picks a port for each destination shows it only here.
+		a.consider(packet.Addr)
+	case kind == kindPong && slices.Contains(a.candidates, packet.Addr):
+		if !a.path.IsValid() {
+			a.path = packet.Addr
+		}
+		if p.KeepAlive && a.path == packet.Addr {
+			a.nextProbe, a.expires = now.Add(keepAliveInterval), now.Add(keepAliveTimeout)
+		}
+	}
+	return true
+}
+
+// Tick sends the answers and the probes that are due, and forgets what has
+// expired. A failure to send counts as loss.
+func (p *Puncher) Tick(now time.Time, out Sender) {
+	p.attempts = slices.DeleteFunc(p.attempts, func(a *attempt) bool {
+		if now.Before(a.expires) {
+			return false
+		}
+		delete(p.byToken, a.token)
+		return true
+	})
+	packets := p.replies
+	p.replies = nil
+	for _, a := range p.attempts {
+		switch {
+		case now.Before(a.nextProbe):
+		case !a.path.IsValid():
+			a.nextProbe = now.Add(probeInterval)
+			for _, candidate := range a.candidates {
+				packets = append(packets, probe(kindPing, a.token, candidate))
+			}
+		case p.KeepAlive:
+			a.nextProbe = now.Add(time.Second) // unless an answer puts it off
+			packets = append(packets, probe(kindPing, a.token, a.path))
+		}
+	}
+	if len(packets) > 0 {
+		_ = out.Send(now, packets)
+	}
+}
+
+func probe(kind byte, token Token, to netip.AddrPort) socket.Packet {
+	return socket.Packet{Addr: to, Data: slices.Concat([]byte(probeHeader), []byte{kind}, token[:])}
+}
