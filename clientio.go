@@ -36,6 +36,7 @@ func (c *Client) connected(welcome []byte) {
 		return
 	}
 	c.tickRate = tickRate
+	c.predictor.Connected(c.now, tickRate)
 	for _, hook := range c.onConnect {
 		c.protect("OnConnect", hook)
 	}
@@ -46,10 +47,13 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 	ok := true
 	switch op {
 	case opState:
-		if tick := replication.PacketTick(data); tick > c.replica.Tick() {
-			c.raiseEvents(tick - 1)
+		if held := c.replica.Tick(); replication.PacketTick(data) > held {
+			c.raiseEvents(held) // before a later state can overtake them
 		}
 		c.protect("applying state", func() { err = c.apply(data) })
+		c.predictor.Applied(c.now)
+	case opReceipt:
+		ok = c.predictor.Receipt(data, c.now)
 	case opEvent, opLossyEvent:
 		ok = c.hold(data, op == opEvent)
 	case opAttach:

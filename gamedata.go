@@ -1,7 +1,9 @@
 package tickwire
 
-// gameData holds one value of each type that the game has asked for, keyed by a nil pointer of that type.
-type gameData struct{ values map[any]any }
+import "reflect"
+
+// gameData holds a *T for each type T that the game has asked for.
+type gameData struct{ values map[reflect.Type]any }
 
 func (d *gameData) data() *gameData { return d }
 
@@ -12,11 +14,11 @@ func Data[T any, Holder interface {
 	*Session | *Applicant
 	data() *gameData
 }](holder Holder) *T {
-	d, key := holder.data(), (*T)(nil)
+	d, key := holder.data(), reflect.TypeFor[T]()
 	value, ok := d.values[key].(*T)
 	if !ok {
 		if d.values == nil {
-			d.values = map[any]any{}
+			d.values = map[reflect.Type]any{}
 		}
 		value = new(T)
 		d.values[key] = value

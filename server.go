@@ -10,8 +10,10 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/prediction"
 	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/console"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/netchan/socket"
 	"github.com/tickwire/tickwire/pvs"
@@ -24,13 +26,14 @@ type Server struct {
 	cfg     ServerConfig
 	schema  *replication.Schema
 	source  *replication.Source
+	inputs  *prediction.Server
 	link    *link.Link
 	net     *netchan.Server
 	batches []*netchan.Batch // one for each worker
 	handler func(netchan.Event)
 
 	door     door
-	admin    admin
+	console  console.Console
 	sessions []*Session // in order of joining
 	byID     map[events.SessionID]*Session
 	onJoin   []func(*Session)
@@ -79,6 +82,8 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		s.batches = append(s.batches, s.net.NewBatch())
 	}
 	s.door.open()
+	s.inputs = prediction.NewServer(s.world, cfg.TickRate)
+	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
 		Roster: roster{s}, Deliver: s.deliver, Now: func() time.Time { return s.now },
 	})
@@ -182,11 +187,15 @@ func (s *Server) tick() error {
 	}
 	s.answerApplicants()
 	s.runCalls()
+	s.inputs.Begin()
+	s.protect("console", s.console.RunQueued)
 	received := time.Now()
 
 	if s.runSystems(ecs.ServerSide); s.panicked != nil {
 		return nil // clients are not shown a tick that was left half done
 	}
+	s.protect("queued deletions", s.world.Flush)
+	s.inputs.End()
 	simulated := time.Now()
 
 	var problems error

@@ -16,6 +16,8 @@ type Hooks struct {
 	Removing func(e Entity, c ComponentID)
 	// Reparented is called after e has moved. Deletion does not call it.
 	Reparented func(e, from, to Entity)
+	// TickEnding is called by EndTick after the queued deletions, while the tick's changes are still listed.
+	TickEnding func()
 
 	// SystemStarting and SystemFinished bracket each run of a system, even one
 	// that panics. A profiler reads its clock in them.
@@ -28,6 +30,7 @@ type hookLists struct {
 	spawned, deleting  []func(Entity)
 	added, removing    []func(Entity, ComponentID)
 	reparented         []func(e, from, to Entity)
+	tickEnding         []func()
 	starting, finished []func(string)
 }
 
@@ -49,6 +52,9 @@ func (w *World) Observe(h Hooks) {
 	}
 	if h.Reparented != nil {
 		l.reparented = append(l.reparented, h.Reparented)
+	}
+	if h.TickEnding != nil {
+		l.tickEnding = append(l.tickEnding, h.TickEnding)
 	}
 	if h.SystemStarting != nil {
 		l.starting = append(l.starting, h.SystemStarting)

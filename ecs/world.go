@@ -73,6 +73,9 @@ func (w *World) Tick() Tick { return w.tick }
 // in use, not the number of entities.
 func (w *World) EndTick() {
 	w.Flush()
+	for _, hook := range w.hooks.tickEnding {
+		hook()
+	}
 	w.tick++
 	for _, s := range w.usedStores {
 		s.endTick()

@@ -127,6 +127,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 		Added:      ix.recomposed,
 		Removing:   ix.recomposed,
 		Reparented: func(e, _, _ ecs.Entity) { ix.markPending(e) },
+		TickEnding: ix.tickEnding,
 	})
 	return ix
 }

@@ -147,7 +147,7 @@ func (r Reason) Visible() bool { return r >= InRange }
 func (r Reason) String() string {
 	return [...]string{
 		NotAlive:   "not alive",
-		Suspended: "the view is suspended or closed",
+		Suspended:  "the view is suspended or closed",
 		ServerOnly: "server-only",
 		WrongLayer: "on a layer that the view lacks",
 		NoAccess:   "private, or in a container that the view has no access to",

@@ -9,8 +9,9 @@ import (
 const (
 	// minEditedBytes is the size from which a field is sent as edits.
 	minEditedBytes = 48
-	// maxLoggedEdits bounds one field's log. A client further behind gets the whole field.
-	maxLoggedEdits = 128
+	// maxLoggedEdits bounds one field's log. A client further behind gets the whole field,
+	// so it must outlast the transfer of the largest entity at a usual rate.
+	maxLoggedEdits = 1024
 )
 
 // An editLog is the unbroken run of a large field's latest changes. It is kept

@@ -15,6 +15,9 @@ type subject struct {
 	index   uint32
 	private bool    // for its owner
 	custom  *fields // this client's own components; nil if the entity has none
+	// floor is a tick that no delta may reach back past. What a client was sent of
+	// its own components is forgotten when the entity leaves, though it may still hold them.
+	floor ecs.Tick
 }
 
 // A move is a record of up to 8 bytes, first byte lowest.
@@ -58,7 +61,7 @@ func (mv move) append(dst []byte) []byte {
 // appendDelta writes what changed after since, which may be nothing.
 func (s *Source) appendDelta(dst []byte, who subject, since ecs.Tick, limit int) ([]byte, bool) {
 	m := &s.motions[who.index]
-	since = max(since, m.barrier)
+	since = max(since, m.barrier, who.floor)
 	if m.poseTick > since && who.custom == nil {
 		floor := m.fieldsTick
 		if who.private && m.is(hasPrivate) {
@@ -80,7 +83,7 @@ func (s *Source) appendDelta(dst []byte, who subject, since ecs.Tick, limit int)
 func (s *Source) appendPatch(dst []byte, who subject, since ecs.Tick, limit int) ([]byte, bool) {
 	m, d := &s.motions[who.index], &s.details[who.index]
 	moved := m.poseTick > since
-	w := entryWriter{source: s, private: who.private, since: since, base: m.barrier, end: len(dst) + limit}
+	w := entryWriter{source: s, private: who.private, since: since, base: max(m.barrier, who.floor), end: len(dst) + limit}
 	w.buf = s.now.appendHead(dst, kindPatch|flag(moved, patchPose)|flag(who.private, patchPrivate), who.index)
 	if moved {
 		w.buf = m.pose().append(w.buf, true)

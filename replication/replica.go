@@ -28,6 +28,7 @@ type Replica struct {
 	prototypes map[uint32]*prototype
 	handles    handles
 	pieces     []assembly // by transfer slot
+	keeper     keeper
 
 	ack      ack
 	started  bool     // a packet of this epoch has been taken
@@ -87,6 +88,7 @@ func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
 		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}},
 	}
 	r.reader.MapEntity = r.Local
+	r.keeper.attach(r)
 	return r, nil
 }
 
@@ -171,7 +173,7 @@ func (r *Replica) Version(e ecs.Entity) ecs.Tick {
 // Owns reports whether this client is e's owner, and so has its owner-only fields.
 func (r *Replica) Owns(e ecs.Entity) bool {
 	c := r.copyOf(e)
-	return c != nil && c.is(copyPrivate)
+	return c != nil && c.is(copyPrivate) && (!c.is(copyBehind) || r.keeper.holds(c))
 }
 
 var errTooMany = errors.New("more entities than MaxReplicaEntities")

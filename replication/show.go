@@ -36,11 +36,15 @@ func announce[E any](bus *events.Bus, e ecs.Entity, event E) {
 
 func (r *Replica) takeWhole(next *wholeRecord) error {
 	c := r.copies[next.remote.Index()]
-	if err := checkAncestry(c, next); err != nil {
+	if err := checkAncestry(next); err != nil {
 		return err
 	}
+	if next.parent != nil {
+		// Counted first, so that a parent on its way out is kept for this child.
+		next.parent.children++
+	}
 	if c != nil && c.remote != next.remote {
-		// The server has reused the index. The new parent must outlast the old entity, which may be its last child.
+		// The server has reused the index.
 		delete(r.copies, next.remote.Index())
 		r.depart(c, true)
 		c = nil
@@ -52,14 +56,13 @@ func (r *Replica) takeWhole(next *wholeRecord) error {
 	c.flags &^= copyLeaving | copyDeleted
 	behind := next.version < c.version
 	if behind && c.is(copyPrivate) == (next.flags&copyPrivate != 0) {
+		r.disown(next.parent)
 		return nil // it came in pieces, and deltas have overtaken it
 	}
 	wasShown := !c.is(copyBehind) && r.world.Alive(c.local)
 	former, moved := c.parent, c.pose != next.pose || c.is(copyPlaced) != (next.flags&copyPlaced != 0)
 	c.pose, c.version, c.flags = next.pose, next.version, next.flags
-	if c.parent = next.parent; c.parent != nil {
-		c.parent.children++
-	}
+	c.parent = next.parent
 	defer r.disown(former)
 
 	if behind || !wasShown {
@@ -83,11 +86,11 @@ func (r *Replica) takeWhole(next *wholeRecord) error {
 	return r.showNext(c, false)
 }
 
-// checkAncestry refuses what no server sends: a parent that is on its way out, a cycle, or too deep a chain.
-func checkAncestry(c *replicated, next *wholeRecord) error {
+// checkAncestry refuses what no server sends: a cycle, or too deep a chain.
+func checkAncestry(next *wholeRecord) error {
 	depth := 0
 	for p := next.parent; p != nil; p = p.parent {
-		if depth++; p == c || p.is(copyLeaving) || depth > ecs.MaxDepth {
+		if depth++; p.remote == next.remote || depth > ecs.MaxDepth {
 			return malformed("entity %v can't have the parent that it names", next.remote)
 		}
 	}
@@ -110,8 +113,9 @@ func (r *Replica) enter(next *wholeRecord) error {
 	}
 	c := r.newCopy(next.remote)
 	c.pose, c.version, c.flags, c.proto = next.pose, next.version, next.flags, next.proto
-	if c.parent = next.parent; c.parent != nil {
-		c.parent.children++
+	c.parent = next.parent
+	if r.keeper.adopt(c, next.spawned) {
+		return nil
 	}
 	r.arrive(c)
 	if err := r.showParent(c); err != nil {
@@ -208,6 +212,10 @@ func (r *Replica) showNext(c *replicated, fresh bool) error {
 
 // showAll writes all of a copy into the world, whatever is there. It brings back an entity that the game deleted.
 func (r *Replica) showAll(c *replicated) error {
+	if r.keeper.holds(c) {
+		c.flags |= copyBehind
+		return nil
+	}
 	c.flags &^= copyBehind
 	if !r.world.Alive(c.local) {
 		if c.parent != nil && !r.world.Alive(c.parent.local) {

@@ -102,7 +102,7 @@ func (w *worker) sendLeave(k *known) outcome {
 func (p *Peer) subject(k *known) subject {
 	who := subject{index: k.index(), private: k.is(ownersCopy)}
 	if p.source.motions[who.index].is(hasCustom) {
-		who.custom = &p.customs[who.index].fields
+		who.custom, who.floor = &p.customs[who.index].fields, k.reset
 	}
 	return who
 }

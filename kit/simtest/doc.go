@@ -1,0 +1,10 @@
+// Package simtest runs a server and its clients on a simulated network and clock, for a game's own tests.
+//
+// Nothing sleeps and no socket is opened, so minutes of play on a bad link take
+// milliseconds, and the same seed gives the same run. The Dirty audit is on.
+// Every error names the seed, and a difference between the worlds names the
+// client, the entity, the component and the field.
+//
+// Set the game up on [Sim.Server] as on any server, add clients with [Sim.Join],
+// play with [Sim.Step] or [Sim.Run], and end with [Sim.Converge].
+package simtest

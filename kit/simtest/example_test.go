@@ -1,0 +1,36 @@
+package simtest_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan/link"
+)
+
+func Example() {
+	sim, err := simtest.New(simtest.Config{Seed: 1}, testgame.Register)
+	if err != nil {
+		log.Fatal(err)
+	}
+	client, err := sim.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 200 * time.Millisecond, Loss: 30}})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	bodies := ecs.StoreOf[testgame.Body](sim.Server().World())
+	e := sim.Server().World().Spawn()
+	bodies.Set(e, testgame.Body{Health: 100})
+	fmt.Println(sim.Converge(), client.World().Len())
+
+	bodies.Get(e).Health = 50 // Get where Mut was meant
+	fmt.Println(errors.Unwrap(sim.Step()))
+	// Output:
+	// <nil> 1
+	// replication: entity 1v1: Body.Health: changed without Dirty
+}

@@ -1,0 +1,70 @@
+package simtest_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
+)
+
+var awful = link.Conditions{
+	Lag: 150 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 25, Burst: 3, Reorder: 10, Duplicate: 10, Bandwidth: 20_000,
+}
+
+func play(t *testing.T, cfg simtest.Config) (*simtest.Sim, *simtest.Client, ecs.Entity) {
+	t.Helper()
+	sim, err := simtest.New(cfg, testgame.Register)
+	require.NoError(t, err)
+	c, err := sim.Join(tickwire.ClientConfig{Link: awful})
+	require.NoError(t, err)
+	e := sim.Server().World().Spawn()
+	for range 300 {
+		ecs.StoreOf[testgame.Body](sim.Server().World()).Set(e, testgame.Body{Health: sim.Rand().IntN(1 << 20)})
+		require.NoError(t, sim.Step())
+	}
+	require.NoError(t, sim.Converge())
+	return sim, c, e
+}
+
+func TestSameSeedGivesTheSameRun(t *testing.T) {
+	outcome := func(seed uint64) netchan.Stats {
+		_, c, _ := play(t, simtest.Config{Seed: seed})
+		return c.Transport().Stats()
+	}
+	assert.Equal(t, outcome(7), outcome(7))
+	assert.NotEqual(t, outcome(7), outcome(8))
+}
+
+func TestForgottenDirtyFailsTheStep(t *testing.T) {
+	sim, _, e := play(t, simtest.Config{Seed: 3})
+	ecs.StoreOf[testgame.Body](sim.Server().World()).Get(e).Name = "forgotten"
+	err := sim.Step()
+	require.ErrorIs(t, err, replication.ErrNotDirtied)
+	assert.Regexp(t, `seed 3, tick \d+: the server: .*entity `+e.String()+`: Body.Name`, err.Error())
+}
+
+func TestDifferenceNamesClientEntityComponentAndField(t *testing.T) {
+	sim, _, e := play(t, simtest.Config{Seed: 3, NoAudit: true})
+	ecs.StoreOf[testgame.Body](sim.Server().World()).Get(e).Name = "forgotten"
+	err := sim.Converge()
+	require.ErrorIs(t, err, replication.ErrDiffers)
+	assert.Regexp(t, `seed 3, tick \d+: client1: .*entity `+e.String()+`: Body.Name: .*"forgotten"`, err.Error())
+}
+
+func TestLostClientIsNotConverged(t *testing.T) {
+	sim, c, e := play(t, simtest.Config{})
+	require.NoError(t, c.Link.Set(link.Conditions{Partition: true}))
+	require.NoError(t, sim.Run(time.Second))
+	sim.Server().World().Delete(e)
+	assert.ErrorIs(t, sim.Converge(), netchan.ErrTimeout)
+	assert.ErrorIs(t, sim.Await(c.Connected), simtest.ErrImpatient)
+}

@@ -1,0 +1,234 @@
+package replication_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays")
+
+// TestGuarantees plays a random game on a bad network. It checks guarantees 2
+// (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,
+// and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
+func TestGuarantees(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			newGame(t, uint64(seed)).play()
+		})
+	}
+}
+
+type game struct {
+	*rig
+	oracle
+	world *ecs.World // both have one
+
+	custom     bool // some components differ by client
+	worstLoss  float64
+	entities   []ecs.Entity
+	prototypes []*ecs.Prototype
+	players    []*player
+	history    []*moment // by tick
+}
+
+type player struct {
+	*client
+	wishes
+	stores stores
+	// matched is, for each entity held, the earliest tick that can explain what is held.
+	matched map[ecs.Entity]int
+	// sentWhole is, by index, the last entity that the client was sent.
+	sentWhole map[uint32]ecs.Entity
+}
+
+// A moment is the server at the end of one tick, by the oracle.
+type moment struct {
+	portraits map[ecs.Entity]portrait
+	byIndex   map[uint32]ecs.Entity
+	owners    map[ecs.Entity]events.SessionID
+	sightings map[events.SessionID]map[ecs.Entity]sighting
+}
+
+func newGame(t *testing.T, seed uint64) *game {
+	dice := rand.New(rand.NewPCG(seed, 0))
+	margin := pick(dice, []float64{-1, 0.5, 2})
+	r := newRig(t, replication.SourceConfig{Audit: seed%4 == 0, PVS: pvs.Config{Hysteresis: margin}})
+	r.rand = dice
+	g := &game{rig: r, world: r.world, custom: seed%3 == 0, worstLoss: pick(dice, []float64{0, 0.05, 0.2, 0.4, 0.4}), history: []*moment{{}}}
+	g.oracle = oracle{
+		stores: storesOf(r.world), chunk: 8, margin: max(margin, 0),
+		owners: map[ecs.Entity]events.SessionID{}, overrides: map[ecs.Entity]bool{},
+	}
+	require.NoError(t, replication.Filter(r.source, func(id events.SessionID, _ ecs.Entity, o *testgame.Orders) bool { return takesOrders(id, o) }))
+	events.SubscribeOn(events.BusOf(r.world), func(_ ecs.Entity, w *testgame.Whisper, ev *replication.ComponentGetState[testgame.Heard]) {
+		ev.State.Volume = w.Volume + int(ev.Session)
+	})
+	g.makePrototypes()
+	for range 30 {
+		g.spawnOne()
+	}
+	g.addPlayer()
+	g.addPlayer()
+	return g
+}
+
+func (g *game) addPlayer() {
+	if len(g.players) == maxClients {
+		return
+	}
+	c := g.joinWith(replication.PeerConfig{Overhead: 50})
+	p := &player{
+		client: c, stores: storesOf(c.world), matched: map[ecs.Entity]int{}, sentWhole: map[uint32]ecs.Entity{},
+		wishes: wishes{viewers: map[ecs.Entity]float64{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}},
+	}
+	c.down = pipe{loss: g.worstLoss, duplicate: 0.05, delay: g.rand.IntN(4), jitter: pick(g.rand, []int{0, 0, 1, 3})}
+	c.up = c.down
+	c.peer.SetRate(pick(g.rand, []float64{0, 0, 3000, 400, 150}), pick(g.rand, []float64{1, 1, 1, 1.5, 3}))
+	c.onSend = func(packet []byte) { g.checkNoLeak(p, packet) }
+	c.afterApply = func() { g.checkHeld(p) }
+	events.SubscribeOn(events.BusOf(c.world), func(_ ecs.Entity, w *testgame.Whisper, ev *replication.ComponentHandleState[testgame.Heard]) {
+		w.Volume = ev.State.Volume
+	})
+	g.players = append(g.players, p)
+	if e := g.anyEntity(); g.world.Alive(e) {
+		g.changeViewer(p, e)
+		c.peer.View().Own(e, true)
+		g.owners[e] = c.id
+	}
+}
+
+func (g *game) dropPlayer(p *player) {
+	if len(g.players) < 2 {
+		return
+	}
+	p.peer.Close()
+	g.players = slices.DeleteFunc(g.players, func(o *player) bool { return o == p })
+	g.clients = slices.DeleteFunc(g.clients, func(c *client) bool { return c == p.client })
+	maps.DeleteFunc(g.owners, func(_ ecs.Entity, id events.SessionID) bool { return id == p.id })
+}
+
+func (g *game) remember() {
+	m := &moment{
+		portraits: map[ecs.Entity]portrait{}, byIndex: map[uint32]ecs.Entity{}, owners: maps.Clone(g.owners),
+		sightings: map[events.SessionID]map[ecs.Entity]sighting{},
+	}
+	places := map[ecs.Entity]place{}
+	for _, e := range g.entities {
+		m.portraits[e], m.byIndex[e.Index()] = g.portrait(e, func(e ecs.Entity) ecs.Entity { return e }), e
+		places[e] = g.placeOf(e)
+	}
+	for _, p := range g.players {
+		m.sightings[p.id] = g.sightings(p.id, &p.wishes, places)
+	}
+	g.history = append(g.history, m)
+}
+
+func (g *game) play() {
+	for range 100 {
+		g.act()
+		g.remember()
+		g.step(1)
+	}
+
+	// The world stands still, and the network stays as bad as it was.
+	last := g.history[len(g.history)-1]
+	var err error
+	for settled, ticks := 0, 0; settled < 5; ticks++ {
+		require.Less(g.t, ticks, 3000, "no convergence: %v", err)
+		g.history = append(g.history, last)
+		g.step(1)
+		if err = g.compare(); err == nil {
+			settled++
+		} else {
+			settled = 0
+		}
+	}
+	for _, p := range g.players {
+		for e, want := range last.portraits {
+			switch sighting := last.sightings[p.id][e]; {
+			case !p.holds(e):
+				require.NotEqual(g.t, mustSee, sighting, "client %d lacks %v", p.id, e)
+			default:
+				require.NotEqual(g.t, hidden, sighting, "client %d still holds %v", p.id, e)
+				require.Equal(g.t, want.as(p.id, last.owners[e] == p.id), p.stores.portrait(p.replica.Local(e), p.replica.Remote))
+			}
+		}
+		for local := range p.world.Entities() {
+			require.Contains(g.t, last.portraits, p.replica.Remote(local), "client %d holds a deleted entity", p.id)
+		}
+	}
+}
+
+var secrets = regexp.MustCompile(`<(own|side0|side1) (\d+) \d+>|<prototype>`)
+
+func (g *game) checkNoLeak(p *player, packet []byte) {
+	now := g.history[len(g.history)-1]
+	owns := false
+	for _, m := range mentions(packet) {
+		e := now.byIndex[m.index]
+		switch sent, ever := p.sentWhole[m.index]; {
+		case m.gone && !ever:
+			g.t.Fatalf("client %d is told that entity %d has gone, but was never sent it", p.id, m.index)
+		case m.deleted && g.world.Alive(sent):
+			g.t.Fatalf("client %d is told that %v was deleted, but it wasn't", p.id, sent)
+		case m.gone:
+		case now.sightings[p.id][e] == hidden:
+			g.t.Fatalf("client %d is sent entity %d (%v), which it may not see", p.id, m.index, e)
+		case m.private && now.owners[e] != p.id:
+			g.t.Fatalf("client %d is sent a private record of %v", p.id, e)
+		case m.whole:
+			p.sentWhole[m.index] = ecs.EntityAt(m.index, m.generation)
+		}
+	}
+	for e, id := range now.owners {
+		owns = owns || id == p.id && g.world.Alive(e)
+	}
+	for _, match := range secrets.FindAllSubmatch(packet, -1) {
+		index, _ := strconv.Atoi(string(match[2]))
+		e := now.byIndex[uint32(index)]
+		allowed := map[string]bool{"": owns, "own": now.owners[e] == p.id, fmt.Sprint("side", p.id%2): now.sightings[p.id][e] != hidden}
+		if !allowed[string(match[1])] {
+			g.t.Fatalf("client %d is sent %s", p.id, match[0])
+		}
+	}
+}
+
+// checkHeld finds, for each entity that the client holds, a tick at which the
+// server held just that and the client could see it. The tick may never go back.
+// The portrait includes the parent, which the client's world can only have if it is alive.
+func (g *game) checkHeld(p *player) {
+	held := map[ecs.Entity]int{}
+	for local := range p.world.Entities() {
+		e, got, owns := p.replica.Remote(local), p.stores.portrait(local, p.replica.Remote), p.replica.Owns(local)
+		tick := max(p.matched[e], 1)
+		for ; tick < len(g.history); tick++ {
+			then := g.history[tick]
+			if want, ok := then.portraits[e]; ok && then.sightings[p.id][e] != hidden &&
+				(!owns || then.owners[e] == p.id) && want.as(p.id, owns) == got {
+				break
+			}
+		}
+		if tick == len(g.history) {
+			version := p.replica.Version(local)
+			g.t.Fatalf("tick %d: client %d holds %v (version %d, owner %t) as the server never did from tick %d on:\n got %+v\nthen %+v",
+				len(g.history)-1, p.id, e, version, owns, p.matched[e], got, g.history[version].portraits[e])
+		}
+		held[e] = tick
+	}
+	p.matched = held
+}

@@ -1,0 +1,100 @@
+package replication_test
+
+import "encoding/binary"
+
+// The spy reads state packets as docs/state-protocol.md specifies them, with none of the package's code.
+
+// A mention is a record that names an entity.
+type mention struct {
+	index   uint32
+	gone    bool // a leave or a delete
+	deleted bool
+	whole   bool
+	private bool
+	// generation is known only for a whole.
+	generation uint32
+}
+
+type spy struct {
+	rest  []byte
+	width int
+}
+
+func (s *spy) take(n int) []byte {
+	b := s.rest[:n]
+	s.rest = s.rest[n:]
+	return b
+}
+
+func (s *spy) number() int {
+	v, n := binary.Uvarint(s.rest)
+	s.take(n)
+	return int(v & 0x7FFFFFFF)
+}
+
+func (s *spy) index() uint32 {
+	var b [4]byte
+	copy(b[:], s.take(s.width))
+	return binary.LittleEndian.Uint32(b[:])
+}
+
+func (s *spy) skipPose(angle bool) {
+	s.number()
+	s.number()
+	if angle {
+		s.take(2)
+	}
+}
+
+func mentions(packet []byte) (list []mention) {
+	s := spy{rest: packet[7:], width: int(packet[0]&3) + 1}
+	placement := 0
+	for len(s.rest) > 0 {
+		kind, private := s.take(1)[0], false
+		if kind == 228 {
+			kind, private = s.take(1)[0], true
+		}
+		switch {
+		case kind < 192:
+			list = append(list, mention{index: s.index(), private: private})
+			s.take(2 + 2*int(kind&1))
+		case kind < 224:
+			list = append(list, mention{index: s.index(), whole: true, private: kind&16 != 0, generation: uint32(s.number())})
+			s.number()
+			if kind&1 == 0 {
+				placement = s.number()
+			}
+			if placement&1 != 0 {
+				s.skipPose(kind&2 != 0)
+			}
+			if kind&4 != 0 {
+				s.take(s.number())
+			}
+		case kind < 228:
+			list = append(list, mention{index: s.index(), private: kind&2 != 0})
+			if kind&1 != 0 {
+				s.skipPose(true)
+			}
+			s.take(s.number())
+			s.number()
+		case kind == 229 || kind == 230:
+			list = append(list, mention{index: s.index(), gone: true, deleted: kind == 230})
+		case kind == 231:
+			s.number()
+			s.take(s.number())
+			s.take(s.number())
+		default:
+			s.number()
+			size, piece := s.number(), s.number()
+			if data := s.take(min(1160, size-piece*1160)); piece == 0 && data[5] != 231 {
+				kind, inner := data[5], spy{rest: data[6:], width: int(data[4])}
+				m := mention{index: inner.index(), whole: kind < 224, private: kind < 224 && kind&16 != 0 || kind >= 224 && kind&2 != 0}
+				if m.whole {
+					m.generation = uint32(inner.number())
+				}
+				list = append(list, m)
+			}
+		}
+	}
+	return list
+}
