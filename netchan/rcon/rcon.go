@@ -108,10 +108,7 @@ func fetchChallenge(ctx context.Context, exchange *oob.Exchange) (uint32, error)
 	var challenge uint32
 	var found bool
 	_, err := exchange.Ask(ctx, "challenge rcon\n", challengeTries, challengeInterval, func(payload []byte) bool {
-		if rest, ok := bytes.CutPrefix(payload, []byte(challengeReply)); ok {
-			token, _, _ := oob.Token(rest)
-			challenge, found = oob.Uint32(token)
-		}
+		challenge, found = parseChallenge(payload)
 		return found || bytes.HasPrefix(payload, []byte("l"+banned))
 	})
 	if err != nil {
@@ -121,6 +118,30 @@ func fetchChallenge(ctx context.Context, exchange *oob.Exchange) (uint32, error)
 		return 0, fmt.Errorf("%w: %s", ErrRefused, banned)
 	}
 	return challenge, nil
+}
+
+func parseChallenge(payload []byte) (uint32, bool) {
+	rest, ok := bytes.CutPrefix(payload, []byte(challengeReply))
+	if !ok {
+		return 0, false
+	}
+	token, _, _ := oob.Token(rest)
+	return oob.Uint32(token)
+}
+
+// parseOutput reads one reply to a command. One that is neither output nor a refusal is nil.
+func parseOutput(payload []byte) ([]byte, error) {
+	if len(payload) == 0 {
+		return nil, nil
+	}
+	text, _, _ := bytes.Cut(payload[1:], []byte{0})
+	switch payload[0] {
+	case '9':
+		return nil, fmt.Errorf("%w: %s", ErrRefused, oob.Printable(string(bytes.TrimSpace(text))))
+	case 'l':
+		return text, nil
+	}
+	return nil, nil
 }
 
 func collect(ctx context.Context, exchange *oob.Exchange) (string, error) {
@@ -135,11 +156,11 @@ func collect(ctx context.Context, exchange *oob.Exchange) (string, error) {
 		if err != nil {
 			return output.String(), noAnswer(err)
 		}
-		text, _, _ := bytes.Cut(payload[1:], []byte{0})
-		switch payload[0] {
-		case '9':
-			return "", fmt.Errorf("%w: %s", ErrRefused, oob.Printable(string(bytes.TrimSpace(text))))
-		case 'l':
+		text, err := parseOutput(payload)
+		if err != nil {
+			return "", err
+		}
+		if text != nil {
 			output.Write(text)
 			received += len(payload)
 			until = time.Now().Add(outputGap)
