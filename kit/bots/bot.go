@@ -1,0 +1,117 @@
+package bots
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// SystemName is the name of the client-side system that runs a bot's behaviour.
+const SystemName = "bots.play"
+
+// A Bot is one client, from joining until it leaves.
+type Bot struct {
+	seat   int
+	light  bool
+	rand   *rand.Rand
+	client *tickwire.Client
+
+	// The rest belongs to the worker.
+	worker            *worker
+	started, due      time.Time
+	connected, joined bool
+	verified          bool
+	verdict           error
+
+	newest   ecs.Tick // the server's tick, as of the newest state
+	newestAt time.Time
+	window   window
+}
+
+// window is what a bot had counted when its rates were last recorded.
+type window struct {
+	start time.Time
+	stats netchan.Stats
+	tick  ecs.Tick // the server's
+	ticks int      // the bot's own, since then
+}
+
+// Seat numbers the bot from 0. One that churn brings in has the seat of the one that it replaces.
+func (b *Bot) Seat() int { return b.seat }
+
+// Light reports whether the bot's world stays empty.
+func (b *Bot) Light() bool { return b.light }
+
+// Rand returns the bot's own source of randomness, which follows from [Config.Seed].
+func (b *Bot) Rand() *rand.Rand { return b.rand }
+
+// Client returns the bot's client, or nil during [Config.Join].
+func (b *Bot) Client() *tickwire.Client { return b.client }
+
+// observe records what a tick has brought.
+func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
+	if !b.connected {
+		if b.connected = b.client.Connected(); !b.connected {
+			return
+		}
+		t.joins++
+		t.metrics[connectTime].addDuration(now.Sub(b.started))
+	}
+	replica := b.client.Replica()
+	if tick := replica.Tick(); tick != b.newest {
+		b.newest, b.newestAt = tick, now
+	}
+	if b.newest == 0 {
+		return
+	}
+	if !b.joined && (b.light || replica.Complete()) {
+		b.joined = true
+		t.metrics[joinTime].addDuration(now.Sub(b.started))
+	}
+	if !measuring {
+		return
+	}
+
+	stats := b.client.Transport().Stats()
+	if b.window.start.IsZero() {
+		b.window = window{start: now, tick: b.newest - 1}
+	}
+	b.window.ticks++
+	if stats.RTT > 0 {
+		t.metrics[roundTrip].addDuration(stats.RTT)
+		t.metrics[stateAge].addDuration(now.Sub(b.newestAt) + stats.RTT/2)
+	}
+	if now.Sub(b.window.start) >= time.Second {
+		b.recordRates(now, t)
+		b.closeWindow(now, t)
+	}
+}
+
+func (b *Bot) recordRates(now time.Time, t *tally) {
+	was, is := b.window.stats, b.client.Transport().Stats()
+	seconds := now.Sub(b.window.start).Seconds()
+	t.metrics[bytesIn].add(float64(is.BytesReceived-was.BytesReceived) / seconds)
+	t.metrics[bytesOut].add(float64(is.BytesSent-was.BytesSent) / seconds)
+
+	chokes := is.Choked + is.ServerChoked - was.Choked - was.ServerChoked
+	t.metrics[choke].add(min(100, 100*float64(chokes)/float64(b.window.ticks)))
+
+	lost := is.PacketsLost - was.PacketsLost
+	if sent := lost + is.PacketsReceived - was.PacketsReceived; sent > 0 {
+		t.metrics[loss].add(100 * float64(lost) / float64(sent))
+	}
+}
+
+// closeWindow adds to the totals. Unlike a rate, they can take a window of any length.
+func (b *Bot) closeWindow(now time.Time, t *tally) {
+	if b.window.start.IsZero() {
+		return
+	}
+	stats := b.client.Transport().Stats()
+	t.bytes += stats.BytesReceived - b.window.stats.BytesReceived
+	t.serverTicks += uint64(b.newest - b.window.tick)
+	b.window = window{start: now, stats: stats, tick: b.newest}
+}

@@ -1,0 +1,135 @@
+package bots
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan/link"
+)
+
+// Limits.
+const (
+	// MaxBots bounds one run. Each bot needs a UDP port.
+	MaxBots = 60_000
+	// MaxJoining is how many calls of [Config.Join] run at once. Further bots wait their turn.
+	MaxJoining = 256
+	// MaxSamples bounds [Report.Timeline]. A longer run is sampled less often.
+	MaxSamples = 600
+	// MaxReasons bounds the distinct reasons in [Report.Disconnects]. The rest are counted together.
+	MaxReasons = 32
+)
+
+// The errors of [Run].
+var (
+	// ErrConfig means that nothing was started, because the [Config] is wrong.
+	ErrConfig = errors.New("invalid load test")
+	// ErrNoneConnected also wraps the reason of the first bot that failed.
+	ErrNoneConnected = errors.New("no bot could connect")
+	// ErrUnverified also wraps what [Config.Verify] last said of the first bot that failed it.
+	ErrUnverified = errors.New("failed verification")
+	// ErrThreshold means that one of [Config.Thresholds] was not met.
+	ErrThreshold = errors.New("threshold not met")
+)
+
+// Config describes a load test. The zero value has one idle bot join a local server for ten seconds.
+type Config struct {
+	// Bots is how many play at once. Default 1.
+	Bots int
+	// Light is how many of them are light: they acknowledge state without applying
+	// it, so their worlds stay empty, and they cost far less. They are reported apart.
+	Light int
+
+	// Duration is the length of play, RampUp included. Default 10 s.
+	Duration time.Duration
+	// RampUp is the time over which the bots start, evenly. Default: all at once.
+	RampUp time.Duration
+	// Churn replaces bots with new ones. Default: never.
+	Churn Churn
+	// Seed decides each bot's [Bot.Rand] and link faults, and whom churn replaces.
+	Seed uint64
+
+	// Client is every bot's configuration: the server's address, above all. Its
+	// Net.Name, "bot" by default, gets the bot's [Bot.Seat] added. Its Socket must be nil.
+	Client tickwire.ClientConfig
+	// Link gives each seat its own network, in place of Client.Link.
+	Link func(seat int) link.Conditions
+	// Join prepares one bot's configuration when an address is not enough: it may
+	// fetch a token, or ask a lobby for a socket, an address and a key. It runs on a
+	// goroutine of its own, and may block until ctx ends. An error is the bot's reason for failing.
+	Join func(ctx context.Context, b *Bot, cfg *tickwire.ClientConfig) error
+
+	// Play is called for each new bot before its first tick, and may subscribe to
+	// events, such as a login's prompts. It returns the bot's behaviour, or nil for
+	// none, which runs as the system [SystemName] on each tick from connecting until play ends.
+	Play func(b *Bot) func(w *ecs.World)
+
+	// Verify checks the full bots once play has ended, and returns an error or nil for
+	// each. No bot ticks while it runs. In between they go on receiving, and it is
+	// called again for those that failed, until all have passed or VerifyTimeout is over.
+	Verify func(ctx context.Context, bots []*Bot) []error
+	// VerifyTimeout defaults to 30 s.
+	VerifyTimeout time.Duration
+	// Thresholds are what the report must show, such as "rtt_ms.p95 < 150" or
+	// "light.dropped == 0". The names are the JSON keys of [Group] and [Distribution],
+	// for all bots or after "full." or "light.", and "server_tick_hz".
+	Thresholds []string
+
+	// Progress is written a line of figures each second. On a terminal, each replaces the last.
+	Progress io.Writer
+	// Workers is how many goroutines tick the bots. Default: GOMAXPROCS.
+	Workers int
+}
+
+// Churn has some of the bots leave at intervals, and new ones take their seats.
+type Churn struct {
+	Every time.Duration
+	// Percent is the share of the seats that changes each time, rounded up.
+	Percent float64
+}
+
+func (c Config) resolved() (Config, error) {
+	c.Bots = cmp.Or(c.Bots, 1)
+	c.Duration = cmp.Or(c.Duration, 10*time.Second)
+	c.VerifyTimeout = cmp.Or(c.VerifyTimeout, 30*time.Second)
+	c.Workers = min(cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), c.Bots)
+	c.Client.Net.Name = cmp.Or(c.Client.Net.Name, "bot")
+	if err := c.check(); err != nil {
+		return c, fmt.Errorf("%w: %w", ErrConfig, err)
+	}
+	return c, nil
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Bots < 1 || c.Bots > MaxBots:
+		return fmt.Errorf("%d bots; want 1 to %d", c.Bots, MaxBots)
+	case c.Light < 0 || c.Light > c.Bots:
+		return fmt.Errorf("%d light bots; want at most the %d that there are in all", c.Light, c.Bots)
+	case c.Duration < 0 || c.VerifyTimeout < 0:
+		return errors.New("a duration is negative")
+	case c.RampUp < 0 || c.RampUp > c.Duration:
+		return fmt.Errorf("a ramp-up of %v does not fit a duration of %v", c.RampUp, c.Duration)
+	case c.Churn != Churn{} && !(c.Churn.Every > 0 && c.Churn.Percent > 0 && c.Churn.Percent <= 100):
+		return fmt.Errorf("churn of %v%% every %v; want up to 100%%, and both above zero", c.Churn.Percent, c.Churn.Every)
+	case c.Workers < 1:
+		return fmt.Errorf("%d workers; want at least 1", c.Workers)
+	case c.Client.Socket != nil:
+		return errors.New("bots can't share Client.Socket; give each its own in Join")
+	case c.Client.Light:
+		return errors.New("set Light to a number of bots, in place of Client.Light")
+	}
+	return c.Client.Link.Validate()
+}
+
+// isLight spreads the light bots evenly among the seats, so that a ramp-up keeps the mix.
+func (c Config) isLight(seat int) bool {
+	light, all := int64(c.Light), int64(c.Bots)
+	return int64(seat+1)*light/all > int64(seat)*light/all
+}

@@ -1,0 +1,128 @@
+package bots
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// An arrival is a bot whose client is ready for its first tick, or the reason why it has none.
+type arrival struct {
+	bot *Bot
+	err error
+}
+
+// seat starts a new bot. It reaches its worker by way of r.arrivals.
+func (r *runner) seat(ctx context.Context, seat int) {
+	b := &Bot{
+		seat: seat, light: r.cfg.isLight(seat), worker: r.workers[seat%len(r.workers)],
+		rand: rand.New(rand.NewPCG(r.cfg.Seed, uint64(seat)<<32|uint64(r.occupants[seat]))),
+	}
+	r.occupants[seat]++
+	r.joining++
+	go func() {
+		r.joinSlots <- struct{}{}
+		b.started = time.Now()
+		err := r.open(ctx, b)
+		<-r.joinSlots
+		r.arrivals <- arrival{b, err}
+	}()
+}
+
+func (r *runner) open(ctx context.Context, b *Bot) (err error) {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	cfg := r.cfg.Client
+	cfg.Net.Name += strconv.Itoa(b.seat)
+	cfg.Light, cfg.LinkSeed = b.light, b.rand.Uint64()
+	if r.cfg.Link != nil {
+		cfg.Link = r.cfg.Link(b.seat)
+	}
+	if r.cfg.Join != nil {
+		if err := r.cfg.Join(ctx, b, &cfg); err != nil {
+			return err
+		}
+	}
+	if b.client, err = tickwire.NewClient(cfg, r.register...); err != nil {
+		if cfg.Socket != nil {
+			_ = cfg.Socket.Close() // the first error says more
+		}
+		return err
+	}
+	if err := r.teach(b); err != nil {
+		return errors.Join(err, b.client.Close())
+	}
+	return nil
+}
+
+func (r *runner) teach(b *Bot) error {
+	if r.cfg.Play == nil {
+		return nil
+	}
+	var behave func(*ecs.World)
+	world := b.client.World()
+	if err := world.Protect("Play", func() { behave = r.cfg.Play(b) }); err != nil || behave == nil {
+		return err
+	}
+	return world.AddSystem(ecs.System{Name: SystemName, Side: ecs.ClientSide, Run: func(w *ecs.World) {
+		if b.worker.playing && b.client.Connected() {
+			behave(w)
+		}
+	}})
+}
+
+func (r *runner) arrive(a arrival) {
+	r.joining--
+	if a.err != nil {
+		r.depart(departure(a))
+		return
+	}
+	r.seats[a.bot.seat] = a.bot
+	a.bot.worker.calls <- func() { a.bot.worker.add(a.bot) }
+}
+
+// depart counts a bot that has failed or was dropped. Its seat stays empty.
+func (r *runner) depart(d departure) {
+	r.seats[d.bot.seat] = nil
+	if t := r.total.of(d.bot); d.bot.connected {
+		t.dropped++
+	} else {
+		t.failed++
+	}
+	if r.firstFailure == nil {
+		r.firstFailure = d.err
+	}
+	if panicked := (*ecs.PanicError)(nil); r.panicked == nil && errors.As(d.err, &panicked) {
+		r.panicked = d.err
+	}
+	reason := printable(d.err.Error())
+	if _, known := r.reasons[reason]; !known && len(r.reasons) >= MaxReasons-1 {
+		reason = "other reasons"
+	}
+	r.reasons[reason]++
+}
+
+// churn replaces some of the connected bots.
+func (r *runner) churn(ctx context.Context) {
+	wanted := int(math.Ceil(float64(r.cfg.Bots) * r.cfg.Churn.Percent / 100))
+	var vacated []int
+	r.paused(func() {
+		for _, seat := range r.rand.Perm(r.cfg.Bots) {
+			if b := r.seats[seat]; len(vacated) < wanted && b != nil && b.connected && b.worker.release(b, time.Now()) {
+				r.total.of(b).churn++
+				r.seats[seat] = nil
+				vacated = append(vacated, seat)
+			}
+		}
+	})
+	for _, seat := range vacated {
+		r.seat(ctx, seat)
+	}
+}

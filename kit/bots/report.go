@@ -1,0 +1,175 @@
+package bots
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ReportVersion is the version of a report's JSON.
+const ReportVersion = 1
+
+// A Report is the outcome of a load test. It marshals as JSON.
+type Report struct {
+	Version int       `json:"version"`
+	Started time.Time `json:"started"`
+	// Seconds is how long the bots played.
+	Seconds float64 `json:"seconds"`
+	Seed    uint64  `json:"seed,string"`
+	// Interrupted is set if the context ended before the test did.
+	Interrupted bool `json:"interrupted"`
+	// ServerTickHz is how fast the server's tick advanced, as the bots saw it.
+	ServerTickHz float64 `json:"server_tick_hz"`
+
+	All   Group `json:"all"`
+	Full  Group `json:"full,omitzero"`
+	Light Group `json:"light,omitzero"`
+
+	// Disconnects says why bots failed or were dropped, with the commonest reason first.
+	Disconnects []Disconnect `json:"disconnects"`
+	Thresholds  []Threshold  `json:"thresholds"`
+	Runner      Runner       `json:"runner"`
+	// Timeline has a sample of all the bots for each second, up to [MaxSamples].
+	Timeline []Sample `json:"timeline"`
+}
+
+// A Group holds the figures of one kind of bot. Bytes are UDP payload, as it arrived.
+type Group struct {
+	// Bots is the number of seats; Connected and Verified count them at the end.
+	Bots      int `json:"bots"`
+	Connected int `json:"connected"`
+	Verified  int `json:"verified"`
+	// Joins counts the connections made, and Failed the bots that made none.
+	Joins  int `json:"joins"`
+	Failed int `json:"failed"`
+	// Churned counts the connections that churn ended, and Dropped those that anything else did.
+	Churned int `json:"churned"`
+	Dropped int `json:"dropped"`
+	// BytesPerTick is the mean that a bot received for each of the server's ticks.
+	BytesPerTick float64 `json:"bytes_per_tick"`
+
+	// ConnectMs runs from the start of [Config.Join] until the server accepts. JoinMs
+	// runs on until the whole view has arrived or, for a light bot, the first state.
+	ConnectMs Distribution `json:"connect_ms"`
+	JoinMs    Distribution `json:"join_ms"`
+	// RTTMs is the channel's smoothed round trip, read on every tick.
+	RTTMs Distribution `json:"rtt_ms"`
+	// StateAgeMs is the time since the newest state arrived, plus half the round
+	// trip, on every tick. A view in which nothing changes is sent nothing, and ages too.
+	StateAgeMs Distribution `json:"state_age_ms"`
+	// InputAckMs runs from giving an input until state arrives that the server made after applying it.
+	InputAckMs Distribution `json:"input_ack_ms"`
+	// LossPct, which is of incoming packets, and the rest have a value for each second of each bot.
+	LossPct Distribution `json:"loss_pct"`
+	// ChokePct is the share of ticks on which a rate held back either end.
+	ChokePct     Distribution `json:"choke_pct"`
+	BytesInPerS  Distribution `json:"bytes_in_per_s"`
+	BytesOutPerS Distribution `json:"bytes_out_per_s"`
+}
+
+func (g *Group) metric(m metric) *Distribution {
+	return [metricCount]*Distribution{
+		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
+		stateAge: &g.StateAgeMs, inputAck: &g.InputAckMs, bytesIn: &g.BytesInPerS, bytesOut: &g.BytesOutPerS,
+	}[m]
+}
+
+// A Distribution summarises Count measurements. Its percentiles are within 1%.
+type Distribution struct {
+	Count uint64  `json:"count"`
+	Mean  float64 `json:"mean"`
+	Min   float64 `json:"min"`
+	P50   float64 `json:"p50"`
+	P90   float64 `json:"p90"`
+	P95   float64 `json:"p95"`
+	P99   float64 `json:"p99"`
+	Max   float64 `json:"max"`
+}
+
+// A Disconnect is one reason for which bots failed or were dropped. It is safe to print.
+type Disconnect struct {
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+}
+
+// Runner says how well the bots themselves kept up.
+type Runner struct {
+	Workers int `json:"workers"`
+	// BusyPct is the share of the workers' time that went on ticking bots.
+	BusyPct float64 `json:"busy_pct"`
+	// TickLateMs is how long after its time each bot's tick began, and OverduePct
+	// is the share of the ticks that were later than a whole interval.
+	TickLateMs Distribution `json:"tick_late_ms"`
+	OverduePct float64      `json:"overdue_pct"`
+	// Bottleneck is set when more than 5% were. The other figures then say more about the bots than the server.
+	Bottleneck bool `json:"bottleneck"`
+}
+
+const bottleneckPct = 5
+
+// A Sample covers the second before Seconds.
+type Sample struct {
+	Seconds      float64      `json:"seconds"`
+	Connected    int          `json:"connected"`
+	ServerTickHz float64      `json:"server_tick_hz"`
+	BytesPerTick float64      `json:"bytes_per_tick"`
+	LossPct      float64      `json:"loss_pct"`
+	RTTMs        Distribution `json:"rtt_ms"`
+	StateAgeMs   Distribution `json:"state_age_ms"`
+	InputAckMs   Distribution `json:"input_ack_ms"`
+	TickLateMs   Distribution `json:"tick_late_ms"`
+}
+
+func (r *runner) report(interrupted bool) *Report {
+	report := &Report{
+		Version: ReportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
+		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last),
+		All: r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
+		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
+	}
+	for seat, b := range r.seats {
+		kind := &report.Full
+		if r.cfg.isLight(seat) {
+			kind = &report.Light
+		}
+		kind.countSeat(b)
+		report.All.countSeat(b)
+	}
+	for reason, count := range r.reasons {
+		report.Disconnects = append(report.Disconnects, Disconnect{reason, count})
+	}
+	slices.SortFunc(report.Disconnects, func(a, b Disconnect) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))
+	})
+	return report
+}
+
+func (g *Group) countSeat(b *Bot) {
+	g.Bots++
+	if b == nil {
+		return
+	}
+	g.Connected++
+	if b.verified {
+		g.Verified++
+	}
+}
+
+func (r *runner) runnerReport() Runner {
+	out := Runner{Workers: len(r.workers), TickLateMs: r.total.lateness.distribution()}
+	if ticks := r.total.lateness.count; ticks > 0 && r.played > 0 {
+		out.BusyPct = rounded(100 * r.total.busy.Seconds() / r.played.Seconds() / float64(out.Workers))
+		out.OverduePct = rounded(100 * float64(r.total.overdue) / float64(ticks))
+		out.Bottleneck = out.OverduePct > bottleneckPct
+	}
+	return out
+}
+
+func (r Runner) verdict() string {
+	if !r.Bottleneck {
+		return fmt.Sprintf("The bots kept up: their %d workers were %.0f%% busy.", r.Workers, r.BusyPct)
+	}
+	return fmt.Sprintf("The bots were the bottleneck: %.0f%% of their ticks began more than a tick late, so these figures "+
+		"understate the server. Run fewer, make some light, or give them a machine of their own.", r.OverduePct)
+}

@@ -1,0 +1,111 @@
+package bots
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+type metric int
+
+const (
+	connectTime metric = iota
+	joinTime
+	roundTrip
+	loss
+	choke
+	stateAge
+	inputAck
+	bytesIn
+	bytesOut
+	metricCount
+)
+
+// describe returns the metric's name in JSON and thresholds, and its name for people.
+func (m metric) describe() (key, title string) {
+	names := [metricCount][2]string{
+		connectTime: {"connect_ms", "time to connect, ms"},
+		joinTime:    {"join_ms", "time to join, ms"},
+		roundTrip:   {"rtt_ms", "round trip, ms"},
+		loss:        {"loss_pct", "loss, %"},
+		choke:       {"choke_pct", "choke, %"},
+		stateAge:    {"state_age_ms", "age of state, ms"},
+		inputAck:    {"input_ack_ms", "input to ack, ms"},
+		bytesIn:     {"bytes_in_per_s", "bytes in, per s"},
+		bytesOut:    {"bytes_out_per_s", "bytes out, per s"},
+	}
+	return names[m][0], names[m][1]
+}
+
+// A tally is what some bots have counted over some time.
+type tally struct {
+	metrics                       [metricCount]histogram
+	joins, failed, dropped, churn int
+	bytes, serverTicks            uint64
+}
+
+func (t *tally) merge(other *tally) {
+	for m := range t.metrics {
+		t.metrics[m].merge(&other.metrics[m])
+	}
+	t.joins += other.joins
+	t.failed += other.failed
+	t.dropped += other.dropped
+	t.churn += other.churn
+	t.bytes += other.bytes
+	t.serverTicks += other.serverTicks
+}
+
+func (t *tally) group() Group {
+	g := Group{Joins: t.joins, Failed: t.failed, Dropped: t.dropped, Churned: t.churn}
+	for m := range metricCount {
+		*g.metric(m) = t.metrics[m].distribution()
+	}
+	if t.serverTicks > 0 {
+		g.BytesPerTick = rounded(float64(t.bytes) / float64(t.serverTicks))
+	}
+	return g
+}
+
+// A ledger is everything that a worker, or the whole run, has counted.
+type ledger struct {
+	full, light tally
+
+	// lateness is how long after its time each bot's tick began, and overdue
+	// counts those that were later than a whole tick.
+	lateness histogram
+	overdue  uint64
+	busy     time.Duration
+
+	// newest is the latest server tick that any bot has had state from.
+	newest   ecs.Tick
+	newestAt time.Time
+}
+
+func (l *ledger) of(b *Bot) *tally {
+	if b.light {
+		return &l.light
+	}
+	return &l.full
+}
+
+func (l *ledger) merge(other *ledger) {
+	l.full.merge(&other.full)
+	l.light.merge(&other.light)
+	l.lateness.merge(&other.lateness)
+	l.overdue += other.overdue
+	l.busy += other.busy
+	l.sawTick(other.newest, other.newestAt)
+}
+
+func (l *ledger) sawTick(tick ecs.Tick, at time.Time) {
+	if tick > l.newest {
+		l.newest, l.newestAt = tick, at
+	}
+}
+
+func (l *ledger) all() Group {
+	both := l.full
+	both.merge(&l.light)
+	return both.group()
+}

@@ -1,0 +1,133 @@
+package bots
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/ticker"
+)
+
+// minSleep batches the bots that fall due close together, which saves a wake-up for each.
+const minSleep = time.Millisecond
+
+// A worker ticks its share of the bots. The runner reaches its state only through calls.
+type worker struct {
+	calls chan func()
+	epoch time.Time
+
+	queue   queue
+	ledger  ledger
+	playing bool
+	first   sighting // of state, by any of its bots
+	// gone holds the bots whose connections have ended, until the runner collects them.
+	gone []departure
+}
+
+type departure struct {
+	bot *Bot
+	err error
+}
+
+// run returns when it is sent a nil call.
+func (w *worker) run() {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		now, wait := time.Now(), time.Hour
+		if len(w.queue) > 0 {
+			wait = w.queue[0].due.Sub(now)
+		}
+		// A worker that is behind never sleeps, but must still hear its calls.
+		if wait <= 0 && len(w.calls) == 0 {
+			w.tickFirst(now)
+			continue
+		}
+		timer.Reset(max(wait, minSleep))
+		select {
+		case call := <-w.calls:
+			if call == nil {
+				return
+			}
+			call()
+		case <-timer.C:
+		}
+	}
+}
+
+// add gives the bot a phase of its own. Multiples of the golden ratio stay
+// evenly spread over the interval, however many seats have been filled so far.
+func (w *worker) add(b *Bot) {
+	interval, now := b.interval(), time.Now()
+	_, phase := math.Modf(float64(b.seat) * math.Phi)
+	offset := time.Duration(phase*float64(interval)) - now.Sub(w.epoch)%interval
+	b.due = now.Add((offset + interval) % interval)
+	heap.Push(&w.queue, b)
+}
+
+func (b *Bot) interval() time.Duration { return time.Second / time.Duration(b.client.TickRate()) }
+
+func (w *worker) tickFirst(now time.Time) {
+	b := w.queue[0]
+	if err := b.client.Tick(now); err != nil {
+		w.release(b, now)
+		w.gone = append(w.gone, departure{b, err})
+		return
+	}
+	b.observe(now, w.ledger.of(b), w.playing)
+
+	late, interval := now.Sub(b.due), b.interval()
+	if w.playing {
+		if w.first.tick == 0 {
+			w.first = sighting{b.newest, b.newestAt}
+		}
+		w.ledger.sawTick(b.newest, b.newestAt)
+		w.ledger.lateness.addDuration(late)
+		w.ledger.busy += time.Since(now)
+		if late > interval {
+			w.ledger.overdue++
+		}
+	}
+	// Whole ticks are given up after a stall, so the bot keeps its phase.
+	skipped := max(0, late/interval-(ticker.MaxCatchUp-1))
+	b.due = b.due.Add((1 + skipped) * interval)
+	heap.Fix(&w.queue, 0)
+}
+
+// release closes a bot's client and stops ticking it. It reports false if that was already done.
+func (w *worker) release(b *Bot, now time.Time) bool {
+	i := slices.Index(w.queue, b)
+	if i < 0 {
+		return false
+	}
+	heap.Remove(&w.queue, i)
+	if w.playing {
+		b.closeWindow(now, w.ledger.of(b))
+	}
+	_ = b.client.Close() // if the goodbye is lost, the server times the bot out
+	return true
+}
+
+func (w *worker) endPlay() {
+	now := time.Now()
+	for _, b := range w.queue {
+		b.closeWindow(now, w.ledger.of(b))
+	}
+	w.playing = false
+}
+
+// queue is a heap of bots, with the next to tick first.
+type queue []*Bot
+
+func (q queue) Len() int           { return len(q) }
+func (q queue) Less(i, j int) bool { return q[i].due.Before(q[j].due) }
+func (q queue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
+func (q *queue) Push(b any)        { *q = append(*q, b.(*Bot)) }
+
+func (q *queue) Pop() any {
+	last := len(*q) - 1
+	b := (*q)[last]
+	*q = slices.Delete(*q, last, last+1)
+	return b
+}
