@@ -1,0 +1,144 @@
+package lobby
+
+import (
+	"encoding/binary"
+	"net/netip"
+
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// A message lists its fields once, for both reading and writing. On the wire
+// they follow each other without tags:
+//
+//	number   uvarint
+//	flag     a number, 0 or 1
+//	text     a number of bytes, then the bytes
+//	address  a text of 0 bytes, or of 4 or 16 and a little-endian port
+//	array    its bytes
+type message interface {
+	opcode() netchan.Opcode
+	fields(c *codec)
+}
+
+// codec appends to data, or consumes it. After one bad field it reads nothing more.
+type codec struct {
+	data    []byte
+	reading bool
+	bad     bool
+}
+
+func encode(prefix []byte, m message) []byte {
+	c := codec{data: prefix}
+	m.fields(&c)
+	return c.data
+}
+
+// decode reports whether data is exactly one m. The message keeps none of data.
+func decode(data []byte, m message) bool {
+	c := codec{data: data, reading: true}
+	m.fields(&c)
+	return !c.bad && len(c.data) == 0
+}
+
+// parse returns the one of kinds that op names, filled from data, or nil.
+func parse(op netchan.Opcode, data []byte, kinds func(netchan.Opcode) message) message {
+	if m := kinds(op); m != nil && decode(data, m) {
+		return m
+	}
+	return nil
+}
+
+// frame is for where there is no connection to carry the version and the opcode.
+func frame(header string, m message) []byte {
+	return encode(append([]byte(header), protocolVersion, byte(m.opcode())), m)
+}
+
+func unframe(header string, data []byte, kinds func(netchan.Opcode) message) message {
+	n := len(header)
+	if len(data) < n+2 || string(data[:n]) != header || data[n] != protocolVersion {
+		return nil
+	}
+	return parse(netchan.Opcode(data[n+1]), data[n+2:], kinds)
+}
+
+func (c *codec) require(ok bool) {
+	if c.reading && !ok {
+		c.bad, c.data = true, nil
+	}
+}
+
+func (c *codec) take(n int) []byte {
+	if c.require(n <= len(c.data)); c.bad {
+		return nil
+	}
+	taken := c.data[:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+func (c *codec) array(bytes []byte) {
+	if c.reading {
+		copy(bytes, c.take(len(bytes)))
+	} else {
+		c.data = append(c.data, bytes...)
+	}
+}
+
+func number[T ~uint8 | ~uint16 | ~uint32 | ~uint64](c *codec, value *T) {
+	if !c.reading {
+		c.data = binary.AppendUvarint(c.data, uint64(*value))
+		return
+	}
+	wide, size := binary.Uvarint(c.data)
+	if c.require(size > 0 && uint64(T(wide)) == wide); !c.bad {
+		*value, c.data = T(wide), c.data[size:]
+	}
+}
+
+// count is a number from 0 to limit. A larger one is written as the limit.
+func (c *codec) count(value *int, limit int) {
+	wide := uint64(max(0, min(*value, limit)))
+	number(c, &wide)
+	if c.require(wide <= uint64(limit)); c.reading && !c.bad {
+		*value = int(wide)
+	}
+}
+
+func (c *codec) flag(value *bool) {
+	n := 0
+	if *value {
+		n = 1
+	}
+	if c.count(&n, 1); c.reading {
+		*value = n == 1
+	}
+}
+
+func (c *codec) text(value *string) {
+	size := len(*value)
+	c.count(&size, MaxText)
+	if !c.reading {
+		c.data = append(c.data, (*value)[:size]...)
+		return
+	}
+	*value = string(c.take(size))
+	c.require(validText(*value))
+}
+
+func (c *codec) address(value *netip.AddrPort) {
+	const portSize = 2
+	ip := value.Addr().AsSlice()
+	size := len(ip)
+	if size > 0 {
+		size += portSize
+	}
+	c.count(&size, 16+portSize)
+	switch {
+	case size == 0:
+	case c.reading:
+		raw := c.take(size)
+		c.require(value.UnmarshalBinary(raw) == nil && value.IsValid() && !value.Addr().Is4In6())
+	default:
+		c.data = binary.LittleEndian.AppendUint16(append(c.data, ip...), value.Port())
+	}
+}

@@ -1,0 +1,255 @@
+// Package natscluster joins lobby nodes into one lobby, over NATS.
+//
+// The games are in a JetStream key-value bucket, which every node watches. A
+// punch request goes to the subject of the node that its host talks to. Records
+// are also published on a plain subject: when a NATS server dies, the bucket takes
+// no writes until it has a new leader, which can take longer than a game stays listed.
+//
+// A Cluster runs on goroutines of its own, and its methods are safe from any.
+package natscluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/tickwire/tickwire/netchan"
+)
+
+const (
+	// maxQueued bounds the records that wait to be stored, and what waits for Receive. More is dropped.
+	maxQueued = 1 << 17
+	// maxMessage is above anything that a lobby sends.
+	maxMessage = 2048
+	// writers store records at once, since each waits for the replicas.
+	writers        = 16
+	requestTimeout = 2 * time.Second
+	retryInterval  = 250 * time.Millisecond
+	// A server that leaves two pings unanswered is given up.
+	pingInterval = time.Second
+
+	defaultTTL      = 15 * time.Second
+	clusterReplicas = 3
+	everyNode       = "all"
+)
+
+// Config configures a [Cluster]. The zero value works.
+type Config struct {
+	// URL names one or more NATS servers, with commas between. Default "nats://127.0.0.1:4222".
+	URL string
+	// Options are for credentials and TLS.
+	Options []nats.Option
+	// Bucket names the lobby, so that several can share a NATS cluster. Default "tickwire-lobby".
+	Bucket string
+	// Replicas is how many servers store the bucket. Default: 3 in a NATS cluster, and otherwise 1.
+	Replicas int
+	// TTL is how long the bucket keeps a record: three of the lobby's heartbeats. Default 15 s.
+	TTL time.Duration
+	// Logger is told when the connection is lost and regained. Default [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Cluster is one node's connection. Give it to lobby.ServerConfig.
+type Cluster struct {
+	conn    *nats.Conn
+	bucket  jetstream.KeyValue
+	node    string
+	prefix  string
+	writes  chan write
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	dropped atomic.Uint64
+
+	mu    sync.Mutex
+	inbox [][]byte
+}
+
+type write struct {
+	game   netchan.PublicKey
+	record []byte
+}
+
+// Connect joins the cluster, and makes the bucket if there is none. While
+// JetStream has no leader it keeps trying, until ctx ends. Afterwards it reconnects for ever.
+func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
+	cfg.Bucket = cmp.Or(cfg.Bucket, "tickwire-lobby")
+	log := cmp.Or(cfg.Logger, slog.Default())
+	options := append([]nats.Option{
+		nats.Name("tickwire lobby"), nats.NoEcho(), nats.MaxReconnects(-1), nats.ReconnectWait(retryInterval),
+		nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn("lost NATS; reconnecting", "reason", err)
+			}
+		}),
+		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("reconnected to NATS", "server", conn.ConnectedAddr()) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
+	}, cfg.Options...)
+	conn, err := nats.Connect(cmp.Or(cfg.URL, nats.DefaultURL), options...)
+	if err != nil {
+		return nil, fmt.Errorf("natscluster: connect: %w", err)
+	}
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	c := &Cluster{
+		conn: conn, node: rand.Text(), prefix: "tickwire.lobby." + cfg.Bucket + ".",
+		writes: make(chan write, maxQueued), stop: stop,
+	}
+	if err := c.open(ctx, cfg); err != nil {
+		c.Close()
+		return nil, fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err)
+	}
+	c.workers.Go(func() { c.watch(life) })
+	for range writers {
+		c.workers.Go(func() { c.store(life) })
+	}
+	return c, nil
+}
+
+func (c *Cluster) open(ctx context.Context, cfg Config) error {
+	js, err := jetstream.New(c.conn)
+	if err != nil {
+		return err
+	}
+	if cfg.Replicas == 0 && c.conn.ConnectedClusterName() != "" {
+		cfg.Replicas = clusterReplicas
+	}
+	for {
+		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+		c.bucket, err = js.CreateOrUpdateKeyValue(attempt, jetstream.KeyValueConfig{
+			Bucket: cfg.Bucket, TTL: cmp.Or(cfg.TTL, defaultTTL), Replicas: cfg.Replicas,
+			// Hosts write it all again within a heartbeat.
+			Storage: jetstream.MemoryStorage, MaxValueSize: maxMessage,
+		})
+		cancel()
+		if err == nil {
+			break
+		}
+		if hopeless(err, c.conn.ConnectedClusterName() != "") || !pause(ctx) {
+			return errors.Join(ctx.Err(), err)
+		}
+	}
+	for _, node := range []string{c.node, everyNode} {
+		if _, err := c.conn.Subscribe(c.prefix+node, func(m *nats.Msg) { c.deliver(m.Data) }); err != nil {
+			return err
+		}
+	}
+	return c.conn.Flush()
+}
+
+// hopeless reports whether waiting for an election can't cure an error.
+func hopeless(err error, clustered bool) bool {
+	return !clustered || errors.Is(err, jetstream.ErrInvalidBucketName)
+}
+
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(retryInterval):
+		return true
+	}
+}
+
+// watch delivers what the bucket holds, and then each change.
+func (c *Cluster) watch(ctx context.Context) {
+	for {
+		if watcher, err := c.bucket.WatchAll(ctx, jetstream.IgnoreDeletes()); err == nil {
+			for entry := range watcher.Updates() { // until ctx ends
+				if entry != nil {
+					c.deliver(entry.Value())
+				}
+			}
+		}
+		if !pause(ctx) {
+			return
+		}
+	}
+}
+
+func (c *Cluster) store(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case w := <-c.writes:
+			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
+			_, err := c.bucket.Put(attempt, w.game.String(), w.record)
+			cancel()
+			if err != nil {
+				c.discardWrites()
+			}
+		}
+	}
+}
+
+// discardWrites empties the queue after a failure. By the time the bucket is
+// back, those records could be of games that have ended.
+func (c *Cluster) discardWrites() {
+	for {
+		c.dropped.Add(1)
+		select {
+		case <-c.writes:
+		default:
+			return
+		}
+	}
+}
+
+func (c *Cluster) deliver(data []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.inbox) == maxQueued || len(data) > maxMessage {
+		c.dropped.Add(1)
+		return
+	}
+	c.inbox = append(c.inbox, data)
+}
+
+// Node returns this node's name, which is random.
+func (c *Cluster) Node() string { return c.node }
+
+// Put implements lobby.Cluster.
+func (c *Cluster) Put(game netchan.PublicKey, record []byte) {
+	c.Send("", record)
+	select {
+	case c.writes <- write{game, record}:
+	default:
+		c.dropped.Add(1)
+	}
+}
+
+// Send implements lobby.Cluster.
+func (c *Cluster) Send(node string, message []byte) {
+	// While there is no connection the client would keep it, and deliver it when it is stale.
+	if !c.conn.IsConnected() || c.conn.Publish(c.prefix+cmp.Or(node, everyNode), message) != nil {
+		c.dropped.Add(1)
+	}
+}
+
+// Receive implements lobby.Cluster.
+func (c *Cluster) Receive() [][]byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	inbox := c.inbox
+	c.inbox = nil
+	return inbox
+}
+
+// Dropped counts the records and messages that could not be sent, stored or queued.
+func (c *Cluster) Dropped() uint64 { return c.dropped.Load() }
+
+// Close leaves the cluster.
+func (c *Cluster) Close() {
+	c.stop()
+	c.conn.Close()
+	c.workers.Wait()
+}

@@ -1,0 +1,163 @@
+package lobby
+
+import (
+	"encoding/hex"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/nat"
+)
+
+// credentialLife is how long a player has to begin to use the relay.
+const credentialLife = 2 * time.Minute
+
+// client is a lobby's end of a connection.
+type client struct {
+	peer  *netchan.Peer
+	limit *rate.Limiter
+	owed  bool
+
+	seat  seat // zero until it is a proven host, or a player
+	local netip.AddrPort
+
+	// A connection may claim one key, so it costs the lobby one key exchange for that.
+	claim     netchan.PublicKey
+	challenge *netchan.KeyChallenge
+	// It may start one direct punch and one relayed, so it can't keep a host busy.
+	direct, relayed nat.Token
+}
+
+func (c *client) hosts() bool { return c.seat != seat{} && c.seat.ticket == ticket{} }
+
+func (s *Server) serve(c *client, m message) {
+	ok := false
+	switch m := m.(type) {
+	case *announce:
+		ok = s.announce(c, m)
+	case *withdraw:
+		if e := s.games.find(c.seat.game); e != nil && c.hosts() {
+			s.publish(e.listing, true)
+		}
+		ok = c.hosts()
+	case *list:
+		if ok = s.scanned < scanBudget; ok {
+			s.scanned += s.games.answer(m, func(p *page) { s.send(c, p) })
+		}
+	case *attend:
+		ok = s.attend(c, m)
+	case *connect:
+		ok = s.connect(c, m)
+	case *reach:
+		s.reach(c, m)
+		ok = true
+	case *verdict:
+		if ok = c.hosts(); ok {
+			s.post(everyNode, &ruling{c.seat.game, *m})
+		}
+	}
+	if !ok {
+		s.dropped++
+	}
+}
+
+func (s *Server) announce(c *client, m *announce) bool {
+	if c.claim == (netchan.PublicKey{}) {
+		c.claim = m.Key
+		c.challenge, _ = netchan.NewKeyChallenge(nil, m.Key, ownerPurpose(s.Key())) // nil for what is no key
+	}
+	if m.Key != c.claim || c.challenge == nil {
+		return false
+	}
+	if !c.hosts() {
+		if m.proof == [proofSize]byte{} {
+			s.send(c, &challenge{[proofSize]byte(c.challenge.Message())})
+			return true
+		}
+		if !c.challenge.Verify(m.proof[:]) {
+			c.challenge = nil
+			return false
+		}
+		c.limit = rate.NewLimiter(hostFactor*requestRate, hostFactor*requestBurst)
+	}
+	s.take(c, seat{game: m.Key})
+	m.Addr = c.peer.Addr()
+	if s.publish(m.listing, false) {
+		s.send(c, &listed{m.Addr})
+	} else {
+		s.send(c, &refusal{code: refusedFull})
+	}
+	return true
+}
+
+func (s *Server) attend(c *client, m *attend) bool {
+	if m.ticket == (ticket{}) || c.hosts() {
+		return false
+	}
+	s.take(c, m.seat)
+	if m.local.Addr().IsPrivate() {
+		c.local = m.local
+	}
+	s.send(c, &listed{c.peer.Addr()})
+	return true
+}
+
+// take seats a client, in place of any earlier connection of the same host or player.
+func (s *Server) take(c *client, place seat) {
+	s.unseat(c)
+	c.seat, s.seats[place] = place, c
+	c.peer.MarkJoined()
+}
+
+func (s *Server) unseat(c *client) {
+	if s.seats[c.seat] == c {
+		delete(s.seats, c.seat)
+	}
+}
+
+func (s *Server) connect(c *client, m *connect) bool {
+	token, from := &c.direct, c.peer.Addr()
+	if m.relayed.IsValid() {
+		token, from = &c.relayed, m.relayed
+	}
+	if m.token == (nat.Token{}) || !allows(*token, m.token) {
+		return false
+	}
+	*token = m.token
+	game := s.games.find(m.game)
+	switch {
+	case game == nil:
+		s.send(c, &refusal{m.token, refusedNoGame})
+	case m.relayed.IsValid() && m.relayed.Addr() != s.config.Relay.Addr():
+		// Nobody has challenged this address, so it could be anyone's.
+		s.send(c, &refusal{m.token, refusedRelay})
+	default:
+		s.post(game.node, &summons{seat{game: m.game}, punch{token: m.token, public: from}})
+		s.send(c, &directions{game.Addr, s.credentials(c.peer.Addr().Addr())})
+	}
+	return true
+}
+
+// credentials name an IPv4 address or IPv6 /64 as the user, since a relay keeps its quotas by user.
+func (s *Server) credentials(ip netip.Addr) nat.Credentials {
+	if !s.config.Relay.IsValid() {
+		return nat.Credentials{}
+	}
+	raw := ip.AsSlice()
+	user := hex.EncodeToString(raw[:min(len(raw), 8)])
+	return nat.NewCredentials(s.config.Relay, s.config.RelaySecret, user, s.now.Add(credentialLife))
+}
+
+func (s *Server) reach(c *client, m *reach) {
+	game := s.games.find(c.seat.game)
+	switch {
+	case c.seat.ticket == ticket{}:
+		s.send(c, &refusal{m.token, refusedStranger})
+	case game == nil:
+		s.send(c, &refusal{m.token, refusedNoGame})
+	default:
+		s.post(game.node, &inquiry{c.seat.game, vouch{*m, c.seat.ticket}})
+	}
+}

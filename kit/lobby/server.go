@@ -1,0 +1,243 @@
+package lobby
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+const (
+	// DefaultPort is a lobby's port where an address names none. It is that of a GoldSrc master server.
+	DefaultPort = 27010
+	// DefaultHeartbeat is the default of [ServerConfig.Heartbeat].
+	DefaultHeartbeat = 5 * time.Second
+
+	minHeartbeat = 500 * time.Millisecond
+	// Some routers forget an idle mapping after 20 s.
+	maxHeartbeat = 15 * time.Second
+	// missedHeartbeats end a listing.
+	missedHeartbeats = 3
+
+	defaultMaxGames      = 100_000
+	defaultMaxClients    = 65_536
+	defaultMaxPerAddress = 256
+
+	// What one client may ask: a second, and at once. A host answers for all its players, and may ask ten times as much.
+	requestRate  = 50
+	requestBurst = 100
+	hostFactor   = 10
+	// scanBudget bounds the games that one tick looks at for lists. Further requests are repeated by their senders.
+	scanBudget = 64 * maxScan
+
+	sweepInterval = 250 * time.Millisecond
+	// pollInterval is the tick of a lobby, and of a call that waits for one.
+	pollInterval = 5 * time.Millisecond
+)
+
+// ServerConfig configures a [Server]. The zero value works.
+type ServerConfig struct {
+	// Addr is the UDP address to listen on. Default: 127.0.0.1 at [DefaultPort].
+	Addr string
+	// Socket is used in place of Addr. The server takes it over.
+	Socket socket.Socket
+	// Key is what clients may pin. Give every node the same. Default: a new one.
+	Key netchan.Key
+	// Heartbeat is how often hosts and players report, from 0.5 to 15 s. A game
+	// is unlisted after three missed ones. Default [DefaultHeartbeat].
+	Heartbeat time.Duration
+
+	// Relay is the public address of a TURN server, which must relay from that
+	// same IP address, and RelaySecret is what it shares with the lobby. Default: no relay.
+	Relay       netip.AddrPort
+	RelaySecret string
+	// Cluster shares the games with other nodes. Default: they are in this node's memory alone.
+	Cluster Cluster
+
+	// MaxGames bounds the list, which all nodes share. Default 100,000.
+	MaxGames int
+	// MaxClients bounds this node's hosts, players and browsers. Default 65,536.
+	MaxClients int
+	// MaxPerAddress bounds those from one IPv4 address or IPv6 /64, except loopback. Default 256.
+	MaxPerAddress int
+}
+
+// ServerStats describes a lobby node.
+type ServerStats struct {
+	// Games are those of all nodes, and Clients those of this one.
+	Games, Clients int
+	// Dropped counts packets and messages that were malformed, forged or over a limit.
+	Dropped uint64
+}
+
+// A Server is a lobby, or one node of one.
+type Server struct {
+	config  ServerConfig
+	node    string
+	net     *netchan.Server
+	batch   *netchan.Batch
+	games   *directory
+	clients map[*netchan.Peer]*client
+	seats   map[seat]*client
+
+	now       time.Time
+	nextSweep time.Time
+	scanned   int       // in this tick
+	owed      []*client // those with messages to transmit
+	dropped   uint64
+	buffer    []byte
+}
+
+// NewServer starts to listen.
+func NewServer(cfg ServerConfig) (*Server, error) {
+	cfg.Heartbeat = cmp.Or(cfg.Heartbeat, DefaultHeartbeat)
+	switch {
+	case cfg.Heartbeat < minHeartbeat || cfg.Heartbeat > maxHeartbeat:
+		return nil, fmt.Errorf("%w: the heartbeat is %v; want %v to %v", ErrInvalid, cfg.Heartbeat, minHeartbeat, maxHeartbeat)
+	case cfg.Relay.IsValid() && (cfg.RelaySecret == "" || cfg.Relay.Addr().IsUnspecified()):
+		return nil, fmt.Errorf("%w: a relay needs a secret, and an address that players can reach", ErrInvalid)
+	case min(cfg.MaxGames, cfg.MaxClients, cfg.MaxPerAddress) < 0:
+		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
+	}
+	cfg.Relay = netip.AddrPortFrom(cfg.Relay.Addr().Unmap(), cfg.Relay.Port())
+	sock := cfg.Socket
+	if sock == nil {
+		var err error
+		if sock, err = socket.Listen(withPort(cmp.Or(cfg.Addr, "127.0.0.1"))); err != nil {
+			return nil, err
+		}
+	}
+	transport, err := netchan.NewServer(sock, netchan.ServerConfig{
+		Key: cfg.Key, RequireSealed: true,
+		MaxPeers:      cmp.Or(cfg.MaxClients, defaultMaxClients),
+		MaxPerAddress: cmp.Or(cfg.MaxPerAddress, defaultMaxPerAddress),
+		// When a node dies, all its clients come at once.
+		HandshakeLimit: netchan.RateLimit{PerAddress: 50, Total: 4000},
+		Timeout:        max(missedHeartbeats*cfg.Heartbeat, 10*time.Second),
+		// Clients have no use for reliable messages or files.
+		MaxFile: 1,
+	})
+	if err != nil {
+		return nil, errors.Join(err, sock.Close())
+	}
+	s := &Server{
+		config: cfg, node: "alone", net: transport, batch: transport.NewBatch(),
+		games:   newDirectory(cmp.Or(cfg.MaxGames, defaultMaxGames)),
+		clients: map[*netchan.Peer]*client{}, seats: map[seat]*client{},
+	}
+	if cfg.Cluster != nil {
+		s.node = cfg.Cluster.Node()
+	}
+	return s, nil
+}
+
+// Addr returns the address that the server listens on. Any goroutine may call it.
+func (s *Server) Addr() netip.AddrPort { return s.net.LocalAddr() }
+
+// Key returns the key that clients may pin. Any goroutine may call it.
+func (s *Server) Key() netchan.PublicKey { return s.net.Key().Public() }
+
+// Stats returns the node's figures.
+func (s *Server) Stats() ServerStats {
+	stats := ServerStats{Games: len(s.games.sorted), Clients: len(s.clients), Dropped: s.dropped}
+	for _, count := range s.net.Drops().All() {
+		stats.Dropped += count
+	}
+	return stats
+}
+
+// Run ticks until ctx ends or the socket fails, and then closes the server.
+func (s *Server) Run(ctx context.Context) error {
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return s.Close()
+		case <-ticker.C:
+			if err := s.Tick(time.Now()); err != nil {
+				return errors.Join(err, s.Close())
+			}
+		}
+	}
+}
+
+// Close sends the clients on to their next lobby, and closes the socket. It leaves the cluster open.
+func (s *Server) Close() error {
+	if err := s.net.Close("The lobby is closing."); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Tick answers what has arrived, for a caller with a loop of its own. It never blocks. The error is the socket's.
+func (s *Server) Tick(now time.Time) error {
+	s.now, s.scanned = now, 0
+	if s.config.Cluster != nil {
+		for _, data := range s.config.Cluster.Receive() {
+			s.fromNode(unframe(clusterHeader, data, betweenNodes))
+		}
+	}
+	if !now.Before(s.nextSweep) {
+		s.games.expire(now)
+		s.nextSweep = now.Add(sweepInterval)
+	}
+	if err := s.net.Pump(now, s.handle); err != nil {
+		return err
+	}
+	// The transport's own Flush would send every client ten keep-alives a second.
+	for _, c := range s.owed {
+		c.owed = false
+		s.batch.Transmit(now, c.peer)
+	}
+	clear(s.owed)
+	s.owed = s.owed[:0]
+	return s.batch.Flush()
+}
+
+func (s *Server) handle(event netchan.Event) {
+	c := s.clients[event.Peer]
+	switch {
+	case event.Kind == netchan.EventRequest:
+		s.admit(event.Request)
+	case event.Kind == netchan.EventDisconnected && c != nil:
+		// Its game stays listed, since the host may be on its way to another node.
+		s.unseat(c)
+		delete(s.clients, event.Peer)
+	case event.Kind == netchan.EventMessage && c != nil && c.limit.AllowN(s.now, 1):
+		s.serve(c, parse(event.Opcode, event.Data, toLobby))
+	case event.Kind != netchan.EventConnected && event.Kind != netchan.EventMigrated:
+		s.dropped++
+	}
+}
+
+func (s *Server) admit(request *netchan.Request) {
+	if !bytes.Equal(request.Hello, hello()) {
+		request.Reject(fmt.Sprintf("This is a Tickwire lobby, and speaks version %d of its protocol.", protocolVersion))
+		return
+	}
+	peer, err := request.Accept(encode(nil, &welcome{uint32(s.config.Heartbeat.Milliseconds()), request.Addr}))
+	if err == nil { // otherwise the client has been told
+		s.clients[peer] = &client{peer: peer, limit: rate.NewLimiter(requestRate, requestBurst)}
+	}
+}
+
+func hello() []byte { return append([]byte(helloHeader), protocolVersion) }
+
+func (s *Server) send(c *client, m message) {
+	s.buffer = encode(s.buffer[:0], m)
+	if c.peer.SendUnreliable(m.opcode(), s.buffer) != nil {
+		s.dropped++
+	} else if !c.owed {
+		c.owed, s.owed = true, append(s.owed, c)
+	}
+}
