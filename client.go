@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/prediction"
 	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
@@ -49,6 +50,8 @@ type Client struct {
 	net     *netchan.Client
 	handler func(netchan.Event)
 	apply   func(packet []byte) error
+	// predictor runs the systems.
+	predictor *prediction.Client
 
 	tickRate  int
 	attached  ecs.Entity // by the server's name
@@ -57,7 +60,7 @@ type Client struct {
 
 	closing bool  // Close waits for the end of the tick
 	ended   error // why the connection is over
-	ack     []byte
+	message []byte
 }
 
 // resolveTimeout bounds the one wait in NewClient: for the address of a host that is given by name.
@@ -95,6 +98,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		Now:     func() time.Time { return c.now },
 		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
 	})
+	c.predictor = prediction.NewClient(c.world, prediction.Host{Run: c.step, Entity: c.Entity})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
 }
@@ -169,7 +173,10 @@ func (c *Client) Do(ctx context.Context, f func()) error { return c.do(ctx, f) }
 // Run ticks at the server's tick rate, and then closes the client. It returns nil
 // when ctx ends or Close is called, and otherwise the error of [Client.Tick].
 func (c *Client) Run(ctx context.Context) error {
-	err := ticker.Run(ctx, func() time.Duration { return time.Second / time.Duration(c.tickRate) }, c.Tick)
+	interval := func() time.Duration {
+		return time.Duration(float64(time.Second) / float64(c.tickRate) * c.predictor.Stretch())
+	}
+	err := ticker.Run(ctx, interval, c.Tick)
 	if errors.Is(err, ErrClosed) {
 		return nil
 	}
@@ -178,6 +185,9 @@ func (c *Client) Run(ctx context.Context) error {
 
 // Tick runs one tick, for a host with a loop of its own: it applies what has
 // arrived, runs the systems, and answers. Call it at the tick rate. It never blocks.
+//
+// In a game with inputs the systems keep time with the server's, so now and then
+// a tick runs none of them, or runs the shared ones more than once.
 //
 // The error is a [netchan.DisconnectError] once the connection has failed or
 // ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
@@ -200,13 +210,26 @@ func (c *Client) tick() error {
 	}
 	c.raiseEvents(c.replica.Tick())
 	c.runCalls()
-	c.runSystems(ecs.ClientSide)
+	c.protect("prediction", func() { c.predictor.Run(c.now) })
 	c.protect("queued deletions", c.world.EndTick)
 
-	if c.ack = c.replica.AppendAck(c.ack[:0]); len(c.ack) > 0 {
-		_ = c.net.SendUnreliable(opAck, c.ack) // one that fails is as one that is lost
-	}
+	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
+	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
 	return c.net.Flush(c.now)
+}
+
+// step runs one tick's systems, for the first time or again.
+func (c *Client) step(side ecs.Side) {
+	if c.panicked == nil {
+		c.runSystems(side)
+		c.protect("queued deletions", c.world.Flush)
+	}
+}
+
+func (c *Client) sendLossy(op netchan.Opcode, message []byte) {
+	if c.message = message; len(message) > 0 {
+		_ = c.net.SendUnreliable(op, message) // one that fails is as one that is lost
+	}
 }
 
 // Close says goodbye and closes the socket. The world stays as it is. Called from

@@ -14,6 +14,8 @@
 //   - events: the local bus, and network events;
 //   - pvs: who sees what, and queries by area;
 //   - replication: what the client is told of entities that come, go and change;
+//   - replication/predict: inputs, prediction, interpolation and lag compensation;
+//   - replication/replay: playing what [Server.Record] and [Client.Record] write;
 //   - netchan: the transport.
 //
 // # Goroutines

@@ -49,6 +49,8 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 	case opAck:
 		s.conn.MarkJoined()
 		err = s.peer.Acknowledge(data)
+	case opInputs:
+		err = s.player.Receive(data)
 	case opEvent, opLossyEvent:
 		err = s.receiveEvent(data)
 	default:
@@ -69,6 +71,9 @@ func (s *Session) receiveEvent(payload []byte) (err error) {
 	}
 	return err
 }
+
+// sendReceipt ignores a failure, which is as a loss.
+func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opReceipt, receipt) }
 
 // sendState runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/prediction"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
@@ -19,6 +20,7 @@ type Session struct {
 	id      events.SessionID
 	conn    *netchan.Peer
 	peer    *replication.Peer
+	player  *prediction.Player // nil if the game has no inputs
 	entity  ecs.Entity
 	playing bool
 	left    bool
@@ -65,6 +67,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 		return
 	}
 	session.followRate()
+	session.player = s.inputs.Join(session.View(), session.sendReceipt)
 	s.sessions, s.byID[session.id] = append(s.sessions, session), session
 	s.stats.Joins++
 	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())
@@ -82,6 +85,7 @@ func (s *Server) leave(session *Session, reason error) {
 	for _, hook := range s.onLeave {
 		s.protect("OnLeave", func() { hook(session, reason) })
 	}
+	session.player.Leave()
 	session.peer.Close()
 	s.network.Forget(session.id)
 }
@@ -114,6 +118,7 @@ func (s *Session) Entity() ecs.Entity {
 
 // Attach makes e the session's entity, in place of any other: the client owns it,
 // sees [ServerConfig.ViewRange] around it, and finds it at [Client.Entity]. The zero entity detaches.
+// In a game with inputs, the client's inputs are for e, and it predicts e.
 //
 // It panics if e is neither zero nor alive.
 func (s *Session) Attach(e ecs.Entity) {
@@ -130,6 +135,7 @@ func (s *Session) Attach(e ecs.Entity) {
 		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
 		view.Own(e, true)
 	}
+	s.player.Attach(e)
 	if err := s.conn.Send(opAttach, encodeAttach(e)); err != nil {
 		s.Kick("the server could not send to you: " + err.Error())
 	}
@@ -143,6 +149,7 @@ func (s *Session) Playing() bool { return s.playing && !s.left }
 // named by [events.AllowEarly]. A join hook can take it out before anything is sent.
 func (s *Session) SetPlaying(playing bool) {
 	s.playing = playing
+	s.player.SetPlaying(playing)
 	s.View().Suspend(!playing)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/bridge"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -65,6 +66,7 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 	for _, f := range register {
 		f(&r)
 	}
+	registerPredicted(&r)
 	s := &Schema{names: r.names, components: r.components, events: r.events, inputs: r.inputs, step: r.step}
 	if !(s.step >= minPositionStep && s.step <= maxPositionStep) {
 		return nil, fmt.Errorf("replication: the position step is %v; want %v to %v", s.step, minPositionStep, maxPositionStep)
@@ -172,5 +174,6 @@ func (s *Schema) bind(w *ecs.World) ([]column, error) {
 	for i, c := range s.components {
 		columns[i] = c.bind(w, c)
 	}
+	bridge.Of(w).Types = &rewinder{schema: s, world: w, columns: columns}
 	return columns, nil
 }

@@ -1,0 +1,181 @@
+package prediction
+
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/bridge"
+)
+
+// repairTicks is how much longer than a round trip the server may take to make up for a lost record.
+const repairTicks = 4
+
+// settled returns the newest tick for which silence means that nothing
+// happened: a record that was lost back then has had time to be sent again.
+func (c *Client) settled() ecs.Tick {
+	newest, _ := c.replica.Newest()
+	lead := max(int64(c.tick)-int64(newest), 0)
+	oldest := int64(c.tick) - int64(len(c.frames)) + 1
+	return ecs.Tick(max(int64(newest)-lead-repairTicks, min(oldest, int64(newest)), 0))
+}
+
+// reconcile compares each entity's newest certain state with what was predicted for that tick.
+func (c *Client) reconcile() {
+	settled, mispredicted := c.settled(), false
+	c.dropTracks(func(t *track) bool {
+		if !t.remote.IsZero() {
+			return !c.refresh(t)
+		}
+		if t.born > settled {
+			return false
+		}
+		// The server never made it. If the client has deleted it too, it may just have been too brief to be sent.
+		mispredicted = c.world.Delete(t.entity) || mispredicted
+		return true
+	})
+	for e := range c.predicted.All() {
+		if remote, ok := c.replica.Hold(e); ok {
+			t := c.newTrack(e)
+			t.remote = remote
+			c.refresh(t)
+		}
+	}
+
+	base, rollBack := ecs.Tick(0), false
+	for _, t := range c.tracks {
+		if t.remote.IsZero() {
+			continue
+		}
+		certain := min(max(t.version, settled), c.tick)
+		if base = max(base, certain); t.news || certain > t.checked {
+			predicted := t.at(certain)
+			t.checked, t.wrong = max(t.checked, certain), predicted == nil || !predicted.Equal(&t.truth)
+			rollBack = rollBack || t.wrong
+			mispredicted = mispredicted || t.wrong && predicted != nil
+		}
+	}
+	if mispredicted {
+		c.Stats.MispredictedTicks++
+	}
+	// While the server is silent, a client that is past its memory only runs on.
+	if newest, _ := c.replica.Newest(); rollBack && int64(c.tick)-int64(newest) < int64(len(c.frames)) {
+		c.replayFrom(base)
+	} else if rollBack {
+		c.replayFrom(c.tick)
+	}
+	for _, t := range c.tracks {
+		if t.news {
+			t.news = false
+			c.replica.Announce(t.remote)
+		}
+	}
+}
+
+// refresh fetches any news of a confirmed entity, and reports whether it is still predicted.
+func (c *Client) refresh(t *track) bool {
+	local, version, ok := c.replica.Held(t.remote)
+	if ok && version != t.version {
+		t.entity, t.version, t.news = local, version, true
+		c.replica.Authority(&t.truth, t.remote)
+	}
+	return ok
+}
+
+// replayFrom puts every predicted entity back as it was at the end of a tick, and takes the steps since again.
+func (c *Client) replayFrom(base ecs.Tick) {
+	head := c.tick
+	c.tick, c.replaying = base, true
+	for _, t := range c.tracks {
+		if s := t.at(head); s != nil && s.Placed {
+			t.nudge = t.nudge.Add(s.Transform.Pos)
+		} else {
+			t.from.Placed = false
+		}
+		c.rewind(t, base)
+	}
+	corrected := c.tracks
+	for c.tick < head {
+		c.step(ecs.Shared)
+		c.Stats.ReplayedTicks++
+	}
+	c.replaying = false
+
+	for _, t := range corrected {
+		if s := t.at(head); s != nil && s.Placed && t.from.Placed {
+			t.nudge = t.nudge.Sub(s.Transform.Pos)
+		} else {
+			t.nudge = ecs.Vec2{}
+		}
+	}
+	c.dropTracks(func(t *track) bool {
+		if t.unborn {
+			c.world.Release(t.entity)
+		}
+		return t.unborn
+	})
+}
+
+func (c *Client) rewind(t *track, base ecs.Tick) {
+	confirmed, state := !t.remote.IsZero(), t.at(base)
+	switch {
+	case !confirmed && t.born > base:
+		c.world.Suspend(t.entity)
+		t.unborn = true
+		return
+	case confirmed && (t.wrong || state == nil):
+		state = t.record(base)
+		state.Set(&t.truth)
+		t.checked, t.wrong = base, false
+	case state == nil:
+		return
+	}
+	switch {
+	case !state.Alive:
+		c.world.Delete(t.entity)
+		return
+	case c.world.Alive(t.entity):
+	case confirmed:
+		t.entity, t.news = c.replica.Revive(t.remote), true
+	default:
+		t.entity = c.world.Spawn()
+	}
+	c.types.Restore(t.entity, state)
+}
+
+// Spawn makes an entity that waits for the server's. A replay gets the same one back, unless it has a prototype.
+func (c *Client) Spawn(proto *ecs.Prototype) ecs.Entity {
+	if !c.stepping {
+		panic("predict: on a client, Spawn is only for shared systems that act on inputs or predicted entities")
+	}
+	t := c.unconfirmed(c.tick, c.spawns)
+	if t == nil {
+		t = c.newTrack(ecs.Entity{})
+	}
+	if proto == nil {
+		c.world.Revive(t.entity)
+	}
+	if !c.world.Alive(t.entity) {
+		c.world.Release(t.entity)
+		t.entity = spawnFrom(c.world, proto)
+	}
+	t.born, t.serial, t.unborn = c.tick, c.spawns, false
+	c.spawns++
+	c.predicted.Set(t.entity, bridge.Predicted{Born: t.born, Serial: t.serial})
+	return t.entity
+}
+
+func (c *Client) unconfirmed(born ecs.Tick, serial uint32) *track {
+	for _, t := range c.tracks {
+		if t.remote.IsZero() && t.born == born && t.serial == serial {
+			return t
+		}
+	}
+	return nil
+}
+
+func (c *Client) claim(remote ecs.Entity, p bridge.Predicted) (ecs.Entity, bool) {
+	t := c.unconfirmed(p.Born, p.Serial)
+	if t == nil {
+		return ecs.Entity{}, false
+	}
+	t.remote = remote
+	return t.entity, true
+}

@@ -1,0 +1,24 @@
+// Package predict hides the round trip: a player's own entities answer at once,
+// the others move smoothly, and shots hit what the player saw.
+//
+// Declare an input, and write one shared system that acts on it:
+//
+//	//tickwire:input
+//	type Move struct{ Dir ecs.Vec2 }
+//
+//	for player, in := range predict.Inputs[Move](w) { ... }
+//
+// The client calls [SetInput]. Its world then runs that system ahead of the
+// server, and is corrected when the server disagrees.
+//
+// By task:
+//
+//   - Inputs: [SetInput], [Inputs].
+//   - Shared systems: [Predicted], [Spawn], [Tick], [Replaying].
+//   - Drawing: [Interpolator], [Lerp].
+//   - Lag compensation: [History].
+//   - Figures: [StatsOf].
+//
+// A game with no input type, interpolator or history pays nothing for this
+// package. Everything here belongs to the world's goroutine.
+package predict

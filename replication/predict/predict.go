@@ -1,0 +1,129 @@
+package predict
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/bridge"
+	"github.com/tickwire/tickwire/internal/prediction"
+)
+
+// Limits.
+const (
+	// MaxInputBytes bounds the encoded inputs of one tick, all types together: 512.
+	MaxInputBytes = prediction.MaxInputBytes
+	// MaxLead bounds how far ahead of the server's state a client predicts: 2 seconds, or 64 ticks if that is longer.
+	MaxLead = prediction.MaxLead
+	// MaxRepeat is how long the server repeats a client's last input in place of missing ones: 250 ms.
+	MaxRepeat = prediction.MaxRepeat
+)
+
+// ErrInput means that an input can't be sent.
+var ErrInput = errors.New("predict: invalid input")
+
+// Predicted is the component of the entities that shared systems may change. On the
+// server every attached entity has it, and every one from [Spawn]. A client finds it
+// only on those that it owns, so a shared query with ecs.With[Predicted] is right on both sides.
+//
+// To have a client predict another entity, such as its vehicle, give that a zero
+// Predicted on the server, and make the client its owner. Leave the fields alone.
+type Predicted = bridge.Predicted
+
+// SetInput sets what the client's player is doing, from the next use of [Inputs] until it is
+// set again. Call it between ticks, or from a client's system that runs before the shared ones.
+//
+// After an error the last input stands. It panics unless w is a client's world and I is an input type.
+func SetInput[I any](w *ecs.World, input I) error {
+	c := prediction.Of(w).Client
+	if c == nil {
+		panic("predict: SetInput is only for a client's world")
+	}
+	wanted, i := prediction.Find[I](c.Wanted)
+	wanted.Value = input
+	if err := c.Commit(i); err != nil {
+		return fmt.Errorf("%w: %T: %w", ErrInput, input, err)
+	}
+	return nil
+}
+
+// Inputs yields each player's entity with its input for this tick, to a shared system: on the server
+// for every attached session that is playing, and on a client for its own. Paused entities are left out.
+//
+// Each player has exactly one input on each tick. If a client's is missing, it is the last that came,
+// for up to [MaxRepeat], and then the zero value. It is the client's word, so bound what you take
+// from it. It is valid until the loop ends. Inputs panics if I is not an input type.
+func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
+	return func(yield func(ecs.Entity, *I) bool) {
+		switch role := prediction.Of(w); {
+		case role.Server != nil:
+			_, i := prediction.Find[I](role.Server.Spare)
+			for e, inputs := range role.Server.Players {
+				if !yield(e, &inputs[i].(*bridge.Input[I]).Value) {
+					return
+				}
+			}
+		case role.Client != nil:
+			input, _ := prediction.Find[I](role.Client.Inputs)
+			if e := role.Client.Latch(); !e.IsZero() {
+				yield(e, &input.Value)
+			}
+		}
+	}
+}
+
+// Spawn is [ecs.World.Spawn] for a shared system, on behalf of a predicted entity such as a shooter.
+// The new entity is [Predicted], and belongs to by's owner. That client has it at once; when the
+// server's arrives the two become one, and if none does, it is deleted.
+//
+// On a client, it panics outside a predicted tick.
+func Spawn(w *ecs.World, by ecs.Entity) ecs.Entity { return SpawnFrom(w, by, nil) }
+
+// SpawnFrom is [Spawn] with a prototype's components.
+func SpawnFrom(w *ecs.World, by ecs.Entity, p *ecs.Prototype) ecs.Entity {
+	role := prediction.Of(w)
+	switch {
+	case role.Server != nil:
+		return role.Server.Spawn(by, p)
+	case role.Client != nil:
+		return role.Client.Spawn(p)
+	}
+	panic("predict: Spawn is only for a server's or a client's world")
+}
+
+// Tick returns the server's number for the tick that the systems are running. Shared
+// systems use it in place of [ecs.World.Tick], which on a client is the client's own count.
+func Tick(w *ecs.World) ecs.Tick {
+	if c := prediction.Of(w).Client; c != nil {
+		return c.Tick()
+	}
+	return w.Tick()
+}
+
+// Replaying reports whether a client is running this tick again, after a
+// correction. Skip sounds, particles and network events while it is.
+func Replaying(w *ecs.World) bool {
+	c := prediction.Of(w).Client
+	return c != nil && c.Replaying()
+}
+
+// Stats describes a client's prediction.
+type Stats struct {
+	// PredictedTicks counts the ticks that were run with a predicted entity, MispredictedTicks
+	// the times that the server disagreed, and ReplayedTicks the ticks that were run again.
+	PredictedTicks, MispredictedTicks, ReplayedTicks uint64
+	// Lead is how many ticks the client is ahead of the newest state from the server.
+	Lead int
+	// InputDelay is the last time measured from an input to the arrival of its tick's state.
+	InputDelay time.Duration
+}
+
+// StatsOf returns the figures of a client's world, light or not. They are zero for any other.
+func StatsOf(w *ecs.World) Stats {
+	if c := prediction.Of(w).Client; c != nil {
+		return Stats(c.Stats)
+	}
+	return Stats{}
+}
