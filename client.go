@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/bridge"
 	"github.com/tickwire/tickwire/internal/prediction"
 	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
@@ -47,9 +48,11 @@ type ClientConfig struct {
 type Client struct {
 	core
 	replica *replication.Replica
+	inside  bridge.Replica
 	net     *netchan.Client
 	handler func(netchan.Event)
-	apply   func(packet []byte) error
+	schema  *replication.Schema
+	light   bool
 	// predictor runs the systems.
 	predictor *prediction.Client
 
@@ -80,12 +83,9 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		return nil, err
 	}
 	c := &Client{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), tickRate: defaultTickRate}
-	c.handler = c.handle
+	c.handler, c.schema, c.light = c.handle, schema, cfg.Light
 	if c.replica, err = replication.NewReplica(c.world, schema); err != nil {
 		return nil, err
-	}
-	if c.apply = c.replica.Apply; cfg.Light {
-		c.apply = c.replica.Skip
 	}
 	cfg.Net.Hello = hello{schema.Hash(), cfg.Token}.encode()
 	if c.net, err = openTransport(cfg); err != nil {
@@ -98,6 +98,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		Now:     func() time.Time { return c.now },
 		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
 	})
+	c.inside = bridge.Of(c.world).Replica
 	c.predictor = prediction.NewClient(c.world, prediction.Host{Run: c.step, Entity: c.Entity})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil

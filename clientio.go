@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/tape"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -51,13 +52,14 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 			c.raiseEvents(held) // before a later state can overtake them
 		}
 		c.protect("applying state", func() { err = c.apply(data) })
-		c.predictor.Applied(c.now)
 	case opReceipt:
 		ok = c.predictor.Receipt(data, c.now)
 	case opEvent, opLossyEvent:
 		ok = c.hold(data, op == opEvent)
 	case opAttach:
-		c.attached, ok = parseAttach(data)
+		if c.attached, ok = parseAttach(data); ok {
+			c.recordItem(tape.Attach, data)
+		}
 	default:
 		ok = false
 	}
@@ -67,6 +69,22 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 	if err != nil {
 		c.report(err)
 	}
+}
+
+func (c *Client) apply(packet []byte) error {
+	apply := c.replica.Apply
+	if c.light {
+		apply = c.replica.Skip
+	}
+	tick, sequence := c.inside.Newest()
+	if err := apply(packet); err != nil {
+		return err
+	}
+	if newTick, newSequence := c.inside.Newest(); newTick != tick || newSequence != sequence {
+		c.predictor.Applied(c.now)
+		c.recordState(packet)
+	}
+	return nil
 }
 
 // A client holds an event until the state of its tick has had the chance to
@@ -89,10 +107,12 @@ type waitingEvent struct {
 	deadline time.Time
 	size     int
 	reliable bool
+	inGame   bool
 }
 
 func (c *Client) hold(data []byte, reliable bool) bool {
-	tick, n := binary.Uvarint(data)
+	head, n := binary.Uvarint(data)
+	tick := head >> 1
 	if n <= 0 || tick > math.MaxUint32 {
 		return false
 	}
@@ -100,7 +120,7 @@ func (c *Client) hold(data []byte, reliable bool) bool {
 	if len(w.list) == maxWaitingEvents || len(w.payloads) > maxWaitingBytes {
 		c.raiseEvents(math.MaxUint32)
 	}
-	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(MaxEventWait), len(data) - n, reliable})
+	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(MaxEventWait), len(data) - n, reliable, head&outsideGame == 0})
 	w.payloads = append(w.payloads, data[n:]...)
 	return true
 }
@@ -122,6 +142,8 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })
 		if err != nil {
 			c.report(err)
+		} else if e.inGame {
+			c.recordItem(tape.Event, payload)
 		}
 	}
 	w.list, w.payloads = kept, keptBytes

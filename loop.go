@@ -37,6 +37,7 @@ type core struct {
 	lastLogged   time.Time
 	unlogged     int
 	rawListeners []func(netchan.Event)
+	recordings   []*Recording
 }
 
 type call struct {

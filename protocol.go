@@ -13,7 +13,7 @@ import (
 const (
 	opState      netchan.Opcode = 64 // to the client: a state packet
 	opAck        netchan.Opcode = 65 // to the server: an acknowledgement of state packets
-	opEvent      netchan.Opcode = 67 // a reliable event; to the client it follows a uvarint tick
+	opEvent      netchan.Opcode = 67 // a reliable event; to the client it follows a uvarint of twice the tick, plus outsideGame
 	opLossyEvent netchan.Opcode = 68 // an unreliable one, likewise
 	opAttach     netchan.Opcode = 69 // to the client: u32 index and u32 generation of its entity
 	opInputs     netchan.Opcode = 70 // to the server: the newest inputs; see internal/prediction
@@ -22,6 +22,9 @@ const (
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
 	FirstRawOpcode netchan.Opcode = 96
 )
+
+// outsideGame marks an event for a session that is not playing, which its client must not record.
+const outsideGame = 1
 
 // A hello rides in the request to connect.
 //

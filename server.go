@@ -196,6 +196,7 @@ func (s *Server) tick() error {
 	}
 	s.protect("queued deletions", s.world.Flush)
 	s.inputs.End()
+	s.prepareRecordings()
 	simulated := time.Now()
 
 	var problems error

@@ -103,10 +103,14 @@ func (s *Session) followRate() {
 }
 
 func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) error {
-	s.payload = append(binary.AppendUvarint(s.payload[:0], uint64(s.world.Tick())), payload...)
+	s.payload = append(binary.AppendUvarint(s.payload[:0], uint64(s.world.Tick())<<1), payload...)
+	s.recordEvent(to, payload)
 	var errs []error
 	for _, id := range to {
 		if session := s.byID[id]; session != nil {
+			if s.payload[0] &^= outsideGame; !session.playing {
+				s.payload[0] |= outsideGame
+			}
 			if err := sendEvent(&session.conn.Conn, s.payload, reliable); err != nil && !errors.Is(err, netchan.ErrNotConnected) {
 				errs = append(errs, fmt.Errorf("session %d: %w", id, err))
 			}

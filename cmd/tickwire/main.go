@@ -30,6 +30,7 @@ func commands() []command {
 	return []command{
 		{"query", "[flags] ADDR", "Show a server's info, players and rules.", runQuery},
 		{"rcon", "[flags] ADDR COMMAND...", "Run a console command on a server.", runRcon},
+		{"replay", "[flags] info FILE", "Describe a recorded game.", runReplay},
 		{"lobby", "[flags] | list [flags] ADDR", "Run a lobby, or list the games in one.", runLobby},
 	}
 }

@@ -33,7 +33,7 @@ type Client struct {
 	Inputs Inputs
 	// Wanted are those that the game last set.
 	Wanted Inputs
-	// AfterPacket is called when a state packet has been given to the replica. It may be nil.
+	// AfterPacket is called when the replica has taken a state packet. It may be nil.
 	AfterPacket func(now time.Time)
 	// ViewTick returns the server's tick, with its fraction, that the player is looking at. Nil means the newest.
 	ViewTick func(now time.Time) float64

@@ -87,10 +87,9 @@ func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Sto
 
 func (ip *Interpolator) afterPacket(now time.Time) {
 	tick, sequence := ip.replica.Newest()
-	if ip.timeline.hear(tick, sequence, ip.client.Elapsed(now), ip.client.TickRate()) {
-		for _, sample := range ip.samplers {
-			sample()
-		}
+	ip.timeline.hear(tick, sequence, ip.client.Elapsed(now), ip.client.TickRate())
+	for _, sample := range ip.samplers {
+		sample()
 	}
 }
 

@@ -43,15 +43,12 @@ const (
 	jumpPast = time.Second
 )
 
-// hear takes the replica's newest packet, and reports whether it is news.
-func (t *timeline) hear(tick ecs.Tick, sequence uint16, now float64, tickRate int) bool {
-	if tick == t.newest && sequence == t.sequence {
-		return false
-	}
+// hear follows each packet that the replica takes.
+func (t *timeline) hear(tick ecs.Tick, sequence uint16, now float64, tickRate int) {
 	lost := t.newest != 0 && sequence-t.sequence != 1
 	t.sequence, t.damaged = sequence, t.damaged || lost
 	if tick == t.newest {
-		return true
+		return
 	}
 	first := t.newest == 0
 	if !t.damaged {
@@ -76,7 +73,6 @@ func (t *timeline) hear(tick ecs.Tick, sequence uint16, now float64, tickRate in
 	}
 	t.slope = min(math.Abs(t.target-t.delay)*slopeGain, maxSlope)
 	t.horizon = now - t.delay - hindsight
-	return true
 }
 
 func (t *timeline) delayAt(now float64) float64 {

@@ -1,0 +1,165 @@
+package tickwire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// ErrRecordingBehind ends a recording when 128 MiB of it are waiting to be written.
+var ErrRecordingBehind = tape.ErrBacklog
+
+// A Recording writes a replay, for package replay to play. It writes on a goroutine of its own, so a slow
+// disk never holds up a tick. If it fails the game goes on, the error is reported, and the file plays up to there.
+type Recording struct {
+	tape     *tape.Writer
+	core     *core
+	reported bool
+
+	// A server's recording is a peer that is sent everything.
+	peer   *replication.Peer
+	events [][]byte // of this tick
+
+	started bool // it has its header
+}
+
+func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, error) {
+	if c.isClosed() {
+		return nil, ErrClosed
+	}
+	writer, err := tape.NewWriter(w, schema)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recording{tape: writer, core: c}
+	c.recordings = append(c.recordings, r)
+	return r, nil
+}
+
+// Close ends the recording, and waits until all of it is written or ctx ends. It does not close the
+// writer. Call it on the tick's goroutine, or once the ticks have stopped, also after a failure.
+func (r *Recording) Close(ctx context.Context) error {
+	r.detach()
+	if err := r.tape.Close(ctx); err != nil {
+		return fmt.Errorf("tickwire: recording: %w", err)
+	}
+	return nil
+}
+
+func (r *Recording) detach() {
+	if i := slices.Index(r.core.recordings, r); i >= 0 {
+		r.core.recordings = slices.Concat(r.core.recordings[:i], r.core.recordings[i+1:]) // a loop may be on the old one
+		if r.peer != nil {
+			r.peer.Close()
+		}
+	}
+}
+
+// checkRecordings stops feeding those that have failed.
+func (c *core) checkRecordings() {
+	for _, r := range c.recordings {
+		if err := r.tape.Err(); err != nil {
+			r.detach()
+			c.report(fmt.Errorf("tickwire: recording: %w", err))
+		}
+	}
+}
+
+// Record starts to record the whole world, from this tick on: every map and layer, and the insides of
+// containers, with each event that is sent to a session in the game. It leaves out owner-only fields and
+// server-only entities, and whatever clients send. A [replication.Filter] or per-client state is asked about session 0.
+func (s *Server) Record(w io.Writer) (*Recording, error) {
+	r, err := s.record(w, s.schema)
+	if err != nil {
+		return nil, err
+	}
+	if r.peer, err = s.source.Join(replication.PeerConfig{Lossless: true, Send: r.addTick}); err != nil {
+		_ = r.Close(context.Background()) // it has written nothing, so it has nothing to wait for
+		return nil, err
+	}
+	r.peer.View().SeeAll(true)
+	r.peer.View().SetLayers(math.MaxUint32)
+	for e, v := range ecs.StoreOf[pvs.Visibility](s.world).All() {
+		r.peer.View().Open(e, v.Container || v.Private)
+	}
+	return r, nil
+}
+
+// prepareRecordings comes between a server's systems and its replication.
+func (s *Server) prepareRecordings() {
+	s.checkRecordings()
+	for _, r := range s.recordings {
+		if !r.started {
+			r.started = true
+			r.tape.Start(tape.Header{TickRate: s.cfg.TickRate, Schema: s.schema.Hash(), Started: s.now, Game: s.cfg.Game, Map: s.cfg.Map})
+		}
+		for e, v := range ecs.StoreOf[pvs.Visibility](s.world).Changed() {
+			r.peer.View().Open(e, v.Container || v.Private)
+		}
+	}
+}
+
+// addTick runs on a worker. The events come last, so that they find the entities that they speak of.
+func (r *Recording) addTick(_ int, packets [][]byte) {
+	tick := r.core.world.Tick()
+	for _, packet := range packets {
+		r.tape.Add(tape.Item{Kind: tape.State, Tick: tick, Data: packet})
+	}
+	for _, payload := range r.events {
+		r.tape.Add(tape.Item{Kind: tape.Event, Tick: tick, Data: payload})
+	}
+	r.events = slices.Delete(r.events, 0, len(r.events))
+}
+
+// recordEvent passes over an event that is only for sessions outside the game, such as the answer to a login.
+func (s *Server) recordEvent(to []events.SessionID, payload []byte) {
+	playing := func(id events.SessionID) bool { return s.byID[id] != nil && s.byID[id].playing }
+	if len(s.recordings) == 0 || len(to) > 0 && !slices.ContainsFunc(to, playing) {
+		return
+	}
+	payload = slices.Clone(payload)
+	for _, r := range s.recordings {
+		r.events = append(r.events, payload)
+	}
+}
+
+// Record starts to record what this client is sent while it is in the game, owner-only fields and
+// events included. It holds neither what the client sends nor what it predicts. A light client can't.
+func (c *Client) Record(w io.Writer) (*Recording, error) {
+	if c.light {
+		return nil, errors.New("tickwire: a light client has no world to record")
+	}
+	return c.record(w, c.schema)
+}
+
+// recordState follows each packet that the replica has taken.
+func (c *Client) recordState(packet []byte) {
+	c.checkRecordings()
+	for _, r := range c.recordings {
+		if r.started {
+			r.tape.Add(tape.Item{Kind: tape.State, Tick: c.replica.Tick(), Data: packet})
+		} else if snapshot, ok := c.inside.AppendCheckpoint(nil); ok {
+			r.started = true
+			r.tape.Start(tape.Header{ClientView: true, TickRate: c.tickRate, Schema: c.schema.Hash(), Started: c.now})
+			r.tape.Add(tape.Item{Kind: tape.Snapshot, Tick: c.replica.Tick(), Data: snapshot})
+			r.tape.Add(tape.Item{Kind: tape.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
+		}
+	}
+}
+
+func (c *Client) recordItem(kind tape.ItemKind, data []byte) {
+	for _, r := range c.recordings {
+		if r.started {
+			r.tape.Add(tape.Item{Kind: kind, Tick: c.replica.Tick(), Data: data})
+		}
+	}
+}

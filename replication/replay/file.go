@@ -1,0 +1,191 @@
+package replay
+
+import (
+	"bytes"
+	"compress/flate"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/tape"
+)
+
+// Why a file can't be read.
+var (
+	ErrFormat  = tape.ErrFormat
+	ErrVersion = tape.ErrVersion
+	ErrCorrupt = tape.ErrCorrupt
+)
+
+// Info describes a recording.
+type Info struct {
+	Version int
+	// ClientView is set if it is what one client was sent, and not the whole world.
+	ClientView bool
+	// Game and Map are the server's, in a recording of the whole world.
+	Game, Map string
+	Started   time.Time
+	TickRate  int
+	// Schema is the hash of the game's networked types.
+	Schema uint64
+	// First and Last are the server's ticks. Both are zero if there are none.
+	First, Last ecs.Tick
+	Checkpoints int
+	// Bytes is the file's size, and RawBytes that of its ticks before compression.
+	Bytes, RawBytes int64
+	// Complete is false if the recording was not closed, or the file was cut off.
+	Complete bool
+}
+
+// Duration returns the length of play.
+func (i Info) Duration() time.Duration {
+	if i.Last == 0 {
+		return 0
+	}
+	return (time.Duration(i.Last-i.First) + 1) * time.Second / time.Duration(i.TickRate)
+}
+
+// Inspect describes a file. It reads the heads of its blocks, and does not check what they hold.
+func Inspect(r io.ReadSeeker) (Info, error) {
+	f, err := scan(r)
+	if err != nil {
+		return Info{}, err
+	}
+	return f.info, nil
+}
+
+type file struct {
+	r      io.ReadSeeker
+	info   Info
+	blocks []block
+
+	stored   []byte
+	inflater io.Reader
+	items    bytes.Buffer
+}
+
+type block struct {
+	tape.BlockHead
+	offset int64 // of what is stored
+}
+
+func (b block) end() int64 { return b.offset + int64(b.Stored) }
+
+func (b block) damaged() error {
+	return fmt.Errorf("%w: in the block of ticks %d to %d", ErrCorrupt, b.First, b.Last)
+}
+
+func scan(r io.ReadSeeker) (*file, error) {
+	f := &file{r: r}
+	if err := f.readBlockHeads(); err != nil {
+		return nil, fmt.Errorf("replay: %w", err)
+	}
+	for _, b := range f.blocks {
+		if b.Kind == tape.Checkpoint {
+			f.info.Checkpoints++
+			continue
+		}
+		if f.info.First == 0 {
+			f.info.First = b.First
+		}
+		f.info.Last = b.Last
+		f.info.RawBytes += int64(b.Size)
+	}
+	return f, nil
+}
+
+func (f *file) readBlockHeads() error {
+	size, err := f.r.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = f.r.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return err
+	}
+	h, at, err := tape.ReadHeader(f.r)
+	if err != nil {
+		return err
+	}
+	f.info = Info{
+		Version: tape.Version, ClientView: h.ClientView, Game: h.Game, Map: h.Map,
+		Started: h.Started, TickRate: h.TickRate, Schema: h.Schema, Bytes: size,
+	}
+	var last ecs.Tick
+	for size-at >= tape.BlockHeadLen {
+		var raw [tape.BlockHeadLen]byte
+		if err := f.readAt(raw[:], at); err != nil {
+			return err
+		}
+		head, ok := tape.ParseBlockHead(&raw)
+		b := block{head, at + tape.BlockHeadLen}
+		switch {
+		case !ok || b.end() > size:
+			return f.dropTornBlock()
+		case b.Kind == tape.End:
+			f.info.Complete = true
+			return nil
+		case b.Kind == tape.Ticks && b.First <= last, b.Kind == tape.Checkpoint && (last == 0 || b.First != last || b.Last != last):
+			return b.damaged()
+		}
+		f.blocks, last, at = append(f.blocks, b), b.Last, b.end()
+	}
+	return f.dropTornBlock()
+}
+
+// dropTornBlock allows for a crash that left a file its length, but not its last bytes.
+func (f *file) dropTornBlock() error {
+	if len(f.blocks) == 0 {
+		return nil
+	}
+	intact, err := f.readStored(f.blocks[len(f.blocks)-1])
+	if !intact {
+		f.blocks = f.blocks[:len(f.blocks)-1]
+	}
+	return err
+}
+
+func (f *file) readAt(dst []byte, offset int64) error {
+	if _, err := f.r.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
+	_, err := io.ReadFull(f.r, dst)
+	return err
+}
+
+func (f *file) readStored(b block) (intact bool, err error) {
+	f.stored = append(f.stored[:0], make([]byte, b.Stored)...)
+	err = f.readAt(f.stored, b.offset)
+	return tape.Checksum(f.stored) == b.Sum, err
+}
+
+// read returns a block's items, which are valid until the next call. They are whole, and their ticks are in order.
+func (f *file) read(b block) ([]byte, error) {
+	if intact, err := f.readStored(b); err != nil {
+		return nil, fmt.Errorf("reading the block of ticks %d to %d: %v", b.First, b.Last, err) //nolint:errorlint // io.EOF must mean only the end of play
+	} else if !intact {
+		return nil, b.damaged()
+	}
+	if f.inflater == nil {
+		f.inflater = flate.NewReader(nil)
+	}
+	if err := f.inflater.(flate.Resetter).Reset(bytes.NewReader(f.stored), nil); err != nil {
+		return nil, err
+	}
+	f.items.Reset()
+	if n, err := f.items.ReadFrom(io.LimitReader(f.inflater, int64(b.Size)+1)); err != nil || n != int64(b.Size) {
+		return nil, b.damaged()
+	}
+	tick := b.First
+	for rest := f.items.Bytes(); len(rest) > 0; {
+		it, after, ok := tape.CutItem(rest)
+		if !ok || it.Tick < tick {
+			return nil, b.damaged()
+		}
+		tick, rest = it.Tick, after
+	}
+	if tick != b.Last {
+		return nil, b.damaged()
+	}
+	return f.items.Bytes(), nil
+}
