@@ -1,0 +1,38 @@
+// Package postgres keeps a game's accounts in PostgreSQL, where several servers can share them.
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/tickwire/tickwire/kit/login"
+	"github.com/tickwire/tickwire/kit/login/internal/store"
+)
+
+// MaxConnections is how many connections one store opens.
+const MaxConnections = 8
+
+// The number is arbitrary, but every build must use the same one.
+const migrationLock = `SELECT pg_advisory_xact_lock(7461636202701501)`
+
+// Open connects to a database such as "postgres://game@localhost/game", and
+// brings the schema up to date. What the URL leaves out comes from PGPASSWORD
+// and the other variables that psql reads. Add "?search_path=NAME" to keep the
+// tables in a schema of their own.
+func Open(ctx context.Context, url string) (*login.Store, error) {
+	cfg, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	db := stdlib.OpenDB(*cfg)
+	db.SetMaxOpenConns(MaxConnections)
+	db.SetMaxIdleConns(MaxConnections)
+	s, err := store.Open(ctx, db, store.Dialect{Bytes: "BYTEA", Lock: migrationLock})
+	if err != nil {
+		return nil, fmt.Errorf("postgres: opening %q on %s: %w", cfg.Database, cfg.Host, err)
+	}
+	return (*login.Store)(s), nil
+}

@@ -1,0 +1,75 @@
+package login
+
+import (
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// maxThrottled bounds the throttle's memory. Past it the oldest records are forgotten early.
+const maxThrottled = 1 << 18
+
+// throttle counts wrong passwords, whichever connection they came by. It is safe for concurrent use.
+type throttle struct {
+	mu      sync.Mutex
+	records map[guesser]*record
+	order   []*record // oldest first, which is the order in which they expire
+}
+
+// guesser is an address that tries one account or, with no key, any.
+type guesser struct {
+	from netip.Prefix
+	key  string
+}
+
+type record struct {
+	guesser  guesser
+	failures int
+	expires  time.Duration
+}
+
+// guesserAt counts an IPv6 /64 as one address, since one host commonly has all of it.
+func guesserAt(addr netip.Addr, key string) guesser {
+	addr = addr.Unmap()
+	from, _ := addr.Prefix(min(addr.BitLen(), 64))
+	return guesser{from, key}
+}
+
+// lockedFor returns how much longer g must wait, or zero.
+func (t *throttle) lockedFor(g guesser, now time.Duration) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var wait time.Duration
+	if r := t.records[g]; r != nil && r.failures >= MaxFailures {
+		wait = max(wait, r.expires-now)
+	}
+	if r := t.records[guesser{from: g.from}]; r != nil && r.failures >= MaxAddressFailures {
+		wait = max(wait, r.expires-now)
+	}
+	return wait
+}
+
+func (t *throttle) fail(g guesser, now time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for len(t.order) > 0 && (t.order[0].expires <= now || len(t.order) >= maxThrottled) {
+		delete(t.records, t.order[0].guesser)
+		t.order = t.order[1:]
+	}
+	for _, g := range []guesser{g, {from: g.from}} {
+		if t.records[g] == nil {
+			t.records[g] = &record{guesser: g, expires: now + ThrottleWindow}
+			t.order = append(t.order, t.records[g])
+		}
+		t.records[g].failures++
+	}
+}
+
+// forgive leaves the address's total alone, or a guesser could clear it with an account of its own.
+func (t *throttle) forgive(g guesser) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.records[g]; r != nil {
+		r.failures = 0
+	}
+}
