@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // SystemName is the name of the client-side system that runs a bot's behaviour.
@@ -83,6 +84,9 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 	if stats.RTT > 0 {
 		t.metrics[roundTrip].addDuration(stats.RTT)
 		t.metrics[stateAge].addDuration(now.Sub(b.newestAt) + stats.RTT/2)
+	}
+	if delay := predict.StatsOf(b.client.World()).InputDelay; delay > 0 && b.newestAt.Equal(now) {
+		t.metrics[inputAck].addDuration(delay)
 	}
 	if now.Sub(b.window.start) >= time.Second {
 		b.recordRates(now, t)

@@ -58,7 +58,8 @@ type Group struct {
 	// StateAgeMs is the time since the newest state arrived, plus half the round
 	// trip, on every tick. A view in which nothing changes is sent nothing, and ages too.
 	StateAgeMs Distribution `json:"state_age_ms"`
-	// InputAckMs runs from giving an input until state arrives that the server made after applying it.
+	// InputAckMs runs from giving an input until the state of its tick arrives. It is
+	// measured for the inputs of package predict, and not for events.
 	InputAckMs Distribution `json:"input_ack_ms"`
 	// LossPct, which is of incoming packets, and the rest have a value for each second of each bot.
 	LossPct Distribution `json:"loss_pct"`

@@ -1,0 +1,32 @@
+version: 1
+prototypes:
+  - id: Structure
+    abstract: true
+    components:
+      Solid:
+      Appearance: {glyph: "#", layer: 5}
+
+  - id: Wall
+    parent: Structure
+
+  - id: Window
+    parent: Structure
+    components:
+      Appearance: {glyph: "=", layer: 6}
+
+  - id: Grille
+    parent: Structure
+    components:
+      Appearance: {glyph: "%", layer: 4}
+
+  - id: Airlock
+    parent: Structure
+    components:
+      Door:
+      Appearance: {glyph: "+", layer: 7}
+
+  - id: BoltedDoor
+    parent: Airlock
+    components:
+      Door: {bolted: true}
+      Appearance: {glyph: "X"}

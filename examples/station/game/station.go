@@ -1,0 +1,159 @@
+package game
+
+import (
+	"errors"
+	"math/rand/v2"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/ecs/prototype"
+	"github.com/tickwire/tickwire/ecs/save"
+	"github.com/tickwire/tickwire/events"
+)
+
+// A Station is the server's side of the game.
+type Station struct {
+	world      *ecs.World
+	bus        *events.Bus
+	rand       *rand.Rand
+	prototypes map[string]*ecs.Prototype
+	settings   settings
+
+	// These are listed when a map or a save is loaded, to be drawn from at random.
+	spawnPoints, machines []ecs.Entity
+}
+
+// settings are what an operator can change at the console.
+type settings struct {
+	still           bool
+	chat            bool
+	doorTicks       int
+	machinesPerTick int
+}
+
+// New adds the game's systems and handlers to a server's world, which must know the types of [Register].
+func New(w *ecs.World, seed uint64) (*Station, error) {
+	library, err := prototype.Load(w, prototypeFiles)
+	if err != nil {
+		return nil, err
+	}
+	s := &Station{
+		world: w, bus: events.BusOf(w), rand: rand.New(rand.NewPCG(seed, 0)), prototypes: map[string]*ecs.Prototype{},
+		settings: settings{chat: true, doorTicks: 5 * TickRate, machinesPerTick: 7},
+	}
+	for p := range library.All() {
+		s.prototypes[p.Name()] = p
+	}
+	events.SubscribeOn(s.bus, s.useDoor)
+	events.SubscribeOn(s.bus, s.pickUp)
+	return s, errors.Join(
+		s.addSystem("walk", s.walk),
+		s.addSystem("doors", s.closeDoors, "walk"),
+		s.addSystem("machines", s.runMachines),
+	)
+}
+
+func (s *Station) addSystem(name string, run func(), after ...string) error {
+	return s.world.AddSystem(ecs.System{Name: name, Side: ecs.ServerSide, After: after, Run: func(*ecs.World) {
+		if !s.settings.still {
+			run()
+		}
+	}})
+}
+
+// HoldStill stops the systems and ignores the players, or ends that. Replication
+// carries on, so every client comes to hold exactly what the server does.
+func (s *Station) HoldStill(still bool) { s.settings.still = still }
+
+// LoadMap adds a map's entities to the world.
+func (s *Station) LoadMap(m *prototype.Map) error {
+	entities, err := m.Spawn(s.world, s.Prototype)
+	if err != nil {
+		return err
+	}
+	// A CSV file has no components. Of its parents with no prototype, a root is a map, and a map's child is a grid.
+	maps, grids := ecs.StoreOf[ecs.Map](s.world), ecs.StoreOf[ecs.Grid](s.world)
+	var frames []ecs.Entity
+	for _, row := range m.Rows {
+		if e := entities[row.UID]; row.Proto == "" && !maps.Has(e) && !grids.Has(e) && CountChildren(s.world, e) > 0 {
+			frames = append(frames, e)
+		}
+	}
+	for _, e := range frames {
+		if s.world.Parent(e).IsZero() {
+			maps.Set(e, ecs.Map{})
+		}
+	}
+	for _, e := range frames {
+		if maps.Has(s.world.Parent(e)) {
+			grids.Set(e, ecs.Grid{})
+		}
+	}
+	s.survey()
+	return nil
+}
+
+// LoadSave adds a station that [save.World] wrote to the world.
+func (s *Station) LoadSave(data []byte) error {
+	if _, err := save.Load(s.world, data, save.Options{Prototypes: s.Prototype}); err != nil {
+		return err
+	}
+	s.survey()
+	return nil
+}
+
+func (s *Station) survey() {
+	s.machines, s.spawnPoints = entitiesWith[Machine](s.world), entitiesWith[SpawnPoint](s.world)
+	if len(s.spawnPoints) == 0 {
+		s.spawnPoints = entitiesWith[Appearance](s.world)
+	}
+}
+
+func entitiesWith[T any](w *ecs.World) []ecs.Entity {
+	var list []ecs.Entity
+	for e := range ecs.StoreOf[T](w).All() {
+		list = append(list, e)
+	}
+	return list
+}
+
+// SpawnPlayer puts a new member of the crew on a free tile, with [StartingItems] things.
+func (s *Station) SpawnPlayer(name string) ecs.Entity {
+	w := s.world
+	var at tile
+	if len(s.spawnPoints) > 0 {
+		at = tileOf(w, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
+	}
+	for floorOf(w).blocked(at) {
+		at.x++
+	}
+	player := w.SpawnFrom(s.prototypes["Player"])
+	ecs.StoreOf[Player](w).Mut(player).Name = name
+	s.place(player, at.grid, at.centre())
+	for _, item := range [StartingItems]string{
+		"Jumpsuit", "Boots", "Headset", "IDCard", "Pen", "Ration", "Crowbar", "Wrench", "Screwdriver", "Flashlight",
+	} {
+		s.place(w.SpawnFrom(s.prototypes[item]), player, ecs.Vec2{})
+	}
+	return player
+}
+
+// place moves e, unless the map has nested its parent as deep as entities can go.
+func (s *Station) place(e, parent ecs.Entity, pos ecs.Vec2) {
+	if s.world.SetParent(e, parent) == nil {
+		ecs.StoreOf[ecs.Transform](s.world).Set(e, ecs.Transform{Pos: pos})
+	}
+}
+
+// runMachines gives the station its background of small changes.
+func (s *Station) runMachines() {
+	machines := ecs.StoreOf[Machine](s.world)
+	for range min(s.settings.machinesPerTick, len(s.machines)) {
+		if m := machines.Mut(s.machines[s.rand.IntN(len(s.machines))]); m != nil {
+			step := float32(1 + s.rand.IntN(5))
+			if s.rand.Float32()*100 < m.Reading { // the fuller it is, the likelier to fall
+				step = -step
+			}
+			m.Reading = min(max(m.Reading+step, 0), 100)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"flag"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// rconVariable holds the rcon password, which on the command line would show in the list of processes.
+const rconVariable = "TICKWIRE_RCON_PASSWORD"
+
+type serveFlags struct {
+	host         hostFlags
+	listen, name string
+	maxClients   int
+	seed         uint64
+}
+
+func serveCommand(flags *flag.FlagSet) action {
+	f := &serveFlags{}
+	f.host.declare(flags)
+	flags.StringVar(&f.listen, "listen", tickwire.DefaultAddr, "listen on this UDP `address`; :27015 is every interface")
+	flags.StringVar(&f.name, "name", "Tickwire station", "the server's `name` in browsers")
+	flags.IntVar(&f.maxClients, "max-clients", 4096, "the most clients at once")
+	flags.Uint64Var(&f.seed, "seed", 1, "seeds the generated map and the game")
+	return f.run
+}
+
+func (f *serveFlags) run(ctx context.Context, env environment) error {
+	if f.maxClients < 1 || f.maxClients > pvs.MaxViews {
+		return usagef("-max-clients is %d; want 1 to %d", f.maxClients, pvs.MaxViews)
+	}
+	log := env.logger()
+	cfg := tickwire.ServerConfig{Addr: f.listen, Name: f.name, AllowConsoleClients: true, Logger: log}
+	cfg.Net.MaxPeers, cfg.Net.RconPassword = f.maxClients, env.getenv(rconVariable)
+	h, err := f.host.open(cfg, f.seed)
+	if err != nil {
+		return err
+	}
+	h.station.WelcomeGuests(h.server)
+	h.server.OnJoin(func(s *tickwire.Session) { log.Info("joined", "name", s.Name(), "addr", s.Addr()) })
+	h.server.OnLeave(func(s *tickwire.Session, reason error) { log.Info("left", "name", s.Name(), "reason", reason) })
+
+	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.Name, "entities", len(h.layout.Rows), "rcon", cfg.Net.RconPassword != "")
+	return h.server.Run(ctx)
+}

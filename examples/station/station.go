@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/station/game"
+	"github.com/tickwire/tickwire/kit/bots"
+)
+
+type stationFlags struct {
+	host  hostFlags
+	swarm swarmFlags
+}
+
+func stationCommand(flags *flag.FlagSet) action {
+	f := &stationFlags{}
+	f.host.declare(flags)
+	f.swarm.declare(flags)
+	return f.run
+}
+
+type stationResult struct {
+	MapEntities   int        `json:"map_entities"`
+	MapCentroid   [2]float64 `json:"map_centroid"`
+	BotsConverged int        `json:"bots_converged"`
+	TickHz        float64    `json:"tick_hz"`
+	TickMsP50     float64    `json:"tick_ms_p50"`
+	TickMsP99     float64    `json:"tick_ms_p99"`
+	swarmResult
+}
+
+func (r stationResult) String() string {
+	text := fmt.Sprintf("%v\nThe server held a map of %d entities at %.1f ticks a second; a tick took %.2f ms at the median and %.2f at p99.\n",
+		r.Report, r.MapEntities, r.TickHz, r.TickMsP50, r.TickMsP99)
+	if r.Report.Interrupted {
+		return text + "No bot was compared with it.\n"
+	}
+	return text + fmt.Sprintf("%d of %d full bots converged: each holds exactly its view of the server's world.\n", r.BotsConverged, r.Report.Full.Bots)
+}
+
+func (f *stationFlags) run(ctx context.Context, env environment) error {
+	cfg, err := f.swarm.config(env)
+	if err != nil {
+		return err
+	}
+	serverCfg := tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: env.logger()}
+	serverCfg.Net.MaxPeers = bots.MaxBots
+	h, err := f.host.open(serverCfg, cfg.Seed)
+	if err != nil {
+		return err
+	}
+	h.station.WelcomeGuests(h.server)
+	cfg.Client.Addr, cfg.Verify = h.server.Addr().String(), h.compare
+
+	result, err := h.playWith(ctx, cfg)
+	if !worthPrinting(result.Report, err) {
+		return err
+	}
+	return cmp.Or(err, f.swarm.publish(env, result, result.Report))
+}
+
+// playWith runs the server for as long as a load test takes, and closes it.
+func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, error) {
+	meter, err := newTickMeter(h.server, cfg.Duration)
+	if err != nil {
+		return stationResult{}, errors.Join(err, h.server.Close("the server could not start"))
+	}
+	// The server outlives an interrupt, so that the bots leave first; they don't outlive its failure.
+	serverCtx, stopServer := context.WithCancel(context.WithoutCancel(ctx))
+	botsCtx, stopBots := context.WithCancel(ctx)
+	served := make(chan error)
+	go func() {
+		err := h.server.Run(serverCtx)
+		stopBots()
+		served <- err
+	}()
+	report, err := bots.Run(botsCtx, cfg, game.Register)
+	stopServer()
+	if err = cmp.Or(<-served, err); report == nil {
+		return stationResult{}, err
+	}
+	return stationResult{
+		MapEntities: len(h.layout.Rows), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
+		TickHz: meter.rate(), TickMsP50: meter.percentile(50), TickMsP99: meter.percentile(99),
+		swarmResult: newSwarmResult(report),
+	}, err
+}
+
+var errNoSession = errors.New("the server has no session for it")
+
+// compare holds the world still, and checks which entities each bot has, and every field of each.
+func (h *host) compare(ctx context.Context, swarm []*bots.Bot) []error {
+	verdicts := make([]error, len(swarm))
+	err := h.server.Do(ctx, func() {
+		h.station.HoldStill(true)
+		for i, b := range swarm {
+			verdicts[i] = errNoSession
+			if session := h.server.Session(b.Client().ID()); session != nil {
+				verdicts[i] = session.Compare(b.Client())
+			}
+		}
+	})
+	if err != nil {
+		return slices.Repeat([]error{err}, len(swarm))
+	}
+	return verdicts
+}
