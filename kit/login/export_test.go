@@ -1,0 +1,20 @@
+package login
+
+// Settle finishes the jobs that are running, so that a test's made-up time does not outrun them.
+func (s *Service) Settle() {
+	for s.jobs > 0 {
+		(<-s.results)()
+	}
+}
+
+// BlockHashers keeps every password waiting until release is called.
+func (s *Service) BlockHashers() (release func()) {
+	for range cap(s.hashers) {
+		s.hashers <- struct{}{}
+	}
+	return func() {
+		for range cap(s.hashers) {
+			<-s.hashers
+		}
+	}
+}
