@@ -55,6 +55,7 @@ type boundType struct {
 	Type
 	id      uint64
 	binding binding
+	traffic Traffic
 }
 
 // early lists the types that a session may send before it is in the game.
@@ -136,7 +137,9 @@ func (n *Network) deliver(t *boundType, to Audience, size int) error {
 	}
 	n.recipients = to.AppendTo(n.recipients[:0], n.link.Roster)
 	slices.Sort(n.recipients)
-	return n.link.Deliver(slices.Compact(n.recipients), n.writer.Buf, !t.unreliable)
+	n.recipients = slices.Compact(n.recipients)
+	t.traffic.sent(len(n.recipients), len(n.writer.Buf))
+	return n.link.Deliver(n.recipients, n.writer.Buf, !t.unreliable)
 }
 
 func (t *boundType) checkSize(size int, toServer bool) error {
@@ -175,6 +178,7 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 		return true, fmt.Errorf("events: %w", ErrUndeclared)
 	}
 	t := &n.types[id]
+	t.traffic.received(len(payload))
 	if err = n.admit(t, from, playing, len(payload)-head); err == nil {
 		n.reader.Reset(payload[head:])
 		err = t.binding.raise(from, &n.reader)

@@ -55,6 +55,8 @@ type Source struct {
 	peers []*Peer
 	pool  pool
 
+	tallies []*Tally
+
 	// Scratch space.
 	changed []ecs.Entity
 	encoded encoded

@@ -78,6 +78,9 @@ func (w *worker) update(p *Peer) {
 	p.Charge(len(w.buf) + len(w.ends)*p.cfg.Overhead)
 	p.stats.Packets += uint64(len(w.ends))
 	p.stats.Bytes += uint64(len(w.buf))
+	if len(s.tallies) > 0 {
+		w.tally()
+	}
 	p.cfg.Send(w.number, w.packets)
 }
 
