@@ -17,7 +17,7 @@ func ExampleIndex_InRadius() {
 	for _, pos := range pvs.IndexOf(w).InRadius(defaultSpace, ecs.Vec2{}, 5) {
 		fmt.Println("caught in the blast at", pos.X)
 	}
-	// Output:
+	// Unordered output:
 	// caught in the blast at 1
 	// caught in the blast at 4
 }

@@ -114,9 +114,8 @@ func (f Feed) Owns(v *View, i uint32) bool { return f.ix.nodes[i].owner == v.slo
 // AppendMembers appends the entities that are filed in the runs, parents first.
 func (f Feed) AppendMembers(dst []uint32, runs []Run) []uint32 {
 	for _, r := range runs {
-		s := f.ix.strips[r.First.strip()]
 		for b := r.First; b < r.End; b++ {
-			for _, i := range s.members[b%StripLen] {
+			for i := range f.ix.members(b) {
 				if n := &f.ix.nodes[i]; n.is(isFrame) {
 					dst = append(dst, i)
 				} else {

@@ -1,6 +1,7 @@
 package pvs
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -109,9 +110,8 @@ func (ix *Index) newFrame(e ecs.Entity) *frame {
 type strip struct {
 	frame *frame // nil when free
 	key   cell
-	refs  int // members, and views that cover any of it
-	// members holds the entities that are filed here directly, by index.
-	members [StripLen][]uint32
+	refs  int              // members, and views that cover any of it
+	heads [StripLen]uint32 // the first link of each bucket
 }
 
 type stripID int32
@@ -164,6 +164,23 @@ func (ix *Index) freeIdleStrips() {
 	ix.idleStrips = ix.idleStrips[:0]
 }
 
+// A link chains the entities that are filed in one bucket, so that crossing a
+// border allocates nothing. Each half is an entity's index plus 1, or 0.
+type link struct{ next, previous uint32 }
+
+// members yields the entities that are filed in b directly.
+func (ix *Index) members(b Bucket) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for at := *ix.head(b); at != 0; at = ix.links[at-1].next {
+			if !yield(at - 1) {
+				return
+			}
+		}
+	}
+}
+
+func (ix *Index) head(b Bucket) *uint32 { return &ix.strips[b.strip()].heads[b%StripLen] }
+
 // file makes entity i a direct member of bucket b.
 func (ix *Index) file(i uint32, b Bucket) {
 	n := &ix.nodes[i]
@@ -171,12 +188,14 @@ func (ix *Index) file(i uint32, b Bucket) {
 		return
 	}
 	ix.unfile(i)
-	s := ix.strips[b.strip()]
-	members := &s.members[b%StripLen]
-	n.home, n.slot = b, int32(len(*members))
+	n.home = b
 	n.flags |= filed
-	*members = append(*members, i)
-	s.refs++
+	head := ix.head(b)
+	if ix.links[i] = (link{next: *head}); *head != 0 {
+		ix.links[*head-1].previous = i + 1
+	}
+	*head = i + 1
+	ix.strips[b.strip()].refs++
 }
 
 func (ix *Index) unfile(i uint32) {
@@ -184,11 +203,15 @@ func (ix *Index) unfile(i uint32) {
 	if !n.is(filed) {
 		return
 	}
-	members := &ix.strips[n.home.strip()].members[n.home%StripLen]
-	last := len(*members) - 1
-	moved := (*members)[last]
-	(*members)[n.slot], ix.nodes[moved].slot = moved, n.slot
-	*members = (*members)[:last]
+	l := ix.links[i]
+	if l.previous != 0 {
+		ix.links[l.previous-1].next = l.next
+	} else {
+		*ix.head(n.home) = l.next
+	}
+	if l.next != 0 {
+		ix.links[l.next-1].previous = l.previous
+	}
 	n.flags &^= filed
 	ix.release(n.home.strip())
 }

@@ -18,6 +18,7 @@ type Index struct {
 	movedCursor, rulesCursor ecs.Cursor
 
 	nodes   []node // by entity index
+	links   []link // likewise
 	pending []uint32
 	touches []Touch
 
@@ -38,12 +39,11 @@ type Index struct {
 	foundStrips []stripID
 }
 
-// node is what the index knows of one entity, in half a cache line.
+// node is what the index knows of one entity. It is read for every move, so it is kept small.
 type node struct {
 	entity ecs.Entity // zero while the slot is free
 	cell   cell       // of home
 	home   Bucket     // a descendant's is its filed ancestor's
-	slot   int32      // among home's members, if filed
 	layers Layers     // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
@@ -145,7 +145,7 @@ func (ix *Index) nodeOf(e ecs.Entity) *node {
 
 func (ix *Index) spawned(e ecs.Entity) {
 	for int(e.Index()) >= len(ix.nodes) {
-		ix.nodes = append(ix.nodes, node{home: Nowhere})
+		ix.nodes, ix.links = append(ix.nodes, node{home: Nowhere}), append(ix.links, link{})
 	}
 	ix.nodes[e.Index()].entity = e
 	ix.markPending(e)

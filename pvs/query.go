@@ -106,9 +106,9 @@ func (ix *Index) searchFrame(f *frame, pose ecs.Transform, lo, hi ecs.Vec2, a *a
 	}
 	for _, id := range ix.stripsIn(f, rect{stripKey(chunks.min), stripKey(chunks.max)}) {
 		s := ix.strips[id]
-		for k, members := range &s.members {
-			if chunks.has(cell{s.key.x<<stripShift + int32(k), s.key.y}) {
-				for _, i := range members {
+		for k := range int32(StripLen) {
+			if chunks.has(cell{s.key.x<<stripShift + k, s.key.y}) {
+				for i := range ix.members(id.first() + Bucket(k)) {
 					ix.searchSubtree(ix.nodes[i].entity, pose, a)
 				}
 			}

@@ -35,6 +35,7 @@ func (s *Source) commit() {
 	s.commitComponents(all)
 	// Transforms come last, so that one that only moved is published while it is still in the cache.
 	perUnit := 1 / s.schema.step
+	s.prefetchMotions()
 	for e, t := range s.transforms.Changed() {
 		if m := &s.motions[e.Index()]; s.commitTransform(e, m, t, perUnit) {
 			s.publish(e.Index(), m)
@@ -49,6 +50,16 @@ func (s *Source) commit() {
 		}
 	}
 	s.bulletin.seal()
+}
+
+// prefetchMotions reads a word of each mover's motion. In so short a loop the
+// cache misses overlap; met one by one among the real work, they would cost more than all of it.
+func (s *Source) prefetchMotions() {
+	motions, sum := s.motions, uint32(0)
+	for e := range s.transforms.Changed() {
+		sum += motions[e.Index()].generation
+	}
+	s.prefetched = sum
 }
 
 // notice lists entity i for publishing.

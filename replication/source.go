@@ -58,10 +58,11 @@ type Source struct {
 	tallies []*Tally
 
 	// Scratch space.
-	changed []ecs.Entity
-	encoded encoded
-	differ  splice.Differ
-	script  []byte
+	changed    []ecs.Entity
+	encoded    encoded
+	differ     splice.Differ
+	script     []byte
+	prefetched uint32 // keeps the compiler from dropping reads that only warm the cache
 }
 
 type removal struct {

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// These check what the workloads count, never how long they take.
+
+func bench(t *testing.T, args string) (r result) {
+	t.Helper()
+	var out bytes.Buffer
+	require.NoError(t, run(t.Context(), strings.Fields(args+" -json"), &out))
+	require.NoError(t, json.Unmarshal(out.Bytes(), &r))
+	return r
+}
+
+func TestFieldOnABadLinkKeepsToItsBytesAndMemory(t *testing.T) {
+	r := bench(t, "field -clients 40 -lag 100ms -loss 2 -ticks 60")
+	assert.InDelta(t, 450, r.BytesPerClientTick, 150)
+	assert.Less(t, r.MemoryPerClient, 128<<10)
+	assert.Positive(t, r.BaselineMsPerTick)
+	assert.Equal(t, decodingClients, r.VerifiedClients)
+}
+
+func TestCrowdThatOutgrowsItsRateIsStillRefreshed(t *testing.T) {
+	crowd := crowdWorkload
+	crowd.build = func(w *ecs.World, o options) (*scene, error) {
+		return stage(w, newWalk(1000, o.clients, 1000, chunkSize)), nil
+	}
+	r, err := crowd.measure(t.Context(), options{clients: 5, workers: 1, ticks: 60})
+	require.NoError(t, err)
+	assert.InDelta(t, clientRate-2000, r.PeakRate, 2000)
+	assert.LessOrEqual(t, r.RefreshTicks, 5)
+}
+
+func TestOtherWorkloadsVerify(t *testing.T) {
+	for _, args := range []string{"idle -entities 2000", "crowd", "station"} {
+		assert.Equal(t, 4, bench(t, args+" -clients 4 -ticks 10").VerifiedClients, args)
+	}
+}
+
+func TestClientThatDiffersFailsTheRun(t *testing.T) {
+	trial, err := crowdWorkload.start(options{clients: 2, workers: 1})
+	require.NoError(t, err)
+	require.NoError(t, trial.tick())
+	for _, mob := range ecs.StoreOf[Mob](trial.clients[1].world).All() {
+		mob.Health--
+	}
+	_, err = trial.verify()
+	assert.ErrorIs(t, err, replication.ErrDiffers)
+}
+
+func TestUsageErrors(t *testing.T) {
+	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra"} {
+		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), new(bytes.Buffer)), errUsage, args)
+	}
+}
+
+// BenchmarkTick is for profiling. It includes the clients' work, which the command leaves out.
+func BenchmarkTick(b *testing.B) {
+	for name, w := range map[string]workload{"field": fieldWorkload, "station": stationWorkload, "crowd": crowdWorkload} {
+		b.Run(name, func(b *testing.B) {
+			trial, err := w.start(options{clients: w.clients, entities: w.entities, workers: 1})
+			require.NoError(b, err)
+			for range warmUpTicks {
+				require.NoError(b, trial.tick())
+			}
+			for b.Loop() {
+				require.NoError(b, trial.tick())
+			}
+		})
+	}
+}

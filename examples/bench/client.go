@@ -1,0 +1,95 @@
+package main
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// sealedFraming is what the channel adds to a state packet: its header, the seal, and the message's opcode and length.
+const sealedFraming = netchan.SealedOverhead + netchan.MessageOverhead
+
+func lagTicks(lag time.Duration) int { return int((lag*tickRate + time.Second/2) / time.Second) }
+
+// A client is the far end of a peer, with the network between. The whole round
+// trip is spent on the acknowledgements' way back, which the server can't tell apart.
+type client struct {
+	peer    *replication.Peer
+	world   *ecs.World
+	replica *replication.Replica
+	decodes bool
+
+	// This tick's packets. The server copies them here, as it would for a transport.
+	outbox []byte
+	ends   []int
+
+	acks   [][]byte      // a ring, by tick; an empty one was lost
+	second [tickRate]int // bytes on the wire, in a ring by tick
+}
+
+func newClient(schema *replication.Schema, decodes bool, lag int) (*client, error) {
+	c := &client{
+		world: ecs.NewWorld(), decodes: decodes, acks: make([][]byte, max(lag, 1)),
+		outbox: make([]byte, 0, clientRate/tickRate), ends: make([]int, 0, replication.MaxUpdatePackets),
+	}
+	var err error
+	c.replica, err = replication.NewReplica(c.world, schema)
+	return c, err
+}
+
+func (c *client) send(_ int, packets [][]byte) {
+	c.outbox, c.ends = c.outbox[:0], c.ends[:0]
+	for _, packet := range packets {
+		c.outbox = append(c.outbox, packet...)
+		c.ends = append(c.ends, len(c.outbox))
+	}
+}
+
+// ack is the acknowledgement that reaches the server in this tick, and then the place for the one that leaves.
+func (c *client) ack(tick int) *[]byte { return &c.acks[tick%len(c.acks)] }
+
+// receive takes the tick's packets, and answers. It returns their bytes, framing included.
+func (c *client) receive(tick int, dice *rand.Rand, loss float64) (int, error) {
+	take := c.replica.Skip
+	if c.decodes {
+		take = c.replica.Apply
+	}
+	from := 0
+	for _, end := range c.ends {
+		if dice.Float64()*100 >= loss {
+			if err := take(c.outbox[from:end]); err != nil {
+				return 0, err
+			}
+		}
+		from = end
+	}
+	c.world.EndTick()
+	ack := c.ack(tick)
+	if *ack = (*ack)[:0]; dice.Float64()*100 >= loss {
+		*ack = c.replica.AppendAck(*ack)
+	}
+	sent := len(c.outbox) + len(c.ends)*sealedFraming
+	c.second[tick%tickRate] = sent + len(c.ends)*netchan.UDPOverhead
+	return sent, nil
+}
+
+// rate is the bytes of the last second, with IP and UDP headers.
+func (c *client) rate() int {
+	total := 0
+	for _, n := range c.second {
+		total += n
+	}
+	return total
+}
+
+// staleness is the most ticks by which the client's copy of any entity is behind, if they all change on every tick.
+func (c *client) staleness(now ecs.Tick) int {
+	worst := 0
+	for e := range c.world.Entities() {
+		worst = max(worst, int(now-c.replica.Version(e)))
+	}
+	return worst
+}
