@@ -1,0 +1,177 @@
+package lobby
+
+import (
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/nat"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+func TestOnlyTheOwnerChangesAnEntry(t *testing.T) {
+	var network socket.Network
+	server := newLobby(t, &network, ServerConfig{})
+	key, purpose := newKey(t), ownerPurpose(server.Key())
+	game := Game{Name: "mine", Key: key.Public(), Addr: addr("203.0.113.99:1")}
+	owner := newCaller(t, &network, server, "198.51.100.1:27015")
+	require.Equal(t, []message{&listed{addr("198.51.100.1:27015")}}, owner.announce(game, key, purpose))
+	game.Addr = addr("198.51.100.1:27015")
+
+	theirs := Game{Name: "theirs", Key: key.Public()}
+	other := newCaller(t, &network, server, "198.51.100.2:27015")
+	require.Empty(t, other.announce(theirs, newKey(t), purpose))
+	require.Empty(t, other.call(&withdraw{}))
+
+	player := newCaller(t, &network, server, "198.51.100.3:27015")
+	require.Empty(t, player.call(&attend{seat: seat{game: game.Key}}), "the host's seat has no ticket")
+	require.Len(t, player.call(&attend{seat: seat{game.Key, ticket{1}}}), 1)
+	require.Empty(t, player.call(&withdraw{}))
+	require.Empty(t, player.call(&verdict{vouch{asker: ticket{1}}, 1, ticket{1}}))
+
+	secondKey := newKey(t)
+	second := newCaller(t, &network, server, "198.51.100.4:27015")
+	require.Len(t, second.announce(Game{Name: "second", Key: secondKey.Public()}, secondKey, purpose), 1)
+	require.Empty(t, second.call(&announce{listing: listing{Game: theirs}}))
+
+	require.Equal(t, game, server.games.find(game.Key).Game)
+	require.Equal(t, ServerStats{Games: 2, Clients: 4, Dropped: 6}, server.Stats())
+}
+
+func TestLobbyAimsPunchesOnlyAtTheSenderOrItsRelay(t *testing.T) {
+	var network socket.Network
+	relay := addr("198.51.100.11:3478")
+	server := newLobby(t, &network, ServerConfig{Relay: relay, RelaySecret: "secret"})
+	key := newKey(t)
+	host := newCaller(t, &network, server, "198.51.100.1:27015")
+	host.announce(Game{Key: key.Public()}, key, ownerPurpose(server.Key()))
+	joiner := newCaller(t, &network, server, "198.51.100.2:5000")
+
+	credentials := nat.NewCredentials(relay, "secret", "c6336402", joiner.now.Add(credentialLife))
+	require.Equal(t, []message{&directions{addr("198.51.100.1:27015"), credentials}},
+		joiner.call(&connect{token: nat.Token{1}, game: key.Public()}))
+	require.Equal(t, []message{&punch{token: nat.Token{1}, public: addr("198.51.100.2:5000")}}, host.tick())
+
+	require.Empty(t, joiner.call(&connect{token: nat.Token{2}, game: key.Public()}), "one direct punch for a connection")
+	require.Equal(t, []message{&refusal{nat.Token{3}, refusedRelay}},
+		joiner.call(&connect{nat.Token{3}, key.Public(), addr("203.0.113.9:53")}))
+	require.Empty(t, host.tick())
+
+	joiner.call(&connect{nat.Token{3}, key.Public(), addr("198.51.100.11:50000")})
+	require.Equal(t, []message{&punch{token: nat.Token{3}, public: addr("198.51.100.11:50000")}}, host.tick())
+}
+
+func TestRequestsAreRateLimited(t *testing.T) {
+	var network socket.Network
+	c := newCaller(t, &network, newLobby(t, &network, ServerConfig{}), "198.51.100.2:5000")
+	answered := func() (n int) {
+		for range 2 * requestBurst {
+			n += len(c.call(&list{}))
+		}
+		return n
+	}
+	require.Equal(t, requestBurst, answered())
+	c.now = c.now.Add(time.Second)
+	require.Equal(t, requestRate, answered())
+}
+
+func TestOtherVersionsAreToldSo(t *testing.T) {
+	var network socket.Network
+	server := newLobby(t, &network, ServerConfig{})
+	sock, err := network.Listen(addr("198.51.100.2:0"))
+	require.NoError(t, err)
+	client, err := netchan.NewClient(sock, server.Addr(), netchan.ClientConfig{Hello: append([]byte(helloHeader), protocolVersion+1)})
+	require.NoError(t, err)
+	for now, i := time.Unix(1, 0), 0; i < 4; i++ {
+		require.NoError(t, client.Pump(now, func(netchan.Event) {}))
+		require.NoError(t, server.Tick(now))
+	}
+	require.ErrorIs(t, client.Err(), netchan.ErrRejected)
+	require.ErrorContains(t, client.Err(), "version 1")
+}
+
+func TestNewServerRefusesBadInput(t *testing.T) {
+	for _, cfg := range []ServerConfig{
+		{Heartbeat: time.Millisecond}, {Heartbeat: time.Minute}, {MaxGames: -1},
+		{Relay: addr("127.0.0.1:3478")}, {Relay: addr("0.0.0.0:3478"), RelaySecret: "secret"},
+	} {
+		_, err := NewServer(cfg)
+		require.ErrorIs(t, err, ErrInvalid, "%+v", cfg)
+	}
+}
+
+// tapped keeps what is sent through it.
+type tapped struct {
+	socket.Socket
+	sent [][]byte
+}
+
+func (s *tapped) Send(now time.Time, packets []socket.Packet) error {
+	for _, packet := range packets {
+		s.sent = append(s.sent, append([]byte(nil), packet.Data...))
+	}
+	return s.Socket.Send(now, packets)
+}
+
+// maxSmallAnswer is what the transport may say to a short datagram: a challenge, or why it refuses.
+const maxSmallAnswer = 64
+
+// FuzzUnchallenged sends a lobby that has a long list any datagram, from an address that never answers.
+func FuzzUnchallenged(f *testing.F) {
+	var network socket.Network
+	server := newLobby(f, &network, ServerConfig{})
+	now := time.Unix(1_800_000_000, 0)
+	fill(server, now, 500)
+
+	// The seeds are a real client's datagrams, of which the last asks for that list.
+	sock, err := network.Listen(addr("198.51.100.2:5000"))
+	require.NoError(f, err)
+	tap := &tapped{Socket: sock}
+	c := &caller{t: f, server: server, now: now, visit: &visit{sock: tap}}
+	c.visit.link = newUplink(tap, []netip.AddrPort{server.Addr()}, netchan.PublicKey{})
+	for range 3 {
+		c.tick()
+	}
+	require.Len(f, c.call(&list{}), maxPages)
+	c.visit.link.send(now, &list{})
+	_, _, err = server.config.Socket.Receive(now) // the lobby has yet to see that one
+	require.NoError(f, err)
+	for _, datagram := range tap.sent {
+		f.Add(datagram)
+	}
+	for _, text := range []string{"getchallenge", "getchallenge steam", "ping", "challenge rcon", "rcon 1 x y", "connect", "TSource Engine Query\x00"} {
+		f.Add([]byte("\xff\xff\xff\xff" + text))
+	}
+
+	stranger, err := network.Listen(addr("127.0.0.2:5000")) // loopback is free of rate limits
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, datagram []byte) {
+		require.NoError(t, stranger.Send(now, []socket.Packet{{Addr: server.Addr(), Data: datagram}}))
+		require.NoError(t, server.Tick(now))
+		answers, _, err := stranger.Receive(now)
+		require.NoError(t, err)
+		size := 0
+		for _, answer := range answers {
+			size += len(answer.Data)
+		}
+		require.LessOrEqual(t, size, max(len(datagram), maxSmallAnswer))
+		require.Equal(t, 500, server.Stats().Games)
+	})
+}
+
+func TestLANAnswersAreNoLargerThanTheirQuestions(t *testing.T) {
+	require.LessOrEqual(t, len(frame(lanHeader, &offer{largestListing()})), len(frame(lanHeader, &ask{})))
+	require.LessOrEqual(t, len(frame(lanHeader, &proof{})), len(frame(lanHeader, &prove{})))
+}
+
+func largestListing() listing {
+	long := strings.Repeat("x", MaxText)
+	return listing{Game{
+		Name: long, User: long, Map: long, Players: 1<<31 - 1, MaxPlayers: 1<<31 - 1, Schema: 1<<64 - 1,
+		Addr: addr("[2001:db8::1]:65535"),
+	}, 65535}
+}
