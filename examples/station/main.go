@@ -3,6 +3,7 @@
 //	station          a server and bots in one process, compared at the end
 //	station serve    the server alone
 //	station bots     bots alone
+//	station play     a client for a person or a script
 //
 // Each takes -h. The game itself is in package game, and docs/station.md is the manual.
 package main
@@ -36,6 +37,7 @@ func commands() []command {
 		{"", "Runs a server and bots over UDP, then compares every bot's world with the server's.", stationCommand},
 		{"serve", "Runs the server alone. The rcon password comes from " + rconVariable + ".", serveCommand},
 		{"bots", "Runs bots alone, against a server that is already up.", botsCommand},
+		{"play", "Plays on a server that is already up.", playCommand},
 	}
 }
 

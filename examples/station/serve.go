@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 
 	"github.com/tickwire/tickwire"
@@ -13,6 +14,7 @@ const rconVariable = "TICKWIRE_RCON_PASSWORD"
 
 type serveFlags struct {
 	host         hostFlags
+	accounts     accountFlags
 	listen, name string
 	maxClients   int
 	seed         uint64
@@ -21,6 +23,7 @@ type serveFlags struct {
 func serveCommand(flags *flag.FlagSet) action {
 	f := &serveFlags{}
 	f.host.declare(flags)
+	f.accounts.declare(flags)
 	flags.StringVar(&f.listen, "listen", tickwire.DefaultAddr, "listen on this UDP `address`; :27015 is every interface")
 	flags.StringVar(&f.name, "name", "Tickwire station", "the server's `name` in browsers")
 	flags.IntVar(&f.maxClients, "max-clients", 4096, "the most clients at once")
@@ -28,18 +31,25 @@ func serveCommand(flags *flag.FlagSet) action {
 	return f.run
 }
 
-func (f *serveFlags) run(ctx context.Context, env environment) error {
+func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	if f.maxClients < 1 || f.maxClients > pvs.MaxViews {
 		return usagef("-max-clients is %d; want 1 to %d", f.maxClients, pvs.MaxViews)
 	}
 	log := env.logger()
 	cfg := tickwire.ServerConfig{Addr: f.listen, Name: f.name, AllowConsoleClients: true, Logger: log}
 	cfg.Net.MaxPeers, cfg.Net.RconPassword = f.maxClients, env.getenv(rconVariable)
+	accounts, err := f.accounts.open(ctx, &cfg)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, accounts.close()) }()
 	h, err := f.host.open(cfg, f.seed)
 	if err != nil {
 		return err
 	}
-	h.station.WelcomeGuests(h.server)
+	if err := accounts.welcome(h); err != nil {
+		return err
+	}
 	h.server.OnJoin(func(s *tickwire.Session) { log.Info("joined", "name", s.Name(), "addr", s.Addr()) })
 	h.server.OnLeave(func(s *tickwire.Session, reason error) { log.Info("left", "name", s.Name(), "reason", reason) })
 

@@ -44,6 +44,7 @@ func (f *swarmFlags) declare(flags *flag.FlagSet) {
 		c.Thresholds = append(c.Thresholds, rule)
 		return nil
 	})
+	flags.StringVar(&c.Client.Net.Name, "bot-name", "bot", "what the bots' `name`s and accounts start with")
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object")
 	flags.StringVar(&f.htmlFile, "html", "", "also write the report to this `file`, as a page with plots")
 }
@@ -68,6 +69,7 @@ func (f *swarmFlags) config(env environment) (bots.Config, error) {
 		cfg.Progress = file
 	}
 	cfg.Play, cfg.Client.Logger = game.Wander, env.logger()
+	logBotsIn(&cfg, env)
 	return cfg, nil
 }
 

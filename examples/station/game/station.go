@@ -118,14 +118,7 @@ func entitiesWith[T any](w *ecs.World) []ecs.Entity {
 
 // SpawnPlayer puts a new member of the crew on a free tile, with [StartingItems] things.
 func (s *Station) SpawnPlayer(name string) ecs.Entity {
-	w := s.world
-	var at tile
-	if len(s.spawnPoints) > 0 {
-		at = tileOf(w, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
-	}
-	for floorOf(w).blocked(at) {
-		at.x++
-	}
+	w, at := s.world, s.freeTile()
 	player := w.SpawnFrom(s.prototypes["Player"])
 	ecs.StoreOf[Player](w).Mut(player).Name = name
 	s.place(player, at.grid, at.centre())
@@ -135,6 +128,17 @@ func (s *Station) SpawnPlayer(name string) ecs.Entity {
 		s.place(w.SpawnFrom(s.prototypes[item]), player, ecs.Vec2{})
 	}
 	return player
+}
+
+func (s *Station) freeTile() tile {
+	var at tile
+	if len(s.spawnPoints) > 0 {
+		at = tileOf(s.world, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
+	}
+	for floorOf(s.world).blocked(at) {
+		at.x++
+	}
+	return at
 }
 
 // place moves e, unless the map has nested its parent as deep as entities can go.

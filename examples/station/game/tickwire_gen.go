@@ -9,8 +9,9 @@ import (
 	"github.com/tickwire/tickwire/replication"
 )
 
-// Register adds this package's components, events and inputs to a registry.
-func Register(r *replication.Registry) {
+// RegisterNet adds this package's components, events and inputs to a registry.
+func RegisterNet(r *replication.Registry) {
+	replication.RegisterLocal[Character](r, "Character", ecs.TypeOptions{Save: true})
 	replication.RegisterComponent(r, replication.Component[Appearance, AppearanceState]{
 		Name: "Appearance",
 		Fields: []replication.Field{
@@ -400,6 +401,12 @@ func tickwireReadSaid(v *Said, r *wire.Reader) {
 
 // An error below means that a type has changed since this file was made. Run go generate.
 var (
+	_ Character = struct {
+		Class string
+		Stats Stats
+		Grid  int
+		Home  ecs.Vec2
+	}{}
 	_ Appearance = struct {
 		Glyph string `net:"sync,max=8"`
 		Layer uint8  `net:"sync"`
