@@ -1,0 +1,228 @@
+// The map is two canvases: the ground, drawn when it changes, and the players and highlights over it.
+
+import { Camera } from "./camera.js";
+import { byId, context, setText } from "./dom.js";
+import { Role, idOf, isPlaced } from "./world.js";
+
+const accent = "#4fd6c4", playerColor = "#ffd166", owedColor = "#ff7b54";
+const unseenAlpha = 0.3;
+const glideTime = 70; // ms, in which a drawn player closes most of the way to its place
+const pickRadius = 9; // pixels
+const maxLabels = 60;
+
+export class MapView {
+  space = 0;
+  following = false;
+  showChunks = true;
+  client = null; // the selected one's details
+  entity = 0; // the selected one's index
+  seen = new Set();
+  occupied = [];
+  drawnAt = 0;
+
+  // Listeners are picked(mark) and panned().
+  constructor(world, listeners) {
+    this.world = world;
+    this.camera = new Camera(byId("actors"), {
+      changed: () => this.redraw(true),
+      panned: listeners.panned,
+      clicked: (x, y) => listeners.picked(this.pick(x, y)),
+      pointed: (x, y) => {
+        const [mark] = this.marksAt(x, y);
+        setText(byId("pointer"), `${mark ? `${mark.kind.name} ${idOf(mark)}  ·  ` : ""}${x.toFixed(1)}, ${y.toFixed(1)}`);
+      },
+    });
+  }
+
+  // update takes in what a frame changed.
+  update(client) {
+    const seen = client?.seen ?? [];
+    const changed = !client !== !this.client || seen.length !== this.seen.size || seen.some((i) => !this.seen.has(i));
+    this.client = client;
+    if (changed) this.seen = new Set(seen);
+    this.redraw(changed || this.world.stale);
+    this.world.stale = false;
+  }
+
+  // survey goes through every entity, so it is done less often than update.
+  survey() {
+    this.occupied = this.world.chunksOf(this.world.marks.values());
+    this.redraw(true);
+  }
+
+  fit() {
+    this.camera.fit([...this.world.marks.values()].filter((m) => m.role === Role.standing && m.space === this.space));
+  }
+
+  // reveal brings a mark into the picture, if it is not there.
+  reveal(mark) {
+    if (!isPlaced(mark)) return;
+    const { camera } = this;
+    if (mark.space !== this.space || !camera.shows(camera.left(mark.x), camera.top(mark.y), -40)) {
+      this.space = mark.space;
+      camera.moveTo(mark.x, mark.y);
+    }
+  }
+
+  // marksAt returns what is drawn near a point: players first, then the nearest, then the topmost.
+  marksAt(x, y) {
+    const hits = [], radius = pickRadius / this.camera.zoom;
+    this.world.layers().forEach((kind, height) => {
+      if (this.world.hidden.has(kind.name)) return;
+      for (const mark of kind.marks) {
+        const gap = Math.max(Math.abs(mark.x - x), Math.abs(mark.y - y));
+        if (gap > Math.max(radius, kind.size / 2) || mark.space !== this.space) continue;
+        const player = this.world.players.has(mark.index);
+        if (player || mark.role === Role.standing) hits.push({ mark, player, gap, height });
+      }
+    });
+    return hits.sort((a, b) => b.player - a.player || a.gap - b.gap || b.height - a.height).map((hit) => hit.mark);
+  }
+
+  // pick goes down through a pile, one click at a time.
+  pick(x, y) {
+    const near = this.marksAt(x, y), pile = near.filter((m) => m.x === near[0].x && m.y === near[0].y);
+    return pile[(pile.findIndex((m) => m.index === this.entity) + 1) % pile.length];
+  }
+
+  redraw(ground) {
+    this.groundDue ||= ground;
+    this.request ??= requestAnimationFrame((now) => {
+      const gliding = this.glide(now);
+      if (this.following) this.follow();
+      this.request = null;
+      if (this.groundDue) this.drawGround();
+      this.groundDue = false;
+      this.drawActors();
+      if (gliding) this.redraw(false);
+    });
+  }
+
+  glide(now) {
+    const share = 1 - Math.exp((this.drawnAt - now) / glideTime);
+    let gliding = false;
+    this.drawnAt = now;
+    for (const index of this.world.players.keys()) {
+      const mark = this.world.marks.get(index);
+      if (!mark) continue;
+      const far = Math.hypot(mark.x - mark.drawnX, mark.y - mark.drawnY) * this.camera.zoom > 0.5;
+      mark.drawnX += (mark.x - mark.drawnX) * (far ? share : 1);
+      mark.drawnY += (mark.y - mark.drawnY) * (far ? share : 1);
+      gliding ||= far;
+    }
+    return gliding;
+  }
+
+  follow() {
+    const mark = this.world.marks.get(this.client?.entity || this.entity);
+    if (!isPlaced(mark)) return;
+    const [x, y] = this.positionOf(mark);
+    if (x !== this.camera.x || y !== this.camera.y || mark.space !== this.space) {
+      this.space = mark.space;
+      this.camera.moveTo(x, y);
+    }
+  }
+
+  positionOf(mark) {
+    return this.world.players.has(mark.index) ? [mark.drawnX, mark.drawnY] : [mark.x, mark.y];
+  }
+
+  // screenOf returns nothing for an entity that is not on this map.
+  screenOf(index) {
+    const mark = this.world.marks.get(index);
+    if (!isPlaced(mark) || mark.space !== this.space) return null;
+    const [x, y] = this.positionOf(mark);
+    return [this.camera.left(x), this.camera.top(y)];
+  }
+
+  drawGround() {
+    const { pen } = context(byId("ground")), { world, camera } = this;
+    if (this.showChunks) this.drawChunks(pen, this.occupied, "#0e141c", "#222e3e");
+    this.drawChunks(pen, world.chunksOf([...this.seen].map((i) => world.marks.get(i))), "#10262c", "#1f4a4f");
+    for (const kind of world.layers()) {
+      if (world.hidden.has(kind.name)) continue;
+      const side = Math.max(kind.size * camera.zoom, 1.2);
+      pen.fillStyle = kind.color;
+      for (const mark of kind.marks) {
+        const left = camera.left(mark.x), top = camera.top(mark.y);
+        if (mark.space !== this.space || !camera.shows(left, top, side) || !world.isGround(mark)) continue;
+        pen.globalAlpha = this.alphaOf(mark.index);
+        pen.fillRect(left - side / 2, top - side / 2, side, side);
+      }
+    }
+    pen.globalAlpha = 1;
+  }
+
+  alphaOf(index) {
+    return !this.client || this.seen.has(index) ? 1 : unseenAlpha;
+  }
+
+  drawChunks(pen, frames, fill, stroke) {
+    const { camera } = this, side = this.world.chunkSize * camera.zoom;
+    for (const frame of frames.filter((f) => f.space === this.space)) {
+      pen.save();
+      pen.translate(camera.left(frame.x), camera.top(frame.y));
+      pen.rotate(-frame.angle);
+      Object.assign(pen, { fillStyle: fill, strokeStyle: stroke });
+      for (const [column, rows] of frame.columns) {
+        for (const row of rows) {
+          pen.fillRect(column * side, -row * side, side, -side);
+          if (side > 6) pen.strokeRect(column * side, -row * side, side, -side);
+        }
+      }
+      pen.restore();
+    }
+  }
+
+  drawActors() {
+    const { pen } = context(byId("actors")), { camera } = this;
+    const radius = Math.min(Math.max(camera.zoom * 0.36, 2.5), 12);
+    pen.lineWidth = 1.5;
+    for (const viewer of this.client?.viewers ?? []) {
+      const at = this.screenOf(viewer.entity), reach = viewer.range * camera.zoom;
+      if (!at) continue;
+      pen.strokeStyle = accent;
+      pen.setLineDash([5, 4]);
+      pen.strokeRect(at[0] - reach, at[1] - reach, 2 * reach, 2 * reach);
+      pen.setLineDash([]);
+    }
+    pen.strokeStyle = owedColor;
+    for (const index of this.client?.owed ?? []) {
+      const at = this.screenOf(index);
+      if (at) circle(pen, at, radius + 1).stroke();
+    }
+    this.drawPlayers(pen, radius);
+    const chosen = this.screenOf(this.entity);
+    if (chosen) {
+      const half = Math.max(this.world.marks.get(this.entity).kind.size * camera.zoom / 2, radius) + 4;
+      Object.assign(pen, { strokeStyle: "#fff", lineWidth: 1.5 });
+      pen.strokeRect(chosen[0] - half, chosen[1] - half, 2 * half, 2 * half);
+    }
+  }
+
+  drawPlayers(pen, radius) {
+    const shown = [...this.world.players.values()]
+      .map((client) => ({ client, at: this.screenOf(client.entity), selected: client.id === this.client?.id }))
+      .filter(({ at }) => at && this.camera.shows(...at, 40))
+      .sort((a, b) => a.selected - b.selected);
+    Object.assign(pen, { strokeStyle: "#0b0f15", lineWidth: 3, lineJoin: "round", textAlign: "center" });
+    for (const { client, at, selected } of shown) {
+      const alpha = this.alphaOf(client.entity);
+      pen.globalAlpha = Math.max(alpha, 0.45);
+      pen.fillStyle = selected ? accent : playerColor;
+      circle(pen, at, selected ? radius + 1 : radius).stroke();
+      pen.fill();
+      if (selected || (alpha === 1 && (shown.length <= maxLabels || (this.client && this.camera.zoom > 7)))) {
+        pen.strokeText(client.name, at[0], at[1] - radius - 7);
+        pen.fillText(client.name, at[0], at[1] - radius - 7);
+      }
+    }
+    pen.globalAlpha = 1;
+  }
+}
+
+function circle(pen, [left, top], radius) {
+  pen.beginPath();
+  pen.arc(left, top, radius, 0, 2 * Math.PI);
+  return pen;
+}

@@ -1,0 +1,222 @@
+package inspect
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+const (
+	// maxLocated bounds the entities that one request finds the places of, and
+	// maxMarks those that it is sent. A larger world arrives over several requests.
+	maxLocated = 1 << 14
+	maxMarks   = 1 << 16
+	// maxKinds bounds the legend. The prototypes after that share one entry.
+	maxKinds = 1 << 13
+)
+
+// An atlas is a copy of where every entity is. Hooks say what to look at again,
+// so that once it is made, its cost follows what changes.
+type atlas struct {
+	world      *ecs.World
+	index      *pvs.Index
+	transforms *ecs.Store[ecs.Transform]
+	maps       *ecs.Store[ecs.Map]
+	grids      *ecs.Store[ecs.Grid]
+	look       func(*ecs.Prototype) Look
+
+	marks   []mark // by entity index
+	queue   []uint32
+	version uint64 // counts the changes to marks
+	// log lists the changes in order. An entry is stale if its mark has changed again.
+	log []change
+
+	kinds  []kind
+	byName map[string]uint16
+}
+
+// A mark is an entity on the map.
+type mark struct {
+	spot
+	version uint64
+	next    ecs.Entity // the newest to have this index
+	due     reach
+}
+
+// A spot is what the page is told of an entity. It is zero for an index that is not in use.
+type spot struct {
+	entity ecs.Entity
+	space  uint32 // the index of its map
+	parent uint32
+	x, y   float64
+	angle  float64 // of a grid, whose chunks turn with it
+	kind   uint16
+	role   role
+}
+
+// A role says how the page treats an entity.
+type role uint8
+
+const (
+	roleGone role = iota
+	rolePlaceless
+	roleStanding // directly in a space or on a grid
+	roleCarried  // the child of some other entity
+	roleMap
+	roleGrid
+)
+
+// A reach is how much of an entity's family must be looked at again.
+type reach uint8
+
+const (
+	nothing reach = iota
+	itself
+	subtree
+)
+
+type change struct {
+	version uint64
+	index   uint32
+}
+
+// A kind is an entry of the legend: a prototype, or the first component of an entity that has none.
+type kind struct {
+	Name string `json:"name"`
+	Look
+}
+
+func newAtlas(w *ecs.World, look func(*ecs.Prototype) Look) *atlas {
+	a := &atlas{
+		world: w, index: pvs.IndexOf(w), look: look,
+		transforms: ecs.StoreOf[ecs.Transform](w), maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
+		marks: make([]mark, 0, w.Len()+1), kinds: []kind{{Name: "(other)"}}, byName: map[string]uint16{},
+	}
+	for e := range w.Entities() {
+		a.touch(e, itself)
+	}
+	return a
+}
+
+func (a *atlas) touch(e ecs.Entity, r reach) {
+	if missing := int(e.Index()) + 1 - len(a.marks); missing > 0 {
+		a.marks = append(a.marks, make([]mark, missing)...)
+	}
+	m := &a.marks[e.Index()]
+	if m.due == nothing {
+		a.queue = append(a.queue, e.Index())
+	}
+	m.next, m.due = e, max(m.due, r)
+}
+
+func (a *atlas) recomposed(e ecs.Entity, c ecs.ComponentID) {
+	switch c {
+	case a.transforms.ID(), a.maps.ID(), a.grids.ID():
+		a.touch(e, subtree)
+	default:
+		a.touch(e, itself)
+	}
+}
+
+func (a *atlas) touchMoved() {
+	for e := range a.transforms.Changed() {
+		a.touch(e, subtree)
+	}
+}
+
+// refresh works through the queue, and reports whether it reached the end.
+func (a *atlas) refresh() bool {
+	done := 0
+	for ; done < min(len(a.queue), maxLocated); done++ {
+		i := a.queue[done]
+		m := &a.marks[i]
+		e, due := m.next, m.due
+		m.due = nothing
+		if now := a.spotOf(e); now != m.spot {
+			a.version++
+			m.spot, m.version = now, a.version
+			a.log = append(a.log, change{a.version, i})
+		}
+		if due == subtree {
+			for child := range a.world.Children(e) {
+				a.touch(child, subtree)
+			}
+		}
+	}
+	a.queue = append(a.queue[:0], a.queue[done:]...)
+	if len(a.log) > 2*len(a.marks) {
+		a.compactLog()
+	}
+	return len(a.queue) == 0
+}
+
+func (a *atlas) compactLog() {
+	kept := a.log[:0]
+	for _, c := range a.log {
+		if a.marks[c.index].version == c.version {
+			kept = append(kept, c)
+		}
+	}
+	a.log = kept
+}
+
+func (a *atlas) spotOf(e ecs.Entity) spot {
+	if !a.world.Alive(e) {
+		return spot{}
+	}
+	s := spot{entity: e, kind: a.kindOf(e), role: rolePlaceless}
+	space, pos, ok := a.index.Locate(e)
+	if !ok || !pvs.ValidPosition(pos) {
+		return s
+	}
+	parent := a.world.Parent(e)
+	s.space, s.parent, s.x, s.y = space.Index(), parent.Index(), rounded(pos.X), rounded(pos.Y)
+	switch {
+	case e == space:
+		s.role = roleMap
+	case a.grids.Has(e):
+		s.role = roleGrid
+		if t := a.transforms.Get(e); t != nil {
+			s.angle = rounded(1000*t.Angle) / 1000
+		}
+	case parent == space || a.grids.Has(parent):
+		s.role = roleStanding
+	default:
+		s.role = roleCarried
+	}
+	return s
+}
+
+// rounded keeps a number short in JSON, which has no way to write one that is not finite.
+func rounded(v float64) float64 {
+	if v = math.Round(v*1000) / 1000; math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0
+	}
+	return v
+}
+
+func (a *atlas) kindOf(e ecs.Entity) uint16 {
+	proto, name := a.world.PrototypeOf(e), ""
+	if proto != nil {
+		name = proto.Name()
+	} else {
+		for t := range a.world.ComponentsOf(e) {
+			if t.ID() != a.transforms.ID() {
+				name = cmp.Or(name, t.Name())
+			}
+		}
+	}
+	number, known := a.byName[name]
+	if known || name == "" || len(a.kinds) == maxKinds {
+		return number
+	}
+	k := kind{Name: name}
+	if proto != nil && a.look != nil {
+		k.Look = a.look(proto)
+		k.Size = rounded(k.Size)
+	}
+	a.byName[name], a.kinds = uint16(len(a.kinds)), append(a.kinds, k)
+	return a.byName[name]
+}

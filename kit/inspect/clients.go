@@ -1,0 +1,102 @@
+package inspect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// A roster is every client, and the datagrams that the transport has ignored, by reason.
+type roster struct {
+	Clients []clientRow       `json:"clients"`
+	Drops   map[string]uint64 `json:"drops"`
+}
+
+type clientRow struct {
+	ID      events.SessionID `json:"id"`
+	Name    string           `json:"name"`
+	Entity  uint32           `json:"entity"` // its index
+	Playing bool             `json:"playing"`
+	RTT     float64          `json:"rtt"` // in milliseconds
+	Loss    float64          `json:"loss"`
+	Sent    uint64           `json:"sent"`
+	Owes    int              `json:"owes"`
+}
+
+type clientDetail struct {
+	clientRow
+	Addr        string `json:"addr"`
+	Sealed      bool   `json:"sealed"`
+	Rate        int    `json:"rate"`
+	UpdateRate  int    `json:"updateRate"`
+	Packets     uint64 `json:"packets"`
+	LostPackets uint64 `json:"lostPackets"`
+	Choked      uint64 `json:"choked"`
+	Resyncs     uint64 `json:"resyncs"`
+	Backlog     int    `json:"backlog"`
+	// Seen and Owed are entity indices, up to maxMarks of each.
+	Sees    int      `json:"sees"`
+	Seen    []uint32 `json:"seen"`
+	Owed    []uint32 `json:"owed"`
+	Viewers []viewer `json:"viewers"`
+}
+
+type viewer struct {
+	Entity uint32  `json:"entity"`
+	Range  float64 `json:"range"`
+}
+
+func rosterOf(srv *tickwire.Server) *roster {
+	r := &roster{Clients: []clientRow{}, Drops: map[string]uint64{}}
+	for session := range srv.Sessions() {
+		r.Clients = append(r.Clients, rowOf(session))
+	}
+	for reason, count := range srv.Transport().Drops().All() {
+		if count > 0 {
+			r.Drops[reason.String()] = count
+		}
+	}
+	return r
+}
+
+func rowOf(s *tickwire.Session) clientRow {
+	conn := s.Conn().Stats()
+	return clientRow{
+		ID: s.ID(), Name: s.Name(), Entity: s.Entity().Index(), Playing: s.Playing(),
+		RTT: milliseconds(conn.RTT), Loss: rounded(conn.Loss), Sent: conn.BytesSent, Owes: s.Peer().Stats().Owed,
+	}
+}
+
+func milliseconds(d time.Duration) float64 { return rounded(d.Seconds() * 1000) }
+
+func describeClient(a *atlas, s *tickwire.Session) *clientDetail {
+	conn, state := s.Conn(), s.Peer().Stats()
+	c := &clientDetail{
+		clientRow: rowOf(s), Addr: s.Addr().String(), Sealed: conn.Sealed(), Rate: conn.Rate(), UpdateRate: conn.UpdateRate(),
+		Packets: state.Packets, LostPackets: state.LostPackets, Choked: state.Choked, Resyncs: state.Resyncs,
+		Backlog: conn.Stats().Backlog,
+	}
+	c.addSeen(a.index, s.View())
+	for e := range s.Peer().Owed() {
+		if len(c.Owed) < maxMarks {
+			c.Owed = append(c.Owed, e.Index())
+		}
+	}
+	slices.Sort(c.Owed)
+	for e, reach := range s.View().Viewers() {
+		c.Viewers = append(c.Viewers, viewer{e.Index(), reach})
+	}
+	return c
+}
+
+// addSeen costs what is in the view's range, and not what is in the world.
+func (c *clientDetail) addSeen(index *pvs.Index, view *pvs.View) {
+	feed := index.Feed()
+	near := feed.AppendInRange(nil, view)
+	slices.Sort(near)
+	seen := slices.DeleteFunc(slices.Compact(near), func(i uint32) bool { return !view.Sees(feed.Entity(i)) })
+	c.Sees, c.Seen = len(seen), seen[:min(len(seen), maxMarks)]
+}

@@ -1,0 +1,116 @@
+package inspect
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+)
+
+// This file is the protocol between the page and the server. Both are in one binary, so it has no version.
+
+// A question says what a page already holds, and what it has selected.
+type question struct {
+	spell                 string
+	version, kinds, after uint64
+	roster                bool
+	client                events.SessionID
+	entity                ecs.Entity
+}
+
+func parseQuestion(values url.Values) (q question, err error) {
+	number := func(name, text string, bits int) uint64 {
+		n, bad := strconv.ParseUint(cmp.Or(text, "0"), 10, bits)
+		if bad != nil && err == nil {
+			err = fmt.Errorf("%s is not a whole number of %d bits", name, bits)
+		}
+		return n
+	}
+	q.spell, q.roster = values.Get("spell"), values.Has("roster")
+	q.version = number("version", values.Get("version"), 64)
+	q.kinds = number("kinds", values.Get("kinds"), 64)
+	q.after = number("after", values.Get("after"), 64)
+	q.client = events.SessionID(number("client", values.Get("client"), 32))
+	index, generation, _ := strings.Cut(values.Get("entity"), "v")
+	q.entity = ecs.EntityAt(uint32(number("the entity's index", index, 32)), uint32(number("the entity's generation", generation, 32)))
+	return q, err
+}
+
+// A frame is the answer. It shares nothing that changes with the world, so it is encoded after the tick has moved on.
+type frame struct {
+	Spell     string   `json:"spell"`
+	Addr      string   `json:"addr"`
+	Tick      ecs.Tick `json:"tick"`
+	TickRate  int      `json:"tickRate"`
+	ChunkSize float64  `json:"chunkSize"`
+	Entities  int      `json:"entities"`
+	Sessions  int      `json:"sessions"`
+
+	// Marks has nine numbers for each entity that changed: index, generation, role, kind, space, parent, x, y and angle.
+	Marks   []float64 `json:"marks"`
+	Version uint64    `json:"version"`
+	// Loading says that more marks are waiting.
+	Loading bool     `json:"loading"`
+	Kinds   []kind   `json:"kinds"`
+	Samples []sample `json:"samples"`
+
+	Roster *roster       `json:"roster,omitempty"`
+	Client *clientDetail `json:"client,omitempty"`
+	Entity *entityDetail `json:"entity,omitempty"`
+}
+
+func (w *watch) answer(q question) *frame {
+	start := time.Now()
+	s, srv := w.wake(), w.server
+	defer func() { s.profile.chargeInspector(time.Since(start)) }()
+	if q.spell != s.id {
+		q.version, q.kinds, q.after = 0, 0, 0
+	}
+
+	a, stats := s.atlas, srv.Stats()
+	f := &frame{
+		Spell: s.id, Addr: srv.Addr().String(), Tick: a.world.Tick(), TickRate: srv.TickRate(),
+		ChunkSize: a.index.Config().ChunkSize, Entities: stats.Entities, Sessions: stats.Sessions,
+		Samples: s.profile.samplesAfter(q.after),
+	}
+	f.Loading = !a.refresh()
+	f.addMarks(a, q.version)
+	f.Kinds = slices.Clone(a.kinds[min(q.kinds, uint64(len(a.kinds))):])
+	if q.roster {
+		f.Roster = rosterOf(srv)
+	}
+	session := srv.Session(q.client)
+	if session != nil {
+		f.Client = describeClient(a, session)
+	}
+	if a.world.Alive(q.entity) {
+		f.Entity = describeEntity(srv, q.entity, session)
+	}
+	return f
+}
+
+const markLen = 9
+
+func (f *frame) addMarks(a *atlas, since uint64) {
+	log := a.log[sort.Search(len(a.log), func(i int) bool { return a.log[i].version > since }):]
+	f.Marks, f.Version = make([]float64, 0, min(len(log), maxMarks)*markLen), a.version
+	for _, c := range log {
+		m := &a.marks[c.index]
+		if m.version != c.version {
+			continue
+		}
+		if len(f.Marks) == maxMarks*markLen {
+			f.Version, f.Loading = c.version-1, true
+			return
+		}
+		f.Marks = append(f.Marks, float64(c.index), float64(m.entity.Generation()), float64(m.role), float64(m.kind),
+			float64(m.space), float64(m.parent), m.x, m.y, m.angle)
+	}
+}

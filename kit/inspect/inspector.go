@@ -1,0 +1,155 @@
+package inspect
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+//go:embed assets
+var assets embed.FS
+
+// Patience is how long a request waits for a tick before it is answered with status 503.
+const Patience = 3 * time.Second
+
+// ErrConfig is the cause of every error from [New].
+var ErrConfig = errors.New("inspect: invalid configuration")
+
+// Config configures an [Inspector]. The zero value works, for browsers on this machine.
+type Config struct {
+	// Token admits requests from anywhere, and is then required of all: as "Authorization: Bearer",
+	// or typed into the page. It is at least [MinToken] characters of printable ASCII, without spaces.
+	// Only TLS, which is yours to add, keeps it from those who can read the traffic.
+	Token string
+	// Hosts lists the names, without a port, by which the inspector may be reached, besides
+	// localhost and IP addresses. It needs a Token.
+	Hosts []string
+	// Look says how to draw the instances of a prototype. It is asked once for each, on the tick's goroutine.
+	Look func(*ecs.Prototype) Look
+}
+
+// A Look is how the map draws an entity. In the zero value, the page chooses.
+type Look struct {
+	// Color is a CSS colour.
+	Color string `json:"color"`
+	// Size is the side of the entity's square, in world units.
+	Size float64 `json:"size"`
+	// Layer puts the higher on top. Within a layer, the rarer prototype is on top.
+	Layer int `json:"layer"`
+}
+
+// An Inspector serves the page and its data. Below the root of a site, mount it with
+// [http.StripPrefix] at a path that ends in a slash.
+type Inspector struct {
+	server *tickwire.Server
+	gate   gate
+	files  http.Handler
+	// turn lets one request at a time at the world, so that many pages cost a tick no more than one.
+	turn  chan struct{}
+	watch *watch
+}
+
+// New returns a server's inspector. It does not touch the server until a page asks for data.
+func New(srv *tickwire.Server, cfg Config) (*Inspector, error) {
+	gate, err := newGate(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
+	}
+	page, _ := fs.Sub(assets, "assets") // the name is valid
+	return &Inspector{
+		server: srv, gate: gate, files: http.FileServerFS(page),
+		turn: make(chan struct{}, 1), watch: &watch{server: srv, look: cfg.Look},
+	}, nil
+}
+
+// Guard puts another handler, such as that of the metrics, behind the inspector's checks of host and token.
+func (in *Inspector) Guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if in.gate.admitHost(w, r) && in.gate.admitCaller(w, r) {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// ServeHTTP answers GET and HEAD. The page's own files hold nothing of the game, and need no token.
+func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "no-store")
+	switch {
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		header.Set("Allow", "GET, HEAD")
+		http.Error(w, "the inspector is read-only", http.StatusMethodNotAllowed)
+	case !in.gate.admitHost(w, r):
+	case r.URL.Path != "/frame":
+		in.files.ServeHTTP(w, r)
+	case in.gate.admitCaller(w, r):
+		in.serveFrame(w, r)
+	}
+}
+
+func (in *Inspector) serveFrame(w http.ResponseWriter, r *http.Request) {
+	q, err := parseQuestion(r.URL.Query())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	f, err := in.ask(r.Context(), q)
+	if err != nil {
+		unavailable(w, err)
+		return
+	}
+	body, err := json.Marshal(f)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(body) // it fails only if the page has gone
+}
+
+func (in *Inspector) ask(ctx context.Context, q question) (f *frame, err error) {
+	ctx, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
+	select {
+	case in.turn <- struct{}{}:
+		defer func() { <-in.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	err = in.server.Do(ctx, func() { f = in.watch.answer(q) })
+	return f, err
+}
+
+// Health returns a handler that answers 200 if the server runs a tick within [Patience], and
+// 503 if it is stuck or closed. It tells nothing else, so it needs no guard.
+func Health(srv *tickwire.Server) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), Patience)
+		defer cancel()
+		w.Header().Set("Cache-Control", "no-store")
+		if err := srv.Do(ctx, func() {}); err != nil {
+			unavailable(w, err)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	})
+}
+
+func unavailable(w http.ResponseWriter, err error) {
+	reason := "the server is not ticking"
+	if errors.Is(err, tickwire.ErrClosed) {
+		reason = "the server has closed"
+	}
+	http.Error(w, reason, http.StatusServiceUnavailable)
+}
