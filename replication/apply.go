@@ -67,7 +67,11 @@ func (r *Replica) applyRecord(in *reading) error {
 // The server learns of the loss behind a skip by itself, and sends what is missing.
 func (r *Replica) target(in *reading, index, age uint32, private bool) *replicated {
 	c := r.copies[index]
-	if c == nil || c.is(copyLeaving) || c.is(copyPrivate) != private || c.version >= in.tick || uint32(in.tick-c.version) > age {
+	if c == nil || c.is(copyLeaving) || c.is(copyPrivate) != private || c.version >= in.tick {
+		return nil
+	}
+	if uint32(in.tick-c.version) > age {
+		c.skipped = in.tick
 		return nil
 	}
 	return c

@@ -36,11 +36,11 @@ func (k *keeper) state(c *replicated) layered { return layered{&c.fields, c.prot
 
 func (k *keeper) Newest() (ecs.Tick, uint16) { return k.r.tick, k.r.ack.sequence }
 
-func (k *keeper) Version(local ecs.Entity) ecs.Tick {
+func (k *keeper) Version(local ecs.Entity) (version, skipped ecs.Tick) {
 	if c := k.r.copyOf(local); c != nil && !c.is(copyBehind) {
-		return c.version
+		return c.version, c.skipped
 	}
-	return 0
+	return 0, 0
 }
 
 func (k *keeper) Wire() (wire.Writer, wire.Reader) {

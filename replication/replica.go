@@ -49,6 +49,7 @@ type Replica struct {
 type replicated struct {
 	pose
 	version ecs.Tick // what it holds is what the server held at this tick
+	skipped ecs.Tick // of the last delta that needed a newer version
 	flags   copyFlags
 	local   ecs.Entity
 	remote  ecs.Entity

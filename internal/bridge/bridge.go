@@ -94,7 +94,8 @@ type Replica interface {
 	// Newest names the last packet that was taken. The tick is zero before the first.
 	Newest() (tick ecs.Tick, sequence uint16)
 	// Version is that of the entity's record, or zero if it is held or is not replicated.
-	Version(local ecs.Entity) ecs.Tick
+	// Skipped is the last tick at which it is known to have changed, in a way that a loss kept from it.
+	Version(local ecs.Entity) (version, skipped ecs.Tick)
 	// Wire returns a writer and a reader that map entities to and from the server's.
 	Wire() (wire.Writer, wire.Reader)
 

@@ -14,7 +14,7 @@ import (
 type InterpolatorConfig struct {
 	// Teleport is the distance in one tick past which an entity jumps, and does not glide. Default 4.
 	Teleport float64
-	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost. Default 100 ms.
+	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost. Default 250 ms.
 	MaxExtrapolation time.Duration
 }
 
@@ -41,7 +41,7 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 	if ip.world != nil || cfg.MaxExtrapolation < 0 || !(cfg.Teleport >= 0) {
 		panic("predict: NewInterpolator may be called once for a world, with settings that are not negative")
 	}
-	cfg.Teleport, cfg.MaxExtrapolation = cmp.Or(cfg.Teleport, defaultTeleport), cmp.Or(cfg.MaxExtrapolation, 100*time.Millisecond)
+	cfg.Teleport, cfg.MaxExtrapolation = cmp.Or(cfg.Teleport, defaultTeleport), cmp.Or(cfg.MaxExtrapolation, 250*time.Millisecond)
 	*ip = Interpolator{cfg: cfg, world: w, client: prediction.Of(w).Client, replica: bridge.Of(w).Replica}
 	if ip.client == nil {
 		return ip
@@ -53,19 +53,26 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 	return ip
 }
 
+// maxUnbrokenGap is the most ticks between two states that count as one
+// motion. When a client's rate is used up, a moving entity misses a tick now and then.
+const maxUnbrokenGap = 2
+
 // follow samples a component whenever the server changes it.
 func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Store[series[T]] {
 	components, all := ecs.StoreOf[C](ip.world), ecs.StoreOf[series[T]](ip.world)
 	note := func(e ecs.Entity, c *C) {
-		version, s := ip.replica.Version(e), all.Get(e)
+		version, skipped := ip.replica.Version(e)
 		if version == 0 {
 			all.Remove(e)
 			return
 		}
+		s, rested := all.Get(e), ecs.Tick(0)
 		if s == nil {
 			s = all.Set(e, series[T]{})
+		} else if last := s.lastTick(); skipped <= last && version-last > maxUnbrokenGap {
+			rested = ip.timeline.whole
 		}
-		s.add(version, ip.timeline.whole, valueOf(e, c), ip.timeline.horizon)
+		s.add(version, rested, valueOf(e, c), ip.timeline.horizon)
 	}
 	for e, c := range components.All() {
 		note(e, c)
@@ -95,11 +102,12 @@ func (ip *Interpolator) afterPacket(now time.Time) {
 
 // at returns the samples to blend for an entity, or false if the world's own value is the one to draw.
 func at[T any](ip *Interpolator, s *series[T], e ecs.Entity, now time.Time) (from, to *sample[T], share float64, ok bool) {
-	if s == nil || ip.timeline.newest == 0 || ip.replica.Version(e) == 0 {
+	version, skipped := ip.replica.Version(e)
+	if s == nil || ip.timeline.newest == 0 || version == 0 {
 		return nil, nil, 0, false
 	}
 	beyond := 0.0
-	if !ip.timeline.restedAfter(s.samples[len(s.samples)-1].tick) {
+	if last := s.lastTick(); skipped > last || !ip.timeline.restedAfter(last) {
 		beyond = prediction.Ticks(ip.cfg.MaxExtrapolation, ip.client.TickRate())
 	}
 	from, to, share = s.around(ip.timeline.show(ip.client.Elapsed(now)), beyond)

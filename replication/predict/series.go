@@ -15,6 +15,8 @@ type sample[T any] struct {
 	value T
 }
 
+func (s *series[T]) lastTick() ecs.Tick { return s.samples[len(s.samples)-1].tick }
+
 // add appends a value. The last one is known to have held until rested, and nothing before horizon will be asked for.
 func (s *series[T]) add(tick, rested ecs.Tick, value T, horizon float64) {
 	if n := len(s.samples); n > 0 {

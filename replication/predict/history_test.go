@@ -1,0 +1,82 @@
+package predict_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication/internal/duel"
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+// shoot aims at where a moving target is drawn, at odd moments between ticks, and
+// returns how far each shot was from it, with lag compensation and without.
+func shoot(t *testing.T, conditions link.Conditions, cfg predict.HistoryConfig) (compensated, plain []float64) {
+	r := newRig(t, 1, conditions)
+	speed := 0.25
+	target := r.mover(&speed)
+	history, view := predict.NewHistory(r.server, cfg), r.interpolate()
+	ecs.StoreOf[duel.Jammed](r.server).Set(r.ship, duel.Jammed{})
+	ecs.StoreOf[duel.Jammed](r.world).Set(r.ownsShip, duel.Jammed{})
+
+	var last ecs.Vec2
+	r.system(r.server, ecs.ServerSide, "shoot", func() {
+		for shooter, in := range predict.Inputs[duel.Control](r.server) {
+			if aim := in.Thrust; in.Fire && aim != last {
+				compensated = append(compensated, history.Seen(shooter, target).Pos.Sub(aim).Len())
+				plain = append(plain, posOf(r.server, target).Sub(aim).Len())
+				last = aim
+			}
+		}
+	})
+	for range 100 {
+		frame := r.Now().Add(time.Duration(r.Rand().Int64N(int64(interval))))
+		r.control(duel.Control{Thrust: view.Transform(r.local(target), frame).Pos, Fire: true})
+		r.steps(1)
+		r.control(duel.Control{})
+		r.steps(3)
+	}
+	require.Greater(t, len(plain), 90)
+	return compensated, plain
+}
+
+func TestAShotAtWhereATargetIsDrawnHitsOnlyWithCompensation(t *testing.T) {
+	const radius = 0.5
+	for _, conditions := range []link.Conditions{{Lag: lag}, {Lag: lag, Loss: 5, Jitter: 20 * time.Millisecond}} {
+		compensated, plain := shoot(t, conditions, predict.HistoryConfig{})
+		for i := range plain {
+			assert.Less(t, compensated[i], radius/20)
+			assert.Greater(t, plain[i], 2*radius)
+		}
+	}
+}
+
+func TestTheRewindIsBounded(t *testing.T) {
+	compensated, plain := shoot(t, link.Conditions{Lag: lag}, predict.HistoryConfig{MaxRewind: 3 * interval})
+	for i := range plain {
+		assert.InDelta(t, 3*0.25, plain[i]-compensated[i], 1e-6)
+	}
+}
+
+func TestWhatNeedsNoRewindIsSeenAsItIs(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	speed := 0.25
+	still, raft, rider := r.place(ecs.Entity{}, at(3, 4)), r.mover(&speed), r.place(ecs.Entity{}, at(0, 1))
+	require.NoError(t, r.server.SetParent(rider, raft))
+	history := predict.NewHistory(r.server, predict.HistoryConfig{})
+	r.control(east)
+	r.steps(100)
+
+	assert.Equal(t, at(3, 4), history.Seen(r.ship, still))
+	assert.Equal(t, r.server.WorldTransform(r.ship), history.Seen(r.ship, r.ship), "the client predicts it")
+	assert.Equal(t, r.server.WorldTransform(raft), history.Seen(still, raft), "nobody is looking")
+	assert.Less(t, history.Seen(r.ship, raft).Pos.X, posOf(r.server, raft).X-1)
+	assert.Equal(t, history.Seen(r.ship, raft).Pos.Add(ecs.Vec2{Y: 1}), history.Seen(r.ship, rider).Pos)
+
+	onClient := predict.NewHistory(r.world, predict.HistoryConfig{})
+	assert.Equal(t, r.world.WorldTransform(r.local(raft)), onClient.Seen(r.ownsShip, r.local(raft)))
+}

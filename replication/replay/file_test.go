@@ -1,0 +1,161 @@
+package replay_test
+
+import (
+	"bytes"
+	"compress/flate"
+	"flag"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication/internal/duel"
+	"github.com/tickwire/tickwire/replication/replay"
+)
+
+var freeze = flag.Bool("freeze", false, "write the sample of a new version of the format")
+
+const samplePath = "testdata/v1.replay"
+
+func sample(t testing.TB) []byte {
+	file, err := os.ReadFile(samplePath)
+	require.NoError(t, err)
+	return file
+}
+
+func TestTheFrozenSampleStillPlays(t *testing.T) {
+	if *freeze {
+		m := newMatch(t, 1, link.Conditions{})
+		finish := record(t, m.Server().Record)
+		m.play(330)
+		file := finish()
+		require.NoError(t, os.WriteFile(samplePath, file, 0o666))
+		require.NoError(t, os.WriteFile(samplePath+".txt", []byte(playAll(t, open(t, file))[330]), 0o666))
+	}
+	want, err := os.ReadFile(samplePath + ".txt")
+	require.NoError(t, err)
+	want = bytes.ReplaceAll(want, []byte("\r"), nil)
+
+	played, sought := open(t, sample(t)), open(t, sample(t))
+	heard := notices(played)
+	assert.Equal(t, string(want), playAll(t, played)[330])
+	assert.Greater(t, len(*heard), 10)
+	require.NoError(t, sought.Seek(330))
+	assert.Equal(t, string(want), describe(sought))
+
+	info, err := replay.Inspect(bytes.NewReader(sample(t)))
+	require.NoError(t, err)
+	assert.Equal(t, []any{1, "Duel", "void", 1, true}, []any{info.Version, info.Game, info.Map, info.Checkpoints, info.Complete})
+	assert.Equal(t, 11*time.Second, info.Duration())
+	assert.Less(t, info.Bytes, info.RawBytes/2)
+}
+
+func TestACutFilePlaysUpToTheCut(t *testing.T) {
+	file := sample(t)
+	whole, blocks := playAll(t, open(t, file)), blocksOf(t, file)
+	last := ecs.Tick(0)
+	for i, b := range blocks[:len(blocks)-1] {
+		for _, cut := range []int{b.start, b.start + 10, b.start + 40, blocks[i+1].start - 8} {
+			// Some file systems leave zeros in place of what was lost.
+			for _, padding := range []int{0, 10_000} {
+				p := open(t, slices.Concat(file[:cut], make([]byte, padding)))
+				require.False(t, p.Info().Complete)
+				require.Equal(t, last, p.Info().Last, "cut at %d", cut)
+				for p.Step() == nil {
+				}
+				if require.Equal(t, last, p.Tick()); last > 0 {
+					require.Equal(t, whole[last], describe(p))
+				}
+			}
+		}
+		last = b.Last
+	}
+}
+
+func TestDamageIsNamedAndCanBeSoughtPast(t *testing.T) {
+	file := sample(t)
+	want := playAll(t, open(t, file))[320]
+	file[blocksOf(t, file)[2].start+50] ^= 1
+	p := open(t, file)
+	require.NoError(t, p.Seek(60))
+	for range 2 {
+		err := p.Step()
+		require.ErrorIs(t, err, replay.ErrCorrupt)
+		assert.ErrorContains(t, err, "ticks 61 to 90")
+	}
+	require.NoError(t, p.Seek(320))
+	assert.Equal(t, want, describe(p))
+}
+
+func TestOtherFilesAreRefused(t *testing.T) {
+	altered := func(at int) []byte {
+		file := sample(t)
+		file[at]++
+		return file
+	}
+	for _, test := range []struct {
+		file []byte
+		want error
+	}{
+		{nil, replay.ErrFormat},
+		{[]byte("uid,proto,parent,x,y\n"), replay.ErrFormat},
+		{altered(8), replay.ErrVersion},
+		{altered(20), replay.ErrCorrupt},
+		{sample(t)[:30], replay.ErrCorrupt},
+		{sample(t), replay.ErrSchema},
+	} {
+		_, err := replay.Open(bytes.NewReader(test.file))
+		assert.ErrorIs(t, err, test.want)
+	}
+}
+
+// exercise plays a bounded part of whatever opens.
+func exercise(t *testing.T, file []byte) {
+	p, err := replay.Open(bytes.NewReader(file), duel.Register)
+	if err != nil {
+		return
+	}
+	check := func(err error) {
+		var panicked *ecs.PanicError
+		require.NotErrorAs(t, err, &panicked)
+	}
+	for range 40 {
+		check(p.Step())
+	}
+	check(p.Seek(p.Info().Last))
+	check(p.Seek(p.Info().First))
+}
+
+func FuzzFile(f *testing.F) {
+	file := sample(f)
+	f.Add(file[:blocksOf(f, file)[1].start])
+	f.Fuzz(exercise)
+}
+
+// FuzzItems gets past the checksums and the compression.
+func FuzzItems(f *testing.F) {
+	file := sample(f)
+	blocks := blocksOf(f, file)
+	f.Add(blocks[0].items)
+	f.Add(blocks[slices.IndexFunc(blocks, func(b block) bool { return b.Kind == tape.Checkpoint })].items)
+	var stored bytes.Buffer
+	deflater, err := flate.NewWriter(nil, flate.NoCompression)
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, items []byte) {
+		stored.Reset()
+		deflater.Reset(&stored)
+		_, _ = deflater.Write(items)
+		require.NoError(t, deflater.Close())
+		head := tape.BlockHead{Kind: tape.Ticks, First: 1, Size: uint32(len(items)), Stored: uint32(stored.Len()), Sum: tape.Checksum(stored.Bytes())}
+		for it, rest, ok := tape.CutItem(items); ok; it, rest, ok = tape.CutItem(rest) {
+			head.Last = it.Tick
+		}
+		exercise(t, slices.Concat(file[:blocks[0].start], head.Encode(), stored.Bytes()))
+	})
+}
