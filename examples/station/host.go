@@ -14,11 +14,14 @@ import (
 
 // hostFlags are the flags of every command that runs a server.
 type hostFlags struct {
-	mapFile string
+	mapFile, recordFile string
+	// prepare, if set, has the last word on the server's config.
+	prepare func(*tickwire.ServerConfig) error
 }
 
 func (f *hostFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&f.mapFile, "map", "", "load this `file`, a uid,proto,parent,x,y CSV or a YAML map (default: generate a station)")
+	flags.StringVar(&f.recordFile, "record", "", "write a replay of the whole world to this `file`")
 }
 
 // A host is a server with the game in it.
@@ -36,6 +39,11 @@ func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) 
 	}
 	cfg.Game, cfg.TickRate, cfg.ViewRange = "Station", game.TickRate, game.ViewRange
 	cfg.Map = strings.TrimSuffix(filepath.Base(layout.Name), filepath.Ext(layout.Name))
+	if f.prepare != nil {
+		if err := f.prepare(&cfg); err != nil {
+			return nil, err
+		}
+	}
 	server, err := tickwire.NewServer(cfg, game.Register)
 	if err != nil {
 		return nil, fmt.Errorf("can't start the server: %w", err)

@@ -17,10 +17,12 @@ import (
 
 type playFlags struct {
 	client tickwire.ClientConfig
+	lobby  lobbyFlags
 }
 
 func playCommand(flags *flag.FlagSet) action {
 	f := &playFlags{}
+	f.lobby.declare(flags)
 	flags.StringVar(&f.client.Addr, "connect", tickwire.DefaultAddr, "the server's `address`")
 	flags.StringVar(&f.client.Net.Name, "name", "player", "your `name` in server browsers, and on a server without accounts")
 	flags.TextVar(&f.client.Net.ServerKey, "key", netchan.PublicKey{}, "connect only to the server with this public `key`")
@@ -37,9 +39,12 @@ func (f *playFlags) run(ctx context.Context, env environment) error {
 }
 
 // connect returns a client that has yet to tick.
-func (f *playFlags) connect(_ context.Context, env environment) (*tickwire.Client, error) {
+func (f *playFlags) connect(ctx context.Context, env environment) (*tickwire.Client, error) {
 	cfg := f.client
 	cfg.Logger = env.logger()
+	if err := f.lobby.point(ctx, &cfg); err != nil {
+		return nil, err
+	}
 	return tickwire.NewClient(cfg, game.Register)
 }
 
