@@ -15,6 +15,8 @@ const rconVariable = "TICKWIRE_RCON_PASSWORD"
 type serveFlags struct {
 	host         hostFlags
 	accounts     accountFlags
+	listing      listingFlags
+	web          webFlags
 	listen, name string
 	maxClients   int
 	seed         uint64
@@ -23,7 +25,9 @@ type serveFlags struct {
 func serveCommand(flags *flag.FlagSet) action {
 	f := &serveFlags{}
 	f.host.declare(flags)
+	f.listing.declare(flags)
 	f.accounts.declare(flags)
+	f.web.declare(flags)
 	flags.StringVar(&f.listen, "listen", tickwire.DefaultAddr, "listen on this UDP `address`; :27015 is every interface")
 	flags.StringVar(&f.name, "name", "Tickwire station", "the server's `name` in browsers")
 	flags.IntVar(&f.maxClients, "max-clients", 4096, "the most clients at once")
@@ -43,6 +47,7 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, accounts.close()) }()
+	f.host.prepare = func(cfg *tickwire.ServerConfig) error { return f.listing.prepare(ctx, cfg) }
 	h, err := f.host.open(cfg, f.seed)
 	if err != nil {
 		return err
@@ -50,8 +55,20 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	if err := accounts.welcome(h); err != nil {
 		return err
 	}
+	stopWeb, err := f.web.start(h.server, env)
+	if err != nil {
+		return err
+	}
+	defer stopWeb()
+	f.listing.announce(h.server)
 	h.server.OnJoin(func(s *tickwire.Session) { log.Info("joined", "name", s.Name(), "addr", s.Addr()) })
 	h.server.OnLeave(func(s *tickwire.Session, reason error) { log.Info("left", "name", s.Name(), "reason", reason) })
+
+	finishRecording, err := h.record(f.host.recordFile)
+	if err != nil {
+		return errors.Join(err, h.server.Close("the server could not start"))
+	}
+	defer func() { err = errors.Join(err, finishRecording()) }()
 
 	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.Name, "entities", len(h.layout.Rows), "rcon", cfg.Net.RconPassword != "")
 	return h.server.Run(ctx)

@@ -16,12 +16,14 @@ import (
 type stationFlags struct {
 	host  hostFlags
 	swarm swarmFlags
+	web   webFlags
 }
 
 func stationCommand(flags *flag.FlagSet) action {
 	f := &stationFlags{}
 	f.host.declare(flags)
 	f.swarm.declare(flags)
+	f.web.declare(flags)
 	return f.run
 }
 
@@ -32,12 +34,14 @@ type stationResult struct {
 	TickHz        float64    `json:"tick_hz"`
 	TickMsP50     float64    `json:"tick_ms_p50"`
 	TickMsP99     float64    `json:"tick_ms_p99"`
+	predictionResult
 	swarmResult
 }
 
 func (r stationResult) String() string {
 	text := fmt.Sprintf("%v\nThe server held a map of %d entities at %.1f ticks a second; a tick took %.2f ms at the median and %.2f at p99.\n",
 		r.Report, r.MapEntities, r.TickHz, r.TickMsP50, r.TickMsP99)
+	text += r.summary()
 	if r.Report.Interrupted {
 		return text + "No bot was compared with it.\n"
 	}
@@ -56,9 +60,19 @@ func (f *stationFlags) run(ctx context.Context, env environment) error {
 		return err
 	}
 	h.station.WelcomeGuests(h.server)
+	stopWeb, err := f.web.start(h.server, env)
+	if err != nil {
+		return err
+	}
+	defer stopWeb()
 	cfg.Client.Addr, cfg.Verify = h.server.Addr().String(), h.compare
 
+	finishRecording, err := h.record(f.host.recordFile)
+	if err != nil {
+		return errors.Join(err, h.server.Close("the server could not start"))
+	}
 	result, err := h.playWith(ctx, cfg)
+	err = errors.Join(err, finishRecording())
 	if !worthPrinting(result.Report, err) {
 		return err
 	}
@@ -71,6 +85,8 @@ func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, er
 	if err != nil {
 		return stationResult{}, errors.Join(err, h.server.Close("the server could not start"))
 	}
+	var prediction predictionMeter
+	prediction.watch(&cfg)
 	// The server outlives an interrupt, so that the bots leave first; they don't outlive its failure.
 	serverCtx, stopServer := context.WithCancel(context.WithoutCancel(ctx))
 	botsCtx, stopBots := context.WithCancel(ctx)
@@ -88,7 +104,7 @@ func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, er
 	return stationResult{
 		MapEntities: len(h.layout.Rows), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
 		TickHz: meter.rate(), TickMsP50: meter.percentile(50), TickMsP99: meter.percentile(99),
-		swarmResult: newSwarmResult(report),
+		predictionResult: prediction.result(), swarmResult: newSwarmResult(report),
 	}, err
 }
 

@@ -20,6 +20,9 @@ const (
 func Wander(b *bots.Bot) func(*ecs.World) {
 	bot := &wanderer{rand: b.Rand()}
 	bot.turn()
+	if err := Predict(b.Client().World(), bots.SystemName); err != nil {
+		panic(err) // the world is new, so only a second call of Wander can cause it
+	}
 	return func(w *ecs.World) {
 		me := b.Client().Entity()
 		if me.IsZero() && !b.Light() {

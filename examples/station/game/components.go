@@ -75,9 +75,14 @@ type Player struct {
 	Capacity int `net:"sync,owner"`
 }
 
+// Frozen is on a player who can't walk.
+//
+//tickwire:component owner
+type Frozen struct{}
+
 // Input is the way that a player wants to walk. Only the signs count.
 //
-//tickwire:event toserver unreliable
+//tickwire:input
 type Input struct {
 	X, Y int8
 }

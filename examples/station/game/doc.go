@@ -2,7 +2,7 @@
 // doors and chat, while the station's machines tick over.
 //
 // A server calls [New], [Station.LoadMap] and [Station.Host]. A client needs only
-// [Register]: it sends [Input], [Use], [Drop] and [Say], and hears [Said]. [Wander] is a bot.
+// [Register] and [Predict]: it sends [Input], [Use], [Drop] and [Say], and hears [Said]. [Wander] is a bot.
 //
 // Things are spawned from the prototypes in the prototypes directory. Whatever
 // stands on the floor is a child of its grid, and whatever is carried is a child of

@@ -12,7 +12,6 @@ import (
 
 // Host has the station act on what the server's clients send, and adds its commands and variables to the console.
 func (s *Station) Host(srv *tickwire.Server) {
-	fromPlayer(s, srv, s.steer)
 	fromPlayer(s, srv, s.use)
 	fromPlayer(s, srv, s.drop)
 	fromPlayer(s, srv, s.say)

@@ -16,6 +16,7 @@ import (
 func TestInputWalksAPlayerUntilItStops(t *testing.T) {
 	r := newRig(t, drawn("@"))
 	client, player := r.join("walker")
+	require.NoError(t, game.Predict(client.World()))
 	from := position(r.world, player)
 	for range 2 * game.TickRate {
 		for range 3 { // sending more often buys no speed
@@ -23,9 +24,12 @@ func TestInputWalksAPlayerUntilItStops(t *testing.T) {
 		}
 		r.step(1)
 	}
+	predicted := position(client.World(), client.Entity())
+	game.SendInput(client.World(), game.Input{})
 	r.step(game.TickRate)
 	stopped := position(r.world, player)
-	assert.InDelta(t, 9, stopped.X-from.X, 1)
+	assert.InDelta(t, 9, stopped.X-from.X, 0.01)
+	assert.Equal(t, predicted, stopped)
 	r.step(game.TickRate)
 	assert.Equal(t, stopped, position(r.world, player))
 	assert.NoError(t, r.server.Session(client.ID()).Compare(client))

@@ -46,7 +46,8 @@ func New(w *ecs.World, seed uint64) (*Station, error) {
 	events.SubscribeOn(s.bus, s.useDoor)
 	events.SubscribeOn(s.bus, s.pickUp)
 	return s, errors.Join(
-		s.addSystem("walk", s.walk),
+		w.AddSystem(ecs.System{Name: "freeze", Side: ecs.ServerSide, Run: s.freeze}),
+		Predict(w, "freeze"),
 		s.addSystem("doors", s.closeDoors, "walk"),
 		s.addSystem("machines", s.runMachines),
 	)

@@ -85,13 +85,19 @@ func RegisterNet(r *replication.Registry) {
 		Write:       tickwireWritePlayerField,
 		Read:        tickwireReadPlayerField,
 	})
-	replication.RegisterEvent(r, events.Codec[Input]{
-		Name:       "Input",
-		Shape:      "{X int8; Y int8}",
-		ToServer:   true,
-		Unreliable: true,
-		Write:      tickwireWriteInput,
-		Read:       tickwireReadInput,
+	replication.RegisterComponent(r, replication.Component[Frozen, FrozenState]{
+		Name:        "Frozen",
+		OwnerOnly:   true,
+		GetState:    (*Frozen).GetState,
+		HandleState: (*Frozen).HandleState,
+		Write:       tickwireWriteFrozenField,
+		Read:        tickwireReadFrozenField,
+	})
+	replication.RegisterInput(r, replication.Input[Input]{
+		Name:  "Input",
+		Shape: "{X int8; Y int8}",
+		Write: tickwireWriteInput,
+		Read:  tickwireReadInput,
 	})
 	replication.RegisterEvent(r, events.Codec[Use]{
 		Name:      "Use",
@@ -337,6 +343,19 @@ func tickwireReadPlayerField(s *PlayerState, r *wire.Reader, field int) {
 	}
 }
 
+// FrozenState is the part of Frozen that is sent to clients.
+type FrozenState struct{}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Frozen) GetState(s *FrozenState) {}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Frozen) HandleState(s *FrozenState) {}
+
+func tickwireWriteFrozenField(s *FrozenState, w *wire.Writer, field int) {}
+
+func tickwireReadFrozenField(s *FrozenState, r *wire.Reader, field int) {}
+
 func tickwireWriteInput(v *Input, w *wire.Writer) {
 	w.Array(2)
 	w.Int(int64(v.X))
@@ -430,7 +449,8 @@ var (
 		Speed    float64 `net:"sync"`
 		Capacity int     `net:"sync,owner"`
 	}{}
-	_ Input = struct {
+	_ Frozen = struct{}{}
+	_ Input  = struct {
 		X int8
 		Y int8
 	}{}
