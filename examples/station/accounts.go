@@ -133,6 +133,8 @@ func logBotsIn(cfg *bots.Config, env environment) {
 	var once sync.Once
 	password := cmp.Or(env.getenv(botPasswordVariable), defaultBotPassword)
 	cfg.Play = game.LoggingIn(cfg.Play, cmp.Or(cfg.Client.Net.Name, "bot"), password, func(err error) {
-		once.Do(func() { fmt.Fprintf(env.stderr, "station: %v; the bots' password comes from %s\n", err, botPasswordVariable) })
+		once.Do(func() {
+			fmt.Fprintf(env.stderr, "station: %v; the bots' password comes from %s\n", err, botPasswordVariable)
+		})
 	})
 }
