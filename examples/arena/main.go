@@ -1,0 +1,74 @@
+// Arena is a top-down shooter without the drawing: predicted movement and projectiles,
+// lag-compensated hits, a scoreboard that all can see, and ammunition that only its owner sees.
+// It plays a match between bots over UDP, and prints the load test's report and the leaders.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/kit/bots"
+)
+
+func main() {
+	cfg := bots.Config{Progress: os.Stderr}
+	flag.IntVar(&cfg.Bots, "bots", 16, "how many play")
+	flag.DurationVar(&cfg.Duration, "duration", 10*time.Second, "the length of the match")
+	flag.DurationVar(&cfg.Client.Link.Lag, "lag", 100*time.Millisecond, "added to each round trip")
+	flag.Float64Var(&cfg.Client.Link.Loss, "loss", 2, "the `percentage` of packets lost in each direction")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	check(match(ctx, cfg, os.Stdout))
+}
+
+func match(ctx context.Context, cfg bots.Config, out io.Writer) error {
+	srv, err := tickwire.NewServer(tickwire.ServerConfig{Addr: "127.0.0.1:0"}, Register)
+	if err != nil {
+		return err
+	}
+	var board []Score // each player's last score; this hook comes before the one that deletes it
+	srv.OnLeave(func(s *tickwire.Session, _ error) {
+		row := ecs.StoreOf[Fighter](srv.World()).Get(s.Entity()).Score
+		board = append(board, *ecs.StoreOf[Score](srv.World()).Get(row))
+	})
+	check(host(srv, rand.New(rand.NewPCG(cfg.Seed, 0))))
+
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error)
+	go func() { stopped <- srv.Run(serving) }()
+
+	cfg.Client.Addr, cfg.Play = srv.Addr().String(), play
+	cfg.Thresholds = []string{"failed == 0", "dropped == 0"}
+	report, err := bots.Run(ctx, cfg, Register)
+	stop()
+	err = errors.Join(err, <-stopped)
+
+	if report != nil {
+		fmt.Fprintln(out, report)
+	}
+	slices.SortStableFunc(board, func(a, b Score) int { return b.Kills - a.Kills })
+	for _, row := range board[:min(len(board), 10)] {
+		fmt.Fprintf(out, "%-10s %3d kills %3d deaths\n", row.Name, row.Kills, row.Deaths)
+	}
+	return err
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
