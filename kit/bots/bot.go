@@ -30,14 +30,17 @@ type Bot struct {
 	newest   ecs.Tick // the server's tick, as of the newest state
 	newestAt time.Time
 	window   window
+
+	// These are as of the last addition to the totals.
+	counted     netchan.Stats
+	countedTick ecs.Tick
 }
 
 // window is what a bot had counted when its rates were last recorded.
 type window struct {
 	start time.Time
 	stats netchan.Stats
-	tick  ecs.Tick // the server's
-	ticks int      // the bot's own, since then
+	ticks int // since then
 }
 
 // Seat numbers the bot from 0. One that churn brings in has the seat of the one that it replaces.
@@ -78,8 +81,9 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 
 	stats := b.client.Transport().Stats()
 	if b.window.start.IsZero() {
-		b.window = window{start: now, tick: b.newest - 1}
+		b.window.start, b.countedTick = now, b.newest-1
 	}
+	b.addToTotals(stats, t)
 	b.window.ticks++
 	if stats.RTT > 0 {
 		t.metrics[roundTrip].addDuration(stats.RTT)
@@ -89,14 +93,13 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 		t.metrics[inputAck].addDuration(delay)
 	}
 	if now.Sub(b.window.start) >= time.Second {
-		b.recordRates(now, t)
-		b.closeWindow(now, t)
+		b.recordRates(now, stats, t)
+		b.window = window{start: now, stats: stats}
 	}
 }
 
-func (b *Bot) recordRates(now time.Time, t *tally) {
-	was, is := b.window.stats, b.client.Transport().Stats()
-	seconds := now.Sub(b.window.start).Seconds()
+func (b *Bot) recordRates(now time.Time, is netchan.Stats, t *tally) {
+	was, seconds := b.window.stats, now.Sub(b.window.start).Seconds()
 	t.metrics[bytesIn].add(float64(is.BytesReceived-was.BytesReceived) / seconds)
 	t.metrics[bytesOut].add(float64(is.BytesSent-was.BytesSent) / seconds)
 
@@ -109,13 +112,11 @@ func (b *Bot) recordRates(now time.Time, t *tally) {
 	}
 }
 
-// closeWindow adds to the totals. Unlike a rate, they can take a window of any length.
-func (b *Bot) closeWindow(now time.Time, t *tally) {
-	if b.window.start.IsZero() {
-		return
-	}
-	stats := b.client.Transport().Stats()
-	t.bytes += stats.BytesReceived - b.window.stats.BytesReceived
-	t.serverTicks += uint64(b.newest - b.window.tick)
-	b.window = window{start: now, stats: stats, tick: b.newest}
+// addToTotals counts what has arrived since the last tick.
+func (b *Bot) addToTotals(stats netchan.Stats, t *tally) {
+	t.bytes += stats.BytesReceived - b.counted.BytesReceived
+	t.packets += stats.PacketsReceived - b.counted.PacketsReceived
+	t.lost += stats.PacketsLost - b.counted.PacketsLost
+	t.serverTicks += uint64(b.newest - b.countedTick)
+	b.counted, b.countedTick = stats, b.newest
 }

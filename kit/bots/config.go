@@ -65,16 +65,16 @@ type Config struct {
 	// goroutine of its own, and may block until ctx ends. An error is the bot's reason for failing.
 	Join func(ctx context.Context, b *Bot, cfg *tickwire.ClientConfig) error
 
-	// Play is called for each new bot before its first tick, and may subscribe to
-	// events, such as a login's prompts. It returns the bot's behaviour, or nil for
-	// none, which runs as the system [SystemName] on each tick from connecting until play ends.
+	// Play is called for each new bot before its first tick, and may add systems and
+	// subscribe to events, such as a login's prompts. It returns the bot's behaviour, or nil
+	// for none. That runs as the first system, [SystemName], on each tick from connecting until play ends.
 	Play func(b *Bot) func(w *ecs.World)
 
 	// Verify checks the full bots once play has ended, and returns an error or nil for
 	// each. No bot ticks while it runs. In between they go on receiving, and it is
 	// called again for those that failed, until all have passed or VerifyTimeout is over.
 	Verify func(ctx context.Context, bots []*Bot) []error
-	// VerifyTimeout defaults to 30 s.
+	// VerifyTimeout also bounds the wait for bots that are still joining when play ends. Default 30 s.
 	VerifyTimeout time.Duration
 	// Thresholds are what the report must show, such as "rtt_ms.p95 < 150" or
 	// "light.dropped == 0". The names are the JSON keys of [Group] and [Distribution],

@@ -66,16 +66,18 @@ func (r *runner) teach(b *Bot) error {
 	if r.cfg.Play == nil {
 		return nil
 	}
+	// The behaviour's system is added first, so that its input precedes any shared systems that Play adds.
 	var behave func(*ecs.World)
 	world := b.client.World()
-	if err := world.Protect("Play", func() { behave = r.cfg.Play(b) }); err != nil || behave == nil {
-		return err
-	}
-	return world.AddSystem(ecs.System{Name: SystemName, Side: ecs.ClientSide, Run: func(w *ecs.World) {
-		if b.worker.playing && b.client.Connected() {
+	err := world.AddSystem(ecs.System{Name: SystemName, Side: ecs.ClientSide, Run: func(w *ecs.World) {
+		if behave != nil && b.worker.playing && b.client.Connected() {
 			behave(w)
 		}
 	}})
+	if err != nil {
+		return err
+	}
+	return world.Protect("Play", func() { behave = r.cfg.Play(b) })
 }
 
 func (r *runner) arrive(a arrival) {
@@ -115,7 +117,7 @@ func (r *runner) churn(ctx context.Context) {
 	var vacated []int
 	r.paused(func() {
 		for _, seat := range r.rand.Perm(r.cfg.Bots) {
-			if b := r.seats[seat]; len(vacated) < wanted && b != nil && b.connected && b.worker.release(b, time.Now()) {
+			if b := r.seats[seat]; len(vacated) < wanted && b != nil && b.connected && b.worker.release(b) {
 				r.total.of(b).churn++
 				r.seats[seat] = nil
 				vacated = append(vacated, seat)

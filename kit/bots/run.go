@@ -36,8 +36,9 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 	joinCtx, stopJoining := context.WithCancel(ctx)
 	defer stopJoining()
 	r.play(joinCtx)
-	if cfg.Verify != nil {
-		r.verify(ctx)
+	// Without Verify, a server that has let nobody in is not waited for.
+	if cfg.Verify != nil || r.total.full.joins+r.total.light.joins > 0 {
+		r.settle(ctx)
 	}
 	stopJoining()
 	report, unverified := r.finish(ctx.Err() != nil)
@@ -125,7 +126,8 @@ func (r *runner) play(ctx context.Context) {
 
 	// Timers that fall due together fire in any order, so the end is also tested for.
 	over := func() bool { return time.Since(r.start) >= r.cfg.Duration }
-	for seated := 0; ctx.Err() == nil && !over() && !r.hopeless(); {
+	seated := 0
+	for ctx.Err() == nil && !r.hopeless() && (!over() || seated < r.cfg.Bots) {
 		select {
 		case <-ctx.Done():
 		case <-end.C:
@@ -144,12 +146,12 @@ func (r *runner) play(ctx context.Context) {
 			}
 		case <-sample.C:
 			if !over() {
-				live.show(r.sample(func(*worker) {}), r.cfg)
+				live.show(r.sample(false), r.cfg)
 			}
 		}
 	}
 	r.played = time.Since(r.start)
-	r.sample((*worker).endPlay)
+	r.sample(true)
 }
 
 func (r *runner) untilStart(seat int) time.Duration {
@@ -178,7 +180,8 @@ func (r *runner) collect(recent *ledger) {
 // verifyInterval is how long the bots run between two calls of Verify.
 const verifyInterval = 250 * time.Millisecond
 
-func (r *runner) verify(ctx context.Context) {
+// settle waits for the bots that are still joining, and verifies.
+func (r *runner) settle(ctx context.Context) {
 	deadline := time.Now().Add(r.cfg.VerifyTimeout)
 	for ctx.Err() == nil && !r.hopeless() {
 		waiting := false
@@ -209,7 +212,7 @@ func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 		case b == nil:
 		case !b.connected:
 			waiting = true
-		case !b.light && !b.verified:
+		case r.cfg.Verify != nil && !b.light && !b.verified:
 			due = append(due, b)
 		}
 	}

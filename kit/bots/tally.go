@@ -42,6 +42,7 @@ type tally struct {
 	metrics                       [metricCount]histogram
 	joins, failed, dropped, churn int
 	bytes, serverTicks            uint64
+	packets, lost                 uint64
 }
 
 func (t *tally) merge(other *tally) {
@@ -54,6 +55,8 @@ func (t *tally) merge(other *tally) {
 	t.churn += other.churn
 	t.bytes += other.bytes
 	t.serverTicks += other.serverTicks
+	t.packets += other.packets
+	t.lost += other.lost
 }
 
 func (t *tally) group() Group {
@@ -102,6 +105,11 @@ func (l *ledger) sawTick(tick ecs.Tick, at time.Time) {
 	if tick > l.newest {
 		l.newest, l.newestAt = tick, at
 	}
+}
+
+func (l *ledger) lossPct() float64 {
+	lost := l.full.lost + l.light.lost
+	return rounded(100 * float64(lost) / float64(max(1, lost+l.full.packets+l.light.packets)))
 }
 
 func (l *ledger) all() Group {

@@ -29,12 +29,12 @@ func tickRate(from, to sighting) float64 {
 	return rounded(float64(to.tick-from.tick) / to.at.Sub(from.at).Seconds())
 }
 
-// sample adds the figures since the last one to the timeline, once prepare has seen each worker.
-func (r *runner) sample(prepare func(*worker)) Sample {
+// sample adds the figures since the last one to the timeline. The last one also ends play.
+func (r *runner) sample(last bool) Sample {
 	t, connected := &r.timeline, 0
 	r.paused(func() {
 		for _, w := range r.workers {
-			prepare(w)
+			w.playing = !last
 			if w.first.tick != 0 && (t.first.tick == 0 || w.first.at.Before(t.first.at)) {
 				t.first = w.first
 			}
@@ -52,7 +52,7 @@ func (r *runner) sample(prepare func(*worker)) Sample {
 	newest, all := sighting{r.total.newest, r.total.newestAt}, t.recent.all()
 	s := Sample{
 		Seconds: rounded(time.Since(r.start).Seconds()), Connected: connected,
-		ServerTickHz: tickRate(t.last, newest), BytesPerTick: all.BytesPerTick, LossPct: all.LossPct.Mean,
+		ServerTickHz: tickRate(t.last, newest), BytesPerTick: all.BytesPerTick, LossPct: t.recent.lossPct(),
 		RTTMs: all.RTTMs, StateAgeMs: all.StateAgeMs, InputAckMs: all.InputAckMs,
 		TickLateMs: t.recent.lateness.distribution(),
 	}

@@ -71,7 +71,7 @@ func (b *Bot) interval() time.Duration { return time.Second / time.Duration(b.cl
 func (w *worker) tickFirst(now time.Time) {
 	b := w.queue[0]
 	if err := b.client.Tick(now); err != nil {
-		w.release(b, now)
+		w.release(b)
 		w.gone = append(w.gone, departure{b, err})
 		return
 	}
@@ -96,25 +96,14 @@ func (w *worker) tickFirst(now time.Time) {
 }
 
 // release closes a bot's client and stops ticking it. It reports false if that was already done.
-func (w *worker) release(b *Bot, now time.Time) bool {
+func (w *worker) release(b *Bot) bool {
 	i := slices.Index(w.queue, b)
 	if i < 0 {
 		return false
 	}
 	heap.Remove(&w.queue, i)
-	if w.playing {
-		b.closeWindow(now, w.ledger.of(b))
-	}
 	_ = b.client.Close() // if the goodbye is lost, the server times the bot out
 	return true
-}
-
-func (w *worker) endPlay() {
-	now := time.Now()
-	for _, b := range w.queue {
-		b.closeWindow(now, w.ledger.of(b))
-	}
-	w.playing = false
 }
 
 // queue is a heap of bots, with the next to tick first.
