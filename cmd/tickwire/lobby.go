@@ -71,7 +71,7 @@ func (o *lobbyOptions) parse(c *call) error {
 	f.Func("relay-ports", "its relayed ports, as `FIRST-LAST` (default: any)", o.setPorts)
 	f.BoolVar(&o.relay.AllowPrivate, "relay-private", false, "let it relay to private and loopback addresses")
 	f.IntVar(&o.relay.MaxAllocations, "relay-max", 0, "players that it relays (default 4096)")
-	f.IntVar(&o.relay.MaxPerUser, "relay-max-per-address", 0, "those from one address (default 64)")
+	f.IntVar(&o.relay.MaxPerUser, "relay-max-per-address", 0, "those from one address (default 128)")
 	f.IntVar(&o.relay.Bandwidth, "relay-bandwidth", 0, "each one's bytes a second (default 1048576)")
 	args, err := c.parse()
 	switch {

@@ -17,9 +17,9 @@ import (
 const (
 	// The LAN gets longer if the host has the joiner's own public address.
 	lanGrace, sameRouterGrace = 100 * time.Millisecond, time.Second
-	directGrace               = 2 * time.Second
+	directGrace               = 1500 * time.Millisecond
 	// relayDelay spares the relay those who don't need it.
-	relayDelay = time.Second
+	relayDelay = 750 * time.Millisecond
 	// joinTimeout ends a search in which a lobby answers, but never to the point.
 	joinTimeout = 20 * time.Second
 )

@@ -11,8 +11,12 @@ import (
 	"github.com/tickwire/tickwire/netchan/nat"
 )
 
-// credentialLife is how long a player has to begin to use the relay.
-const credentialLife = 2 * time.Minute
+const (
+	// credentialLife is how long a player has to begin to use the relay.
+	credentialLife = 2 * time.Minute
+	// announceInterval bounds the work that one host can make for every node.
+	announceInterval = 100 * time.Millisecond
+)
 
 // client is a lobby's end of a connection.
 type client struct {
@@ -20,8 +24,9 @@ type client struct {
 	limit *rate.Limiter
 	owed  bool
 
-	seat  seat // zero until it is a proven host, or a player
-	local netip.AddrPort
+	seat         seat // zero until it is a proven host, or a player
+	local        netip.AddrPort
+	nextAnnounce time.Time
 
 	// A connection may claim one key, so it costs the lobby one key exchange for that.
 	claim     netchan.PublicKey
@@ -68,7 +73,7 @@ func (s *Server) announce(c *client, m *announce) bool {
 		c.claim = m.Key
 		c.challenge, _ = netchan.NewKeyChallenge(nil, m.Key, ownerPurpose(s.Key())) // nil for what is no key
 	}
-	if m.Key != c.claim || c.challenge == nil {
+	if m.Key != c.claim || c.challenge == nil || s.now.Before(c.nextAnnounce) {
 		return false
 	}
 	if !c.hosts() {
@@ -83,7 +88,7 @@ func (s *Server) announce(c *client, m *announce) bool {
 		c.limit = rate.NewLimiter(hostFactor*requestRate, hostFactor*requestBurst)
 	}
 	s.take(c, seat{game: m.Key})
-	m.Addr = c.peer.Addr()
+	m.Addr, c.nextAnnounce = c.peer.Addr(), s.now.Add(announceInterval)
 	if s.publish(m.listing, false) {
 		s.send(c, &listed{m.Addr})
 	} else {

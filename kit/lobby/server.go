@@ -40,8 +40,8 @@ const (
 	scanBudget = 64 * maxScan
 
 	sweepInterval = 250 * time.Millisecond
-	// pollInterval is the tick of a lobby, and of a call that waits for one.
-	pollInterval = 5 * time.Millisecond
+	// pollInterval is the tick of a lobby, and of a call that waits for one. Each tick visits every client.
+	pollInterval = 10 * time.Millisecond
 )
 
 // ServerConfig configures a [Server]. The zero value works.

@@ -36,6 +36,7 @@ func TestOnlyTheOwnerChangesAnEntry(t *testing.T) {
 	secondKey := newKey(t)
 	second := newCaller(t, &network, server, "198.51.100.4:27015")
 	require.Len(t, second.announce(Game{Name: "second", Key: secondKey.Public()}, secondKey, purpose), 1)
+	second.now = second.now.Add(time.Second)
 	require.Empty(t, second.call(&announce{listing: listing{Game: theirs}}))
 
 	require.Equal(t, game, server.games.find(game.Key).Game)
@@ -77,6 +78,16 @@ func TestRequestsAreRateLimited(t *testing.T) {
 	require.Equal(t, requestBurst, answered())
 	c.now = c.now.Add(time.Second)
 	require.Equal(t, requestRate, answered())
+}
+
+func TestAnnouncementsAreSpaced(t *testing.T) {
+	var network socket.Network
+	server, key := newLobby(t, &network, ServerConfig{}), newKey(t)
+	host, game := newCaller(t, &network, server, "198.51.100.1:27015"), Game{Key: key.Public()}
+	host.announce(game, key, ownerPurpose(server.Key()))
+	require.Empty(t, host.call(&announce{listing: listing{Game: game}}))
+	host.now = host.now.Add(announceInterval)
+	require.Len(t, host.call(&announce{listing: listing{Game: game}}), 1)
 }
 
 func TestOtherVersionsAreToldSo(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 	realm = "tickwire"
 
 	defaultAllocations = 4096
-	defaultPerUser     = 64
+	defaultPerUser     = 128
 	defaultBandwidth   = 1 << 20
 	kernelBuffer       = 4 << 20
 )
@@ -49,7 +49,7 @@ type Config struct {
 
 	// MaxAllocations bounds the players who are relayed. Default 4,096.
 	MaxAllocations int
-	// MaxPerUser bounds those of one user, which for a lobby is one public address. Default 64.
+	// MaxPerUser bounds those of one user, which for a lobby is one public address. Default 128.
 	MaxPerUser int
 	// Bandwidth bounds each allocation's bytes per second, each way. Default 1 MiB.
 	Bandwidth int
