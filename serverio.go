@@ -78,6 +78,10 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 // sendState runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
 	if len(packets) > 0 {
+		if choked := s.peer.Stats().Choked; choked != s.choked {
+			s.choked = choked
+			s.conn.NoteChoke()
+		}
 		overhead := s.conn.Overhead() + netchan.MessageOverhead + netchan.UDPOverhead
 		for _, packet := range packets {
 			// It fails only if the client has gone or its queue is full, and a lost state packet is repaired.

@@ -26,6 +26,7 @@ type Session struct {
 	left    bool
 	// counted is the bytes on the wire that have been charged to the client's rate.
 	counted uint64
+	choked  uint64 // what the client has been told of
 
 	gameData
 }

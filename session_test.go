@@ -230,6 +230,7 @@ func TestClientsRatesAreHonouredOnTheWire(t *testing.T) {
 	a.run(20 * time.Second)
 	after := c.Transport().Stats()
 	sent := after.BytesReceived - before.BytesReceived + (after.PacketsReceived-before.PacketsReceived)*netchan.UDPOverhead
+	assert.Positive(t, after.ServerChoked)
 	assert.InEpsilon(t, 20*4900, sent, 0.025)
 	assert.InDelta(t, 200, c.Session().Peer().Stats().Packets-states, 2)
 }

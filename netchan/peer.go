@@ -90,6 +90,15 @@ func (p *Peer) StartUpdate(now time.Time) bool {
 	return true
 }
 
+// NoteChoke tells the client, with the next packet, that the rate has held an
+// update back. It is for a caller that does its own pacing.
+func (p *Peer) NoteChoke() {
+	if p.open() {
+		p.choked++
+		p.unreliable = append(p.unreliable, byte(opChoke))
+	}
+}
+
 // Print queues text for the client's console, reliably. It fails as Send does,
 // or with [ErrInvalid] if the text holds a zero byte.
 func (p *Peer) Print(text string) error { return p.sendText(opPrint, text) }

@@ -19,6 +19,7 @@ type column interface {
 
 	// custom reports whether clients may be sent different states.
 	custom() bool
+	setFilter(allow filter)
 	// encode writes e's state for a session, or reports that it gets none.
 	encode(out *encoded, e ecs.Entity, session events.SessionID) bool
 	// encodePrototype writes the state that a prototype provides, or reports that it has none.
@@ -30,6 +31,8 @@ type column interface {
 	handle(e ecs.Entity)
 	raiseApplied(e ecs.Entity, added bool, changed []int)
 }
+
+type filter func(events.SessionID, ecs.Entity) bool
 
 // encoded is one component's fields, end to end.
 type encoded struct {
@@ -49,7 +52,7 @@ type typedColumn[T, S any] struct {
 	typ    *componentType
 	bus    *events.Bus
 	store  *ecs.Store[T]
-	filter func(events.SessionID, ecs.Entity, *T) bool
+	filter filter
 
 	// Kept here so that passing them to generated code does not allocate.
 	state S
@@ -72,7 +75,7 @@ func (c *typedColumn[T, S]) has(e ecs.Entity) bool { return c.store.Has(e) }
 func (c *typedColumn[T, S]) remove(e ecs.Entity)   { c.store.Remove(e) }
 func (c *typedColumn[T, S]) custom() bool          { return c.PerClient || c.filter != nil }
 
-func (c *typedColumn[T, S]) setFilter(f func(events.SessionID, ecs.Entity, *T) bool) { c.filter = f }
+func (c *typedColumn[T, S]) setFilter(allow filter) { c.filter = allow }
 
 func (c *typedColumn[T, S]) appendChanged(dst []ecs.Entity, all bool) []ecs.Entity {
 	if all {
@@ -89,7 +92,7 @@ func (c *typedColumn[T, S]) appendChanged(dst []ecs.Entity, all bool) []ecs.Enti
 
 func (c *typedColumn[T, S]) encode(out *encoded, e ecs.Entity, session events.SessionID) bool {
 	value := c.store.Get(e)
-	if value == nil || c.filter != nil && !c.filter(session, e, value) {
+	if value == nil || c.filter != nil && !c.filter(session, e) {
 		return false
 	}
 	if c.typ.manual {

@@ -191,7 +191,8 @@ func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
 		b.records.add(bucket, sharedRecord{index: i, len: uint16(mv.len), low: uint32(mv.bytes), high: uint32(mv.bytes >> 32)})
 		return true
 	}
-	start, ok := len(b.patches), false
+	start := len(b.patches)
+	var ok bool
 	if b.patches, ok = s.appendDelta(b.patches, subject{index: i}, since, maxSharedLen); !ok {
 		// The previous change may be what is large.
 		if b.patches, ok = s.appendDelta(b.patches, subject{index: i}, m.versions[1], maxSharedLen); !ok {

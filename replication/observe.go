@@ -69,7 +69,7 @@ func (p *Peer) reconsider(i uint32, jumped bool) {
 		if m.versions[0] == now {
 			p.owe(k, m.sharedSince(now))
 		}
-	case m.versions[0] == now && !(m.is(shared) && s.feed.Covers(p.view, i)):
+	case m.versions[0] == now && (!m.is(shared) || !s.feed.Covers(p.view, i)):
 		p.owe(k, m.sharedSince(now))
 	}
 	if m.is(hasCustom) && (m.noticed == now || k.reset == now) {

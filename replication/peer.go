@@ -55,7 +55,7 @@ type PeerStats struct {
 	Packets, LostPackets uint64
 	// Bytes is the packets' own, without the overhead.
 	Bytes uint64
-	// Choked counts the updates that the rate, or the want of acknowledgements, held back.
+	// Choked counts the updates that the rate, or the want of acknowledgements, held back or cut short.
 	Choked  uint64
 	Resyncs uint64
 	// Known is the entities that the client sees or may still hold, and Owed those that wait to be sent.

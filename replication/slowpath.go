@@ -40,6 +40,7 @@ serve:
 			waiting = append(waiting, heap[0])
 			heap = heap.pop()
 		case broke:
+			p.stats.Choked++
 			break serve
 		}
 	}
@@ -164,7 +165,8 @@ func (w *worker) sendWhole(k *known) outcome {
 func (w *worker) encodeGroup(k *known, open bool) bool {
 	s, p := w.source, w.peer
 	needs := func(stage stage, sequence uint16) bool {
-		return stage != settled && !(open && stage == sentWhole && sequence == uint16(w.open.sequence))
+		inPacket := open && stage == sentWhole && sequence == uint16(w.open.sequence)
+		return stage != settled && !inPacket
 	}
 	w.group = w.group[:0]
 	for link := k; ; {

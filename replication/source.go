@@ -117,10 +117,8 @@ func (s *Source) Workers() int { return len(s.pool.workers) }
 //
 // Call Filter before the first tick. Entities with a T are encoded for each client apart.
 func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity, c *T) bool) error {
-	type filtered interface {
-		setFilter(func(events.SessionID, ecs.Entity, *T) bool)
-	}
-	c := s.byStore[ecs.StoreOf[T](s.world).ID()]
+	store := ecs.StoreOf[T](s.world)
+	c := s.byStore[store.ID()]
 	switch {
 	case c == nil:
 		return fmt.Errorf("replication: can't filter %T: it is not a networked component", *new(T))
@@ -128,8 +126,8 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 		return fmt.Errorf("replication: can't filter %s after the first tick", c.name)
 	}
 	name := "filter of " + c.name
-	s.columns[c.number].(filtered).setFilter(func(session events.SessionID, e ecs.Entity, value *T) (allowed bool) {
-		if err := s.world.Protect(name, func() { allowed = allow(session, e, value) }); err != nil {
+	s.columns[c.number].setFilter(func(session events.SessionID, e ecs.Entity) (allowed bool) {
+		if err := s.world.Protect(name, func() { allowed = allow(session, e, store.Get(e)) }); err != nil {
 			panic(err) // the world has no OnPanic, so it goes on up, with its name
 		}
 		return allowed
