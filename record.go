@@ -21,9 +21,8 @@ var ErrRecordingBehind = tape.ErrBacklog
 // A Recording writes a replay, for package replay to play. It writes on a goroutine of its own, so a slow
 // disk never holds up a tick. If it fails the game goes on, the error is reported, and the file plays up to there.
 type Recording struct {
-	tape     *tape.Writer
-	core     *core
-	reported bool
+	tape *tape.Writer
+	core *core
 
 	// A server's recording is a peer that is sent everything.
 	peer   *replication.Peer

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"log/slog"
 	"math"
@@ -27,7 +28,7 @@ func playToTheEnd(t *testing.T, path string) *replay.Player {
 	t.Cleanup(func() { assert.NoError(t, file.Close()) })
 	p, err := replay.Open(file, game.Register)
 	require.NoError(t, err)
-	for err := p.Step(); err != io.EOF; err = p.Step() {
+	for err := p.Step(); !errors.Is(err, io.EOF); err = p.Step() {
 		require.NoError(t, err)
 	}
 	return p

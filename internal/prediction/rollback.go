@@ -142,7 +142,8 @@ func (c *Client) rewind(t *track, base ecs.Tick) {
 
 // Spawn makes an entity that waits for the server's. A replay gets the same one back, unless it has a prototype.
 func (c *Client) Spawn(proto *ecs.Prototype) ecs.Entity {
-	if !c.stepping {
+	// Before the clock is known the systems run outside any step. What they spawn then is deleted at the first.
+	if c.frames == nil || c.clock.synced && !c.stepping {
 		panic("predict: on a client, Spawn is only for shared systems that act on inputs or predicted entities")
 	}
 	t := c.unconfirmed(c.tick, c.spawns)

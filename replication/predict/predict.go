@@ -78,7 +78,7 @@ func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 // The new entity is [Predicted], and belongs to by's owner. That client has it at once; when the
 // server's arrives the two become one, and if none does, it is deleted.
 //
-// On a client, it panics outside a predicted tick.
+// On a client it panics outside the systems, and in a game with no input type.
 func Spawn(w *ecs.World, by ecs.Entity) ecs.Entity { return SpawnFrom(w, by, nil) }
 
 // SpawnFrom is [Spawn] with a prototype's components.

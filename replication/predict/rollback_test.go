@@ -288,3 +288,18 @@ func (r *rig) meddle(raft ecs.Entity) {
 		}
 	}
 }
+
+func TestWhatIsSpawnedBeforeTheClockIsKnownIsDeleted(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{})
+	c, early := r.join(tickwire.ClientConfig{Link: link.Conditions{Lag: lag}}), 0
+	w := c.World()
+	r.system(w, ecs.Shared, "turret", func() {
+		if !c.Entity().IsZero() && predict.StatsOf(w).Lead == 0 {
+			ecs.StoreOf[trail](w).Set(predict.Spawn(w, c.Entity()), trail{})
+			early++
+		}
+	})
+	r.steps(90)
+	assert.Greater(t, early, 1)
+	assert.Empty(t, all[trail](w))
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"flag"
+	"io"
 	"os"
 	"slices"
 	"testing"
@@ -67,8 +68,10 @@ func TestACutFilePlaysUpToTheCut(t *testing.T) {
 				p := open(t, slices.Concat(file[:cut], make([]byte, padding)))
 				require.False(t, p.Info().Complete)
 				require.Equal(t, last, p.Info().Last, "cut at %d", cut)
-				for p.Step() == nil {
+				for range last {
+					require.NoError(t, p.Step())
 				}
+				require.ErrorIs(t, p.Step(), io.EOF)
 				if require.Equal(t, last, p.Tick()); last > 0 {
 					require.Equal(t, whole[last], describe(p))
 				}

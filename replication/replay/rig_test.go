@@ -3,6 +3,7 @@ package replay_test
 import (
 	"bytes"
 	"compress/flate"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -128,7 +129,7 @@ func describe(p *replay.Player) string {
 // playAll describes the world after each tick.
 func playAll(t testing.TB, p *replay.Player) map[ecs.Tick]string {
 	states := map[ecs.Tick]string{}
-	for err := p.Step(); err != io.EOF; err = p.Step() {
+	for err := p.Step(); !errors.Is(err, io.EOF); err = p.Step() {
 		require.NoError(t, err)
 		states[p.Tick()] = describe(p)
 	}
