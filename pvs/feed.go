@@ -116,7 +116,7 @@ func (f Feed) AppendMembers(dst []uint32, runs []Run) []uint32 {
 	for _, r := range runs {
 		for b := r.First; b < r.End; b++ {
 			for i := range f.ix.members(b) {
-				if n := &f.ix.nodes[i]; n.is(isFrame) {
+				if n := &f.ix.nodes[i]; n.is(isFrame) || !n.is(parental) {
 					dst = append(dst, i)
 				} else {
 					dst = f.ix.appendSubtree(dst, n.entity)

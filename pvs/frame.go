@@ -164,14 +164,13 @@ func (ix *Index) freeIdleStrips() {
 	ix.idleStrips = ix.idleStrips[:0]
 }
 
-// A link chains the entities that are filed in one bucket, so that crossing a
-// border allocates nothing. Each half is an entity's index plus 1, or 0.
-type link struct{ next, previous uint32 }
+// The entities that are filed in one bucket are chained, so that crossing a border
+// allocates nothing. A link is an entity's index plus 1, or 0 at the end.
 
 // members yields the entities that are filed in b directly.
 func (ix *Index) members(b Bucket) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
-		for at := *ix.head(b); at != 0; at = ix.links[at-1].next {
+		for at := *ix.head(b); at != 0; at = ix.nodes[at-1].next {
 			if !yield(at - 1) {
 				return
 			}
@@ -191,8 +190,8 @@ func (ix *Index) file(i uint32, b Bucket) {
 	n.home = b
 	n.flags |= filed
 	head := ix.head(b)
-	if ix.links[i] = (link{next: *head}); *head != 0 {
-		ix.links[*head-1].previous = i + 1
+	if n.next, ix.previous[i] = *head, 0; *head != 0 {
+		ix.previous[*head-1] = i + 1
 	}
 	*head = i + 1
 	ix.strips[b.strip()].refs++
@@ -203,14 +202,14 @@ func (ix *Index) unfile(i uint32) {
 	if !n.is(filed) {
 		return
 	}
-	l := ix.links[i]
-	if l.previous != 0 {
-		ix.links[l.previous-1].next = l.next
+	previous := ix.previous[i]
+	if previous != 0 {
+		ix.nodes[previous-1].next = n.next
 	} else {
-		*ix.head(n.home) = l.next
+		*ix.head(n.home) = n.next
 	}
-	if l.next != 0 {
-		ix.links[l.next-1].previous = l.previous
+	if n.next != 0 {
+		ix.previous[n.next-1] = previous
 	}
 	n.flags &^= filed
 	ix.release(n.home.strip())

@@ -17,10 +17,10 @@ type Index struct {
 
 	movedCursor, rulesCursor ecs.Cursor
 
-	nodes   []node // by entity index
-	links   []link // likewise
-	pending []uint32
-	touches []Touch
+	nodes    []node   // by entity index
+	previous []uint32 // likewise: the link back in its bucket
+	pending  []uint32
+	touches  []Touch
 
 	space      *frame // the default one
 	frames     map[uint32]*frame
@@ -39,11 +39,12 @@ type Index struct {
 	foundStrips []stripID
 }
 
-// node is what the index knows of one entity. It is read for every move, so it is kept small.
+// node is what the index knows of one entity. It is read for every move, so it is kept to half a cache line.
 type node struct {
 	entity ecs.Entity // zero while the slot is free
 	cell   cell       // of home
 	home   Bucket     // a descendant's is its filed ancestor's
+	next   uint32     // the link to the next that is filed in home
 	layers Layers     // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
@@ -60,10 +61,11 @@ const (
 	container
 	private
 	weighted
-	granted // has an entry in Index.grants
-	global  // overridden for everyone
-	pending // must be refreshed, with its subtree
-	touched // listed in this tick's touches
+	parental // has had children, so that a leaf need not be looked up in the world
+	granted  // has an entry in Index.grants
+	global   // overridden for everyone
+	pending  // must be refreshed, with its subtree
+	touched  // listed in this tick's touches
 )
 
 func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
@@ -145,7 +147,7 @@ func (ix *Index) nodeOf(e ecs.Entity) *node {
 
 func (ix *Index) spawned(e ecs.Entity) {
 	for int(e.Index()) >= len(ix.nodes) {
-		ix.nodes, ix.links = append(ix.nodes, node{home: Nowhere}), append(ix.links, link{})
+		ix.nodes, ix.previous = append(ix.nodes, node{home: Nowhere}), append(ix.previous, 0)
 	}
 	ix.nodes[e.Index()].entity = e
 	ix.markPending(e)

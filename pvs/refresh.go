@@ -60,6 +60,9 @@ func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 
 func (ix *Index) rehomeChildren(e ecs.Entity) {
 	parent := &ix.nodes[e.Index()]
+	if !parent.is(parental) {
+		return
+	}
 	for child := range ix.world.Children(e) {
 		ix.touch(child.Index())
 		n := &ix.nodes[child.Index()]
@@ -120,6 +123,9 @@ func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	}
 	ix.touch(e.Index())
 	n.flags &^= pending
+	if parent != nil {
+		parent.flags |= parental
+	}
 	ix.place(n, parent)
 	ix.inheritRules(n, parent)
 	ix.inheritOverrides(n, parent)

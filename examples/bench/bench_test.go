@@ -67,7 +67,9 @@ func TestUsageErrors(t *testing.T) {
 
 // BenchmarkTick is for profiling. It includes the clients' work, which the command leaves out.
 func BenchmarkTick(b *testing.B) {
-	for name, w := range map[string]workload{"field": fieldWorkload, "station": stationWorkload, "crowd": crowdWorkload} {
+	thousand := fieldWorkload
+	thousand.clients = 1000
+	for name, w := range map[string]workload{"field": fieldWorkload, "thousand": thousand, "station": stationWorkload, "crowd": crowdWorkload} {
 		b.Run(name, func(b *testing.B) {
 			trial, err := w.start(options{clients: w.clients, entities: w.entities, workers: 1})
 			require.NoError(b, err)
