@@ -15,10 +15,11 @@ const SystemName = "bots.play"
 
 // A Bot is one client, from joining until it leaves.
 type Bot struct {
-	seat   int
-	light  bool
-	rand   *rand.Rand
-	client *tickwire.Client
+	seat    int
+	light   bool
+	rand    *rand.Rand
+	client  *tickwire.Client
+	failure error
 
 	// The rest belongs to the worker.
 	worker            *worker
@@ -54,6 +55,14 @@ func (b *Bot) Rand() *rand.Rand { return b.rand }
 
 // Client returns the bot's client, or nil during [Config.Join].
 func (b *Bot) Client() *tickwire.Client { return b.client }
+
+// Fail has the bot leave at the end of its tick, as when its login is refused. It is
+// counted as dropped, for this reason. Call it from the bot's own behaviour or handlers.
+func (b *Bot) Fail(reason error) {
+	if b.failure == nil {
+		b.failure = reason
+	}
+}
 
 // observe records what a tick has brought.
 func (b *Bot) observe(now time.Time, t *tally, measuring bool) {

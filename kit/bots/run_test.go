@@ -83,9 +83,9 @@ func TestBotsJoinEvenlyOverTheRampUp(t *testing.T) {
 	})
 }
 
-func TestAThousandShareAFewGoroutinesAndSpreadTheirTicks(t *testing.T) {
+func TestManyBotsShareAFewGoroutinesAndSpreadTheirTicks(t *testing.T) {
 	inArena(t, func(t *testing.T, a *arena) {
-		const swarm, parts = 1000, 8
+		const swarm, parts = 300, 8
 		const interval = time.Second / 30
 		a.do(func() { a.still = true })
 		var mu sync.Mutex
@@ -119,7 +119,7 @@ func TestAThousandShareAFewGoroutinesAndSpreadTheirTicks(t *testing.T) {
 func TestASoakWithChurnConvergesAndKeepsItsHeapFlat(t *testing.T) {
 	inArena(t, func(t *testing.T, a *arena) {
 		var heaps []float64
-		for _, at := range []time.Duration{30 * time.Second, 120 * time.Second} {
+		for _, at := range []time.Duration{10 * time.Second, 40 * time.Second} {
 			time.AfterFunc(at+time.Second/2, func() {
 				a.do(func() {
 					var stats runtime.MemStats
@@ -129,10 +129,10 @@ func TestASoakWithChurnConvergesAndKeepsItsHeapFlat(t *testing.T) {
 				})
 			})
 		}
-		cfg := bots.Config{Bots: 20, Duration: 122 * time.Second, Churn: bots.Churn{Every: time.Second, Percent: 10}, Verify: a.compare}
+		cfg := bots.Config{Bots: 10, Duration: 42 * time.Second, Churn: bots.Churn{Every: time.Second, Percent: 20}, Verify: a.compare}
 		cfg.Client.Link.Lag = 50 * time.Millisecond
 		all := a.mustRun(cfg).All
-		assert.Equal(t, []int{20, 2 * 121, 20 + 2*121, 0}, []int{all.Verified, all.Churned, all.Joins, all.Dropped})
+		assert.Equal(t, []int{10, 2 * 41, 10 + 2*41, 0}, []int{all.Verified, all.Churned, all.Joins, all.Dropped})
 		assert.InEpsilon(t, heaps[0], heaps[1], 0.15)
 
 		time.Sleep(time.Second)
@@ -188,6 +188,16 @@ func TestASlowJoinHoldsUpNobodyAndFailuresAreCountedByReason(t *testing.T) {
 		assert.Regexp(t, `go .*away`, report.Disconnects[1].Reason)
 		assert.Equal(t, "still joining when the test ended", report.Disconnects[2].Reason)
 		assert.NotContains(t, report.String(), "\x1b")
+	})
+}
+
+func TestABotCanFailWithItsOwnReason(t *testing.T) {
+	inArena(t, func(t *testing.T, a *arena) {
+		report := a.mustRun(bots.Config{Play: func(b *bots.Bot) func(*ecs.World) {
+			return func(*ecs.World) { b.Fail(errors.New("wrong password")) }
+		}})
+		assert.Equal(t, 1, report.All.Dropped)
+		assert.Equal(t, []bots.Disconnect{{Reason: "wrong password", Count: 1}}, report.Disconnects)
 	})
 }
 

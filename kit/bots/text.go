@@ -133,6 +133,6 @@ func (p *progress) show(s Sample, cfg Config) {
 
 func (p *progress) clear() {
 	if p.drawn > 0 {
-		fmt.Fprintf(p.out, "\r%*s\r", p.drawn, "")
+		fmt.Fprintf(p.out, "\r%*s\r", p.drawn+len("^C"), "") // the terminal echoes an interrupt
 	}
 }

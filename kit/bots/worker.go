@@ -70,12 +70,16 @@ func (b *Bot) interval() time.Duration { return time.Second / time.Duration(b.cl
 
 func (w *worker) tickFirst(now time.Time) {
 	b := w.queue[0]
-	if err := b.client.Tick(now); err != nil {
+	err := b.client.Tick(now)
+	if err == nil {
+		b.observe(now, w.ledger.of(b), w.playing)
+		err = b.failure
+	}
+	if err != nil {
 		w.release(b)
 		w.gone = append(w.gone, departure{b, err})
 		return
 	}
-	b.observe(now, w.ledger.of(b), w.playing)
 
 	late, interval := now.Sub(b.due), b.interval()
 	if w.playing {
