@@ -14,7 +14,8 @@ import (
 type InterpolatorConfig struct {
 	// Teleport is the distance in one tick past which an entity jumps, and does not glide. Default 4.
 	Teleport float64
-	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost. Default 250 ms.
+	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost.
+	// It is up to doubled while later packets show that the entity is still changing. Default 250 ms.
 	MaxExtrapolation time.Duration
 }
 
@@ -109,6 +110,7 @@ func at[T any](ip *Interpolator, s *series[T], e ecs.Entity, now time.Time) (fro
 	beyond := 0.0
 	if last := s.lastTick(); skipped > last || !ip.timeline.restedAfter(last) {
 		beyond = prediction.Ticks(ip.cfg.MaxExtrapolation, ip.client.TickRate())
+		beyond += min(float64(max(skipped, last)-last), beyond)
 	}
 	from, to, share = s.around(ip.timeline.show(ip.client.Elapsed(now)), beyond)
 	return from, to, share, true
