@@ -18,6 +18,7 @@ import (
 type playFlags struct {
 	client tickwire.ClientConfig
 	lobby  lobbyFlags
+	lines  bool
 }
 
 func playCommand(flags *flag.FlagSet) action {
@@ -27,10 +28,19 @@ func playCommand(flags *flag.FlagSet) action {
 	flags.StringVar(&f.client.Net.Name, "name", "player", "your `name` in server browsers, and on a server without accounts")
 	flags.TextVar(&f.client.Net.ServerKey, "key", netchan.PublicKey{}, "connect only to the server with this public `key`")
 	flags.Lookup("key").DefValue = ""
+	flags.DurationVar(&f.client.Link.Lag, "lag", 0, "add this much to the round trip")
+	flags.Float64Var(&f.client.Link.Loss, "loss", 0, "lose this `percentage` of packets in each direction")
+	flags.BoolVar(&f.lines, "lines", false, "play line by line, as without a terminal, and not on the full screen")
 	return f.run
 }
 
 func (f *playFlags) run(ctx context.Context, env environment) error {
+	if err := f.client.Link.Validate(); err != nil {
+		return usageError{err}
+	}
+	if !f.lines && env.onTerminal() {
+		return f.playOnScreen(ctx, env)
+	}
 	client, err := f.connect(ctx, env)
 	if err != nil {
 		return err

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+	"golang.org/x/term"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/examples/station/game"
+	"github.com/tickwire/tickwire/kit/login"
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+// maxMessages bounds the lines of chat and notices that are kept.
+const maxMessages = 100
+
+// A screenPlayer is the full-screen form of station play. All of it runs in the client's ticks.
+type screenPlayer struct {
+	screen  tcell.Screen
+	picture tcell.CellBuffer
+	now     func() time.Time
+
+	client  *tickwire.Client
+	world   *ecs.World
+	account *login.Client
+	smooth  *predict.Interpolator
+
+	prompt login.Prompt
+	// answered is set from a reply until the next prompt. Keys wait in typed meanwhile.
+	answered bool
+	typed    []*tcell.EventKey
+	chatting bool
+	line     string
+	walk     walk
+	held     int // the selected item, among those carried
+	messages []message
+	traffic  trafficMeter
+}
+
+type message struct {
+	text  string
+	style tcell.Style
+}
+
+func (e environment) onTerminal() bool {
+	in, inIsFile := e.stdin.(*os.File)
+	out, outIsFile := e.stdout.(*os.File)
+	return inIsFile && outIsFile && term.IsTerminal(int(in.Fd())) && term.IsTerminal(int(out.Fd()))
+}
+
+func (f *playFlags) playOnScreen(ctx context.Context, env environment) error {
+	screen, err := tcell.NewScreen()
+	if err != nil {
+		return fmt.Errorf("can't draw on this terminal, so try -lines: %w", err)
+	}
+	p := &screenPlayer{screen: screen, now: time.Now}
+	f.client.OnError = p.complain // a log would write over the screen
+	client, err := f.connect(ctx, env)
+	if err != nil {
+		return err
+	}
+	if err := screen.Init(); err != nil {
+		return errors.Join(fmt.Errorf("can't draw on this terminal, so try -lines: %w", err), client.Close())
+	}
+	defer screen.Fini()
+	if err := p.attach(client); err != nil {
+		return errors.Join(err, client.Close())
+	}
+	return farewell(client.Run(ctx))
+}
+
+// attach comes before the client's first tick.
+func (p *screenPlayer) attach(client *tickwire.Client) (err error) {
+	p.client, p.world = client, client.World()
+	p.smooth = predict.NewInterpolator(p.world, predict.InterpolatorConfig{})
+	// A server without accounts sends no prompt, only a player.
+	p.prompt.State = login.Playing
+	if p.account, err = login.NewClient(client, p.onPrompt); err != nil {
+		return err
+	}
+	events.Receive(client.Bus(), func(_ events.SessionID, r *login.Refusal) {
+		p.answered = false
+		p.tell(styleOf(tcell.ColorRed), r.Reason)
+	})
+	events.Receive(client.Bus(), func(_ events.SessionID, said *game.Said) {
+		p.tell(tcell.StyleDefault, "<"+said.Name+"> "+said.Text)
+	})
+	// Systems keep time with the server and may miss a tick, but Ctrl-C and the picture must not.
+	p.world.Observe(ecs.Hooks{TickEnding: func() {
+		p.readKeys()
+		p.draw()
+	}})
+	return errors.Join(
+		p.world.AddSystem(ecs.System{Name: "keys", Side: ecs.ClientSide, Run: func(w *ecs.World) {
+			p.readKeys()
+			game.SendInput(w, p.steer())
+		}}),
+		game.Predict(p.world, "keys"),
+	)
+}
+
+func (p *screenPlayer) onPrompt(prompt login.Prompt) {
+	p.prompt, p.answered, p.chatting, p.line, p.walk = prompt, false, false, "", walk{}
+	if prompt.State == login.Playing {
+		p.typed = nil // an extra password, typed ahead, must not walk or speak
+		p.tell(styleOf(tcell.ColorYellow), promptText(prompt))
+	}
+}
+
+func (p *screenPlayer) asked() bool { return p.prompt.State != login.Playing }
+
+func (p *screenPlayer) tell(style tcell.Style, text string) {
+	if text = printable(text); text != "" {
+		p.messages = append(slices.Delete(p.messages, 0, max(len(p.messages)+1-maxMessages, 0)), message{text, style})
+	}
+}
+
+func (p *screenPlayer) complain(err error) {
+	if err != nil {
+		p.tell(styleOf(tcell.ColorRed), err.Error())
+	}
+}
+
+// A trafficMeter turns a connection's totals into kilobytes a second.
+type trafficMeter struct {
+	since          time.Time
+	received, sent uint64
+	in, out        float64
+}
+
+func (m *trafficMeter) update(now time.Time, received, sent uint64) {
+	if seconds := now.Sub(m.since).Seconds(); seconds >= 1 {
+		in, out := float64(received-m.received)/seconds/1000, float64(sent-m.sent)/seconds/1000
+		*m = trafficMeter{now, received, sent, in, out}
+	}
+}

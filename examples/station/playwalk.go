@@ -1,0 +1,90 @@
+package main
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/examples/station/game"
+)
+
+// A terminal tells of presses and never of releases. So each press sets a goal one tile
+// further on, and the player walks to its middle, which also lines them up with doors.
+
+const (
+	// maxStride is how many tiles ahead a held key can put the goal, and so how far the player walks on after it.
+	maxStride = 1.75
+	// walkPatience is how many ticks a goal is pursued, which allows for a door's round trip.
+	walkPatience = 3 * game.TickRate / 2
+)
+
+type walk struct {
+	goal      ecs.Vec2
+	ticksLeft int
+	door      ecs.Entity // on the way, and yet to be asked to open
+}
+
+func localPos(w *ecs.World, e ecs.Entity) ecs.Vec2 {
+	if t := ecs.StoreOf[ecs.Transform](w).Get(e); t != nil {
+		return t.Pos
+	}
+	return ecs.Vec2{}
+}
+
+func tileCentre(pos ecs.Vec2) ecs.Vec2 {
+	return ecs.Vec2{X: math.Floor(pos.X) + 0.5, Y: math.Floor(pos.Y) + 0.5}
+}
+
+// step refuses a goal in a wall, and asks a door there to open.
+func (p *screenPlayer) step(way ecs.Vec2) {
+	w, me := p.world, p.client.Entity()
+	if me.IsZero() {
+		return
+	}
+	pos := localPos(w, me)
+	if p.walk.ticksLeft == 0 {
+		p.walk = walk{goal: tileCentre(pos)}
+	}
+	goal := p.walk.goal.Add(way)
+	if goal.Sub(pos).Dot(way) > maxStride {
+		return
+	}
+	for e := range ecs.StoreOf[game.Solid](w).All() {
+		if w.Parent(e) != w.Parent(me) || tileCentre(localPos(w, e)) != goal {
+			continue
+		}
+		door := ecs.StoreOf[game.Door](w).Get(e)
+		if door == nil || door.Bolted && !door.Open {
+			return
+		}
+		if !door.Open {
+			p.walk.door = e
+		}
+	}
+	p.walk.goal, p.walk.ticksLeft = goal, walkPatience
+}
+
+// steer returns this tick's input.
+func (p *screenPlayer) steer() game.Input {
+	w, me, k := p.world, p.client.Entity(), &p.walk
+	player := ecs.StoreOf[game.Player](w).Get(me)
+	if player == nil || k.ticksLeft == 0 {
+		return game.Input{}
+	}
+	// The server's player is behind this one, so the request waits until that too is within reach.
+	if !k.door.IsZero() && localPos(w, k.door).Sub(localPos(w, me)).Len() < 1.1 {
+		p.use(k.door)
+		k.door = ecs.Entity{}
+	}
+	gap, halfStep := k.goal.Sub(localPos(w, me)), min(player.Speed/game.TickRate, 0.5)/2
+	sign := func(v float64) int8 {
+		if math.Abs(v) <= halfStep {
+			return 0
+		}
+		return int8(math.Copysign(1, v))
+	}
+	in := game.Input{X: sign(gap.X), Y: sign(gap.Y)}
+	if k.ticksLeft--; in == (game.Input{}) {
+		*k = walk{}
+	}
+	return in
+}
