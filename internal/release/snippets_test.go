@@ -24,9 +24,10 @@ import (
 // The Go blocks of one page are checked as one package, against the compiled library.
 //
 // A block with a package clause is a file, and is taken as it is. In any other, declarations go to
-// the package and statements to a function that returns an error; imports are supplied, and a
-// variable may go unused. What the page takes for granted, generated names included, is declared in
-// testdata/snippets/PAGE.txt. A case clause is taken to be in a switch on a variable called subject.
+// the package and statements to a function that returns an error; imports are supplied, a variable
+// may go unused, and "..." may stand for a line or for all that is between two braces. What the page
+// takes for granted, generated names included, is declared in testdata/snippets/PAGE.txt. A case
+// clause is taken to be in a switch on a variable called subject.
 func TestSnippetsCompile(t *testing.T) {
 	root := checkout(t)
 	pages, err := filepath.Glob(filepath.Join(root, "docs", "*.md"))
@@ -166,6 +167,8 @@ func (c *compiler) importsFor(code string) string {
 
 // wrap turns a block into declarations, the last of which is a function that holds its statements.
 func wrap(name string, b block) string {
+	elision := regexp.MustCompile(`(?m)(^|\{)[ \t]*\.\.\.[ \t]*($|\})`)
+	b.text = elision.ReplaceAllString(b.text, "$1$2")
 	if _, err := parser.ParseFile(token.NewFileSet(), "", "package page\n"+b.text, 0); err == nil {
 		return lineDirective(name, b.line) + b.text
 	}
