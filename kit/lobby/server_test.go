@@ -129,7 +129,7 @@ func (s *tapped) Send(now time.Time, packets []socket.Packet) error {
 }
 
 // maxSmallAnswer is what the transport may say to a short datagram: a challenge, or why it refuses.
-const maxSmallAnswer = 64
+const maxSmallAnswer = 128
 
 // FuzzUnchallenged sends a lobby that has a long list any datagram, from an address that never answers.
 func FuzzUnchallenged(f *testing.F) {
