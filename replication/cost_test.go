@@ -162,6 +162,19 @@ func TestMebibyteEntityGetsThroughAndALargerOneIsNamed(t *testing.T) {
 	assert.True(t, bytes.Equal(data, seen[testgame.Blob](c, e).Data))
 }
 
+func TestLateJoinerThatSharesAnOlderLargeRecordStillTakesDeltas(t *testing.T) {
+	r := audited(t)
+	e := r.spawn(1, 1)
+	set(r.world, e, testgame.Blob{Data: make([]byte, 50_000)})
+	slow, _ := r.player(0, 0)
+	slow.peer.SetRate(500, 1)
+	r.step(10)
+	r.player(0, 0)
+	r.converge()
+	set(r.world, e, testgame.Whisper{})
+	assert.Less(t, r.converge(), 5)
+}
+
 func TestValuePastItsMaxNamesTheField(t *testing.T) {
 	r := audited(t)
 	c, e := r.player(0, 0)

@@ -2,7 +2,7 @@ package replication
 
 import "github.com/tickwire/tickwire/ecs"
 
-// historyLen versions let a move apply after three lost in a row.
+// historyLen versions let a move apply after two lost in a row.
 const historyLen = 4
 
 // motion is all that the server touches when an entity only moves: one cache line.

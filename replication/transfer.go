@@ -174,7 +174,8 @@ func (p *Peer) pieceReceived(serial uint32) {
 
 	k := p.known.find(done.key - 1)
 	k.flags &^= transferring
-	k.stage = settled
+	// A shared blob may be older than the entity's entry into this view, and deltas must reach back to it.
+	k.stage, k.reset = settled, min(k.reset, done.blob.tick)
 	p.streamed(k)
 	// A debt older than the blob's own stands, since the client may have lacked the blob's base.
 	if done.blob.since == paidUp || k.since >= done.blob.since {
