@@ -147,8 +147,10 @@ func (p *screenPlayer) act(key *tcell.EventKey) {
 	}
 }
 
+// carried sorts by name, since a client's children are in the order in which they happened to arrive.
 func (p *screenPlayer) carried() []ecs.Entity {
-	return slices.Collect(p.world.Children(p.client.Entity()))
+	byName := func(a, b ecs.Entity) int { return strings.Compare(p.nameOf(a), p.nameOf(b)) }
+	return slices.SortedStableFunc(p.world.Children(p.client.Entity()), byName)
 }
 
 func (p *screenPlayer) pickUp() {

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -92,7 +91,8 @@ func newAtlas(w *ecs.World, look func(*ecs.Prototype) Look) *atlas {
 	a := &atlas{
 		world: w, index: pvs.IndexOf(w), look: look,
 		transforms: ecs.StoreOf[ecs.Transform](w), maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
-		marks: make([]mark, 0, w.Len()+1), kinds: []kind{{Name: "(other)"}}, byName: map[string]uint16{},
+		marks: make([]mark, 0, w.Len()+1), queue: make([]uint32, 0, w.Len()), log: make([]change, 0, w.Len()),
+		kinds: []kind{{Name: "(other)"}}, byName: map[string]uint16{},
 	}
 	for e := range w.Entities() {
 		a.touch(e, itself)
@@ -202,11 +202,7 @@ func (a *atlas) kindOf(e ecs.Entity) uint16 {
 	if proto != nil {
 		name = proto.Name()
 	} else {
-		for t := range a.world.ComponentsOf(e) {
-			if t.ID() != a.transforms.ID() {
-				name = cmp.Or(name, t.Name())
-			}
-		}
+		name = a.firstComponent(e)
 	}
 	number, known := a.byName[name]
 	if known || name == "" || len(a.kinds) == maxKinds {
@@ -219,4 +215,13 @@ func (a *atlas) kindOf(e ecs.Entity) uint16 {
 	}
 	a.byName[name], a.kinds = uint16(len(a.kinds)), append(a.kinds, k)
 	return a.byName[name]
+}
+
+func (a *atlas) firstComponent(e ecs.Entity) string {
+	for t := range a.world.ComponentsOf(e) {
+		if t.ID() != a.transforms.ID() {
+			return t.Name()
+		}
+	}
+	return ""
 }
