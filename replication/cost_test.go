@@ -62,6 +62,22 @@ func TestOneLostPacketStallsNoSteadyMover(t *testing.T) {
 	}
 }
 
+func TestWalkerSurvivesFourLostPacketsInARow(t *testing.T) {
+	r := audited(t)
+	_, e := r.player(0, 0)
+	r.player(1, 1)
+	r.quiesce()
+	for tick := range 50 {
+		for _, c := range r.clients {
+			c.up.delay, c.down.loss = 100, float64(min(tick%5, 1))
+		}
+		mut[ecs.Transform](r.world, e).Pos.X += 0.15
+		if r.step(1); tick%5 == 0 {
+			require.NoError(t, r.compare())
+		}
+	}
+}
+
 func TestMovementRecordFitsEightBytes(t *testing.T) {
 	r := newRig(t, replication.SourceConfig{})
 	for range 70_000 { // so that an index takes three bytes

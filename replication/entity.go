@@ -1,16 +1,26 @@
 package replication
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"math"
 
-// historyLen versions let a move apply after two lost in a row.
-const historyLen = 4
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// An entity remembers historyLen versions, which lets a move apply after four
+// lost in a row. Deltas need only the newest few exactly.
+const (
+	historyLen    = 6
+	exactVersions = 3
+)
 
 // motion is all that the server touches when an entity only moves: one cache line.
 type motion struct {
 	x, y int64
 	// versions are the ticks of the last changes that everyone may see, newest first.
-	versions [historyLen]ecs.Tick
-	// travels[k] is how far it moved between versions[k+1] and versions[k].
+	versions [exactVersions]ecs.Tick
+	// gaps are the ticks from each older version to the next, up to 255: more than a move can span.
+	gaps [historyLen - exactVersions]uint8
+	// travels[k] is how far it moved from version k+1 to version k.
 	travels [historyLen - 1]uint8
 	angle   uint16
 	flags   entityFlags
@@ -45,8 +55,9 @@ func (m *motion) pose() pose            { return pose{m.x, m.y, m.angle} }
 // advance makes now a version.
 func (m *motion) advance(now ecs.Tick) {
 	if m.versions[0] != now {
-		m.versions = [historyLen]ecs.Tick{now, m.versions[0], m.versions[1], m.versions[2]}
-		m.travels = [historyLen - 1]uint8{0, m.travels[0], m.travels[1]}
+		m.gaps = [...]uint8{uint8(min(m.versions[1]-m.versions[2], math.MaxUint8)), m.gaps[0], m.gaps[1]}
+		m.versions = [...]ecs.Tick{now, m.versions[0], m.versions[1]}
+		m.travels = [...]uint8{0, m.travels[0], m.travels[1], m.travels[2], m.travels[3]}
 	}
 }
 

@@ -38,10 +38,16 @@ func (st stamp) moveOf(m *motion, index uint32, since, floor ecs.Tick) (move, bo
 	// The base is the oldest version that the move is valid on.
 	base, travelled := m.versions[0], uint(0)
 	for k, step := range m.travels {
-		if travelled += uint(step); travelled > maxTravel || m.versions[k+1] < floor {
+		var older ecs.Tick
+		if k+1 < exactVersions {
+			older = m.versions[k+1]
+		} else {
+			older = base - min(base, ecs.Tick(m.gaps[k+1-exactVersions]))
+		}
+		if travelled += uint(step); travelled > maxTravel || older < floor {
 			break
 		}
-		base = m.versions[k+1]
+		base = older
 	}
 	if base > since || base < floor {
 		return move{}, false
