@@ -63,7 +63,7 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 	case !complete:
 		reason = "Insufficient connection info\n"
 	case protocol != Protocol:
-		reason = versionReason(protocol)
+		reason = versionReason(protocol, len(line))
 	case !s.challenges.Valid(s.now, from.Addr(), challenge):
 		drop, reason = DropBadChallenge, reasonBadChallenge
 	}

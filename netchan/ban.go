@@ -48,13 +48,18 @@ func (s *Server) Ban(ban Ban) error {
 	}
 	for _, peer := range s.Peers() {
 		if s.bans.Contains(s.now, peer.addr.Addr()) {
-			peer.muted = true
-			peer.sayGoodbye(s.now, &s.out, opDisconnect, strings.TrimSpace(reasonBanned))
-			s.remove(peer, ErrBanned, "")
+			s.turnOut(peer)
 		}
 	}
 	s.sendNow()
 	return nil
+}
+
+// turnOut removes a banned peer, with the words that a client knows as a ban.
+func (s *Server) turnOut(peer *Peer) {
+	peer.muted = true
+	peer.sayGoodbye(s.now, &s.out, opDisconnect, strings.TrimSpace(reasonBanned))
+	s.remove(peer, ErrBanned, "")
 }
 
 // Unban lifts the ban on exactly this range, and reports whether there was one.

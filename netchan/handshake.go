@@ -58,12 +58,18 @@ func checkProtInfo(text []byte) string {
 	return ""
 }
 
-func versionReason(theirs uint32) string {
+// versionReason leaves out the numbers if they would make the reply longer than
+// the request, whose sender has not answered a challenge.
+func versionReason(theirs uint32, requestSize int) string {
 	age := "an older"
 	if theirs < Protocol {
 		age = "a newer"
 	}
-	return fmt.Sprintf("%s%s protocol ( %d ) than your client ( %d ).\n", reasonVersion, age, Protocol, theirs)
+	reason := fmt.Sprintf("%s%s protocol ( %d ) than your client ( %d ).\n", reasonVersion, age, Protocol, theirs)
+	if len("9"+reason+"\x00") > requestSize {
+		return reasonVersion + age + " protocol.\n"
+	}
+	return reason
 }
 
 func sealedRequest(userInfo string, hello []byte) []byte {

@@ -53,6 +53,10 @@ const (
 	maxPumpHandshakes = 64
 	// maxRemembered bounds the sealed connects that are kept to recognise replays.
 	maxRemembered = 1 << 16
+	// The compressed transfers that a server inflates each second. Fifty bytes can cost
+	// it many milliseconds, so the limit must not grow with a sender's connections.
+	inflationsPerAddress = 4
+	inflationsInAll      = 16
 
 	// keepAlive is the longest that Flush leaves a connection quiet. It is short
 	// because a lost reliable block shows only in a later acknowledgement.

@@ -25,10 +25,6 @@ func (s *Server) probePath(peer *Peer, from netip.AddrPort) {
 	if s.now.Sub(path.sent) < pathProbeInterval || peer.channel.Exhausted() {
 		return
 	}
-	if s.bans.Contains(s.now, from.Addr()) {
-		s.kick(peer, ErrBanned, "")
-		return
-	}
 	if path.addr != from {
 		if _, err := io.ReadFull(s.config.Rand, path.token[:]); err != nil {
 			*path = pathProbe{}
@@ -50,6 +46,11 @@ func (s *Server) confirmPath(peer *Peer, from netip.AddrPort, token []byte) {
 		delete(s.byAddr, old)
 	}
 	peer.addr, peer.path = from, pathProbe{}
+	// Only now is the address known to be the peer's own, and not that of someone who copies its packets.
+	if s.bans.Contains(s.now, from.Addr()) {
+		s.turnOut(peer)
+		return
+	}
 	s.byAddr[from] = peer
 	s.events.push(Event{Kind: EventMigrated, Peer: peer, Addr: old})
 }

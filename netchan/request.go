@@ -158,6 +158,7 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 	peer.channel = channel.New(channel.Config{
 		Server: true, Keys: keys, MaxJump: maxSequenceJump, MaxFile: s.config.MaxFile,
 		FragmentSize: min(max(setting("cl_dlmax", channel.MaxFragment), minFragment), channel.MaxFragment),
+		MayInflate:   func() bool { return s.allow(s.inflations, peer.addr.Addr()) },
 	}, engineRate)
 	peer.channel.LastHeard = s.now
 	peer.SetRate(setting("rate", engineRate))

@@ -41,6 +41,7 @@ type Server struct {
 	challenges     *guard.Challenges
 	connectionless *guard.Limiter
 	handshakes     *guard.Limiter
+	inflations     *guard.Limiter
 	bans           guard.Bans
 	lockout        guard.Lockout
 	splitter       oob.Splitter
@@ -71,6 +72,7 @@ func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
 		challenges:     guard.NewChallenges(secret[:32]),
 		connectionless: guard.NewLimiter(config.ConnectionlessLimit.PerAddress, config.ConnectionlessLimit.Total, salt),
 		handshakes:     guard.NewLimiter(config.HandshakeLimit.PerAddress, config.HandshakeLimit.Total, salt),
+		inflations:     guard.NewLimiter(inflationsPerAddress, inflationsInAll, salt),
 	}
 	s.out = *s.NewBatch()
 	return s, nil

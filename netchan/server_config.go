@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/netchan/a2s"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
 )
 
 // ServerConfig configures a [Server]. The zero value works, and a zero field means its default.
@@ -19,6 +20,7 @@ type ServerConfig struct {
 	// RequireSealed refuses classic clients.
 	RequireSealed bool
 	// Password is what clients must give. Default: none. "none" also means none, as in the engine.
+	// It has at most 126 bytes, and no quote, backslash, ".." or control character.
 	Password string
 	// RconPassword turns rcon on. It travels in clear.
 	RconPassword string
@@ -104,7 +106,13 @@ func (c ServerConfig) withDefaults() (ServerConfig, error) {
 	if c.Rand == nil {
 		c.Rand = rand.Reader
 	}
+	if _, err := oob.FormatInfo(map[string]string{"password": c.Password}, oob.MaxUserInfo); err != nil {
+		return c, fmt.Errorf("%w: no client could send this Password: %w", ErrInvalid, err)
+	}
 	c.Exempt = slices.Clone(c.Exempt)
+	for i, exempt := range c.Exempt {
+		c.Exempt[i] = normalRange(exempt)
+	}
 	var err error
 	if c.Key == (Key{}) {
 		c.Key, err = NewKey(c.Rand)

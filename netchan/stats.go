@@ -48,7 +48,7 @@ const (
 	DropSequence                 // a sequence too far ahead, or an acknowledgement of nothing sent
 	DropForged                   // failed authentication
 	DropMessage                  // an unknown or cut-off message, and whatever followed it
-	DropRateLimited              // over a limit on connectionless traffic or handshakes
+	DropRateLimited              // over a limit on connectionless traffic, handshakes or compressed transfers
 	DropBadChallenge             // a wrong or expired challenge
 	DropBanned                   // from a banned address
 	DropRcon                     // a wrong rcon password, or a sender that is locked out

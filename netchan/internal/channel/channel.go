@@ -59,6 +59,8 @@ type Config struct {
 	FragmentSize int
 	MaxJump      uint32 // how far a sequence may run ahead of the last one received
 	MaxFile      int    // the largest file accepted
+	// MayInflate, if set, charges a server's limit that several channels share.
+	MayInflate func() bool
 }
 
 // Channel is one end of a connection.

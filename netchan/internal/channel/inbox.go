@@ -228,7 +228,7 @@ func (in *inbox) inflate(now time.Time, config *Config, compressed []byte, limit
 			in.inflateDebt = now
 		}
 		in.inflateDebt = in.inflateDebt.Add(inflateInterval)
-		if in.inflateDebt.Sub(now) > inflateBurst*inflateInterval {
+		if in.inflateDebt.Sub(now) > inflateBurst*inflateInterval || config.MayInflate != nil && !config.MayInflate() {
 			return nil, fmt.Errorf("%w: too many compressed transfers", ErrBroken)
 		}
 	}
