@@ -34,7 +34,13 @@ func (w *World) QueueDelete(e Entity) bool {
 func (w *World) DeleteQueued(e Entity) bool { return w.is(e, isQueued) }
 
 // Flush runs the queued deletions in order, and any that they queue in turn.
+// Called from a hook of one of those deletions, it does nothing.
 func (w *World) Flush() {
+	if w.flushing {
+		return
+	}
+	w.flushing = true
+	defer func() { w.flushing = false }()
 	for i := 0; i < len(w.doomed); i++ { //nolint:intrange // hooks may lengthen the queue
 		// The flag is gone if the entity was suspended and revived meanwhile.
 		if e := w.doomed[i]; w.DeleteQueued(e) {

@@ -38,6 +38,7 @@ type World struct {
 	hooks    hookLists
 	removals []removal // the Removing hooks that are running, innermost last
 	doomed   []Entity  // queued for deletion
+	flushing bool
 
 	schedule schedule
 	timers   timerQueue
