@@ -112,6 +112,9 @@ func (s source) readCSVRows(text string) ([]Row, error) {
 		return nil, err
 	}
 	t := table{header: h, grouped: regexp.MustCompile(`^[^\d.,]?[1-9]\d{0,2}[.,]\d{3}$`)}
+	if h.startsWithNumber() {
+		body = blankComments(body)
+	}
 	r := newCSVReader(body, h.separator)
 	var rows []Row
 	for {
@@ -139,6 +142,31 @@ func (s source) readCSVRows(text string) ([]Row, error) {
 			quote(t.first.text), t.first.text, strings.Replace(t.first.text, string(t.mark), "", 1))
 	}
 	return rows, nil
+}
+
+// startsWithNumber reports whether a row's first cell is a number, so that no row can look like a comment.
+func (h header) startsWithNumber() bool {
+	for c, i := range h.place {
+		if i == 0 {
+			return c != protoColumn
+		}
+	}
+	return false
+}
+
+// blankComments empties the lines that start with "# ", whatever they hold, except
+// inside a quoted cell. The space tells them from a spreadsheet's #REF! in a row.
+func blankComments(text string) string {
+	var kept strings.Builder
+	quoted := false
+	for line := range strings.Lines(text) {
+		if !quoted && strings.HasPrefix(line, "# ") {
+			line = "\n"
+		}
+		quoted = quoted != (strings.Count(line, `"`)%2 == 1)
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 // trimCells drops the space round each cell, and the empty cells at the end.

@@ -109,3 +109,15 @@ func TestBoxStation(t *testing.T) {
 		require.Equal(t, row.Proto == "", w.PrototypeOf(e) == nil)
 	}
 }
+
+func TestCSVCommentsMayHoldSeparatorsAndQuotes(t *testing.T) {
+	m, err := readMap("m.csv", "uid,proto,parent,x,y,note\n# walls, north side\n1,,0,0,0,\"two\n# lines\"\n"+
+		"# the 6\" doors\n# 9,Door,1,0,0\n2,Door,1,0,0\n")
+	require.NoError(t, err)
+	require.Equal(t, []prototype.Row{{UID: 1, Line: 3}, {UID: 2, Proto: "Door", Parent: 1, Line: 7}}, m.Rows)
+
+	// Where the first cell may be text, such a line is a row.
+	m, err = readMap("m.csv", "note,uid,proto,parent,x,y\n# 1,1,,0,0,0\n")
+	require.NoError(t, err)
+	require.Len(t, m.Rows, 1)
+}
