@@ -151,6 +151,9 @@ func (c *Client) Connected() bool { return c.net.State() >= netchan.StateConnect
 // TickRate returns the server's ticks per second, or 30 until it is connected.
 func (c *Client) TickRate() int { return c.tickRate }
 
+// Now returns the time of the tick in progress, or of the last one.
+func (c *Client) Now() time.Time { return c.now }
+
 // Entity returns the entity that the server has attached to this client, or zero while there is none in the world.
 func (c *Client) Entity() ecs.Entity {
 	if e := c.replica.Local(c.attached); c.world.Alive(e) {

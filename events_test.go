@@ -80,7 +80,7 @@ func TestAudiences(t *testing.T) {
 }
 
 func TestEventWaitsForTheStateOfItsTickButNotForEver(t *testing.T) {
-	a := newArena(t, tickwire.ServerConfig{})
+	a := newArena(t, tickwire.ServerConfig{Net: netchan.ServerConfig{MinUpdateRate: 1}})
 	c := a.enter(tickwire.ClientConfig{Net: netchan.ClientConfig{UpdateRate: 10}})
 	var alive []bool
 	events.Receive(c.Bus(), func(_ events.SessionID, n *testgame.Notice) { alive = append(alive, c.World().Alive(n.About)) })
@@ -96,7 +96,10 @@ func TestEventWaitsForTheStateOfItsTickButNotForEver(t *testing.T) {
 	assert.Equal(t, []bool{true, true, true, true, true, true, true, true, true}, alive)
 
 	alive = nil
-	c.Session().Peer().Charge(1 << 30) // no state for a long while
+	c.Session().Conn().SetUpdateRate(1)
+	a.run(time.Second)
+	last := c.Replica().Tick()
+	a.await(func() bool { return c.Replica().Tick() != last }) // and now there is no state for a second
 	announce()
 	a.run(tickwire.MaxEventWait - 100*time.Millisecond)
 	assert.Empty(t, alive)

@@ -98,7 +98,7 @@ func (s *Server) listen() (err error) {
 			return err
 		}
 	}
-	if s.link, err = link.New(sock, s.cfg.Link, 0); err == nil {
+	if s.link, err = link.New(sock, s.cfg.Link, s.cfg.LinkSeed); err == nil {
 		s.net, err = netchan.NewServer(s.link, s.withQueries(s.cfg.Net))
 	}
 	if err != nil {
@@ -180,6 +180,9 @@ func (s *Server) Tick(now time.Time) error {
 	return cmp.Or(s.panicked, err)
 }
 
+// A half-built update can't be carried on from, so a panic in a codec ends the server even with RecoverPanics.
+var errReplicationPanicked = errors.New("tickwire: encoding a component panicked")
+
 func (s *Server) tick() error {
 	start := time.Now()
 	if err := s.net.Pump(s.now, s.handler); err != nil {
@@ -200,7 +203,10 @@ func (s *Server) tick() error {
 	simulated := time.Now()
 
 	var problems error
-	s.protect("replication", func() { problems = s.source.EndTick() })
+	tick := s.world.Tick()
+	if s.protect("replication", func() { problems = s.source.EndTick() }); s.world.Tick() == tick {
+		return errReplicationPanicked
+	}
 	var err error
 	for _, batch := range s.batches {
 		err = cmp.Or(err, batch.Flush())

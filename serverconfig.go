@@ -29,8 +29,10 @@ type ServerConfig struct {
 	Addr string
 	// Socket is used in place of Addr. The server takes it over.
 	Socket socket.Socket
-	// Link simulates a bad network for all clients. The console's fakelag and fakeloss change it.
-	Link link.Conditions
+	// Link simulates a bad network for all clients, with faults drawn from LinkSeed.
+	// The console's fakelag and fakeloss change it.
+	Link     link.Conditions
+	LinkSeed uint64
 
 	// Name, Game and Map are what server browsers show.
 	Name, Game, Map string

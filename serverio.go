@@ -137,7 +137,7 @@ func (r roster) AppendPlaying(dst []events.SessionID) []events.SessionID {
 
 func (r roster) AppendSeeing(dst []events.SessionID, e ecs.Entity) []events.SessionID {
 	for _, s := range r.server.sessions {
-		if s.playing && s.View().Sees(e) {
+		if s.playing && (s.View().Sees(e) || !e.IsZero() && e == s.Entity()) {
 			dst = append(dst, s.id)
 		}
 	}

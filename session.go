@@ -31,7 +31,8 @@ type Session struct {
 	gameData
 }
 
-// OnJoin adds a hook for each new session. It is the place to spawn and attach a player.
+// OnJoin adds a hook for each new session. Hooks of every kind run in the order in which they were added.
+// It is the place to spawn and attach a player.
 func (s *Server) OnJoin(hook func(*Session)) { s.onJoin = append(s.onJoin, hook) }
 
 // OnLeave adds a hook for each session that ends, also when the server closes.
@@ -45,7 +46,7 @@ func (s *Server) OnLeave(hook func(session *Session, reason error)) {
 func (s *Server) Sessions() iter.Seq[*Session] {
 	return func(yield func(*Session) bool) {
 		for _, session := range s.sessions {
-			if !yield(session) {
+			if !session.left && !yield(session) {
 				return
 			}
 		}
@@ -79,7 +80,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 
 func (s *Server) leave(session *Session, reason error) {
 	session.left = true
-	s.sessions = slices.DeleteFunc(s.sessions, func(o *Session) bool { return o == session })
+	s.sessions = slices.DeleteFunc(slices.Clone(s.sessions), func(o *Session) bool { return o == session }) // a loop may be on the old list
 	delete(s.byID, session.id)
 	s.stats.Leaves++
 	s.log.Debug("session left", "session", session.id, "name", session.Name(), "reason", reason)
@@ -126,12 +127,14 @@ func (s *Session) Attach(e ecs.Entity) {
 	if !e.IsZero() && !s.server.world.Alive(e) {
 		panic(fmt.Sprintf("tickwire: can't attach entity %v to session %d: it is not alive", e, s.id))
 	}
-	if s.left || e == s.entity {
+	if s.left {
 		return
 	}
 	view := s.View()
-	view.RemoveViewer(s.entity)
-	view.Own(s.entity, false)
+	if e != s.entity {
+		view.RemoveViewer(s.entity)
+		view.Own(s.entity, false)
+	}
 	if s.entity = e; !e.IsZero() {
 		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
 		view.Own(e, true)

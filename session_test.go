@@ -248,3 +248,19 @@ func TestClientSilentForTwentySecondsCatchesUpWithoutAResync(t *testing.T) {
 	assert.Equal(t, 21, c.World().Len())
 	assert.Zero(t, c.Session().Peer().Stats().Resyncs)
 }
+
+func TestAttachingAgainTakesAnEntityBack(t *testing.T) {
+	a := newArena(t, tickwire.ServerConfig{})
+	var greeted error
+	a.srv.OnJoin(func(s *tickwire.Session) { greeted = events.Send(a.srv.Bus(), events.Seeing(s.Entity()), testgame.Notice{}) })
+	owner := a.dial(tickwire.ClientConfig{})
+	greetings := record[testgame.Notice](owner.Bus())
+	borrower := a.enter(tickwire.ClientConfig{})
+	body := owner.Session().Entity()
+	borrower.Session().Attach(body)
+	owner.Session().Attach(body)
+	require.NoError(t, a.Converge())
+	assert.True(t, owner.Replica().Owns(owner.Entity()))
+	require.NoError(t, greeted)
+	assert.Len(t, *greetings, 1)
+}

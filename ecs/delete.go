@@ -56,7 +56,7 @@ func (w *World) destroy(e Entity) bool {
 	if r == nil || r.flags&(isAlive|isDying) != isAlive {
 		return false
 	}
-	if len(w.hooks.deleting)+len(w.hooks.removing) == 0 && w.firstChild(index) == 0 {
+	if len(w.hooks.deleting)+len(w.hooks.deleted)+len(w.hooks.removing) == 0 && w.firstChild(index) == 0 {
 		w.strip(e, r)
 	} else {
 		w.dismantle(e)
@@ -110,5 +110,8 @@ func (w *World) dismantle(e Entity) {
 			w.announceRemoval(e, id)
 		}
 		w.stores[id].drop(e)
+	}
+	for _, hook := range w.hooks.deleted {
+		hook(e)
 	}
 }

@@ -9,6 +9,8 @@ type Hooks struct {
 	// Deleting is called after e's descendants are gone, while e is still alive
 	// with its parent and all of its components.
 	Deleting func(e Entity)
+	// Deleted is called last, when e has lost its components. It must not change the world.
+	Deleted func(e Entity)
 	// Added is called once a new component's value is in place.
 	Added func(e Entity, c ComponentID)
 	// Removing is called while the component can still be read. It is also
@@ -16,7 +18,8 @@ type Hooks struct {
 	Removing func(e Entity, c ComponentID)
 	// Reparented is called after e has moved. Deletion does not call it.
 	Reparented func(e, from, to Entity)
-	// TickEnding is called by EndTick after the queued deletions, while the tick's changes are still listed.
+	// TickEnding is called by EndTick after the queued deletions, while the tick's
+	// changes are still listed. It must not change the world.
 	TickEnding func()
 
 	// SystemStarting and SystemFinished bracket each run of a system, even one
@@ -27,11 +30,11 @@ type Hooks struct {
 
 // hookLists holds the hooks by kind, so that an unused kind costs one test.
 type hookLists struct {
-	spawned, deleting  []func(Entity)
-	added, removing    []func(Entity, ComponentID)
-	reparented         []func(e, from, to Entity)
-	tickEnding         []func()
-	starting, finished []func(string)
+	spawned, deleting, deleted []func(Entity)
+	added, removing            []func(Entity, ComponentID)
+	reparented                 []func(e, from, to Entity)
+	tickEnding                 []func()
+	starting, finished         []func(string)
 }
 
 // Observe installs a set of hooks for the life of the world. Sets run in the
@@ -43,6 +46,9 @@ func (w *World) Observe(h Hooks) {
 	}
 	if h.Deleting != nil {
 		l.deleting = append(l.deleting, h.Deleting)
+	}
+	if h.Deleted != nil {
+		l.deleted = append(l.deleted, h.Deleted)
 	}
 	if h.Added != nil {
 		l.added = append(l.added, h.Added)

@@ -62,6 +62,21 @@ func (f Feed) Update() []Touch {
 	return f.ix.touches
 }
 
+// Audit returns the entities whose [Visibility] was changed without Dirty, and
+// takes those changes in. Call it before Update.
+func (f Feed) Audit() (forgotten []ecs.Entity) {
+	ix := f.ix
+	ix.catchUp()
+	for e := range ix.rules.All() {
+		n := *ix.nodeOf(e)
+		if ix.inheritRules(&n, ix.nodeOf(ix.world.Parent(e))); n != *ix.nodeOf(e) {
+			forgotten = append(forgotten, e)
+			ix.markPending(e)
+		}
+	}
+	return forgotten
+}
+
 // Done forgets the touches and pokes.
 func (f Feed) Done() {
 	f.ix.forgetTouches()
@@ -154,14 +169,16 @@ func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {
 	return dst
 }
 
+// ViewerPriority is the [Feed.Priority] of a view's own viewers, and is above any other.
+const ViewerPriority = 1e4
+
 // Priorities are rates: what waits gains its priority on every tick, so the
 // lowest is served in the end.
 const (
-	viewerPriority = 1e4
-	ownedBoost     = 4
-	minWeight      = 0.01
-	maxWeight      = 100
-	farChunks      = 16 // anything further counts as this far
+	ownedBoost = 4
+	minWeight  = 0.01
+	maxWeight  = 100
+	farChunks  = 16 // anything further counts as this far
 )
 
 // Priority says how much v wants entity i: a viewer most, then near before far.
@@ -174,7 +191,7 @@ func (f Feed) Priority(v *View, i uint32) float32 {
 	}
 	for _, w := range v.viewers {
 		if w.entity == n.entity {
-			return viewerPriority
+			return ViewerPriority
 		}
 		for _, s := range w.sights {
 			if s.frame == home {

@@ -67,7 +67,8 @@ type frame struct {
 	strips map[cell]stripID // by stripKey
 	// reach bounds how far any descendant has been from the entity that it is
 	// filed under. Area queries look that much further.
-	reach float64
+	reach    float64
+	measured ecs.Tick // when reach was last worked out afresh
 
 	grids []*frame // of a space
 

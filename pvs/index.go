@@ -64,6 +64,7 @@ const (
 	parental // has had children, so that a leaf need not be looked up in the world
 	granted  // has an entry in Index.grants
 	global   // overridden for everyone
+	dying    // it is being deleted, and the loss of its components means nothing
 	pending  // must be refreshed, with its subtree
 	touched  // listed in this tick's touches
 )
@@ -126,6 +127,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 	w.Observe(ecs.Hooks{
 		Spawned:    ix.spawned,
 		Deleting:   ix.deleting,
+		Deleted:    ix.deleted,
 		Added:      ix.recomposed,
 		Removing:   ix.recomposed,
 		Reparented: func(e, _, _ ecs.Entity) { ix.markPending(e) },
@@ -153,7 +155,14 @@ func (ix *Index) spawned(e ecs.Entity) {
 	ix.markPending(e)
 }
 
+// deleting leaves e as it is seen now, for the handlers that tell those who see it of its end.
 func (ix *Index) deleting(e ecs.Entity) {
+	if n := ix.nodeOf(e); n != nil {
+		n.flags |= dying
+	}
+}
+
+func (ix *Index) deleted(e ecs.Entity) {
 	n := ix.nodeOf(e)
 	if n == nil {
 		return
@@ -176,7 +185,7 @@ func (ix *Index) recomposed(e ecs.Entity, c ecs.ComponentID) {
 }
 
 func (ix *Index) markPending(e ecs.Entity) {
-	if n := ix.nodeOf(e); n != nil && !n.is(pending) {
+	if n := ix.nodeOf(e); n != nil && !n.is(pending|dying) {
 		n.flags |= pending
 		ix.pending = append(ix.pending, e.Index())
 	}

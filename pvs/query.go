@@ -99,6 +99,7 @@ func (ix *Index) search(space ecs.Entity, a *area) {
 
 // searchFrame tests what may lie between lo and hi, which are in f's coordinates.
 func (ix *Index) searchFrame(f *frame, pose ecs.Transform, lo, hi ecs.Vec2, a *area) {
+	ix.shrinkReach(f)
 	margin := ecs.Vec2{X: 1, Y: 1}.Scale(f.reach + ix.cfg.Hysteresis)
 	chunks := rect{ix.cellAt(lo.Sub(margin)), ix.cellAt(hi.Add(margin))}.intersect(f.bounds)
 	if chunks.empty() {
@@ -110,6 +111,26 @@ func (ix *Index) searchFrame(f *frame, pose ecs.Transform, lo, hi ecs.Vec2, a *a
 			if chunks.has(cell{s.key.x<<stripShift + k, s.key.y}) {
 				for i := range ix.members(id.first() + Bucket(k)) {
 					ix.searchSubtree(ix.nodes[i].entity, pose, a)
+				}
+			}
+		}
+	}
+}
+
+// remeasureTicks spaces out the walks over a whole frame.
+const remeasureTicks = 256
+
+// shrinkReach keeps a child that was once far from its root from slowing queries for ever.
+func (ix *Index) shrinkReach(f *frame) {
+	if f.reach <= ix.cfg.ChunkSize || ix.world.Tick()-f.measured < remeasureTicks {
+		return
+	}
+	f.reach, f.measured = 0, ix.world.Tick()
+	for _, id := range f.strips {
+		for k := range Bucket(StripLen) {
+			for i := range ix.members(id.first() + k) {
+				for child := range ix.world.Children(ix.nodes[i].entity) {
+					ix.extendReach(f, child, 0)
 				}
 			}
 		}

@@ -119,7 +119,7 @@ func (ix *Index) hasPendingAncestor(e ecs.Entity) bool {
 func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	n := ix.nodeOf(e)
 	if n == nil {
-		return // it is being deleted, and a hook is asking questions
+		return // a hook that runs before ours is asking questions
 	}
 	ix.touch(e.Index())
 	n.flags &^= pending

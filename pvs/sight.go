@@ -82,7 +82,12 @@ func (v *View) look(w *viewer, n *node) {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
 		if !ValidPosition(p) {
-			sights = append(sights, w.sights...) // it stays where it was
+			// It stays where it was, as far as that is still in its space.
+			for _, old := range w.sights {
+				if old.frame == space || old.frame.space == space {
+					sights = append(sights, old)
+				}
+			}
 		} else {
 			sights = append(sights, ix.sightOf(w, space, p))
 			for _, grid := range space.grids {
@@ -183,10 +188,6 @@ func (v *View) cover() {
 }
 
 func (ix *Index) appendSpans(spans []span, s sight) []span {
-	// A viewer with no valid position keeps its old sights, whose frames may be gone.
-	if s.frame != ix.space && ix.frames[s.frame.entity.Index()] != s.frame {
-		return spans
-	}
 	if s.frame != ix.space {
 		spans = append(spans, span{s.frame.self, 1})
 	}

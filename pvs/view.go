@@ -75,6 +75,7 @@ func (v *View) Close() {
 		v.index.release(s.strip)
 	}
 	v.index.views[v.slot] = nil
+	v.rights, v.change, v.pokes = viewRights{none: true}, ViewChange{All: true}, nil
 	v.closed, v.viewers, v.spans, v.runs = true, nil, nil, nil
 }
 

@@ -241,11 +241,10 @@ func (r *Replica) readEntries(entries []byte, proto *prototype, now, held ecs.Ti
 }
 
 // An assembly gathers the pieces of one transfer.
+// They are kept as they come, so that memory follows what was received and not what was promised.
 type assembly struct {
-	serial  uint32
-	data    []byte
-	have    []bool
-	missing int
+	serial, size uint32
+	pieces       map[uint32][]byte // nil once it is complete
 }
 
 func (r *Replica) applyPiece(in *reading) error {
@@ -263,24 +262,23 @@ func (r *Replica) applyPiece(in *reading) error {
 	}
 	a := &r.pieces[serial%transferSlots]
 	if a.serial != serial {
-		*a = assembly{serial, make([]byte, size), make([]bool, count), int(count)}
+		*a = assembly{serial, size, map[uint32][]byte{}}
 	}
-	switch {
-	case a.missing == 0:
+	if a.pieces == nil {
 		return nil // an acknowledgement was lost
-	case len(a.data) != int(size):
-		return malformed("the pieces of a record disagree on its size")
-	case a.have[piece]:
-		return nil
 	}
-	copy(a.data[piece*pieceLen:], data)
-	a.have[piece] = true
-	if a.missing--; a.missing > 0 {
+	if a.size != size {
+		return malformed("the pieces of a record disagree on its size")
+	}
+	if a.pieces[piece] = slices.Clone(data); len(a.pieces) < int(count) {
 		return nil
 	}
 
-	c := cursor{rest: a.data}
-	a.data, a.have = nil, nil
+	c := cursor{rest: make([]byte, 0, size)}
+	for n := range count {
+		c.rest = append(c.rest, a.pieces[n]...)
+	}
+	a.pieces = nil
 	blob := reading{cursor: &c, stamp: stamp{ecs.Tick(c.fixed(4)), int(c.fixed(1))}, placement: noPlacement, inBlob: true}
 	if blob.width < 1 || blob.width > maxIndexWidth || blob.tick == 0 || blob.tick > in.tick {
 		return malformed("the header of a record in pieces")

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,13 +18,23 @@ func (s *Source) commitComponents(all bool) {
 	}
 	s.removals = s.removals[:0]
 
+	// A component that doesn't fit gets a second try, as the entity's others may shrink in this tick.
+	s.postponing = true
 	for number, col := range s.columns {
 		c := s.schema.components[number]
 		s.changed = col.appendChanged(s.changed[:0], all)
 		for _, e := range s.changed {
 			s.commitComponent(e, c, false)
 		}
-		if s.audit && !all && !col.custom() {
+	}
+	s.postponing = false
+	for _, p := range s.postponed {
+		s.commitComponent(p.entity, p.component, false)
+	}
+	s.postponed = s.postponed[:0]
+
+	for number, col := range s.columns {
+		if c := s.schema.components[number]; s.audit && !all && !col.custom() {
 			s.changed = col.appendChanged(s.changed[:0], true)
 			for _, e := range s.changed {
 				s.commitComponent(e, c, true)
@@ -77,7 +88,9 @@ func (s *Source) capture(e ecs.Entity, c *componentType, d *detail, has, auditin
 	state := layered{&d.fields, d.proto, s.schema}
 	if has {
 		if err := s.checkEncoded(c, &d.fields); err != nil {
-			if !auditing {
+			if s.postponing && errors.Is(err, ErrTooLarge) {
+				s.postponed = append(s.postponed, attachment{e, c})
+			} else if !auditing {
 				s.report(e, c.name, "", err)
 			}
 			return 0

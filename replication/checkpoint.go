@@ -16,7 +16,7 @@ import (
 //	records, each after the uvarint age of its version: the prototypes, and then a whole for each entity, parents first
 func (k *keeper) AppendCheckpoint(dst []byte) ([]byte, bool) {
 	r := k.r
-	if slices.ContainsFunc(r.pieces, func(a assembly) bool { return a.missing > 0 }) {
+	if slices.ContainsFunc(r.pieces, func(a assembly) bool { return a.pieces != nil }) {
 		return dst, false
 	}
 	for _, c := range r.copies {

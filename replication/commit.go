@@ -19,6 +19,11 @@ func (s *Source) commit() {
 	s.bulletin.reset()
 	s.noticed = s.noticed[:0]
 
+	if s.audit {
+		for _, e := range s.feed.Audit() {
+			s.report(e, "Visibility", "", ErrNotDirtied)
+		}
+	}
 	for _, t := range s.feed.Update() {
 		s.restructure(t.Index)
 		if t.From != pvs.Nowhere {
@@ -180,6 +185,11 @@ func (s *Source) publish(i uint32, m *motion) {
 			m.flags |= noted
 		}
 	}
+	if m.versions[0] == s.now.tick {
+		if m.flags &^= wasPublic; public {
+			m.flags |= wasPublic
+		}
+	}
 	if m.is(noted) {
 		s.bulletin.notes.add(bucket, i)
 	}
@@ -187,6 +197,9 @@ func (s *Source) publish(i uint32, m *motion) {
 
 func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
 	b, since := &s.bulletin, m.sharedSince(s.now.tick)
+	if !m.is(wasPublic) {
+		since = m.versions[1] // the edits of a hidden change are not for repeating
+	}
 	if mv, ok := s.now.moveOf(m, i, since, m.fieldsTick); ok {
 		b.records.add(bucket, sharedRecord{index: i, len: uint16(mv.len), low: uint32(mv.bytes), high: uint32(mv.bytes >> 32)})
 		return true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
 )
 
 // A debt is an entity's place in a peer's queue; what is owed is in its known.
@@ -30,6 +31,16 @@ func (p *Peer) queue(k *known) {
 	p.debts = append(p.debts, d)
 }
 
+// rerankDebts follows a jump of the view, after which what was near no longer is.
+func (p *Peer) rerankDebts() {
+	for i := range p.debts {
+		d := &p.debts[i]
+		if k := p.known.find(d.index); k != nil && k.inView() {
+			d.priority = p.source.feed.Priority(p.view, d.index)
+		}
+	}
+}
+
 // pruneDebts drops the debts of entities that came and went without being sent,
 // which would pile up for a client that is never served.
 func (p *Peer) pruneDebts() {
@@ -53,9 +64,14 @@ func (p *Peer) pruneDebts() {
 // pops only what fits, so a long queue is never sorted.
 type debtHeap []debt
 
-func (h debtHeap) init(now ecs.Tick) {
+// init scores the debts. If the viewers yield, theirs count as those of any near entity.
+func (h debtHeap) init(now ecs.Tick, viewersYield bool) {
 	for i := range h {
-		h[i].score = h[i].priority * float32(now-h[i].queued+1)
+		priority := h[i].priority
+		if viewersYield && priority == pvs.ViewerPriority {
+			priority = 1
+		}
+		h[i].score = priority * float32(now-h[i].queued+1)
 	}
 	for i := len(h)/2 - 1; i >= 0; i-- {
 		h.sink(i)

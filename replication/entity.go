@@ -40,6 +40,7 @@ const (
 	placed                             // it has a transform
 	hasPrivate                         // detail.privateTick is in use
 	hasCustom                          // it has had a component that differs by client
+	wasPublic                          // all who covered its bucket saw its last version
 
 	// These describe the tick that noticed names.
 	published // it has been announced

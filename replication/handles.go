@@ -158,6 +158,7 @@ func (r *Replica) discard(c *replicated) {
 	if r.copies[c.remote.Index()] == c {
 		delete(r.copies, c.remote.Index())
 	}
+	r.live, r.bytes = r.live-1, r.bytes-c.bytes
 	if len(r.spare) < maxSpareCopies {
 		c.fields.clear()
 		*c = replicated{fields: c.fields}
@@ -173,6 +174,7 @@ func (r *Replica) newCopy(remote ecs.Entity) *replicated {
 		c = &replicated{}
 	}
 	c.remote = remote
+	r.live++
 	r.copies[remote.Index()] = c
 	return c
 }

@@ -36,6 +36,10 @@ func (w *worker) observe(p *Peer) {
 		p.reconsider(i, change.Jumped)
 	}
 	w.suspects = suspects
+	if change.Jumped {
+		p.jumpedAt = p.flight.next
+		p.rerankDebts()
+	}
 }
 
 // reconsider settles what the peer is owed of one entity. Twice in a tick is the same as once.
@@ -95,6 +99,9 @@ func (p *Peer) forgetCustoms(k *known) {
 		delete(p.customs, k.index())
 	}
 }
+
+// streams holds at least until the client has heard of the last jump, so that it is told of the end of every one.
+func (p *Peer) streams() bool { return p.unstreamed > 0 || p.flight.heard <= p.jumpedAt }
 
 func (p *Peer) streamed(k *known) {
 	if k.is(streaming) {

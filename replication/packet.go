@@ -19,6 +19,8 @@ const (
 	MaxPrototypes = 1 << 16
 	// MaxReplicaEntities bounds the entities that a client holds or has references to.
 	MaxReplicaEntities = 1 << 22
+	// MaxReplicaBytes bounds the encoded fields of all that a client holds, each instance of a prototype counted in full.
+	MaxReplicaBytes = 512 << 20
 	// MaxUpdatePackets bounds what one client is sent in one tick.
 	MaxUpdatePackets = 32
 	// MaxBytesInFlight and MaxPacketsInFlight bound what a client has not

@@ -33,13 +33,15 @@ type Peer struct {
 	cfg    PeerConfig
 	view   *pvs.View
 
-	known      knownTable
-	debts      []debt
-	prototypes []prototypeStage // by id
-	transfers  transfers
-	flight     flight
-	pace       pace
-	unstreamed int // entities with the streaming flag
+	known        knownTable
+	debts        []debt
+	prototypes   []prototypeStage // by id
+	transfers    transfers
+	flight       flight
+	pace         pace
+	unstreamed   int    // entities with the streaming flag
+	jumpedAt     uint32 // the first packet after the last jump of the view
+	viewersYield bool
 
 	customs      map[uint32]*detail
 	staleCustoms []uint32
@@ -136,6 +138,7 @@ type pace struct {
 	perTick  float64 // infinite if there is no limit
 	interval float64
 	credit   float64 // may be negative, by less than a packet
+	charged  float64 // bytes of others that have yet to come out of the credit
 	waited   float64 // ticks towards the next update
 }
 
@@ -151,8 +154,16 @@ func (p *Peer) SetRate(bytesPerTick, ticksPerUpdate float64) {
 	}
 }
 
-// Charge counts against the client's rate bytes that were sent beside the state, such as events.
-func (p *Peer) Charge(bytes int) { p.pace.credit -= float64(bytes) }
+// Charge counts against the client's rate bytes that were sent beside the state, such as
+// events. They take at most three quarters of the rate, so that state never stops.
+func (p *Peer) Charge(bytes int) {
+	p.pace.charged = min(p.pace.charged+float64(bytes), maxChargedTicks*p.pace.perTick)
+}
+
+const (
+	maxChargedShare = 0.75
+	maxChargedTicks = 64 // what is owed past this many ticks' worth is forgiven
+)
 
 // minUpdateBytes is the least that is worth a packet, past its header. A very low rate saves up for it.
 const minUpdateBytes = 32
@@ -161,7 +172,9 @@ const minUpdateBytes = 32
 func (p *Peer) budget() int {
 	c := &p.pace
 	least := float64(p.cfg.Overhead + headerLen + minUpdateBytes)
-	c.credit = min(c.credit+c.perTick, max(c.perTick*math.Ceil(c.interval), least), math.MaxInt32)
+	taken := min(c.charged, maxChargedShare*c.perTick)
+	c.charged -= taken
+	c.credit = min(c.credit+c.perTick-taken, max(c.perTick*math.Ceil(c.interval), least), math.MaxInt32)
 	if c.waited++; c.waited < c.interval {
 		return 0
 	}

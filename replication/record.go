@@ -15,8 +15,9 @@ type subject struct {
 	index   uint32
 	private bool    // for its owner
 	custom  *fields // this client's own components; nil if the entity has none
-	// floor is a tick that no delta may reach back past. What a client was sent of
-	// its own components is forgotten when the entity leaves, though it may still hold them.
+	// floor is when the client came to see the entity as it does now. No delta
+	// reaches back past it: an older edit may hold bytes that were not for this
+	// client, and what it was once sent of its own components has been forgotten.
 	floor ecs.Tick
 }
 

@@ -23,12 +23,14 @@ type Replica struct {
 	transforms *ecs.Store[ecs.Transform]
 	columns    []column
 
-	copies     map[uint32]*replicated // by the server's index
-	spare      []*replicated
-	prototypes map[uint32]*prototype
-	handles    handles
-	pieces     []assembly // by transfer slot
-	keeper     keeper
+	copies map[uint32]*replicated // by the server's index
+	// live and bytes count the copies, also those that linger with no index.
+	live, bytes int
+	spare       []*replicated
+	prototypes  map[uint32]*prototype
+	handles     handles
+	pieces      []assembly // by transfer slot
+	keeper      keeper
 
 	ack      ack
 	started  bool     // a packet of this epoch has been taken
@@ -56,6 +58,7 @@ type replicated struct {
 
 	parent   *replicated
 	children int
+	bytes    int // its part of Replica.bytes
 	proto    *prototype
 	fields   fields
 }
@@ -177,4 +180,4 @@ func (r *Replica) Owns(e ecs.Entity) bool {
 	return c != nil && c.is(copyPrivate) && (!c.is(copyBehind) || r.keeper.holds(c))
 }
 
-var errTooMany = errors.New("more entities than MaxReplicaEntities")
+var errTooMany = errors.New("more than MaxReplicaEntities or MaxReplicaBytes")

@@ -108,7 +108,7 @@ func (r *Replica) disown(parent *replicated) {
 }
 
 func (r *Replica) enter(next *wholeRecord) error {
-	if len(r.copies) >= MaxReplicaEntities {
+	if r.live >= MaxReplicaEntities {
 		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
 	}
 	c := r.newCopy(next.remote)
@@ -178,6 +178,10 @@ func (r *Replica) showPose(c *replicated) {
 
 // showNext makes r.next the copy's fields, and shows those of r.affected's components that differ.
 func (r *Replica) showNext(c *replicated, fresh bool) error {
+	size := len(r.next.data) + len(c.proto.fields.data)
+	if r.bytes, c.bytes = r.bytes-c.bytes+size, size; r.bytes > MaxReplicaBytes {
+		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
+	}
 	old, state := layered{&c.fields, c.proto, r.schema}, layered{&r.next, c.proto, r.schema}
 	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	for _, typ := range r.affected {

@@ -1,6 +1,10 @@
 package replication
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/pvs"
+)
 
 // An outcome is what became of an attempt to pay a debt.
 type outcome uint8
@@ -19,7 +23,9 @@ func (w *worker) payDebts() {
 		return
 	}
 	heap, waiting := debtHeap(p.debts), w.waiting[:0]
-	heap.init(now)
+	heap.init(now, p.viewersYield)
+	// Viewers that take a whole update give way in the next, so that even they starve nothing.
+	servedOthers := false
 	w.overdraft = true
 serve:
 	for len(heap) > 0 {
@@ -28,7 +34,9 @@ serve:
 			heap = heap.pop()
 			continue
 		}
-		switch w.pay(k) {
+		result := w.pay(k)
+		servedOthers = servedOthers || result != broke && heap[0].priority != pvs.ViewerPriority
+		switch result {
 		case paid:
 			k.flags &^= queued
 			heap = heap.pop()
@@ -44,6 +52,7 @@ serve:
 			break serve
 		}
 	}
+	p.viewersYield = !servedOthers && len(heap) > 0
 	p.debts, w.waiting = append(heap, waiting...), waiting
 }
 
@@ -101,9 +110,9 @@ func (w *worker) sendLeave(k *known) outcome {
 }
 
 func (p *Peer) subject(k *known) subject {
-	who := subject{index: k.index(), private: k.is(ownersCopy)}
+	who := subject{index: k.index(), private: k.is(ownersCopy), floor: k.reset}
 	if p.source.motions[who.index].is(hasCustom) {
-		who.custom, who.floor = &p.customs[who.index].fields, k.reset
+		who.custom = &p.customs[who.index].fields
 	}
 	return who
 }

@@ -34,6 +34,7 @@ type Source struct {
 	transforms *ecs.Store[ecs.Transform]
 	columns    []column
 	byStore    map[ecs.ComponentID]*componentType
+	filtered   map[*componentType]bool
 	anyCustom  bool
 
 	now     stamp
@@ -43,8 +44,10 @@ type Source struct {
 	prototypes []*prototype // by id
 	byLabel    map[*ecs.Prototype]*prototype
 
-	removals []removal
-	noticed  []uint32
+	removals   []attachment
+	postponed  []attachment
+	postponing bool
+	noticed    []uint32
 	// forgotten lists the transforms that the audit caught, which the index has yet to hear of.
 	forgotten []ecs.Entity
 	bulletin  bulletin
@@ -65,7 +68,8 @@ type Source struct {
 	prefetched uint32 // keeps the compiler from dropping reads that only warm the cache
 }
 
-type removal struct {
+// An attachment is one component of one entity.
+type attachment struct {
 	entity    ecs.Entity
 	component *componentType
 }
@@ -88,6 +92,7 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 		transforms: ecs.StoreOf[ecs.Transform](w),
 		columns:    columns,
 		byStore:    map[ecs.ComponentID]*componentType{},
+		filtered:   map[*componentType]bool{},
 		prototypes: []*prototype{{}},
 		byLabel:    map[*ecs.Prototype]*prototype{},
 	}
@@ -101,7 +106,7 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	s.pool.start(s, cfg.Workers)
 	w.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
 		if c := s.byStore[id]; c != nil {
-			s.removals = append(s.removals, removal{e, c})
+			s.removals = append(s.removals, attachment{e, c})
 		}
 	}})
 	return s, nil
@@ -122,6 +127,8 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 	switch {
 	case c == nil:
 		return fmt.Errorf("replication: can't filter %T: it is not a networked component", *new(T))
+	case s.filtered[c]:
+		return fmt.Errorf("replication: %s has a filter already", c.name)
 	case s.now.tick != 0:
 		return fmt.Errorf("replication: can't filter %s after the first tick", c.name)
 	}
@@ -132,7 +139,7 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 		}
 		return allowed
 	})
-	s.anyCustom = true
+	s.anyCustom, s.filtered[c] = true, true
 	return nil
 }
 
@@ -140,7 +147,7 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 // Send, and ends the world's tick. Call it in place of [ecs.World.EndTick].
 //
 // The error joins an [EntityError] for each entity that could not be sent as it
-// is. Such an entity keeps its last good state, and all else is unharmed.
+// is. The component at fault keeps its last good state, and all else is unharmed.
 func (s *Source) EndTick() error {
 	s.world.Flush()
 	s.commit()

@@ -32,8 +32,13 @@ type worker struct {
 	waiting        []debt
 }
 
-// typicalDebtBytes sizes the part of the budget that is set aside for debts.
-const typicalDebtBytes = 24
+// Up to a quarter of the budget is set aside for debts. If the shared records don't
+// fit in the rest, they become debts too, and everything goes by priority. A larger
+// share would let the repairs of one lost packet push a crowd off the fast path.
+const (
+	debtShare        = 4
+	typicalDebtBytes = 24
+)
 
 func (w *worker) observeAndUpdate(p *Peer) {
 	w.observe(p)
@@ -61,7 +66,7 @@ func (w *worker) update(p *Peer) {
 		w.closePacket()
 	default:
 		w.openPacket()
-		if w.sharedFits(w.budget - min(w.budget/2, len(p.debts)*typicalDebtBytes)) {
+		if w.sharedFits(w.budget - min(w.budget/debtShare, len(p.debts)*typicalDebtBytes)) {
 			w.copyShared()
 		} else {
 			w.oweShared()
@@ -75,7 +80,7 @@ func (w *worker) update(p *Peer) {
 	for _, end := range w.ends {
 		w.packets, from = append(w.packets, w.buf[from:end:end]), end
 	}
-	p.Charge(len(w.buf) + len(w.ends)*p.cfg.Overhead)
+	p.pace.credit -= float64(len(w.buf) + len(w.ends)*p.cfg.Overhead)
 	p.stats.Packets += uint64(len(w.ends))
 	p.stats.Bytes += uint64(len(w.buf))
 	if len(s.tallies) > 0 {
@@ -91,13 +96,13 @@ func (w *worker) updateFully() {
 	w.openPacket()
 	w.copyShared()
 	for {
-		wasStreaming := p.unstreamed > 0
+		wasStreaming := p.streams()
 		w.payDebts()
 		w.closePacket()
 		progress := p.flight.packets.len() > 0
 		p.flight.heard = p.flight.next
 		p.settle()
-		if !progress || len(p.debts) == 0 && !wasStreaming {
+		if done := !progress || len(p.debts) == 0; done && wasStreaming == p.streams() {
 			return
 		}
 		w.openPacket()
@@ -107,7 +112,7 @@ func (w *worker) updateFully() {
 func (w *worker) openPacket() {
 	p, now := w.peer, w.source.now
 	w.open, w.start, w.placement = sentPacket{sequence: p.flight.next, tick: now.tick}, len(w.buf), noPlacement
-	w.buf = append(w.buf, p.epoch<<epochShift|flag(p.unstreamed > 0, headerStreams)|byte(now.width-1))
+	w.buf = append(w.buf, p.epoch<<epochShift|flag(p.streams(), headerStreams)|byte(now.width-1))
 	w.buf = binary.LittleEndian.AppendUint16(w.buf, uint16(w.open.sequence))
 	w.buf = binary.LittleEndian.AppendUint32(w.buf, uint32(now.tick))
 	w.budget -= headerLen + p.cfg.Overhead

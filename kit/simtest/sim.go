@@ -69,6 +69,7 @@ func New(cfg Config, register ...func(*replication.Registry)) (*Sim, error) {
 	}
 	server := cfg.Server
 	server.Net.Rand, server.Replication.Audit = s.entropy, !cfg.NoAudit
+	server.LinkSeed = cfg.Seed
 	// Workers would race for the simulated link's dice.
 	server.Replication.Workers = 1
 	if server.OnError == nil {
