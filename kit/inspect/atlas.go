@@ -11,7 +11,7 @@ const (
 	// maxLocated bounds the entities that one request finds the places of, and
 	// maxMarks those that it is sent. A larger world arrives over several requests.
 	maxLocated = 1 << 14
-	maxMarks   = 1 << 16
+	maxMarks   = 1 << 15
 	// maxKinds bounds the legend. The prototypes after that share one entry.
 	maxKinds = 1 << 13
 )
@@ -198,7 +198,8 @@ func rounded(v float64) float64 {
 }
 
 func (a *atlas) kindOf(e ecs.Entity) uint16 {
-	proto, name := a.world.PrototypeOf(e), ""
+	var name string
+	proto := a.world.PrototypeOf(e)
 	if proto != nil {
 		name = proto.Name()
 	} else {

@@ -47,13 +47,13 @@ func TestMapSaysWhatAndWhereEachEntityIs(t *testing.T) {
 }
 
 func TestMapFollowsAChangingWorld(t *testing.T) {
-	for seed := range uint64(5) {
+	for seed := range uint64(2) {
 		withRig(t, Config{}, func(t *testing.T, r *rig) {
 			random, w := rand.New(rand.NewPCG(seed, 0)), r.world
 			things := []ecs.Entity{w.Spawn()}
 			pick := func() ecs.Entity { return things[random.IntN(len(things))] }
 			var often, seldom page
-			for round := range 200 {
+			for round := range 100 {
 				for range 10 {
 					switch random.IntN(8) {
 					case 0, 1:

@@ -207,17 +207,27 @@ export class MapView {
       .sort((a, b) => a.selected - b.selected);
     Object.assign(pen, { strokeStyle: "#0b0f15", lineWidth: 3, lineJoin: "round", textAlign: "center" });
     for (const { client, at, selected } of shown) {
-      const alpha = this.alphaOf(client.entity);
-      pen.globalAlpha = Math.max(alpha, 0.45);
+      pen.globalAlpha = Math.max(this.alphaOf(client.entity), 0.45);
       pen.fillStyle = selected ? accent : playerColor;
       circle(pen, at, selected ? radius + 1 : radius).stroke();
       pen.fill();
-      if (selected || (alpha === 1 && (shown.length <= maxLabels || (this.client && this.camera.zoom > 7)))) {
-        pen.strokeText(client.name, at[0], at[1] - radius - 7);
-        pen.fillText(client.name, at[0], at[1] - radius - 7);
-      }
     }
     pen.globalAlpha = 1;
+    const named = shown.filter(({ client, selected }) => selected || this.alphaOf(client.entity) === 1).reverse();
+    drawNames(pen, named.length <= maxLabels ? named : named.filter(({ selected }) => selected), radius + 7);
+  }
+}
+
+// drawNames leaves out a name that would cover an earlier one.
+function drawNames(pen, players, rise) {
+  const drawn = [];
+  for (const { client, at: [left, top], selected } of players) {
+    const half = pen.measureText(client.name).width / 2;
+    if (drawn.some((d) => Math.abs(d.top - top) < 12 && Math.abs(d.left - left) < d.half + half + 3)) continue;
+    drawn.push({ left, top, half });
+    pen.fillStyle = selected ? accent : playerColor;
+    pen.strokeText(client.name, left, top - rise);
+    pen.fillText(client.name, left, top - rise);
   }
 }
 
