@@ -121,7 +121,8 @@ func TestInBrowser(t *testing.T) {
 	b.await("#systems .legend", `^pulse[\d.]+ .s$`)
 	b.await("#bytes .legend", `Body[1-9]\d* B/s`)
 	b.await("#events .legend", `^Ping out90 B/s$`)
-	require.NoError(t, r.sim.Server().Do(t.Context(), func() { session.Peer().Charge(1 << 30) }))
+	// A client is owed the changes of the ticks between its updates.
+	require.NoError(t, r.sim.Server().Do(t.Context(), func() { session.Conn().SetUpdateRate(1) }))
 	b.await("#owed", "^Owed:<i>Beacon</i> "+beacon.String()+"$")
 	injected, err := chromedp.Run(b.ctx, chromedp.Evaluate[int](`document.querySelectorAll("b, aside img, i:not(:empty)").length`))
 	require.NoError(t, err)

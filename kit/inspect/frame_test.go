@@ -41,8 +41,8 @@ func TestClientSeesAndIsOwed(t *testing.T) {
 			assert.Equal(t, why.Visible(), detail.SeenBy == 1)
 		}
 
-		session.Peer().Charge(1 << 30)
-		r.move(near, 2, 0)
+		// This takes many ticks of the client's rate.
+		ecs.StoreOf[testgame.Blob](r.world).Set(near, testgame.Blob{Data: make([]byte, 500_000)})
 		r.step(1)
 		assert.Equal(t, []uint32{near.Index()}, ask(me).Client.Owed)
 
