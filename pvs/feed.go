@@ -1,6 +1,9 @@
 package pvs
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // A Feed is the index as package replication reads it: by entity index and by
 // bucket, so that the cost of a tick follows what changed. Games don't need it.
@@ -41,6 +44,15 @@ type Touch struct {
 	From  Bucket // where it was when the tick began
 }
 
+// A Move is a transform that was dirtied in this tick.
+type Move struct {
+	ecs.Transform
+	Index uint32
+	// Bucket spares most movers a call of Announce: unless it is Nowhere, the
+	// entity is public in this bucket, and there is nobody to poke.
+	Bucket Bucket
+}
+
 // A ViewChange is what one Update did to a view.
 type ViewChange struct {
 	Gained, Lost []Run
@@ -54,7 +66,9 @@ type ViewChange struct {
 func (f Feed) Update() []Touch {
 	f.ix.fedAt = f.ix.world.Tick()
 	f.ix.catchUp()
-	for _, v := range f.ix.views[1:] {
+	views := f.ix.views[1:]
+	for i, v := range views {
+		f.ix.expectViews(views[i+1:])
 		if v != nil {
 			v.update()
 		}
@@ -76,6 +90,9 @@ func (f Feed) Audit() (forgotten []ecs.Entity) {
 	}
 	return forgotten
 }
+
+// Moves returns the moves as of the last Update.
+func (f Feed) Moves() []Move { return f.ix.moves }
 
 // Done forgets the touches and pokes.
 func (f Feed) Done() {
@@ -128,14 +145,26 @@ func (f Feed) Owns(v *View, i uint32) bool { return f.ix.nodes[i].owner == v.slo
 
 // AppendMembers appends the entities that are filed in the runs, parents first.
 func (f Feed) AppendMembers(dst []uint32, runs []Run) []uint32 {
+	ix, first := f.ix, len(dst)
+	follow := func(link uint32) {
+		if link != 0 {
+			prefetch.Hint(&ix.nodes[link-1])
+			dst = append(dst, link-1)
+		}
+	}
+	// The chains are walked side by side, so that their cache misses overlap.
 	for _, r := range runs {
 		for b := r.First; b < r.End; b++ {
-			for i := range f.ix.members(b) {
-				if n := &f.ix.nodes[i]; n.is(isFrame) || !n.is(parental) {
-					dst = append(dst, i)
-				} else {
-					dst = f.ix.appendSubtree(dst, n.entity)
-				}
+			follow(*ix.head(b))
+		}
+	}
+	for k := first; k < len(dst); k++ {
+		follow(ix.nodes[dst[k]].next)
+	}
+	for _, i := range dst[first:] {
+		if n := &ix.nodes[i]; n.flags&(parental|isFrame) == parental {
+			for child := range ix.world.Children(n.entity) {
+				dst = ix.appendSubtree(dst, child)
 			}
 		}
 	}

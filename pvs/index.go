@@ -20,6 +20,7 @@ type Index struct {
 	nodes    []node   // by entity index
 	previous []uint32 // likewise: the link back in its bucket
 	pending  []uint32
+	moves    []Move
 	touches  []Touch
 
 	space      *frame // the default one

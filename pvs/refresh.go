@@ -1,6 +1,9 @@
 package pvs
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // sync brings the index up to date in mid-tick, at the cost of what changed since the last time.
 func (ix *Index) sync() {
@@ -20,11 +23,24 @@ func (ix *Index) catchUp() {
 		ix.markPending(e)
 	}
 	ix.refreshPending()
+	moves := ix.moves[:0]
 	for e, t := range ix.transforms.Changed() {
-		if n := &ix.nodes[e.Index()]; !n.is(anchor) || !ix.holds(n.cell, t.Pos) {
-			ix.moved(e, t)
+		moves = append(moves, Move{Transform: *t, Index: e.Index()})
+	}
+	for k := range moves {
+		if ahead := k + prefetch.Distance; ahead < len(moves) {
+			prefetch.Hint(&ix.nodes[moves[ahead].Index])
+		}
+		m := &moves[k]
+		n := &ix.nodes[m.Index]
+		if !n.is(anchor) || !ix.holds(n.cell, m.Pos) {
+			ix.moved(n.entity, &m.Transform)
+		}
+		if m.Bucket = Nowhere; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
+			m.Bucket = n.home
 		}
 	}
+	ix.moves = moves
 }
 
 // holds reports whether an entity that is filed in c may stay there when at p.

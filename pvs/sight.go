@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // A sight is the chunks of one frame that a viewer covers. It covers the frame's own entity too.
@@ -28,10 +29,24 @@ type viewScratch struct {
 	within []ecs.Entity
 }
 
+// expectViews starts to load what the next few updates will read, a step further for the nearer.
+func (ix *Index) expectViews(next []*View) {
+	if len(next) < 3 || next[0] == nil || next[1] == nil || next[2] == nil {
+		return
+	}
+	prefetch.All(next[2])
+	prefetch.Start(next[1].viewers)
+	for i := range next[0].viewers {
+		w := &next[0].viewers[i]
+		prefetch.Start(w.sights)
+		prefetch.Hint(&ix.nodes[w.entity.Index()])
+	}
+}
+
 // update moves the view to where its viewers now are, and records what that changed.
 func (v *View) update() {
 	ix := v.index
-	fresh := v.spans == nil
+	fresh := len(v.spans) == 0
 	v.change = ViewChange{Gained: v.change.Gained[:0], Lost: v.change.Lost[:0], Jumped: fresh}
 	rights := v.asked
 	rights.all = (rights.all || ix.cfg.Disabled) && !rights.none
@@ -231,7 +246,17 @@ func maskOf(spans []span, id stripID) uint16 {
 	return 0
 }
 
-func (v *View) covers(b Bucket) bool { return maskOf(v.spans, b.strip())>>(b%StripLen)&1 != 0 }
+func (v *View) covers(b Bucket) bool {
+	lo, hi := 0, len(v.runs)
+	for lo < hi {
+		if mid := (lo + hi) / 2; v.runs[mid].End <= b {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	return lo < len(v.runs) && v.runs[lo].First <= b
+}
 
 // appendRuns appends the buckets that are in spans but not in except.
 func appendRuns(runs []Run, spans, except []span) []Run {

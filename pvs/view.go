@@ -61,6 +61,10 @@ func (ix *Index) NewView() (*View, error) {
 		opened:  map[ecs.Entity]bool{},
 		owned:   map[ecs.Entity]bool{},
 	}
+	// Room for a usual view, so that none of these grows in the middle of play.
+	const usual = 24
+	v.spans, v.runs = make([]span, 0, usual), make([]Run, 0, usual)
+	v.change = ViewChange{Gained: make([]Run, 0, usual), Lost: make([]Run, 0, usual)}
 	ix.views[slot] = v
 	return v, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -40,10 +41,18 @@ func (s *Source) commit() {
 	s.commitComponents(all)
 	// Transforms come last, so that one that only moved is published while it is still in the cache.
 	perUnit := 1 / s.schema.step
-	s.prefetchMotions()
-	for e, t := range s.transforms.Changed() {
-		if m := &s.motions[e.Index()]; s.commitTransform(e, m, t, perUnit) {
-			s.publish(e.Index(), m)
+	moves := s.feed.Moves()
+	for k := range moves {
+		if ahead := k + prefetch.Distance; ahead < len(moves) {
+			prefetch.Hint(&s.motions[moves[ahead].Index])
+		}
+		mv := &moves[k]
+		switch m := &s.motions[mv.Index]; {
+		case !s.commitTransform(mv.Index, m, &mv.Transform, perUnit):
+		case mv.Bucket != pvs.Nowhere:
+			s.publishIn(mv.Bucket, true, mv.Index, m)
+		default:
+			s.publish(mv.Index, m)
 		}
 	}
 	if all || s.audit {
@@ -55,16 +64,6 @@ func (s *Source) commit() {
 		}
 	}
 	s.bulletin.seal()
-}
-
-// prefetchMotions reads a word of each mover's motion. In so short a loop the
-// cache misses overlap; met one by one among the real work, they would cost more than all of it.
-func (s *Source) prefetchMotions() {
-	motions, sum := s.motions, uint32(0)
-	for e := range s.transforms.Changed() {
-		sum += motions[e.Index()].generation
-	}
-	s.prefetched = sum
 }
 
 // notice lists entity i for publishing.
@@ -128,10 +127,10 @@ func (s *Source) hasChildren(e ecs.Entity) bool {
 }
 
 // commitTransform reports whether the pose changed.
-func (s *Source) commitTransform(e ecs.Entity, m *motion, t *ecs.Transform, perUnit float64) bool {
+func (s *Source) commitTransform(i uint32, m *motion, t *ecs.Transform, perUnit float64) bool {
 	p, ok := quantise(t, perUnit)
 	if !ok {
-		s.report(e, "Transform", "", fmt.Errorf("%v is %w", *t, ErrBadTransform))
+		s.report(s.feed.Entity(i), "Transform", "", fmt.Errorf("%v is %w", *t, ErrBadTransform))
 		return false
 	}
 	old, now := m.pose(), s.now.tick
@@ -155,7 +154,7 @@ func (s *Source) commitUndirtiedTransforms(perUnit float64, complain bool) {
 	for e, t := range s.transforms.All() {
 		m := &s.motions[e.Index()]
 		old := m.pose()
-		if _, ok := quantise(t, perUnit); !ok || !s.commitTransform(e, m, t, perUnit) {
+		if _, ok := quantise(t, perUnit); !ok || !s.commitTransform(e.Index(), m, t, perUnit) {
 			continue
 		}
 		s.publish(e.Index(), m)
@@ -173,8 +172,12 @@ func (s *Source) commitUndirtiedTransforms(perUnit float64, complain bool) {
 // publish puts an entity's change in the bulletin: as a shared record if all who
 // cover its bucket may have the same, and otherwise as a note.
 func (s *Source) publish(i uint32, m *motion) {
-	m.flags |= published
 	bucket, public := s.feed.Announce(i)
+	s.publishIn(bucket, public, i, m)
+}
+
+func (s *Source) publishIn(bucket pvs.Bucket, public bool, i uint32, m *motion) {
+	m.flags |= published
 	if bucket == pvs.Nowhere || !m.is(networked) {
 		return
 	}
@@ -201,7 +204,7 @@ func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
 		since = m.versions[1] // the edits of a hidden change are not for repeating
 	}
 	if mv, ok := s.now.moveOf(m, i, since, m.fieldsTick); ok {
-		b.records.add(bucket, sharedRecord{index: i, len: uint16(mv.len), low: uint32(mv.bytes), high: uint32(mv.bytes >> 32)})
+		b.records.add(bucket, sharedRecord{i<<8 | uint32(mv.len), uint32(mv.bytes), uint32(mv.bytes >> 32)})
 		return true
 	}
 	start := len(b.patches)
@@ -212,6 +215,6 @@ func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
 			return false
 		}
 	}
-	b.records.add(bucket, sharedRecord{index: i, len: uint16(len(b.patches) - start), patch: true, low: uint32(start)})
+	b.records.add(bucket, sharedRecord{i << 8, uint32(start), uint32(len(b.patches) - start)})
 	return true
 }

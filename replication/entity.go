@@ -56,9 +56,10 @@ func (m *motion) pose() pose            { return pose{m.x, m.y, m.angle} }
 // advance makes now a version.
 func (m *motion) advance(now ecs.Tick) {
 	if m.versions[0] != now {
-		m.gaps = [...]uint8{uint8(min(m.versions[1]-m.versions[2], math.MaxUint8)), m.gaps[0], m.gaps[1]}
-		m.versions = [...]ecs.Tick{now, m.versions[0], m.versions[1]}
-		m.travels = [...]uint8{0, m.travels[0], m.travels[1], m.travels[2], m.travels[3]}
+		g, v, t := &m.gaps, &m.versions, &m.travels
+		g[0], g[1], g[2] = uint8(min(v[1]-v[2], math.MaxUint8)), g[0], g[1]
+		v[0], v[1], v[2] = now, v[0], v[1]
+		t[0], t[1], t[2], t[3], t[4] = 0, t[0], t[1], t[2], t[3]
 	}
 }
 

@@ -77,6 +77,7 @@ func (p *Peer) settle() {
 
 		age := f.heard - 1 - packet.sequence
 		if age == 0 || p.cfg.Lossless || f.earlier>>(age-1)&1 != 0 {
+			p.expectRecords(records)
 			for _, r := range records {
 				p.received(r, packet)
 			}

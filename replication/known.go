@@ -72,6 +72,14 @@ const minKnownSlots = 16
 
 func (t *knownTable) home(key uint32) uint32 { return key * 0x9E3779B1 >> t.shift }
 
+// homeOf is the slot where the search for an index starts, or nil.
+func (t *knownTable) homeOf(index uint32) *known {
+	if len(t.slots) == 0 {
+		return nil
+	}
+	return &t.slots[t.home(index+1)]
+}
+
 func (t *knownTable) find(index uint32) *known {
 	if t.len == 0 {
 		return nil

@@ -1,6 +1,9 @@
 package replication
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // observe brings what a peer is owed up to this tick. It looks only at the
 // entities that the bulletin or the index points out.
@@ -32,10 +35,15 @@ func (w *worker) observe(p *Peer) {
 			suspects = append(suspects, s.bulletin.notes.sorted[st.from:st.to]...)
 		}
 	}
-	for _, i := range suspects {
+	queuedBefore := len(p.debts)
+	for k, i := range suspects {
+		if k%prefetch.Distance == 0 {
+			p.expectSuspects(suspects[k:min(k+prefetch.Distance, len(suspects))])
+		}
 		p.reconsider(i, change.Jumped)
 	}
 	w.suspects = suspects
+	p.expectWholes(queuedBefore)
 	if change.Jumped {
 		p.jumpedAt = p.flight.next
 		p.rerankDebts()
@@ -92,6 +100,7 @@ func (p *Peer) enter(k *known, spawned, jumped bool) {
 		p.unstreamed++
 	}
 	p.forgetCustoms(k)
+	prefetch.All(&p.source.details[k.index()])
 }
 
 func (p *Peer) forgetCustoms(k *known) {

@@ -64,6 +64,9 @@ type PeerStats struct {
 	Known, Owed int
 }
 
+// usualShared is room for a few packets of moves in flight, so that the queue seldom grows in play.
+const usualShared = 512
+
 // Join adds a client, which sees only what is in range of everyone until its view has a viewer.
 func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	if cfg.Send == nil {
@@ -74,6 +77,7 @@ func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 		return nil, err
 	}
 	p := &Peer{source: s, cfg: cfg, view: view, customs: map[uint32]*detail{}}
+	p.flight.shared.items = make([]uint32, 0, usualShared)
 	p.SetRate(0, 1)
 	s.peers = append(s.peers, p)
 	return p, nil

@@ -16,8 +16,8 @@ type pool struct {
 	done  sync.WaitGroup
 }
 
-// peerBatch is how many peers a worker takes at a time. Fewer than two batches are not worth a goroutine.
-const peerBatch = 16
+// peerBatch is how many peers a worker takes at a time.
+const peerBatch = 32
 
 func (pl *pool) start(s *Source, workers int) {
 	for n := range workers {
@@ -35,7 +35,7 @@ func (pl *pool) start(s *Source, workers int) {
 func (pl *pool) run(peers []*Peer, job func(*worker, *Peer)) {
 	pl.peers, pl.job = peers, job
 	pl.next.Store(0)
-	helpers := pl.helpers[:min(len(pl.helpers), max(len(peers)/peerBatch-1, 0))]
+	helpers := pl.helpers[:min(len(pl.helpers), max((len(peers)-1)/peerBatch, 0))]
 	pl.done.Add(len(helpers))
 	for _, helper := range helpers {
 		go helper()
@@ -50,7 +50,9 @@ func (pl *pool) work(w *worker) {
 		if from >= len(pl.peers) {
 			return
 		}
-		for _, p := range pl.peers[from:min(from+peerBatch, len(pl.peers))] {
+		batch := pl.peers[from:min(from+peerBatch, len(pl.peers))]
+		for i, p := range batch {
+			expectPeers(batch[i+1:])
 			pl.job(w, p)
 		}
 	}

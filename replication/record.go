@@ -38,14 +38,14 @@ func (st stamp) moveOf(m *motion, index uint32, since, floor ecs.Tick) (move, bo
 
 	// The base is the oldest version that the move is valid on.
 	base, travelled := m.versions[0], uint(0)
-	for k, step := range m.travels {
+	for k := range len(m.travels) {
 		var older ecs.Tick
 		if k+1 < exactVersions {
 			older = m.versions[k+1]
 		} else {
 			older = base - min(base, ecs.Tick(m.gaps[k+1-exactVersions]))
 		}
-		if travelled += uint(step); travelled > maxTravel || older < floor {
+		if travelled += uint(m.travels[k]); travelled > maxTravel || older < floor {
 			break
 		}
 		base = older

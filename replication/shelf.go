@@ -99,11 +99,10 @@ type bulletin struct {
 	indices []uint32
 }
 
+// A sharedRecord is three words, so that it travels in registers.
 type sharedRecord struct {
-	index uint32
-	len   uint16
-	patch bool
-	// The record itself if it is a move; else its offset in patches. Two halves keep the struct small.
+	head uint32 // the entity's index<<8, and the length of a move or 0 for a patch
+	// A move's own bytes; or a patch's offset in patches, and its length.
 	low, high uint32
 }
 
@@ -118,11 +117,11 @@ func (b *bulletin) seal() {
 	b.records.sort()
 	data, offsets, indices := b.data[:0], b.offsets[:0], b.indices[:0]
 	for _, r := range b.records.sorted {
-		offsets, indices = append(offsets, uint32(len(data))), append(indices, r.index)
-		if r.patch {
-			data = append(data, b.patches[r.low:][:r.len]...)
+		offsets, indices = append(offsets, uint32(len(data))), append(indices, r.head>>8)
+		if n := int(byte(r.head)); n == 0 {
+			data = append(data, b.patches[r.low:][:r.high]...)
 		} else {
-			data = move{uint64(r.high)<<32 | uint64(r.low), int(r.len)}.append(data)
+			data = move{uint64(r.high)<<32 | uint64(r.low), n}.append(data)
 		}
 	}
 	b.data, b.offsets, b.indices = data, append(offsets, uint32(len(data))), indices

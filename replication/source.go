@@ -61,11 +61,10 @@ type Source struct {
 	tallies []*Tally
 
 	// Scratch space.
-	changed    []ecs.Entity
-	encoded    encoded
-	differ     splice.Differ
-	script     []byte
-	prefetched uint32 // keeps the compiler from dropping reads that only warm the cache
+	changed []ecs.Entity
+	encoded encoded
+	differ  splice.Differ
+	script  []byte
 }
 
 // An attachment is one component of one entity.

@@ -85,11 +85,19 @@ func stage(w *ecs.World, walk *walk) *scene {
 		transforms.Set(entities[i], ecs.Transform{Pos: walk.at[i], Angle: walk.angles[i]})
 		mobs.Set(entities[i], Mob{Health: 100, Name: mobName(i)})
 	}
-	return &scene{players: entities[:walk.fixed], reach: fieldReach, plan: walk.plan, play: func() {
-		for _, s := range walk.steps {
-			transforms.Mut(entities[s.mob]).Pos = s.to
+	movers := make([]ecs.Entity, len(walk.steps))
+	plan := func() {
+		walk.plan()
+		for i, s := range walk.steps {
+			movers[i] = entities[s.mob]
 		}
-	}}
+	}
+	play := func() {
+		for i, e := range movers {
+			transforms.Mut(e).Pos = walk.steps[i].to
+		}
+	}
+	return &scene{players: entities[:walk.fixed], reach: fieldReach, plan: plan, play: play}
 }
 
 func buildField(w *ecs.World, o options) (*scene, error) {

@@ -1,0 +1,25 @@
+// Package prefetch asks the processor to start loading memory that will soon be needed.
+//
+// A tick visits a few thousand entities out of many, in no order, so most of its
+// time would be spent waiting on one cache miss after another. Unlike an early
+// read, a hint holds nothing up while it waits.
+package prefetch
+
+import "unsafe"
+
+// Hint starts to load the cache line at p. It changes nothing, and p may be nil.
+func Hint[T any](p *T) { hint(unsafe.Pointer(p)) }
+
+// All is Hint for every cache line of a value.
+func All[T any](p *T) {
+	const line = 64
+	for offset := uintptr(0); offset < unsafe.Sizeof(*p); offset += line {
+		hint(unsafe.Add(unsafe.Pointer(p), offset))
+	}
+}
+
+// Start is Hint for the first element that s has room for.
+func Start[T any](s []T) { hint(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// Distance is how many short iterations ahead a loop should hint.
+const Distance = 16
