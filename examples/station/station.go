@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/tickwire/tickwire"
@@ -55,6 +56,9 @@ func (f *stationFlags) run(ctx context.Context, env environment) error {
 	}
 	serverCfg := tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: env.logger()}
 	serverCfg.Net.MaxPeers = bots.MaxBots
+	// Half of the cores each, so that bots that can't keep up don't hold the server back.
+	half := max(runtime.GOMAXPROCS(0)/2, 1)
+	serverCfg.Replication.Workers, cfg.Workers = half, half
 	h, err := f.host.open(serverCfg, cfg.Seed)
 	if err != nil {
 		return err

@@ -184,12 +184,15 @@ const verifyInterval = 250 * time.Millisecond
 func (r *runner) settle(ctx context.Context) {
 	deadline := time.Now().Add(r.cfg.VerifyTimeout)
 	for ctx.Err() == nil && !r.hopeless() {
-		waiting := false
+		waiting, start := false, time.Now()
 		r.paused(func() { waiting = r.verifyOnce(ctx) })
-		if !waiting || time.Now().After(deadline) {
+		// Checking a large swarm takes seconds, in which no bot can catch up. So that time
+		// doesn't count, and the bots then get at least as long to themselves.
+		took := time.Since(start)
+		if deadline = deadline.Add(took); !waiting || time.Now().After(deadline) {
 			return
 		}
-		for again := time.After(verifyInterval); again != nil; {
+		for again := time.After(max(verifyInterval, took)); again != nil; {
 			select {
 			case a := <-r.arrivals:
 				r.arrive(a)
