@@ -262,8 +262,8 @@ type verdict struct {
 	err      error
 }
 
-// judge runs as one of the hashers. It consults the throttle only then, so
-// guesses that were sent side by side are counted as they take their turns.
+// judge runs as one of the hashers. It consults the throttle before the hash, to
+// spare it, and again after, since guesses that were sent side by side overlap.
 func (s *Service) judge(who guesser, now time.Duration, hash, password string) verdict {
 	if locked := s.throttle.lockedFor(who, now); locked > 0 {
 		return verdict{locked: locked}
@@ -272,11 +272,9 @@ func (s *Service) judge(who guesser, now time.Duration, hash, password string) v
 	if err != nil {
 		return verdict{err: err}
 	}
-	if !match {
-		s.throttle.fail(who, now)
-		return verdict{}
+	if locked := s.throttle.settle(who, now, match); locked > 0 || !match {
+		return verdict{locked: locked}
 	}
-	s.throttle.forgive(who)
 	if cost.work() < s.cfg.Cost.work() {
 		return verdict{match: true, stronger: s.cfg.Cost.hash(password)}
 	}

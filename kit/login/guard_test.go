@@ -37,7 +37,8 @@ func TestTheThrottleOutlastsAConnection(t *testing.T) {
 }
 
 func TestGuessesSentSideBySideAreThrottled(t *testing.T) {
-	s := oneServer(t, func(c *login.Config) { c.Hashers = 1 })
+	// At the default cost, the hashes take long enough to overlap.
+	s := oneServer(t, func(c *login.Config) { c.Hashers, c.Cost = 8, login.Cost{} })
 	s.create("Ada")
 	var guessers []*client
 	for range 12 {

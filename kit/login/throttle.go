@@ -39,6 +39,27 @@ func guesserAt(addr netip.Addr, key string) guesser {
 func (t *throttle) lockedFor(g guesser, now time.Duration) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return t.remaining(g, now)
+}
+
+// settle counts a guess that has been hashed. If others locked g meanwhile, it
+// returns how much longer g must wait, and the outcome must not be told.
+func (t *throttle) settle(g guesser, now time.Duration, right bool) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if wait := t.remaining(g, now); wait > 0 {
+		return wait
+	}
+	if right {
+		t.forgive(g)
+	} else {
+		t.fail(g, now)
+	}
+	return 0
+}
+
+// remaining, fail and forgive are called with mu held.
+func (t *throttle) remaining(g guesser, now time.Duration) time.Duration {
 	var wait time.Duration
 	if r := t.records[g]; r != nil && r.failures >= MaxFailures {
 		wait = max(wait, r.expires-now)
@@ -50,8 +71,6 @@ func (t *throttle) lockedFor(g guesser, now time.Duration) time.Duration {
 }
 
 func (t *throttle) fail(g guesser, now time.Duration) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	for len(t.order) > 0 && (t.order[0].expires <= now || len(t.order) >= maxThrottled) {
 		delete(t.records, t.order[0].guesser)
 		t.order = t.order[1:]
@@ -67,8 +86,6 @@ func (t *throttle) fail(g guesser, now time.Duration) {
 
 // forgive leaves the address's total alone, or a guesser could clear it with an account of its own.
 func (t *throttle) forgive(g guesser) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	if r := t.records[g]; r != nil {
 		r.failures = 0
 	}
