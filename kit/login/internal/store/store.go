@@ -132,10 +132,11 @@ func (s *Store) Uncontested(ctx context.Context, server string) (map[string]bool
 	return tokens, rows.Err()
 }
 
-// SetPassword changes a held account's password, or fails with ErrLost.
+// SetPassword changes a held account's password, or fails with ErrLost. It
+// turns away the contender, which gave the old one.
 func (s *Store) SetPassword(ctx context.Context, h Hold, passwordHash string) error {
 	result, err := s.db.ExecContext(ctx,
-		`UPDATE login_accounts SET password_hash = $1 WHERE name_key = $2 AND hold = $3`, passwordHash, h.Key, h.Token)
+		`UPDATE login_accounts SET password_hash = $1, wanted_by = '' WHERE name_key = $2 AND hold = $3`, passwordHash, h.Key, h.Token)
 	return changed(result, err, ErrLost)
 }
 

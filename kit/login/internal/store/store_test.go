@@ -122,6 +122,15 @@ func TestAChangedPasswordOutdatesALogin(t *testing.T) {
 	})
 }
 
+func TestAChangedPasswordOutdatesALoginThatIsWaiting(t *testing.T) {
+	withAda(t, func(t *testing.T, s *store.Store) {
+		require.NoError(t, s.Want(t.Context(), hold("b"), hash))
+		require.NoError(t, s.SetPassword(t.Context(), hold("a"), "new"))
+		_, err := s.Take(t.Context(), hold("b"), true)
+		assert.ErrorIs(t, err, store.ErrLost)
+	})
+}
+
 func TestRemoveFreesTheName(t *testing.T) {
 	withAda(t, func(t *testing.T, s *store.Store) {
 		assert.Empty(t, commit(t, s, store.Write{Hold: hold("a"), Remove: true}))
