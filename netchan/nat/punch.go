@@ -3,6 +3,7 @@ package nat
 import (
 	"bytes"
 	"errors"
+	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -28,6 +29,10 @@ const (
 
 	probeInterval = 100 * time.Millisecond
 	maxCandidates = 4
+	// probesPerPing is what an address gets for each probe that comes from it, if it
+	// was not given to Start. The other end could have forged a victim's.
+	probesPerPing = 3
+	unrationed    = math.MaxInt
 	// Some routers forget an idle mapping after 20 s.
 	keepAliveInterval = 10 * time.Second
 	keepAliveTimeout  = 45 * time.Second
@@ -58,14 +63,21 @@ type Puncher struct {
 
 type attempt struct {
 	token      Token
-	candidates []netip.AddrPort
+	candidates []candidate
+	ration     int            // of probes, for an address that a probe comes from
 	path       netip.AddrPort // the first address that answered
 	nextProbe  time.Time
 	expires    time.Time
 }
 
+type candidate struct {
+	addr   netip.AddrPort
+	probes int // that it may still be sent
+}
+
 // Start begins to probe the addresses at which the other end may be. It also
-// probes wherever that end's own probes come from, so the list may be empty.
+// probes wherever that end's own probes come from: three times for each, or if
+// the list is empty, as behind a relay that admits only that end, until it answers.
 // Invalid addresses are skipped, and a token that is in use changes nothing.
 func (p *Puncher) Start(now time.Time, token Token, candidates ...netip.AddrPort) error {
 	if p.byToken[token] != nil {
@@ -77,19 +89,31 @@ func (p *Puncher) Start(now time.Time, token Token, candidates ...netip.AddrPort
 	if p.byToken == nil {
 		p.byToken = make(map[Token]*attempt)
 	}
-	a := &attempt{token: token, expires: now.Add(PunchTimeout)}
-	for _, candidate := range candidates {
-		a.consider(candidate)
+	a := &attempt{token: token, ration: probesPerPing, expires: now.Add(PunchTimeout)}
+	if len(candidates) == 0 {
+		a.ration = unrationed
+	}
+	for _, addr := range candidates {
+		a.consider(addr, unrationed)
 	}
 	p.attempts, p.byToken[token] = append(p.attempts, a), a
 	return nil
 }
 
-func (a *attempt) consider(addr netip.AddrPort) {
-	if addr.IsValid() && len(a.candidates) < maxCandidates && !slices.Contains(a.candidates, addr) {
-		a.candidates = append(a.candidates, addr)
+func (a *attempt) consider(addr netip.AddrPort, probes int) {
+	if known := a.find(addr); known != nil {
+		known.probes = max(known.probes, probes)
+	} else if addr.IsValid() && len(a.candidates) < maxCandidates {
+		a.candidates = append(a.candidates, candidate{addr, probes})
 		a.nextProbe = time.Time{}
 	}
+}
+
+func (a *attempt) find(addr netip.AddrPort) *candidate {
+	if i := slices.IndexFunc(a.candidates, func(c candidate) bool { return c.addr == addr }); i >= 0 {
+		return &a.candidates[i]
+	}
+	return nil
 }
 
 // Path returns the address with which packets have gone both ways, or the zero
@@ -114,8 +138,8 @@ func (p *Puncher) Handle(now time.Time, packet socket.Packet) bool {
 	case kind == kindPing && len(p.replies) < MaxAttempts:
 		p.replies = append(p.replies, probe(kindPong, token, packet.Addr))
 		// A router that picks a port for each destination shows it only here.
-		a.consider(packet.Addr)
-	case kind == kindPong && slices.Contains(a.candidates, packet.Addr):
+		a.consider(packet.Addr, a.ration)
+	case kind == kindPong && a.find(packet.Addr) != nil:
 		if !a.path.IsValid() {
 			a.path = packet.Addr
 		}
@@ -143,8 +167,11 @@ func (p *Puncher) Tick(now time.Time, out Sender) {
 		case now.Before(a.nextProbe):
 		case !a.path.IsValid():
 			a.nextProbe = now.Add(probeInterval)
-			for _, candidate := range a.candidates {
-				packets = append(packets, probe(kindPing, a.token, candidate))
+			for i := range a.candidates {
+				if c := &a.candidates[i]; c.probes > 0 {
+					c.probes--
+					packets = append(packets, probe(kindPing, a.token, c.addr))
+				}
 			}
 		case p.KeepAlive:
 			a.nextProbe = now.Add(time.Second) // unless an answer puts it off

@@ -87,6 +87,21 @@ func TestPunchNeedsTheSameTokenAndGivesUp(t *testing.T) {
 	require.False(t, alive)
 }
 
+func TestAnAddressThatOnlyAProbeNamedIsSentLittle(t *testing.T) {
+	a, b := &end{addr: addr("198.51.100.1:1")}, &end{addr: addr("203.0.113.9:9")}
+	now, token := time.Unix(1, 0), nat.Token{1}
+	require.NoError(t, a.Start(now, token, addr("198.51.100.2:2")))
+	require.NoError(t, b.Start(now, token, a.addr))
+	require.Equal(t, 1, b.tick(now, a))
+	var out outbox
+	for range 100 {
+		a.Tick(now, &out)
+		now = now.Add(100 * time.Millisecond)
+	}
+	toB := slices.DeleteFunc(out, func(packet socket.Packet) bool { return packet.Addr != b.addr })
+	require.Len(t, toB, 4, "an answer and three probes")
+}
+
 func TestPunchLimit(t *testing.T) {
 	var p nat.Puncher
 	now := time.Unix(1, 0)
