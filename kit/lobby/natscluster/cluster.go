@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	// maxQueued bounds the records that wait to be stored, and what waits for Receive. More is dropped.
+	// maxQueued bounds the records that wait to be stored, what waits to be sent, and what waits for Receive. More is dropped.
 	maxQueued = 1 << 17
 	// maxMessage is above anything that a lobby sends.
 	maxMessage = 2048
@@ -57,6 +58,7 @@ type Cluster struct {
 	node    string
 	prefix  string
 	writes  chan write
+	outbox  chan letter
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	dropped atomic.Uint64
@@ -70,6 +72,12 @@ type write struct {
 	record []byte
 }
 
+type letter struct {
+	node    string
+	message []byte
+	posted  time.Time
+}
+
 // Connect joins the cluster, and makes the bucket if there is none. While
 // JetStream has no leader it keeps trying, until ctx ends. Afterwards it reconnects for ever.
 func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
@@ -77,7 +85,7 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 	log := cmp.Or(cfg.Logger, slog.Default())
 	options := append([]nats.Option{
 		nats.Name("tickwire lobby"), nats.NoEcho(), nats.MaxReconnects(-1), nats.ReconnectWait(retryInterval),
-		nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2),
+		nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(requestTimeout),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
 				log.Warn("lost NATS; reconnecting", "reason", err)
@@ -87,19 +95,24 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
 	}, cfg.Options...)
 	conn, err := nats.Connect(cmp.Or(cfg.URL, nats.DefaultURL), options...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		// The parser's own error quotes the URL, password and all.
+		return nil, errors.New("natscluster: connect: a URL is malformed; want nats://[USER:PASSWORD@]HOST[:PORT], with special characters %-escaped")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("natscluster: connect: %w", err)
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c := &Cluster{
 		conn: conn, node: rand.Text(), prefix: "tickwire.lobby." + cfg.Bucket + ".",
-		writes: make(chan write, maxQueued), stop: stop,
+		writes: make(chan write, maxQueued), outbox: make(chan letter, maxQueued), stop: stop,
 	}
 	if err := c.open(ctx, cfg); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err)
 	}
 	c.workers.Go(func() { c.watch(life) })
+	c.workers.Go(func() { c.publish(life) })
 	for range writers {
 		c.workers.Go(func() { c.store(life) })
 	}
@@ -167,6 +180,22 @@ func (c *Cluster) watch(ctx context.Context) {
 	}
 }
 
+// publish keeps the NATS client off the lobby's tick: it blocks while it reconnects, and when a server stops reading.
+func (c *Cluster) publish(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case l := <-c.outbox:
+			// While there is no connection the client would keep it, and deliver it when it is stale.
+			fresh := c.conn.IsConnected() && time.Since(l.posted) < requestTimeout
+			if !fresh || c.conn.Publish(c.prefix+l.node, l.message) != nil {
+				c.dropped.Add(1)
+			}
+		}
+	}
+}
+
 func (c *Cluster) store(ctx context.Context) {
 	for {
 		select {
@@ -221,8 +250,9 @@ func (c *Cluster) Put(game netchan.PublicKey, record []byte) {
 
 // Send implements lobby.Cluster.
 func (c *Cluster) Send(node string, message []byte) {
-	// While there is no connection the client would keep it, and deliver it when it is stale.
-	if !c.conn.IsConnected() || c.conn.Publish(c.prefix+cmp.Or(node, everyNode), message) != nil {
+	select {
+	case c.outbox <- letter{cmp.Or(node, everyNode), message, time.Now()}:
+	default:
 		c.dropped.Add(1)
 	}
 }

@@ -8,10 +8,12 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire"
@@ -27,10 +29,12 @@ const (
 	step      = 10 * time.Millisecond
 )
 
-func connect(t *testing.T, url string) *natscluster.Cluster {
+func connect(t *testing.T, url string, options ...nats.Option) *natscluster.Cluster {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	cluster, err := natscluster.Connect(ctx, natscluster.Config{URL: url, TTL: patience, Logger: slog.New(slog.DiscardHandler)})
+	cluster, err := natscluster.Connect(ctx, natscluster.Config{
+		URL: url, Options: options, TTL: patience, Logger: slog.New(slog.DiscardHandler),
+	})
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	return cluster
@@ -64,6 +68,55 @@ func TestNewNodesReadTheBucketAndMessagesGoToOneNode(t *testing.T) {
 
 	_, err := natscluster.Connect(t.Context(), natscluster.Config{URL: url, Bucket: "no spaces"})
 	require.ErrorContains(t, err, `bucket "no spaces"`)
+}
+
+// valve dials connections whose writes wait while it is locked, as they do when a server has stopped reading.
+type valve struct{ sync.RWMutex }
+
+type valvedConn struct {
+	net.Conn
+	valve *valve
+}
+
+func (v *valve) Dial(network, address string) (net.Conn, error) {
+	conn, err := net.Dial(network, address)
+	return valvedConn{conn, v}, err
+}
+
+func (c valvedConn) Write(data []byte) (int, error) {
+	c.valve.RLock()
+	defer c.valve.RUnlock()
+	return c.Conn.Write(data)
+}
+
+func TestAStalledNATSServerDoesNotBlockTheLobby(t *testing.T) {
+	url, stop := exampleNATS()
+	t.Cleanup(stop)
+	var v valve
+	cluster := connect(t, url, nats.SetCustomDialer(&v))
+	v.Lock()
+	defer v.Unlock()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range 100 {
+			cluster.Put(netchan.PublicKey{1}, make([]byte, 1000))
+			cluster.Send("", make([]byte, 1000))
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(10 * time.Second):
+		require.Fail(t, "Put or Send waits for the connection")
+	}
+}
+
+func TestABadURLDoesNotShowItsPassword(t *testing.T) {
+	for _, url := range []string{"nats://lobby:hunter2 x@127.0.0.1:1", "nats://lobby:hunter2/x@127.0.0.1:1"} {
+		_, err := natscluster.Connect(t.Context(), natscluster.Config{URL: url})
+		require.Error(t, err)
+		require.NotContains(t, err.Error(), "hunter2")
+	}
 }
 
 func startNATSCluster(t *testing.T) []*server.Server {
