@@ -8,7 +8,7 @@ import (
 
 // A Cluster connects the nodes of one lobby; package natscluster has one. Nodes
 // trust each other. No method may block, and each may lose, repeat or reorder
-// what it is given: heartbeats and retries make up for that.
+// what it is given: heartbeats and retries make up for that. Put and Send may keep their bytes.
 type Cluster interface {
 	// Node returns this node's name: unique in the cluster, and at most [MaxText] bytes.
 	Node() string
@@ -137,8 +137,10 @@ func (s *Server) fromNode(m message) {
 			s.send(c, &punch)
 		}
 	case *inquiry:
-		if host := s.seats[seat{game: m.game}]; host != nil {
+		if host := s.seats[seat{game: m.game}]; host != nil && host.vouches.AllowN(s.now, 1) {
 			s.send(host, &m.vouch)
+		} else if host != nil {
+			s.dropped++
 		}
 	case *ruling:
 		s.introduce(m.game, &m.verdict)

@@ -47,6 +47,7 @@ type Host struct {
 	log  *slog.Logger
 
 	// The server's hooks and its reads of the socket are on one goroutine, so these need no lock.
+	server   *tickwire.Server
 	tickets  map[events.SessionID]ticket
 	sessions map[ticket]events.SessionID
 	packets  []socket.Packet
@@ -110,7 +111,7 @@ func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig)
 // it once, before the server runs or from its goroutine.
 func (h *Host) Announce(srv *tickwire.Server) {
 	h.mu.Lock()
-	h.key = srv.Transport().Key()
+	h.server, h.key = srv, srv.Transport().Key()
 	h.game.Key, h.game.Schema = h.key.Public(), srv.Schema().Hash()
 	h.mu.Unlock()
 	for session := range srv.Sessions() {
@@ -223,11 +224,17 @@ func (h *Host) fromLobby(now time.Time, m message) {
 		_ = h.puncher.Start(now, m.token, h.link.usable(m.public)) // when it is busy, the joiner asks again
 	case *vouch:
 		answer := verdict{vouch: *m}
-		if session, member := h.sessions[m.asker]; member && session != m.target {
+		if session, known := h.sessions[m.asker]; known && session != m.target && h.playing(session) && h.playing(m.target) {
 			answer.askerSession, answer.targetTicket = session, h.tickets[m.target]
 		}
 		h.link.send(now, &answer)
 	}
+}
+
+// playing tells a member from someone who has only connected, and has yet to log in.
+func (h *Host) playing(id events.SessionID) bool {
+	session := h.server.Session(id)
+	return session != nil && session.Playing()
 }
 
 // hostSocket is what the server is given. Sending costs it nothing extra.

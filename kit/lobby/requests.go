@@ -27,6 +27,7 @@ type client struct {
 	seat         seat // zero until it is a proven host, or a player
 	local        netip.AddrPort
 	nextAnnounce time.Time
+	vouches      *rate.Limiter // nil unless it is a proven host
 
 	// A connection may claim one key, so it costs the lobby one key exchange for that.
 	claim     netchan.PublicKey
@@ -69,6 +70,9 @@ func (s *Server) serve(c *client, m message) {
 }
 
 func (s *Server) announce(c *client, m *announce) bool {
+	if m.Key == (netchan.PublicKey{}) {
+		return false
+	}
 	if c.claim == (netchan.PublicKey{}) {
 		c.claim = m.Key
 		c.challenge, _ = netchan.NewKeyChallenge(nil, m.Key, ownerPurpose(s.Key())) // nil for what is no key
@@ -86,6 +90,7 @@ func (s *Server) announce(c *client, m *announce) bool {
 			return false
 		}
 		c.limit = rate.NewLimiter(hostFactor*requestRate, hostFactor*requestBurst)
+		c.vouches = rate.NewLimiter(vouchFactor*requestRate, vouchFactor*requestBurst)
 	}
 	s.take(c, seat{game: m.Key})
 	m.Addr, c.nextAnnounce = c.peer.Addr(), s.now.Add(announceInterval)

@@ -98,7 +98,7 @@ func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 // that player's game socket receives: use the client's Transport().SendConnectionless
 // and OnRaw. The packets are not encrypted. The path stays open while both play.
 //
-// The host must have let both in, each over a route. Otherwise the error is
+// Both must be playing on the host, each over a route. Otherwise the error is
 // [ErrNotMember]; if punching fails, it is a [*PathError]. The work is done by
 // the client's ticks, so call Reach from another goroutine.
 func (r *Route) Reach(ctx context.Context, player events.SessionID) (netip.AddrPort, error) {

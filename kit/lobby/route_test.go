@@ -83,6 +83,30 @@ func TestStrangersCannotReachMembers(t *testing.T) {
 	})
 }
 
+// A game with logins lets anyone connect, and keeps them out of play until they have given a password.
+func TestASessionThatIsNotPlayingIsAStranger(t *testing.T) {
+	simulate(t, func(t *testing.T, net *internet) {
+		net.startLobby(lobbyAddr, ServerConfig{})
+		host := net.host(net.listen("198.51.100.1:27015"), "a")
+		member := net.play(net.config(net.listen("203.0.113.2:0")), Filter{}, "")
+		visitor := net.play(net.config(net.listen("203.0.113.3:0")), Filter{}, "")
+		setPlaying := func(playing bool) {
+			require.NoError(t, host.server.Do(t.Context(), func() { host.server.Session(visitor.id).SetPlaying(playing) }))
+		}
+
+		setPlaying(false)
+		_, err := visitor.Reach(t.Context(), member.id)
+		require.ErrorIs(t, err, ErrNotMember)
+		_, err = member.Reach(t.Context(), visitor.id)
+		require.ErrorIs(t, err, ErrNotMember)
+		require.Empty(t, visitor.Members())
+
+		setPlaying(true)
+		_, err = visitor.Reach(t.Context(), member.id)
+		require.NoError(t, err)
+	})
+}
+
 func TestReachFailsWithAReason(t *testing.T) {
 	simulate(t, func(t *testing.T, net *internet) {
 		net.startLobby(lobbyAddr, ServerConfig{})

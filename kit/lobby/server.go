@@ -36,6 +36,9 @@ const (
 	requestRate  = 50
 	requestBurst = 100
 	hostFactor   = 10
+	// Anyone can have a host asked about a reach. Its answers may take only half of
+	// what it may send, or they would crowd out its heartbeats.
+	vouchFactor = hostFactor / 2
 	// scanBudget bounds the games that one tick looks at for lists. Further requests are repeated by their senders.
 	scanBudget = 64 * maxScan
 

@@ -90,6 +90,35 @@ func TestAnnouncementsAreSpaced(t *testing.T) {
 	require.Len(t, host.call(&announce{listing: listing{Game: game}}), 1)
 }
 
+func TestStrangersQuestionsDoNotCrowdOutAHostsHeartbeat(t *testing.T) {
+	var network socket.Network
+	server, key := newLobby(t, &network, ServerConfig{}), newKey(t)
+	host, game := newCaller(t, &network, server, "198.51.100.1:27015"), Game{Key: key.Public()}
+	host.announce(game, key, ownerPurpose(server.Key()))
+	var strangers []*caller
+	for range hostFactor + 2 {
+		strangers = append(strangers, newCaller(t, &network, server, "198.51.100.2:0"))
+	}
+	host.now = host.now.Add(announceInterval)
+	for i, stranger := range strangers {
+		stranger.now = host.now
+		stranger.call(&attend{seat: seat{game.Key, ticket{1, byte(i)}}})
+		for range requestBurst - 1 {
+			stranger.call(&reach{target: 1})
+			for _, question := range host.tick() {
+				host.call(&verdict{vouch: *question.(*vouch)})
+			}
+		}
+	}
+	require.Equal(t, []message{&listed{addr("198.51.100.1:27015")}}, host.call(&announce{listing: listing{Game: game}}))
+}
+
+func TestClaimingNoKeyCostsNoKeyExchange(t *testing.T) {
+	var network socket.Network
+	server, c, claim := newLobby(t, &network, ServerConfig{}), new(client), new(announce)
+	require.Zero(t, testing.AllocsPerRun(10, func() { server.announce(c, claim) }))
+}
+
 func TestOtherVersionsAreToldSo(t *testing.T) {
 	var network socket.Network
 	server := newLobby(t, &network, ServerConfig{})
