@@ -1,8 +1,10 @@
 package prediction
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"log/slog"
 	"math"
 	"time"
 
@@ -17,6 +19,8 @@ type Host struct {
 	Run func(ecs.Side)
 	// Entity returns the attached entity, or zero.
 	Entity func() ecs.Entity
+	// Log defaults to [slog.Default].
+	Log *slog.Logger
 }
 
 // Stats is predict.Stats.
@@ -50,11 +54,15 @@ type Client struct {
 	frames []sentFrame // by tick
 	writer wire.Writer
 	reader wire.Reader
+	// These say whether the game has ever set an input, and ever asked for one.
+	everSet, everRead bool
+	warned            bool
 
 	tick      ecs.Tick // of the step in progress, or else of the last
 	stepping  bool
 	replaying bool
 	latched   bool
+	decoded   bool      // Inputs are this step's
 	stepped   time.Time // when the last step was taken
 	spawns    uint32    // in this step
 
@@ -71,6 +79,7 @@ type sentFrame struct {
 // NewClient makes a world, which has a replica, a client's.
 func NewClient(w *ecs.World, host Host) *Client {
 	ends := bridge.Of(w)
+	host.Log = cmp.Or(host.Log, slog.Default())
 	c := &Client{host: host, world: w, types: ends.Types, replica: ends.Replica, Inputs: ends.Types.NewInputs()}
 	if len(c.Inputs) > 0 {
 		c.Wanted, c.idle = c.types.NewInputs(), c.Inputs.encode()
@@ -151,7 +160,8 @@ func (c *Client) Commit(i int) error {
 	if size > MaxInputBytes {
 		return fmt.Errorf("a tick's inputs would take %d bytes, and the limit is %d", size, MaxInputBytes)
 	}
-	c.wanted[i] = append(c.wanted[i][:0], c.writer.Buf...)
+	zeroNonFinite(c.writer.Buf)
+	c.wanted[i], c.everSet = append(c.wanted[i][:0], c.writer.Buf...), true
 	return nil
 }
 
@@ -197,7 +207,7 @@ func (c *Client) jump(after ecs.Tick) {
 
 func (c *Client) step(side ecs.Side) {
 	c.tick++
-	c.stepping, c.latched, c.spawns = true, false, 0
+	c.stepping, c.latched, c.decoded, c.spawns = true, false, false, 0
 	c.host.Run(side)
 	c.latch()
 	c.stepping = false
@@ -211,12 +221,17 @@ func (c *Client) step(side ecs.Side) {
 
 // Latch fixes the step's inputs, and returns the entity that they are for, or zero if there is none.
 func (c *Client) Latch() ecs.Entity {
+	c.everRead = true
 	e := c.host.Entity()
 	if !c.stepping || !c.predicted.Has(e) || c.world.IsPaused(e) {
 		return ecs.Entity{}
 	}
 	// The step sees what the server will decode, so an input that is quantised causes no correction.
-	_ = c.Inputs.decode(&c.reader, c.latch()) // this build encoded them
+	// It is decoded once, as there, so what one system makes of it reaches the next.
+	if !c.decoded {
+		c.decoded = true
+		_ = c.Inputs.decode(&c.reader, c.latch()) // this build encoded them
+	}
 	return e
 }
 

@@ -53,7 +53,7 @@ func (c *Client) reconcile() {
 		}
 	}
 	if mispredicted {
-		c.Stats.MispredictedTicks++
+		c.countMisprediction()
 	}
 	// While the server is silent, a client that is past its memory only runs on.
 	if newest, _ := c.replica.Newest(); rollBack && int64(c.tick)-int64(newest) < int64(len(c.frames)) {
@@ -66,6 +66,19 @@ func (c *Client) reconcile() {
 			t.news = false
 			c.replica.Announce(t.remote)
 		}
+	}
+}
+
+// warnAfter is how many corrections it takes to suspect that the client lacks the shared systems.
+const warnAfter = 30
+
+// countMisprediction only warns, since a game may mean to act on its inputs on the server alone.
+func (c *Client) countMisprediction() {
+	c.Stats.MispredictedTicks++
+	if c.everSet && !c.everRead && !c.warned && c.Stats.MispredictedTicks >= warnAfter {
+		c.warned = true
+		c.host.Log.Warn("this client sets inputs, but none of its systems uses predict.Inputs, so each move waits " +
+			"for the server's correction: add the shared systems to the client's world too")
 	}
 }
 

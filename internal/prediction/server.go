@@ -31,6 +31,7 @@ type Server struct {
 	maxRepeat ecs.Tick
 
 	reader wire.Reader
+	writer wire.Writer
 	frames []frame
 }
 
@@ -138,7 +139,7 @@ func (p *Player) Receive(message []byte) error {
 		if f.tick <= p.current.tick || f.tick >= now && f.tick-now >= window || slot.tick == f.tick && bytes.Equal(slot.inputs, f.inputs) {
 			continue
 		}
-		if err := s.Spare.decode(&s.reader, f.inputs); err != nil {
+		if err := s.check(f.inputs); err != nil {
 			return fmt.Errorf("the input of tick %d: %w", f.tick, err)
 		}
 		if slot.set(f); slot == &p.current {
@@ -152,6 +153,21 @@ func (p *Player) Receive(message []byte) error {
 		binary.LittleEndian.PutUint32(p.receipt[stampLen:], uint32(now))
 	}
 	return nil
+}
+
+// check looks at the floats as they are once decoded, since a finite one can overflow a narrower field.
+func (s *Server) check(inputs []byte) error {
+	if err := s.Spare.decode(&s.reader, inputs); err != nil {
+		return err
+	}
+	s.writer.Reset()
+	for _, value := range s.Spare {
+		value.Write(&s.writer)
+	}
+	if zeroNonFinite(s.writer.Buf) {
+		return errNotFinite
+	}
+	return s.writer.Err()
 }
 
 // Begin picks each player's input for the tick, and sends the receipts that are due.

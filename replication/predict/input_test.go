@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"log/slog"
 	"math"
 	"strings"
 	"testing"
@@ -133,6 +134,7 @@ func TestMalformedInputsEndTheSession(t *testing.T) {
 		"no inputs in the first frame": {0, 0},
 		"cut short":                    {0, 9, 1},
 		"of another type":              {0, 1, 0xc3},
+		"with an infinite thrust":      {0, 13, 0x93, 0x92, 0xca, 0x7f, 0x80, 0, 0, 0, 0xc2, 0xc2, 0x92, 0xa0, 0xc0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, 1, link.Conditions{})
@@ -140,6 +142,66 @@ func TestMalformedInputsEndTheSession(t *testing.T) {
 			require.NoError(t, r.client.Transport().SendUnreliable(opInputs, message))
 			r.steps(5)
 			assert.ErrorContains(t, r.client.Err(), "input")
+		})
+	}
+}
+
+func TestFloatsThatAreNotFiniteBecomeZeroOnBothSides(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
+		r.control(duel.Control{Thrust: ecs.Vec2{X: bad, Y: 0.1}})
+		r.steps(20)
+	}
+	require.True(t, r.client.Connected())
+	assert.Zero(t, posOf(r.server, r.ship).X)
+	assert.Greater(t, posOf(r.server, r.ship).Y, 4.0, "the rest of the input counts")
+	assert.Zero(t, r.stats().MispredictedTicks)
+}
+
+func TestAChangeToAnInputReachesLaterSystemsOnBothSides(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	for _, w := range []*ecs.World{r.server, r.world} {
+		require.NoError(t, w.AddSystem(ecs.System{Name: "bound", Before: []string{"duel"}, Run: func(w *ecs.World) {
+			for _, in := range predict.Inputs[duel.Control](w) {
+				in.Thrust.X = min(in.Thrust.X, 0.1)
+			}
+		}}))
+	}
+	r.control(duel.Control{Thrust: ecs.Vec2{X: 1}})
+	r.steps(30)
+	assert.InDelta(t, 2.5, posOf(r.server, r.ship).X, 0.5)
+	assert.Zero(t, r.stats().MispredictedTicks)
+}
+
+func TestAClientWithoutTheSharedSystemIsToldOnce(t *testing.T) {
+	for name, test := range map[string]struct {
+		setsInput, hasSystem bool
+		warnings             int
+	}{
+		"forgotten":   {setsInput: true, warnings: 1},
+		"added":       {setsInput: true, hasSystem: true},
+		"a spectator": {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 1, link.Conditions{})
+			var log strings.Builder
+			defer slog.SetDefault(slog.Default())
+			slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+			c, err := r.Join(tickwire.ClientConfig{})
+			require.NoError(t, err)
+			if test.hasSystem {
+				require.NoError(t, duel.Setup(c.World()))
+			}
+			if test.setsInput {
+				require.NoError(t, predict.SetInput(c.World(), east))
+			}
+			r.steps(30)
+			for range 100 {
+				ecs.StoreOf[ecs.Transform](r.server).Mut(c.Session().Entity()).Pos.Y += 0.5
+				r.steps(1)
+			}
+			require.Greater(t, predict.StatsOf(c.World()).MispredictedTicks, uint64(50))
+			assert.Equal(t, test.warnings, strings.Count(log.String(), "predict.Inputs"), log.String())
 		})
 	}
 }

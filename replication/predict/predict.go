@@ -34,6 +34,7 @@ type Predicted = bridge.Predicted
 
 // SetInput sets what the client's player is doing, from the next use of [Inputs] until it is
 // set again. Call it between ticks, or from a client's system that runs before the shared ones.
+// A float that is NaN or infinite becomes zero.
 //
 // After an error the last input stands. It panics unless w is a client's world and I is an input type.
 func SetInput[I any](w *ecs.World, input I) error {
@@ -53,8 +54,8 @@ func SetInput[I any](w *ecs.World, input I) error {
 // for every attached session that is playing, and on a client for its own. Paused entities are left out.
 //
 // Each player has exactly one input on each tick. If a client's is missing, it is the last that came,
-// for up to [MaxRepeat], and then the zero value. It is the client's word, so bound what you take
-// from it. It is valid until the loop ends. Inputs panics if I is not an input type.
+// for up to [MaxRepeat], and then the zero value. Its floats are finite, but it is the client's word, so bound what you
+// take from it. It is valid until the tick ends, and later systems see changes to it. Inputs panics if I is not an input type.
 func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 	return func(yield func(ecs.Entity, *I) bool) {
 		switch role := prediction.Of(w); {
