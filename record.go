@@ -28,7 +28,8 @@ type Recording struct {
 	peer   *replication.Peer
 	events [][]byte // of this tick
 
-	started bool // it has its header
+	started  bool // it has its header
+	detached bool // the ticks no longer feed it
 }
 
 func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, error) {
@@ -46,6 +47,8 @@ func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, erro
 
 // Close ends the recording, and waits until all of it is written or ctx ends. It does not close the
 // writer. Call it on the tick's goroutine, or once the ticks have stopped, also after a failure.
+//
+// To spare a tick the wait, pass a context that has ended. Any goroutine may then call Close again, to wait.
 func (r *Recording) Close(ctx context.Context) error {
 	r.detach()
 	if err := r.tape.Close(ctx); err != nil {
@@ -55,11 +58,14 @@ func (r *Recording) Close(ctx context.Context) error {
 }
 
 func (r *Recording) detach() {
-	if i := slices.Index(r.core.recordings, r); i >= 0 {
-		r.core.recordings = slices.Concat(r.core.recordings[:i], r.core.recordings[i+1:]) // a loop may be on the old one
-		if r.peer != nil {
-			r.peer.Close()
-		}
+	if r.detached {
+		return
+	}
+	r.detached = true
+	// A loop may be on the old list.
+	r.core.recordings = slices.DeleteFunc(slices.Clone(r.core.recordings), func(o *Recording) bool { return o == r })
+	if r.peer != nil {
+		r.peer.Close()
 	}
 }
 

@@ -34,7 +34,9 @@ var (
 )
 
 const (
-	// Version covers the layout here and that of a checkpoint. The schema hash covers the state protocol.
+	// Version covers the layout here, that of a checkpoint, the state protocol, the payloads of events,
+	// and how the schema hash is made. A file names none of those but by this number, so a change to
+	// any of them needs a new one, and the old rules must be kept for reading old files.
 	Version = 1
 	// MaxBlockBytes bounds the items of one block, and so one tick or one checkpoint.
 	MaxBlockBytes = 256 << 20

@@ -203,7 +203,7 @@ func (f *file) endTick(next ecs.Tick) {
 
 func (f *file) finish() {
 	if f.deflater == nil {
-		f.err = errors.New("nothing was recorded: the client never had any state")
+		f.err = errors.New("nothing was recorded: it was closed before any state came")
 		return
 	}
 	if len(f.items) > 0 {

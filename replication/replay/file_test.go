@@ -13,9 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/tape"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/replay"
 )
@@ -57,6 +59,30 @@ func TestTheFrozenSampleStillPlays(t *testing.T) {
 	assert.Less(t, info.Bytes, info.RawBytes/2)
 }
 
+func TestAFileDependsOnTheNetworkedTypesAlone(t *testing.T) {
+	_, err := replay.Open(bytes.NewReader(sample(t)), duel.Register)
+	require.NoError(t, err, "the state protocol or the schema hash has changed: that needs a new tape.Version, "+
+		"and files of version 1 must still be read by the old rules; do not freeze the sample again")
+
+	type added struct{}
+	local := func(r *replication.Registry) { replication.RegisterLocal[added](r, "Added", ecs.TypeOptions{}) }
+	p, err := replay.Open(bytes.NewReader(sample(t)), local, duel.Register)
+	require.NoError(t, err)
+	assert.Len(t, playAll(t, p), 330)
+
+	input := func(r *replication.Registry) {
+		replication.RegisterInput(r, replication.Input[int]{
+			Name:  "Added",
+			Write: func(n *int, w *wire.Writer) { w.Int(int64(*n)) },
+			Read:  func(n *int, r *wire.Reader) { wire.ReadInt(r, n) },
+		})
+	}
+	for _, change := range []func(*replication.Registry){input, replication.PositionStep(0.5)} {
+		_, err = replay.Open(bytes.NewReader(sample(t)), duel.Register, change)
+		assert.ErrorIs(t, err, replay.ErrSchema)
+	}
+}
+
 func TestACutFilePlaysUpToTheCut(t *testing.T) {
 	file := sample(t)
 	whole, blocks := playAll(t, open(t, file)), blocksOf(t, file)
@@ -94,6 +120,14 @@ func TestDamageIsNamedAndCanBeSoughtPast(t *testing.T) {
 	}
 	require.NoError(t, p.Seek(320))
 	assert.Equal(t, want, describe(p))
+}
+
+func TestADamagedBlockHeadEndsTheFile(t *testing.T) {
+	file := sample(t)
+	file[blocksOf(t, file)[2].start+3] ^= 1
+	p := open(t, file)
+	assert.False(t, p.Info().Complete)
+	assert.Len(t, playAll(t, p), 60)
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 )
 
 // ErrSchema means that a file was recorded by a build with other networked types.
-var ErrSchema = errors.New("the replay is of another game, or another build of it")
+var ErrSchema = errors.New("the replay is of another game, or of a build with other networked types")
 
 // A Player plays a recording into a world, which gets what a client's would: entities, replication's
 // events and network events. It runs no systems. It belongs to one goroutine, and has its file to itself.

@@ -168,8 +168,13 @@ func TestAStuckDiskHoldsUpNoTick(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	require.ErrorIs(t, recording.Close(ended), context.Canceled)
+	closed := make(chan error)
+	go func() { closed <- recording.Close(t.Context()) }() // the wait is off the tick's goroutine, which goes on
+	finish := record(t, m.Server().Record)
+	m.play(10)
+	finish()
 	close(unstuck)
-	require.NoError(t, recording.Close(t.Context()))
+	require.NoError(t, <-closed)
 	assert.Len(t, playAll(t, open(t, file.Bytes())), 100)
 }
 
