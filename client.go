@@ -99,7 +99,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
 	})
 	c.inside = bridge.Of(c.world).Replica
-	c.predictor = prediction.NewClient(c.world, prediction.Host{Run: c.step, Entity: c.Entity})
+	c.predictor = prediction.NewClient(c.world, prediction.Host{Run: c.step, Entity: c.Entity, Log: c.log})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
 }

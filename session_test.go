@@ -252,7 +252,9 @@ func TestClientSilentForTwentySecondsCatchesUpWithoutAResync(t *testing.T) {
 func TestAttachingAgainTakesAnEntityBack(t *testing.T) {
 	a := newArena(t, tickwire.ServerConfig{})
 	var greeted error
-	a.srv.OnJoin(func(s *tickwire.Session) { greeted = events.Send(a.srv.Bus(), events.Seeing(s.Entity()), testgame.Notice{}) })
+	a.srv.OnJoin(func(s *tickwire.Session) {
+		greeted = events.Send(a.srv.Bus(), events.Seeing(s.Entity()), testgame.Notice{})
+	})
 	owner := a.dial(tickwire.ClientConfig{})
 	greetings := record[testgame.Notice](owner.Bus())
 	borrower := a.enter(tickwire.ClientConfig{})

@@ -180,6 +180,9 @@ func (r *Replica) applyPrototype(in *reading) error {
 	if err := r.readEntries(entries, r.prototypes[0], in.tick, paidUp); err != nil {
 		return err
 	}
+	if r.bytes += len(r.next.data); r.bytes > MaxReplicaBytes {
+		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
+	}
 	p := &prototype{id: id, label: ecs.NewPrototype(string(name)), components: slices.Clone(r.affected)}
 	p.fields.copyFrom(&r.next)
 	r.prototypes[id] = p

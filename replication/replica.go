@@ -156,7 +156,7 @@ func (r *Replica) startEpoch(epoch uint8) {
 			r.depart(c, false)
 		}
 	}
-	r.prototypes = map[uint32]*prototype{0: r.prototypes[0]}
+	r.prototypes, r.bytes = map[uint32]*prototype{0: r.prototypes[0]}, 0
 }
 
 // Tick returns the server's tick as of the newest packet, or zero before the first.
