@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -134,16 +135,38 @@ func (in *Inspector) ask(ctx context.Context, q question) (f *frame, err error) 
 // Health returns a handler that answers 200 if the server runs a tick within [Patience], and
 // 503 if it is stuck or closed. It tells nothing else, so it needs no guard.
 func Health(srv *tickwire.Server) http.Handler {
+	p := &probe{server: srv, turn: make(chan struct{}, 1)}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), Patience)
 		defer cancel()
 		w.Header().Set("Cache-Control", "no-store")
-		if err := srv.Do(ctx, func() {}); err != nil {
+		if err := p.awaitTick(ctx); err != nil {
 			unavailable(w, err)
 			return
 		}
 		fmt.Fprintln(w, "ok")
 	})
+}
+
+// A probe lets those who wait for a tick share one call, so that strangers can't crowd out the game's own.
+type probe struct {
+	server   *tickwire.Server
+	turn     chan struct{}
+	answered atomic.Uint64
+}
+
+func (p *probe) awaitTick(ctx context.Context) error {
+	before := p.answered.Load()
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if p.answered.Load() != before {
+		return nil
+	}
+	return p.server.Do(ctx, func() { p.answered.Add(1) })
 }
 
 func unavailable(w http.ResponseWriter, err error) {
