@@ -114,3 +114,11 @@ func TestAnEmptyReportStillPrints(t *testing.T) {
 	assert.Contains(t, page.String(), "0 of 0")
 	assert.Contains(t, new(bots.Report).String(), "0 of 0")
 }
+
+func TestATickRateThatWasNeverSeenMeetsNoThreshold(t *testing.T) {
+	inArena(t, func(t *testing.T, a *arena) {
+		// Play ends before any state has come.
+		_, err := a.run(bots.Config{Duration: time.Millisecond, Verify: a.compare, Thresholds: []string{"server_tick_hz < 31"}})
+		assert.ErrorContains(t, err, "server_tick_hz < 31 (it was not measured)")
+	})
+}

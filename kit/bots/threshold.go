@@ -73,7 +73,7 @@ func parseThreshold(text string) (rule, error) {
 // figure looks up a name of the form [full.|light.]KEY[.STATISTIC].
 func (r *Report) figure(name string) (value float64, measured bool, err error) {
 	if name == "server_tick_hz" {
-		return r.ServerTickHz, true, nil
+		return r.ServerTickHz, r.ServerTickHz > 0, nil
 	}
 	g := &r.All
 	if rest, ok := strings.CutPrefix(name, "full."); ok {
