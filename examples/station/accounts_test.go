@@ -75,6 +75,7 @@ func TestBotsLogInAndBansHold(t *testing.T) {
 	out := runStation(t, "bots", "-connect", addr, "-bots", "1", "-bot-name", "other", "-duration", "3s")
 	assert.Equal(t, 1, out.code)
 	assert.Contains(t, out.stderr, "Wrong password")
+	assert.Regexp(t, `Disconnects\n.*Wrong password`, out.stdout)
 
 	_, _, stderr, code := playScript(t, addr, "Spammer\nsesame\n")
 	assert.Equal(t, 1, code)

@@ -50,7 +50,7 @@ func (s *Station) RequireLogin(srv *tickwire.Server, db *login.Store, cfg login.
 	cfg.Steps, cfg.Create, cfg.OnEnter = s.creationSteps(), s.createCharacter, s.arrive
 	cfg.Load, cfg.Info = save.Options{Prototypes: s.Prototype}, publish
 	cfg.CheckName = func(name string) error {
-		if strings.EqualFold(name, "Station") {
+		if strings.EqualFold(name, announcer) {
 			return errors.New("that name is kept for announcements")
 		}
 		if len(name) > maxPlayerName {
@@ -195,6 +195,7 @@ func LoggingIn(play func(*bots.Bot) func(*ecs.World), prefix, password string, r
 		return func(w *ecs.World) {
 			if err := account.Err(); err != nil {
 				refused(err)
+				b.Fail(err)
 			} else if behave != nil {
 				behave(w)
 			}

@@ -9,6 +9,9 @@ import (
 	"github.com/tickwire/tickwire/netchan/console"
 )
 
+// announcer is the name under which the operator speaks. No player may have it.
+const announcer = "Station"
+
 // Every variable here is public, so server browsers list it among the rules.
 func (s *Station) addToConsole(c *console.Console) {
 	s.addSettings(c)
@@ -19,7 +22,7 @@ func (s *Station) addToConsole(c *console.Console) {
 		if text == "" {
 			return console.ErrUsage
 		}
-		return events.Send(s.bus, events.Everyone(), Said{Name: "Station", Text: text})
+		return events.Send(s.bus, events.Everyone(), Said{Name: announcer, Text: text})
 	}})
 }
 
