@@ -20,7 +20,13 @@ func (s *Station) Host(srv *tickwire.Server) {
 
 // WelcomeGuests gives each client a new player, for as long as it stays. A server with accounts has its own way.
 func (s *Station) WelcomeGuests(srv *tickwire.Server) {
-	srv.OnJoin(func(session *tickwire.Session) { session.Attach(s.SpawnPlayer(session.Name())) })
+	srv.OnJoin(func(session *tickwire.Session) {
+		name := session.Name()
+		if strings.EqualFold(plainText(name), announcer) {
+			name = "Guest"
+		}
+		session.Attach(s.SpawnPlayer(name))
+	})
 	srv.OnLeave(func(session *tickwire.Session, _ error) { s.world.Delete(session.Entity()) })
 }
 
