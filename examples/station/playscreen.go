@@ -87,7 +87,7 @@ func (p *screenPlayer) attach(client *tickwire.Client) (err error) {
 		return err
 	}
 	events.Receive(client.Bus(), func(_ events.SessionID, r *login.Refusal) {
-		p.answered = false
+		p.answered, p.typed = false, nil
 		p.tell(styleOf(tcell.ColorRed), r.Reason)
 	})
 	events.Receive(client.Bus(), func(_ events.SessionID, said *game.Said) {
@@ -109,8 +109,10 @@ func (p *screenPlayer) attach(client *tickwire.Client) (err error) {
 
 func (p *screenPlayer) onPrompt(prompt login.Prompt) {
 	p.prompt, p.answered, p.chatting, p.line, p.walk = prompt, false, false, "", walk{}
+	if prompt.State == login.Playing || prompt.Problem != "" {
+		p.typed = nil // a password, typed ahead for a prompt that never came, must not show, walk or speak
+	}
 	if prompt.State == login.Playing {
-		p.typed = nil // an extra password, typed ahead, must not walk or speak
 		p.tell(styleOf(tcell.ColorYellow), promptText(prompt))
 	}
 }

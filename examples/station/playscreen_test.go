@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 	"path/filepath"
 	"strings"
@@ -214,18 +215,23 @@ func TestScreenOfAnySize(t *testing.T) {
 	assert.Empty(t, d.sim.Clients())
 }
 
-func TestScreenLogsInWithThePasswordHidden(t *testing.T) {
-	t.Parallel()
+func deskAtLogin(t *testing.T) *desk {
 	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "accounts.db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
 	sim, station := newStationSim(t)
 	service, err := station.RequireLogin(sim.Server(), store, login.Config{Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
-	defer func() { assert.NoError(t, service.Close(t.Context())) }()
+	t.Cleanup(func() { assert.NoError(t, service.Close(context.Background())) })
 
 	d := sitDown(t, sim, "player")
 	d.await("What is your name?")
+	return d
+}
+
+func TestScreenLogsInWithThePasswordHidden(t *testing.T) {
+	t.Parallel()
+	d := deskAtLogin(t)
 	d.keys("Ada")
 	assert.Contains(t, d.text(), "> Ada")
 	d.keys("\nsesame") // ahead of its prompt
@@ -237,9 +243,41 @@ func TestScreenLogsInWithThePasswordHidden(t *testing.T) {
 	d.keys("e")
 	d.await("You fall asleep.")
 	d.keys("q\n")
-	require.NoError(t, sim.Await(func() bool { return d.client.Err() != nil }))
+	require.NoError(t, d.sim.Await(func() bool { return d.client.Err() != nil }))
 	assert.NoError(t, farewell(d.client.Err()))
 	for text := range d.shown {
 		require.NotContains(t, text, "sesa")
 	}
+}
+
+func TestAPasswordTypedAheadOfASetbackIsNotShown(t *testing.T) {
+	t.Parallel()
+	for name, setBack := range map[string]func(d *desk){
+		"a bad name": func(d *desk) { d.keys("!\n") },
+		"a refusal": func(d *desk) {
+			d.keys("Ada\n")
+			require.NoError(d.t, events.Send(d.sim.Server().Bus(), d.client.ID(), login.Refusal{Reason: "not now"}))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := deskAtLogin(t)
+			setBack(d)
+			for _, r := range "sesame" {
+				d.screen.InjectKey(tcell.KeyRune, r, tcell.ModNone)
+			}
+			for range game.TickRate {
+				d.step()
+				require.NotContains(t, d.text(), "sesame")
+			}
+		})
+	}
+}
+
+func TestAGuestCannotPassForAnAnnouncement(t *testing.T) {
+	t.Parallel()
+	d := sitDown(t, guestAtDesk(t).sim, "Station")
+	d.await("Carrying")
+	d.keys("\nhello\n")
+	d.await("> hello")
+	assert.Contains(t, d.text(), "<Guest> hello")
 }
