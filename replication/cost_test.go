@@ -191,6 +191,18 @@ func TestLateJoinerThatSharesAnOlderLargeRecordStillTakesDeltas(t *testing.T) {
 	assert.Less(t, r.converge(), 5)
 }
 
+func TestLargeDeltaSuitsEarlyAndLateJoinersAlike(t *testing.T) {
+	r := audited(t)
+	e := r.spawn(1, 1)
+	late := r.join()
+	r.player(0, 0)
+	r.quiesce()
+	require.NoError(t, late.peer.View().AddViewer(e, 10))
+	r.quiesce()
+	set(r.world, e, testgame.Blob{Data: make([]byte, 5000)})
+	assert.Less(t, r.converge(), 5)
+}
+
 func TestValuePastItsMaxNamesTheField(t *testing.T) {
 	r := audited(t)
 	c, e := r.player(0, 0)

@@ -193,6 +193,7 @@ type blobCache struct {
 type cachedBlob struct {
 	blob    weak.Pointer[blob]
 	spawned bool
+	floor   ecs.Tick
 }
 
 func (c *blobCache) forget(index uint32) { delete(c.blobs, index) }
@@ -204,7 +205,8 @@ func (s *Source) blobOf(who subject, since ecs.Tick, spawned bool) *blob {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if b := c.blobs[who.index].blob.Value(); b != nil && b.tick >= s.motions[who.index].noticed &&
-			b.since == since && c.blobs[who.index].spawned == spawned {
+			b.since == since && c.blobs[who.index].spawned == spawned &&
+			(since == paidUp || c.blobs[who.index].floor == who.floor) { // a delta's base depends on the floor
 			return b
 		}
 	}
@@ -218,7 +220,7 @@ func (s *Source) blobOf(who subject, since ecs.Tick, spawned bool) *blob {
 		if c.blobs == nil {
 			c.blobs = map[uint32]cachedBlob{}
 		}
-		c.blobs[who.index] = cachedBlob{weak.Make(b), spawned}
+		c.blobs[who.index] = cachedBlob{weak.Make(b), spawned, who.floor}
 	}
 	return b
 }
