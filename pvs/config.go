@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // Limits and defaults.
 const (
 	// MaxCoordinate bounds each axis of a position. An entity beyond it stays where it was last filed.
-	MaxCoordinate = 1e9
+	MaxCoordinate = feed.MaxCoordinate
 	// MinChunkSize keeps the chunk numbers of every legal position within 32 bits.
 	MinChunkSize = 0.5
 	// MaxRangeChunks bounds a viewer's range, in chunks. To see further, use [View.SeeAll].
@@ -65,9 +65,4 @@ type Visibility struct {
 	// Weight multiplies this entity's priority when not everything fits a
 	// client's budget. Zero means 1; it is held to 0.01 to 100.
 	Weight float64
-}
-
-// ValidPosition reports whether p is finite and within [MaxCoordinate].
-func ValidPosition(p ecs.Vec2) bool {
-	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate
 }

@@ -13,8 +13,7 @@ func ExampleIndex_InRadius() {
 		ecs.StoreOf[ecs.Transform](w).Set(w.Spawn(), ecs.Transform{Pos: ecs.Vec2{X: x}})
 	}
 
-	var defaultSpace ecs.Entity
-	for _, pos := range pvs.IndexOf(w).InRadius(defaultSpace, ecs.Vec2{}, 5) {
+	for _, pos := range pvs.IndexOf(w).InRadius(pvs.DefaultSpace(), ecs.Vec2{}, 5) {
 		fmt.Println("caught in the blast at", pos.X)
 	}
 	// Unordered output:

@@ -1,69 +1,55 @@
 package pvs
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
-// A Feed is the index as package replication reads it: by entity index and by
-// bucket, so that the cost of a tick follows what changed. Games don't need it.
-//
-// Each tick calls Update, then Announce for each entity whose state changed, then
-// the methods that take a view, and Done just before the tick ends. Those that take a view only
-// read, and may run on many goroutines. Slices are valid until Done.
-//
-// Whether a view sees an entity can have changed only if the entity is touched
-// and the view covers, or has just lost, its old or its new bucket; or the
-// entity is among the view's Pokes; or the view's [ViewChange] takes it in.
-type Feed struct{ ix *Index }
+// feeder is an index's [feed.Feed], where its methods are described. It keeps them off the index's API.
+type feeder struct{ ix *Index }
 
-// Feed returns the index's feed.
-func (ix *Index) Feed() Feed { return Feed{ix} }
-
-// A Bucket is a set of entities that are in range of the same views, overrides
-// for single views aside: a chunk, a map's or a grid's own entity, or Everywhere.
-type Bucket int32
-
-const (
-	// Nowhere is the bucket of an entity that is not alive.
-	Nowhere Bucket = -1
-	// Everywhere is the bucket that every view covers.
-	Everywhere Bucket = 0
-	// StripLen is how many buckets are numbered together. No [Run] crosses a multiple of it.
-	StripLen = 1 << stripShift
-
-	stripShift = 4
-)
-
-// A Run is the buckets from First up to, but not including, End.
-type Run struct{ First, End Bucket }
-
-// A Touch names an entity that was spawned, deleted, refiled or reparented, or whose rules changed.
-type Touch struct {
-	Index uint32
-	From  Bucket // where it was when the tick began
+func (f feeder) Open(w *feed.Window) (*View, error) {
+	ix := f.ix
+	slot := slices.Index(ix.views, nil)
+	if slot < 0 {
+		if slot = len(ix.views); slot > MaxViews {
+			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
+		}
+		ix.views = append(ix.views, nil)
+	}
+	v := &View{
+		index:   ix,
+		window:  w,
+		slot:    uint16(slot),
+		reshape: true,
+		opened:  map[ecs.Entity]bool{},
+		owned:   map[ecs.Entity]bool{},
+	}
+	// Room for a usual view, so that none of these grows in the middle of play.
+	const usual = 24
+	v.spans, w.Gained, w.Lost = make([]span, 0, usual), make([]feed.Run, 0, usual), make([]feed.Run, 0, usual)
+	ix.views[slot] = v
+	return v, nil
 }
 
-// A Move is a transform that was dirtied in this tick.
-type Move struct {
-	ecs.Transform
-	Index uint32
-	// Bucket spares most movers a call of Announce: unless it is Nowhere, the
-	// entity is public in this bucket, and there is nobody to poke.
-	Bucket Bucket
+func (f feeder) Close(v *View) {
+	if v.closed {
+		return
+	}
+	v.revokeAll()
+	for _, s := range v.spans {
+		f.ix.release(s.strip)
+	}
+	f.ix.views[v.slot] = nil
+	v.closed, v.rights, v.window = true, viewRights{none: true}, &feed.Window{}
+	v.viewers, v.spans = nil, nil
 }
 
-// A ViewChange is what one Update did to a view.
-type ViewChange struct {
-	Gained, Lost []Run
-	// All is set when the view's rights changed, so that any entity may be affected.
-	All bool
-	// Jumped is set when the view is new, or a viewer has been added or has teleported.
-	Jumped bool
-}
-
-// Update brings the index and every view up to date, and returns the tick's touches.
-func (f Feed) Update() []Touch {
+func (f feeder) Update() ([]feed.Touch, []feed.Move) {
 	f.ix.fedAt = f.ix.world.Tick()
 	f.ix.catchUp()
 	views := f.ix.views[1:]
@@ -73,12 +59,10 @@ func (f Feed) Update() []Touch {
 			v.update()
 		}
 	}
-	return f.ix.touches
+	return f.ix.touches, f.ix.moves
 }
 
-// Audit returns the entities whose [Visibility] was changed without Dirty, and
-// takes those changes in. Call it before Update.
-func (f Feed) Audit() (forgotten []ecs.Entity) {
+func (f feeder) Audit() (forgotten []ecs.Entity) {
 	ix := f.ix
 	ix.catchUp()
 	for e := range ix.rules.All() {
@@ -91,25 +75,11 @@ func (f Feed) Audit() (forgotten []ecs.Entity) {
 	return forgotten
 }
 
-// Moves returns the moves as of the last Update.
-func (f Feed) Moves() []Move { return f.ix.moves }
+func (f feeder) Done() { f.ix.forgetTouches() }
 
-// Done forgets the touches and pokes.
-func (f Feed) Done() {
-	f.ix.forgetTouches()
-	for _, v := range f.ix.views[1:] {
-		if v != nil {
-			v.pokes = v.pokes[:0]
-		}
-	}
-}
+func (f feeder) Entity(i uint32) ecs.Entity { return f.ix.nodes[i].entity }
 
-// Entity returns the entity with index i, or the zero entity.
-func (f Feed) Entity(i uint32) ecs.Entity { return f.ix.nodes[i].entity }
-
-// Announce returns entity i's bucket, and whether every view that covers the
-// bucket sees the entity. It pokes the entity's owner and those who override it.
-func (f Feed) Announce(i uint32) (b Bucket, public bool) {
+func (f feeder) Announce(i uint32) (b feed.Bucket, public bool) {
 	n := &f.ix.nodes[i]
 	if n.owner != 0 {
 		f.ix.views[n.owner].poke(i)
@@ -120,31 +90,31 @@ func (f Feed) Announce(i uint32) (b Bucket, public bool) {
 	return n.bucket(), n.layers == 0 && !n.is(serverOnly|guarded)
 }
 
-// Change returns what the last Update did to v.
-func (Feed) Change(v *View) *ViewChange { return &v.change }
-
-// Runs returns the buckets that v covers, or all if that is every bucket.
-func (Feed) Runs(v *View) (runs []Run, all bool) {
-	if v.rights.none {
-		return nil, false
+func (f feeder) AppendVerdicts(dst []feed.Verdict, v *View, entities []uint32) []feed.Verdict {
+	nodes := f.ix.nodes
+	for k, i := range entities {
+		if ahead := k + prefetch.Distance; ahead < len(entities) {
+			prefetch.Hint(&nodes[entities[ahead]])
+		}
+		var verdict feed.Verdict
+		if n, why := &nodes[i], v.judge(i); why.Visible() {
+			verdict = feed.Seen
+			if why != Overridden || n.is(global) {
+				verdict |= feed.Covered
+			}
+			if n.owner == v.slot {
+				verdict |= feed.Owned
+			}
+			if n.is(weighted) {
+				verdict |= feed.Weighted
+			}
+		}
+		dst = append(dst, verdict)
 	}
-	return v.runs, v.rights.all
+	return dst
 }
 
-// Pokes returns the entities that v was told of by name in this tick. They may repeat.
-func (Feed) Pokes(v *View) []uint32 { return v.pokes }
-
-// Sees reports whether v sees entity i.
-func (Feed) Sees(v *View, i uint32) bool { return v.judge(i).Visible() }
-
-// Covers reports whether v covers the bucket of entity i.
-func (f Feed) Covers(v *View, i uint32) bool { return v.rights.all || v.covers(f.ix.nodes[i].bucket()) }
-
-// Owns reports whether v owns entity i.
-func (f Feed) Owns(v *View, i uint32) bool { return f.ix.nodes[i].owner == v.slot }
-
-// AppendMembers appends the entities that are filed in the runs, parents first.
-func (f Feed) AppendMembers(dst []uint32, runs []Run) []uint32 {
+func (f feeder) AppendMembers(dst []uint32, runs []feed.Run) []uint32 {
 	ix, first := f.ix, len(dst)
 	follow := func(link uint32) {
 		if link != 0 {
@@ -171,8 +141,7 @@ func (f Feed) AppendMembers(dst []uint32, runs []Run) []uint32 {
 	return dst
 }
 
-// AppendInRange appends every entity in v's range, some perhaps twice.
-func (f Feed) AppendInRange(dst []uint32, v *View) []uint32 {
+func (f feeder) AppendInRange(dst []uint32, v *View) []uint32 {
 	if v.rights.all {
 		for e := range f.ix.world.Entities() {
 			dst = append(dst, e.Index())
@@ -187,7 +156,7 @@ func (f Feed) AppendInRange(dst []uint32, v *View) []uint32 {
 			dst = f.ix.appendSubtree(dst, e)
 		}
 	}
-	return f.AppendMembers(dst, v.runs)
+	return f.AppendMembers(dst, v.window.Runs)
 }
 
 func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {
@@ -198,9 +167,6 @@ func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {
 	return dst
 }
 
-// ViewerPriority is the [Feed.Priority] of a view's own viewers, and is above any other.
-const ViewerPriority = 1e4
-
 // Priorities are rates: what waits gains its priority on every tick, so the
 // lowest is served in the end.
 const (
@@ -210,9 +176,11 @@ const (
 	farChunks  = 16 // anything further counts as this far
 )
 
-// Priority says how much v wants entity i: a viewer most, then near before far.
-func (f Feed) Priority(v *View, i uint32) float32 {
+func (f feeder) Priority(v *View, i uint32) float32 {
 	n := &f.ix.nodes[i]
+	if n.entity.IsZero() {
+		return 1
+	}
 	home := f.ix.frameOf(n)
 	distance := int64(farChunks)
 	if home == nil || n.is(isFrame) {
@@ -220,7 +188,7 @@ func (f Feed) Priority(v *View, i uint32) float32 {
 	}
 	for _, w := range v.viewers {
 		if w.entity == n.entity {
-			return ViewerPriority
+			return feed.ViewerPriority
 		}
 		for _, s := range w.sights {
 			if s.frame == home {

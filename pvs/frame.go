@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // cell names a chunk within a frame.
@@ -50,7 +51,7 @@ func (ix *Index) cellAt(p ecs.Vec2) cell {
 
 // chunkNumber saturates short of the ends of int32, so that loops over a rect end.
 func chunkNumber(v float64) int32 {
-	const limit = math.MaxInt32 - 2*StripLen
+	const limit = math.MaxInt32 - 2*feed.StripLen
 	return int32(math.Floor(min(max(v, -limit), limit)))
 }
 
@@ -79,7 +80,7 @@ type frame struct {
 }
 
 func (f *frame) setPose(t ecs.Transform) {
-	if !ValidPosition(t.Pos) || math.IsNaN(t.Angle) || math.IsInf(t.Angle, 0) {
+	if !feed.ValidPosition(t.Pos) || math.IsNaN(t.Angle) || math.IsInf(t.Angle, 0) {
 		return
 	}
 	sin, cos := math.Sincos(t.Angle)
@@ -111,15 +112,15 @@ func (ix *Index) newFrame(e ecs.Entity) *frame {
 type strip struct {
 	frame *frame // nil when free
 	key   cell
-	refs  int              // members, and views that cover any of it
-	heads [StripLen]uint32 // the first link of each bucket
+	refs  int                   // members, and views that cover any of it
+	heads [feed.StripLen]uint32 // the first link of each bucket
 }
 
 type stripID int32
 
-func (s stripID) first() Bucket { return Bucket(s) * StripLen }
-func (b Bucket) strip() stripID { return stripID(b >> stripShift) }
-func stripKey(c cell) cell      { return cell{c.x >> stripShift, c.y} }
+func (s stripID) first() feed.Bucket { return feed.Bucket(s) * feed.StripLen }
+func stripOf(b feed.Bucket) stripID  { return stripID(b >> feed.StripShift) }
+func stripKey(c cell) cell           { return cell{c.x >> feed.StripShift, c.y} }
 
 func (ix *Index) newStrip(f *frame, key cell) stripID {
 	id := stripID(len(ix.strips))
@@ -169,7 +170,7 @@ func (ix *Index) freeIdleStrips() {
 // allocates nothing. A link is an entity's index plus 1, or 0 at the end.
 
 // members yields the entities that are filed in b directly.
-func (ix *Index) members(b Bucket) iter.Seq[uint32] {
+func (ix *Index) members(b feed.Bucket) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		for at := *ix.head(b); at != 0; at = ix.nodes[at-1].next {
 			if !yield(at - 1) {
@@ -179,10 +180,10 @@ func (ix *Index) members(b Bucket) iter.Seq[uint32] {
 	}
 }
 
-func (ix *Index) head(b Bucket) *uint32 { return &ix.strips[b.strip()].heads[b%StripLen] }
+func (ix *Index) head(b feed.Bucket) *uint32 { return &ix.strips[stripOf(b)].heads[b%feed.StripLen] }
 
 // file makes entity i a direct member of bucket b.
-func (ix *Index) file(i uint32, b Bucket) {
+func (ix *Index) file(i uint32, b feed.Bucket) {
 	n := &ix.nodes[i]
 	if n.is(filed) && n.home == b {
 		return
@@ -195,7 +196,7 @@ func (ix *Index) file(i uint32, b Bucket) {
 		ix.previous[*head-1] = i + 1
 	}
 	*head = i + 1
-	ix.strips[b.strip()].refs++
+	ix.strips[stripOf(b)].refs++
 }
 
 func (ix *Index) unfile(i uint32) {
@@ -213,8 +214,8 @@ func (ix *Index) unfile(i uint32) {
 		ix.previous[n.next-1] = previous
 	}
 	n.flags &^= filed
-	ix.release(n.home.strip())
+	ix.release(stripOf(n.home))
 }
 
 // frameOf is the frame whose chunk holds n, or that n is; nil if n has no place.
-func (ix *Index) frameOf(n *node) *frame { return ix.strips[n.home.strip()].frame }
+func (ix *Index) frameOf(n *node) *frame { return ix.strips[stripOf(n.home)].frame }

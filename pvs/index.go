@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // An Index follows a world's transforms and hierarchy, and files its entities in chunks.
@@ -20,8 +21,8 @@ type Index struct {
 	nodes    []node   // by entity index
 	previous []uint32 // likewise: the link back in its bucket
 	pending  []uint32
-	moves    []Move
-	touches  []Touch
+	moves    []feed.Move
+	touches  []feed.Touch
 
 	space      *frame // the default one
 	frames     map[uint32]*frame
@@ -42,11 +43,11 @@ type Index struct {
 
 // node is what the index knows of one entity. It is read for every move, so it is kept to half a cache line.
 type node struct {
-	entity ecs.Entity // zero while the slot is free
-	cell   cell       // of home
-	home   Bucket     // a descendant's is its filed ancestor's
-	next   uint32     // the link to the next that is filed in home
-	layers Layers     // its own and its ancestors'
+	entity ecs.Entity  // zero while the slot is free
+	cell   cell        // of home
+	home   feed.Bucket // a descendant's is its filed ancestor's
+	next   uint32      // the link to the next that is filed in home
+	layers Layers      // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
 }
@@ -73,9 +74,9 @@ const (
 func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
 
 // bucket is where n's changes are announced.
-func (n *node) bucket() Bucket {
+func (n *node) bucket() feed.Bucket {
 	if n.is(global) {
-		return Everywhere
+		return feed.Everywhere
 	}
 	return n.home
 }
@@ -121,6 +122,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 	}
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
+	*feed.Of[*View](w) = feeder{ix}
 	ix.views = []*View{ix.everyone}
 	for e := range w.Entities() {
 		ix.spawned(e)
@@ -150,7 +152,7 @@ func (ix *Index) nodeOf(e ecs.Entity) *node {
 
 func (ix *Index) spawned(e ecs.Entity) {
 	for int(e.Index()) >= len(ix.nodes) {
-		ix.nodes, ix.previous = append(ix.nodes, node{home: Nowhere}), append(ix.previous, 0)
+		ix.nodes, ix.previous = append(ix.nodes, node{home: feed.Nowhere}), append(ix.previous, 0)
 	}
 	ix.nodes[e.Index()].entity = e
 	ix.markPending(e)
@@ -176,7 +178,7 @@ func (ix *Index) deleted(e ecs.Entity) {
 	if n.owner != 0 {
 		delete(ix.views[n.owner].owned, e)
 	}
-	*n = node{home: Nowhere, flags: touched}
+	*n = node{home: feed.Nowhere, flags: touched}
 }
 
 func (ix *Index) recomposed(e ecs.Entity, c ecs.ComponentID) {
@@ -197,7 +199,7 @@ func (ix *Index) touch(i uint32) {
 	n := &ix.nodes[i]
 	if !n.is(touched) {
 		n.flags |= touched
-		ix.touches = append(ix.touches, Touch{Index: i, From: n.bucket()})
+		ix.touches = append(ix.touches, feed.Touch{Index: i, From: n.bucket()})
 	}
 	ix.pokeOverriders(i)
 }

@@ -6,11 +6,16 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
+
+// DefaultSpace stands in for a map where there is none: it is the space of the roots
+// that are not maps. It is the zero entity.
+func DefaultSpace() ecs.Entity { return ecs.Entity{} }
 
 // InBox yields the entities whose positions lie within a box, borders included,
 // with those positions. The box is in the coordinates of a map, or of the
-// default space if space is zero. Entities on that space's grids are included,
+// [DefaultSpace]. Entities on that space's grids are included,
 // and the grids themselves.
 //
 // The answer is as of the start of the loop, which may change the world freely;
@@ -25,12 +30,12 @@ func (ix *Index) InRadius(space ecs.Entity, centre ecs.Vec2, radius float64) ite
 	return ix.query(space, area{lo: centre.Sub(corner), hi: centre.Add(corner), centre: centre, radius: radius})
 }
 
-// Locate returns the map that e is on (zero for the default space) and its
+// Locate returns the map that e is on (or the [DefaultSpace]) and its
 // position there. It reports false if e is not alive or has no place.
 func (ix *Index) Locate(e ecs.Entity) (space ecs.Entity, pos ecs.Vec2, ok bool) {
 	ix.sync()
 	n := ix.nodeOf(e)
-	if n == nil || n.home == Everywhere {
+	if n == nil || n.home == feed.Everywhere {
 		return space, pos, false
 	}
 	f := ix.frameOf(n)
@@ -107,9 +112,9 @@ func (ix *Index) searchFrame(f *frame, pose ecs.Transform, lo, hi ecs.Vec2, a *a
 	}
 	for _, id := range ix.stripsIn(f, rect{stripKey(chunks.min), stripKey(chunks.max)}) {
 		s := ix.strips[id]
-		for k := range int32(StripLen) {
-			if chunks.has(cell{s.key.x<<stripShift + k, s.key.y}) {
-				for i := range ix.members(id.first() + Bucket(k)) {
+		for k := range int32(feed.StripLen) {
+			if chunks.has(cell{s.key.x<<feed.StripShift + k, s.key.y}) {
+				for i := range ix.members(id.first() + feed.Bucket(k)) {
 					ix.searchSubtree(ix.nodes[i].entity, pose, a)
 				}
 			}
@@ -127,7 +132,7 @@ func (ix *Index) shrinkReach(f *frame) {
 	}
 	f.reach, f.measured = 0, ix.world.Tick()
 	for _, id := range f.strips {
-		for k := range Bucket(StripLen) {
+		for k := range feed.Bucket(feed.StripLen) {
 			for i := range ix.members(id.first() + k) {
 				for child := range ix.world.Children(ix.nodes[i].entity) {
 					ix.extendReach(f, child, 0)

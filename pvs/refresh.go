@@ -2,6 +2,7 @@ package pvs
 
 import (
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
@@ -25,7 +26,7 @@ func (ix *Index) catchUp() {
 	ix.refreshPending()
 	moves := ix.moves[:0]
 	for e, t := range ix.transforms.Changed() {
-		moves = append(moves, Move{Transform: *t, Index: e.Index()})
+		moves = append(moves, feed.Move{Transform: *t, Index: e.Index()})
 	}
 	for k := range moves {
 		if ahead := k + prefetch.Distance; ahead < len(moves) {
@@ -36,7 +37,7 @@ func (ix *Index) catchUp() {
 		if !n.is(anchor) || !ix.holds(n.cell, m.Pos) {
 			ix.moved(n.entity, &m.Transform)
 		}
-		if m.Bucket = Nowhere; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
+		if m.Bucket = feed.Nowhere; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
 			m.Bucket = n.home
 		}
 	}
@@ -53,9 +54,9 @@ func (ix *Index) holds(c cell, p ecs.Vec2) bool {
 func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 	n := ix.nodeOf(e)
 	switch {
-	case n == nil || n.home == Everywhere:
+	case n == nil || n.home == feed.Everywhere:
 	case n.is(anchor):
-		if !ix.holds(n.cell, t.Pos) && ValidPosition(t.Pos) {
+		if !ix.holds(n.cell, t.Pos) && feed.ValidPosition(t.Pos) {
 			ix.touch(e.Index())
 			ix.fileAt(e.Index(), ix.frameOf(n), t.Pos)
 			ix.rehomeChildren(e)
@@ -69,7 +70,7 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 
 func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 	c := ix.cellAt(p)
-	ix.file(i, ix.stripAt(f, stripKey(c)).first()+Bucket(c.x&(StripLen-1)))
+	ix.file(i, ix.stripAt(f, stripKey(c)).first()+feed.Bucket(c.x&(feed.StripLen-1)))
 	ix.nodes[i].cell = c
 	f.bounds = f.bounds.hull(rect{c, c})
 }
@@ -89,7 +90,7 @@ func (ix *Index) rehomeChildren(e ecs.Entity) {
 
 // localPos is the origin for an entity without a usable position.
 func (ix *Index) localPos(e ecs.Entity) ecs.Vec2 {
-	if t := ix.transforms.Get(e); t != nil && ValidPosition(t.Pos) {
+	if t := ix.transforms.Get(e); t != nil && feed.ValidPosition(t.Pos) {
 		return t.Pos
 	}
 	return ecs.Vec2{}
@@ -169,12 +170,12 @@ func (ix *Index) place(n, parent *node) {
 		ix.makeFrame(n, in)
 	case parent == nil && !ix.transforms.Has(e):
 		ix.dropFrame(i)
-		ix.file(i, Everywhere)
+		ix.file(i, feed.Everywhere)
 	case in != nil:
 		ix.dropFrame(i)
 		n.flags |= anchor
 		t := ix.transforms.Get(e)
-		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.holds(n.cell, t.Pos) || !ValidPosition(t.Pos))
+		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.holds(n.cell, t.Pos) || !feed.ValidPosition(t.Pos))
 		if !stays {
 			ix.fileAt(i, in, ix.localPos(e))
 		}

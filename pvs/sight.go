@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
@@ -36,6 +37,7 @@ func (ix *Index) expectViews(next []*View) {
 	}
 	prefetch.All(next[2])
 	prefetch.Start(next[1].viewers)
+	prefetch.All(next[1].window)
 	for i := range next[0].viewers {
 		w := &next[0].viewers[i]
 		prefetch.Start(w.sights)
@@ -45,13 +47,13 @@ func (ix *Index) expectViews(next []*View) {
 
 // update moves the view to where its viewers now are, and records what that changed.
 func (v *View) update() {
-	ix := v.index
+	ix, win := v.index, v.window
 	fresh := len(v.spans) == 0
-	v.change = ViewChange{Gained: v.change.Gained[:0], Lost: v.change.Lost[:0], Jumped: fresh}
+	win.Gained, win.Lost, win.Reformed, win.Jumped = win.Gained[:0], win.Lost[:0], false, fresh
 	rights := v.asked
 	rights.all = (rights.all || ix.cfg.Disabled) && !rights.none
 	if v.rights.none && !rights.none || rights.all && !v.rights.all {
-		v.change.Jumped = true
+		win.Jumped = true
 	}
 	ix.scratch.within = ix.scratch.within[:0]
 
@@ -71,9 +73,9 @@ func (v *View) update() {
 
 	if fresh || rights != v.rights || !slices.Equal(v.within, ix.scratch.within) {
 		v.rights, v.within = rights, append(v.within[:0], ix.scratch.within...)
-		v.change.All = true
+		win.Reformed, win.Everything = true, rights.all
 	}
-	if v.reshape {
+	if v.reshape || win.Reformed {
 		v.reshape = false
 		v.cover()
 	}
@@ -96,7 +98,7 @@ func (v *View) look(w *viewer, n *node) {
 	if home := ix.frameOf(n); home != nil {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
-		if !ValidPosition(p) {
+		if !feed.ValidPosition(p) {
 			// It stays where it was, as far as that is still in its space.
 			for _, old := range w.sights {
 				if old.frame == space || old.frame.space == space {
@@ -113,7 +115,7 @@ func (v *View) look(w *viewer, n *node) {
 		}
 		sights = withOwnPlace(sights, n, home, space)
 		if len(w.sights) == 0 || w.sights[0].frame != sights[0].frame || !w.sights[0].chunks.has(sights[0].centre) {
-			v.change.Jumped = true
+			v.window.Jumped = true
 		}
 	}
 	same := func(a, b sight) bool { return a.frame == b.frame && a.chunks == b.chunks }
@@ -182,8 +184,8 @@ func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
 
 // cover turns the sights into buckets.
 func (v *View) cover() {
-	ix := v.index
-	spans := append(ix.scratch.spans[:0], span{Everywhere.strip(), 1})
+	ix, win := v.index, v.window
+	spans := append(ix.scratch.spans[:0], span{stripOf(feed.Everywhere), 1})
 	for _, w := range v.viewers {
 		for _, s := range w.sights {
 			spans = ix.appendSpans(spans, s)
@@ -196,9 +198,11 @@ func (v *View) cover() {
 	for _, s := range v.spans {
 		ix.release(s.strip)
 	}
-	v.change.Gained = appendRuns(v.change.Gained, spans, v.spans)
-	v.change.Lost = appendRuns(v.change.Lost, v.spans, spans)
-	v.runs = appendRuns(v.runs[:0], spans, nil)
+	if win.Runs = win.Runs[:0]; !v.rights.none {
+		win.Runs = appendRuns(win.Runs, spans, nil)
+		win.Gained = appendRuns(win.Gained, spans, v.spans)
+		win.Lost = appendRuns(win.Lost, v.spans, spans)
+	}
 	v.spans, ix.scratch.spans = append(v.spans[:0], spans...), spans
 }
 
@@ -208,8 +212,8 @@ func (ix *Index) appendSpans(spans []span, s sight) []span {
 	}
 	for y := s.chunks.min.y; y <= s.chunks.max.y; y++ {
 		for x := s.chunks.min.x; x <= s.chunks.max.x; {
-			last := min(x|(StripLen-1), s.chunks.max.x)
-			mask := (1<<(last-x+1) - 1) << (x & (StripLen - 1))
+			last := min(x|(feed.StripLen-1), s.chunks.max.x)
+			mask := (1<<(last-x+1) - 1) << (x & (feed.StripLen - 1))
 			spans = append(spans, span{ix.stripAt(s.frame, stripKey(cell{x, y})), uint16(mask)})
 			x = last + 1
 		}
@@ -246,25 +250,26 @@ func maskOf(spans []span, id stripID) uint16 {
 	return 0
 }
 
-func (v *View) covers(b Bucket) bool {
-	lo, hi := 0, len(v.runs)
+func (v *View) covers(b feed.Bucket) bool {
+	runs := v.window.Runs
+	lo, hi := 0, len(runs)
 	for lo < hi {
-		if mid := (lo + hi) / 2; v.runs[mid].End <= b {
+		if mid := (lo + hi) / 2; runs[mid].End <= b {
 			lo = mid + 1
 		} else {
 			hi = mid
 		}
 	}
-	return lo < len(v.runs) && v.runs[lo].First <= b
+	return lo < len(runs) && runs[lo].First <= b
 }
 
 // appendRuns appends the buckets that are in spans but not in except.
-func appendRuns(runs []Run, spans, except []span) []Run {
+func appendRuns(runs []feed.Run, spans, except []span) []feed.Run {
 	for _, s := range spans {
 		for mask := s.mask &^ maskOf(except, s.strip); mask != 0; {
 			first := bits.TrailingZeros16(mask)
 			end := first + bits.TrailingZeros16(^(mask >> first))
-			runs = append(runs, Run{s.strip.first() + Bucket(first), s.strip.first() + Bucket(end)})
+			runs = append(runs, feed.Run{First: s.strip.first() + feed.Bucket(first), End: s.strip.first() + feed.Bucket(end)})
 			mask &^= 1<<end - 1
 		}
 	}

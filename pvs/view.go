@@ -6,31 +6,29 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // A View is what one session may see. Changes to its viewers, layers,
 // [View.SeeAll] and [View.Suspend] take effect at the end of the tick. Any entity that it names may be deleted.
 type View struct {
-	index  *Index
-	slot   uint16
-	closed bool
-
-	viewers []viewer
+	// What every tick reads comes first, so that it takes two cache lines.
+	index   *Index
+	window  *feed.Window
+	slot    uint16
+	closed  bool
+	reshape bool       // a viewer has gone, or the view is new
 	asked   viewRights // what the game has set
 	rights  viewRights // what is in force, with the viewers' own layers
+	viewers []viewer
+	within  []ecs.Entity // the guarded places that a viewer is in
+	spans   []span       // the buckets covered, in order
 
 	overrides []ecs.Entity
 	ancestors []ecs.Entity // of the overrides
 	stale     bool         // ancestors must be worked out again
 	opened    map[ecs.Entity]bool
 	owned     map[ecs.Entity]bool
-	within    []ecs.Entity // the guarded places that a viewer is in
-
-	spans   []span // the buckets covered, in order
-	runs    []Run  // the same
-	reshape bool   // a viewer has gone, or the view is new
-	change  ViewChange
-	pokes   []uint32
 }
 
 type viewRights struct {
@@ -43,44 +41,6 @@ type viewer struct {
 	entity ecs.Entity
 	reach  float64
 	sights []sight
-}
-
-// NewView makes a view with no viewers. It fails only past [MaxViews].
-func (ix *Index) NewView() (*View, error) {
-	slot := slices.Index(ix.views, nil)
-	if slot < 0 {
-		if slot = len(ix.views); slot > MaxViews {
-			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
-		}
-		ix.views = append(ix.views, nil)
-	}
-	v := &View{
-		index:   ix,
-		slot:    uint16(slot),
-		reshape: true,
-		opened:  map[ecs.Entity]bool{},
-		owned:   map[ecs.Entity]bool{},
-	}
-	// Room for a usual view, so that none of these grows in the middle of play.
-	const usual = 24
-	v.spans, v.runs = make([]span, 0, usual), make([]Run, 0, usual)
-	v.change = ViewChange{Gained: make([]Run, 0, usual), Lost: make([]Run, 0, usual)}
-	ix.views[slot] = v
-	return v, nil
-}
-
-// Close ends the view, with its overrides and ownership. It then sees nothing.
-func (v *View) Close() {
-	if v.closed {
-		return
-	}
-	v.revokeAll()
-	for _, s := range v.spans {
-		v.index.release(s.strip)
-	}
-	v.index.views[v.slot] = nil
-	v.rights, v.change, v.pokes = viewRights{none: true}, ViewChange{All: true}, nil
-	v.closed, v.viewers, v.spans, v.runs = true, nil, nil, nil
 }
 
 // AddViewer makes the view see at least the square that reaches this far each
@@ -177,6 +137,21 @@ func (v *View) Why(e ecs.Entity) Reason {
 // Sees is short for Why(e).Visible().
 func (v *View) Sees(e ecs.Entity) bool { return v.Why(e).Visible() }
 
+// Entities yields what the view sees, by the rules of [View.Why], in order of index.
+// It costs what is in the view's range, and not what is in the world.
+func (v *View) Entities() iter.Seq[ecs.Entity] {
+	return func(yield func(ecs.Entity) bool) {
+		v.index.sync()
+		near := feeder{v.index}.AppendInRange(nil, v)
+		slices.Sort(near)
+		for _, i := range slices.Compact(near) {
+			if v.judge(i).Visible() && !yield(v.index.nodes[i].entity) {
+				return
+			}
+		}
+	}
+}
+
 func (v *View) judge(i uint32) Reason {
 	n := &v.index.nodes[i]
 	switch {
@@ -190,7 +165,7 @@ func (v *View) judge(i uint32) Reason {
 		return WrongLayer
 	case n.is(guarded) && !v.admitted(n.entity):
 		return NoAccess
-	case n.home == Everywhere:
+	case n.home == feed.Everywhere:
 		return Placeless
 	case v.rights.all:
 		return SeesAll
@@ -226,6 +201,6 @@ func (v *View) holds(e ecs.Entity) bool {
 
 func (v *View) poke(i uint32) {
 	if v.slot != 0 && !v.closed {
-		v.pokes = append(v.pokes, i)
+		v.window.Pokes = append(v.window.Pokes, i)
 	}
 }

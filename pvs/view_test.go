@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -17,13 +18,14 @@ type scene struct {
 	*ecs.World
 	t     *testing.T
 	index *pvs.Index
+	feed  feed.Feed[*pvs.View]
 }
 
 func newScene(t *testing.T, cfg pvs.Config) scene {
 	w := ecs.NewWorld()
 	index, err := pvs.NewIndex(w, cfg)
 	require.NoError(t, err)
-	return scene{w, t, index}
+	return scene{w, t, index, *feed.Of[*pvs.View](w)}
 }
 
 func (s scene) at(parent ecs.Entity, x, y float64) ecs.Entity {
@@ -38,7 +40,7 @@ func (s scene) move(e ecs.Entity, x, y float64) {
 }
 
 func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
-	v, err := s.index.NewView()
+	v, err := s.feed.Open(&feed.Window{})
 	require.NoError(s.t, err)
 	require.NoError(s.t, v.AddViewer(e, reach))
 	return v
@@ -46,10 +48,10 @@ func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
 
 // tick returns how many entities it refiled.
 func (s scene) tick() int {
-	touched := len(s.index.Feed().Update())
-	s.index.Feed().Done()
+	touches, _ := s.feed.Update()
+	s.feed.Done()
 	s.EndTick()
-	return touched
+	return len(touches)
 }
 
 var none ecs.Entity
@@ -105,13 +107,13 @@ func TestWhyGivesEachReason(t *testing.T) {
 	} {
 		assert.Equal(t, want.String(), v.Why(e).String())
 	}
-	v.Close()
+	s.feed.Close(v)
 	assert.Equal(t, pvs.Suspended, v.Why(pinned))
 }
 
 func TestDisabledLiftsRangeButNotRules(t *testing.T) {
 	s := newScene(t, pvs.Config{Disabled: true})
-	v, err := s.index.NewView()
+	v, err := s.feed.Open(&feed.Window{})
 	require.NoError(t, err)
 	far, secret := s.at(none, 1e6, 0), s.at(none, 0, 0)
 	ecs.StoreOf[pvs.Visibility](s.World).Set(secret, pvs.Visibility{Private: true})
@@ -121,7 +123,7 @@ func TestDisabledLiftsRangeButNotRules(t *testing.T) {
 	v.Own(secret, true)
 	assert.True(t, v.Sees(secret))
 	assert.Same(t, v, s.index.Owner(secret))
-	v.Close()
+	s.feed.Close(v)
 	assert.Nil(t, s.index.Owner(secret))
 }
 

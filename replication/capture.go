@@ -58,6 +58,9 @@ func (s *Source) commitComponent(e ecs.Entity, c *componentType, auditing bool) 
 	}
 
 	change := s.capture(e, c, d, col.encode(&s.encoded, e, 0), auditing)
+	if d.rare != nil && len(d.rare.logs) > 0 {
+		s.motions[i].flags |= hasLogs
+	}
 	if change&publicChange != 0 {
 		m := s.notice(i, 0)
 		m.advance(s.now.tick)

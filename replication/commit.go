@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
-	"github.com/tickwire/tickwire/pvs"
 )
 
 // maxSharedLen bounds a shared record, so that a client's packets fill well. A longer one takes the slow path.
@@ -17,7 +17,7 @@ func (s *Source) commit() {
 	first, missed := s.now.tick == 0, s.world.Tick() != s.now.tick+1
 	all := first || missed
 	s.now.tick = s.world.Tick()
-	s.bulletin.reset()
+	s.bulletin.reset(s.now.tick)
 	s.noticed = s.noticed[:0]
 
 	if s.audit {
@@ -25,9 +25,10 @@ func (s *Source) commit() {
 			s.report(e, "Visibility", "", ErrNotDirtied)
 		}
 	}
-	for _, t := range s.feed.Update() {
+	touches, moves := s.feed.Update()
+	for _, t := range touches {
 		s.restructure(t.Index)
-		if t.From != pvs.Nowhere {
+		if t.From != feed.Nowhere {
 			s.bulletin.notes.add(t.From, t.Index)
 		}
 	}
@@ -41,7 +42,6 @@ func (s *Source) commit() {
 	s.commitComponents(all)
 	// Transforms come last, so that one that only moved is published while it is still in the cache.
 	perUnit := 1 / s.schema.step
-	moves := s.feed.Moves()
 	for k := range moves {
 		if ahead := k + prefetch.Distance; ahead < len(moves) {
 			prefetch.Hint(&s.motions[moves[ahead].Index])
@@ -49,7 +49,7 @@ func (s *Source) commit() {
 		mv := &moves[k]
 		switch m := &s.motions[mv.Index]; {
 		case !s.commitTransform(mv.Index, m, &mv.Transform, perUnit):
-		case mv.Bucket != pvs.Nowhere:
+		case mv.Bucket != feed.Nowhere:
 			s.publishIn(mv.Bucket, true, mv.Index, m)
 		default:
 			s.publish(mv.Index, m)
@@ -114,8 +114,22 @@ func (s *Source) restructure(i uint32) {
 		m.flags &^= placed
 		m.x, m.y, m.angle = 0, 0, 0
 	}
-	if !parent.IsZero() || s.hasChildren(e) {
+	if s.hasChildren(e) {
 		m.flags |= networked
+		s.noteChild(i)
+	}
+	if !parent.IsZero() {
+		m.flags |= networked
+		// A parent that is not here yet is new, and will find its children itself.
+		if at := parent.Index(); int(at) < len(s.motions) {
+			s.noteChild(at)
+		}
+	}
+}
+
+func (s *Source) noteChild(parent uint32) {
+	if !s.motions[parent].is(parental) {
+		s.notice(parent, parental|newParent|noted)
 	}
 }
 
@@ -176,9 +190,9 @@ func (s *Source) publish(i uint32, m *motion) {
 	s.publishIn(bucket, public, i, m)
 }
 
-func (s *Source) publishIn(bucket pvs.Bucket, public bool, i uint32, m *motion) {
+func (s *Source) publishIn(bucket feed.Bucket, public bool, i uint32, m *motion) {
 	m.flags |= published
-	if bucket == pvs.Nowhere || !m.is(networked) {
+	if bucket == feed.Nowhere || !m.is(networked) {
 		return
 	}
 	if now := s.now.tick; m.versions[0] == now && m.barrier != now {
@@ -198,7 +212,7 @@ func (s *Source) publishIn(bucket pvs.Bucket, public bool, i uint32, m *motion) 
 	}
 }
 
-func (s *Source) share(bucket pvs.Bucket, i uint32, m *motion) bool {
+func (s *Source) share(bucket feed.Bucket, i uint32, m *motion) bool {
 	b, since := &s.bulletin, m.sharedSince(s.now.tick)
 	if !m.is(wasPublic) {
 		since = m.versions[1] // the edits of a hidden change are not for repeating

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
 )
 
 // Compare checks that a replica's world is this peer's view of the server's:
@@ -17,11 +18,11 @@ import (
 // finds a forgotten Dirty. Only a manual state is taken as the client received it.
 func (p *Peer) Compare(r *Replica) error {
 	s := p.source
-	cmp := comparison{peer: p, replica: r}
+	cmp := comparison{peer: p, replica: r, index: pvs.IndexOf(s.world)}
 	cmp.got.MapEntity = r.Remote
 	seen := 0
 	for e := range s.world.Entities() {
-		if i := int(e.Index()); i < len(s.motions) && s.motions[i].is(networked) && s.feed.Sees(p.view, e.Index()) {
+		if i := int(e.Index()); i < len(s.motions) && s.motions[i].is(networked) && p.view.Sees(e) {
 			seen++
 			if err := cmp.entity(e); err != nil {
 				return err
@@ -42,6 +43,8 @@ func (p *Peer) Compare(r *Replica) error {
 type comparison struct {
 	peer      *Peer
 	replica   *Replica
+	index     *pvs.Index
+	owns      bool // the entity at hand
 	want, got encoded
 }
 
@@ -71,6 +74,7 @@ func (cmp *comparison) entity(e ecs.Entity) error {
 	if err := cmp.transform(e, s.transforms.Get(e), r.transforms.Get(c.local)); err != nil {
 		return err
 	}
+	cmp.owns = cmp.index.Owner(e) == cmp.peer.view
 	for _, typ := range s.schema.components {
 		if err := cmp.component(e, c, typ); err != nil {
 			return err
@@ -100,7 +104,7 @@ func (cmp *comparison) transform(e ecs.Entity, want, got *ecs.Transform) error {
 
 func (cmp *comparison) component(e ecs.Entity, c *replicated, typ *componentType) error {
 	s, r := cmp.peer.source, cmp.replica
-	owns := s.feed.Owns(cmp.peer.view, e.Index())
+	owns := cmp.owns
 	theirs := r.columns[typ.number]
 	want := (owns || !typ.ownerOnly) && s.columns[typ.number].encode(&cmp.want, e, cmp.peer.cfg.Session)
 	if got := theirs.has(c.local); want != got {

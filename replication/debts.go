@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // A debt is an entity's place in a peer's queue; what is owed is in its known.
@@ -12,7 +12,7 @@ import (
 type debt struct {
 	index    uint32
 	queued   ecs.Tick
-	priority float32
+	priority float32 // zero until it is ranked
 	score    float32
 }
 
@@ -24,19 +24,28 @@ func (p *Peer) queue(k *known) {
 		return
 	}
 	k.flags |= queued
-	d := debt{index: k.index(), queued: p.source.now.tick, priority: leavePriority}
-	if k.inView() {
-		d.priority = p.source.feed.Priority(p.view, d.index)
+	d := debt{index: k.index, queued: p.source.now.tick}
+	if !k.inView() {
+		d.priority = leavePriority
 	}
 	p.debts = append(p.debts, d)
 }
 
-// rerankDebts follows a jump of the view, after which what was near no longer is.
-func (p *Peer) rerankDebts() {
+// rankDebts gives each its priority, unless there is only one: the usual case, of a client's own entity.
+func (p *Peer) rankDebts() {
+	for i := 0; i < len(p.debts) && len(p.debts) > 1; i++ {
+		if d := &p.debts[i]; d.priority == 0 {
+			d.priority = p.source.feed.Priority(p.view, d.index)
+		}
+	}
+}
+
+// unrankDebts follows a jump of the view, after which what was near no longer is.
+func (p *Peer) unrankDebts() {
 	for i := range p.debts {
 		d := &p.debts[i]
 		if k := p.known.find(d.index); k != nil && k.inView() {
-			d.priority = p.source.feed.Priority(p.view, d.index)
+			d.priority = 0
 		}
 	}
 }
@@ -44,7 +53,7 @@ func (p *Peer) rerankDebts() {
 // pruneDebts drops the debts of entities that came and went without being sent,
 // which would pile up for a client that is never served.
 func (p *Peer) pruneDebts() {
-	if len(p.debts) <= 2*p.known.len+minKnownSlots {
+	if len(p.debts) <= 2*int(p.known.len)+minTableSlots {
 		return
 	}
 	p.debts = slices.DeleteFunc(p.debts, func(d debt) bool {
@@ -68,7 +77,7 @@ type debtHeap []debt
 func (h debtHeap) init(now ecs.Tick, viewersYield bool) {
 	for i := range h {
 		priority := h[i].priority
-		if viewersYield && priority == pvs.ViewerPriority {
+		if viewersYield && priority == feed.ViewerPriority {
 			priority = 1
 		}
 		h[i].score = priority * float32(now-h[i].queued+1)

@@ -40,14 +40,19 @@ const (
 	placed                             // it has a transform
 	hasPrivate                         // detail.privateTick is in use
 	hasCustom                          // it has had a component that differs by client
+	hasLogs                            // a field of it has had an edit log
+	parental                           // it has had a child
 	wasPublic                          // all who covered its bucket saw its last version
 
 	// These describe the tick that noticed names.
 	published // it has been announced
 	noted     // those who cover its bucket must look at it
+	newParent // it has had its first child
 	shared    // its change is among the shared records
 
-	tickFlags = published | noted | shared
+	tickFlags = published | noted | newParent | shared
+	// An intricate entity needs an account with each client that sees it.
+	intricate = hasCustom | hasLogs
 )
 
 func (m *motion) is(f entityFlags) bool { return m.flags&f != 0 }

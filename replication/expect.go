@@ -1,29 +1,28 @@
 package replication
 
-import "github.com/tickwire/tickwire/internal/prefetch"
+import (
+	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // A client's update reads a few dozen scattered cache lines, and does little
 // with each. These start the loads early, so that the waits overlap. None changes anything.
 
 // expectPeers loads the next peers, a step further for the nearer, since each step needs the pointers of the last.
 func expectPeers(next []*Peer) {
-	if len(next) > 2 {
-		prefetch.All(next[2])
-	}
 	if len(next) > 1 {
-		p := next[1]
-		prefetch.All(p.view)
-		prefetch.Start(p.debts)
-		p.flight.packets.expect()
-		p.flight.records.expect()
-		p.flight.shared.expect()
+		prefetch.Head(next[1], unsafe.Offsetof(next[1].prototypes))
 	}
 	if len(next) > 0 {
 		p := next[0]
-		runs, _ := p.source.feed.Runs(p.view)
-		prefetch.Start(runs)
-		if pokes := p.source.feed.Pokes(p.view); len(pokes) > 0 {
-			p.expectSuspects(pokes[:1])
+		prefetch.Hint(p.view)
+		prefetch.Start(p.debts)
+		p.flight.packets.expect()
+		p.flight.records.expect()
+		if pokes := p.window.Pokes; len(pokes) > 0 {
+			prefetch.Hint(&p.source.motions[pokes[0]])
+			p.known.expect(pokes[0])
 		}
 	}
 }
@@ -39,28 +38,14 @@ func (q *fifo[T]) expect() {
 func (p *Peer) expectSuspects(suspects []uint32) {
 	for _, i := range suspects {
 		prefetch.Hint(&p.source.motions[i])
-		prefetch.Hint(p.known.homeOf(i))
+		p.quiet.expect(i)
+		p.known.expect(i)
 	}
 }
 
-func (p *Peer) expectRecords(records []sentRecord) {
-	for _, r := range records {
-		if r.kind == kindWhole || r.kind == kindLeave {
-			prefetch.Hint(p.known.homeOf(r.id))
-		}
-	}
-}
-
-// maxExpected is about as many wholes as one update can hold.
-const maxExpected = 128
-
-// expectWholes loads the fields of the entities that have just entered, which are among the debts from first on.
-func (p *Peer) expectWholes(first int) {
-	for _, d := range p.debts[first:min(first+maxExpected, len(p.debts))] {
-		if k := p.known.find(d.index); k != nil && k.stage == owedWhole {
-			f := &p.source.details[d.index].fields
-			prefetch.Start(f.entries)
-			prefetch.Start(f.data)
-		}
+func (s *Source) expectFields(i uint32) {
+	if f := &s.details[i].fields; len(f.entries) > 0 {
+		prefetch.Start(f.entries)
+		prefetch.Start(f.data)
 	}
 }

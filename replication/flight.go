@@ -1,13 +1,16 @@
 package replication
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
 
 // flight remembers what each unacknowledged packet held. A packet that held
 // nothing takes a sequence number and no memory.
 type flight struct {
 	next    uint32 // sequence number; packets carry the low 16 bits
 	packets fifo[sentPacket]
-	shared  fifo[uint32] // entity indices
 	records fifo[sentRecord]
 	bytes   int
 
@@ -17,18 +20,36 @@ type flight struct {
 }
 
 type sentPacket struct {
-	sequence              uint32
-	tick                  ecs.Tick
-	size, shared, records uint16
+	sequence      uint32
+	tick          ecs.Tick
+	size, records uint16
 }
 
-// A sentRecord is one that took the slow path.
+// A sentRecord stands for one record, or for a stretch of shared ones.
 type sentRecord struct {
-	kind  byte   // kindWhole, kindPatch, kindLeave, kindPrototype or kindPiece
-	id    uint32 // an entity's index, a prototype's id or a transfer's serial
-	since ecs.Tick
-	piece uint32
+	head uint32 // id<<8 | kind
+	arg  uint32
 }
+
+type sentKind uint8
+
+const (
+	// Nothing is done when these are acknowledged.
+	sentShared   sentKind = iota // id: how many; arg: where they start in the bulletin
+	sentEntering                 // id: the index of a plain entity
+	sentLeaving                  // likewise
+	sentDelta                    // id: an index; arg: the since that it paid
+
+	sentEntity    // likewise, for a whole
+	sentDeparture // id: an index
+	sentPrototype // id: the prototype's
+	sentPiece     // id: its number; arg: the transfer's serial
+)
+
+func newSent(kind sentKind, id, arg uint32) sentRecord { return sentRecord{id<<8 | uint32(kind), arg} }
+
+func (r sentRecord) kind() sentKind { return sentKind(r.head) }
+func (r sentRecord) id() uint32     { return r.head >> 8 }
 
 type fifo[T any] struct {
 	items []T
@@ -36,6 +57,8 @@ type fifo[T any] struct {
 }
 
 func (q *fifo[T]) len() int { return len(q.items) - q.head }
+
+func (q *fifo[T]) waiting() []T { return q.items[q.head:] }
 
 // take removes the first n items, which stay valid until tidy.
 func (q *fifo[T]) take(n int) []T {
@@ -68,85 +91,113 @@ func (f *flight) full() bool {
 
 // settle acts on the fate of every packet up to the newest that was acknowledged.
 // One that isn't acknowledged by then is lost, since the client takes no older packet.
-func (p *Peer) settle() {
-	f := &p.flight
+func (w *worker) settle() {
+	p, f := w.peer, &w.peer.flight
+	forgotten := paidUp // the first tick whose shared records were lost, and are no longer in the archive
 	for f.packets.len() > 0 && f.packets.items[f.packets.head].sequence < f.heard {
 		packet := f.packets.take(1)[0]
-		shared, records := f.shared.take(int(packet.shared)), f.records.take(int(packet.records))
+		records := f.records.take(int(packet.records))
 		f.bytes -= int(packet.size)
 
 		age := f.heard - 1 - packet.sequence
 		if age == 0 || p.cfg.Lossless || f.earlier>>(age-1)&1 != 0 {
-			p.expectRecords(records)
 			for _, r := range records {
-				p.received(r, packet)
+				if r.kind() >= sentEntity {
+					p.received(r, packet)
+				}
 			}
 			continue
 		}
 		p.stats.LostPackets++
-		for _, i := range shared {
-			if k := p.known.find(i); k != nil && k.stage == settled && !k.is(ownersCopy) {
-				p.owe(k, packet.tick-1)
+		indices, archived := w.source.bulletin.indicesAt(packet.tick)
+		for _, r := range records {
+			switch {
+			case r.kind() != sentShared:
+				p.lost(r, packet)
+			case archived:
+				p.sharedLost(indices[r.arg:][:r.id()], packet.tick)
+			default:
+				forgotten = min(forgotten, packet.tick)
 			}
 		}
-		for _, r := range records {
-			p.lost(r, packet)
-		}
+	}
+	if forgotten != paidUp {
+		p.sharedLost(w.changedSince(forgotten), forgotten)
 	}
 	f.packets.tidy()
-	f.shared.tidy()
 	f.records.tidy()
+	p.known.trim()
+	p.quiet.words.trim()
 }
 
-// current returns the entity that a record was about, unless the record has become moot.
-func (p *Peer) current(r sentRecord, packet sentPacket) *known {
-	if k := p.known.find(r.id); k != nil && k.reset <= packet.tick {
-		return k
+// changedSince returns the peer's entities that have changed at a tick or later.
+func (w *worker) changedSince(tick ecs.Tick) []uint32 {
+	w.suspects = w.peer.quiet.appendAll(w.suspects[:0])
+	for i := range w.peer.known.all() {
+		w.suspects = append(w.suspects, i)
 	}
-	return nil
+	return slices.DeleteFunc(w.suspects, func(i uint32) bool { return w.source.motions[i].versions[0] < tick })
+}
+
+func (p *Peer) sharedLost(indices []uint32, sent ecs.Tick) {
+	for _, i := range indices {
+		if k := p.account(i); k != nil && k.stage == settled && !k.is(ownersCopy) {
+			p.owe(k, sent-1)
+		}
+	}
 }
 
 func (p *Peer) received(r sentRecord, packet sentPacket) {
-	switch r.kind {
-	case kindPrototype:
-		p.prototypes[r.id].stage = settled
-	case kindPiece:
-		p.pieceReceived(r.id)
-	case kindWhole:
-		if k := p.current(r, packet); k != nil {
-			k.stage = settled
-			p.streamed(k)
-		}
-	case kindLeave:
-		if k := p.current(r, packet); k != nil {
-			p.known.remove(r.id)
-		}
+	switch r.kind() {
+	case sentPrototype:
+		p.prototypes[r.id()].stage = settled
+		return
+	case sentPiece:
+		p.pieceReceived(r.arg)
+		return
+	}
+	switch k := p.known.find(r.id()); {
+	case k == nil || k.reset > packet.tick: // the record has become moot
+	case r.kind() == sentDeparture:
+		p.known.remove(k.index)
+	default:
+		k.stage = settled
+		p.streamed(k)
+		p.closeAccount(k)
 	}
 }
 
 // lost owes again what a record held. Until a whole is acknowledged only the
 // last whole matters: packets are settled in order, and that one holds all before it.
 func (p *Peer) lost(r sentRecord, packet sentPacket) {
-	switch r.kind {
-	case kindPrototype:
-		if proto := &p.prototypes[r.id]; proto.stage == sentWhole && proto.sequence == uint16(packet.sequence) {
+	switch r.kind() {
+	case sentPrototype:
+		if proto := &p.prototypes[r.id()]; proto.stage == sentWhole && proto.sequence == uint16(packet.sequence) {
 			proto.stage = owedWhole
 		}
-		return
-	case kindPiece:
-		p.pieceLost(r.id, r.piece)
-		return
-	}
-	switch k := p.current(r, packet); {
-	case k == nil:
-	case k.stage == settled:
-		if r.since != paidUp {
-			p.owe(k, r.since)
+	case sentPiece:
+		p.pieceLost(r.arg, r.id())
+	case sentLeaving:
+		p.oweLeave(r.id())
+	default:
+		if k := p.account(r.id()); k != nil && k.reset <= packet.tick {
+			p.lostOf(k, r, packet)
 		}
-	case r.kind == kindLeave:
+	}
+}
+
+func (p *Peer) lostOf(k *known, r sentRecord, packet sentPacket) {
+	switch since := ecs.Tick(r.arg); {
+	case r.kind() == sentEntering:
+		p.oweWhole(k, false)
+	case r.kind() == sentDeparture:
 		k.stage = owedLeave
 		p.queue(k)
-	case r.kind == kindWhole && k.sequence == uint16(packet.sequence):
+	case k.stage == settled && since != paidUp:
+		p.owe(k, since)
+	case k.stage == settled:
+		p.closeAccount(k)
+	case r.kind() == sentEntity && k.sequence == uint16(packet.sequence):
 		k.stage, k.since = owedWhole, paidUp
 		p.queue(k)
 	}

@@ -1,79 +1,130 @@
 package replication
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // observe brings what a peer is owed up to this tick. It looks only at the
 // entities that the bulletin or the index points out.
 func (w *worker) observe(p *Peer) {
-	s := p.source
-	change := *s.feed.Change(p.view)
+	s, win := p.source, &p.window
 	if p.wantsResync && s.now.tick >= p.nextResync {
 		p.resync()
-		change.All, change.Jumped = true, true
+		win.Reformed, win.Jumped = true, true
 	}
 
-	runs, all := s.feed.Runs(p.view)
-	suspects := append(w.suspects[:0], s.feed.Pokes(p.view)...)
-	switch {
-	case change.All:
-		for i := range p.known.slots {
-			if k := &p.known.slots[i]; k.key != 0 {
-				suspects = append(suspects, k.index())
-			}
+	suspects := w.findSuspects(p)
+	w.verdicts = s.feed.AppendVerdicts(w.verdicts[:0], p.view, suspects)
+	if win.Jumped {
+		p.makeRoom(w.verdicts)
+	}
+	for n, i := range suspects {
+		if n%prefetch.Distance == 0 {
+			p.expectSuspects(suspects[n:min(n+prefetch.Distance, len(suspects))])
 		}
-		suspects = s.feed.AppendInRange(suspects, p.view)
-	default:
-		w.stretches = s.bulletin.notes.appendStretches(w.stretches[:0], runs, all)
-		if !all && len(change.Gained)+len(change.Lost) > 0 {
-			w.stretches = s.bulletin.notes.appendStretches(w.stretches, change.Lost, false)
-			suspects = s.feed.AppendMembers(s.feed.AppendMembers(suspects, change.Gained), change.Lost)
-		}
-		for _, st := range w.stretches {
-			suspects = append(suspects, s.bulletin.notes.sorted[st.from:st.to]...)
+		if k := p.known.find(i); k != nil || !p.reconsiderPlain(i, w.verdicts[n]) {
+			p.reconsider(i, w.verdicts[n])
 		}
 	}
-	queuedBefore := len(p.debts)
-	for k, i := range suspects {
-		if k%prefetch.Distance == 0 {
-			p.expectSuspects(suspects[k:min(k+prefetch.Distance, len(suspects))])
-		}
-		p.reconsider(i, change.Jumped)
-	}
-	w.suspects = suspects
-	p.expectWholes(queuedBefore)
-	if change.Jumped {
+	if win.Jumped {
 		p.jumpedAt = p.flight.next
-		p.rerankDebts()
+		p.unrankDebts()
 	}
 }
 
-// reconsider settles what the peer is owed of one entity. Twice in a tick is the same as once.
-func (p *Peer) reconsider(i uint32, jumped bool) {
+func (w *worker) findSuspects(p *Peer) []uint32 {
+	s, win := p.source, &p.window
+	suspects := append(append(w.suspects[:0], win.Pokes...), p.crossings.entering...)
+	win.Pokes, p.crossings.entering = win.Pokes[:0], p.crossings.entering[:0]
+	if win.Reformed {
+		for i := range p.known.all() {
+			suspects = append(suspects, i)
+		}
+		w.suspects = s.feed.AppendInRange(p.quiet.appendAll(suspects), p.view)
+		return w.suspects
+	}
+	notes := &s.bulletin.notes
+	w.stretches = notes.appendStretches(w.stretches[:0], win.Runs, win.Everything)
+	if !win.Everything && len(win.Gained)+len(win.Lost) > 0 {
+		w.stretches = notes.appendStretches(w.stretches, win.Lost, false)
+		suspects = s.feed.AppendMembers(s.feed.AppendMembers(suspects, win.Gained), win.Lost)
+	}
+	for _, st := range w.stretches {
+		suspects = append(suspects, notes.sorted[st.from:st.to]...)
+	}
+	w.suspects = suspects
+	return suspects
+}
+
+// makeRoom grows the accounts and the debts for a whole view at once, which leaves no smaller ones to the collector.
+func (p *Peer) makeRoom(verdicts []feed.Verdict) {
+	seen := 0
+	for _, v := range verdicts {
+		seen += int(v & feed.Seen)
+	}
+	seen = max(seen-p.quiet.len-int(p.known.len), 0)
+	p.known.reserve(seen)
+	p.debts = slices.Grow(p.debts, seen)
+}
+
+// reconsiderPlain is reconsider for an entity that has no account. It reports false if it needs one.
+func (p *Peer) reconsiderPlain(i uint32, verdict feed.Verdict) bool {
 	s, now := p.source, p.source.now.tick
+	m, c := &s.motions[i], &p.crossings
+	switch {
+	case m.barrier == now || m.generation == 0:
+		return false
+	case !verdict.Is(feed.Seen) || !m.is(networked):
+		if p.quiet.remove(i) {
+			c.leaving = append(c.leaving, i)
+		}
+		return true
+	case m.is(intricate) || m.is(newParent) && m.noticed == now || verdict.Is(feed.Owned):
+		return false
+	case p.quiet.has(i):
+		return m.versions[0] != now || m.is(shared) && verdict.Is(feed.Covered)
+	case m.is(parental) || p.window.Jumped || p.window.Reformed || verdict.Is(feed.Weighted):
+		return false
+	}
+	c.entering = append(c.entering, i)
+	prefetch.All(&s.details[i])
+	return true
+}
+
+// reconsider settles what the peer is owed of one entity. Twice in a tick is the same as once.
+func (p *Peer) reconsider(i uint32, verdict feed.Verdict) {
+	s, now, jumped := p.source, p.source.now.tick, p.window.Jumped
 	m, k := &s.motions[i], p.known.find(i)
+	// A quiet entity is taken as delivered, which is not enough for its first child to go by.
+	unsure := false
+	if k == nil {
+		k = p.account(i)
+		unsure = k != nil && m.is(newParent) && m.noticed == now && p.enteringInFlight(i)
+	}
 	had := k != nil && k.inView()
 	// Whatever the client had under this index is gone if another entity has just taken it.
 	replaced := m.barrier == now && s.details[i].born == now && (k == nil || k.reset != now)
 
-	if !m.is(networked) || !s.feed.Sees(p.view, i) {
+	if !m.is(networked) || !verdict.Is(feed.Seen) {
 		if had {
 			p.leave(k, m.generation == 0 || replaced)
 		}
 		return
 	}
 
-	owns := s.feed.Owns(p.view, i)
+	owns := verdict.Is(feed.Owned)
 	switch {
 	case !had || replaced:
 		if k == nil {
-			k = p.known.add(i)
+			k = p.addAccount(i)
 		}
 		p.enter(k, replaced && !jumped, jumped)
 		p.oweWhole(k, owns)
-	case m.barrier == now || owns != k.is(ownersCopy):
+	case m.barrier == now || unsure || owns != k.is(ownersCopy):
 		p.oweWhole(k, owns)
 	case m.noticed != now:
 	case owns:
@@ -81,7 +132,7 @@ func (p *Peer) reconsider(i uint32, jumped bool) {
 		if m.versions[0] == now {
 			p.owe(k, m.sharedSince(now))
 		}
-	case m.versions[0] == now && (!m.is(shared) || !s.feed.Covers(p.view, i)):
+	case m.versions[0] == now && (!m.is(shared) || !verdict.Is(feed.Covered)):
 		p.owe(k, m.sharedSince(now))
 	}
 	if m.is(hasCustom) && (m.noticed == now || k.reset == now) {
@@ -100,12 +151,12 @@ func (p *Peer) enter(k *known, spawned, jumped bool) {
 		p.unstreamed++
 	}
 	p.forgetCustoms(k)
-	prefetch.All(&p.source.details[k.index()])
+	prefetch.All(&p.source.details[k.index])
 }
 
 func (p *Peer) forgetCustoms(k *known) {
 	if len(p.customs) > 0 {
-		delete(p.customs, k.index())
+		delete(p.customs, k.index)
 	}
 }
 
@@ -136,7 +187,7 @@ func (p *Peer) leave(k *known, deleted bool) {
 	p.streamed(k)
 	p.forgetCustoms(k)
 	if !k.is(mayHold) {
-		p.known.remove(k.index())
+		p.known.remove(k.index)
 		return
 	}
 	// If this entity was never sent, the leave is still about the one that was.

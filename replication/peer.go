@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -32,24 +33,30 @@ type Peer struct {
 	source *Source
 	cfg    PeerConfig
 	view   *pvs.View
+	window feed.Window
+	// The window's lists start out here, where they cost no cache miss of their own.
+	runs  [usualRuns]feed.Run
+	pokes [usualPokes]uint32
 
-	known        knownTable
+	known        table[known]
+	quiet        indexSet // in view, and with no account
+	crossings    crossings
 	debts        []debt
-	prototypes   []prototypeStage // by id
-	transfers    transfers
 	flight       flight
 	pace         pace
+	stats        PeerStats
 	unstreamed   int    // entities with the streaming flag
 	jumpedAt     uint32 // the first packet after the last jump of the view
 	viewersYield bool
+	epoch        uint8
+	wantsResync  bool
 
+	// A tick in which nothing crosses the view's border reads nothing from here on.
+	prototypes   []delivery // by id
+	transfers    transfers
 	customs      map[uint32]*detail
 	staleCustoms []uint32
-
-	epoch       uint8
-	wantsResync bool
-	nextResync  ecs.Tick
-	stats       PeerStats
+	nextResync   ecs.Tick
 }
 
 // PeerStats counts a peer's traffic since it joined, and its state now.
@@ -64,20 +71,22 @@ type PeerStats struct {
 	Known, Owed int
 }
 
-// usualShared is room for a few packets of moves in flight, so that the queue seldom grows in play.
-const usualShared = 512
+const (
+	usualRuns  = 12
+	usualPokes = 4
+)
 
 // Join adds a client, which sees only what is in range of everyone until its view has a viewer.
 func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	if cfg.Send == nil {
 		return nil, errors.New("replication: PeerConfig.Send is nil")
 	}
-	view, err := s.index.NewView()
-	if err != nil {
+	p := &Peer{source: s, cfg: cfg, customs: map[uint32]*detail{}}
+	p.window.Runs, p.window.Pokes = p.runs[:0], p.pokes[:0]
+	var err error
+	if p.view, err = s.feed.Open(&p.window); err != nil {
 		return nil, err
 	}
-	p := &Peer{source: s, cfg: cfg, view: view, customs: map[uint32]*detail{}}
-	p.flight.shared.items = make([]uint32, 0, usualShared)
 	p.SetRate(0, 1)
 	s.peers = append(s.peers, p)
 	return p, nil
@@ -88,23 +97,29 @@ func (p *Peer) View() *pvs.View { return p.view }
 
 // Close removes the client, and closes its view.
 func (p *Peer) Close() {
-	p.view.Close()
+	p.source.feed.Close(p.view)
 	p.source.peers = slices.DeleteFunc(p.source.peers, func(o *Peer) bool { return o == p })
 }
 
 // Stats returns the peer's figures.
 func (p *Peer) Stats() PeerStats {
 	stats := p.stats
-	stats.Known, stats.Owed = p.known.len, len(p.debts)
+	stats.Known, stats.Owed = int(p.known.len)+p.quiet.len, len(p.debts)+p.crossings.len()
 	return stats
 }
 
-// Owed yields the entities in view that wait to be sent, in no order.
+// Owed yields the entities in view that wait to be sent, in order of index.
 func (p *Peer) Owed() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) {
-		for i := range p.known.slots {
-			k := &p.known.slots[i]
-			if k.is(queued) && k.inView() && !yield(ecs.EntityAt(k.index(), p.source.motions[k.index()].generation)) {
+		owed := slices.DeleteFunc(slices.Clone(p.crossings.entering), p.quiet.has)
+		for i, k := range p.known.all() {
+			if k.is(queued) && k.inView() {
+				owed = append(owed, i)
+			}
+		}
+		slices.Sort(owed)
+		for _, i := range slices.Compact(owed) {
+			if !yield(ecs.EntityAt(i, p.source.motions[i].generation)) {
 				return
 			}
 		}
@@ -129,7 +144,8 @@ func (p *Peer) Acknowledge(payload []byte) error {
 
 // resync forgets all that the client was sent. The new epoch tells the client to do the same.
 func (p *Peer) resync() {
-	p.known, p.debts, p.prototypes, p.unstreamed = knownTable{}, nil, nil, 0
+	p.known, p.quiet, p.crossings = table[known]{}, indexSet{}, crossings{}
+	p.debts, p.prototypes, p.unstreamed = nil, nil, 0
 	p.transfers, p.flight = transfers{}, flight{next: p.flight.next}
 	clear(p.customs)
 	p.epoch = (p.epoch + 1) & epochMask

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 const (
@@ -25,7 +25,7 @@ type pose struct {
 // quantise reports false for a transform that can't be sent.
 func quantise(t *ecs.Transform, perUnit float64) (pose, bool) {
 	turns := t.Angle * (angleSteps / (2 * math.Pi))
-	if !pvs.ValidPosition(t.Pos) || !(math.Abs(turns) < 1<<62) {
+	if !feed.ValidPosition(t.Pos) || !(math.Abs(turns) < 1<<62) {
 		return pose{}, false
 	}
 	return pose{nearest(t.Pos.X * perUnit), nearest(t.Pos.Y * perUnit), uint16(nearest(turns))}, true

@@ -3,7 +3,8 @@ package replication
 import (
 	"slices"
 
-	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // A shelf sorts a tick's items by bucket, so that those of a run of buckets are
@@ -13,7 +14,9 @@ type shelf[T any] struct {
 	sorted []T
 	// strips[s][k] is where bucket k of strip s starts in sorted, and the last
 	// number is where the strip ends. Until sort they are counts.
-	strips [][pvs.StripLen + 1]uint32
+	strips [][feed.StripLen + 1]uint32
+	// filled has a bit for each bucket with an item. It is small enough to stay in the cache.
+	filled []uint16
 	used   []uint32
 }
 
@@ -25,22 +28,22 @@ type shelved[T any] struct {
 func (s *shelf[T]) reset() {
 	for _, strip := range s.used {
 		clear(s.strips[strip][:])
+		s.filled[strip] = 0
 	}
 	s.added, s.sorted, s.used = s.added[:0], s.sorted[:0], s.used[:0]
 }
 
-func (s *shelf[T]) add(b pvs.Bucket, item T) {
+func (s *shelf[T]) add(b feed.Bucket, item T) {
 	bucket := uint32(b)
-	strip := bucket / pvs.StripLen
+	strip := bucket / feed.StripLen
 	for int(strip) >= len(s.strips) {
-		s.strips = append(s.strips, [pvs.StripLen + 1]uint32{})
+		s.strips, s.filled = append(s.strips, [feed.StripLen + 1]uint32{}), append(s.filled, 0)
 	}
-	counts := &s.strips[strip]
-	if counts[pvs.StripLen] == 0 {
-		counts[pvs.StripLen] = 1
+	if s.filled[strip] == 0 {
 		s.used = append(s.used, strip)
 	}
-	counts[bucket%pvs.StripLen]++
+	s.filled[strip] |= 1 << (bucket % feed.StripLen)
+	s.strips[strip][bucket%feed.StripLen]++
 	s.added = append(s.added, shelved[T]{bucket, item})
 }
 
@@ -48,16 +51,16 @@ func (s *shelf[T]) sort() {
 	end := uint32(0)
 	for _, strip := range s.used {
 		counts := &s.strips[strip]
-		for k := range pvs.StripLen {
+		for k := range feed.StripLen {
 			end += counts[k]
 			counts[k] = end
 		}
-		counts[pvs.StripLen] = end
+		counts[feed.StripLen] = end
 	}
 	s.sorted = slices.Grow(s.sorted, len(s.added))[:len(s.added)]
 	for i := len(s.added) - 1; i >= 0; i-- {
 		a := &s.added[i]
-		at := &s.strips[a.bucket/pvs.StripLen][a.bucket%pvs.StripLen]
+		at := &s.strips[a.bucket/feed.StripLen][a.bucket%feed.StripLen]
 		*at--
 		s.sorted[*at] = a.item
 	}
@@ -67,7 +70,7 @@ func (s *shelf[T]) sort() {
 type stretch struct{ from, to uint32 }
 
 // appendStretches appends the stretches of the runs that hold anything, or of the whole shelf.
-func (s *shelf[T]) appendStretches(dst []stretch, runs []pvs.Run, all bool) []stretch {
+func (s *shelf[T]) appendStretches(dst []stretch, runs []feed.Run, all bool) []stretch {
 	if len(s.sorted) == 0 {
 		return dst
 	}
@@ -75,12 +78,10 @@ func (s *shelf[T]) appendStretches(dst []stretch, runs []pvs.Run, all bool) []st
 		return append(dst, stretch{0, uint32(len(s.sorted))})
 	}
 	for _, r := range runs {
-		strip, first := uint32(r.First)/pvs.StripLen, uint32(r.First)%pvs.StripLen
-		if int(strip) < len(s.strips) {
-			starts := &s.strips[strip]
-			if from, to := starts[first], starts[first+uint32(r.End-r.First)]; from != to {
-				dst = append(dst, stretch{from, to})
-			}
+		strip, first := uint32(r.First)/feed.StripLen, uint32(r.First)%feed.StripLen
+		width := uint32(r.End - r.First)
+		if int(strip) < len(s.filled) && uint32(s.filled[strip])>>first&(1<<width-1) != 0 {
+			dst = append(dst, stretch{s.strips[strip][first], s.strips[strip][first+width]})
 		}
 	}
 	return dst
@@ -97,6 +98,24 @@ type bulletin struct {
 	data    []byte
 	offsets []uint32 // of each in data, and of the end
 	indices []uint32
+
+	// archive keeps the indices of the last ticks, so that a client need only remember which ranges it was sent.
+	archive [archivedTicks]issue
+	tick    ecs.Tick
+}
+
+// archivedTicks is about twice the longest round trip that anyone plays with.
+const archivedTicks = 64
+
+type issue struct {
+	tick    ecs.Tick
+	indices []uint32
+}
+
+// indicesAt reports false for a tick that is too long ago.
+func (b *bulletin) indicesAt(tick ecs.Tick) ([]uint32, bool) {
+	old := &b.archive[tick%archivedTicks]
+	return old.indices, old.tick == tick
 }
 
 // A sharedRecord is three words, so that it travels in registers.
@@ -106,7 +125,8 @@ type sharedRecord struct {
 	low, high uint32
 }
 
-func (b *bulletin) reset() {
+func (b *bulletin) reset(tick ecs.Tick) {
+	b.tick = tick
 	b.notes.reset()
 	b.records.reset()
 	b.patches = b.patches[:0]
@@ -115,7 +135,11 @@ func (b *bulletin) reset() {
 func (b *bulletin) seal() {
 	b.notes.sort()
 	b.records.sort()
-	data, offsets, indices := b.data[:0], b.offsets[:0], b.indices[:0]
+	filed := &b.archive[b.tick%archivedTicks]
+	data, offsets, indices := b.data[:0], b.offsets[:0], filed.indices[:0]
+	if n := len(b.records.sorted); cap(indices) < n {
+		indices = make([]uint32, 0, 2*n) // with room for the ticks that will take this one's place
+	}
 	for _, r := range b.records.sorted {
 		offsets, indices = append(offsets, uint32(len(data))), append(indices, r.head>>8)
 		if n := int(byte(r.head)); n == 0 {
@@ -125,4 +149,5 @@ func (b *bulletin) seal() {
 		}
 	}
 	b.data, b.offsets, b.indices = data, append(offsets, uint32(len(data))), indices
+	*filed = issue{b.tick, indices}
 }

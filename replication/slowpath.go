@@ -3,7 +3,7 @@ package replication
 import (
 	"slices"
 
-	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // An outcome is what became of an attempt to pay a debt.
@@ -16,17 +16,21 @@ const (
 	broke              // the budget is used up
 )
 
+// keptDebts is the most room that an empty queue keeps. A join needs much more than play does.
+const keptDebts = 512
+
 // payDebts is the slow path: it serves what the peer is owed, highest score first.
-func (w *worker) payDebts() {
+// It reports false if the budget ran out.
+func (w *worker) payDebts() (solvent bool) {
 	p, now := w.peer, w.source.now.tick
 	if len(p.debts) == 0 {
-		return
+		return true
 	}
+	p.rankDebts()
 	heap, waiting := debtHeap(p.debts), w.waiting[:0]
 	heap.init(now, p.viewersYield)
 	// Viewers that take a whole update give way in the next, so that even they starve nothing.
 	servedOthers := false
-	w.overdraft = true
 serve:
 	for len(heap) > 0 {
 		k := p.known.find(heap[0].index)
@@ -35,10 +39,11 @@ serve:
 			continue
 		}
 		result := w.pay(k)
-		servedOthers = servedOthers || result != broke && heap[0].priority != pvs.ViewerPriority
+		servedOthers = servedOthers || result != broke && heap[0].priority != feed.ViewerPriority
 		switch result {
 		case paid:
 			k.flags &^= queued
+			p.closeAccount(k)
 			heap = heap.pop()
 		case partlyPaid:
 			// It starts to wait afresh, behind its equals, so that a large entity can't hold up the rest.
@@ -53,7 +58,10 @@ serve:
 		}
 	}
 	p.viewersYield = !servedOthers && len(heap) > 0
-	p.debts, w.waiting = append(heap, waiting...), waiting
+	if p.debts, w.waiting = append(heap, waiting...), waiting; len(p.debts) == 0 && cap(p.debts) > keptDebts {
+		p.debts = nil
+	}
+	return len(heap) == 0
 }
 
 func (w *worker) pay(k *known) outcome {
@@ -101,16 +109,16 @@ func (w *worker) sendLeave(k *known) outcome {
 	if k.is(wasDeleted) {
 		kind = kindDelete
 	}
-	if w.record = w.source.now.appendHead(w.record[:0], kind, k.index()); !w.send() {
+	if w.record = w.source.now.appendHead(w.record[:0], kind, k.index); !w.send() {
 		return broke
 	}
-	w.log(sentRecord{kind: kindLeave, id: k.index()})
+	w.log(sentDeparture, k.index, 0)
 	k.stage = sentLeave
 	return paid
 }
 
 func (p *Peer) subject(k *known) subject {
-	who := subject{index: k.index(), private: k.is(ownersCopy), floor: k.reset}
+	who := subject{index: k.index, private: k.is(ownersCopy), floor: k.reset}
 	if p.source.motions[who.index].is(hasCustom) {
 		who.custom = &p.customs[who.index].fields
 	}
@@ -129,7 +137,7 @@ func (w *worker) sendDelta(k *known) outcome {
 		if !w.send() {
 			return broke
 		}
-		w.log(sentRecord{kind: kindPatch, id: k.index(), since: k.since})
+		w.log(sentDelta, k.index, uint32(k.since))
 	}
 	k.since = paidUp
 	return paid
@@ -141,15 +149,9 @@ type member struct {
 	proto  *prototype
 }
 
-// prototypeStage is how far a prototype has got to a client: owedWhole, sentWhole or settled.
-type prototypeStage struct {
-	stage    stage
-	sequence uint16
-}
-
-func (p *Peer) stageOf(proto *prototype) *prototypeStage {
+func (p *Peer) stageOf(proto *prototype) *delivery {
 	for int(proto.id) >= len(p.prototypes) {
-		p.prototypes = append(p.prototypes, prototypeStage{})
+		p.prototypes = append(p.prototypes, delivery{})
 	}
 	return &p.prototypes[proto.id]
 }
@@ -173,23 +175,21 @@ func (w *worker) sendWhole(k *known) outcome {
 // encodeGroup fills w.group and w.record, for the open packet or for a new one. It reports whether they fit a packet.
 func (w *worker) encodeGroup(k *known, open bool) bool {
 	s, p := w.source, w.peer
-	needs := func(stage stage, sequence uint16) bool {
-		inPacket := open && stage == sentWhole && sequence == uint16(w.open.sequence)
-		return stage != settled && !inPacket
-	}
+	needs := func(d delivery) bool { return d.stage != settled && !(open && w.hasArrived(d)) }
 	w.group = w.group[:0]
-	for link := k; ; {
-		d := &s.details[link.index()]
-		if needs(link.stage, link.sequence) {
+	for i, link := k.index, k; ; {
+		d := &s.details[i]
+		if link != nil && needs(link.delivery) {
 			w.group = append(w.group, member{entity: link})
-			if st := p.stageOf(d.proto); d.proto.id != 0 && needs(st.stage, st.sequence) {
+			if d.proto.id != 0 && needs(*p.stageOf(d.proto)) {
 				w.group = append(w.group, member{proto: d.proto})
 			}
 		}
 		if d.parent.IsZero() {
 			break
 		}
-		link = p.known.find(d.parent.Index())
+		i = d.parent.Index()
+		link = p.known.find(i)
 	}
 	slices.Reverse(w.group)
 
@@ -205,7 +205,7 @@ func (w *worker) encodeGroup(k *known, open bool) bool {
 			}
 		} else if !m.entity.is(transferring) {
 			w.record, fits = s.appendWhole(w.record, p.subject(m.entity), m.entity.is(bornInView), w.groupPlacement, room)
-			w.groupPlacement = s.placement(m.entity.index())
+			w.groupPlacement = s.placement(m.entity.index)
 		}
 		if !fits {
 			return false
@@ -226,7 +226,7 @@ func (w *worker) sendGroup() outcome {
 		}
 		k := m.entity
 		// An earlier whole may yet be acknowledged; the loss of this one must then restore the debt that it cleared.
-		w.log(sentRecord{kind: kindWhole, id: k.index(), since: k.since})
+		w.log(sentEntity, k.index, uint32(k.since))
 		k.stage, k.since, k.sequence = sentWhole, paidUp, uint16(w.open.sequence)
 		k.flags |= mayHold | sentThis
 	}
@@ -234,8 +234,8 @@ func (w *worker) sendGroup() outcome {
 }
 
 func (w *worker) logPrototype(proto *prototype) {
-	w.log(sentRecord{kind: kindPrototype, id: proto.id})
-	*w.peer.stageOf(proto) = prototypeStage{sentWhole, uint16(w.open.sequence)}
+	w.log(sentPrototype, proto.id, 0)
+	*w.peer.stageOf(proto) = delivery{uint16(w.open.sequence), sentWhole}
 }
 
 // sendApart is for a group that fits no packet. Its members go one at a time, each when those before it are acknowledged.

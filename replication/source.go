@@ -8,6 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/splice"
 )
@@ -29,8 +30,7 @@ type Source struct {
 	schema     *Schema
 	audit      bool
 	world      *ecs.World
-	index      *pvs.Index
-	feed       pvs.Feed
+	feed       feed.Feed[*pvs.View]
 	transforms *ecs.Store[ecs.Transform]
 	columns    []column
 	byStore    map[ecs.ComponentID]*componentType
@@ -82,12 +82,11 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	if err != nil {
 		return nil, err
 	}
-	index, err := pvs.NewIndex(w, cfg.PVS)
-	if err != nil {
+	if _, err := pvs.NewIndex(w, cfg.PVS); err != nil {
 		return nil, err
 	}
 	s := &Source{
-		schema: schema, audit: cfg.Audit, world: w, index: index, feed: index.Feed(),
+		schema: schema, audit: cfg.Audit, world: w, feed: *feed.Of[*pvs.View](w),
 		transforms: ecs.StoreOf[ecs.Transform](w),
 		columns:    columns,
 		byStore:    map[ecs.ComponentID]*componentType{},

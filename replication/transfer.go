@@ -29,7 +29,7 @@ func (st stamp) blobHeader() []byte {
 type transfer struct {
 	blob    *blob  // nil in a free slot
 	serial  uint32 // modulo transferSlots, the slot
-	key     uint32 // of the entity's known; zero for a prototype
+	key     uint32 // the entity's index plus 1; zero for a prototype
 	proto   *prototype
 	next    uint32 // the first piece that was never sent
 	lost    []uint32
@@ -51,7 +51,7 @@ func (ts *transfers) find(match func(*transfer) bool) *transfer {
 }
 
 func (ts *transfers) of(k *known) *transfer {
-	return ts.find(func(t *transfer) bool { return t.key == k.key })
+	return ts.find(func(t *transfer) bool { return t.key == k.index+1 })
 }
 
 func (ts *transfers) numbered(serial uint32) *transfer {
@@ -87,7 +87,7 @@ func (w *worker) transferEntity(k *known) outcome {
 	if t == nil {
 		return blocked
 	}
-	t.key = k.key
+	t.key = k.index + 1
 	t.load(w.source.blobOf(p.subject(k), k.since, k.is(bornInView)))
 	k.since = paidUp
 	k.flags |= transferring
@@ -130,7 +130,7 @@ func (w *worker) sendPiece(t *transfer) outcome {
 	if w.record = append(w.record, data[:min(len(data), pieceLen)]...); !w.send() {
 		return broke
 	}
-	w.log(sentRecord{kind: kindPiece, id: t.serial, piece: piece})
+	w.log(sentPiece, piece, t.serial)
 	if resend {
 		t.lost = t.lost[:len(t.lost)-1]
 	} else {

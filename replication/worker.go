@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"sort"
+
+	"github.com/tickwire/tickwire/internal/feed"
 )
 
 // A worker builds one peer's update at a time. It writes only to itself and to that peer.
@@ -25,6 +27,7 @@ type worker struct {
 
 	// Scratch space.
 	suspects       []uint32
+	verdicts       []feed.Verdict
 	stretches      []stretch
 	record         []byte
 	group          []member
@@ -47,31 +50,33 @@ func (w *worker) observeAndUpdate(p *Peer) {
 
 func (w *worker) update(p *Peer) {
 	s := w.source
-	p.settle()
+	w.peer, w.budget, w.overdraft, w.buf, w.ends = p, p.budget(), true, w.buf[:0], w.ends[:0]
+	w.settle()
 	p.pruneDebts()
-	w.peer, w.budget, w.buf, w.ends = p, p.budget(), w.buf[:0], w.ends[:0]
-	runs, all := s.feed.Runs(p.view)
-	w.stretches = s.bulletin.records.appendStretches(w.stretches[:0], runs, all)
+	w.stretches = s.bulletin.records.appendStretches(w.stretches[:0], p.window.Runs, p.window.Everything)
 
 	switch {
 	case p.cfg.Lossless:
 		w.updateFully()
 	case w.budget == 0:
+		p.oweCrossings()
 		w.oweShared()
 	case p.flight.full():
 		// The empty packet's acknowledgement will tell what became of the rest.
 		p.stats.Choked++
+		p.oweCrossings()
 		w.oweShared()
 		w.openPacket()
 		w.closePacket()
 	default:
 		w.openPacket()
-		if w.sharedFits(w.budget - min(w.budget/debtShare, len(p.debts)*typicalDebtBytes)) {
+		if w.sharedFits(w.budget - min(w.budget/debtShare, (len(p.debts)+p.crossings.len())*typicalDebtBytes)) {
 			w.copyShared()
 		} else {
+			p.oweCrossings()
 			w.oweShared()
 		}
-		w.payDebts()
+		w.serve()
 		w.closePacket()
 	}
 
@@ -89,10 +94,27 @@ func (w *worker) update(p *Peer) {
 	p.cfg.Send(w.number, w.packets)
 }
 
+// serve follows the shared records with all else. Debts come first, as they have the parents among them.
+func (w *worker) serve() {
+	p := w.peer
+	switch solvent := w.payDebts(); {
+	case p.crossings.len() == 0:
+		p.crossings.waited = 0
+	case !solvent:
+		p.oweCrossings()
+	default:
+		before := len(p.debts)
+		if w.sendCrossings(); len(p.debts) > before {
+			w.payDebts()
+		}
+	}
+}
+
 // updateFully goes round until nothing is owed, since some records wait for others to be acknowledged.
 func (w *worker) updateFully() {
 	p := w.peer
 	w.budget = math.MaxInt
+	p.oweCrossings()
 	w.openPacket()
 	w.copyShared()
 	for {
@@ -101,7 +123,7 @@ func (w *worker) updateFully() {
 		w.closePacket()
 		progress := p.flight.packets.len() > 0
 		p.flight.heard = p.flight.next
-		p.settle()
+		w.settle()
 		if done := !progress || len(p.debts) == 0; done && wasStreaming == p.streams() {
 			return
 		}
@@ -141,8 +163,8 @@ func (w *worker) write(records []byte) {
 	w.budget -= len(records)
 }
 
-func (w *worker) log(r sentRecord) {
-	w.peer.flight.records.items = append(w.peer.flight.records.items, r)
+func (w *worker) log(kind sentKind, id, arg uint32) {
+	w.peer.flight.records.items = append(w.peer.flight.records.items, newSent(kind, id, arg))
 	w.open.records++
 }
 
@@ -161,7 +183,7 @@ func (w *worker) sharedFits(budget int) bool {
 
 // copyShared is the fast path.
 func (w *worker) copyShared() {
-	b, f := &w.source.bulletin, &w.peer.flight
+	b := &w.source.bulletin
 	for _, st := range w.stretches {
 		for {
 			from, to := st.from, st.to
@@ -169,8 +191,7 @@ func (w *worker) copyShared() {
 				to = from + uint32(sort.Search(int(to-from), func(n int) bool { return b.offsets[int(from)+n+1] > limit }))
 			}
 			w.write(b.data[b.offsets[from]:b.offsets[to]])
-			f.shared.items = append(f.shared.items, b.indices[from:to]...)
-			w.open.shared += uint16(to - from)
+			w.log(sentShared, to-from, from)
 			if st.from = to; st.from == st.to {
 				break
 			}
@@ -184,7 +205,7 @@ func (w *worker) oweShared() {
 	p, s := w.peer, w.source
 	for _, st := range w.stretches {
 		for _, i := range s.bulletin.indices[st.from:st.to] {
-			p.owe(p.known.find(i), s.now.tick-1)
+			p.owe(p.account(i), s.now.tick-1)
 		}
 	}
 }

@@ -11,9 +11,12 @@ import "unsafe"
 func Hint[T any](p *T) { hint(unsafe.Pointer(p)) }
 
 // All is Hint for every cache line of a value.
-func All[T any](p *T) {
+func All[T any](p *T) { Head(p, unsafe.Sizeof(*p)) }
+
+// Head is Hint for the first bytes of a value.
+func Head[T any](p *T, bytes uintptr) {
 	const line = 64
-	for offset := uintptr(0); offset < unsafe.Sizeof(*p); offset += line {
+	for offset := uintptr(0); offset < bytes; offset += line {
 		hint(unsafe.Add(unsafe.Pointer(p), offset))
 	}
 }
@@ -22,4 +25,4 @@ func All[T any](p *T) {
 func Start[T any](s []T) { hint(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // Distance is how many short iterations ahead a loop should hint.
-const Distance = 16
+const Distance = 40

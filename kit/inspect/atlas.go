@@ -168,7 +168,7 @@ func (a *atlas) spotOf(e ecs.Entity) spot {
 	}
 	s := spot{entity: e, kind: a.kindOf(e), role: rolePlaceless}
 	space, pos, ok := a.index.Locate(e)
-	if !ok || !pvs.ValidPosition(pos) {
+	if !ok || !(max(math.Abs(pos.X), math.Abs(pos.Y)) <= pvs.MaxCoordinate) {
 		return s
 	}
 	parent := a.world.Parent(e)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/pvs"
 )
 
 // A roster is every client, and the datagrams that the transport has ignored, by reason.
@@ -72,14 +71,18 @@ func rowOf(s *tickwire.Session) clientRow {
 
 func milliseconds(d time.Duration) float64 { return rounded(d.Seconds() * 1000) }
 
-func describeClient(a *atlas, s *tickwire.Session) *clientDetail {
+func describeClient(s *tickwire.Session) *clientDetail {
 	conn, state := s.Conn(), s.Peer().Stats()
 	c := &clientDetail{
 		clientRow: rowOf(s), Addr: s.Addr().String(), Sealed: conn.Sealed(), Rate: conn.Rate(), UpdateRate: conn.UpdateRate(),
 		Packets: state.Packets, LostPackets: state.LostPackets, Choked: state.Choked, Resyncs: state.Resyncs,
 		Backlog: conn.Stats().Backlog,
 	}
-	c.addSeen(a.index, s.View())
+	for e := range s.View().Entities() {
+		if c.Sees++; len(c.Seen) < maxMarks {
+			c.Seen = append(c.Seen, e.Index())
+		}
+	}
 	for e := range s.Peer().Owed() {
 		if len(c.Owed) < maxMarks {
 			c.Owed = append(c.Owed, e.Index())
@@ -90,13 +93,4 @@ func describeClient(a *atlas, s *tickwire.Session) *clientDetail {
 		c.Viewers = append(c.Viewers, viewer{e.Index(), reach})
 	}
 	return c
-}
-
-// addSeen costs what is in the view's range, and not what is in the world.
-func (c *clientDetail) addSeen(index *pvs.Index, view *pvs.View) {
-	feed := index.Feed()
-	near := feed.AppendInRange(nil, view)
-	slices.Sort(near)
-	seen := slices.DeleteFunc(slices.Compact(near), func(i uint32) bool { return !view.Sees(feed.Entity(i)) })
-	c.Sees, c.Seen = len(seen), seen[:min(len(seen), maxMarks)]
 }

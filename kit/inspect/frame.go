@@ -88,7 +88,7 @@ func (w *watch) answer(q question) *frame {
 	}
 	session := srv.Session(q.client)
 	if session != nil {
-		f.Client = describeClient(a, session)
+		f.Client = describeClient(session)
 	}
 	if a.world.Alive(q.entity) {
 		f.Entity = describeEntity(srv, q.entity, session)
