@@ -61,11 +61,11 @@ func (w *World) destroy(e Entity) bool {
 	} else {
 		w.dismantle(e)
 	}
-	if int(index) < len(w.links) {
+	if w.links.Has(index) {
 		w.unlink(index)
 	}
-	if int(index) < len(w.prototypes) {
-		w.prototypes[index] = nil
+	if w.prototypes.Has(index) {
+		*w.prototypes.At(index) = nil
 	}
 	if len(w.timers.byEntity) > 0 {
 		w.timers.stopAll(e)

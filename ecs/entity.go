@@ -136,6 +136,9 @@ func (w *World) allocate() Entity {
 	if len(w.records) == MaxEntities {
 		panic("ecs: the world is full: it has used MaxEntities indices")
 	}
+	if len(w.records) == cap(w.records) {
+		w.records = resized(w.records, 2*len(w.records))
+	}
 	w.records = append(w.records, record{generation: 1})
 	return EntityAt(uint32(len(w.records)-1), 1)
 }

@@ -21,10 +21,10 @@ type link struct {
 
 // Parent returns e's parent, or the zero Entity if it has none or is not alive.
 func (w *World) Parent(e Entity) Entity {
-	if uint(e.Index()) >= uint(len(w.links)) {
+	if !w.links.Has(e.Index()) {
 		return Entity{}
 	}
-	parent := w.links[e.Index()].parent
+	parent := w.links.At(e.Index()).parent
 	if parent.IsZero() || w.records[e.Index()].generation != e.Generation() {
 		return Entity{}
 	}
@@ -40,8 +40,8 @@ func (w *World) Children(e Entity) iter.Seq[Entity] {
 			return
 		}
 		newest := w.attachments
-		for child := w.firstChild(e.Index()); child != 0 && w.links[child].order <= newest; {
-			was := w.links[child]
+		for child := w.firstChild(e.Index()); child != 0 && w.links.At(child).order <= newest; {
+			was := *w.links.At(child)
 			if !yield(w.entityAt(child)) {
 				return
 			}
@@ -53,18 +53,18 @@ func (w *World) Children(e Entity) iter.Seq[Entity] {
 // siblingAfter returns the child that follows one whose link was as given,
 // although either may have left since. Links later than newest are new.
 func (w *World) siblingAfter(child uint32, was link, newest uint64) uint32 {
-	if w.links[child].order == was.order {
-		return w.links[child].next
+	if w.links.At(child).order == was.order {
+		return w.links.At(child).next
 	}
 	if was.next == 0 {
 		return 0
 	}
-	if order := w.links[was.next].order; order != 0 && order <= newest {
+	if order := w.links.At(was.next).order; order != 0 && order <= newest {
 		return was.next
 	}
 	next := w.firstChild(was.parent.Index())
-	for next != 0 && w.links[next].order < was.order {
-		next = w.links[next].next
+	for next != 0 && w.links.At(next).order < was.order {
+		next = w.links.At(next).next
 	}
 	return next
 }
@@ -140,49 +140,49 @@ func (w *World) depth(e Entity) int {
 
 func (w *World) height(index uint32) int {
 	height := 0
-	for child := w.firstChild(index); child != 0; child = w.links[child].next {
+	for child := w.firstChild(index); child != 0; child = w.links.At(child).next {
 		height = max(height, 1+w.height(child))
 	}
 	return height
 }
 
 func (w *World) firstChild(index uint32) uint32 {
-	if int(index) >= len(w.links) {
+	if !w.links.Has(index) {
 		return 0
 	}
-	return w.links[index].first
+	return w.links.At(index).first
 }
 
 // attach makes a root the last child of parent.
 func (w *World) attach(index uint32, parent Entity) {
-	w.links = extend(w.links, max(index, parent.Index()))
+	w.links.Reach(max(index, parent.Index()))
 	w.attachments++
-	l, p := &w.links[index], &w.links[parent.Index()]
+	l, p := w.links.At(index), w.links.At(parent.Index())
 	l.parent, l.prev, l.order = parent, p.last, w.attachments
 	if p.last == 0 {
 		p.first = index
 	} else {
-		w.links[p.last].next = index
+		w.links.At(p.last).next = index
 	}
 	p.last = index
 }
 
 // unlink makes an entity a root, if it is not one.
 func (w *World) unlink(index uint32) {
-	if int(index) >= len(w.links) || w.links[index].parent.IsZero() {
+	if !w.links.Has(index) || w.links.At(index).parent.IsZero() {
 		return
 	}
-	l := &w.links[index]
-	p := &w.links[l.parent.Index()]
+	l := w.links.At(index)
+	p := w.links.At(l.parent.Index())
 	if l.prev == 0 {
 		p.first = l.next
 	} else {
-		w.links[l.prev].next = l.next
+		w.links.At(l.prev).next = l.next
 	}
 	if l.next == 0 {
 		p.last = l.prev
 	} else {
-		w.links[l.next].prev = l.prev
+		w.links.At(l.next).prev = l.prev
 	}
 	*l = link{first: l.first, last: l.last}
 }

@@ -20,6 +20,9 @@ func (l *partLists) add(head *uint32, c ComponentID) {
 	node := l.free
 	if node == 0 {
 		node = uint32(len(l.nodes))
+		if len(l.nodes) == cap(l.nodes) {
+			l.nodes = resized(l.nodes, 2*len(l.nodes))
+		}
 		l.nodes = append(l.nodes, part{})
 	}
 	p := &l.nodes[node]

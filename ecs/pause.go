@@ -24,7 +24,7 @@ func (w *World) refreshPause(index uint32) {
 		w.paused--
 		w.timers.thaw(e, w.tick)
 	}
-	for child := w.firstChild(index); child != 0; child = w.links[child].next {
+	for child := w.firstChild(index); child != 0; child = w.links.At(child).next {
 		w.refreshPause(child)
 	}
 }

@@ -103,10 +103,10 @@ func (w *World) SpawnFrom(p *Prototype) Entity {
 
 // PrototypeOf returns the prototype that e is labelled with, or nil.
 func (w *World) PrototypeOf(e Entity) *Prototype {
-	if !w.Alive(e) || int(e.Index()) >= len(w.prototypes) {
+	if !w.Alive(e) || !w.prototypes.Has(e.Index()) {
 		return nil
 	}
-	return w.prototypes[e.Index()]
+	return *w.prototypes.At(e.Index())
 }
 
 // SetPrototype labels e with p, or with nothing if p is nil, and leaves its
@@ -123,6 +123,5 @@ func (w *World) label(e Entity, p *Prototype) {
 	if p != nil && !p.used.Load() {
 		p.used.Store(true)
 	}
-	w.prototypes = extend(w.prototypes, e.Index())
-	w.prototypes[e.Index()] = p
+	*w.prototypes.Reach(e.Index()) = p
 }

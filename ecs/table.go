@@ -109,7 +109,7 @@ func (t *table[T]) reach(e Entity) {
 		}
 		return
 	}
-	t.direct = extend(t.direct, uint32(size-1))
+	t.direct = resized(t.direct, size)[:size]
 	for other, c := range t.distant {
 		if int(other.Index()) < size {
 			t.direct[other.Index()] = c

@@ -1,6 +1,10 @@
 package ecs
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/internal/paged"
+)
 
 // Tick counts the steps of a world, which starts at tick 1.
 type Tick uint32
@@ -22,8 +26,8 @@ type World struct {
 	firstFree, lastFree uint32
 
 	// Both are by entity index, and only as long as their last use requires.
-	links      []link
-	prototypes []*Prototype
+	links      paged.Array[link]
+	prototypes paged.Array[*Prototype]
 
 	attachments uint64 // how many times a child has been linked
 
@@ -102,3 +106,6 @@ func extend[T any](s []T, index uint32) []T {
 	}
 	return s
 }
+
+// resized returns s in a new array of a capacity. Unlike append, it leaves the room untouched until it is used.
+func resized[T any](s []T, capacity int) []T { return append(make([]T, 0, capacity), s...) }

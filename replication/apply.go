@@ -27,6 +27,7 @@ type reading struct {
 
 func (r *Replica) applyRecords(c *cursor, at stamp) error {
 	in := reading{cursor: c, stamp: at, placement: noPlacement}
+	r.expectMoves(c.rest, at.width)
 	for len(in.rest) > 0 {
 		if err := r.applyRecord(&in); err != nil {
 			return err
@@ -36,6 +37,9 @@ func (r *Replica) applyRecords(c *cursor, at stamp) error {
 }
 
 func (r *Replica) applyRecord(in *reading) error {
+	if r.copies.bytes > MaxReplicaBytes {
+		return errTooMany
+	}
 	switch kind := byte(in.fixed(1)); {
 	case kind < kindWhole:
 		return r.applyMove(in, kind, false)
@@ -50,7 +54,7 @@ func (r *Replica) applyRecord(in *reading) error {
 		if in.failed {
 			return errTruncated
 		}
-		if c := r.copies[index]; c != nil {
+		if c := r.copies.at(index); c != nil {
 			r.depart(c, kind == kindDelete)
 		}
 		return nil
@@ -66,7 +70,7 @@ func (r *Replica) applyRecord(in *reading) error {
 // target returns the copy that a delta is valid on, or nil if it must be skipped.
 // The server learns of the loss behind a skip by itself, and sends what is missing.
 func (r *Replica) target(in *reading, index, age uint32, private bool) *replicated {
-	c := r.copies[index]
+	c := r.copies.at(index)
 	if c == nil || c.is(copyLeaving) || c.is(copyPrivate) != private || c.version >= in.tick {
 		return nil
 	}
@@ -92,7 +96,7 @@ func (r *Replica) applyMove(in *reading, kind byte, private bool) error {
 		c.angle = uint16(body[2]) | uint16(body[3])<<8
 	}
 	if t := r.transforms.Mut(c.local); t != nil && !c.is(copyBehind) {
-		*t = c.transform(r.schema.step)
+		*t = c.pose().transform(r.schema.step)
 		return nil
 	}
 	return r.showAll(c)
@@ -112,17 +116,17 @@ func (r *Replica) applyPatch(in *reading, kind byte) error {
 	if c == nil {
 		return nil
 	}
-	r.next.copyFrom(&c.fields)
+	r.next.copyFrom(r.copies.fieldsOf(c))
 	r.affected = r.affected[:0]
-	if err := r.readEntries(entries, c.proto, in.tick, c.version); err != nil {
+	if err := r.readEntries(entries, r.prototypes[c.proto], in.tick, c.version); err != nil {
 		return err
 	}
 	c.version = in.tick
 	if moved {
-		c.pose = to
+		c.setPose(to)
 	}
 	if c.is(copyBehind) || !r.world.Alive(c.local) {
-		c.fields.copyFrom(&r.next)
+		r.copies.setFields(c, &r.next)
 		return r.showAll(c)
 	}
 	if moved {
@@ -132,7 +136,7 @@ func (r *Replica) applyPatch(in *reading, kind byte) error {
 }
 
 func (r *Replica) applyWhole(in *reading, kind byte) error {
-	index, generation, proto := in.fixed(in.width), in.uvarint(), r.prototypes[in.uvarint()]
+	index, generation, proto := in.fixed(in.width), in.uvarint(), r.prototype(in.uvarint())
 	if kind&wholeSameParent == 0 {
 		in.placement = in.uvarint()
 	}
@@ -153,7 +157,7 @@ func (r *Replica) applyWhole(in *reading, kind byte) error {
 	case proto == nil || generation == 0:
 		return malformed("entity %d has no such prototype or generation", index)
 	case in.placement>>1 != 0:
-		if next.parent = r.copies[in.placement>>1-1]; next.parent == nil {
+		if next.parent = r.copies.at(in.placement>>1 - 1); next.parent == nil {
 			return malformed("entity %d came before its parent", index)
 		}
 	}
@@ -172,7 +176,7 @@ func (r *Replica) applyPrototype(in *reading) error {
 		return errTruncated
 	case id > MaxPrototypes || len(name) > maxPrototypeName:
 		return malformed("prototype %d is past the limits", id)
-	case r.prototypes[id] != nil:
+	case r.prototype(id) != nil:
 		return nil // it is repeated until it is acknowledged
 	}
 	r.next.clear()
@@ -180,11 +184,10 @@ func (r *Replica) applyPrototype(in *reading) error {
 	if err := r.readEntries(entries, r.prototypes[0], in.tick, paidUp); err != nil {
 		return err
 	}
-	if r.bytes += len(r.next.data); r.bytes > MaxReplicaBytes {
-		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
-	}
+	r.copies.bytes += len(r.next.data)
 	p := &prototype{id: id, label: ecs.NewPrototype(string(name)), components: slices.Clone(r.affected)}
 	p.fields.copyFrom(&r.next)
+	r.prototypes = append(r.prototypes, make([]*prototype, max(int(id)+1-len(r.prototypes), 0))...)
 	r.prototypes[id] = p
 	return nil
 }

@@ -3,7 +3,6 @@ package replication
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -19,20 +18,22 @@ func (k *keeper) AppendCheckpoint(dst []byte) ([]byte, bool) {
 	if slices.ContainsFunc(r.pieces, func(a assembly) bool { return a.pieces != nil }) {
 		return dst, false
 	}
-	for _, c := range r.copies {
+	for c := range r.copies.all() {
 		if c.is(copyLeaving) || c.is(copyBehind) && !k.holds(c) {
 			return dst, false
 		}
 	}
 	dst = append(binary.LittleEndian.AppendUint32(append(dst, r.ack.epoch), uint32(r.tick)), flag(r.complete, 1))
-	for _, id := range slices.Sorted(maps.Keys(r.prototypes))[1:] {
-		p := r.prototypes[id]
+	for id, p := range r.prototypes {
+		if id == 0 || p == nil {
+			continue
+		}
 		dst = binary.AppendUvarint(append(dst, 0, kindPrototype), uint64(id))
 		dst = appendAllEntries(appendBlock(dst, []byte(p.label.Name())), &p.fields)
 	}
-	written := make(map[*replicated]bool, len(r.copies))
-	for _, index := range slices.Sorted(maps.Keys(r.copies)) {
-		dst = k.appendWithAncestors(dst, r.copies[index], written)
+	written := make(map[*replicated]bool, r.copies.byIndex.len)
+	for _, index := range r.copies.indices() {
+		dst = k.appendWithAncestors(dst, r.copies.at(index), written)
 	}
 	return dst, true
 }
@@ -43,20 +44,20 @@ func (k *keeper) appendWithAncestors(dst []byte, c *replicated, written map[*rep
 	}
 	written[c] = true
 	placement := uint64(flag(c.is(copyPlaced), 1))
-	if c.parent != nil {
-		dst = k.appendWithAncestors(dst, c.parent, written)
-		placement |= uint64(c.parent.remote.Index()+1) << 1
+	if parent := k.r.copies.get(c.parent); parent != nil {
+		dst = k.appendWithAncestors(dst, parent, written)
+		placement |= uint64(parent.remote.Index()+1) << 1
 	}
 	dst = binary.AppendUvarint(dst, uint64(k.r.tick-c.version))
 	kind := kindWhole | wholeTurned | wholeFields | flag(c.is(copyPrivate), wholePrivate)
 	dst = stamp{width: maxIndexWidth}.appendHead(dst, kind, c.remote.Index())
-	for _, v := range [...]uint64{uint64(c.remote.Generation()), uint64(c.proto.id), placement} {
+	for _, v := range [...]uint64{uint64(c.remote.Generation()), uint64(c.proto), placement} {
 		dst = binary.AppendUvarint(dst, v)
 	}
 	if c.is(copyPlaced) {
-		dst = c.append(dst, true)
+		dst = c.pose().append(dst, true)
 	}
-	return appendAllEntries(dst, &c.fields)
+	return appendAllEntries(dst, k.r.copies.fieldsOf(c))
 }
 
 func appendAllEntries(dst []byte, f *fields) []byte {

@@ -29,15 +29,15 @@ func (p *Peer) Compare(r *Replica) error {
 			}
 		}
 	}
-	if seen == len(r.copies) {
+	if seen == int(r.copies.byIndex.len) {
 		return nil
 	}
-	for _, c := range r.copies {
+	for c := range r.copies.all() {
 		if why := p.view.Why(c.remote); !why.Visible() {
 			return s.entityError(c.remote, "", "", fmt.Errorf("%w: the client holds it, but it is %v", ErrDiffers, why))
 		}
 	}
-	return fmt.Errorf("replication: the client %w: it holds %d entities, and should hold %d", ErrDiffers, len(r.copies), seen)
+	return fmt.Errorf("replication: the client %w: it holds %d entities, and should hold %d", ErrDiffers, r.copies.byIndex.len, seen)
 }
 
 type comparison struct {
@@ -61,7 +61,7 @@ func prototypeName(w *ecs.World, e ecs.Entity) string {
 
 func (cmp *comparison) entity(e ecs.Entity) error {
 	s, r := cmp.peer.source, cmp.replica
-	c := r.copies[e.Index()]
+	c := r.copies.at(e.Index())
 	if c == nil || c.remote != e || !r.world.Alive(c.local) {
 		return s.entityError(e, "", "", fmt.Errorf("%w: the client lacks it", ErrDiffers))
 	}
@@ -123,7 +123,7 @@ func (cmp *comparison) component(e ecs.Entity, c *replicated, typ *componentType
 		}
 	}
 	for i, f := range typ.fields {
-		want, got := cmp.want.field(i), layered{&c.fields, c.proto, r.schema}.value(typ.field(i))
+		want, got := cmp.want.field(i), r.stateOf(c).value(typ.field(i))
 		if f.OwnerOnly && !owns {
 			want = s.schema.slots[typ.field(i)].zero
 		}

@@ -1,12 +1,13 @@
 package replication
 
 import (
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
-// A client's update reads a few dozen scattered cache lines, and does little
+// An update reads a few dozen scattered cache lines, and does little
 // with each. These start the loads early, so that the waits overlap. None changes anything.
 
 // expectPeers loads the next peers, a step further for the nearer, since each step needs the pointers of the last.
@@ -48,4 +49,28 @@ func (s *Source) expectFields(i uint32) {
 		prefetch.Start(f.entries)
 		prefetch.Start(f.data)
 	}
+}
+
+// expectMoves loads what the moves at the start of a packet will touch, which is where the shared
+// records are. Each needs three lines, one leading to the next, so they are fetched a level at a time.
+func (r *Replica) expectMoves(records []byte, width int) {
+	indices, mask := r.moving[:0], uint32(1)<<(8*width)-1
+	for len(records) >= 3+width && records[0] < kindWhole {
+		index := binary.LittleEndian.Uint32(records) >> 8 & mask
+		r.copies.byIndex.expect(index)
+		indices = append(indices, index)
+		records = records[min(3+width+2*int(records[0]&1), len(records)):]
+	}
+	movers := r.movers[:0]
+	for _, index := range indices {
+		if c := r.copies.at(index); c != nil {
+			prefetch.Hint(c)
+			movers = append(movers, c)
+		}
+	}
+	// Independent reads overlap by themselves, when nothing else is between them.
+	for _, c := range movers {
+		prefetch.Hint(r.transforms.Get(c.local))
+	}
+	r.moving, r.movers = indices, movers
 }

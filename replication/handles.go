@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/paged"
 )
 
 // handles maps between the server's entities and the client's.
 type handles struct {
-	byLocal []handle // by the client's index
+	byLocal paged.Array[copyID] // by the client's index
+	// reserved holds the server's entity for each of the client's handles that has no copy.
+	reserved map[ecs.Entity]ecs.Entity
 	// referenced holds, by the server's entity, each handle that a field or an
 	// event has named. Such a handle is reserved while its entity is away.
 	referenced map[ecs.Entity]ecs.Entity
@@ -18,32 +21,29 @@ type handles struct {
 	marks      map[ecs.Entity]bool // during a sweep
 }
 
-type handle struct {
-	local, remote ecs.Entity
-	copy          *replicated // nil while it is only reserved
-}
-
 // minSweep is how many references may gather before the first sweep.
 const minSweep = 1 << 10
 
-func (h *handles) bind(local, remote ecs.Entity, c *replicated) {
-	for int(local.Index()) >= len(h.byLocal) {
-		h.byLocal = append(h.byLocal, handle{})
-	}
-	h.byLocal[local.Index()] = handle{local, remote, c}
-}
+// bind makes c.local lead to c.
+func (h *handles) bind(c *replicated) { *h.byLocal.Reach(c.local.Index()) = c.id }
 
-func (h *handles) find(local ecs.Entity) handle {
-	if i := local.Index(); int64(i) < int64(len(h.byLocal)) && h.byLocal[i].local == local {
-		return h.byLocal[i]
+// copyOf is nil for an entity that has none. An entry of byLocal outlives its copy, so it is only a guess.
+func (r *Replica) copyOf(local ecs.Entity) *replicated {
+	if i := local.Index(); r.handles.byLocal.Has(i) {
+		if c := r.copies.get(*r.handles.byLocal.At(i)); c != nil && c.local == local {
+			return c
+		}
 	}
-	return handle{}
+	return nil
 }
-
-func (r *Replica) copyOf(local ecs.Entity) *replicated { return r.handles.find(local).copy }
 
 // Remote returns the server's name for one of this world's entities, or zero if it has none.
-func (r *Replica) Remote(local ecs.Entity) ecs.Entity { return r.handles.find(local).remote }
+func (r *Replica) Remote(local ecs.Entity) ecs.Entity {
+	if c := r.copyOf(local); c != nil {
+		return c.remote
+	}
+	return r.handles.reserved[local]
+}
 
 // Local returns this world's handle for one of the server's entities. If the
 // entity is not here the handle is not alive, and comes alive when it arrives.
@@ -57,11 +57,11 @@ func (r *Replica) Local(remote ecs.Entity) ecs.Entity {
 	if ok || remote.IsZero() {
 		return local
 	}
-	if c := r.copies[remote.Index()]; c != nil && c.remote == remote {
+	if c := r.copies.at(remote.Index()); c != nil && c.remote == remote {
 		local = c.local
 	} else if len(h.referenced) < MaxReplicaEntities {
 		local = r.world.Reserve()
-		h.bind(local, remote, nil)
+		h.reserved[local] = remote
 	} else {
 		return ecs.Entity{}
 	}
@@ -78,8 +78,8 @@ func (r *Replica) sweepHandles() {
 		return
 	}
 	h.marks = map[ecs.Entity]bool{}
-	for _, c := range r.copies {
-		state := layered{&c.fields, c.proto, r.schema}
+	for c := range r.copies.all() {
+		state := r.stateOf(c)
 		r.affected = r.appendComponents(r.affected[:0], state)
 		for _, typ := range r.affected {
 			if state.has(typ) {
@@ -96,11 +96,11 @@ func (r *Replica) sweepHandles() {
 			delete(h.referenced, remote)
 			if r.copyOf(local) == nil {
 				r.world.Release(local)
-				h.bind(local, ecs.Entity{}, nil)
+				delete(h.reserved, local)
 			}
 		}
 	}
-	h.marks, h.sweepAt = nil, 2*len(h.referenced)+len(r.copies)
+	h.marks, h.sweepAt = nil, 2*len(h.referenced)+r.copies.records.len()
 }
 
 // arrive gives a copy its entity in the world.
@@ -109,18 +109,17 @@ func (r *Replica) arrive(c *replicated) {
 	if referenced && r.copyOf(local) == nil {
 		// Bound first, so that those who hear of the spawn can ask about it.
 		c.local = local
-		r.handles.bind(local, c.remote, c)
+		r.handles.bind(c)
+		delete(r.handles.reserved, local)
 		r.world.Revive(local)
 	} else {
 		c.local = r.world.Spawn()
-		r.handles.bind(c.local, c.remote, c)
+		r.handles.bind(c)
 		if referenced {
 			r.handles.referenced[c.remote] = c.local // the game deleted the old one
 		}
 	}
-	if c.proto.label != nil {
-		r.world.SetPrototype(c.local, c.proto.label)
-	}
+	r.world.SetPrototype(c.local, r.prototypes[c.proto].label)
 }
 
 // depart takes a copy out of the world, now or once its children have gone or moved.
@@ -129,16 +128,13 @@ func (r *Replica) depart(c *replicated, deleted bool) {
 		c.flags |= copyDeleted
 	}
 	for c != nil && c.is(copyLeaving) && c.children == 0 {
-		parent := c.parent
+		parent := r.copies.get(c.parent)
 		r.discard(c)
 		if c = parent; c != nil {
 			c.children--
 		}
 	}
 }
-
-// maxSpareCopies bounds the records kept for reuse: about what crossing a chunk border brings in.
-const maxSpareCopies = 512
 
 func (r *Replica) discard(c *replicated) {
 	alive := r.world.Alive(c.local)
@@ -147,34 +143,10 @@ func (r *Replica) discard(c *replicated) {
 	}
 	if _, referenced := r.handles.referenced[c.remote]; referenced && r.world.Alive(c.local) {
 		r.world.Suspend(c.local)
-		r.handles.bind(c.local, c.remote, nil)
+		r.handles.reserved[c.local] = c.remote
 	} else {
 		delete(r.handles.referenced, c.remote)
 		r.world.Delete(c.local)
-		if r.copyOf(c.local) == c {
-			r.handles.bind(c.local, ecs.Entity{}, nil)
-		}
 	}
-	if r.copies[c.remote.Index()] == c {
-		delete(r.copies, c.remote.Index())
-	}
-	r.live, r.bytes = r.live-1, r.bytes-c.bytes
-	if len(r.spare) < maxSpareCopies {
-		c.fields.clear()
-		*c = replicated{fields: c.fields}
-		r.spare = append(r.spare, c)
-	}
-}
-
-func (r *Replica) newCopy(remote ecs.Entity) *replicated {
-	var c *replicated
-	if n := len(r.spare); n > 0 {
-		c, r.spare = r.spare[n-1], r.spare[:n-1]
-	} else {
-		c = &replicated{}
-	}
-	c.remote = remote
-	r.live++
-	r.copies[remote.Index()] = c
-	return c
+	r.copies.free(c, r.prototypes[c.proto])
 }

@@ -32,8 +32,6 @@ func (k *keeper) attach(r *Replica) {
 
 func (k *keeper) holds(c *replicated) bool { return k.held[c.remote] != nil }
 
-func (k *keeper) state(c *replicated) layered { return layered{&c.fields, c.proto, k.r.schema} }
-
 func (k *keeper) Newest() (ecs.Tick, uint16) { return k.r.tick, k.r.ack.sequence }
 
 func (k *keeper) Version(local ecs.Entity) (version, skipped ecs.Tick) {
@@ -56,7 +54,7 @@ func (k *keeper) adopt(c *replicated, spawned bool) bool {
 	}
 	r := k.r
 	delete(k.held, c.remote) // it has left and come back
-	state := layered{&r.next, c.proto, r.schema}
+	state := r.over(c, &r.next)
 	if !state.has(k.mark.typ) || k.mark.decode(&r.reader, state) != nil {
 		return false
 	}
@@ -68,12 +66,12 @@ func (k *keeper) adopt(c *replicated, spawned bool) bool {
 		r.world.Delete(local) // a field or an event has given the game another handle for it
 		return false
 	}
-	c.local, c.flags, k.held[c.remote] = local, c.flags|copyBehind, nothingAnnounced(c)
-	c.fields.copyFrom(&r.next)
+	c.local, c.flags, k.held[c.remote] = local, c.flags|copyBehind, k.nothingAnnounced(c)
+	r.copies.setFields(c, &r.next)
 	if r.world.Alive(local) {
-		r.handles.bind(local, c.remote, c)
-		if c.proto.label != nil {
-			r.world.SetPrototype(local, c.proto.label)
+		r.handles.bind(c)
+		if label := r.prototypes[c.proto].label; label != nil {
+			r.world.SetPrototype(local, label)
 		}
 		announce(r.bus, local, Entered{local, spawned})
 	}
@@ -81,9 +79,9 @@ func (k *keeper) adopt(c *replicated, spawned bool) bool {
 }
 
 // nothingAnnounced returns fields that deny each of the prototype's components.
-func nothingAnnounced(c *replicated) *fields {
+func (k *keeper) nothingAnnounced(c *replicated) *fields {
 	f := &fields{}
-	for _, typ := range c.proto.components {
+	for _, typ := range k.r.prototypes[c.proto].components {
 		f.set(entry{id: typ.presence}, []byte(absent))
 	}
 	return f
@@ -91,18 +89,18 @@ func nothingAnnounced(c *replicated) *fields {
 
 func (k *keeper) Hold(local ecs.Entity) (ecs.Entity, bool) {
 	c := k.r.copyOf(local)
-	if c == nil || c.is(copyBehind) || !k.state(c).has(k.mark.typ) {
+	if c == nil || c.is(copyBehind) || !k.r.stateOf(c).has(k.mark.typ) {
 		return ecs.Entity{}, false
 	}
 	announced := &fields{}
-	announced.copyFrom(&c.fields)
+	announced.copyFrom(k.r.copies.fieldsOf(c))
 	k.held[c.remote] = announced
 	c.flags |= copyBehind
 	return c.remote, true
 }
 
 func (k *keeper) find(remote ecs.Entity) *replicated {
-	if c := k.r.copies[remote.Index()]; c != nil && c.remote == remote && k.holds(c) {
+	if c := k.r.copies.at(remote.Index()); c != nil && c.remote == remote && k.holds(c) {
 		return c
 	}
 	return nil
@@ -110,7 +108,7 @@ func (k *keeper) find(remote ecs.Entity) *replicated {
 
 func (k *keeper) Held(remote ecs.Entity) (ecs.Entity, ecs.Tick, bool) {
 	c := k.find(remote)
-	if c != nil && k.state(c).has(k.mark.typ) {
+	if c != nil && k.r.stateOf(c).has(k.mark.typ) {
 		return c.local, c.version, true
 	}
 	if delete(k.held, remote); c != nil && k.r.showAll(c) != nil {
@@ -122,24 +120,21 @@ func (k *keeper) Held(remote ecs.Entity) (ecs.Entity, ecs.Tick, bool) {
 func (k *keeper) Authority(dst *bridge.State, remote ecs.Entity) {
 	r, c := k.r, k.find(remote)
 	k.types.prepare()
-	*dst = bridge.State{Alive: true, Placed: c.is(copyPlaced), Components: dst.Components[:0]}
-	if c.parent != nil {
-		dst.Parent = c.parent.local
-	}
-	r.affected = r.appendComponents(r.affected[:0], k.state(c))
+	*dst = bridge.State{Alive: true, Placed: c.is(copyPlaced), Parent: r.parentOf(c), Components: dst.Components[:0]}
+	r.affected = r.appendComponents(r.affected[:0], k.r.stateOf(c))
 	slices.SortFunc(r.affected, func(a, b *componentType) int { return a.number - b.number })
 	for _, typ := range r.affected {
-		if typ.manual || !k.state(c).has(typ) {
+		if typ.manual || !k.r.stateOf(c).has(typ) {
 			continue
 		}
-		if r.columns[typ.number].decode(&r.reader, k.state(c)) != nil {
+		if r.columns[typ.number].decode(&r.reader, k.r.stateOf(c)) != nil {
 			r.Resync()
 			continue
 		}
 		k.types.appendState(dst, typ.number)
 	}
 	if dst.Placed {
-		dst.Transform = c.fineTransform(r.schema.step, k.mark.state.Fine)
+		dst.Transform = c.pose().fineTransform(r.schema.step, k.mark.state.Fine)
 	}
 }
 
@@ -148,7 +143,7 @@ func (k *keeper) Announce(remote ecs.Entity) {
 	if c == nil || !r.world.Alive(c.local) {
 		return
 	}
-	old, state := layered{k.held[remote], c.proto, r.schema}, k.state(c)
+	old, state := r.over(c, k.held[remote]), k.r.stateOf(c)
 	r.affected = r.appendComponents(r.appendComponents(r.affected[:0], state), old)
 	for _, typ := range r.affected {
 		col, had := r.columns[typ.number], old.has(typ)
@@ -173,7 +168,7 @@ func (k *keeper) Announce(remote ecs.Entity) {
 		}
 		col.raiseApplied(c.local, !had, r.changed)
 	}
-	old.own.copyFrom(&c.fields)
+	old.own.copyFrom(state.own)
 }
 
 func (k *keeper) Revive(remote ecs.Entity) ecs.Entity {
@@ -183,7 +178,7 @@ func (k *keeper) Revive(remote ecs.Entity) ecs.Entity {
 	if r.arrive(c); referenced {
 		r.handles.referenced[remote] = c.local
 	}
-	k.held[remote] = nothingAnnounced(c)
+	k.held[remote] = k.nothingAnnounced(c)
 	r.reviveChildren(c)
 	return c.local
 }

@@ -1,10 +1,7 @@
 package replication
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
@@ -23,14 +20,11 @@ type Replica struct {
 	transforms *ecs.Store[ecs.Transform]
 	columns    []column
 
-	copies map[uint32]*replicated // by the server's index
-	// live and bytes count the copies, also those that linger with no index.
-	live, bytes int
-	spare       []*replicated
-	prototypes  map[uint32]*prototype
-	handles     handles
-	pieces      []assembly // by transfer slot
-	keeper      keeper
+	copies     copies
+	prototypes []*prototype // by id; nil where it has not come
+	handles    handles
+	pieces     []assembly // by transfer slot
+	keeper     keeper
 
 	ack      ack
 	started  bool     // a packet of this epoch has been taken
@@ -44,38 +38,9 @@ type Replica struct {
 	applied  []appliedState
 	changed  []int
 	edited   []byte
+	moving   []uint32
+	movers   []*replicated
 }
-
-// replicated is the client's record of one of the server's entities: its last
-// state from the server, whatever the game has done to its components since.
-type replicated struct {
-	pose
-	version ecs.Tick // what it holds is what the server held at this tick
-	skipped ecs.Tick // of the last delta that needed a newer version
-	flags   copyFlags
-	local   ecs.Entity
-	remote  ecs.Entity
-
-	parent   *replicated
-	children int
-	bytes    int // its part of Replica.bytes
-	proto    *prototype
-	fields   fields
-}
-
-type copyFlags uint8
-
-const (
-	copyPlaced copyFlags = 1 << iota
-	copyPrivate
-	// copyLeaving is set while it stays only for the sake of children whose own records have yet to come.
-	copyLeaving
-	copyDeleted
-	// copyBehind is set while the record is older than what the world shows, and so is not shown.
-	copyBehind
-)
-
-func (c *replicated) is(f copyFlags) bool { return c.flags&f != 0 }
 
 // NewReplica makes a world the client's end of a [Source] with an equal schema.
 func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
@@ -87,9 +52,8 @@ func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
 		schema: schema, world: w, bus: events.BusOf(w),
 		transforms: ecs.StoreOf[ecs.Transform](w),
 		columns:    columns,
-		copies:     map[uint32]*replicated{},
-		prototypes: map[uint32]*prototype{0: {}},
-		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}},
+		prototypes: []*prototype{{}},
+		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}, reserved: map[ecs.Entity]ecs.Entity{}},
 	}
 	r.reader.MapEntity = r.Local
 	r.keeper.attach(r)
@@ -151,12 +115,12 @@ func (r *Replica) Resync() { r.ack.resync, r.complete = true, false }
 
 func (r *Replica) startEpoch(epoch uint8) {
 	r.ack, r.started, r.pieces = ack{epoch: epoch}, false, nil
-	for _, index := range slices.Sorted(maps.Keys(r.copies)) {
-		if c := r.copies[index]; c != nil {
+	for _, index := range r.copies.indices() {
+		if c := r.copies.at(index); c != nil {
 			r.depart(c, false)
 		}
 	}
-	r.prototypes, r.bytes = map[uint32]*prototype{0: r.prototypes[0]}, 0
+	r.prototypes, r.copies.bytes = []*prototype{r.prototypes[0]}, 0
 }
 
 // Tick returns the server's tick as of the newest packet, or zero before the first.
@@ -180,4 +144,20 @@ func (r *Replica) Owns(e ecs.Entity) bool {
 	return c != nil && c.is(copyPrivate) && (!c.is(copyBehind) || r.keeper.holds(c))
 }
 
-var errTooMany = errors.New("more than MaxReplicaEntities or MaxReplicaBytes")
+// stateOf returns what the server last said of c.
+func (r *Replica) stateOf(c *replicated) layered { return r.over(c, r.copies.fieldsOf(c)) }
+
+// over returns the state that c would have with other fields.
+func (r *Replica) over(c *replicated, own *fields) layered {
+	return layered{own, r.prototypes[c.proto], r.schema}
+}
+
+// prototype is nil for one that has not come.
+func (r *Replica) prototype(id uint32) *prototype {
+	if uint64(id) >= uint64(len(r.prototypes)) {
+		return nil
+	}
+	return r.prototypes[id]
+}
+
+var errTooMany = malformed("more than MaxReplicaEntities or MaxReplicaBytes")

@@ -22,6 +22,11 @@ type wholeRecord struct {
 	spawned bool
 }
 
+func (w *wholeRecord) writeTo(c *replicated) {
+	c.setPose(w.pose)
+	c.version, c.flags, c.parent = w.version, w.flags, idOf(w.parent)
+}
+
 type appliedState struct {
 	column   column
 	added    bool
@@ -35,8 +40,8 @@ func announce[E any](bus *events.Bus, e ecs.Entity, event E) {
 }
 
 func (r *Replica) takeWhole(next *wholeRecord) error {
-	c := r.copies[next.remote.Index()]
-	if err := checkAncestry(next); err != nil {
+	c := r.copies.at(next.remote.Index())
+	if err := r.checkAncestry(next); err != nil {
 		return err
 	}
 	if next.parent != nil {
@@ -45,7 +50,7 @@ func (r *Replica) takeWhole(next *wholeRecord) error {
 	}
 	if c != nil && c.remote != next.remote {
 		// The server has reused the index.
-		delete(r.copies, next.remote.Index())
+		r.copies.byIndex.remove(next.remote.Index())
 		r.depart(c, true)
 		c = nil
 	}
@@ -60,13 +65,12 @@ func (r *Replica) takeWhole(next *wholeRecord) error {
 		return nil // it came in pieces, and deltas have overtaken it
 	}
 	wasShown := !c.is(copyBehind) && r.world.Alive(c.local)
-	former, moved := c.parent, c.pose != next.pose || c.is(copyPlaced) != (next.flags&copyPlaced != 0)
-	c.pose, c.version, c.flags = next.pose, next.version, next.flags
-	c.parent = next.parent
+	former, moved := r.copies.get(c.parent), c.pose() != next.pose || c.is(copyPlaced) != (next.flags&copyPlaced != 0)
+	next.writeTo(c)
 	defer r.disown(former)
 
 	if behind || !wasShown {
-		c.fields.copyFrom(&r.next)
+		r.copies.setFields(c, &r.next)
 		if behind {
 			// The delta that follows it will be newer than what the world shows.
 			c.flags |= copyBehind
@@ -74,22 +78,22 @@ func (r *Replica) takeWhole(next *wholeRecord) error {
 		}
 		return r.showAll(c)
 	}
-	if former != c.parent {
+	if former != next.parent {
 		if err := r.showParent(c); err != nil {
 			return err
 		}
 	}
-	if moved || former != c.parent {
+	if moved || former != next.parent {
 		r.showPose(c)
 	}
-	r.affected = r.appendComponents(r.affected, layered{&c.fields, r.prototypes[0], r.schema})
+	r.affected = r.appendComponents(r.affected, layered{r.copies.fieldsOf(c), r.prototypes[0], r.schema})
 	return r.showNext(c, false)
 }
 
 // checkAncestry refuses what no server sends: a cycle, or too deep a chain.
-func checkAncestry(next *wholeRecord) error {
+func (r *Replica) checkAncestry(next *wholeRecord) error {
 	depth := 0
-	for p := next.parent; p != nil; p = p.parent {
+	for p := next.parent; p != nil; p = r.copies.get(p.parent) {
 		if depth++; p.remote == next.remote || depth > ecs.MaxDepth {
 			return malformed("entity %v can't have the parent that it names", next.remote)
 		}
@@ -108,12 +112,11 @@ func (r *Replica) disown(parent *replicated) {
 }
 
 func (r *Replica) enter(next *wholeRecord) error {
-	if r.live >= MaxReplicaEntities {
-		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
+	if r.copies.records.len() >= MaxReplicaEntities {
+		return errTooMany
 	}
-	c := r.newCopy(next.remote)
-	c.pose, c.version, c.flags, c.proto = next.pose, next.version, next.flags, next.proto
-	c.parent = next.parent
+	c := r.copies.add(next.remote, next.proto)
+	next.writeTo(c)
 	if r.keeper.adopt(c, next.spawned) {
 		return nil
 	}
@@ -122,7 +125,7 @@ func (r *Replica) enter(next *wholeRecord) error {
 		return err
 	}
 	r.showPose(c)
-	r.affected = r.appendComponents(r.affected, layered{&c.fields, c.proto, r.schema})
+	r.affected = r.appendComponents(r.affected, r.stateOf(c))
 	if err := r.showNext(c, true); err != nil {
 		return err
 	}
@@ -146,15 +149,20 @@ func (r *Replica) appendComponents(list []*componentType, state layered) []*comp
 	return list
 }
 
-func (r *Replica) showParent(c *replicated) error {
-	var parent ecs.Entity
-	if c.parent != nil {
-		parent = c.parent.local
+// parentOf returns this world's handle for the parent that the server gave c.
+func (r *Replica) parentOf(c *replicated) ecs.Entity {
+	if c.parent == 0 {
+		return ecs.Entity{}
 	}
+	return r.copies.get(c.parent).local
+}
+
+func (r *Replica) showParent(c *replicated) error {
+	parent := r.parentOf(c)
 	if r.world.Parent(c.local) == parent || !r.world.Alive(c.local) {
 		return nil
 	}
-	if !r.world.Alive(parent) && c.parent != nil {
+	if !r.world.Alive(parent) && c.parent != 0 {
 		// The game has deleted it. Its next record brings it back, and the children with it.
 		r.world.Delete(c.local)
 		return nil
@@ -162,7 +170,7 @@ func (r *Replica) showParent(c *replicated) error {
 	if err := r.world.SetParent(c.local, parent); err != nil {
 		return err
 	}
-	if c.parent != nil && !c.parent.is(copyPlaced) {
+	if c.parent != 0 && !r.copies.get(c.parent).is(copyPlaced) {
 		r.transforms.Remove(parent) // SetParent gave it one
 	}
 	return nil
@@ -170,7 +178,7 @@ func (r *Replica) showParent(c *replicated) error {
 
 func (r *Replica) showPose(c *replicated) {
 	if c.is(copyPlaced) {
-		r.transforms.Set(c.local, c.transform(r.schema.step))
+		r.transforms.Set(c.local, c.pose().transform(r.schema.step))
 	} else {
 		r.transforms.Remove(c.local)
 	}
@@ -178,11 +186,7 @@ func (r *Replica) showPose(c *replicated) {
 
 // showNext makes r.next the copy's fields, and shows those of r.affected's components that differ.
 func (r *Replica) showNext(c *replicated, fresh bool) error {
-	size := len(r.next.data) + len(c.proto.fields.data)
-	if r.bytes, c.bytes = r.bytes-c.bytes+size, size; r.bytes > MaxReplicaBytes {
-		return fmt.Errorf("%w: %w", ErrMalformed, errTooMany)
-	}
-	old, state := layered{&c.fields, c.proto, r.schema}, layered{&r.next, c.proto, r.schema}
+	old, state := r.stateOf(c), r.over(c, &r.next)
 	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	for _, typ := range r.affected {
 		col, had := r.columns[typ.number], !fresh && old.has(typ)
@@ -207,7 +211,7 @@ func (r *Replica) showNext(c *replicated, fresh bool) error {
 		col.handle(c.local)
 		r.applied = append(r.applied, appliedState{col, !had, from, len(r.changed)})
 	}
-	c.fields.copyFrom(&r.next)
+	r.copies.setFields(c, &r.next)
 	for _, a := range r.applied {
 		a.column.raiseApplied(c.local, a.added, r.changed[a.from:a.to])
 	}
@@ -222,8 +226,8 @@ func (r *Replica) showAll(c *replicated) error {
 	}
 	c.flags &^= copyBehind
 	if !r.world.Alive(c.local) {
-		if c.parent != nil && !r.world.Alive(c.parent.local) {
-			return r.showAll(c.parent)
+		if c.parent != 0 && !r.world.Alive(r.parentOf(c)) {
+			return r.showAll(r.copies.get(c.parent))
 		}
 		r.arrive(c)
 		defer r.reviveChildren(c)
@@ -232,7 +236,7 @@ func (r *Replica) showAll(c *replicated) error {
 		return err
 	}
 	r.showPose(c)
-	state := layered{&c.fields, c.proto, r.schema}
+	state := r.stateOf(c)
 	for number, col := range r.columns {
 		if !state.has(r.schema.components[number]) {
 			col.remove(c.local)
@@ -252,8 +256,8 @@ func (r *Replica) reviveChildren(parent *replicated) {
 	if parent.children == 0 || !r.world.Alive(parent.local) {
 		return
 	}
-	for _, c := range r.copies {
-		if c.parent == parent && !r.world.Alive(c.local) && r.showAll(c) != nil {
+	for c := range r.copies.all() {
+		if c.parent == parent.id && !r.world.Alive(c.local) && r.showAll(c) != nil {
 			r.Resync()
 		}
 	}
