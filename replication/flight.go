@@ -60,6 +60,16 @@ func (q *fifo[T]) len() int { return len(q.items) - q.head }
 
 func (q *fifo[T]) waiting() []T { return q.items[q.head:] }
 
+// push doubles the queue when it is full, where append would leave a trail of slightly smaller ones.
+func (q *fifo[T]) push(item T) {
+	if len(q.items) == cap(q.items) {
+		q.items = append(make([]T, 0, max(2*len(q.items), minQueue)), q.items...)
+	}
+	q.items = append(q.items, item)
+}
+
+const minQueue = 16
+
 // take removes the first n items, which stay valid until tidy.
 func (q *fifo[T]) take(n int) []T {
 	q.head += n
@@ -159,7 +169,9 @@ func (p *Peer) received(r sentRecord, packet sentPacket) {
 	switch k := p.known.find(r.id()); {
 	case k == nil || k.reset > packet.tick: // the record has become moot
 	case r.kind() == sentDeparture:
-		p.known.remove(k.index)
+		if k.stage == sentLeave { // or else it came back within the tick
+			p.known.remove(k.index)
+		}
 	default:
 		k.stage = settled
 		p.streamed(k)
@@ -191,8 +203,10 @@ func (p *Peer) lostOf(k *known, r sentRecord, packet sentPacket) {
 	case r.kind() == sentEntering:
 		p.oweWhole(k, false)
 	case r.kind() == sentDeparture:
-		k.stage = owedLeave
-		p.queue(k)
+		if k.stage == sentLeave {
+			k.stage = owedLeave
+			p.queue(k)
+		}
 	case k.stage == settled && since != paidUp:
 		p.owe(k, since)
 	case k.stage == settled:

@@ -98,13 +98,7 @@ func (p *Peer) reconsiderPlain(i uint32, verdict feed.Verdict) bool {
 // reconsider settles what the peer is owed of one entity. Twice in a tick is the same as once.
 func (p *Peer) reconsider(i uint32, verdict feed.Verdict) {
 	s, now, jumped := p.source, p.source.now.tick, p.window.Jumped
-	m, k := &s.motions[i], p.known.find(i)
-	// A quiet entity is taken as delivered, which is not enough for its first child to go by.
-	unsure := false
-	if k == nil {
-		k = p.account(i)
-		unsure = k != nil && m.is(newParent) && m.noticed == now && p.enteringInFlight(i)
-	}
+	m, k := &s.motions[i], p.account(i)
 	had := k != nil && k.inView()
 	// Whatever the client had under this index is gone if another entity has just taken it.
 	replaced := m.barrier == now && s.details[i].born == now && (k == nil || k.reset != now)
@@ -124,8 +118,10 @@ func (p *Peer) reconsider(i uint32, verdict feed.Verdict) {
 		}
 		p.enter(k, replaced && !jumped, jumped)
 		p.oweWhole(k, owns)
-	case m.barrier == now || unsure || owns != k.is(ownersCopy):
+	case m.barrier == now || owns != k.is(ownersCopy):
 		p.oweWhole(k, owns)
+	case m.is(newParent) && m.noticed == now && k.stage == settled && p.enteringInFlight(i):
+		p.oweWhole(k, owns) // it was only taken as delivered, which is not enough for a child to go by
 	case m.noticed != now:
 	case owns:
 		p.owe(k, now-min(now, ownerRedundancy))

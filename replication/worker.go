@@ -145,7 +145,7 @@ func (w *worker) closePacket() {
 	f.next++
 	w.ends = append(w.ends, len(w.buf))
 	if w.open.size = uint16(len(w.buf) - w.start); w.open.size > headerLen {
-		f.packets.items = append(f.packets.items, w.open)
+		f.packets.push(w.open)
 		f.bytes += int(w.open.size)
 	}
 }
@@ -164,7 +164,7 @@ func (w *worker) write(records []byte) {
 }
 
 func (w *worker) log(kind sentKind, id, arg uint32) {
-	w.peer.flight.records.items = append(w.peer.flight.records.items, newSent(kind, id, arg))
+	w.peer.flight.records.push(newSent(kind, id, arg))
 	w.open.records++
 }
 
