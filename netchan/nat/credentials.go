@@ -22,5 +22,5 @@ func NewCredentials(server netip.AddrPort, secret, user string, expires time.Tim
 	username := strconv.FormatInt(expires.Unix(), 10) + ":" + user
 	mac := hmac.New(sha1.New, []byte(secret))
 	mac.Write([]byte(username))
-	return Credentials{server, username, base64.StdEncoding.EncodeToString(mac.Sum(nil))}
+	return Credentials{Server: server, Username: username, Password: base64.StdEncoding.EncodeToString(mac.Sum(nil))}
 }

@@ -2,6 +2,7 @@ package nat
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"math"
 	"net/netip"
@@ -13,10 +14,13 @@ import (
 
 // A probe is a connectionless packet, so an end without a Puncher ignores it:
 //
-//	ff ff ff ff "twnat" u8 version, u8 kind, 16 bytes of token
+//	ff ff ff ff "twnat" u8 version, u8 kind, 16 bytes of token, 8 of nonce
+//
+// Each address is pinged with a nonce of its own, which its pong must repeat. The
+// other end knows the token, and could otherwise forge a pong from a victim's address.
 const (
 	probeHeader = "\xff\xff\xff\xfftwnat\x01"
-	probeSize   = len(probeHeader) + 1 + len(Token{})
+	probeSize   = len(probeHeader) + 1 + len(Token{}) + len(nonce{})
 	kindPing    = 1
 	kindPong    = 2
 )
@@ -24,8 +28,8 @@ const (
 const (
 	// PunchTimeout is how long an attempt lasts.
 	PunchTimeout = 5 * time.Second
-	// MaxAttempts bounds the attempts and kept paths of one Puncher.
-	MaxAttempts = 1024
+	// maxAttempts bounds the attempts and kept paths of one Puncher.
+	maxAttempts = 1024
 
 	probeInterval = 100 * time.Millisecond
 	maxCandidates = 4
@@ -38,7 +42,7 @@ const (
 	keepAliveTimeout  = 45 * time.Second
 )
 
-// ErrBusy means that a [Puncher] already has [MaxAttempts].
+// ErrBusy means that a [Puncher] already has 1,024 attempts and kept paths.
 var ErrBusy = errors.New("nat: too many punches at once")
 
 // Sender is the sending half of a [socket.Socket]. An [Allocation] is one too.
@@ -70,8 +74,11 @@ type attempt struct {
 	expires    time.Time
 }
 
+type nonce [8]byte
+
 type candidate struct {
 	addr   netip.AddrPort
+	nonce  nonce
 	probes int // that it may still be sent
 }
 
@@ -79,11 +86,12 @@ type candidate struct {
 // probes wherever that end's own probes come from: three times for each, or if
 // the list is empty, as behind a relay that admits only that end, until it answers.
 // Invalid addresses are skipped, and a token that is in use changes nothing.
+// The error is [ErrBusy].
 func (p *Puncher) Start(now time.Time, token Token, candidates ...netip.AddrPort) error {
 	if p.byToken[token] != nil {
 		return nil
 	}
-	if len(p.attempts) == MaxAttempts {
+	if len(p.attempts) == maxAttempts {
 		return ErrBusy
 	}
 	if p.byToken == nil {
@@ -104,7 +112,9 @@ func (a *attempt) consider(addr netip.AddrPort, probes int) {
 	if known := a.find(addr); known != nil {
 		known.probes = max(known.probes, probes)
 	} else if addr.IsValid() && len(a.candidates) < maxCandidates {
-		a.candidates = append(a.candidates, candidate{addr, probes})
+		c := candidate{addr: addr, probes: probes}
+		rand.Read(c.nonce[:])
+		a.candidates = append(a.candidates, c)
 		a.nextProbe = time.Time{}
 	}
 }
@@ -114,6 +124,12 @@ func (a *attempt) find(addr netip.AddrPort) *candidate {
 		return &a.candidates[i]
 	}
 	return nil
+}
+
+// pinged reports whether echo is the nonce that goes to addr.
+func (a *attempt) pinged(addr netip.AddrPort, echo nonce) bool {
+	c := a.find(addr)
+	return c != nil && c.nonce == echo
 }
 
 // Path returns the address with which packets have gone both ways, or the zero
@@ -131,15 +147,16 @@ func (p *Puncher) Handle(now time.Time, packet socket.Packet) bool {
 	if len(packet.Data) != probeSize || !bytes.HasPrefix(packet.Data, []byte(probeHeader)) {
 		return false
 	}
-	kind, token := packet.Data[len(probeHeader)], Token(packet.Data[len(probeHeader)+1:])
+	kind, body := packet.Data[len(probeHeader)], packet.Data[len(probeHeader)+1:]
+	token, echo := Token(body), nonce(body[len(Token{}):])
 	a := p.byToken[token]
 	switch {
 	case a == nil:
-	case kind == kindPing && len(p.replies) < MaxAttempts:
-		p.replies = append(p.replies, probe(kindPong, token, packet.Addr))
+	case kind == kindPing && len(p.replies) < maxAttempts:
+		p.replies = append(p.replies, probe(kindPong, token, echo, packet.Addr))
 		// A router that picks a port for each destination shows it only here.
 		a.consider(packet.Addr, a.ration)
-	case kind == kindPong && a.find(packet.Addr) != nil:
+	case kind == kindPong && a.pinged(packet.Addr, echo):
 		if !a.path.IsValid() {
 			a.path = packet.Addr
 		}
@@ -170,12 +187,12 @@ func (p *Puncher) Tick(now time.Time, out Sender) {
 			for i := range a.candidates {
 				if c := &a.candidates[i]; c.probes > 0 {
 					c.probes--
-					packets = append(packets, probe(kindPing, a.token, c.addr))
+					packets = append(packets, probe(kindPing, a.token, c.nonce, c.addr))
 				}
 			}
 		case p.KeepAlive:
 			a.nextProbe = now.Add(time.Second) // unless an answer puts it off
-			packets = append(packets, probe(kindPing, a.token, a.path))
+			packets = append(packets, probe(kindPing, a.token, a.find(a.path).nonce, a.path))
 		}
 	}
 	if len(packets) > 0 {
@@ -183,6 +200,6 @@ func (p *Puncher) Tick(now time.Time, out Sender) {
 	}
 }
 
-func probe(kind byte, token Token, to netip.AddrPort) socket.Packet {
-	return socket.Packet{Addr: to, Data: slices.Concat([]byte(probeHeader), []byte{kind}, token[:])}
+func probe(kind byte, token Token, n nonce, to netip.AddrPort) socket.Packet {
+	return socket.Packet{Addr: to, Data: slices.Concat([]byte(probeHeader), []byte{kind}, token[:], n[:])}
 }

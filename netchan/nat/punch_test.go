@@ -102,6 +102,35 @@ func TestAnAddressThatOnlyAProbeNamedIsSentLittle(t *testing.T) {
 	require.Len(t, toB, 4, "an answer and three probes")
 }
 
+const ping, pong = 1, 2
+
+// probe is what someone can make who knows the token, and has seen no ping.
+func probe(kind byte, token nat.Token) []byte {
+	return slices.Concat([]byte("\xff\xff\xff\xfftwnat\x01"), []byte{kind}, token[:], make([]byte, 8))
+}
+
+func TestAPongMustAnswerThePingToItsAddress(t *testing.T) {
+	p := nat.Puncher{KeepAlive: true}
+	now, token, member, other := time.Unix(1, 0), nat.Token{1}, addr("198.51.100.2:2"), addr("203.0.113.9:9")
+	require.NoError(t, p.Start(now, token, member))
+	var out outbox
+	p.Tick(now, &out)
+	echoed := out.take()[0].Data
+	echoed[len("\xff\xff\xff\xfftwnat\x01")] = pong
+
+	for _, data := range [][]byte{probe(ping, token), probe(pong, token), echoed} {
+		require.True(t, p.Handle(now, socket.Packet{Addr: other, Data: data}))
+	}
+	path, _ := p.Path(token)
+	require.Zero(t, path)
+	for range 600 {
+		p.Tick(now, &out)
+		now = now.Add(100 * time.Millisecond)
+	}
+	toOther := slices.DeleteFunc(out, func(packet socket.Packet) bool { return packet.Addr != other })
+	require.Len(t, toOther, 4, "an answer and three probes")
+}
+
 func TestPunchLimit(t *testing.T) {
 	var p nat.Puncher
 	now := time.Unix(1, 0)
@@ -115,8 +144,8 @@ func TestPunchLimit(t *testing.T) {
 
 func FuzzPuncher(f *testing.F) {
 	token := nat.Token{1}
-	f.Add(append([]byte("\xff\xff\xff\xfftwnat\x01\x01"), token[:]...))
-	f.Add(append([]byte("\xff\xff\xff\xfftwnat\x01\x02"), token[:]...))
+	f.Add(probe(ping, token))
+	f.Add(probe(pong, token))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var p nat.Puncher
 		var out outbox

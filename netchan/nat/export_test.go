@@ -1,0 +1,4 @@
+package nat
+
+// MaxAttempts is for the test that reaches it.
+const MaxAttempts = maxAttempts
