@@ -69,7 +69,7 @@ func (s *Server) Unban(banned netip.Prefix) bool { return s.bans.Remove(normalRa
 func (s *Server) Bans() []Ban {
 	var bans []Ban
 	for banned, until := range s.bans.Current(s.now) {
-		bans = append(bans, Ban{banned, until})
+		bans = append(bans, Ban{Range: banned, Until: until})
 	}
 	slices.SortFunc(bans, func(a, b Ban) int { return a.Range.Compare(b.Range) })
 	return bans

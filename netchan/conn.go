@@ -36,11 +36,11 @@ func (c *Conn) Sealed() bool { return c.channel != nil && c.channel.Keys != nil 
 func (c *Conn) Overhead() int {
 	switch {
 	case !c.Sealed():
-		return ClassicOverhead
+		return classicOverhead
 	case c.channel.Server:
 		return SealedOverhead
 	}
-	return SealedClientOverhead
+	return sealedClientOverhead
 }
 
 // Err returns the [*DisconnectError] that ended the connection, or nil.

@@ -8,9 +8,9 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/tickwire/tickwire/netchan/a2s"
 	"github.com/tickwire/tickwire/netchan/internal/guard"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/query/answer"
 	"github.com/tickwire/tickwire/netchan/rcon"
 )
 
@@ -71,7 +71,7 @@ func (s *Server) receiveConnectionless(from netip.AddrPort, payload []byte) {
 		s.receiveRconChallenge(from, args)
 	case string(command) == "rcon":
 		s.receiveRcon(from, args, len(oob.Marker)+len(payload))
-	case a2s.IsRequest(payload):
+	case answer.IsRequest(payload):
 		s.receiveQuery(from, payload)
 	default:
 		s.events.push(Event{Kind: EventConnectionless, Addr: from, Data: payload})
@@ -91,11 +91,11 @@ func (s *Server) challengeReply(ip netip.Addr, form string, requestSize int) str
 
 func (s *Server) receiveQuery(from netip.AddrPort, payload []byte) {
 	valid := func(challenge uint32) bool { return s.challenges.Valid(s.now, from.Addr(), challenge) }
-	answer := s.config.Queries.Answer(payload, s.challenges.Issue(s.now, from.Addr()), valid)
-	if answer == nil {
+	reply := answer.Request(s.config.Queries, payload, s.challenges.Issue(s.now, from.Addr()), valid)
+	if reply == nil {
 		return
 	}
-	for _, datagram := range s.splitter.Split(append([]byte(oob.Marker), answer...)) {
+	for _, datagram := range s.splitter.Split(append([]byte(oob.Marker), reply...)) {
 		s.out.add(s.now, from, datagram)
 	}
 }

@@ -9,6 +9,11 @@
 // each tick call Pump, which reports each [Event]; queue messages on a [Conn];
 // and call Flush. Nothing blocks, and a steady exchange allocates nothing.
 //
+// # Goroutines
+//
+// The package starts none. One goroutine at a time may use a Server or a Client,
+// with its peers and requests. [Batch] has the one exception.
+//
 // # By task
 //
 //   - Let a client in: [Request.Accept] or [Request.Reject], then [Peer.MarkJoined].
@@ -19,6 +24,6 @@
 //   - Part: [Peer.Disconnect], [Server.Ban], [Client.Close], [DisconnectError].
 //
 // Below it, package socket opens UDP and in-process sockets, link simulates bad
-// networks, a2s and rcon talk to server browsers and operators, and console
-// runs their commands.
+// networks, nat opens paths through routers, a2s and rcon talk to server
+// browsers and operators, and console runs their commands.
 package netchan

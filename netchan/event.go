@@ -9,6 +9,7 @@ import (
 type EventKind uint8
 
 // The kinds of event. On a server, those about a connection also set Peer.
+// Later releases may add kinds, so a handler should ignore one that it does not know.
 const (
 	// EventRequest: a client asks to join. Answer Request, now or later. Server only.
 	EventRequest EventKind = iota + 1

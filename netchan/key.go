@@ -16,7 +16,8 @@ import (
 
 const (
 	// keyFileTag starts a key file, and carries the format's version.
-	keyFileTag = "tickwire-key-v1"
+	keyFileTag    = keyFileFamily + "1"
+	keyFileFamily = "tickwire-key-v"
 	maxKeyFile = 4096
 	// proofLabel keeps a proof from being taken for a connect, whose prologue starts otherwise.
 	proofLabel = "tickwire key proof 1\x00"
@@ -93,6 +94,9 @@ func parseKeyFile(text string) (Key, error) {
 		if private, err := hex.DecodeString(fields[1]); err == nil && len(private) == seal.KeySize {
 			return NewKey(bytes.NewReader(private))
 		}
+	}
+	if len(fields) > 0 && fields[0] != keyFileTag && strings.HasPrefix(fields[0], keyFileFamily) {
+		return Key{}, fmt.Errorf("%w: it is of another version, and this build reads only %q", ErrInvalid, keyFileTag)
 	}
 	return Key{}, fmt.Errorf("%w: expected %q and %d hex digits", ErrInvalid, keyFileTag, 2*seal.KeySize)
 }

@@ -17,18 +17,18 @@ const (
 	MaxWelcome        = 512   // what a server attaches to its accept
 	MaxReason         = 1000  // longer reasons for a rejection or disconnection are cut
 	MaxName           = 31    // longer player names are cut
-	MaxFileName       = 200
-	MaxConnectionless = 1396 // a connectionless payload
+	MaxFileName       = 200   // the name of a file
+	MaxConnectionless = 1396  // a connectionless payload
 )
 
 // What a packet adds to the messages in it, in bytes.
 const (
-	// ClassicOverhead is the header. Shorter packets are padded to 16 bytes.
-	ClassicOverhead = channel.HeaderSize
-	// SealedOverhead is the header and the tag, from server to client.
+	// classicOverhead is the header. Shorter packets are padded to 16 bytes.
+	classicOverhead = channel.HeaderSize
+	// SealedOverhead is the header and the tag, from server to client. See also [Conn.Overhead].
 	SealedOverhead = channel.HeaderSize + channel.TagSize
-	// SealedClientOverhead adds the connection id, from client to server.
-	SealedClientOverhead = SealedOverhead + channel.IDSize
+	// sealedClientOverhead adds the connection id, from client to server.
+	sealedClientOverhead = SealedOverhead + channel.IDSize
 	// UDPOverhead is charged to the rate for each packet's IP and UDP headers.
 	UDPOverhead = channel.UDPOverhead
 	// MessageOverhead is the most framing that an unreliable message gets. Under 128 bytes it gets 2.

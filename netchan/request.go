@@ -91,9 +91,9 @@ func (r *Request) sealReply(payload []byte) ([]byte, seal.Session, error) {
 }
 
 // Accept lets the client in and sends it welcome, unless it is a classic client
-// that gave no hello. Messages may be queued for the peer at once. It fails with [ErrSettled]; with [ErrTooLarge] above
-// [MaxWelcome]; or with [ErrServerFull], having told the client, if the last
-// slot went while the request waited.
+// that gave no hello. Messages may be queued for the peer at once. It fails with
+// [ErrSettled]; with [ErrTooLarge] above [MaxWelcome]; or with [ErrServerFull],
+// having told the client, if the last slot went while the request waited.
 func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	s := r.server
 	if !r.Pending() {

@@ -168,6 +168,16 @@ func TestKeyFile(t *testing.T) {
 	require.ErrorContains(t, err, path)
 }
 
+// Every release must read this file, whose key is that of RFC 7748, section 6.1.
+func TestKeyFileVersion1(t *testing.T) {
+	const file = "tickwire-key-v1 77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a\n"
+	key := must(netchan.ParseKeyFile(file))
+	require.Equal(t, "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a", key.Public().String())
+	_, err := netchan.ParseKeyFile(strings.Replace(file, "v1", "v2", 1))
+	require.ErrorIs(t, err, netchan.ErrInvalid)
+	require.ErrorContains(t, err, "another version")
+}
+
 func TestKeyProof(t *testing.T) {
 	key, other := must(netchan.NewKey(nil)), must(netchan.NewKey(nil))
 	challenge := must(netchan.NewKeyChallenge(nil, key.Public(), "lan"))

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// MaxPlayers is the most players that a reply can list.
+const MaxPlayers = 255
+
 // Errors of a query.
 var (
 	ErrMalformed = errors.New("malformed reply")
@@ -54,28 +57,13 @@ type Rule struct {
 	Name, Value string
 }
 
-// The first byte of each request and reply.
-const (
-	requestInfo      = 'T'
-	requestPlayers   = 'U'
-	requestRules     = 'V'
-	requestChallenge = 'W'
-
-	replyChallenge = 'A'
-	replyInfo      = 'I'
-	replyOldInfo   = 'm'
-	replyPlayers   = 'D'
-	replyRules     = 'E'
-
-	infoRequest   = "TSource Engine Query\x00"
-	challengeSize = 4
-)
-
-// Flags for the optional fields of an info reply, in the order of the fields.
-const (
-	hasPort    = 0x80
-	hasSteamID = 0x10
-	hasRelay   = 0x40
-	hasTags    = 0x20
-	hasGameID  = 0x01
-)
+// Responder supplies the answers of a netchan server, as its config's Queries. Its
+// functions run inside Pump, and only for a sender that has answered a challenge.
+// Without Info nothing is answered; without Players or Rules that list is empty.
+//
+// Each string is cut to 1,024 bytes, and players and rules that don't fit 15 datagrams are left out.
+type Responder struct {
+	Info    func() Info
+	Players func() []Player
+	Rules   func() []Rule
+}

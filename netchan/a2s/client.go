@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/query"
 )
 
 const (
@@ -53,20 +54,20 @@ func (c *Client) Ping(ctx context.Context) (time.Duration, error) {
 
 // Info asks for the server's description, and reads the old form of reply too.
 func (c *Client) Info(ctx context.Context) (Info, error) {
-	return query(ctx, c, infoRequest, []byte{replyInfo, replyOldInfo}, parseInfo)
+	return fetch(ctx, c, query.InfoRequest, []byte{query.ReplyInfo, query.ReplyOldInfo}, parseInfo)
 }
 
 // Players asks who is playing.
 func (c *Client) Players(ctx context.Context) ([]Player, error) {
-	return query(ctx, c, string(requestPlayers), []byte{replyPlayers}, parsePlayers)
+	return fetch(ctx, c, string(query.RequestPlayers), []byte{query.ReplyPlayers}, parsePlayers)
 }
 
 // Rules asks for the server's public variables.
 func (c *Client) Rules(ctx context.Context) ([]Rule, error) {
-	return query(ctx, c, string(requestRules), []byte{replyRules}, parseRules)
+	return fetch(ctx, c, string(query.RequestRules), []byte{query.ReplyRules}, parseRules)
 }
 
-func query[T any](ctx context.Context, c *Client, request string, kinds []byte, parse func([]byte) (T, error)) (T, error) {
+func fetch[T any](ctx context.Context, c *Client, request string, kinds []byte, parse func([]byte) (T, error)) (T, error) {
 	var none T
 	payload, err := c.ask(ctx, request, kinds)
 	if err != nil {
@@ -81,14 +82,14 @@ func query[T any](ctx context.Context, c *Client, request string, kinds []byte, 
 
 func (c *Client) ask(ctx context.Context, request string, kinds []byte) ([]byte, error) {
 	wanted := func(payload []byte) bool {
-		if payload[0] == replyChallenge {
-			return len(payload) == 1+challengeSize && string(payload[1:]) != c.challenge
+		if payload[0] == query.ReplyChallenge {
+			return len(payload) == 1+query.ChallengeSize && string(payload[1:]) != c.challenge
 		}
 		return payload[0] == 'l' || bytes.IndexByte(kinds, payload[0]) >= 0
 	}
 	for range maxChallenges {
 		full := request + c.challenge
-		if request == infoRequest && c.challenge == noChallenge {
+		if request == query.InfoRequest && c.challenge == noChallenge {
 			full = request // servers from before 2020 expect nothing after it
 		}
 		payload, err := c.exchange.Ask(ctx, full, tries, retryInterval, wanted)
@@ -97,7 +98,7 @@ func (c *Client) ask(ctx context.Context, request string, kinds []byte) ([]byte,
 			return nil, err
 		case payload[0] == 'l':
 			return nil, fmt.Errorf("%w: %s", ErrRefused, oob.Printable(strings.Trim(string(payload[1:]), "\n\x00")))
-		case payload[0] != replyChallenge:
+		case payload[0] != query.ReplyChallenge:
 			return payload, nil
 		}
 		c.challenge = string(payload[1:])

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/query"
 )
 
 // reader yields zeros once it has run out, and remembers that it did.
@@ -48,7 +50,7 @@ func (r *reader) err(what string) error {
 
 func parseInfo(payload []byte) (Info, error) {
 	r := &reader{data: payload}
-	if r.u8() == replyOldInfo {
+	if r.u8() == query.ReplyOldInfo {
 		return parseOldInfo(r)
 	}
 	info := Info{
@@ -60,19 +62,19 @@ func parseInfo(payload []byte) (Info, error) {
 	if len(r.data) > 0 {
 		flags = r.u8()
 	}
-	if flags&hasPort != 0 {
+	if flags&query.HasPort != 0 {
 		info.Port = r.u16()
 	}
-	if flags&hasSteamID != 0 {
+	if flags&query.HasSteamID != 0 {
 		info.SteamID = r.u64()
 	}
-	if flags&hasRelay != 0 {
+	if flags&query.HasRelay != 0 {
 		info.RelayPort, info.RelayName = r.u16(), r.text()
 	}
-	if flags&hasTags != 0 {
+	if flags&query.HasTags != 0 {
 		info.Tags = r.text()
 	}
-	if flags&hasGameID != 0 {
+	if flags&query.HasGameID != 0 {
 		info.GameID = r.u64()
 	}
 	return info, r.err("info")

@@ -1,14 +1,17 @@
-package a2s
+package a2s_test
 
 import (
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/netchan/a2s"
+	"github.com/tickwire/tickwire/netchan/internal/query/answer"
 )
 
-func fullInfo() Info {
-	return Info{
+func fullInfo() a2s.Info {
+	return a2s.Info{
 		Protocol: 48, Name: "n", Map: "m", Folder: "f", Game: "g", AppID: 10, Players: 3, MaxPlayers: 4, Bots: 1,
 		Type: "d", OS: "w", Password: true, Version: "v",
 		Port: 5, SteamID: 6, RelayPort: 7, RelayName: "r", Tags: "t", GameID: 8,
@@ -37,15 +40,15 @@ func checkCodec[T any](t *testing.T, value T, wire string, validPrefix int, enco
 }
 
 func TestCodecs(t *testing.T) {
-	checkCodec(t, fullInfo(), infoBytes, len(infoHead), encodeInfo, parseInfo)
-	checkCodec(t, []Player{{"p", -1, 1500 * time.Millisecond}}, playersBytes, 2, encodePlayers, parsePlayers)
-	checkCodec(t, []Rule{{"a", "b"}}, rulesBytes, 3, encodeRules, parseRules)
+	checkCodec(t, fullInfo(), infoBytes, len(infoHead), answer.Info, a2s.ParseInfo)
+	checkCodec(t, []a2s.Player{{Name: "p", Score: -1, Connected: 1500 * time.Millisecond}}, playersBytes, 2, answer.Players, a2s.ParsePlayers)
+	checkCodec(t, []a2s.Rule{{Name: "a", Value: "b"}}, rulesBytes, 3, answer.Rules, a2s.ParseRules)
 }
 
 func TestOldInfo(t *testing.T) {
-	info, err := parseInfo([]byte(oldInfoBytes))
+	info, err := a2s.ParseInfo([]byte(oldInfoBytes))
 	require.NoError(t, err)
-	require.Equal(t, Info{
+	require.Equal(t, a2s.Info{
 		Protocol: 47, Name: "n", Map: "m", Folder: "f", Game: "g", Players: 3, MaxPlayers: 4, Bots: 2, Type: "d", OS: "l", Secure: true,
 	}, info)
 }
@@ -56,20 +59,20 @@ func FuzzReplies(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		reparse(t, payload, encodeInfo, parseInfo)
-		reparse(t, payload, encodePlayers, parsePlayers)
-		reparse(t, payload, encodeRules, parseRules)
+		reparse(t, payload, answer.Info, a2s.ParseInfo)
+		reparse(t, payload, answer.Players, a2s.ParsePlayers)
+		reparse(t, payload, answer.Rules, a2s.ParseRules)
 	})
 }
 
 func reparse[T any](t *testing.T, payload []byte, encode func(T) []byte, parse func([]byte) (T, error)) {
 	value, err := parse(payload)
 	if err != nil {
-		require.ErrorIs(t, err, ErrMalformed)
+		require.ErrorIs(t, err, a2s.ErrMalformed)
 		return
 	}
 	reply := encode(value)
-	require.LessOrEqual(t, len(reply), MaxReply)
+	require.LessOrEqual(t, len(reply), answer.MaxReply)
 	_, err = parse(reply)
 	require.NoError(t, err)
 }

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// MaxLine is the longest line, in bytes.
-	MaxLine = 16 << 10
-	// MaxQueuedPerSender bounds the waiting lines of one client, and those of all operators together.
-	MaxQueuedPerSender = 256
-	// MaxQueued bounds the waiting lines of all clients. Operators are not counted, so they cannot be crowded out.
-	MaxQueued = 4096
+	// maxLine is the longest line, in bytes.
+	maxLine = 16 << 10
+	// maxQueuedPerSender bounds the waiting lines of one client, and those of all operators together.
+	maxQueuedPerSender = 256
+	// maxQueued bounds the waiting lines of all clients. Operators are not counted, so they cannot be crowded out.
+	maxQueued = 4096
 
 	// maxEchoedName keeps the answer to an unknown command short.
 	maxEchoedName = 32
@@ -30,8 +30,8 @@ var (
 	ErrUsage = errors.New("wrong arguments")
 	// ErrQueueFull means that Post dropped a line because too many are waiting.
 	ErrQueueFull = errors.New("too many console lines are waiting")
-	// ErrLineTooLong means that Post dropped a line of more than MaxLine bytes.
-	ErrLineTooLong = errors.New("console line too long")
+	// ErrTooLarge means that Post dropped a line of more than 16 KiB.
+	ErrTooLarge = errors.New("console line too long")
 )
 
 // Command is something that a line can run.
@@ -113,10 +113,10 @@ func (c *Console) table() map[string]Command {
 	return c.commands
 }
 
-// Post queues a line for RunQueued. After an error, Reply is never called.
+// Post queues a line for RunQueued. It fails with [ErrTooLarge] or [ErrQueueFull], and Reply is then never called.
 func (c *Console) Post(line Line) error {
-	if len(line.Text) > MaxLine {
-		return fmt.Errorf("%w: the limit is %d bytes", ErrLineTooLong, MaxLine)
+	if len(line.Text) > maxLine {
+		return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, maxLine)
 	}
 	from := origin{operator: true}
 	if !line.Operator {
@@ -124,7 +124,7 @@ func (c *Console) Post(line Line) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.waiting[from] >= MaxQueuedPerSender || !line.Operator && c.clients >= MaxQueued {
+	if c.waiting[from] >= maxQueuedPerSender || !line.Operator && c.clients >= maxQueued {
 		return ErrQueueFull
 	}
 	if c.waiting == nil {

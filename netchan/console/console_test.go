@@ -95,7 +95,7 @@ func TestClientsReachOnlyWhatIsPublic(t *testing.T) {
 
 func TestQueueIsBounded(t *testing.T) {
 	f := newFixture()
-	require.ErrorIs(t, f.Post(console.Line{Text: strings.Repeat("x", console.MaxLine+1)}), console.ErrLineTooLong)
+	require.ErrorIs(t, f.Post(console.Line{Text: strings.Repeat("x", console.MaxLine+1)}), console.ErrTooLarge)
 	var group sync.WaitGroup
 	for sender := range console.MaxQueued / console.MaxQueuedPerSender {
 		group.Go(func() {

@@ -16,8 +16,8 @@ import (
 // MaxDelay is the largest Lag or Jitter.
 const MaxDelay = time.Minute
 
-// ErrConditions means that a field of [Conditions] is out of range.
-var ErrConditions = errors.New("invalid link conditions")
+// ErrInvalid means that a field of [Conditions] is out of range.
+var ErrInvalid = errors.New("invalid link conditions")
 
 // Conditions describes a bad network. The zero value is a perfect one. Each
 // field works alone, and all but Lag apply to each direction separately.
@@ -41,16 +41,16 @@ type Conditions struct {
 	Partition bool
 }
 
-// Validate returns an error that matches [ErrConditions] if a field is out of range.
+// Validate returns an error that matches [ErrInvalid] if a field is out of range.
 func (c Conditions) Validate() error {
 	percentage := func(p float64) bool { return p >= 0 && p <= 100 }
 	switch {
 	case c.Lag < 0 || c.Lag > MaxDelay || c.Jitter < 0 || c.Jitter > MaxDelay:
-		return fmt.Errorf("%w: lag and jitter must be from 0 to %v", ErrConditions, MaxDelay)
+		return fmt.Errorf("%w: lag and jitter must be from 0 to %v", ErrInvalid, MaxDelay)
 	case !percentage(c.Loss) || !percentage(c.Reorder) || !percentage(c.Duplicate):
-		return fmt.Errorf("%w: loss, reordering and duplication must be from 0 to 100 percent", ErrConditions)
+		return fmt.Errorf("%w: loss, reordering and duplication must be from 0 to 100 percent", ErrInvalid)
 	case !(c.Burst >= 0) || c.Bandwidth < 0:
-		return fmt.Errorf("%w: burst and bandwidth must not be negative", ErrConditions)
+		return fmt.Errorf("%w: burst and bandwidth must not be negative", ErrInvalid)
 	}
 	return nil
 }

@@ -164,7 +164,7 @@ func TestHeldDatagramsSurviveSetAndClose(t *testing.T) {
 func TestBadConditionsAreRefused(t *testing.T) {
 	near, _ := ends(t, link.Conditions{Loss: 1}, 1)
 	for _, bad := range []link.Conditions{{Lag: -1}, {Jitter: time.Hour}, {Loss: 101}, {Loss: math.NaN()}, {Bandwidth: -1}} {
-		require.ErrorIs(t, near.Set(bad), link.ErrConditions)
+		require.ErrorIs(t, near.Set(bad), link.ErrInvalid)
 	}
 	require.Equal(t, link.Conditions{Loss: 1}, near.Conditions())
 }

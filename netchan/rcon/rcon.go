@@ -15,8 +15,8 @@ import (
 const (
 	// MaxRequest is the longest datagram that a server reads, with the password and the command in it.
 	MaxRequest = 515
-	// MaxOutput is the most output that Run collects.
-	MaxOutput = 1 << 20
+	// maxOutput is the most output that Run collects.
+	maxOutput = 1 << 20
 
 	challengeTries    = 5
 	challengeInterval = time.Second
@@ -36,13 +36,14 @@ var (
 	ErrNoAnswer    = errors.New("no answer")
 	ErrBadPassword = errors.New("wrong password")
 	ErrRefused     = errors.New("refused by the server")
-	ErrTooLong     = errors.New("output too long")
+	ErrTooLarge    = errors.New("output too long")
 )
 
 // Run runs one command line and returns its output, which is the server's own
 // text and may hold anything. The command is sent once, as a repeat could run
 // it twice: after [ErrNoAnswer] it may or may not have run. The protocol does
 // not number the parts of long output, so a lost part goes unnoticed.
+// Past 1 MiB, Run returns what it has with [ErrTooLarge]. It is safe for concurrent use.
 func Run(ctx context.Context, server netip.AddrPort, password, command string) (string, error) {
 	output, err := run(ctx, server, password, command)
 	if err != nil {
@@ -148,7 +149,7 @@ func collect(ctx context.Context, exchange *oob.Exchange) (string, error) {
 	var output strings.Builder
 	received := 0 // with framing, so that endless empty parts end too
 	until := time.Now().Add(answerWait)
-	for received <= MaxOutput {
+	for received <= maxOutput {
 		payload, err := exchange.Receive(ctx, until)
 		if received > 0 && errors.Is(err, oob.ErrQuiet) {
 			return output.String(), nil
@@ -166,5 +167,5 @@ func collect(ctx context.Context, exchange *oob.Exchange) (string, error) {
 			until = time.Now().Add(outputGap)
 		}
 	}
-	return output.String(), ErrTooLong
+	return output.String(), ErrTooLarge
 }

@@ -23,6 +23,8 @@ type Packet struct {
 // argument so that a simulated socket needs no clock; real ones ignore it.
 //
 // One goroutine at a time may call Receive. The other methods are safe from any goroutine.
+//
+// A game may implement it, to run over another carrier. It will gain no methods.
 type Socket interface {
 	// Receive returns some of the datagrams that have arrived, and whether
 	// another call might find more. The caller may overwrite their bytes, which

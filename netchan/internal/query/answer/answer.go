@@ -1,4 +1,5 @@
-package a2s
+// Package answer is a server's side of the A2S queries.
+package answer
 
 import (
 	"bytes"
@@ -8,26 +9,17 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/tickwire/tickwire/netchan/a2s"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/query"
 )
 
 const (
-	// MaxText is the length to which a Responder cuts each string.
-	MaxText = 1024
+	// maxText is the length to which each string is cut.
+	maxText = 1024
 	// MaxReply is the most that 15 parts can carry. Players and rules that don't fit are left out.
 	MaxReply = oob.MaxSplit - len(oob.Marker)
-	// MaxPlayers is the most players that a reply can list.
-	MaxPlayers = 255
 )
-
-// Responder supplies a server's answers. Its functions run only for a sender
-// that has answered a challenge. Without Info nothing is answered; without
-// Players or Rules that list is empty.
-type Responder struct {
-	Info    func() Info
-	Players func() []Player
-	Rules   func() []Rule
-}
 
 // IsRequest reports whether a connectionless payload is a query.
 func IsRequest(payload []byte) bool {
@@ -35,33 +27,33 @@ func IsRequest(payload []byte) bool {
 		return false
 	}
 	switch payload[0] {
-	case requestPlayers, requestRules, requestChallenge:
-		return len(payload) <= 1+challengeSize
+	case query.RequestPlayers, query.RequestRules, query.RequestChallenge:
+		return len(payload) <= 1+query.ChallengeSize
 	}
-	return bytes.HasPrefix(payload, []byte(infoRequest))
+	return bytes.HasPrefix(payload, []byte(query.InfoRequest))
 }
 
-// Answer returns the payload that answers a request, or nil for none. Unless
+// Request returns the payload that answers a request, or nil for none. Unless
 // the request has a challenge that valid accepts, that is five bytes which
 // offer the sender's current challenge.
-func (r Responder) Answer(request []byte, current uint32, valid func(challenge uint32) bool) []byte {
+func Request(r a2s.Responder, request []byte, current uint32, valid func(challenge uint32) bool) []byte {
 	if r.Info == nil || !IsRequest(request) {
 		return nil
 	}
 	given := request[1:]
-	if request[0] == requestInfo {
-		given = request[len(infoRequest):]
+	if request[0] == query.RequestInfo {
+		given = request[len(query.InfoRequest):]
 	}
-	if request[0] == requestChallenge || len(given) < challengeSize || !valid(binary.LittleEndian.Uint32(given)) {
-		return binary.LittleEndian.AppendUint32([]byte{replyChallenge}, current)
+	if request[0] == query.RequestChallenge || len(given) < query.ChallengeSize || !valid(binary.LittleEndian.Uint32(given)) {
+		return binary.LittleEndian.AppendUint32([]byte{query.ReplyChallenge}, current)
 	}
 	switch request[0] {
-	case requestPlayers:
-		return encodePlayers(listOf(r.Players))
-	case requestRules:
-		return encodeRules(listOf(r.Rules))
+	case query.RequestPlayers:
+		return Players(listOf(r.Players))
+	case query.RequestRules:
+		return Rules(listOf(r.Rules))
 	}
-	return encodeInfo(r.Info())
+	return Info(r.Info())
 }
 
 func listOf[T any](list func() []T) []T {
@@ -72,7 +64,7 @@ func listOf[T any](list func() []T) []T {
 }
 
 func appendString(dst []byte, text string) []byte {
-	return append(append(dst, oob.Truncate(strings.ReplaceAll(text, "\x00", ""), MaxText)...), 0)
+	return append(append(dst, oob.Truncate(strings.ReplaceAll(text, "\x00", ""), maxText)...), 0)
 }
 
 func countByte(n int) byte { return byte(min(max(n, 0), math.MaxUint8)) }
@@ -94,8 +86,9 @@ func ownOS() string {
 	return "l"
 }
 
-func encodeInfo(info Info) []byte {
-	b := []byte{replyInfo, cmp.Or(info.Protocol, 48)}
+// Info encodes the reply to a request for info.
+func Info(info a2s.Info) []byte {
+	b := []byte{query.ReplyInfo, cmp.Or(info.Protocol, 48)}
 	for _, text := range [...]string{info.Name, info.Map, info.Folder, info.Game} {
 		b = appendString(b, text)
 	}
@@ -107,31 +100,32 @@ func encodeInfo(info Info) []byte {
 	var flags byte
 	var extra []byte
 	if info.Port != 0 {
-		flags |= hasPort
+		flags |= query.HasPort
 		extra = binary.LittleEndian.AppendUint16(extra, info.Port)
 	}
 	if info.SteamID != 0 {
-		flags |= hasSteamID
+		flags |= query.HasSteamID
 		extra = binary.LittleEndian.AppendUint64(extra, info.SteamID)
 	}
 	if info.RelayPort != 0 {
-		flags |= hasRelay
+		flags |= query.HasRelay
 		extra = appendString(binary.LittleEndian.AppendUint16(extra, info.RelayPort), info.RelayName)
 	}
 	if info.Tags != "" {
-		flags |= hasTags
+		flags |= query.HasTags
 		extra = appendString(extra, info.Tags)
 	}
 	if info.GameID != 0 {
-		flags |= hasGameID
+		flags |= query.HasGameID
 		extra = binary.LittleEndian.AppendUint64(extra, info.GameID)
 	}
 	return append(append(b, flags), extra...)
 }
 
-func encodePlayers(players []Player) []byte {
-	b := []byte{replyPlayers, 0}
-	for i, player := range players[:min(len(players), MaxPlayers)] {
+// Players encodes the reply to a request for players.
+func Players(players []a2s.Player) []byte {
+	b := []byte{query.ReplyPlayers, 0}
+	for i, player := range players[:min(len(players), a2s.MaxPlayers)] {
 		longer := appendString(append(b, byte(i)), player.Name)
 		longer = binary.LittleEndian.AppendUint32(longer, uint32(player.Score))
 		longer = binary.LittleEndian.AppendUint32(longer, math.Float32bits(float32(player.Connected.Seconds())))
@@ -144,8 +138,9 @@ func encodePlayers(players []Player) []byte {
 	return b
 }
 
-func encodeRules(rules []Rule) []byte {
-	b := []byte{replyRules, 0, 0}
+// Rules encodes the reply to a request for rules.
+func Rules(rules []a2s.Rule) []byte {
+	b := []byte{query.ReplyRules, 0, 0}
 	for i, rule := range rules {
 		longer := appendString(appendString(b, rule.Name), rule.Value)
 		if len(longer) > MaxReply {

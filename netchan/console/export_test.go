@@ -1,0 +1,8 @@
+package console
+
+// The limits, for the tests that reach them.
+const (
+	MaxLine            = maxLine
+	MaxQueuedPerSender = maxQueuedPerSender
+	MaxQueued          = maxQueued
+)
