@@ -17,8 +17,8 @@ import (
 	"github.com/tickwire/tickwire"
 )
 
-// MaxBanFileBytes is the size of a ban file.
-const MaxBanFileBytes = 16 << 20
+// maxBanFileBytes bounds the size of a ban file.
+const maxBanFileBytes = 16 << 20
 
 // Bans is a ban file. Each line is name@address, and the first that matches decides:
 //
@@ -41,7 +41,7 @@ type banRule struct {
 	from  netip.Prefix // zero for any address
 }
 
-// LoadBans reads a ban file. An error names the line at fault.
+// LoadBans reads a ban file. A line at fault is named in an error that matches [ErrInvalid].
 func LoadBans(path string) (*Bans, error) {
 	b := &Bans{path: path}
 	if err := b.Reload(); err != nil {
@@ -58,16 +58,16 @@ func (b *Bans) Reload() error {
 		return fmt.Errorf("login: reading bans: %w", err)
 	}
 	decoded := transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, MaxBanFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxBanFileBytes+1))
 	if err = errors.Join(err, f.Close()); err != nil {
 		return fmt.Errorf("login: reading bans: %w", err)
 	}
-	if len(text) > MaxBanFileBytes {
-		return fmt.Errorf("%s: a ban file may have at most %d bytes", b.path, MaxBanFileBytes)
+	if len(text) > maxBanFileBytes {
+		return fmt.Errorf("%w ban file %s: it may have at most %d bytes", ErrInvalid, b.path, maxBanFileBytes)
 	}
 	rules, err := parseBans(string(text))
 	if err != nil {
-		return fmt.Errorf("%s:%w", b.path, err)
+		return fmt.Errorf("%w ban file %s:%w", ErrInvalid, b.path, err)
 	}
 	b.rules.Store(&rules)
 	return nil

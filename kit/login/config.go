@@ -15,25 +15,21 @@ import (
 	"github.com/tickwire/tickwire/kit/login/internal/store"
 )
 
-// Limits.
+// What a player may type.
 const (
 	// MaxName is the longest name, in characters.
 	MaxName = 32
 	// MaxReply is the longest reply, and so the longest password, in bytes.
 	MaxReply = 1024
-	// MaxCharacterBytes is the largest save of one character.
-	MaxCharacterBytes = 64 << 20
-	// MaxFailures is how many wrong passwords drop a connection. As many for one
-	// account from one address lock that pair until [ThrottleWindow] ends.
-	MaxFailures = 5
-	// MaxAddressFailures is how many wrong passwords, for any accounts, lock an address.
-	MaxAddressFailures = 100
-	// ThrottleWindow is how long failures are remembered, from the first.
-	ThrottleWindow = 15 * time.Minute
 )
+
+// maxCharacterBytes is the largest save of one character.
+const maxCharacterBytes = 64 << 20
 
 // The causes of failure, for [errors.Is].
 var (
+	// ErrInvalid is a config, an argument or a ban file that can't be used.
+	ErrInvalid = errors.New("invalid")
 	// ErrNotPlaying is a session that has no character in the world.
 	ErrNotPlaying = errors.New("the session has no character in the world")
 	// ErrUnavailable is a write that the database has not confirmed.
@@ -81,6 +77,8 @@ type Config struct {
 	CheckName, CheckPassword func(string) error
 	// Bans is checked when a client connects, when it logs in, and when the file is reloaded.
 	Bans *Bans
+	// Throttle bounds the guessing of passwords.
+	Throttle Throttle
 
 	// StateTimeout is how long a client may stay in any state but [Playing]. Default 2 minutes.
 	StateTimeout time.Duration
@@ -125,7 +123,11 @@ const (
 
 func (c Config) resolved() (Config, error) {
 	if c.StateTimeout < 0 || c.SaveInterval < 0 || c.HandoverTimeout < 0 || c.Hashers < 0 {
-		return c, errors.New("login: StateTimeout, SaveInterval, HandoverTimeout and Hashers must not be negative")
+		return c, errors.New("StateTimeout, SaveInterval, HandoverTimeout and Hashers must not be negative")
+	}
+	var err error
+	if c.Throttle, err = c.Throttle.resolved(); err != nil {
+		return c, err
 	}
 	c.StateTimeout = cmp.Or(c.StateTimeout, 2*time.Minute)
 	c.SaveInterval = cmp.Or(c.SaveInterval, time.Minute)
@@ -134,16 +136,16 @@ func (c Config) resolved() (Config, error) {
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.Cost = Cost{MemoryKiB: cmp.Or(c.Cost.MemoryKiB, defaultMemoryKiB), Passes: cmp.Or(c.Cost.Passes, defaultPasses)}
 	if err := c.Cost.validate(); err != nil {
-		return c, fmt.Errorf("login: %w", err)
+		return c, err
 	}
 	c.Steps = slices.Clone(c.Steps)
 	for i, step := range c.Steps {
 		if step.State == "" || step.Text == nil || step.Reply == nil {
-			return c, fmt.Errorf("login: Steps[%d] needs a State, a Text and a Reply", i)
+			return c, fmt.Errorf("Steps[%d] needs a State, a Text and a Reply", i)
 		}
 		repeated := slices.ContainsFunc(c.Steps[:i], func(o Step) bool { return o.State == step.State })
 		if _, _, builtIn := question(step.State); builtIn || repeated {
-			return c, fmt.Errorf("login: Steps[%d]: there is already a state named %q", i, step.State)
+			return c, fmt.Errorf("Steps[%d]: there is already a state named %q", i, step.State)
 		}
 	}
 	return c, nil

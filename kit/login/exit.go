@@ -170,8 +170,8 @@ func (s *Service) snapshot(root ecs.Entity) (character []byte, err error) {
 		}()
 	}
 	character, err = save.Subtree(s.world, root)
-	if len(character) > MaxCharacterBytes {
-		return nil, fmt.Errorf("%w: the character is %d bytes, and may be %d", save.ErrLimit, len(character), MaxCharacterBytes)
+	if len(character) > maxCharacterBytes {
+		return nil, fmt.Errorf("%w: the character is %d bytes, and may be %d", save.ErrLimit, len(character), maxCharacterBytes)
 	}
 	return character, err
 }

@@ -2,6 +2,7 @@ package login_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -24,7 +25,7 @@ func TestTheThrottleOutlastsAConnection(t *testing.T) {
 	s.create("Ada").sleep().say("q")
 	s.create("Bob").sleep().say("q")
 	c := s.join("192.0.2.1")
-	for range login.MaxFailures - 1 {
+	for range 4 {
 		c.say("Ada", "wrong").is(login.GetName, login.WrongPassword)
 	}
 	c.say("ADA", "wrong").isDropped("too many failed attempts")
@@ -32,8 +33,21 @@ func TestTheThrottleOutlastsAConnection(t *testing.T) {
 	c = s.join("192.0.2.1").say("Ada", password).is(login.GetName, login.Throttled)
 	c.say("Bob", password).is(login.Playing, "")
 	s.join("192.0.2.2").say("Ada", password).is(login.Playing, "")
-	s.rig.pass(login.ThrottleWindow)
+	s.rig.pass(15 * time.Minute)
 	s.join("192.0.2.1").say("Ada", password).is(login.Playing, "")
+}
+
+func TestAnAccountCanBeThrottledAcrossAddresses(t *testing.T) {
+	s := oneServer(t, func(c *login.Config) { c.Throttle = login.Throttle{PerAccount: 3, Window: time.Minute} })
+	s.create("Ada").sleep().say("q")
+	s.create("Bob").sleep().say("q")
+	for i := range 3 {
+		s.join(fmt.Sprint("192.0.2.", i+1)).say("Ada", "wrong").is(login.GetName, login.WrongPassword)
+	}
+	c := s.join("192.0.2.9").say("Ada", password).is(login.GetName, login.Throttled)
+	s.join("192.0.2.1").say("Bob", password).is(login.Playing, "")
+	s.rig.pass(time.Minute)
+	c.say("Ada", password).is(login.Playing, "")
 }
 
 func TestGuessesSentSideBySideAreThrottled(t *testing.T) {
@@ -117,6 +131,7 @@ func TestBansAtConnectLoginAndReload(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(file, []byte("bob@*\noops\n"), 0o600))
 	require.ErrorContains(t, bans.Reload(), "bans:2:")
+	require.ErrorIs(t, bans.Reload(), login.ErrInvalid)
 	s.connect().say("SpamBot").isDropped("banned")
 	require.NoError(t, os.WriteFile(file, []byte("bob@*\n"), 0o600))
 	require.NoError(t, bans.Reload())
@@ -145,6 +160,7 @@ func TestMistakesInSetup(t *testing.T) {
 	for want, cfg := range map[string]login.Config{
 		"login.Register":         {},
 		"negative":               {SaveInterval: -1},
+		"of Throttle":            {Throttle: login.Throttle{PerAccount: -1}},
 		"out of range":           {Cost: login.Cost{MemoryKiB: 1}},
 		"Steps[0] needs a State": {Steps: []login.Step{{}}},
 		`named "roll_stat"`:      {Steps: []login.Step{step, step}},
@@ -152,6 +168,7 @@ func TestMistakesInSetup(t *testing.T) {
 	} {
 		_, err := login.New(srv, db, cfg)
 		require.ErrorContains(t, err, want)
+		require.Equal(t, want != "login.Register", errors.Is(err, login.ErrInvalid), want)
 	}
 	c, err := tickwire.NewClient(tickwire.ClientConfig{Addr: srv.Addr().String(), Socket: r.socket("127.0.0.1")})
 	require.NoError(t, err)

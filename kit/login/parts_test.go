@@ -48,18 +48,20 @@ func TestHashes(t *testing.T) {
 }
 
 func TestThrottleByAddress(t *testing.T) {
-	th := throttle{records: map[guesser]*record{}}
+	limits, err := Throttle{}.resolved()
+	require.NoError(t, err)
+	th := throttle{limits: limits, records: map[guesser]*record{}}
 	at := func(addr, key string) guesser { return guesserAt(netip.MustParseAddr(addr), key) }
-	for i := range MaxAddressFailures {
+	for i := range 100 {
 		g := at(fmt.Sprint("2001:db8::", i), fmt.Sprint("account", i))
 		require.Zero(t, th.lockedFor(g, 0))
 		th.fail(g, 0)
 		th.forgive(g)
 	}
-	assert.Equal(t, ThrottleWindow, th.lockedFor(at("2001:db8::ffff", "other"), 0))
+	assert.Equal(t, limits.Window, th.lockedFor(at("2001:db8::ffff", "other"), 0))
 	assert.Zero(t, th.lockedFor(at("2001:db8:0:1::1", "other"), 0))
-	assert.Zero(t, th.lockedFor(at("2001:db8::1", "other"), ThrottleWindow))
+	assert.Zero(t, th.lockedFor(at("2001:db8::1", "other"), limits.Window))
 
-	th.fail(at("192.0.2.1", "ada"), ThrottleWindow)
+	th.fail(at("192.0.2.1", "ada"), limits.Window)
 	assert.Len(t, th.records, 2, "what has expired is forgotten")
 }

@@ -16,7 +16,7 @@ import (
 // Cost is the work of one argon2id hash. Each hash records its own, so a change
 // locks nobody out, and a cheaper hash is replaced when its owner next logs in.
 type Cost struct {
-	// MemoryKiB is from 8 to 4 GiB. Default 19 MiB.
+	// MemoryKiB is from 8 KiB to 4 GiB. Default 19 MiB.
 	MemoryKiB uint32
 	// Passes is from 1 to 100. Default 2.
 	Passes uint32

@@ -30,7 +30,7 @@ const (
 // Problem says, for programs, what went wrong before a [Prompt].
 type Problem string
 
-// The problems.
+// The problems. Later releases may add others.
 const (
 	InvalidName     Problem = "invalid_name"
 	InvalidPassword Problem = "invalid_password"

@@ -3,7 +3,6 @@ package login
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 const SystemName = "login"
 
 const (
-	// queryTimeout bounds each use of the database.
+	// queryTimeout bounds each use of the database, and each save of a transaction.
 	queryTimeout = 10 * time.Second
 	// These spread a crowd's loads and periodic saves over several ticks.
 	maxResultsPerTick = 64
@@ -59,10 +58,10 @@ type Service struct {
 func New(server *tickwire.Server, db *Store, cfg Config) (*Service, error) {
 	cfg, err := cfg.resolved()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("login: %w config: %w", ErrInvalid, err)
 	}
 	if db == nil {
-		return nil, errors.New("login: the store is nil; open one with package login/sqlite or login/postgres")
+		return nil, fmt.Errorf("login: %w store: it is nil; open one with package login/sqlite or login/postgres", ErrInvalid)
 	}
 	if err := events.Send(server.Bus(), events.Sessions{}, Prompt{}); err != nil {
 		return nil, fmt.Errorf("login: pass login.Register to NewServer: %w", err)
@@ -72,7 +71,7 @@ func New(server *tickwire.Server, db *Store, cfg Config) (*Service, error) {
 		players: map[events.SessionID]*player{}, holds: map[string]*hold{}, byEntity: map[ecs.Entity]*hold{},
 		writer:  writer{queued: map[*hold]store.Write{}},
 		results: make(chan func()), hashers: make(hashers, cfg.Hashers),
-		throttle: throttle{records: map[guesser]*record{}},
+		throttle: throttle{limits: cfg.Throttle, records: map[guesser]*record{}},
 	}
 	if err := s.world.AddSystem(ecs.System{Name: SystemName, Side: ecs.ServerSide, Run: s.tick}); err != nil {
 		return nil, fmt.Errorf("login: %w", err)

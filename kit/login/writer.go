@@ -81,10 +81,7 @@ func (s *Service) commit(polled []*hold) {
 		var lost, uncontested map[string]bool
 		var writeErr, pollErr error
 		if len(writes) > 0 {
-			writeErr = query(s.ctx, func(ctx context.Context) (err error) {
-				lost, err = s.db.Commit(ctx, writes)
-				return err
-			})
+			lost, writeErr = s.db.Commit(s.ctx, writes, queryTimeout)
 		}
 		if pollErr = writeErr; pollErr == nil && len(polled) > 0 {
 			pollErr = query(s.ctx, func(ctx context.Context) (err error) {

@@ -12,8 +12,8 @@ import (
 	"github.com/tickwire/tickwire/kit/login/internal/store"
 )
 
-// MaxConnections is how many connections one store opens.
-const MaxConnections = 8
+// maxConnections is how many connections one store opens.
+const maxConnections = 8
 
 // The number is arbitrary, but every build must use the same one.
 const migrationLock = `SELECT pg_advisory_xact_lock(7461636202701501)`
@@ -21,15 +21,16 @@ const migrationLock = `SELECT pg_advisory_xact_lock(7461636202701501)`
 // Open connects to a database such as "postgres://game@localhost/game", and
 // brings the schema up to date. What the URL leaves out comes from PGPASSWORD
 // and the other variables that psql reads. Add "?search_path=NAME" to keep the
-// tables in a schema of their own.
+// tables in a schema of their own. A database that a later release has migrated
+// is [login.ErrVersion].
 func Open(ctx context.Context, url string) (*login.Store, error) {
 	cfg, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	db := stdlib.OpenDB(*cfg)
-	db.SetMaxOpenConns(MaxConnections)
-	db.SetMaxIdleConns(MaxConnections)
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
 	s, err := store.Open(ctx, db, store.Dialect{Bytes: "BYTEA", Lock: migrationLock})
 	if err != nil {
 		return nil, fmt.Errorf("postgres: opening %q on %s: %w", cfg.Database, cfg.Host, err)

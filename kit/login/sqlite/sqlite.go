@@ -23,7 +23,8 @@ import (
 const options = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
 
 // Open opens the database in the named file and brings its schema up to date.
-// If there is no such file it makes one, readable by its owner alone.
+// If there is no such file it makes one, readable by its owner alone. A database
+// that a later release has migrated is [login.ErrVersion].
 func Open(ctx context.Context, path string) (*login.Store, error) {
 	s, err := open(ctx, path)
 	if err != nil {

@@ -10,10 +10,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // The outcomes that are not failures of the database.
@@ -143,9 +145,16 @@ func (s *Store) SetPassword(ctx context.Context, h Hold, passwordHash string) er
 // Commit makes the writes in one transaction. It leaves out those whose hold is
 // no longer the account's, and returns their tokens.
 //
+// Each write, and the commit, may take as long as patience. With one deadline for
+// all, a long queue on a distant database would fail, and be retried whole, for ever.
+//
 // A release leaves its token in the row, so it is safe to repeat a commit
 // whose answer never came.
-func (s *Store) Commit(ctx context.Context, writes []Write) (lost map[string]bool, err error) {
+func (s *Store) Commit(ctx context.Context, writes []Write, patience time.Duration) (lost map[string]bool, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stalled := time.AfterFunc(patience, func() { cancel(context.DeadlineExceeded) })
+	defer stalled.Stop()
 	lost = map[string]bool{}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		for _, w := range writes {
@@ -154,11 +163,12 @@ func (s *Store) Commit(ctx context.Context, writes []Write) (lost map[string]boo
 			} else if err != nil {
 				return fmt.Errorf("writing %q: %w", w.Key, err)
 			}
+			stalled.Reset(patience)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return lost, nil
 }

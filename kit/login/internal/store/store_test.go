@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,7 +35,7 @@ func withAda(t *testing.T, test func(*testing.T, *store.Store)) {
 }
 
 func commit(t *testing.T, s *store.Store, writes ...store.Write) map[string]bool {
-	lost, err := s.Commit(t.Context(), writes)
+	lost, err := s.Commit(t.Context(), writes, time.Minute)
 	require.NoError(t, err)
 	return lost
 }
@@ -146,7 +147,7 @@ func TestACommitIsAllOrNothing(t *testing.T) {
 		require.NoError(t, s.Create(t.Context(), hold("a"), store.Account{PasswordHash: hash}, []byte("first")))
 		require.NoError(t, s.Create(t.Context(), bob, store.Account{}, []byte("other")))
 		db.Exec(t, `CREATE UNIQUE INDEX fails_the_second_write ON login_accounts (character_save)`)
-		_, err := s.Commit(t.Context(), []store.Write{{Hold: hold("a"), Character: []byte("same")}, {Hold: bob, Character: []byte("same")}})
+		_, err := s.Commit(t.Context(), []store.Write{{Hold: hold("a"), Character: []byte("same")}, {Hold: bob, Character: []byte("same")}}, time.Minute)
 		require.Error(t, err)
 		assert.Equal(t, "first", take(t, s, "c", true))
 	})
