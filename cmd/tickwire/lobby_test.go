@@ -85,6 +85,6 @@ func TestLobbyUsageErrors(t *testing.T) {
 	} {
 		code, _, stderr := tickwire(t, nil, append([]string{"lobby"}, args...)...)
 		require.Equal(t, 2, code, args)
-		require.Regexp(t, "^tickwire lobby: .*"+want, stderr)
+		require.Regexp(t, "^tickwire lobby( list)?: .*"+want, stderr)
 	}
 }

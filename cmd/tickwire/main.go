@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -26,12 +27,14 @@ type command struct {
 	run     func(ctx context.Context, call *call) error
 }
 
+// commands are matched in order, so a name comes before any that it begins with.
 func commands() []command {
 	return []command{
 		{"query", "[flags] ADDR", "Show a server's info, players and rules.", runQuery},
 		{"rcon", "[flags] ADDR COMMAND...", "Run a console command on a server.", runRcon},
 		{"replay", "[flags] info FILE", "Describe a recorded game.", runReplay},
-		{"lobby", "[flags] | list [flags] ADDR", "Run a lobby, or list the games in one.", runLobby},
+		{"lobby list", "[flags] ADDR | -lan", "List the games in a lobby, or on the LAN.", runLobbyList},
+		{"lobby", "[flags]", "Run a lobby. To see its games, use lobby list.", runLobby},
 	}
 }
 
@@ -62,8 +65,9 @@ func run(ctx context.Context, c *call) (exitCode int) {
 	}
 	name := c.args[0]
 	for _, cmd := range commands() {
-		if cmd.name == name {
-			c.args = c.args[1:]
+		words := strings.Fields(cmd.name)
+		if len(c.args) >= len(words) && slices.Equal(c.args[:len(words)], words) {
+			c.args = c.args[len(words):]
 			return cmd.execute(ctx, c)
 		}
 	}
@@ -101,7 +105,9 @@ func (cmd command) execute(ctx context.Context, c *call) (exitCode int) {
 		usage(c.stdout)
 		return 0
 	}
-	message := strings.TrimPrefix(err.Error(), cmd.name+" ") // a library's error may name the operation too
+	// A library's error may name the operation too.
+	operation, _, _ := strings.Cut(cmd.name, " ")
+	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), operation+": "), operation+" ")
 	fmt.Fprintf(c.stderr, "tickwire %s: %s\n", cmd.name, printable(message))
 	if _, misuse := errors.AsType[usageError](err); misuse {
 		usage(c.stderr)

@@ -80,6 +80,10 @@ func TestRcon(t *testing.T) {
 	code, _, stderr = tickwire(t, env, "rcon", "-password", "guess", addr, "status")
 	require.Equal(t, 1, code)
 	require.Contains(t, stderr, "wrong password")
+
+	code, _, stderr = tickwire(t, env, "rcon", addr, "two\nlines")
+	require.Equal(t, 2, code)
+	require.Contains(t, stderr, "one line")
 }
 
 func TestUsage(t *testing.T) {

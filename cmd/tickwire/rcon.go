@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,6 +32,9 @@ func runRcon(ctx context.Context, c *call) error {
 		return err
 	}
 	output, err := rcon.Run(ctx, addr, password, commandLine(args[1:]))
+	if errors.Is(err, rcon.ErrInvalid) {
+		return usageError(err.Error())
+	}
 	for line := range strings.Lines(output) {
 		fmt.Fprintln(c.stdout, printable(strings.TrimRight(line, "\r\n")))
 	}

@@ -9,6 +9,7 @@ import (
 // A Cluster connects the nodes of one lobby; package natscluster has one. Nodes
 // trust each other. No method may block, and each may lose, repeat or reorder
 // what it is given: heartbeats and retries make up for that. Put and Send may keep their bytes.
+// The interface will gain no methods.
 type Cluster interface {
 	// Node returns this node's name: unique in the cluster, and at most [MaxText] bytes.
 	Node() string
@@ -121,6 +122,17 @@ func (s *Server) post(node string, m message) {
 	}
 }
 
+func (s *Server) readCluster() {
+	for _, data := range s.config.Cluster.Receive() {
+		if version, other := otherVersion(clusterHeader, data); other && !s.warned {
+			s.warned = true
+			s.config.Logger.Warn("a node speaks another version of the lobby's protocol; its games are not listed here",
+				"theirs", version, "ours", protocolVersion)
+		}
+		s.fromNode(unframe(clusterHeader, data, betweenNodes))
+	}
+}
+
 func (s *Server) fromNode(m message) {
 	switch m := m.(type) {
 	case *record:
@@ -157,6 +169,9 @@ func (s *Server) introduce(game netchan.PublicKey, v *verdict) {
 	}
 	if v.targetTicket == (ticket{}) {
 		if c := s.seats[asker]; c != nil {
+			if v.askerSession == 0 {
+				s.strangers.charge(s.now, c)
+			}
 			s.send(c, &refusal{v.token, refusedStranger})
 		}
 		return

@@ -15,6 +15,9 @@ import (
 //	text     a number of bytes, then the bytes
 //	address  a text of 0 bytes, or of 4 or 16 and a little-endian port
 //	array    its bytes
+//
+// A reader ignores what follows the last field that it knows, and any message whose
+// opcode it does not know. So a later release can add either without a new version.
 type message interface {
 	opcode() netchan.Opcode
 	fields(c *codec)
@@ -33,11 +36,11 @@ func encode(prefix []byte, m message) []byte {
 	return c.data
 }
 
-// decode reports whether data is exactly one m. The message keeps none of data.
+// decode reports whether data begins with one m. The message keeps none of data.
 func decode(data []byte, m message) bool {
 	c := codec{data: data, reading: true}
 	m.fields(&c)
-	return !c.bad && len(c.data) == 0
+	return !c.bad
 }
 
 // parse returns the one of kinds that op names, filled from data, or nil.
@@ -59,6 +62,15 @@ func unframe(header string, data []byte, kinds func(netchan.Opcode) message) mes
 		return nil
 	}
 	return parse(netchan.Opcode(data[n+1]), data[n+2:], kinds)
+}
+
+// otherVersion returns the version of a frame, if it is not ours.
+func otherVersion(header string, data []byte) (version byte, other bool) {
+	n := len(header)
+	if len(data) <= n || string(data[:n]) != header {
+		return 0, false
+	}
+	return data[n], data[n] != protocolVersion
 }
 
 func (c *codec) require(ok bool) {

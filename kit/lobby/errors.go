@@ -14,6 +14,8 @@ var (
 	ErrAmbiguous = errors.New("lobby: more than one game matches")
 	ErrFull      = errors.New("lobby: the list of games is full")
 	ErrNotMember = errors.New("lobby: not a member of the game")
+	// ErrVersion is a lobby, or a host on the LAN, that speaks another version of the protocol.
+	ErrVersion = errors.New("lobby: protocol version mismatch")
 	// ErrNoPath is matched by every [PathError].
 	ErrNoPath = errors.New("lobby: no path")
 )

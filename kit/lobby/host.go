@@ -136,7 +136,7 @@ func (h *Host) join(session *tickwire.Session) {
 	h.tickets[session.ID()] = t
 }
 
-// Rename changes the name and the map that the entry shows.
+// Rename changes the name and the map that the entry shows. The error is [ErrInvalid].
 func (h *Host) Rename(name, mapName string) error {
 	if err := checkTexts(name, mapName); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (h *Host) Rename(name, mapName string) error {
 }
 
 // Listed returns the public address under which the game is listed. While it is
-// not, the error is [ErrNoLobby] or [ErrFull], with the reason.
+// not, the error is [ErrNoLobby] or [ErrFull], with the reason, which may match [ErrVersion].
 func (h *Host) Listed() (netip.AddrPort, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -223,12 +223,21 @@ func (h *Host) fromLobby(now time.Time, m message) {
 	case *punch:
 		_ = h.puncher.Start(now, m.token, h.link.usable(m.public)) // when it is busy, the joiner asks again
 	case *vouch:
-		answer := verdict{vouch: *m}
-		if session, known := h.sessions[m.asker]; known && session != m.target && h.playing(session) && h.playing(m.target) {
-			answer.askerSession, answer.targetTicket = session, h.tickets[m.target]
-		}
-		h.link.send(now, &answer)
+		h.link.send(now, h.judge(m))
 	}
+}
+
+func (h *Host) judge(question *vouch) *verdict {
+	answer := &verdict{vouch: *question}
+	session, known := h.sessions[question.asker]
+	if !known || !h.playing(session) {
+		return answer
+	}
+	answer.askerSession = session
+	if session != question.target && h.playing(question.target) {
+		answer.targetTicket = h.tickets[question.target]
+	}
+	return answer
 }
 
 // playing tells a member from someone who has only connected, and has yet to log in.

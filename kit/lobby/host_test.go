@@ -49,9 +49,9 @@ func TestDeadHostExpires(t *testing.T) {
 		sock := net.listen("198.51.100.1:27015")
 		net.host(sock, "a")
 		require.NoError(t, sock.Close())
-		time.Sleep(2 * DefaultHeartbeat)
+		time.Sleep(2 * defaultHeartbeat)
 		require.Len(t, net.list(Filter{}), 1)
-		time.Sleep(DefaultHeartbeat)
+		time.Sleep(defaultHeartbeat)
 		require.Empty(t, net.list(Filter{}))
 	})
 }
@@ -63,7 +63,7 @@ func TestRestartedHostReplacesItsEntry(t *testing.T) {
 		net.host(sock, "a")
 		require.NoError(t, sock.Close())
 		again := net.host(net.listen("198.51.100.1:27015"), "a")
-		time.Sleep(DefaultHeartbeat)
+		time.Sleep(defaultHeartbeat)
 		games := net.list(Filter{})
 		require.Len(t, games, 1)
 		require.Equal(t, again.key.Public(), games[0].Key)
@@ -88,7 +88,7 @@ func TestHostKeepsTryingWhileTheLobbyIsDown(t *testing.T) {
 
 func TestHostFailsOverWithinTwoHeartbeats(t *testing.T) {
 	const spare = "198.51.100.11:27010"
-	for offset := time.Duration(0); offset < DefaultHeartbeat; offset += time.Second {
+	for offset := time.Duration(0); offset < defaultHeartbeat; offset += time.Second {
 		simulate(t, func(t *testing.T, net *internet) {
 			kill := net.startLobby(lobbyAddr, ServerConfig{})
 			net.startLobby(spare, ServerConfig{})
@@ -96,7 +96,7 @@ func TestHostFailsOverWithinTwoHeartbeats(t *testing.T) {
 				HostConfig{Lobbies: []string{lobbyAddr, spare}})
 			time.Sleep(offset)
 			kill()
-			time.Sleep(2 * DefaultHeartbeat)
+			time.Sleep(2 * defaultHeartbeat)
 			games := net.list(Filter{}, lobbyAddr, spare)
 			require.Len(t, games, 1)
 			require.Equal(t, h.key.Public(), games[0].Key)
@@ -112,7 +112,7 @@ func TestHostOfAFullLobbyWaitsItsTurn(t *testing.T) {
 		_, err := second.Listed()
 		require.ErrorIs(t, err, ErrFull)
 		first.stop()
-		time.Sleep((missedHeartbeats + 2) * DefaultHeartbeat)
+		time.Sleep((missedHeartbeats + 2) * defaultHeartbeat)
 		_, err = second.Listed()
 		require.NoError(t, err)
 	})

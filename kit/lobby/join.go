@@ -27,8 +27,8 @@ const (
 // Join finds the one game that matches, and a path to its host: on the LAN, or
 // else direct, or else through the lobby's relay. With no lobby it looks on the LAN alone.
 //
-// The error is the context's, [ErrInvalid], [ErrNoLobby], [ErrNotFound],
-// [ErrAmbiguous], or a [*PathError] that says why each path failed.
+// The error is the context's, [ErrInvalid], [ErrNoLobby], [ErrVersion],
+// [ErrNotFound], [ErrAmbiguous], or a [*PathError] that says why each path failed.
 func Join(ctx context.Context, cfg Config, filter Filter) (*Route, error) {
 	v, err := newVisit(ctx, cfg, filter)
 	if err != nil {

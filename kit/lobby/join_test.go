@@ -65,7 +65,7 @@ func TestJoinOnABadNetwork(t *testing.T) {
 			}
 			net.startLobby(lobbyAddr, ServerConfig{})
 			net.host(bad(net.behind("198.51.100.1", hostOnLAN), seed), "a")
-			time.Sleep(2 * DefaultHeartbeat)
+			time.Sleep(2 * defaultHeartbeat)
 			route, err := Join(t.Context(), net.config(bad(net.behind("198.51.100.2", "192.168.2.11:0"), ^seed)), Filter{})
 			require.NoError(t, err)
 			require.Equal(t, PathDirect, route.Path)

@@ -18,6 +18,9 @@ import (
 //	ask (broadcast) > < offer, prove > < proof
 //
 // Nobody has challenged the sender, so no answer is larger than its question.
+//
+// A host of any version answers a packet of another with a notice: the header and its
+// own version, and nothing more. A notice is never answered.
 const (
 	lanHeader = "\xff\xff\xff\xfftwlan"
 	// askPadding makes an ask as large as the largest offer.
@@ -98,6 +101,11 @@ func (r *lanResponder) answer(now time.Time, packet socket.Packet, game listing,
 		r.stale = now.Add(subnetAge)
 	}
 	if !r.neighbour(packet.Addr.Addr()) || !r.limit.AllowN(now, 1) {
+		return
+	}
+	notice := append([]byte(lanHeader), protocolVersion)
+	if _, other := otherVersion(lanHeader, packet.Data); other && len(packet.Data) > len(notice) {
+		_ = r.sock.Send(now, []socket.Packet{{Addr: packet.Addr, Data: notice}}) // a loss, which the asker makes up for
 		return
 	}
 	switch m := unframe(lanHeader, packet.Data, onLAN).(type) {

@@ -211,6 +211,7 @@ func (p *pager) advance(now time.Time) (bool, error) {
 
 // Browse returns the games on the LAN that match, in order of name. It needs no
 // lobby, and takes under a second. Their keys are only claims until [Join] has checked them.
+// If it finds none, and a host of another version has answered, the error is [ErrVersion].
 func Browse(ctx context.Context, cfg Config, filter Filter) ([]Game, error) {
 	v, err := newVisit(ctx, cfg, filter)
 	if err != nil {
@@ -231,6 +232,9 @@ func (v *visit) browse(ctx context.Context, filter Filter) ([]listing, error) {
 	if err := v.await(ctx, b); err != nil {
 		return nil, err
 	}
+	if len(b.found) == 0 {
+		return nil, b.mismatch
+	}
 	return slices.SortedFunc(maps.Values(b.found), func(a, b listing) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), a.Addr.Compare(b.Addr))
 	}), nil
@@ -242,11 +246,16 @@ type browser struct {
 	match        matcher
 	nextAsk, end time.Time
 	found        map[place]listing // a host with two interfaces answers twice
+	mismatch     error
 }
 
 func (*browser) fromLobby(time.Time, message) {}
 
 func (b *browser) fromOther(_ time.Time, packet socket.Packet) {
+	if version, other := otherVersion(lanHeader, packet.Data); other {
+		b.mismatch = fmt.Errorf("%w: this build speaks version %d, and the host at %s version %d",
+			ErrVersion, protocolVersion, packet.Addr, version)
+	}
 	m, ok := unframe(lanHeader, packet.Data, onLAN).(*offer)
 	if ok && len(b.found) < maxBrowsed && b.match.matches(&m.Game, m.searchText()) {
 		m.Addr, m.port = packet.Addr, packet.Addr.Port()

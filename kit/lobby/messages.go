@@ -21,9 +21,12 @@ import (
 //	reach   reach > vouch to the host, its verdict > punch to both members
 const (
 	// protocolVersion covers these messages, those on a LAN, and those between nodes.
+	// It changes only if an older reader would misread them.
 	protocolVersion = 1
 	// helloHeader and the version are the hello of a connection.
 	helloHeader = "twlobby"
+	// versionRefusal and its version begin the reason with which a lobby of any version turns away another.
+	versionRefusal = "This is a Tickwire lobby, and speaks version "
 	// proofSize is the size of a key challenge, and of its proof.
 	proofSize = 48
 )
@@ -316,7 +319,8 @@ func (m *vouch) fields(c *codec) {
 	c.array(m.asker[:])
 }
 
-// verdict fills in the other half of each end, or for a no, leaves them zero.
+// verdict fills in the other half of each end. It leaves both zero if the asker
+// is not a member, and the ticket alone if the target is not.
 type verdict struct {
 	vouch
 	askerSession events.SessionID

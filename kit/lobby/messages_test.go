@@ -45,7 +45,7 @@ func samples() []message {
 	}
 }
 
-func TestMessagesRoundTripAndRefuseOtherLengths(t *testing.T) {
+func TestMessagesRoundTripAndMayGrow(t *testing.T) {
 	require.Len(t, samples(), int(opRuling-opWelcome+1))
 	for i, m := range samples() {
 		require.Equal(t, opWelcome+netchan.Opcode(i), m.opcode())
@@ -54,7 +54,7 @@ func TestMessagesRoundTripAndRefuseOtherLengths(t *testing.T) {
 		for n := range data {
 			require.Nil(t, parse(m.opcode(), data[:n], anyMessage), "%T cut to %d", m, n)
 		}
-		require.Nil(t, parse(m.opcode(), append(data, 0), anyMessage), "%T", m)
+		require.Equal(t, m, parse(m.opcode(), append(data, 7), anyMessage), "a later release's field")
 	}
 }
 

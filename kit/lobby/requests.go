@@ -57,8 +57,9 @@ func (s *Server) serve(c *client, m message) {
 	case *connect:
 		ok = s.connect(c, m)
 	case *reach:
-		s.reach(c, m)
-		ok = true
+		if ok = s.strangers.mayAsk(s.now, c); ok {
+			s.reach(c, m)
+		}
 	case *verdict:
 		if ok = c.hosts(); ok {
 			s.post(everyNode, &ruling{c.seat.game, *m})
@@ -75,7 +76,7 @@ func (s *Server) announce(c *client, m *announce) bool {
 	}
 	if c.claim == (netchan.PublicKey{}) {
 		c.claim = m.Key
-		c.challenge, _ = netchan.NewKeyChallenge(nil, m.Key, ownerPurpose(s.Key())) // nil for what is no key
+		c.challenge, _ = netchan.NewKeyChallenge(nil, m.Key, ownerPurpose(s.Key().Public())) // nil for what is no key
 	}
 	if m.Key != c.claim || c.challenge == nil || s.now.Before(c.nextAnnounce) {
 		return false
@@ -150,14 +151,18 @@ func (s *Server) connect(c *client, m *connect) bool {
 	return true
 }
 
-// credentials name an IPv4 address or IPv6 /64 as the user, since a relay keeps its quotas by user.
+// source returns what a quota counts as one address: an IPv4 address, or an IPv6 /64.
+func source(ip netip.Addr) string {
+	raw := ip.AsSlice()
+	return hex.EncodeToString(raw[:min(len(raw), 8)])
+}
+
+// credentials name the source as the user, since a relay keeps its quotas by user.
 func (s *Server) credentials(ip netip.Addr) nat.Credentials {
 	if !s.config.Relay.IsValid() {
 		return nat.Credentials{}
 	}
-	raw := ip.AsSlice()
-	user := hex.EncodeToString(raw[:min(len(raw), 8)])
-	return nat.NewCredentials(s.config.Relay, s.config.RelaySecret, user, s.now.Add(credentialLife))
+	return nat.NewCredentials(s.config.Relay, s.config.RelaySecret, source(ip), s.now.Add(credentialLife))
 }
 
 func (s *Server) reach(c *client, m *reach) {

@@ -48,7 +48,7 @@ func (p Path) String() string {
 	return "none"
 }
 
-// A Route is an open path to a host. Connect over it at once: routers forget one that is idle.
+// A Route is an open path to a host, from [Join]. Connect over it at once: routers forget one that is idle.
 type Route struct {
 	// Game is the entry, whose Key the client must pin.
 	Game Game

@@ -60,6 +60,23 @@ func TestMembersBehindOneRouterUsePrivateAddresses(t *testing.T) {
 	})
 }
 
+func TestJoinAndReachOverIPv6(t *testing.T) {
+	simulate(t, func(t *testing.T, net *internet) {
+		lobbies := []string{"2001:db8::10"}
+		net.startLobby("[2001:db8::10]:27010", ServerConfig{})
+		net.startHost(net.listen("[2001:db8:1::1]:27015"), tickwire.ServerConfig{}, HostConfig{Lobbies: lobbies})
+		a := net.play(Config{Lobbies: lobbies, Socket: net.listen("[2001:db8:2::1]:0")}, Filter{}, "")
+		b := net.play(Config{Lobbies: lobbies, Socket: net.listen("[2001:db8:3::1]:5000")}, Filter{}, "")
+		require.Equal(t, PathDirect, a.Path)
+		require.Equal(t, addr("[2001:db8:1::1]:27015"), a.Addr)
+		found, err := a.Reach(t.Context(), b.id)
+		require.NoError(t, err)
+		require.Equal(t, addr("[2001:db8:3::1]:5000"), found)
+		time.Sleep(time.Second)
+		exchange(t, a, b)
+	})
+}
+
 func TestStrangersCannotReachMembers(t *testing.T) {
 	simulate(t, func(t *testing.T, net *internet) {
 		net.startLobby(lobbyAddr, ServerConfig{})

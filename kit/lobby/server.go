@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/netip"
 	"time"
@@ -19,10 +20,9 @@ import (
 const (
 	// DefaultPort is a lobby's port where an address names none. It is that of a GoldSrc master server.
 	DefaultPort = 27010
-	// DefaultHeartbeat is the default of [ServerConfig.Heartbeat].
-	DefaultHeartbeat = 5 * time.Second
 
-	minHeartbeat = 500 * time.Millisecond
+	defaultHeartbeat = 5 * time.Second
+	minHeartbeat     = 500 * time.Millisecond
 	// Some routers forget an idle mapping after 20 s.
 	maxHeartbeat = 15 * time.Second
 	// missedHeartbeats end a listing.
@@ -56,7 +56,7 @@ type ServerConfig struct {
 	// Key is what clients may pin. Give every node the same. Default: a new one.
 	Key netchan.Key
 	// Heartbeat is how often hosts and players report, from 0.5 to 15 s. A game
-	// is unlisted after three missed ones. Default [DefaultHeartbeat].
+	// is unlisted after three missed ones. Default 5 s.
 	Heartbeat time.Duration
 
 	// Relay is the public address of a TURN server, which must relay from that
@@ -72,6 +72,9 @@ type ServerConfig struct {
 	MaxClients int
 	// MaxPerAddress bounds those from one IPv4 address or IPv6 /64, except loopback. Default 256.
 	MaxPerAddress int
+
+	// Logger is told of a node that speaks another version. Default [slog.Default].
+	Logger *slog.Logger
 }
 
 // ServerStats describes a lobby node.
@@ -82,15 +85,17 @@ type ServerStats struct {
 	Dropped uint64
 }
 
-// A Server is a lobby, or one node of one.
+// A Server is a lobby, or one node of one. It belongs to the goroutine that runs or ticks it.
 type Server struct {
-	config  ServerConfig
-	node    string
-	net     *netchan.Server
-	batch   *netchan.Batch
-	games   *directory
-	clients map[*netchan.Peer]*client
-	seats   map[seat]*client
+	config    ServerConfig
+	node      string
+	net       *netchan.Server
+	batch     *netchan.Batch
+	games     *directory
+	clients   map[*netchan.Peer]*client
+	seats     map[seat]*client
+	strangers strangers
+	warned    bool // of a node with another version
 
 	now       time.Time
 	nextSweep time.Time
@@ -100,9 +105,9 @@ type Server struct {
 	buffer    []byte
 }
 
-// NewServer starts to listen.
+// NewServer starts to listen. A field that is out of range is [ErrInvalid].
 func NewServer(cfg ServerConfig) (*Server, error) {
-	cfg.Heartbeat = cmp.Or(cfg.Heartbeat, DefaultHeartbeat)
+	cfg.Heartbeat = cmp.Or(cfg.Heartbeat, defaultHeartbeat)
 	switch {
 	case cfg.Heartbeat < minHeartbeat || cfg.Heartbeat > maxHeartbeat:
 		return nil, fmt.Errorf("%w: the heartbeat is %v; want %v to %v", ErrInvalid, cfg.Heartbeat, minHeartbeat, maxHeartbeat)
@@ -111,6 +116,7 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 	case min(cfg.MaxGames, cfg.MaxClients, cfg.MaxPerAddress) < 0:
 		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
 	}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	cfg.Relay = netip.AddrPortFrom(cfg.Relay.Addr().Unmap(), cfg.Relay.Port())
 	sock := cfg.Socket
 	if sock == nil {
@@ -135,7 +141,7 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 	s := &Server{
 		config: cfg, node: "alone", net: transport, batch: transport.NewBatch(),
 		games:   newDirectory(cmp.Or(cfg.MaxGames, defaultMaxGames)),
-		clients: map[*netchan.Peer]*client{}, seats: map[seat]*client{},
+		clients: map[*netchan.Peer]*client{}, seats: map[seat]*client{}, strangers: strangers{},
 	}
 	if cfg.Cluster != nil {
 		s.node = cfg.Cluster.Node()
@@ -146,8 +152,8 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 // Addr returns the address that the server listens on. Any goroutine may call it.
 func (s *Server) Addr() netip.AddrPort { return s.net.LocalAddr() }
 
-// Key returns the key that clients may pin. Any goroutine may call it.
-func (s *Server) Key() netchan.PublicKey { return s.net.Key().Public() }
+// Key returns the lobby's key. Clients pin its public half. Any goroutine may call it.
+func (s *Server) Key() netchan.Key { return s.net.Key() }
 
 // Stats returns the node's figures.
 func (s *Server) Stats() ServerStats {
@@ -186,12 +192,11 @@ func (s *Server) Close() error {
 func (s *Server) Tick(now time.Time) error {
 	s.now, s.scanned = now, 0
 	if s.config.Cluster != nil {
-		for _, data := range s.config.Cluster.Receive() {
-			s.fromNode(unframe(clusterHeader, data, betweenNodes))
-		}
+		s.readCluster()
 	}
 	if !now.Before(s.nextSweep) {
 		s.games.expire(now)
+		s.strangers.expire(now)
 		s.nextSweep = now.Add(sweepInterval)
 	}
 	if err := s.net.Pump(now, s.handle); err != nil {
@@ -224,8 +229,8 @@ func (s *Server) handle(event netchan.Event) {
 }
 
 func (s *Server) admit(request *netchan.Request) {
-	if !bytes.Equal(request.Hello, hello()) {
-		request.Reject(fmt.Sprintf("This is a Tickwire lobby, and speaks version %d of its protocol.", protocolVersion))
+	if !bytes.HasPrefix(request.Hello, hello()) {
+		request.Reject(fmt.Sprintf("%s%d of its protocol.", versionRefusal, protocolVersion))
 		return
 	}
 	peer, err := request.Accept(encode(nil, &welcome{uint32(s.config.Heartbeat.Milliseconds()), request.Addr}))

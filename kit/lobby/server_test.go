@@ -16,7 +16,7 @@ import (
 func TestOnlyTheOwnerChangesAnEntry(t *testing.T) {
 	var network socket.Network
 	server := newLobby(t, &network, ServerConfig{})
-	key, purpose := newKey(t), ownerPurpose(server.Key())
+	key, purpose := newKey(t), ownerPurpose(server.Key().Public())
 	game := Game{Name: "mine", Key: key.Public(), Addr: addr("203.0.113.99:1")}
 	owner := newCaller(t, &network, server, "198.51.100.1:27015")
 	require.Equal(t, []message{&listed{addr("198.51.100.1:27015")}}, owner.announce(game, key, purpose))
@@ -49,7 +49,7 @@ func TestLobbyAimsPunchesOnlyAtTheSenderOrItsRelay(t *testing.T) {
 	server := newLobby(t, &network, ServerConfig{Relay: relay, RelaySecret: "secret"})
 	key := newKey(t)
 	host := newCaller(t, &network, server, "198.51.100.1:27015")
-	host.announce(Game{Key: key.Public()}, key, ownerPurpose(server.Key()))
+	host.announce(Game{Key: key.Public()}, key, ownerPurpose(server.Key().Public()))
 	joiner := newCaller(t, &network, server, "198.51.100.2:5000")
 
 	credentials := nat.NewCredentials(relay, "secret", "c6336402", joiner.now.Add(credentialLife))
@@ -84,54 +84,70 @@ func TestAnnouncementsAreSpaced(t *testing.T) {
 	var network socket.Network
 	server, key := newLobby(t, &network, ServerConfig{}), newKey(t)
 	host, game := newCaller(t, &network, server, "198.51.100.1:27015"), Game{Key: key.Public()}
-	host.announce(game, key, ownerPurpose(server.Key()))
+	host.announce(game, key, ownerPurpose(server.Key().Public()))
 	require.Empty(t, host.call(&announce{listing: listing{Game: game}}))
 	host.now = host.now.Add(announceInterval)
 	require.Len(t, host.call(&announce{listing: listing{Game: game}}), 1)
 }
 
-func TestStrangersQuestionsDoNotCrowdOutAHostsHeartbeat(t *testing.T) {
+func TestQuestionsDoNotCrowdOutAHostsHeartbeat(t *testing.T) {
 	var network socket.Network
 	server, key := newLobby(t, &network, ServerConfig{}), newKey(t)
 	host, game := newCaller(t, &network, server, "198.51.100.1:27015"), Game{Key: key.Public()}
-	host.announce(game, key, ownerPurpose(server.Key()))
-	var strangers []*caller
+	host.announce(game, key, ownerPurpose(server.Key().Public()))
+	var members []*caller
 	for range hostFactor + 2 {
-		strangers = append(strangers, newCaller(t, &network, server, "198.51.100.2:0"))
+		members = append(members, newCaller(t, &network, server, "198.51.100.2:0"))
 	}
 	host.now = host.now.Add(announceInterval)
-	for i, stranger := range strangers {
-		stranger.now = host.now
-		stranger.call(&attend{seat: seat{game.Key, ticket{1, byte(i)}}})
+	for i, member := range members {
+		member.now = host.now
+		member.call(&attend{seat: seat{game.Key, ticket{1, byte(i)}}})
 		for range requestBurst - 1 {
-			stranger.call(&reach{target: 1})
+			member.call(&reach{target: 1})
 			for _, question := range host.tick() {
-				host.call(&verdict{vouch: *question.(*vouch)})
+				host.call(&verdict{vouch: *question.(*vouch), askerSession: 2})
 			}
 		}
 	}
 	require.Equal(t, []message{&listed{addr("198.51.100.1:27015")}}, host.call(&announce{listing: listing{Game: game}}))
 }
 
+func TestStrangersDoNotUseUpAHostsQuestions(t *testing.T) {
+	var network socket.Network
+	server, key := newLobby(t, &network, ServerConfig{}), newKey(t)
+	host, game := newCaller(t, &network, server, "198.51.100.1:27015"), Game{Key: key.Public()}
+	host.announce(game, key, ownerPurpose(server.Key().Public()))
+	asked := 0
+	for i := range hostFactor {
+		stranger := newCaller(t, &network, server, "198.51.100.2:0")
+		stranger.call(&attend{seat: seat{game.Key, ticket{1, byte(i)}}})
+		for range requestBurst - 1 {
+			stranger.call(&reach{target: 1})
+			for _, question := range host.tick() {
+				asked++
+				host.call(&verdict{vouch: *question.(*vouch)})
+			}
+		}
+	}
+	require.EqualValues(t, strangerCredit/strangerCost, asked)
+
+	member := newCaller(t, &network, server, "198.51.100.3:0")
+	member.call(&attend{seat: seat{game.Key, ticket{2}}})
+	for range 2 * asked {
+		member.call(&reach{target: 1})
+		questions := host.tick()
+		require.Len(t, questions, 1, "asking for someone who has left costs a member nothing")
+		host.call(&verdict{vouch: *questions[0].(*vouch), askerSession: 2})
+	}
+	require.NoError(t, server.Tick(host.now.Add(maxStrangerDebt)))
+	require.Empty(t, server.strangers)
+}
+
 func TestClaimingNoKeyCostsNoKeyExchange(t *testing.T) {
 	var network socket.Network
 	server, c, claim := newLobby(t, &network, ServerConfig{}), new(client), new(announce)
 	require.Zero(t, testing.AllocsPerRun(10, func() { server.announce(c, claim) }))
-}
-
-func TestOtherVersionsAreToldSo(t *testing.T) {
-	var network socket.Network
-	server := newLobby(t, &network, ServerConfig{})
-	sock, err := network.Listen(addr("198.51.100.2:0"))
-	require.NoError(t, err)
-	client, err := netchan.NewClient(sock, server.Addr(), netchan.ClientConfig{Hello: append([]byte(helloHeader), protocolVersion+1)})
-	require.NoError(t, err)
-	for now, i := time.Unix(1, 0), 0; i < 4; i++ {
-		require.NoError(t, client.Pump(now, func(netchan.Event) {}))
-		require.NoError(t, server.Tick(now))
-	}
-	require.ErrorIs(t, client.Err(), netchan.ErrRejected)
-	require.ErrorContains(t, client.Err(), "version 1")
 }
 
 func TestNewServerRefusesBadInput(t *testing.T) {

@@ -185,9 +185,18 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		}
 		u.receive(now, m)
 	case netchan.EventDisconnected:
-		return event.Err
+		return versionError(event.Err)
 	}
 	return nil
+}
+
+// versionError makes a lobby's refusal of our version match [ErrVersion].
+func versionError(err error) error {
+	refusal, ok := errors.AsType[*netchan.DisconnectError](err)
+	if ok && strings.HasPrefix(refusal.Reason, versionRefusal) {
+		return fmt.Errorf("%w: this build speaks version %d: %w", ErrVersion, protocolVersion, err)
+	}
+	return err
 }
 
 func (u *uplink) fail(now time.Time, err error) {

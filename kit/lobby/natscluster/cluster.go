@@ -108,8 +108,7 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 		writes: make(chan write, maxQueued), outbox: make(chan letter, maxQueued), stop: stop,
 	}
 	if err := c.open(ctx, cfg); err != nil {
-		c.Close()
-		return nil, fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err)
+		return nil, errors.Join(fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err), c.Close())
 	}
 	c.workers.Go(func() { c.watch(life) })
 	c.workers.Go(func() { c.publish(life) })
@@ -269,9 +268,10 @@ func (c *Cluster) Receive() [][]byte {
 // Dropped counts the records and messages that could not be sent, stored or queued.
 func (c *Cluster) Dropped() uint64 { return c.dropped.Load() }
 
-// Close leaves the cluster.
-func (c *Cluster) Close() {
+// Close leaves the cluster. Call it after the lobby has closed.
+func (c *Cluster) Close() error {
 	c.stop()
 	c.conn.Close()
 	c.workers.Wait()
+	return nil
 }

@@ -36,7 +36,7 @@ func connect(t *testing.T, url string, options ...nats.Option) *natscluster.Clus
 		URL: url, Options: options, TTL: patience, Logger: slog.New(slog.DiscardHandler),
 	})
 	require.NoError(t, err)
-	t.Cleanup(cluster.Close)
+	t.Cleanup(func() { require.NoError(t, cluster.Close()) })
 	return cluster
 }
 
@@ -248,7 +248,7 @@ func TestKillingALobbyNodeAndANATSServer(t *testing.T) {
 	})
 	dead, heir := (leader+1)%3, (leader+2)%3
 	require.NoError(t, sockets[dead].Close())
-	clusters[dead].Close()
+	require.NoError(t, clusters[dead].Close())
 	servers[leader].Shutdown()
 
 	// Go on until every record from before would have expired.

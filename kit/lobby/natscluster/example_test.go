@@ -19,7 +19,7 @@ func Example() {
 
 	cluster, err := natscluster.Connect(context.Background(), natscluster.Config{URL: url})
 	check(err)
-	defer cluster.Close()
+	defer func() { check(cluster.Close()) }()
 	node, err := lobby.NewServer(lobby.ServerConfig{Addr: "127.0.0.1:0", Cluster: cluster})
 	check(err)
 	check(node.Tick(time.Now())) // or Run

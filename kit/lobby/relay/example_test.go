@@ -9,7 +9,7 @@ import (
 )
 
 func Example() {
-	turn, err := relay.Listen(relay.Config{Addr: "127.0.0.1:0"})
+	turn, err := relay.NewServer(relay.Config{Addr: "127.0.0.1:0"})
 	if err != nil {
 		log.Fatal(err)
 	}

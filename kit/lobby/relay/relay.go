@@ -66,8 +66,8 @@ type Server struct {
 	byUser map[string]int
 }
 
-// Listen starts a server.
-func Listen(cfg Config) (*Server, error) {
+// NewServer starts to listen and to relay. A field that can't be used is [ErrInvalid].
+func NewServer(cfg Config) (*Server, error) {
 	if min(cfg.MaxAllocations, cfg.MaxPerUser, cfg.Bandwidth) < 0 {
 		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
 	}

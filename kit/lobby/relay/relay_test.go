@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -23,15 +24,17 @@ import (
 const patience, poll = 20 * time.Second, 2 * time.Millisecond
 
 func start(t *testing.T, cfg Config) *Server {
-	cfg.Addr = "127.0.0.1:0"
-	server, err := Listen(cfg)
+	cfg.Addr = cmp.Or(cfg.Addr, "127.0.0.1:0")
+	server, err := NewServer(cfg)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Close()) })
 	return server
 }
 
-func listen(t *testing.T) socket.Socket {
-	sock, err := socket.Listen("127.0.0.1:0")
+func listen(t *testing.T) socket.Socket { return listenAt(t, "127.0.0.1:0") }
+
+func listenAt(t *testing.T, address string) socket.Socket {
+	sock, err := socket.Listen(address)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, sock.Close()) })
 	return sock
@@ -160,7 +163,7 @@ func TestPortRange(t *testing.T) {
 	require.Equal(t, port, allocate(t, server, "a").Addr().Port())
 
 	for _, cfg := range []Config{{MinPort: 2, MaxPort: 1}, {MaxPort: 1}, {Bandwidth: -1}, {Addr: "127.0.0.1"}} {
-		_, err := Listen(cfg)
+		_, err := NewServer(cfg)
 		require.ErrorIs(t, err, ErrInvalid)
 	}
 }
@@ -176,18 +179,32 @@ func (d deaf) Receive(now time.Time) ([]socket.Packet, bool, error) {
 	return slices.DeleteFunc(packets, func(p socket.Packet) bool { return p.Addr == d.to }), more, err
 }
 
-func TestJoinFallsBackOnTheRelay(t *testing.T) {
+func TestJoinFallsBackOnTheRelay(t *testing.T) { joinThroughRelay(t, "127.0.0.1:0") }
+
+func TestJoinFallsBackOnTheRelayOverIPv6(t *testing.T) {
+	const loopback = "[::1]:0"
+	probe, err := net.ListenPacket("udp6", loopback)
+	if err != nil {
+		_, err := NewServer(Config{Addr: loopback})
+		require.Error(t, err, "a machine without IPv6 is told so")
+		return
+	}
+	require.NoError(t, probe.Close())
+	joinThroughRelay(t, loopback)
+}
+
+func joinThroughRelay(t *testing.T, loopback string) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, stop := context.WithTimeout(t.Context(), patience)
 	defer stop()
-	server := start(t, Config{AllowPrivate: true})
-	node, err := lobby.NewServer(lobby.ServerConfig{Addr: "127.0.0.1:0", Relay: server.Addr(), RelaySecret: server.Secret()})
+	server := start(t, Config{Addr: loopback, AllowPrivate: true})
+	node, err := lobby.NewServer(lobby.ServerConfig{Addr: loopback, Relay: server.Addr(), RelaySecret: server.Secret()})
 	require.NoError(t, err)
 	running.Go(func() { _ = node.Run(ctx) })
 	lobbies := []string{node.Addr().String()}
 
-	serverConfig := tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
+	serverConfig := tickwire.ServerConfig{Addr: loopback, Logger: slog.New(slog.DiscardHandler)}
 	host, err := lobby.NewHost(ctx, &serverConfig, lobby.HostConfig{Lobbies: lobbies})
 	require.NoError(t, err)
 	game, err := tickwire.NewServer(serverConfig)
@@ -198,7 +215,7 @@ func TestJoinFallsBackOnTheRelay(t *testing.T) {
 	running.Go(func() { _ = game.Run(ctx) })
 	require.Eventually(t, func() bool { _, err := host.Listed(); return err == nil }, patience, poll)
 
-	route, err := lobby.Join(ctx, lobby.Config{Lobbies: lobbies, Socket: deaf{listen(t), game.Addr()}}, lobby.Filter{})
+	route, err := lobby.Join(ctx, lobby.Config{Lobbies: lobbies, Socket: deaf{listenAt(t, loopback), game.Addr()}}, lobby.Filter{})
 	require.NoError(t, err)
 	require.Equal(t, lobby.PathRelay, route.Path)
 	require.ErrorIs(t, route.Missed.Direct, lobby.ErrNoAnswer)
