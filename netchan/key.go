@@ -18,7 +18,7 @@ const (
 	// keyFileTag starts a key file, and carries the format's version.
 	keyFileTag    = keyFileFamily + "1"
 	keyFileFamily = "tickwire-key-v"
-	maxKeyFile = 4096
+	maxKeyFile    = 4096
 	// proofLabel keeps a proof from being taken for a connect, whose prologue starts otherwise.
 	proofLabel = "tickwire key proof 1\x00"
 )

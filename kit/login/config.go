@@ -141,11 +141,11 @@ func (c Config) resolved() (Config, error) {
 	c.Steps = slices.Clone(c.Steps)
 	for i, step := range c.Steps {
 		if step.State == "" || step.Text == nil || step.Reply == nil {
-			return c, fmt.Errorf("Steps[%d] needs a State, a Text and a Reply", i)
+			return c, fmt.Errorf("the step at Steps[%d] needs a State, a Text and a Reply", i)
 		}
 		repeated := slices.ContainsFunc(c.Steps[:i], func(o Step) bool { return o.State == step.State })
 		if _, _, builtIn := question(step.State); builtIn || repeated {
-			return c, fmt.Errorf("Steps[%d]: there is already a state named %q", i, step.State)
+			return c, fmt.Errorf("the step at Steps[%d]: there is already a state named %q", i, step.State)
 		}
 	}
 	return c, nil
