@@ -105,7 +105,7 @@ func (s *Server) prepareRecordings() {
 	for _, r := range s.recordings {
 		if !r.started {
 			r.started = true
-			r.tape.Start(tape.Header{TickRate: s.cfg.TickRate, Schema: s.schema.Hash(), Started: s.now, Game: s.cfg.Game, Map: s.cfg.Map})
+			r.tape.Start(tape.Header{TickRate: s.cfg.TickRate, Started: s.now, Game: s.cfg.Game, Map: s.cfg.Map})
 		}
 		for e, v := range ecs.StoreOf[pvs.Visibility](s.world).Changed() {
 			r.peer.View().Open(e, v.Container || v.Private)
@@ -154,7 +154,7 @@ func (c *Client) recordState(packet []byte) {
 			r.tape.Add(tape.Item{Kind: tape.State, Tick: c.replica.Tick(), Data: packet})
 		} else if snapshot, ok := c.inside.AppendCheckpoint(nil); ok {
 			r.started = true
-			r.tape.Start(tape.Header{ClientView: true, TickRate: c.tickRate, Schema: c.schema.Hash(), Started: c.now})
+			r.tape.Start(tape.Header{ClientView: true, TickRate: c.tickRate, Started: c.now})
 			r.tape.Add(tape.Item{Kind: tape.Snapshot, Tick: c.replica.Tick(), Data: snapshot})
 			r.tape.Add(tape.Item{Kind: tape.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
 		}

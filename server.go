@@ -85,7 +85,8 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	s.inputs = prediction.NewServer(s.world, cfg.TickRate)
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
-		Roster: roster{s}, Deliver: s.deliver, Now: func() time.Time { return s.now },
+		AppendPlaying: roster{s}.AppendPlaying, AppendSeeing: roster{s}.AppendSeeing,
+		Deliver: s.deliver, Now: func() time.Time { return s.now },
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil

@@ -12,5 +12,7 @@
 //   - [SendToServer] takes one the other way;
 //   - [Receive] handles one, and is told the sender.
 //
+// [Connect], [Link] and [Network] are only for carrying events over a transport of your own.
+//
 // A bus belongs to its world's goroutine.
 package events

@@ -24,7 +24,7 @@ const (
 // A Codec declares a network event. The generator writes these.
 type Codec[E any] struct {
 	Name string
-	// Shape describes the encoding, for the schema hash.
+	// Shape describes the encoding, for the schema hash and for replays.
 	Shape              string
 	ToServer, ToClient bool
 	Unreliable         bool
@@ -37,7 +37,7 @@ type Codec[E any] struct {
 
 // A Type is a [Codec] with its Go type erased.
 type Type struct {
-	name, shape        string
+	name               string
 	goType             reflect.Type
 	toServer, toClient bool
 	unreliable         bool
@@ -49,24 +49,13 @@ type Type struct {
 // Type erases the codec's Go type, for [Connect].
 func (c Codec[E]) Type() Type {
 	t := Type{
-		name: c.Name, shape: c.Shape, goType: reflect.TypeFor[E](),
+		name: c.Name, goType: reflect.TypeFor[E](),
 		toServer: c.ToServer, toClient: c.ToClient, unreliable: c.Unreliable,
 		perSecond: cmp.Or(c.PerSecond, DefaultPerSecond),
 		bind:      func(b *Bus) binding { return &typedBinding[E]{bus: b, codec: c} },
 	}
 	t.clientBytes = min(cmp.Or(c.MaxBytes, DefaultMaxBytes), t.maxBytes())
 	return t
-}
-
-// Name returns the event's name on the wire.
-func (t Type) Name() string { return t.name }
-
-// GoType returns the event's type in Go.
-func (t Type) GoType() reflect.Type { return t.goType }
-
-// String gives everything about the type that both ends must agree on.
-func (t Type) String() string {
-	return fmt.Sprintf("event %s toserver=%t toclient=%t unreliable=%t %s", t.name, t.toServer, t.toClient, t.unreliable, t.shape)
 }
 
 func (t Type) maxBytes() int {

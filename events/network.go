@@ -25,8 +25,9 @@ var (
 
 // A Link is the transport under a [Network]. The root package supplies it.
 type Link struct {
-	// Roster is nil on a client.
-	Roster Roster
+	// AppendPlaying appends every session that is in the game, and AppendSeeing those that can see e. They are nil on a client.
+	AppendPlaying func(dst []SessionID) []SessionID
+	AppendSeeing  func(dst []SessionID, e ecs.Entity) []SessionID
 	// Deliver queues a payload for each recipient; a client's only one is [Server].
 	// It must copy the payload, and must fail rather than drop a reliable one.
 	Deliver func(to []SessionID, payload []byte, reliable bool) error
@@ -117,7 +118,7 @@ func send[E any](b *Bus, to Audience, event E, toServer bool) error {
 	return nil
 }
 
-func (n *Network) isClient() bool { return n.link.Roster == nil }
+func (n *Network) isClient() bool { return n.link.AppendPlaying == nil }
 
 func (t *boundType) goes(toServer bool) bool {
 	return toServer && t.toServer || !toServer && t.toClient
@@ -135,7 +136,7 @@ func (n *Network) deliver(t *boundType, to Audience, size int) error {
 			return err
 		}
 	}
-	n.recipients = to.AppendTo(n.recipients[:0], n.link.Roster)
+	n.recipients = to.appendTo(n.recipients[:0], &n.link)
 	slices.Sort(n.recipients)
 	n.recipients = slices.Compact(n.recipients)
 	t.traffic.sent(len(n.recipients), len(n.writer.Buf))

@@ -6,15 +6,18 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/manifest"
 )
 
 // A Registry collects a game's types. Each generated Register function adds
 // one package's; [NewSchema] calls them and reports any clash.
+//
+// [Component], [Field] and [Input] may gain fields, whose zero values will mean what they do today.
 type Registry struct {
 	seen       map[reflect.Type]bool
 	names      []typeName
 	components []*componentType
-	events     []events.Type
+	events     []eventType
 	inputs     []inputType
 	step       float64
 }
@@ -29,7 +32,7 @@ type typeName struct {
 // A Field describes one synced field of a component.
 type Field struct {
 	Name string
-	// Shape describes the encoding, for the schema hash.
+	// Shape describes the encoding, for the schema hash and for replays.
 	Shape     string
 	OwnerOnly bool
 }
@@ -100,8 +103,20 @@ func RegisterLocal[T any](r *Registry, name string, o ecs.TypeOptions) {
 // RegisterEvent adds a network event.
 func RegisterEvent[E any](r *Registry, c events.Codec[E]) {
 	if first[events.Codec[E]](r) {
-		r.events = append(r.events, c.Type())
+		r.events = append(r.events, describeEvent(c))
 	}
+}
+
+// eventType is an events.Codec with its Go type erased.
+type eventType struct {
+	manifest.Event
+	goType reflect.Type
+	erased events.Type
+}
+
+func describeEvent[E any](c events.Codec[E]) eventType {
+	listed := manifest.Event{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable}
+	return eventType{listed, reflect.TypeFor[E](), c.Type()}
 }
 
 // RegisterInput adds an input type.
@@ -113,6 +128,7 @@ func RegisterInput[I any](r *Registry, in Input[I]) {
 
 // PositionStep returns a registration that rounds the positions that clients
 // are sent to this step, in place of 1/64 of a unit. Both ends must use it.
+// [NewSchema] refuses one outside 1e-6 to 1e6.
 func PositionStep(step float64) func(*Registry) {
 	return func(r *Registry) { r.step = step }
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/bridge"
+	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -20,10 +20,11 @@ import (
 type Schema struct {
 	names      []typeName
 	components []*componentType // by name
-	events     []events.Type
+	events     []eventType
 	inputs     []inputType
 	slots      []slot // by fieldID
 	step       float64
+	manifest   manifest.Manifest
 	hash       uint64
 }
 
@@ -67,13 +68,18 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 		f(&r)
 	}
 	registerPredicted(&r)
+	return r.schema()
+}
+
+// schema takes over the registry's lists.
+func (r *Registry) schema() (*Schema, error) {
 	s := &Schema{names: r.names, components: r.components, events: r.events, inputs: r.inputs, step: r.step}
 	if !(s.step >= minPositionStep && s.step <= maxPositionStep) {
 		return nil, fmt.Errorf("replication: the position step is %v; want %v to %v", s.step, minPositionStep, maxPositionStep)
 	}
 	err := errors.Join(
 		sortByName(s.names, "components", func(n typeName) (string, string) { return n.name, n.goType.String() }),
-		sortByName(s.events, "events", func(t events.Type) (string, string) { return t.Name(), t.GoType().String() }),
+		sortByName(s.events, "events", func(t eventType) (string, string) { return t.Name, t.goType.String() }),
 		sortByName(s.inputs, "inputs", func(t inputType) (string, string) { return t.name, fmt.Sprintf("%T", t.codec) }),
 	)
 	if err != nil {
@@ -83,9 +89,9 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 	if err := s.numberFields(); err != nil {
 		return nil, err
 	}
-	digest := sha256.New()
-	s.describeTo(digest)
-	s.hash = binary.BigEndian.Uint64(digest.Sum(nil))
+	s.manifest = s.listTypes()
+	digest := sha256.Sum256(s.manifest.JSON())
+	s.hash = binary.BigEndian.Uint64(digest[:])
 	return s, nil
 }
 
@@ -131,29 +137,57 @@ func (s *Schema) numberFields() error {
 	return nil
 }
 
-func (s *Schema) describeTo(w io.Writer) {
-	fmt.Fprintf(w, "protocol %d\nstep %v\n", protocolVersion, s.step)
+func (s *Schema) listTypes() manifest.Manifest {
+	m := manifest.Manifest{Protocol: protocolVersion, PositionStep: s.step}
 	for _, c := range s.components {
-		fmt.Fprintf(w, "component %s owner=%t perclient=%t\n", c.name, c.ownerOnly, c.perClient)
+		listed := manifest.Component{Name: c.name, Owner: c.ownerOnly, PerClient: c.perClient}
 		for _, f := range c.fields {
-			fmt.Fprintf(w, "field %s owner=%t %s\n", f.Name, f.OwnerOnly, f.Shape)
+			listed.Fields = append(listed.Fields, manifest.Field{Name: f.Name, Shape: f.Shape, Owner: f.OwnerOnly})
 		}
+		m.Components = append(m.Components, listed)
 	}
 	for _, t := range s.events {
-		fmt.Fprintln(w, t)
+		m.Events = append(m.Events, t.Event)
 	}
 	for _, t := range s.inputs {
-		fmt.Fprintf(w, "input %s %s\n", t.name, t.shape)
+		m.Inputs = append(m.Inputs, manifest.Input{Name: t.name, Shape: t.shape})
 	}
+	return m
+}
+
+// narrow returns the schema that plays a recording. The components that were added since become local.
+func (s *Schema) narrow(recorded manifest.Manifest) (*Schema, error) {
+	r := Registry{names: slices.Clone(s.names), step: recorded.PositionStep}
+	for _, was := range recorded.Components {
+		byName := func(c *componentType, name string) int { return cmp.Compare(c.name, name) }
+		i, _ := slices.BinarySearchFunc(s.components, was.Name, byName)
+		renumbered := *s.components[i]
+		r.components = append(r.components, &renumbered)
+	}
+	for _, was := range recorded.Events {
+		byName := func(t eventType, name string) int { return cmp.Compare(t.Name, name) }
+		if i, ok := slices.BinarySearchFunc(s.events, was.Name, byName); ok {
+			r.events = append(r.events, s.events[i])
+		} else { // only clients sent it, so it just holds its number
+			r.events = append(r.events, describeEvent(events.Codec[struct{}]{Name: was.Name}))
+		}
+	}
+	return r.schema()
 }
 
 // Hash is equal for two builds that can talk to each other. It covers the names,
 // encodings and options of the networked types. It cannot see a change in what
-// a value means, nor inside a type that marshals itself.
+// a value means, nor inside a type that marshals itself. It may differ between releases of Tickwire.
 func (s *Schema) Hash() uint64 { return s.hash }
 
 // Events returns the network events, for [events.Connect].
-func (s *Schema) Events() []events.Type { return slices.Clone(s.events) }
+func (s *Schema) Events() []events.Type {
+	types := make([]events.Type, len(s.events))
+	for i, t := range s.events {
+		types[i] = t.erased
+	}
+	return types
+}
 
 // Install names the schema's components in a world, for prototypes, maps and
 // saves. [NewSource] and [NewReplica] do this themselves.
@@ -163,6 +197,7 @@ func (s *Schema) Install(w *ecs.World) error {
 			return err
 		}
 	}
+	*ecs.Singleton[manifest.Installed[*Schema]](w) = manifest.Installed[*Schema]{Manifest: s.manifest, Narrow: s.narrow}
 	return nil
 }
 

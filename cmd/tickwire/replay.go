@@ -15,24 +15,26 @@ import (
 
 // replayReport is what -json prints.
 type replayReport struct {
-	Version     int       `json:"version"`
-	Scope       string    `json:"scope"`
-	Game        string    `json:"game"`
-	Map         string    `json:"map"`
-	Started     time.Time `json:"started"`
-	Seconds     float64   `json:"seconds"`
-	TickRate    int       `json:"tick_rate"`
-	FirstTick   ecs.Tick  `json:"first_tick"`
-	LastTick    ecs.Tick  `json:"last_tick"`
-	Checkpoints int       `json:"checkpoints"`
-	Schema      string    `json:"schema"`
-	Bytes       int64     `json:"bytes"`
-	RawBytes    int64     `json:"raw_bytes"`
-	Complete    bool      `json:"complete"`
+	Version     int             `json:"version"`
+	Protocol    int             `json:"protocol"`
+	Scope       string          `json:"scope"`
+	Game        string          `json:"game"`
+	Map         string          `json:"map"`
+	Started     time.Time       `json:"started"`
+	Seconds     float64         `json:"seconds"`
+	TickRate    int             `json:"tick_rate"`
+	FirstTick   ecs.Tick        `json:"first_tick"`
+	LastTick    ecs.Tick        `json:"last_tick"`
+	Checkpoints int             `json:"checkpoints"`
+	Schema      string          `json:"schema"`
+	Bytes       int64           `json:"bytes"`
+	RawBytes    int64           `json:"raw_bytes"`
+	Complete    bool            `json:"complete"`
+	Types       json.RawMessage `json:"types"`
 }
 
 func runReplay(_ context.Context, c *call) error {
-	asJSON := c.flags.Bool("json", false, "print one JSON object")
+	asJSON := c.flags.Bool("json", false, "print one JSON object, which also describes the game's networked types")
 	args, err := c.parse()
 	if err == nil && len(args) > 2 && args[0] == "info" {
 		c.args = args[1:] // flags may follow the file too
@@ -59,6 +61,7 @@ func runReplay(_ context.Context, c *call) error {
 		Seconds: info.Duration().Seconds(), TickRate: info.TickRate, FirstTick: info.First, LastTick: info.Last,
 		Checkpoints: info.Checkpoints, Schema: fmt.Sprintf("%016x", info.Schema),
 		Bytes: info.Bytes, RawBytes: info.RawBytes, Complete: info.Complete,
+		Protocol: info.Protocol, Types: json.RawMessage(info.Types),
 	}
 	if info.ClientView {
 		report.Scope = "client"
@@ -71,7 +74,7 @@ func runReplay(_ context.Context, c *call) error {
 
 func (r replayReport) print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "format\tversion %d\n", r.Version)
+	fmt.Fprintf(table, "format\tversion %d, protocol %d\n", r.Version, r.Protocol)
 	fmt.Fprintf(table, "scope\t%s\n", r.Scope)
 	if r.Game != "" {
 		fmt.Fprintf(table, "game\t%s\n", printable(r.Game))

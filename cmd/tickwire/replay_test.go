@@ -24,6 +24,7 @@ func TestReplayInfo(t *testing.T) {
 		var report replayReport
 		require.NoError(t, json.Unmarshal([]byte(stdout), &report), stderr)
 		assert.Equal(t, []any{"world", 11.0, true}, []any{report.Scope, report.Seconds, report.Complete})
+		assert.Contains(t, string(report.Types), `{"name":"ReadyAt","shape":"uint32","owner":true}`)
 	}
 }
 

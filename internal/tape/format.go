@@ -2,9 +2,9 @@
 //
 // Integers are little-endian, and each checksum is a CRC-32C. A file is a header and then blocks.
 //
-//	header: "TWREPLAY", u16 version, u16 length of the fields, the fields, u32 checksum of all that
+//	header: "TWREPLAY", u16 version, u32 length of the fields, the fields, u32 checksum of all that
 //	fields: u8 scope, u16 tick rate, u64 schema hash, i64 start in Unix milliseconds,
-//	        and the game and the map, each as a u8 length and text
+//	        the game and the map, each as a u8 length and text, and then the manifest as JSON
 //	block:  u8 kind, u32 first tick, u32 last tick, u32 size of its items, u32 size as stored,
 //	        u32 checksum of what is stored, u32 checksum of these 21 bytes, the items under DEFLATE
 //	item:   u8 kind, uvarint tick, uvarint length, data
@@ -15,6 +15,7 @@ package tape
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -24,6 +25,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/manifest"
 )
 
 // The reasons for which a file is refused.
@@ -34,17 +36,18 @@ var (
 )
 
 const (
-	// Version covers the layout here, that of a checkpoint, the state protocol, the payloads of events,
-	// and how the schema hash is made. A file names none of those but by this number, so a change to
-	// any of them needs a new one, and the old rules must be kept for reading old files.
+	// Version covers the layout here. The manifest's Protocol covers what the items hold.
+	// When either changes, the old rules must be kept for reading old files.
 	Version = 1
 	// MaxBlockBytes bounds the items of one block, and so one tick or one checkpoint.
 	MaxBlockBytes = 256 << 20
+	// MaxHeaderBytes bounds the fields of the header, and so the manifest. It has room for some 50,000 fields.
+	MaxHeaderBytes = 4 << 20
 	// BlockHeadLen is the length of a block before its items.
 	BlockHeadLen = 25
 
 	magic     = "TWREPLAY"
-	leadLen   = len(magic) + 4
+	leadLen   = len(magic) + 6
 	numbers   = 19 // bytes in the fields before the game
 	maxText   = math.MaxUint8
 	sumLen    = 4
@@ -64,9 +67,10 @@ func sealed(b []byte) bool {
 type Header struct {
 	ClientView bool
 	TickRate   int
-	Schema     uint64
+	Schema     uint64 // it names the build, and has no say in whether the file plays
 	Started    time.Time
 	Game, Map  string
+	Manifest   manifest.Manifest
 }
 
 // Encode cuts the texts to 255 bytes.
@@ -82,8 +86,9 @@ func (h Header) Encode() []byte {
 		text = strings.ToValidUTF8(text[:min(len(text), maxText)], "")
 		fields = append(append(fields, byte(len(text))), text...)
 	}
+	fields = append(fields, h.Manifest.JSON()...)
 	b := binary.LittleEndian.AppendUint16([]byte(magic), Version)
-	return seal(append(binary.LittleEndian.AppendUint16(b, uint16(len(fields))), fields...))
+	return seal(append(binary.LittleEndian.AppendUint32(b, uint32(len(fields))), fields...))
 }
 
 // ReadHeader also returns the header's length.
@@ -99,7 +104,11 @@ func ReadHeader(r io.Reader) (Header, int64, error) {
 		return Header{}, 0, fmt.Errorf("%w: the file is version %d, and this build reads version %d", ErrVersion, version, Version)
 	}
 	damaged := fmt.Errorf("%w: in its header", ErrCorrupt)
-	b = append(b, make([]byte, int(binary.LittleEndian.Uint16(b[len(magic)+2:]))+sumLen)...)
+	size := binary.LittleEndian.Uint32(b[len(magic)+2:])
+	if size > MaxHeaderBytes {
+		return Header{}, 0, damaged
+	}
+	b = append(b, make([]byte, size+sumLen)...)
 	if _, err := io.ReadFull(r, b[leadLen:]); err != nil {
 		return Header{}, 0, ifShort(err, damaged)
 	}
@@ -120,6 +129,9 @@ func ReadHeader(r io.Reader) (Header, int64, error) {
 		}
 		end := 1 + int(rest[0])
 		*text, rest = string(rest[1:end]), rest[end:]
+	}
+	if json.Unmarshal(rest, &h.Manifest) != nil {
+		return Header{}, 0, damaged
 	}
 	return h, int64(len(b)), nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/bridge"
+	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -22,6 +23,8 @@ const (
 	checkpointSeconds = 10
 	// fullBlock ends a block before its second is up.
 	fullBlock = 4 << 20
+	// maxManifestBytes leaves room for the rest of the header.
+	maxManifestBytes = MaxHeaderBytes - numbers - 2*(1+maxText)
 )
 
 // ErrBacklog ends a recording whose file does not keep up.
@@ -30,7 +33,9 @@ var ErrBacklog = errors.New("the recording is too far ahead of its file")
 // A Writer takes items from the tick, and does all else on a goroutine of its own. That
 // goroutine plays the items into a replica to make the checkpoints, so they cost the tick nothing.
 type Writer struct {
-	wake chan struct{}
+	wake     chan struct{}
+	schema   uint64
+	manifest manifest.Manifest
 
 	mu      sync.Mutex
 	header  *Header
@@ -47,13 +52,18 @@ func NewWriter(out io.Writer, schema *replication.Schema) (*Writer, error) {
 	if _, err := replication.NewReplica(world, schema); err != nil {
 		return nil, err
 	}
-	w := &Writer{wake: make(chan struct{}, 1), done: make(chan struct{})}
+	types := ecs.Singleton[manifest.Installed[*replication.Schema]](world).Manifest
+	if size := len(types.JSON()); size > maxManifestBytes {
+		return nil, fmt.Errorf("the description of the game's types takes %d bytes, and the limit is %d", size, maxManifestBytes)
+	}
+	w := &Writer{wake: make(chan struct{}, 1), done: make(chan struct{}), schema: schema.Hash(), manifest: types}
 	go w.run(&file{out: out, world: world, replica: bridge.Of(world).Replica})
 	return w, nil
 }
 
-// Start must come before the first item.
+// Start must come before the first item. It fills in what the header says of the schema.
 func (w *Writer) Start(h Header) {
+	h.Schema, h.Manifest = w.schema, w.manifest
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.header = &h

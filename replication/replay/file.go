@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/internal/tape"
 )
 
@@ -20,15 +21,18 @@ var (
 
 // Info describes a recording.
 type Info struct {
-	Version int
+	// Version is that of the file's layout, and Protocol that of the state and events in it.
+	Version, Protocol int
 	// ClientView is set if it is what one client was sent, and not the whole world.
 	ClientView bool
 	// Game and Map are the server's, in a recording of the whole world.
 	Game, Map string
 	Started   time.Time
 	TickRate  int
-	// Schema is the hash of the game's networked types.
+	// Schema is the schema hash of the build that recorded it.
 	Schema uint64
+	// Types describes that build's networked types, as JSON. docs/replays.md gives the keys.
+	Types string
 	// First and Last are the server's ticks. Both are zero if there are none.
 	First, Last ecs.Tick
 	Checkpoints int
@@ -58,6 +62,7 @@ func Inspect(r io.ReadSeeker) (Info, error) {
 type file struct {
 	r      io.ReadSeeker
 	info   Info
+	types  manifest.Manifest
 	blocks []block
 
 	stored   []byte
@@ -107,8 +112,10 @@ func (f *file) readBlockHeads() error {
 	if err != nil {
 		return err
 	}
+	f.types = h.Manifest
 	f.info = Info{
-		Version: tape.Version, ClientView: h.ClientView, Game: h.Game, Map: h.Map,
+		Version: tape.Version, Protocol: h.Manifest.Protocol, Types: string(h.Manifest.JSON()),
+		ClientView: h.ClientView, Game: h.Game, Map: h.Map,
 		Started: h.Started, TickRate: h.TickRate, Schema: h.Schema, Bytes: size,
 	}
 	var last ecs.Tick

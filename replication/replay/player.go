@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -14,9 +13,6 @@ import (
 	"github.com/tickwire/tickwire/internal/tape"
 	"github.com/tickwire/tickwire/replication"
 )
-
-// ErrSchema means that a file was recorded by a build with other networked types.
-var ErrSchema = errors.New("the replay is of another game, or of a build with other networked types")
 
 // A Player plays a recording into a world, which gets what a client's would: entities, replication's
 // events and network events. It runs no systems. It belongs to one goroutine, and has its file to itself.
@@ -37,19 +33,17 @@ type Player struct {
 }
 
 // Open returns a player with an empty world, just before the first tick. Pass it the game's Register functions.
+// They may have more types than when the file was recorded; see [ErrSchema].
 func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, error) {
 	f, err := scan(r)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := replication.NewSchema(register...)
+	w := ecs.NewWorld()
+	schema, err := schemaFor(f.types, w, register)
 	if err != nil {
 		return nil, err
 	}
-	if schema.Hash() != f.info.Schema {
-		return nil, fmt.Errorf("replay: %w: its schema hash is %016x, and this build's %016x", ErrSchema, f.info.Schema, schema.Hash())
-	}
-	w := ecs.NewWorld()
 	p := &Player{file: f, world: w, bus: events.BusOf(w), tick: max(f.info.First, 1) - 1}
 	if p.replica, err = replication.NewReplica(w, schema); err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"math"
-	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/internal/matrix/foreign"
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -208,16 +208,13 @@ func TestEventsAndInputsAreArraysOfTheirFields(t *testing.T) {
 func TestRegistration(t *testing.T) {
 	schema, err := replication.NewSchema(Register)
 	require.NoError(t, err)
-	described := map[reflect.Type]string{}
-	for _, event := range schema.Events() {
-		described[event.GoType()] = event.String()
-	}
-	assert.Equal(t, "event chat.say toserver=true toclient=true unreliable=false {Text string(max=8); To []entity}", described[reflect.TypeFor[Say]()])
-	assert.Equal(t, "event Spark toserver=false toclient=true unreliable=true {}", described[reflect.TypeFor[Spark]()])
-	assert.Equal(t, "event Thread toserver=false toclient=true unreliable=false #0={Replies []#0}", described[reflect.TypeFor[Thread]()])
-
 	world := ecs.NewWorld()
 	require.NoError(t, schema.Install(world))
+	assert.Subset(t, ecs.Singleton[manifest.Installed[*replication.Schema]](world).Manifest.Events, []manifest.Event{
+		{Name: "chat.say", ToServer: true, ToClient: true, Shape: "{Text string(max=8); To []entity}"},
+		{Name: "Spark", ToClient: true, Unreliable: true, Shape: "{}"},
+		{Name: "Thread", ToClient: true, Shape: "#0={Replies []#0}"},
+	})
 	for name, saved := range map[string]bool{"Scalars": true, "Brain": true, "options.v1": false, "Tracked": false} {
 		component, ok := world.ComponentType(name)
 		require.True(t, ok, name)
