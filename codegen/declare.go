@@ -176,6 +176,10 @@ func hasSyncField(t types.Type) bool {
 	return false
 }
 
+func isBuiltIn(component string) bool {
+	return slices.Contains([]string{"Transform", "Map", "Grid", "Paused", "Visibility", "Predicted"}, component)
+}
+
 // checkNames refuses the clashes that can be seen without types.
 func checkNames(src *source, rep *report) {
 	main := src.units[0]
@@ -194,7 +198,7 @@ func checkNames(src *source, rep *report) {
 					rep.refuse(d.at, "the %s name %q is taken by %s; choose another with name=", d.role, d.name, other.typeName)
 				}
 			}
-			if d.role == roleComponent && slices.Contains([]string{"Transform", "Map", "Grid", "Visibility"}, d.name) {
+			if d.role == roleComponent && isBuiltIn(d.name) {
 				rep.refuse(d.at, "the component name %q is taken by one of Tickwire's own; choose another with name=", d.name)
 			}
 			earlier = append(earlier, d)

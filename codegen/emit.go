@@ -206,8 +206,12 @@ func (e *emitter) emitFreeze() {
 	var frozen []jen.Code
 	seen := map[string]bool{}
 	freeze := func(t types.Type) {
-		_, named := t.(*types.Named)
-		if !named || seen[t.String()] || !canName(t, e.pkg) || !canName(t.Underlying(), e.pkg) {
+		named, ok := t.(*types.Named)
+		if !ok || seen[t.String()] || !canName(t, e.pkg) || !canName(t.Underlying(), e.pkg) {
+			return
+		}
+		// A later release may add a field to a struct of its own, and today's output must still compile.
+		if pkg := named.Obj().Pkg(); pkg != e.pkg && isTickwireAPI(pkg.Path()) {
 			return
 		}
 		seen[t.String()] = true

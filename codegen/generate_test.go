@@ -194,3 +194,23 @@ func TestBrokenSourceIsRefusedWithItsPosition(t *testing.T) {
 	assert.ErrorContains(t, err, "a.go:6:1: expected '}', found 'func'")
 	assert.ErrorContains(t, err, "a.go:6:18: Use.Tool: its type does not compile (could not import example.com/manners/gone")
 }
+
+func TestATagThatGainsOwnerStopsTheBuild(t *testing.T) {
+	t.Parallel()
+	m := newModule(t)
+	m.write("game.go", "package game\n\n//tickwire:component\ntype Card struct{ PIN int `net:\"sync\"` }\n")
+	m.generate()
+	m.edit("game.go", "sync", "sync,owner")
+	out, err := m.goCommand("build", ".")
+	require.Error(t, err)
+	assert.Contains(t, out, "as Card value")
+}
+
+func TestEveryBuiltInComponentsNameIsRefused(t *testing.T) {
+	t.Parallel()
+	m := newModule(t)
+	m.write("game.go", "package game\n\n//tickwire:component\ntype Paused struct{}\n\n//tickwire:component\ntype Predicted struct{}\n")
+	_, err := codegen.Generate(t.Context(), codegen.Config{Dir: m.dir})
+	assert.ErrorContains(t, err, `"Paused" is taken by one of Tickwire's own`)
+	assert.ErrorContains(t, err, `"Predicted" is taken by one of Tickwire's own`)
+}

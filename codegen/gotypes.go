@@ -207,3 +207,9 @@ func canImport(from, path string) bool {
 	i := strings.LastIndex(path, "/internal/")
 	return i < 0 || i > 0 && strings.HasPrefix("/"+from+"/", path[:i+1])
 }
+
+// isTickwireAPI reports whether a package is one of those that Tickwire offers to games.
+func isTickwireAPI(path string) bool {
+	rest, ours := strings.CutPrefix(path+"/", modulePath+"/")
+	return ours && !strings.HasPrefix(rest, "examples/") && !strings.Contains(rest, "/internal/")
+}

@@ -1,6 +1,9 @@
 // Package wire is the run-time half of tickwire-gen: the bounded encoders and decoders that
 // generated code calls. Games seldom use it directly.
 //
+// Users commit generated code, so every function here keeps its signature and its bytes in later
+// releases. A new way of encoding gets a new function.
+//
 // # Format
 //
 // Every Go value becomes exactly one MessagePack value:

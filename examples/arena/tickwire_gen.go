@@ -275,10 +275,6 @@ var (
 		Aim  float64  `net:"quant=0.001"`
 		Fire bool
 	}{}
-	_ ecs.Vec2 = struct {
-		X float64
-		Y float64
-	}{}
 	_ Fighter = struct {
 		Health int        `net:"sync"`
 		Score  ecs.Entity `net:"sync"`
@@ -287,7 +283,6 @@ var (
 		Ammo    int      `net:"sync"`
 		ReadyAt ecs.Tick `net:"sync"`
 	}{}
-	_        = (*uint32)((*ecs.Tick)(nil))
 	_ Bullet = struct {
 		Shooter ecs.Entity `net:"sync"`
 		Expires ecs.Tick   `net:"sync"`

@@ -150,7 +150,6 @@ var (
 		Sender  string `net:"max=64"`
 		Text    string `net:"max=512"`
 	}{}
-	_              = (*uint32)((*events.SessionID)(nil))
 	_ AmbientSound = struct {
 		Enabled bool
 		Clip    string

@@ -2593,10 +2593,6 @@ var (
 		Health int `net:"sync"`
 		Regen  int
 	}{}
-	_ ecs.Vec2 = struct {
-		X float64
-		Y float64
-	}{}
 	_ Detail = struct {
 		tinted
 		Text    string `net:"max=8,name=text"`
@@ -2614,10 +2610,6 @@ var (
 		Pose    ecs.Transform `net:"sync,lerp"`
 		Aim     aim           `net:"sync"`
 		Fuel    float64       `net:"sync"`
-	}{}
-	_ ecs.Transform = struct {
-		Pos   ecs.Vec2
-		Angle float64
 	}{}
 	_ aim = struct {
 		Yaw   float32 `net:"lerp=angle"`

@@ -150,8 +150,4 @@ var (
 		Target   ecs.Entity `net:"sync"`
 		Effects  []uint16   `net:"sync"`
 	}{}
-	_ ecs.Vec2 = struct {
-		X float64
-		Y float64
-	}{}
 )

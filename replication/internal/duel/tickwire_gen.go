@@ -352,10 +352,6 @@ var (
 		Fire   bool
 		Shield bool
 	}{}
-	_ ecs.Vec2 = struct {
-		X float64
-		Y float64
-	}{}
 	_ Emote = struct {
 		Text string `net:"max=1000"`
 		At   ecs.Entity
@@ -365,7 +361,6 @@ var (
 		ReadyAt  ecs.Tick `net:"sync,owner"`
 		Health   int      `net:"sync"`
 	}{}
-	_          = (*uint32)((*ecs.Tick)(nil))
 	_ Shielded = struct{}{}
 	_ Jammed   = struct{}{}
 	_ Bullet   = struct {
