@@ -12,7 +12,10 @@ import (
 // play makes a bot that wanders, and shoots at the nearest fighter on its screen.
 // A client with a keyboard and a window would make the same calls.
 func play(b *bots.Bot) func(*ecs.World) {
-	check(addShared(b.Client().World()))
+	if err := addShared(b.Client().World()); err != nil {
+		b.Fail(err)
+		return nil
+	}
 	screen := predict.NewInterpolator(b.Client().World(), predict.InterpolatorConfig{})
 	var in Controls
 	return func(w *ecs.World) {
@@ -28,6 +31,8 @@ func play(b *bots.Bot) func(*ecs.World) {
 				nearest, in.Aim, in.Fire = way.Len(), math.Atan2(way.Y, way.X), true
 			}
 		}
-		check(predict.SetInput(w, in))
+		if err := predict.SetInput(w, in); err != nil {
+			b.Fail(err)
+		}
 	}
 }

@@ -6,12 +6,8 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/predict"
 )
-
-// rewindReach is the furthest that a fighter can be from where a shooter saw it: a second's run.
-const rewindReach = 30 * runSpeed
 
 // A referee decides what only the server may: who is hit, who scores, and where they respawn.
 type referee struct {
@@ -50,12 +46,8 @@ func host(srv *tickwire.Server, random *rand.Rand) error {
 // judge tests each bullet against the fighters where its shooter sees them, not where they are by now.
 func (r *referee) judge(w *ecs.World) {
 	for e, bullet := range ecs.StoreOf[Bullet](w).All() {
-		at := r.places.Get(e).Pos
-		for target := range pvs.IndexOf(w).InRadius(ecs.Entity{}, at, radius+rewindReach) {
-			if target == bullet.Shooter || !r.fighters.Has(target) {
-				continue
-			}
-			if r.history.Seen(bullet.Shooter, target).Pos.Sub(at).Len() <= radius {
+		for target := range r.history.InRadius(bullet.Shooter, ecs.Entity{}, r.places.Get(e).Pos, radius) {
+			if target != bullet.Shooter && r.fighters.Has(target) {
 				r.wound(target, bullet.Shooter)
 				w.Delete(e)
 				break

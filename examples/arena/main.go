@@ -32,7 +32,9 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	check(match(ctx, cfg, os.Stdout))
+	if err := match(ctx, cfg, os.Stdout); err != nil {
+		log.Fatal(err)
+	}
 }
 
 func match(ctx context.Context, cfg bots.Config, out io.Writer) error {
@@ -45,7 +47,9 @@ func match(ctx context.Context, cfg bots.Config, out io.Writer) error {
 		row := ecs.StoreOf[Fighter](srv.World()).Get(s.Entity()).Score
 		board = append(board, *ecs.StoreOf[Score](srv.World()).Get(row))
 	})
-	check(host(srv, rand.New(rand.NewPCG(cfg.Seed, 0))))
+	if err := host(srv, rand.New(rand.NewPCG(cfg.Seed, 0))); err != nil {
+		return errors.Join(err, srv.Close("the game could not start"))
+	}
 
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan error)
@@ -65,10 +69,4 @@ func match(ctx context.Context, cfg bots.Config, out io.Writer) error {
 		fmt.Fprintf(out, "%-10s %3d kills %3d deaths\n", row.Name, row.Kills, row.Deaths)
 	}
 	return err
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

@@ -42,19 +42,13 @@ func addShared(w *ecs.World) error {
 
 func run(w *ecs.World) {
 	for player, in := range predict.Inputs[Controls](w) {
-		// An input is the client's word: it may be too long, or not a number.
-		length := in.Move.Len()
-		if !finite(length) || !finite(in.Aim) {
-			continue
-		}
+		// An input is the client's word: it is finite, but may be far too long.
 		at := ecs.StoreOf[ecs.Transform](w).Mut(player)
-		to := at.Pos.Add(in.Move.Scale(runSpeed / max(length, 1)))
+		to := at.Pos.Add(in.Move.Scale(runSpeed / max(in.Move.Len(), 1)))
 		at.Pos = ecs.Vec2{X: min(max(to.X, -wall), wall), Y: min(max(to.Y, -wall), wall)}
 		at.Angle = math.Remainder(in.Aim, 2*math.Pi)
 	}
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func shoot(w *ecs.World) {
 	places, guns := ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[Gun](w)

@@ -16,7 +16,7 @@
 //   - Inputs: [SetInput], [Inputs].
 //   - Shared systems: [Predicted], [Spawn], [Tick], [Replaying].
 //   - Drawing: [Interpolator], [Lerp].
-//   - Lag compensation: [History].
+//   - Lag compensation: [History.Seen], [History.InRadius].
 //   - Figures: [StatsOf].
 //
 // A game with no input type, interpolator or history pays nothing for this

@@ -24,6 +24,7 @@ type History struct {
 	places     *ecs.Store[series[place]]
 	maxRewind  float64 // in ticks
 	teleport   float64
+	motion     motion
 }
 
 // NewHistory starts to record a server's world, for the rest of its life. In any
@@ -41,13 +42,16 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	}
 	h.transforms, h.places = ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[series[place]](w)
 	h.maxRewind = prediction.Ticks(cmp.Or(cfg.MaxRewind, time.Second), h.server.TickRate)
+	h.motion.irregular = map[ecs.Entity]ecs.Tick{}
 	for e, t := range h.transforms.All() {
 		h.note(e, t)
 	}
 	h.server.AfterTick = append(h.server.AfterTick, func() {
 		for e, t := range h.transforms.Changed() {
+			h.measure(e, t)
 			h.note(e, t)
 		}
+		h.motion.endTick(w.Tick(), h.maxRewind)
 	})
 	return h
 }

@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/predict"
 )
@@ -79,4 +81,68 @@ func TestWhatNeedsNoRewindIsSeenAsItIs(t *testing.T) {
 
 	onClient := predict.NewHistory(r.world, predict.HistoryConfig{})
 	assert.Equal(t, r.world.WorldTransform(r.local(raft)), onClient.Seen(r.ownsShip, r.local(raft)))
+}
+
+func TestInRadiusFindsWhatSeenPutsThere(t *testing.T) {
+	for seed := range uint64(4) {
+		r := newRig(t, seed, link.Conditions{Lag: lag, Jitter: 20 * time.Millisecond})
+		w, random, transforms := r.server, r.Rand(), ecs.StoreOf[ecs.Transform](r.server)
+		history := predict.NewHistory(w, predict.HistoryConfig{})
+		within := func(reach float64) ecs.Vec2 {
+			return ecs.Vec2{X: reach * random.Float64()}.Rotate(2 * math.Pi * random.Float64())
+		}
+		var crowd []ecs.Entity
+		for range 40 {
+			crowd = append(crowd, r.place(ecs.Entity{}, ecs.Transform{Pos: within(20)}))
+		}
+		stir := func() {
+			for i, e := range crowd[:30] {
+				if !w.Alive(e) {
+					crowd[i] = r.place(ecs.Entity{}, ecs.Transform{Pos: within(20)})
+					continue
+				}
+				switch random.IntN(200) {
+				case 0:
+					transforms.Mut(e).Pos = within(20)
+				case 1:
+					_ = w.SetParent(e, crowd[random.IntN(len(crowd))]) // a cycle is refused
+				case 2, 3:
+					require.NoError(t, w.SetParent(e, ecs.Entity{}))
+				case 4:
+					w.Delete(e)
+				default:
+					at := transforms.Mut(e)
+					at.Pos, at.Angle = at.Pos.Add(ecs.Vec2{X: 0.1}.Rotate(float64(i))), at.Angle+0.1
+				}
+			}
+		}
+		missedByThePresent := 0
+		check := func() {
+			for _, viewer := range []ecs.Entity{r.ship, {}} {
+				centre, want, got := within(20), map[ecs.Entity]ecs.Vec2{}, map[ecs.Entity]ecs.Vec2{}
+				for e := range transforms.All() {
+					if pos := history.Seen(viewer, e).Pos; pos.Sub(centre).Len() <= 6 {
+						want[e] = pos
+					}
+				}
+				for e, pos := range history.InRadius(viewer, ecs.Entity{}, centre, 6) {
+					assert.NotContains(t, got, e)
+					got[e] = pos
+				}
+				assert.Equal(t, want, got, "seed %d, tick %d", seed, w.Tick())
+				for e := range pvs.IndexOf(w).InRadius(ecs.Entity{}, centre, 6) {
+					delete(want, e)
+				}
+				missedByThePresent += len(want)
+			}
+		}
+		r.system(w, ecs.ServerSide, "search", func() {
+			check()
+			stir()
+			check()
+		})
+		r.control(east)
+		r.steps(200)
+		assert.Greater(t, missedByThePresent, 50)
+	}
 }
