@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/fields"
 )
 
 // encoder writes component values. Equal values give equal bytes.
@@ -165,6 +167,7 @@ func (e *encoder) dictionary(v reflect.Value, depth int) error {
 	start := e.buf.Len()
 	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	var entries [][]byte
+	keys := map[string]bool{}
 	for it := v.MapRange(); it.Next(); {
 		key.SetIterKey(it)
 		value.SetIterValue(it)
@@ -175,6 +178,11 @@ func (e *encoder) dictionary(v reflect.Value, depth int) error {
 		if e.severed != severed {
 			continue
 		}
+		saved := string(e.buf.Bytes()[from:])
+		if keys[saved] && !e.loadsAsNew(key) {
+			return fmt.Errorf("%w %s: two keys differ only in what is not saved, so they would load as one", ErrUnsupported, v.Type())
+		}
+		keys[saved] = true
 		if err := e.value(value, depth+1); err != nil {
 			return err
 		}
@@ -189,4 +197,23 @@ func (e *encoder) dictionary(v reflect.Value, depth int) error {
 		e.buf.Write(entry)
 	}
 	return nil
+}
+
+// loadsAsNew reports whether a key would load as one that equals no other, as a pointer or a NaN does.
+func (e *encoder) loadsAsNew(key reflect.Value) bool {
+	switch key.Kind() {
+	case reflect.Pointer:
+		return !key.IsNil()
+	case reflect.Struct:
+		return slices.ContainsFunc(e.shapes.of(key.Type()).fields, func(f fields.Field) bool {
+			return e.loadsAsNew(key.FieldByIndex(f.Index))
+		})
+	case reflect.Array:
+		for i := range key.Len() {
+			if e.loadsAsNew(key.Index(i)) {
+				return true
+			}
+		}
+	}
+	return key.CanFloat() && math.IsNaN(key.Float())
 }

@@ -87,3 +87,24 @@ func frame(version byte, body string) []byte {
 	sum := crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
 	return binary.BigEndian.AppendUint32(append(data, 0xce), sum)
 }
+
+func TestKeysThatWouldLoadAsOneFailTheSaveAndNotTheLoad(t *testing.T) {
+	type cell struct {
+		X     int
+		Owner *int
+		layer int
+	}
+	type board struct{ Cells map[cell]int }
+	w := ecs.NewWorld()
+	require.NoError(t, ecs.Register[board](w, "Board", ecs.TypeOptions{Save: true}))
+	cells := map[cell]int{{X: 1}: 1, {Owner: new(5)}: 2, {Owner: new(5)}: 3}
+	ecs.StoreOf[board](w).Set(w.Spawn(), board{cells})
+	loaded, err := save.Load(w, saveWorld(t, w), save.Options{})
+	require.NoError(t, err)
+	require.Len(t, ecs.StoreOf[board](w).Get(loaded.Roots[0]).Cells, 3)
+
+	cells[cell{X: 1, layer: 2}] = 4
+	_, err = save.World(w)
+	require.ErrorIs(t, err, save.ErrUnsupported)
+	require.ErrorContains(t, err, "Board.Cells")
+}
