@@ -71,6 +71,9 @@ const resolveTimeout = 10 * time.Second
 
 // NewClient makes a client that starts to connect on its first tick. Pass it
 // the same Register functions as the server, in any order.
+//
+// It blocks only to look up a host that is given by name, for up to 10 seconds.
+// To do that under a context, call [socket.Resolve] first.
 func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Client, error) {
 	if len(cfg.Token) > MaxToken {
 		return nil, fmt.Errorf("tickwire: Token is %d bytes; the limit is %d", len(cfg.Token), MaxToken)
@@ -146,6 +149,8 @@ func (c *Client) Transport() *netchan.Client { return c.net }
 func (c *Client) ID() events.SessionID { return events.SessionID(c.net.ID()) }
 
 // Connected reports whether the server has let the client in, and the connection has not ended.
+// The server makes the [Session] only when the client's next packet reaches it, so for half a round
+// trip or more there is none, and [Client.Entity] is zero for at least a whole one.
 func (c *Client) Connected() bool { return c.net.State() >= netchan.StateConnected }
 
 // TickRate returns the server's ticks per second, or 30 until it is connected.

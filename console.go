@@ -16,8 +16,8 @@ import (
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
-// MaxEcho bounds the text of the console's echo command.
-const MaxEcho = 8 << 10
+// maxEcho bounds the text of the console's echo command.
+const maxEcho = 8 << 10
 
 // Console returns the server's commands and variables, for the game to add its own.
 // Rcon reaches all of them, and clients those that are public. They run before the systems.
@@ -100,8 +100,8 @@ func (s *Server) changeLink(change func(*link.Conditions)) error {
 }
 
 func echo(call *console.Call) error {
-	if len(call.Text) > MaxEcho {
-		return fmt.Errorf("the text is %d bytes, and the limit is %d", len(call.Text), MaxEcho)
+	if len(call.Text) > maxEcho {
+		return fmt.Errorf("the text is %d bytes, and the limit is %d", len(call.Text), maxEcho)
 	}
 	fmt.Fprintln(call, call.Text)
 	return nil

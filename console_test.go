@@ -78,7 +78,7 @@ func TestClassicPeerWithNoSchemaGetsTheConsoleAndNoState(t *testing.T) {
 			continue
 		}
 
-		long := strings.Repeat("x", tickwire.MaxEcho)
+		long := strings.Repeat("x", 8<<10)
 		for _, line := range []string{"echo " + long, "echo x" + long, "status", "new"} {
 			require.NoError(t, peer.Command(line))
 		}

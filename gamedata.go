@@ -10,10 +10,15 @@ func (d *gameData) data() *gameData { return d }
 // Data returns the game's own value of type T for a session, which starts as
 // the zero value. What [ServerConfig.Admit] stores on an applicant, such as the
 // account behind its token, is there on the session.
+//
+// It panics if the holder is nil, as [Server.Session] is for one that has left.
 func Data[T any, Holder interface {
 	*Session | *Applicant
 	data() *gameData
 }](holder Holder) *T {
+	if holder == nil {
+		panic("tickwire: Data was given a nil session or applicant; a session is nil until it has joined, and after it has left")
+	}
 	d, key := holder.data(), reflect.TypeFor[T]()
 	value, ok := d.values[key].(*T)
 	if !ok {

@@ -53,7 +53,7 @@ func (s *Server) Sessions() iter.Seq[*Session] {
 	}
 }
 
-// Session returns the session with this id, or nil if it has left.
+// Session returns the session with this id, or nil if it has left or has yet to join; see [Client.Connected].
 func (s *Server) Session(id events.SessionID) *Session { return s.byID[id] }
 
 func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {

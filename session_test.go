@@ -149,6 +149,27 @@ func TestAdmissionDoesNotBlockTheTick(t *testing.T) {
 	assert.ErrorContains(t, buggy.Err(), "could not check")
 }
 
+func TestDataOfNoSessionPanicsWithASentence(t *testing.T) {
+	defer func() { assert.Contains(t, recover(), "Data was given a nil session") }()
+	tickwire.Data[int]((*tickwire.Session)(nil))
+}
+
+func TestAClientIsConnectedBeforeItHasASession(t *testing.T) {
+	sim, err := simtest.New(simtest.Config{}, testgame.Register)
+	require.NoError(t, err)
+	var order []string
+	sim.Server().OnJoin(func(*tickwire.Session) { order = append(order, "join") })
+	events.Receive(sim.Server().Bus(), func(events.SessionID, *testgame.Say) { order = append(order, "event") })
+	c, err := sim.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 200 * time.Millisecond}})
+	require.NoError(t, err)
+	require.NoError(t, sim.Await(c.Connected))
+	assert.Nil(t, c.Session())
+
+	require.NoError(t, events.SendToServer(c.Bus(), testgame.Say{}))
+	require.NoError(t, sim.Run(time.Second))
+	assert.Equal(t, []string{"join", "event"}, order)
+}
+
 func TestMismatchedBuildIsRefusedWithAReason(t *testing.T) {
 	builds := 0
 	sim, err := simtest.New(simtest.Config{}, func(r *replication.Registry) {

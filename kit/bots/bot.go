@@ -57,7 +57,7 @@ func (b *Bot) Rand() *rand.Rand { return b.rand }
 func (b *Bot) Client() *tickwire.Client { return b.client }
 
 // Fail has the bot leave at the end of its tick, as when its login is refused. It is
-// counted as dropped, for this reason. Call it from the bot's own behaviour or handlers.
+// counted as dropped, for this reason. Call it from [Config.Play], or the bot's own behaviour or handlers.
 func (b *Bot) Fail(reason error) {
 	if b.failure == nil {
 		b.failure = reason

@@ -124,6 +124,7 @@ func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) {
 }
 
 // Session returns the server's end of the client, or nil while there is none.
+// That is still so when the client is first Connected: [Sim.Await] the session, or the client's Entity.
 func (c *Client) Session() *tickwire.Session { return c.sim.server.Session(c.ID()) }
 
 // Err returns why the client's connection ended, or nil.
