@@ -1,8 +1,8 @@
 package prototype
 
-// Version is the version of the YAML formats that this build reads. A file
+// formatVersion is the version of the YAML formats that this build reads. A file
 // that names no version is in version 1.
-const Version = 1
+const formatVersion = 1
 
 // Limits on what is read. Input past one of them is refused with ErrLimit.
 const (

@@ -89,8 +89,8 @@ func (s source) listUnder(root *yaml.Node, key string) ([]*yaml.Node, error) {
 func (s source) checkVersion(root *yaml.Node) error {
 	for i := 0; i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
-		if strings.EqualFold(key.Value, "version") && wholeDigits(value.Value) != strconv.Itoa(Version) {
-			return s.errorf(value.Line, "%w %s: this build reads version %d", ErrVersion, quote(value.Value), Version)
+		if strings.EqualFold(key.Value, "version") && wholeDigits(value.Value) != strconv.Itoa(formatVersion) {
+			return s.errorf(value.Line, "%w %s: this build reads version %d", ErrVersion, quote(value.Value), formatVersion)
 		}
 	}
 	return nil

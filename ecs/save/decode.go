@@ -126,7 +126,7 @@ func (d *decoder) allow(t reflect.Type, n int) error {
 		d.room -= size * int64(n)
 		return nil
 	}
-	return fmt.Errorf("%w: the save would load as more than %d times its size", ErrLimit, MaxGrowth)
+	return fmt.Errorf("%w: the save would load as more than %d times its size", ErrLimit, maxGrowth)
 }
 
 // skip steps over a value that has nowhere to go, and counts it.

@@ -38,8 +38,8 @@ const (
 	componentsKey = "components"
 )
 
-// Version is the version of the format that this build writes and reads.
-const Version = 1
+// formatVersion is the version of the format that this build writes and reads.
+const formatVersion = 1
 
 // Limits on a save. What is past one is refused with ErrLimit.
 const (
@@ -47,12 +47,12 @@ const (
 	MaxBytes = 1 << 30
 	// MaxNesting is how deep the structs, lists and maps of one component may nest.
 	MaxNesting = 100
-	// MaxGrowth is how many bytes of component data each byte of a save may
-	// load as, beyond the first FreeGrowthBytes. An empty struct in a save is
+	// maxGrowth is how many bytes of component data each byte of a save may
+	// load as, beyond the first freeGrowthBytes. An empty struct in a save is
 	// one byte, however large the Go type that it fills.
-	MaxGrowth = 256
-	// FreeGrowthBytes is how much component data a save of any size may load as.
-	FreeGrowthBytes = 256 << 20
+	maxGrowth = 256
+	// freeGrowthBytes is how much component data a save of any size may load as.
+	freeGrowthBytes = 256 << 20
 )
 
 // The causes of failure, for errors.Is.
@@ -95,8 +95,8 @@ func unseal(data []byte) ([]byte, error) {
 	if end <= len(magic) || data[end] != checksumMarker || binary.BigEndian.Uint32(data[end+1:]) != checksum(data[:end]) {
 		return nil, fmt.Errorf("%w: its checksum is wrong, so it was cut short or altered", ErrDamaged)
 	}
-	if version := data[len(magic)]; version != Version {
-		return nil, fmt.Errorf("%w %d: this build reads version %d", ErrVersion, version, Version)
+	if version := data[len(magic)]; version != formatVersion {
+		return nil, fmt.Errorf("%w %d: this build reads version %d", ErrVersion, version, formatVersion)
 	}
 	body := data[len(magic)+1 : end]
 	if err := wire.Check(body); err != nil {

@@ -54,7 +54,7 @@ func Load(w *ecs.World, data []byte, o Options) (Loaded, error) {
 	d := decoder{cursor: newCursor(), skipped: map[string]int{}}
 	entities, err := scene.Spawn(w, nodes, func(i int, entities []ecs.Entity, draft *scene.Draft) error {
 		if i == 0 { // a round begins
-			d.entities, d.room = entities, FreeGrowthBytes+MaxGrowth*int64(len(data))
+			d.entities, d.room = entities, freeGrowthBytes+maxGrowth*int64(len(data))
 			clear(d.skipped)
 		}
 		if err := d.record(w, records[i], draft); err != nil {

@@ -63,7 +63,7 @@ func (s *writer) collect(e ecs.Entity) {
 
 func (s *writer) write() ([]byte, error) {
 	s.buf.WriteString(magic)
-	s.buf.WriteByte(Version)
+	s.buf.WriteByte(formatVersion)
 	if err := s.out.EncodeArrayLen(len(s.entities)); err != nil {
 		return nil, err
 	}

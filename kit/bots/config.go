@@ -18,12 +18,12 @@ import (
 const (
 	// MaxBots bounds one run. Each bot needs a UDP port.
 	MaxBots = 60_000
-	// MaxJoining is how many calls of [Config.Join] run at once. Further bots wait their turn.
-	MaxJoining = 256
-	// MaxSamples bounds [Report.Timeline]. A longer run is sampled less often.
-	MaxSamples = 600
-	// MaxReasons bounds the distinct reasons in [Report.Disconnects]. The rest are counted together.
-	MaxReasons = 32
+	// maxJoining is how many calls of [Config.Join] run at once. Further bots wait their turn.
+	maxJoining = 256
+	// maxSamples bounds [Report.Timeline]. A longer run is sampled less often.
+	maxSamples = 600
+	// maxReasons bounds the distinct reasons in [Report.Disconnects]. The rest are counted together.
+	maxReasons = 32
 )
 
 // The errors of [Run].

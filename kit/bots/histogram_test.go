@@ -39,11 +39,11 @@ func TestAHistogramTakesZeroAndHugeValues(t *testing.T) {
 
 func TestALongTimelineStaysBoundedAndEvenlySpaced(t *testing.T) {
 	var line timeline
-	for second := range 10 * MaxSamples {
+	for second := range 10 * maxSamples {
 		line.keep(Sample{Seconds: float64(second)})
-		require.LessOrEqual(t, len(line.samples), MaxSamples)
+		require.LessOrEqual(t, len(line.samples), maxSamples)
 	}
-	require.Len(t, line.samples, 10*MaxSamples/16)
+	require.Len(t, line.samples, 10*maxSamples/16)
 	for i, s := range line.samples {
 		require.Equal(t, float64(16*i), s.Seconds)
 	}

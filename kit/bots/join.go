@@ -105,7 +105,7 @@ func (r *runner) depart(d departure) {
 		r.panicked = d.err
 	}
 	reason := printable(d.err.Error())
-	if _, known := r.reasons[reason]; !known && len(r.reasons) >= MaxReasons-1 {
+	if _, known := r.reasons[reason]; !known && len(r.reasons) >= maxReasons-1 {
 		reason = "other reasons"
 	}
 	r.reasons[reason]++

@@ -7,11 +7,12 @@ import (
 	"time"
 )
 
-// ReportVersion is the version of a report's JSON.
-const ReportVersion = 1
+// reportVersion is the version of a report's JSON.
+const reportVersion = 1
 
 // A Report is the outcome of a load test. It marshals as JSON.
 type Report struct {
+	// Version is that of the JSON, which is 1. A later release may add keys without changing it.
 	Version int       `json:"version"`
 	Started time.Time `json:"started"`
 	// Seconds is how long the bots played.
@@ -30,7 +31,7 @@ type Report struct {
 	Disconnects []Disconnect `json:"disconnects"`
 	Thresholds  []Threshold  `json:"thresholds"`
 	Runner      Runner       `json:"runner"`
-	// Timeline has a sample of all the bots for each second, up to [MaxSamples].
+	// Timeline has a sample of all the bots for each second, up to 600; a longer run is sampled less often.
 	Timeline []Sample `json:"timeline"`
 }
 
@@ -124,7 +125,7 @@ type Sample struct {
 
 func (r *runner) report(interrupted bool) *Report {
 	report := &Report{
-		Version: ReportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
+		Version: reportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
 		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last),
 		All: r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
 		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,

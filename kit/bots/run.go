@@ -83,7 +83,7 @@ func newRunner(cfg Config, register []func(*replication.Registry)) *runner {
 	r := &runner{
 		cfg: cfg, register: register, rand: rand.New(rand.NewPCG(cfg.Seed, ^uint64(0))),
 		seats: make([]*Bot, cfg.Bots), occupants: make([]uint32, cfg.Bots),
-		joinSlots: make(chan struct{}, MaxJoining), arrivals: make(chan arrival),
+		joinSlots: make(chan struct{}, maxJoining), arrivals: make(chan arrival),
 		start: time.Now(), reasons: map[string]int{},
 	}
 	for range cfg.Workers {

@@ -207,7 +207,7 @@ func TestReasonsAreBounded(t *testing.T) {
 			return fmt.Errorf("reason %d", b.Seat())
 		}})
 		require.ErrorIs(t, err, bots.ErrNoneConnected)
-		assert.Len(t, report.Disconnects, bots.MaxReasons)
+		assert.Len(t, report.Disconnects, 32)
 		assert.Equal(t, 100, report.All.Failed)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// A timeline keeps at most MaxSamples, by halving their number and their rate when it is full.
+// A timeline keeps at most maxSamples, by halving their number and their rate when it is full.
 type timeline struct {
 	samples  []Sample
 	recent   ledger // since the last sample
@@ -62,11 +62,11 @@ func (r *runner) sample(last bool) Sample {
 }
 
 func (t *timeline) keep(s Sample) {
-	if len(t.samples) == MaxSamples {
-		for i := range MaxSamples / 2 {
+	if len(t.samples) == maxSamples {
+		for i := range maxSamples / 2 {
 			t.samples[i] = t.samples[2*i]
 		}
-		t.samples = t.samples[:MaxSamples/2]
+		t.samples = t.samples[:maxSamples/2]
 		t.halvings++
 	}
 	if t.taken%(1<<t.halvings) == 0 {

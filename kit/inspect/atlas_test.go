@@ -124,7 +124,7 @@ func TestNothingIsKeptWhileNoOneLooks(t *testing.T) {
 		var p page
 		r.poll(&p)
 		spell := p.Spell
-		r.step(int(Linger.Seconds())*r.sim.Server().TickRate() - 1)
+		r.step(int(linger.Seconds())*r.sim.Server().TickRate() - 1)
 		require.NotNil(t, r.inspector.watch.spell)
 		r.step(1)
 		require.Nil(t, r.inspector.watch.spell)

@@ -18,8 +18,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-// Patience is how long a request waits for a tick before it is answered with status 503.
-const Patience = 3 * time.Second
+// patience is how long a request waits for a tick before it is answered with status 503.
+const patience = 3 * time.Second
 
 // ErrConfig is the cause of every error from [New].
 var ErrConfig = errors.New("inspect: invalid configuration")
@@ -120,7 +120,7 @@ func (in *Inspector) serveFrame(w http.ResponseWriter, r *http.Request) {
 }
 
 func (in *Inspector) ask(ctx context.Context, q question) (f *frame, err error) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	select {
 	case in.turn <- struct{}{}:
@@ -132,12 +132,12 @@ func (in *Inspector) ask(ctx context.Context, q question) (f *frame, err error) 
 	return f, err
 }
 
-// Health returns a handler that answers 200 if the server runs a tick within [Patience], and
+// Health returns a handler that answers 200 if the server runs a tick within 3 seconds, and
 // 503 if it is stuck or closed. It tells nothing else, so it needs no guard.
 func Health(srv *tickwire.Server) http.Handler {
 	p := &probe{server: srv, turn: make(chan struct{}, 1)}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), Patience)
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
 		w.Header().Set("Cache-Control", "no-store")
 		if err := p.awaitTick(ctx); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// Linger is how long, in ticks' worth of time, the inspector keeps measuring after the last request.
-const Linger = 5 * time.Second
+// linger is how long, in ticks' worth of time, the inspector keeps measuring after the last request.
+const linger = 5 * time.Second
 
 // A watch follows the server while a page is open. It belongs to the tick's goroutine.
 type watch struct {
@@ -36,7 +36,7 @@ func (w *watch) wake() *spell {
 	if w.spell == nil {
 		w.spell = &spell{id: rand.Text(), atlas: newAtlas(w.server.World(), w.look), profile: newProfile(w.server)}
 	}
-	w.spell.ticksLeft = int(Linger/time.Second) * w.server.TickRate()
+	w.spell.ticksLeft = int(linger/time.Second) * w.server.TickRate()
 	return w.spell
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/tickwire/tickwire/events"
 )
 
-// Patience is how long a scrape waits for a tick. After that it has only the histograms, and tickwire_up is 0.
-const Patience = 3 * time.Second
+// patience is how long a scrape waits for a tick. After that it has only the histograms, and tickwire_up is 0.
+const patience = 3 * time.Second
 
 // maxScrapes bounds the scrapes that [Handler] serves at once.
 const maxScrapes = 8
@@ -76,7 +76,7 @@ func (c *collector) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (c *collector) Collect(out chan<- prometheus.Metric) {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var s snapshot
 	if err := c.server.Do(ctx, func() { s = c.snapshot() }); err != nil {
