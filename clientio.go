@@ -48,7 +48,7 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 	ok := true
 	switch op {
 	case opState:
-		if held := c.replica.Tick(); replication.PacketTick(data) > held {
+		if held := c.replica.Tick(); c.inside.TickOf(data) > held {
 			c.raiseEvents(held) // before a later state can overtake them
 		}
 		c.protect("applying state", func() { err = c.apply(data) })

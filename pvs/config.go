@@ -2,6 +2,7 @@ package pvs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -22,6 +23,9 @@ const (
 	defaultChunkSize = 8
 )
 
+// ErrInvalid is the cause of the error for a setting or an argument that is out of range.
+var ErrInvalid = errors.New("pvs: invalid")
+
 // Config tunes an [Index]. The zero value works.
 type Config struct {
 	// ChunkSize is the side of a chunk, in world units. Zero means 8.
@@ -37,11 +41,11 @@ type Config struct {
 func (c Config) resolved() (Config, error) {
 	c.ChunkSize = cmp.Or(c.ChunkSize, defaultChunkSize)
 	if !(c.ChunkSize >= MinChunkSize && c.ChunkSize <= MaxCoordinate) {
-		return c, fmt.Errorf("pvs: ChunkSize is %v; want %v to %v", c.ChunkSize, MinChunkSize, MaxCoordinate)
+		return c, fmt.Errorf("%w ChunkSize %v; want %v to %v", ErrInvalid, c.ChunkSize, MinChunkSize, MaxCoordinate)
 	}
 	c.Hysteresis = max(cmp.Or(c.Hysteresis, c.ChunkSize/16), 0)
 	if !(c.Hysteresis <= c.ChunkSize) {
-		return c, fmt.Errorf("pvs: Hysteresis is %v; want at most a chunk (%v)", c.Hysteresis, c.ChunkSize)
+		return c, fmt.Errorf("%w Hysteresis %v; want at most a chunk (%v)", ErrInvalid, c.Hysteresis, c.ChunkSize)
 	}
 	return c, nil
 }

@@ -1,7 +1,7 @@
 package pvs
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/feed"
@@ -87,7 +87,7 @@ type indexSlot struct{ index *Index }
 func NewIndex(w *ecs.World, cfg Config) (*Index, error) {
 	slot := ecs.Singleton[indexSlot](w)
 	if slot.index != nil {
-		return nil, errors.New("pvs: the world already has an index")
+		return nil, fmt.Errorf("%w: the world already has an index", ErrInvalid)
 	}
 	cfg, err := cfg.resolved()
 	if err != nil {

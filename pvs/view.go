@@ -46,12 +46,13 @@ type viewer struct {
 // AddViewer makes the view see at least the square that reaches this far each
 // way from e, or changes the reach of a viewer that it has. The view also gains
 // e's layers, and access to whatever e is inside, so that it sees e itself.
+// It fails with [ErrInvalid] or [ecs.ErrNotAlive].
 func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 	if limit := MaxRangeChunks * v.index.cfg.ChunkSize; !(reach >= 0 && reach <= limit) {
-		return fmt.Errorf("pvs: the range of viewer %v is %v; want 0 to %v", e, reach, limit)
+		return fmt.Errorf("%w range %v for viewer %v; want 0 to %v", ErrInvalid, reach, e, limit)
 	}
 	if v.index.nodeOf(e) == nil {
-		return fmt.Errorf("pvs: viewer %v is not alive", e)
+		return fmt.Errorf("%w: viewer %v", ecs.ErrNotAlive, e)
 	}
 	for i := range v.viewers {
 		if v.viewers[i].entity == e {

@@ -7,6 +7,9 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
+// ErrInvalid is the cause of the error for a config, a registration or a filter that can't be used.
+var ErrInvalid = errors.New("replication: invalid setup")
+
 // The causes of an [EntityError], besides a codec's own.
 var (
 	ErrBadTransform = errors.New("not finite, or too far from the origin")

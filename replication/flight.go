@@ -96,7 +96,7 @@ func (f *flight) hear(a ack) bool {
 }
 
 func (f *flight) full() bool {
-	return f.bytes >= MaxBytesInFlight || f.packets.len() >= MaxPacketsInFlight
+	return f.bytes >= maxBytesInFlight || f.packets.len() >= maxPacketsInFlight
 }
 
 // settle acts on the fate of every packet up to the newest that was acknowledged.

@@ -21,14 +21,17 @@ const (
 	MaxReplicaEntities = 1 << 22
 	// MaxReplicaBytes bounds the encoded fields of all that a client holds, each instance of a prototype counted in full.
 	MaxReplicaBytes = 512 << 20
-	// MaxUpdatePackets bounds what one client is sent in one tick.
-	MaxUpdatePackets = 32
-	// MaxBytesInFlight and MaxPacketsInFlight bound what a client has not
+)
+
+const (
+	// maxUpdatePackets bounds what one client is sent in one tick.
+	maxUpdatePackets = 32
+	// maxBytesInFlight and maxPacketsInFlight bound what a client has not
 	// acknowledged. Past either it is sent empty packets, and is owed the rest.
-	MaxBytesInFlight   = 128 << 10
-	MaxPacketsInFlight = 512
-	// ResyncTicks is the least time between two resyncs of one client.
-	ResyncTicks = 64
+	maxBytesInFlight   = 128 << 10
+	maxPacketsInFlight = 512
+	// resyncTicks is the least time between two resyncs of one client.
+	resyncTicks = 64
 )
 
 // protocolVersion is part of the schema hash, so that it is checked at connect.
@@ -50,8 +53,7 @@ const (
 	maxRecordBytes = 4 * MaxEntityBytes // with ids, edits and a client's own fields
 )
 
-// PacketTick returns the server tick that a state packet describes, or zero if it is too short to say.
-func PacketTick(packet []byte) ecs.Tick {
+func (*keeper) TickOf(packet []byte) ecs.Tick {
 	if len(packet) < headerLen {
 		return 0
 	}

@@ -1,7 +1,6 @@
 package replication
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -79,7 +78,7 @@ const (
 // Join adds a client, which sees only what is in range of everyone until its view has a viewer.
 func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	if cfg.Send == nil {
-		return nil, errors.New("replication: PeerConfig.Send is nil")
+		return nil, fmt.Errorf("%w: PeerConfig.Send is nil", ErrInvalid)
 	}
 	p := &Peer{source: s, cfg: cfg, customs: map[uint32]*detail{}}
 	p.window.Runs, p.window.Pokes = p.runs[:0], p.pokes[:0]
@@ -149,7 +148,7 @@ func (p *Peer) resync() {
 	p.transfers, p.flight = transfers{}, flight{next: p.flight.next}
 	clear(p.customs)
 	p.epoch = (p.epoch + 1) & epochMask
-	p.wantsResync, p.nextResync = false, p.source.now.tick+ResyncTicks
+	p.wantsResync, p.nextResync = false, p.source.now.tick+resyncTicks
 	p.stats.Resyncs++
 }
 

@@ -110,7 +110,7 @@ func (r *Replica) AppendAck(dst []byte) []byte {
 }
 
 // Resync asks the server to forget what it has sent and start again. The world
-// stands still until it does, within [ResyncTicks]; then every entity leaves, and enters afresh.
+// stands still until it does, within 64 ticks; then every entity leaves, and enters afresh.
 func (r *Replica) Resync() { r.ack.resync, r.complete = true, false }
 
 func (r *Replica) startEpoch(epoch uint8) {

@@ -75,7 +75,7 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 func (r *Registry) schema() (*Schema, error) {
 	s := &Schema{names: r.names, components: r.components, events: r.events, inputs: r.inputs, step: r.step}
 	if !(s.step >= minPositionStep && s.step <= maxPositionStep) {
-		return nil, fmt.Errorf("replication: the position step is %v; want %v to %v", s.step, minPositionStep, maxPositionStep)
+		return nil, fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, s.step, minPositionStep, maxPositionStep)
 	}
 	err := errors.Join(
 		sortByName(s.names, "components", func(n typeName) (string, string) { return n.name, n.goType.String() }),
@@ -116,7 +116,7 @@ func sortByName[T any](list []T, kind string, identify func(T) (name, goType str
 	for i := 1; i < len(list); i++ {
 		nameA, a := identify(list[i-1])
 		if nameB, b := identify(list[i]); nameA == nameB {
-			errs = append(errs, fmt.Errorf("replication: two %s are named %q, %s and %s: give one another with name=", kind, nameA, a, b))
+			errs = append(errs, fmt.Errorf("%w: two %s are named %q, %s and %s: give one another with name=", ErrInvalid, kind, nameA, a, b))
 		}
 	}
 	return errors.Join(errs...)

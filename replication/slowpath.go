@@ -83,7 +83,7 @@ func (w *worker) pay(k *known) outcome {
 // make good; otherwise a record larger than the budget would never go.
 func (w *worker) afford(n int) bool {
 	if n > w.room() {
-		if len(w.ends)+1 >= MaxUpdatePackets && !w.peer.cfg.Lossless {
+		if len(w.ends)+1 >= maxUpdatePackets && !w.peer.cfg.Lossless {
 			return false
 		}
 		n += headerLen + w.peer.cfg.Overhead

@@ -76,7 +76,7 @@ type attachment struct {
 // NewSource starts to replicate a world, and gives it its [pvs.Index].
 func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) {
 	if cfg.Workers < 0 {
-		return nil, fmt.Errorf("replication: Workers is %d; want 0 or more", cfg.Workers)
+		return nil, fmt.Errorf("%w: Workers is %d; want 0 or more", ErrInvalid, cfg.Workers)
 	}
 	columns, err := schema.bind(w)
 	if err != nil {
@@ -124,11 +124,11 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 	c := s.byStore[store.ID()]
 	switch {
 	case c == nil:
-		return fmt.Errorf("replication: can't filter %T: it is not a networked component", *new(T))
+		return fmt.Errorf("%w: can't filter %T: it is not a networked component", ErrInvalid, *new(T))
 	case s.filtered[c]:
-		return fmt.Errorf("replication: %s has a filter already", c.name)
+		return fmt.Errorf("%w: %s has a filter already", ErrInvalid, c.name)
 	case s.now.tick != 0:
-		return fmt.Errorf("replication: can't filter %s after the first tick", c.name)
+		return fmt.Errorf("%w: can't filter %s after the first tick", ErrInvalid, c.name)
 	}
 	name := "filter of " + c.name
 	s.columns[c.number].setFilter(func(session events.SessionID, e ecs.Entity) (allowed bool) {

@@ -178,7 +178,7 @@ func (w *worker) sharedFits(budget int) bool {
 		return size <= budget
 	}
 	more := size / (maxRecordLen - maxSharedLen)
-	return more < MaxUpdatePackets*3/4 && size+more*(headerLen+w.peer.cfg.Overhead) <= budget
+	return more < maxUpdatePackets*3/4 && size+more*(headerLen+w.peer.cfg.Overhead) <= budget
 }
 
 // copyShared is the fast path.

@@ -33,7 +33,7 @@ type client struct {
 func newClient(schema *replication.Schema, decodes bool, lag int) (*client, error) {
 	c := &client{
 		world: ecs.NewWorld(), decodes: decodes, acks: make([][]byte, max(lag, 1)),
-		outbox: make([]byte, 0, clientRate/tickRate), ends: make([]int, 0, replication.MaxUpdatePackets),
+		outbox: make([]byte, 0, clientRate/tickRate),
 	}
 	var err error
 	c.replica, err = replication.NewReplica(c.world, schema)

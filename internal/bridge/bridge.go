@@ -93,6 +93,8 @@ type Claim func(remote ecs.Entity, p Predicted) (local ecs.Entity, ok bool)
 type Replica interface {
 	// Newest names the last packet that was taken. The tick is zero before the first.
 	Newest() (tick ecs.Tick, sequence uint16)
+	// TickOf returns the server tick that a state packet describes, or zero if it is too short to say.
+	TickOf(packet []byte) ecs.Tick
 	// Version is that of the entity's record, or zero if it is held or is not replicated.
 	// Skipped is the last tick at which it is known to have changed, in a way that a loss kept from it.
 	Version(local ecs.Entity) (version, skipped ecs.Tick)

@@ -140,6 +140,8 @@ func (term *terminal) run(words ...string) string {
 func (term *terminal) unpack(parent string) string {
 	dir := filepath.Join(parent, "tickwire")
 	require.NoError(term.t, modzip.Unzip(dir, published, term.zip))
+	// In a linked worktree this is a file, which would lead git back to the real repository.
+	require.NoError(term.t, os.RemoveAll(filepath.Join(dir, ".git")))
 	return dir
 }
 

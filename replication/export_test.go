@@ -1,0 +1,6 @@
+package replication
+
+const (
+	MaxBytesInFlight = maxBytesInFlight
+	ResyncTicks      = resyncTicks
+)
