@@ -28,13 +28,13 @@ func (p *Peer) queue(k *known) {
 	if !k.inView() {
 		d.priority = leavePriority
 	}
-	p.debts = append(p.debts, d)
+	p.debts.push(d)
 }
 
 // rankDebts gives each its priority, unless there is only one: the usual case, of a client's own entity.
 func (p *Peer) rankDebts() {
-	for i := 0; i < len(p.debts) && len(p.debts) > 1; i++ {
-		if d := &p.debts[i]; d.priority == 0 {
+	for i := 0; i < len(p.debts.items) && len(p.debts.items) > 1; i++ {
+		if d := &p.debts.items[i]; d.priority == 0 {
 			d.priority = p.source.feed.Priority(p.view, d.index)
 		}
 	}
@@ -42,8 +42,8 @@ func (p *Peer) rankDebts() {
 
 // unrankDebts follows a jump of the view, after which what was near no longer is.
 func (p *Peer) unrankDebts() {
-	for i := range p.debts {
-		d := &p.debts[i]
+	for i := range p.debts.items {
+		d := &p.debts.items[i]
 		if k := p.known.find(d.index); k != nil && k.inView() {
 			d.priority = 0
 		}
@@ -53,10 +53,10 @@ func (p *Peer) unrankDebts() {
 // pruneDebts drops the debts of entities that came and went without being sent,
 // which would pile up for a client that is never served.
 func (p *Peer) pruneDebts() {
-	if len(p.debts) <= 2*int(p.known.len)+minTableSlots {
+	if len(p.debts.items) <= 2*int(p.known.len)+minTableSlots {
 		return
 	}
-	p.debts = slices.DeleteFunc(p.debts, func(d debt) bool {
+	p.debts.items = slices.DeleteFunc(p.debts.items, func(d debt) bool {
 		k := p.known.find(d.index)
 		if k == nil || !k.is(queued) {
 			return true
@@ -64,7 +64,7 @@ func (p *Peer) pruneDebts() {
 		k.flags &^= queued // so that a repeat is dropped
 		return false
 	})
-	for _, d := range p.debts {
+	for _, d := range p.debts.items {
 		p.known.find(d.index).flags |= queued
 	}
 }

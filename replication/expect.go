@@ -18,7 +18,7 @@ func expectPeers(next []*Peer) {
 	if len(next) > 0 {
 		p := next[0]
 		prefetch.Hint(p.view)
-		prefetch.Start(p.debts)
+		prefetch.Start(p.debts.items)
 		p.flight.packets.expect()
 		p.flight.records.expect()
 		if pokes := p.window.Pokes; len(pokes) > 0 {

@@ -51,36 +51,16 @@ func newSent(kind sentKind, id, arg uint32) sentRecord { return sentRecord{id<<8
 func (r sentRecord) kind() sentKind { return sentKind(r.head) }
 func (r sentRecord) id() uint32     { return r.head >> 8 }
 
-type fifo[T any] struct {
-	items []T
-	head  int
-}
+// Room for a round trip of a few ticks, in which little crosses the view's border.
+const (
+	usualPackets = 8
+	usualRecords = 64
+)
 
-func (q *fifo[T]) len() int { return len(q.items) - q.head }
-
-func (q *fifo[T]) waiting() []T { return q.items[q.head:] }
-
-// push doubles the queue when it is full, where append would leave a trail of slightly smaller ones.
-func (q *fifo[T]) push(item T) {
-	if len(q.items) == cap(q.items) {
-		q.items = append(make([]T, 0, max(2*len(q.items), minQueue)), q.items...)
-	}
-	q.items = append(q.items, item)
-}
-
-const minQueue = 16
-
-// take removes the first n items, which stay valid until tidy.
-func (q *fifo[T]) take(n int) []T {
-	q.head += n
-	return q.items[q.head-n : q.head]
-}
-
-func (q *fifo[T]) tidy() {
-	if q.head < q.len() {
-		return
-	}
-	q.items, q.head = q.items[:copy(q.items, q.items[q.head:])], 0
+func newFlight(next uint32) flight {
+	f := flight{next: next}
+	f.packets.buffer, f.records.buffer = newBuffer[sentPacket](usualPackets), newBuffer[sentRecord](usualRecords)
+	return f
 }
 
 // hear reports false for an acknowledgement of a packet that was never sent.

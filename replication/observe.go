@@ -1,8 +1,6 @@
 package replication
 
 import (
-	"slices"
-
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/feed"
 	"github.com/tickwire/tickwire/internal/prefetch"
@@ -68,7 +66,7 @@ func (p *Peer) makeRoom(verdicts []feed.Verdict) {
 	}
 	seen = max(seen-p.quiet.len-int(p.known.len), 0)
 	p.known.reserve(seen)
-	p.debts = slices.Grow(p.debts, seen)
+	p.debts.grow(seen)
 }
 
 // reconsiderPlain is reconsider for an entity that has no account. It reports false if it needs one.

@@ -40,7 +40,7 @@ type Peer struct {
 	known        table[known]
 	quiet        indexSet // in view, and with no account
 	crossings    crossings
-	debts        []debt
+	debts        buffer[debt]
 	flight       flight
 	pace         pace
 	stats        PeerStats
@@ -73,6 +73,7 @@ type PeerStats struct {
 const (
 	usualRuns  = 12
 	usualPokes = 4
+	usualDebts = 4
 )
 
 // Join adds a client, which sees only what is in range of everyone until its view has a viewer.
@@ -82,6 +83,7 @@ func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	}
 	p := &Peer{source: s, cfg: cfg, customs: map[uint32]*detail{}}
 	p.window.Runs, p.window.Pokes = p.runs[:0], p.pokes[:0]
+	p.forget()
 	var err error
 	if p.view, err = s.feed.Open(&p.window); err != nil {
 		return nil, err
@@ -103,7 +105,7 @@ func (p *Peer) Close() {
 // Stats returns the peer's figures.
 func (p *Peer) Stats() PeerStats {
 	stats := p.stats
-	stats.Known, stats.Owed = int(p.known.len)+p.quiet.len, len(p.debts)+p.crossings.len()
+	stats.Known, stats.Owed = int(p.known.len)+p.quiet.len, len(p.debts.items)+p.crossings.len()
 	return stats
 }
 
@@ -141,12 +143,17 @@ func (p *Peer) Acknowledge(payload []byte) error {
 	return nil
 }
 
+func (p *Peer) forget() {
+	p.known, p.quiet, p.crossings = table[known]{}, indexSet{}, crossings{}
+	p.known.reserve(1)
+	p.debts, p.prototypes, p.unstreamed = newBuffer[debt](usualDebts), nil, 0
+	p.transfers, p.flight = transfers{}, newFlight(p.flight.next)
+	clear(p.customs)
+}
+
 // resync forgets all that the client was sent. The new epoch tells the client to do the same.
 func (p *Peer) resync() {
-	p.known, p.quiet, p.crossings = table[known]{}, indexSet{}, crossings{}
-	p.debts, p.prototypes, p.unstreamed = nil, nil, 0
-	p.transfers, p.flight = transfers{}, flight{next: p.flight.next}
-	clear(p.customs)
+	p.forget()
 	p.epoch = (p.epoch + 1) & epochMask
 	p.wantsResync, p.nextResync = false, p.source.now.tick+resyncTicks
 	p.stats.Resyncs++

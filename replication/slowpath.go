@@ -16,18 +16,15 @@ const (
 	broke              // the budget is used up
 )
 
-// keptDebts is the most room that an empty queue keeps. A join needs much more than play does.
-const keptDebts = 512
-
 // payDebts is the slow path: it serves what the peer is owed, highest score first.
 // It reports false if the budget ran out.
 func (w *worker) payDebts() (solvent bool) {
 	p, now := w.peer, w.source.now.tick
-	if len(p.debts) == 0 {
+	if len(p.debts.items) == 0 {
 		return true
 	}
 	p.rankDebts()
-	heap, waiting := debtHeap(p.debts), w.waiting[:0]
+	heap, waiting := debtHeap(p.debts.items), w.waiting[:0]
 	heap.init(now, p.viewersYield)
 	// Viewers that take a whole update give way in the next, so that even they starve nothing.
 	servedOthers := false
@@ -58,9 +55,8 @@ serve:
 		}
 	}
 	p.viewersYield = !servedOthers && len(heap) > 0
-	if p.debts, w.waiting = append(heap, waiting...), waiting; len(p.debts) == 0 && cap(p.debts) > keptDebts {
-		p.debts = nil
-	}
+	p.debts.items, w.waiting = append(heap, waiting...), waiting
+	p.debts.shrink()
 	return len(heap) == 0
 }
 

@@ -14,6 +14,8 @@ type table[V any] struct {
 	slots []tableSlot[V]
 	len   int32
 	shift uint8
+	// As a buffer does, it keeps an empty array: the smallest, or while that is in use, one of burstSlots.
+	spare []tableSlot[V]
 }
 
 type tableSlot[V any] struct {
@@ -23,8 +25,8 @@ type tableSlot[V any] struct {
 
 const (
 	minTableSlots = 8
-	// keptTableSlots is the size that a table doesn't shrink below, so that a steady churn allocates nothing.
-	keptTableSlots = 256
+	// burstSlots is the next size, which holds what a lost packet leaves owing.
+	burstSlots = 256
 )
 
 func (t *table[V]) home(tag uint32) uint32 { return tag * 0x9E3779B1 >> (t.shift & 31) }
@@ -61,14 +63,14 @@ func (t *table[V]) add(key uint32, value V) *V {
 // reserve makes room for so many more keys in one step.
 func (t *table[V]) reserve(more int) {
 	if n := int(t.len) + more; n*4 > len(t.slots)*3 {
-		t.resize(max(1<<bits.Len(uint(n*4/3)), minTableSlots))
+		t.resize(n * 4 / 3)
 	}
 }
 
 // trim gives back the memory of a table that has nearly emptied.
 func (t *table[V]) trim() {
-	if len(t.slots) > keptTableSlots && int(t.len)*16 < len(t.slots) {
-		t.resize(max(1<<bits.Len(uint(t.len*2)), keptTableSlots))
+	if n := int(t.len); len(t.slots) > burstSlots && n*16 < len(t.slots) || len(t.slots) == burstSlots && 2*n < minTableSlots {
+		t.resize(2 * n)
 	}
 }
 
@@ -81,13 +83,25 @@ func (t *table[V]) place(s tableSlot[V]) *V {
 	return &t.slots[at].value
 }
 
-func (t *table[V]) resize(size int) {
-	old := t.slots
-	t.slots, t.shift = make([]tableSlot[V], size), uint8(32-bits.TrailingZeros(uint(size)))
+// resize moves to the smallest size that is above a number of slots.
+func (t *table[V]) resize(above int) {
+	size, old := minTableSlots, t.slots
+	if above >= minTableSlots {
+		size = max(1<<bits.Len(uint(above)), burstSlots)
+	}
+	if t.shift = uint8(32 - bits.TrailingZeros(uint(size))); size == len(t.spare) {
+		t.slots, t.spare = t.spare, nil
+	} else {
+		t.slots = make([]tableSlot[V], size)
+	}
 	for _, s := range old {
 		if s.tag != 0 {
 			t.place(s)
 		}
+	}
+	if len(old) == minTableSlots || len(old) == burstSlots && size == minTableSlots {
+		clear(old)
+		t.spare = old
 	}
 }
 

@@ -70,7 +70,7 @@ func (w *worker) update(p *Peer) {
 		w.closePacket()
 	default:
 		w.openPacket()
-		if w.sharedFits(w.budget - min(w.budget/debtShare, (len(p.debts)+p.crossings.len())*typicalDebtBytes)) {
+		if w.sharedFits(w.budget - min(w.budget/debtShare, (len(p.debts.items)+p.crossings.len())*typicalDebtBytes)) {
 			w.copyShared()
 		} else {
 			p.oweCrossings()
@@ -103,8 +103,8 @@ func (w *worker) serve() {
 	case !solvent:
 		p.oweCrossings()
 	default:
-		before := len(p.debts)
-		if w.sendCrossings(); len(p.debts) > before {
+		before := len(p.debts.items)
+		if w.sendCrossings(); len(p.debts.items) > before {
 			w.payDebts()
 		}
 	}
@@ -124,7 +124,7 @@ func (w *worker) updateFully() {
 		progress := p.flight.packets.len() > 0
 		p.flight.heard = p.flight.next
 		w.settle()
-		if done := !progress || len(p.debts) == 0; done && wasStreaming == p.streams() {
+		if done := !progress || len(p.debts.items) == 0; done && wasStreaming == p.streams() {
 			return
 		}
 		w.openPacket()

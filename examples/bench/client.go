@@ -22,29 +22,36 @@ type client struct {
 	replica *replication.Replica
 	decodes bool
 
-	// This tick's packets. The server copies them here, as it would for a transport.
-	outbox []byte
-	ends   []int
+	batches []batch // the trial's, by worker
+	// This tick's packets are these of one worker's batch.
+	worker, first, end int
 
 	acks   [][]byte      // a ring, by tick; an empty one was lost
 	second [tickRate]int // bytes on the wire, in a ring by tick
 }
 
-func newClient(schema *replication.Schema, decodes bool, lag int) (*client, error) {
-	c := &client{
-		world: ecs.NewWorld(), decodes: decodes, acks: make([][]byte, max(lag, 1)),
-		outbox: make([]byte, 0, clientRate/tickRate),
-	}
+// A batch is the packets that one worker has built in this tick. The server copies them here, as it does for the transport.
+type batch struct {
+	data    []byte
+	packets []span
+	_       [64]byte // keeps two workers off one cache line
+}
+
+type span struct{ from, to int }
+
+func newClient(schema *replication.Schema, batches []batch, decodes bool, lag int) (*client, error) {
+	c := &client{world: ecs.NewWorld(), batches: batches, decodes: decodes, acks: make([][]byte, max(lag, 1))}
 	var err error
 	c.replica, err = replication.NewReplica(c.world, schema)
 	return c, err
 }
 
-func (c *client) send(_ int, packets [][]byte) {
-	c.outbox, c.ends = c.outbox[:0], c.ends[:0]
+func (c *client) send(worker int, packets [][]byte) {
+	b := &c.batches[worker]
+	c.worker, c.first, c.end = worker, len(b.packets), len(b.packets)+len(packets)
 	for _, packet := range packets {
-		c.outbox = append(c.outbox, packet...)
-		c.ends = append(c.ends, len(c.outbox))
+		b.packets = append(b.packets, span{len(b.data), len(b.data) + len(packet)})
+		b.data = append(b.data, packet...)
 	}
 }
 
@@ -57,22 +64,23 @@ func (c *client) receive(tick int, dice *rand.Rand, loss float64) (int, error) {
 	if c.decodes {
 		take = c.replica.Apply
 	}
-	from := 0
-	for _, end := range c.ends {
+	b, sent := &c.batches[c.worker], 0
+	for _, packet := range b.packets[c.first:c.end] {
 		if dice.Float64()*100 >= loss {
-			if err := take(c.outbox[from:end]); err != nil {
+			if err := take(b.data[packet.from:packet.to]); err != nil {
 				return 0, err
 			}
 		}
-		from = end
+		sent += packet.to - packet.from + sealedFraming
 	}
-	c.world.EndTick()
+	if c.decodes {
+		c.world.EndTick()
+	}
 	ack := c.ack(tick)
 	if *ack = (*ack)[:0]; dice.Float64()*100 >= loss {
 		*ack = c.replica.AppendAck(*ack)
 	}
-	sent := len(c.outbox) + len(c.ends)*sealedFraming
-	c.second[tick%tickRate] = sent + len(c.ends)*netchan.UDPOverhead
+	c.second[tick%tickRate] = sent + (c.end-c.first)*netchan.UDPOverhead
 	return sent, nil
 }
 

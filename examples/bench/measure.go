@@ -64,6 +64,7 @@ type trial struct {
 	world   *ecs.World
 	source  *replication.Source
 	clients []*client
+	batches []batch
 	dice    *rand.Rand
 	loss    float64
 	ticks   int
@@ -84,8 +85,9 @@ func (w workload) start(o options) (*trial, error) {
 	if t.scene, err = w.build(t.world, o); err != nil {
 		return nil, err
 	}
+	t.batches = make([]batch, t.source.Workers())
 	for i, player := range t.players {
-		c, err := newClient(schema, i < decodingClients || w.everyoneDecodes, lagTicks(o.lag))
+		c, err := newClient(schema, t.batches, i < decodingClients || w.everyoneDecodes, lagTicks(o.lag))
 		if err != nil {
 			return nil, err
 		}
@@ -113,6 +115,10 @@ func (t *trial) serverTick() error {
 		}
 	}
 	t.play()
+	for i := range t.batches {
+		b := &t.batches[i]
+		b.data, b.packets = b.data[:0], b.packets[:0]
+	}
 	return t.source.EndTick()
 }
 

@@ -1,0 +1,70 @@
+package replication
+
+// A buffer is a list that a client's update touches on every tick, and that is
+// short except in bursts. Between them it lives in a small array, since those of
+// many clients share a page of memory where large ones would each take their own.
+// The large array is kept for the next burst, so that play allocates nothing.
+type buffer[T any] struct {
+	items []T
+	spare []T // the array that is not in use
+}
+
+// keptItems is the most room that a buffer keeps for bursts. A join needs much more than play does.
+const keptItems = 2048
+
+func newBuffer[T any](usual int) buffer[T] { return buffer[T]{items: make([]T, 0, usual)} }
+
+func (b *buffer[T]) push(item T) {
+	if len(b.items) == cap(b.items) {
+		b.grow(1)
+	}
+	b.items = append(b.items, item)
+}
+
+// grow makes room for so many more items.
+func (b *buffer[T]) grow(more int) {
+	need, old := len(b.items)+more, b.items
+	switch {
+	case need <= cap(old):
+	case need <= cap(b.spare):
+		b.swap()
+	default:
+		b.items = append(make([]T, 0, max(need, 2*cap(old))), old...)
+		if b.spare == nil || cap(b.spare) > cap(old) {
+			b.spare = old[:0]
+		}
+	}
+}
+
+// shrink goes back to the small array once a burst is over.
+func (b *buffer[T]) shrink() {
+	if cap(b.spare) < cap(b.items) && 2*len(b.items) <= cap(b.spare) && b.spare != nil {
+		if b.swap(); cap(b.spare) > keptItems {
+			b.spare = nil
+		}
+	}
+}
+
+func (b *buffer[T]) swap() { b.items, b.spare = append(b.spare[:0], b.items...), b.items[:0] }
+
+// A fifo is a buffer that is emptied from the front.
+type fifo[T any] struct {
+	buffer[T]
+	head int
+}
+
+func (q *fifo[T]) len() int     { return len(q.items) - q.head }
+func (q *fifo[T]) waiting() []T { return q.items[q.head:] }
+
+// take removes the first n items, which stay valid until tidy.
+func (q *fifo[T]) take(n int) []T {
+	q.head += n
+	return q.items[q.head-n : q.head]
+}
+
+func (q *fifo[T]) tidy() {
+	if q.head >= q.len() {
+		q.items, q.head = q.items[:copy(q.items, q.waiting())], 0
+		q.shrink()
+	}
+}
