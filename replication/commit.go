@@ -59,6 +59,9 @@ func (s *Source) commit() {
 		s.commitUndirtiedTransforms(perUnit, !all)
 	}
 	for _, i := range s.noticed {
+		if m := &s.motions[i]; m.fieldsTick == s.now.tick || m.barrier == s.now.tick {
+			s.abridge(&s.details[i])
+		}
 		if m := &s.motions[i]; !m.is(published) {
 			s.publish(i, m)
 		}

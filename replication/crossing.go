@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // Nearly all that a client is sent beside the shared records is plain entities
@@ -57,9 +56,6 @@ func (w *worker) sendEntering() int {
 	entering := p.crossings.entering
 	var ready ecs.Entity // a parent that the client has, or will have with the open packet
 	for n, i := range entering {
-		if ahead := n + prefetch.Distance/4; ahead < len(entering) {
-			s.expectFields(entering[ahead])
-		}
 		if p.quiet.has(i) {
 			continue
 		}

@@ -96,3 +96,16 @@ func TestLossIsRepairedAfterTheBulletinIsForgotten(t *testing.T) {
 	assert.LessOrEqual(t, r.converge(), 3)
 	assert.Equal(t, before, c.replica.Version(c.replica.Local(bystander)), "what didn't change is not sent again")
 }
+
+func TestEntityThatIsBornWithoutItsPrototypesComponentEntersSo(t *testing.T) {
+	r := audited(t)
+	c, _ := r.player(0, 0)
+	lamp := ecs.NewPrototype("lamp")
+	ecs.Provide(lamp, testgame.Glowing{})
+	e := r.world.SpawnFrom(lamp)
+	r.place(e, 1, 1)
+	ecs.StoreOf[testgame.Glowing](r.world).Remove(e)
+	r.step(2)
+	require.True(t, c.holds(e))
+	assert.Nil(t, seen[testgame.Glowing](c, e))
+}

@@ -68,6 +68,25 @@ func (m *motion) advance(now ecs.Tick) {
 	}
 }
 
+// oldestWithin returns the oldest version, from floor on, that is near enough for a move to be valid on it.
+// Where the run ends can't be predicted, so it looks at all of them, with no branch.
+func (m *motion) oldestWithin(floor ecs.Tick) ecs.Tick {
+	base, travelled := m.versions[0], int64(0)
+	consider := func(version int64, travel uint8) {
+		travelled += int64(travel)
+		if (maxTravel-travelled)|(version-int64(floor)) >= 0 {
+			base = ecs.Tick(version)
+		}
+	}
+	t, g, last := &m.travels, &m.gaps, int64(m.versions[2])
+	consider(int64(m.versions[1]), t[0])
+	consider(last, t[1])
+	consider(last-int64(g[0]), t[2])
+	consider(last-int64(g[0])-int64(g[1]), t[3])
+	consider(last-int64(g[0])-int64(g[1])-int64(g[2]), t[4])
+	return base
+}
+
 // steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
 const steadyTicks = 8
 
@@ -80,15 +99,25 @@ func (m *motion) sharedSince(now ecs.Tick) ecs.Tick {
 	return m.versions[2]
 }
 
-// detail is the rest of what the server holds of an entity.
+// detail is the rest of what the server holds of an entity: two cache lines, of which most wholes need only the first.
 type detail struct {
+	proto  *prototype
+	parent ecs.Entity
+	brief  brief
+
 	fields      fields
-	proto       *prototype
-	parent      ecs.Entity
 	born        ecs.Tick
 	privateTick ecs.Tick // of the last change to an owner-only field
 	rare        *rareDetail
 }
+
+// A brief is the entries of an entity's public whole, ready to copy. The zero brief has none.
+type brief struct {
+	len   uint8 // or tooLong
+	bytes [47]byte
+}
+
+const tooLong = math.MaxUint8
 
 type rareDetail struct {
 	logs    []editLog

@@ -44,13 +44,6 @@ func (p *Peer) expectSuspects(suspects []uint32) {
 	}
 }
 
-func (s *Source) expectFields(i uint32) {
-	if f := &s.details[i].fields; len(f.entries) > 0 {
-		prefetch.Start(f.entries)
-		prefetch.Start(f.data)
-	}
-}
-
 // expectMoves loads what the moves at the start of a packet will touch, which is where the shared
 // records are. Each needs three lines, one leading to the next, so they are fetched a level at a time.
 func (r *Replica) expectMoves(records []byte, width int) {

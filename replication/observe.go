@@ -89,7 +89,7 @@ func (p *Peer) reconsiderPlain(i uint32, verdict feed.Verdict) bool {
 		return false
 	}
 	c.entering = append(c.entering, i)
-	prefetch.All(&s.details[i])
+	prefetch.Hint(&s.details[i])
 	return true
 }
 

@@ -36,20 +36,7 @@ func (st stamp) moveOf(m *motion, index uint32, since, floor ecs.Tick) (move, bo
 	}
 	floor = max(floor, m.barrier, st.tick-min(st.tick, maxMoveAge))
 
-	// The base is the oldest version that the move is valid on.
-	base, travelled := m.versions[0], uint(0)
-	for k := range len(m.travels) {
-		var older ecs.Tick
-		if k+1 < exactVersions {
-			older = m.versions[k+1]
-		} else {
-			older = base - min(base, ecs.Tick(m.gaps[k+1-exactVersions]))
-		}
-		if travelled += uint(m.travels[k]); travelled > maxTravel || older < floor {
-			break
-		}
-		base = older
-	}
+	base := m.oldestWithin(floor)
 	if base > since || base < floor {
 		return move{}, false
 	}
@@ -134,12 +121,26 @@ func (s *Source) appendWhole(dst []byte, who subject, spawned bool, previous uin
 	if m.is(placed) {
 		w.buf = m.pose().append(w.buf, m.angle != 0)
 	}
-	if bare := len(w.buf); w.block(d, who.custom) {
-		w.buf[len(dst)] |= wholeFields
-	} else {
-		w.buf = w.buf[:bare]
+	bare := len(w.buf)
+	switch {
+	case who.private || who.custom != nil || d.brief.len == tooLong:
+		if !w.block(d, who.custom) {
+			w.buf = w.buf[:bare]
+		}
+	case d.brief.len > 0:
+		w.buf = append(append(w.buf, d.brief.len), d.brief.bytes[:d.brief.len]...)
 	}
+	w.buf[len(dst)] |= flag(len(w.buf) > bare, wholeFields)
 	return w.finish(len(dst))
+}
+
+// abridge writes an entity's brief afresh, after a change to its fields.
+func (s *Source) abridge(d *detail) {
+	w := entryWriter{source: s, whole: true, buf: s.script[:0], end: len(d.brief.bytes)}
+	w.entries(&d.fields, d)
+	if s.script, d.brief.len = w.buf, tooLong; w.room(0) {
+		d.brief.len = uint8(copy(d.brief.bytes[:], w.buf))
+	}
 }
 
 // appendPrototype writes:
@@ -186,6 +187,8 @@ func (w *entryWriter) block(d *detail, custom *fields) bool {
 func (w *entryWriter) entries(f *fields, d *detail) {
 	for i, e := range f.entries {
 		switch {
+		case w.overflowed:
+			return
 		case !w.private && w.source.schema.slots[e.id].ownerOnly:
 		case w.whole:
 			if !e.usual {

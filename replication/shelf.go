@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -136,18 +137,23 @@ func (b *bulletin) seal() {
 	b.notes.sort()
 	b.records.sort()
 	filed := &b.archive[b.tick%archivedTicks]
-	data, offsets, indices := b.data[:0], b.offsets[:0], filed.indices[:0]
-	if n := len(b.records.sorted); cap(indices) < n {
-		indices = make([]uint32, 0, 2*n) // with room for the ticks that will take this one's place
+	records := b.records.sorted
+	if cap(filed.indices) < len(records) {
+		filed.indices = make([]uint32, 0, 2*len(records)) // with room for the ticks that will take this one's place
 	}
-	for _, r := range b.records.sorted {
-		offsets, indices = append(offsets, uint32(len(data))), append(indices, r.head>>8)
-		if n := int(byte(r.head)); n == 0 {
-			data = append(data, b.patches[r.low:][:r.high]...)
+	indices, offsets := filed.indices[:len(records)], slices.Grow(b.offsets[:0], len(records)+1)[:len(records)]
+	// A move is written as 8 bytes, and the next record covers what it didn't need.
+	size := len(b.patches) + 8*len(records)
+	data, end := slices.Grow(b.data[:0], size)[:size], uint32(0)
+	for k, r := range records {
+		offsets[k], indices[k] = end, r.head>>8
+		if n := r.head & 0xFF; n == 0 {
+			end += uint32(copy(data[end:], b.patches[r.low:][:r.high]))
 		} else {
-			data = move{uint64(r.high)<<32 | uint64(r.low), n}.append(data)
+			binary.LittleEndian.PutUint64(data[end:], uint64(r.high)<<32|uint64(r.low))
+			end += n
 		}
 	}
-	b.data, b.offsets, b.indices = data, append(offsets, uint32(len(data))), indices
+	b.data, b.offsets, b.indices = data[:end], append(offsets, end), indices
 	*filed = issue{b.tick, indices}
 }
