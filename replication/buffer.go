@@ -9,30 +9,30 @@ type buffer[T any] struct {
 	spare []T // the array that is not in use
 }
 
-// keptItems is the most room that a buffer keeps for bursts. A join needs much more than play does.
-const keptItems = 2048
+const (
+	// burstItems is room for a row of chunks, or for what a lost packet held.
+	burstItems = 256
+	// keptItems is the most room that a buffer keeps for bursts. A join may need more than play does.
+	keptItems = 2048
+)
 
 func newBuffer[T any](usual int) buffer[T] { return buffer[T]{items: make([]T, 0, usual)} }
 
 func (b *buffer[T]) push(item T) {
 	if len(b.items) == cap(b.items) {
-		b.grow(1)
+		b.grow()
 	}
 	b.items = append(b.items, item)
 }
 
-// grow makes room for so many more items.
-func (b *buffer[T]) grow(more int) {
-	need, old := len(b.items)+more, b.items
-	switch {
-	case need <= cap(old):
-	case need <= cap(b.spare):
+func (b *buffer[T]) grow() {
+	old := b.items
+	if cap(b.spare) > cap(old) {
 		b.swap()
-	default:
-		b.items = append(make([]T, 0, max(need, 2*cap(old))), old...)
-		if b.spare == nil || cap(b.spare) > cap(old) {
-			b.spare = old[:0]
-		}
+		return
+	}
+	if b.items = append(make([]T, 0, max(2*cap(old), burstItems)), old...); b.spare == nil {
+		b.spare = old[:0]
 	}
 }
 
@@ -40,7 +40,7 @@ func (b *buffer[T]) grow(more int) {
 func (b *buffer[T]) shrink() {
 	if cap(b.spare) < cap(b.items) && 2*len(b.items) <= cap(b.spare) && b.spare != nil {
 		if b.swap(); cap(b.spare) > keptItems {
-			b.spare = nil
+			b.spare = make([]T, 0, keptItems)
 		}
 	}
 }

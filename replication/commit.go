@@ -90,8 +90,8 @@ func (s *Source) enlist(i uint32) {
 
 // restructure follows a spawn, a deletion, or a change of parent or of having a transform.
 func (s *Source) restructure(i uint32) {
-	for int(i) >= len(s.motions) {
-		s.motions, s.details = append(s.motions, motion{}), append(s.details, detail{})
+	if int(i) >= len(s.motions) {
+		s.motions, s.details = lengthened(s.motions, int(i)+1), lengthened(s.details, int(i)+1)
 	}
 	m, d, e := s.notice(i, noted), &s.details[i], s.feed.Entity(i)
 	if m.generation != e.Generation() {
@@ -128,6 +128,14 @@ func (s *Source) restructure(i uint32) {
 			s.noteChild(at)
 		}
 	}
+}
+
+// lengthened doubles the room when it runs out, and leaves it untouched until it is used.
+func lengthened[T any](s []T, length int) []T {
+	if length > cap(s) {
+		s = append(make([]T, 0, 2*length), s...)
+	}
+	return s[:length]
 }
 
 func (s *Source) noteChild(parent uint32) {

@@ -2,7 +2,9 @@ package replication_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,10 +38,11 @@ func playBorders(t *testing.T, seed uint64) {
 		r.place(e, dice.Float64()*side, dice.Float64()*side)
 		return e
 	}
-	things := make([]ecs.Entity, pick(dice, []int{60, 400, 2500}))
+	things := make([]ecs.Entity, pick(dice, []int{60, 400, 4000}))
 	for i := range things {
 		things[i] = spawn()
 	}
+	r.step(1)
 	var players []ecs.Entity
 	for range 3 {
 		c, e := r.player(side/2, side/2)
@@ -55,9 +58,10 @@ func playBorders(t *testing.T, seed uint64) {
 		}
 	}
 
+	strides := append(slices.Repeat([]float64{3}, 39), side) // the last is a teleport
 	for range 80 {
 		for _, e := range players {
-			stray(e, 3)
+			stray(e, pick(dice, strides))
 		}
 		for range 20 {
 			switch i, roll := dice.IntN(len(things)), dice.IntN(100); {
@@ -108,4 +112,37 @@ func TestEntityThatIsBornWithoutItsPrototypesComponentEntersSo(t *testing.T) {
 	r.step(2)
 	require.True(t, c.holds(e))
 	assert.Nil(t, seen[testgame.Glowing](c, e))
+}
+
+func TestLargeJoinComesNearestFirstAndEndsComplete(t *testing.T) {
+	for seed := range uint64(10) {
+		r := newRig(t, replication.SourceConfig{})
+		r.rand = rand.New(rand.NewPCG(seed, 2))
+		distance := map[ecs.Entity]float64{}
+		for range 4000 {
+			at := ecs.Vec2{X: 160*r.rand.Float64() - 76, Y: 4}
+			distance[r.spawn(at.X, at.Y)] = math.Abs(at.X - 4)
+		}
+		eye := r.spawn(4, 4)
+		r.step(1)
+		c := r.join()
+		require.NoError(t, c.peer.View().AddViewer(eye, 100))
+		c.peer.SetRate(2000, 1)
+		c.down = pipe{loss: 0.3 * float64(min(seed, 1)), delay: 2}
+
+		r.step(1)
+		assert.Less(t, c.peer.Stats().Known, 1000, "the far ones have no account yet")
+		assert.Greater(t, len(slices.Collect(c.peer.Owed())), 3500)
+		for ticks := 0; !c.replica.Complete(); ticks++ {
+			require.Less(t, ticks, 500, "seed %d", seed)
+			r.step(1)
+		}
+		require.NoError(t, r.compare(), "seed %d", seed)
+		for n, p := range c.log {
+			// There are 50 to a unit, and what is in one chunk comes in any order.
+			if seed == 0 {
+				require.InDelta(t, float64(n)/50, distance[p.entity], 16)
+			}
+		}
+	}
 }

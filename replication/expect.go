@@ -13,7 +13,7 @@ import (
 // expectPeers loads the next peers, a step further for the nearer, since each step needs the pointers of the last.
 func expectPeers(next []*Peer) {
 	if len(next) > 1 {
-		prefetch.Head(next[1], unsafe.Offsetof(next[1].prototypes))
+		prefetch.Head(next[1], unsafe.Offsetof(next[1].backlog))
 	}
 	if len(next) > 0 {
 		p := next[0]

@@ -181,7 +181,9 @@ func (p *Peer) lost(r sentRecord, packet sentPacket) {
 func (p *Peer) lostOf(k *known, r sentRecord, packet sentPacket) {
 	switch since := ecs.Tick(r.arg); {
 	case r.kind() == sentEntering:
-		p.oweWhole(k, false)
+		if p.oweWhole(k, false); packet.sequence < p.jumpedAt {
+			p.stream(k)
+		}
 	case r.kind() == sentDeparture:
 		if k.stage == sentLeave {
 			k.stage = owedLeave

@@ -17,18 +17,17 @@ func (w *worker) observe(p *Peer) {
 
 	suspects := w.findSuspects(p)
 	w.verdicts = s.feed.AppendVerdicts(w.verdicts[:0], p.view, suspects)
-	if win.Jumped {
-		p.makeRoom(w.verdicts)
-	}
+	w.newcomers = w.newcomers[:0]
 	for n, i := range suspects {
 		if n%prefetch.Distance == 0 {
 			p.expectSuspects(suspects[n:min(n+prefetch.Distance, len(suspects))])
 		}
-		if k := p.known.find(i); k != nil || !p.reconsiderPlain(i, w.verdicts[n]) {
+		if k := p.known.find(i); k != nil || !w.reconsiderPlain(p, i, w.verdicts[n]) {
 			p.reconsider(i, w.verdicts[n])
 		}
 	}
 	if win.Jumped {
+		w.setAside(p, w.newcomers)
 		p.jumpedAt = p.flight.next
 		p.unrankDebts()
 	}
@@ -37,6 +36,9 @@ func (w *worker) observe(p *Peer) {
 func (w *worker) findSuspects(p *Peer) []uint32 {
 	s, win := p.source, &p.window
 	suspects := append(append(w.suspects[:0], win.Pokes...), p.crossings.entering...)
+	if p.joining {
+		suspects = append(suspects, p.drawBacklog()...)
+	}
 	win.Pokes, p.crossings.entering = win.Pokes[:0], p.crossings.entering[:0]
 	if win.Reformed {
 		for i := range p.known.all() {
@@ -58,19 +60,8 @@ func (w *worker) findSuspects(p *Peer) []uint32 {
 	return suspects
 }
 
-// makeRoom grows the accounts and the debts for a whole view at once, which leaves no smaller ones to the collector.
-func (p *Peer) makeRoom(verdicts []feed.Verdict) {
-	seen := 0
-	for _, v := range verdicts {
-		seen += int(v & feed.Seen)
-	}
-	seen = max(seen-p.quiet.len-int(p.known.len), 0)
-	p.known.reserve(seen)
-	p.debts.grow(seen)
-}
-
 // reconsiderPlain is reconsider for an entity that has no account. It reports false if it needs one.
-func (p *Peer) reconsiderPlain(i uint32, verdict feed.Verdict) bool {
+func (w *worker) reconsiderPlain(p *Peer, i uint32, verdict feed.Verdict) bool {
 	s, now := p.source, p.source.now.tick
 	m, c := &s.motions[i], &p.crossings
 	switch {
@@ -85,11 +76,16 @@ func (p *Peer) reconsiderPlain(i uint32, verdict feed.Verdict) bool {
 		return false
 	case p.quiet.has(i):
 		return m.versions[0] != now || m.is(shared) && verdict.Is(feed.Covered)
-	case m.is(parental) || p.window.Jumped || p.window.Reformed || verdict.Is(feed.Weighted):
+	case m.is(parental) || verdict.Is(feed.Weighted):
 		return false
+	case p.window.Jumped:
+		w.newcomers = append(w.newcomers, i)
+	case p.window.Reformed:
+		return false
+	default:
+		c.entering = append(c.entering, i)
+		prefetch.Hint(&s.details[i])
 	}
-	c.entering = append(c.entering, i)
-	prefetch.Hint(&s.details[i])
 	return true
 }
 
@@ -140,9 +136,8 @@ const ownerRedundancy = 2
 func (p *Peer) enter(k *known, spawned, jumped bool) {
 	k.set(sentThis, false)
 	k.set(bornInView, spawned)
-	if jumped && !k.is(streaming) {
-		k.flags |= streaming
-		p.unstreamed++
+	if jumped || p.joining {
+		p.stream(k)
 	}
 	p.forgetCustoms(k)
 	prefetch.All(&p.source.details[k.index])
@@ -155,7 +150,14 @@ func (p *Peer) forgetCustoms(k *known) {
 }
 
 // streams holds at least until the client has heard of the last jump, so that it is told of the end of every one.
-func (p *Peer) streams() bool { return p.unstreamed > 0 || p.flight.heard <= p.jumpedAt }
+func (p *Peer) streams() bool { return p.joining || p.unstreamed > 0 || p.flight.heard <= p.jumpedAt }
+
+func (p *Peer) stream(k *known) {
+	if !k.is(streaming) {
+		k.flags |= streaming
+		p.unstreamed++
+	}
+}
 
 func (p *Peer) streamed(k *known) {
 	if k.is(streaming) {

@@ -46,11 +46,13 @@ type Peer struct {
 	stats        PeerStats
 	unstreamed   int    // entities with the streaming flag
 	jumpedAt     uint32 // the first packet after the last jump of the view
+	joining      bool   // the backlog, or what was drawn from it, has yet to be sent
 	viewersYield bool
 	epoch        uint8
 	wantsResync  bool
 
 	// A tick in which nothing crosses the view's border reads nothing from here on.
+	backlog      []uint32   // best first; any may have been sent, or have left, since
 	prototypes   []delivery // by id
 	transfers    transfers
 	customs      map[uint32]*detail
@@ -105,14 +107,16 @@ func (p *Peer) Close() {
 // Stats returns the peer's figures.
 func (p *Peer) Stats() PeerStats {
 	stats := p.stats
-	stats.Known, stats.Owed = int(p.known.len)+p.quiet.len, len(p.debts.items)+p.crossings.len()
+	stats.Known, stats.Owed = int(p.known.len)+p.quiet.len, len(p.debts.items)+p.crossings.len()+len(p.backlog)
 	return stats
 }
 
 // Owed yields the entities in view that wait to be sent, in order of index.
 func (p *Peer) Owed() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) {
-		owed := slices.DeleteFunc(slices.Clone(p.crossings.entering), p.quiet.has)
+		owed := slices.DeleteFunc(slices.Concat(p.crossings.entering, p.backlog), func(i uint32) bool {
+			return p.quiet.has(i) || p.known.find(i) != nil || !p.view.Sees(p.source.feed.Entity(i))
+		})
 		for i, k := range p.known.all() {
 			if k.is(queued) && k.inView() {
 				owed = append(owed, i)
@@ -144,9 +148,10 @@ func (p *Peer) Acknowledge(payload []byte) error {
 }
 
 func (p *Peer) forget() {
-	p.known, p.quiet, p.crossings = table[known]{}, indexSet{}, crossings{}
-	p.known.reserve(1)
+	p.known, p.quiet = table[known]{}, indexSet{}
+	p.crossings = crossings{entering: make([]uint32, 0, burstItems), leaving: make([]uint32, 0, burstItems)}
 	p.debts, p.prototypes, p.unstreamed = newBuffer[debt](usualDebts), nil, 0
+	p.backlog, p.joining = nil, false
 	p.transfers, p.flight = transfers{}, newFlight(p.flight.next)
 	clear(p.customs)
 }

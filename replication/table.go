@@ -9,7 +9,7 @@ import (
 
 // A table is a hash table with linear probing, for keys below the largest uint32. It holds its
 // values in place, which a Go map can't offer, so that a lookup is one cache miss
-// and can be started early. A pointer lasts until the next add, remove or reserve.
+// and can be started early. A pointer lasts until the next add, remove or trim.
 type table[V any] struct {
 	slots []tableSlot[V]
 	len   int32
@@ -55,22 +55,19 @@ func (t *table[V]) find(key uint32) *V {
 
 // add is for a key that the table doesn't have.
 func (t *table[V]) add(key uint32, value V) *V {
-	t.len++
-	t.reserve(0)
-	return t.place(tableSlot[V]{key + 1, value})
-}
-
-// reserve makes room for so many more keys in one step.
-func (t *table[V]) reserve(more int) {
-	if n := int(t.len) + more; n*4 > len(t.slots)*3 {
-		t.resize(n * 4 / 3)
+	if t.len++; int(t.len)*4 > len(t.slots)*3 {
+		t.resize(int(t.len) * 4 / 3)
 	}
+	return t.place(tableSlot[V]{key + 1, value})
 }
 
 // trim gives back the memory of a table that has nearly emptied.
 func (t *table[V]) trim() {
-	if n := int(t.len); len(t.slots) > burstSlots && n*16 < len(t.slots) || len(t.slots) == burstSlots && 2*n < minTableSlots {
-		t.resize(2 * n)
+	switch n := int(t.len); {
+	case len(t.slots) > burstSlots && n*16 < len(t.slots):
+		t.resize(max(2*n, burstSlots-1))
+	case len(t.slots) == burstSlots && 2*n < minTableSlots:
+		t.resize(0)
 	}
 }
 

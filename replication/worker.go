@@ -27,6 +27,8 @@ type worker struct {
 
 	// Scratch space.
 	suspects       []uint32
+	newcomers      []uint32
+	ranked         []uint64
 	verdicts       []feed.Verdict
 	stretches      []stretch
 	record         []byte
