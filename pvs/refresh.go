@@ -28,12 +28,13 @@ func (ix *Index) catchUp() {
 	for e, t := range ix.transforms.Changed() {
 		moves = append(moves, feed.Move{Transform: *t, Index: e.Index()})
 	}
+	nodes := ix.nodes
 	for k := range moves {
 		if ahead := k + prefetch.Distance; ahead < len(moves) {
-			prefetch.Hint(&ix.nodes[moves[ahead].Index])
+			prefetch.Hint(&nodes[moves[ahead].Index])
 		}
 		m := &moves[k]
-		n := &ix.nodes[m.Index]
+		n := &nodes[m.Index]
 		if !n.is(anchor) || !ix.holds(n.cell, m.Pos) {
 			ix.moved(n.entity, &m.Transform)
 		}

@@ -2,36 +2,40 @@ package replication
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/tickwire/tickwire/ecs"
-)
-
-// An entity remembers historyLen versions, which lets a move apply after four
-// lost in a row. Deltas need only the newest few exactly.
-const (
-	historyLen    = 6
-	exactVersions = 3
 )
 
 // motion is all that the server touches when an entity only moves: one cache line.
 type motion struct {
 	x, y int64
-	// versions are the ticks of the last changes that everyone may see, newest first.
-	versions [exactVersions]ecs.Tick
-	// gaps are the ticks from each older version to the next, up to 255: more than a move can span.
-	gaps [historyLen - exactVersions]uint8
-	// travels[k] is how far it moved from version k+1 to version k.
-	travels [historyLen - 1]uint8
-	angle   uint16
-	flags   entityFlags
+	// Lane k of these is how far it has moved, and how many ticks have passed,
+	// from the version k+1 before the newest up to the newest.
+	travels, ages lanes
+	// versions are the ticks of the last two changes that everyone may see, newest first.
+	versions [2]ecs.Tick
+	angle    uint16
+	flags    entityFlags
 
 	poseTick, angleTick ecs.Tick
 	fieldsTick          ecs.Tick // of the last change to a public field
 	// barrier is the tick of the spawn or of the last change of parent. No delta crosses it.
-	barrier    ecs.Tick
-	noticed    ecs.Tick // of the last time that anything happened to it
-	generation uint32   // zero while the slot is free
+	barrier ecs.Tick
+	noticed ecs.Tick // of the last time that anything happened to it
 }
+
+// lanes are eight counts of a byte each, lowest first, so that one instruction
+// works on all. A count that has passed 127 has its top bit set for good.
+type lanes uint64
+
+const (
+	laneOnes lanes = 0x0101010101010101
+	laneTops       = laneOnes << 7
+)
+
+// plus adds up to 128 to each.
+func (l lanes) plus(n uint32) lanes { return (l&^laneTops + lanes(n)*laneOnes) | l&laneTops }
 
 type entityFlags uint16
 
@@ -60,31 +64,27 @@ func (m *motion) pose() pose            { return pose{m.x, m.y, m.angle} }
 
 // advance makes now a version.
 func (m *motion) advance(now ecs.Tick) {
-	if m.versions[0] != now {
-		g, v, t := &m.gaps, &m.versions, &m.travels
-		g[0], g[1], g[2] = uint8(min(v[1]-v[2], math.MaxUint8)), g[0], g[1]
-		v[0], v[1], v[2] = now, v[0], v[1]
-		t[0], t[1], t[2], t[3], t[4] = 0, t[0], t[1], t[2], t[3]
+	if last := m.versions[0]; last != now {
+		m.versions, m.travels, m.ages = [2]ecs.Tick{now, last}, m.travels<<8, (m.ages << 8).plus(uint32(min(now-last, 128)))
 	}
 }
 
-// oldestWithin returns the oldest version, from floor on, that is near enough for a move to be valid on it.
-// Where the run ends can't be predicted, so it looks at all of them, with no branch.
-func (m *motion) oldestWithin(floor ecs.Tick) ecs.Tick {
-	base, travelled := m.versions[0], int64(0)
-	consider := func(version int64, travel uint8) {
-		travelled += int64(travel)
-		if (maxTravel-travelled)|(version-int64(floor)) >= 0 {
-			base = ecs.Tick(version)
-		}
+// moveTo follows advance.
+func (m *motion) moveTo(p pose, now ecs.Tick) {
+	dx, dy := p.x-m.x, p.y-m.y
+	m.travels = m.travels.plus(uint32(min(max(dx, -dx, dy, -dy), maxTravel+1)))
+	if p.angle != m.angle {
+		m.angleTick = now
 	}
-	t, g, last := &m.travels, &m.gaps, int64(m.versions[2])
-	consider(int64(m.versions[1]), t[0])
-	consider(last, t[1])
-	consider(last-int64(g[0]), t[2])
-	consider(last-int64(g[0])-int64(g[1]), t[3])
-	consider(last-int64(g[0])-int64(g[1])-int64(g[2]), t[4])
-	return base
+	m.x, m.y, m.angle, m.poseTick = p.x, p.y, p.angle, now
+}
+
+// oldestWithin returns the oldest of the last eight versions that a move is valid on: near
+// enough, and at most span ticks before the newest. Span is at most 127.
+func (m *motion) oldestWithin(span ecs.Tick) ecs.Tick {
+	beyond := (m.travels|m.ages.plus(127-uint32(span)))&laneTops | 1<<63
+	// The first lane that is beyond has its top bit here, and the age that is wanted is in the lane below.
+	return m.versions[0] - ecs.Tick(byte(m.ages<<8>>(bits.TrailingZeros64(uint64(beyond))&56)))
 }
 
 // steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
@@ -93,17 +93,19 @@ const steadyTicks = 8
 // sharedSince says which changes this tick's delta carries: those after the
 // result. A steady entity repeats its previous change, so that one loss doesn't stall it.
 func (m *motion) sharedSince(now ecs.Tick) ecs.Tick {
-	if previous := m.versions[1]; now-previous > steadyTicks || previous <= m.barrier {
-		return previous
+	previous := m.versions[1]
+	if now-previous <= steadyTicks && previous > m.barrier {
+		previous--
 	}
-	return m.versions[2]
+	return previous
 }
 
 // detail is the rest of what the server holds of an entity: two cache lines, of which most wholes need only the first.
 type detail struct {
-	proto  *prototype
-	parent ecs.Entity
-	brief  brief
+	proto      *prototype
+	parent     ecs.Entity
+	generation uint32 // zero while the slot is free
+	brief      brief
 
 	fields      fields
 	born        ecs.Tick
@@ -114,7 +116,7 @@ type detail struct {
 // A brief is the entries of an entity's public whole, ready to copy. The zero brief has none.
 type brief struct {
 	len   uint8 // or tooLong
-	bytes [47]byte
+	bytes [43]byte
 }
 
 const tooLong = math.MaxUint8

@@ -65,9 +65,9 @@ func (w *worker) reconsiderPlain(p *Peer, i uint32, verdict feed.Verdict) bool {
 	s, now := p.source, p.source.now.tick
 	m, c := &s.motions[i], &p.crossings
 	switch {
-	case m.barrier == now || m.generation == 0:
+	case m.barrier == now || !m.is(networked):
 		return false
-	case !verdict.Is(feed.Seen) || !m.is(networked):
+	case !verdict.Is(feed.Seen):
 		if p.quiet.remove(i) {
 			c.leaving = append(c.leaving, i)
 		}
@@ -99,7 +99,7 @@ func (p *Peer) reconsider(i uint32, verdict feed.Verdict) {
 
 	if !m.is(networked) || !verdict.Is(feed.Seen) {
 		if had {
-			p.leave(k, m.generation == 0 || replaced)
+			p.leave(k, s.details[i].generation == 0 || replaced)
 		}
 		return
 	}

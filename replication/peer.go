@@ -124,7 +124,7 @@ func (p *Peer) Owed() iter.Seq[ecs.Entity] {
 		}
 		slices.Sort(owed)
 		for _, i := range slices.Compact(owed) {
-			if !yield(ecs.EntityAt(i, p.source.motions[i].generation)) {
+			if !yield(ecs.EntityAt(i, p.source.details[i].generation)) {
 				return
 			}
 		}

@@ -25,14 +25,18 @@ type pose struct {
 // quantise reports false for a transform that can't be sent.
 func quantise(t *ecs.Transform, perUnit float64) (pose, bool) {
 	turns := t.Angle * (angleSteps / (2 * math.Pi))
-	if !feed.ValidPosition(t.Pos) || !(math.Abs(turns) < 1<<62) {
+	if !feed.ValidPosition(t.Pos) || !(math.Abs(turns) < 1<<51) {
 		return pose{}, false
 	}
 	return pose{nearest(t.Pos.X * perUnit), nearest(t.Pos.Y * perUnit), uint16(nearest(turns))}, true
 }
 
-// nearest rounds the product before adding, so that no platform fuses the two and disagrees with another.
-func nearest(v float64) int64 { return int64(math.Floor(float64(v) + 0.5)) }
+// nearest is for a magnitude below 2^51. Adding 1.5 × 2^52 pushes the fraction out of the mantissa, which
+// leaves the integer there. The conversion keeps a platform from fusing that with the caller's product.
+func nearest(v float64) int64 {
+	const shift, shiftBits = 3 << 51, 0x4338 << 48
+	return int64(math.Float64bits(float64(v)+shift) - shiftBits)
+}
 
 // transform gives the angle in -π to π.
 func (p pose) transform(step float64) ecs.Transform {
@@ -63,9 +67,3 @@ func (c *cursor) pose(withAngle bool) pose {
 const maxTravel = 127
 
 func unwrap(held int64, low byte) int64 { return held + int64(int8(low-byte(held))) }
-
-// travel is the larger distance along an axis. Anything past maxTravel is alike.
-func travel(a, b pose) uint8 {
-	dx, dy := a.x-b.x, a.y-b.y
-	return uint8(min(max(dx, -dx, dy, -dy), maxTravel+1))
-}

@@ -36,8 +36,11 @@ func (st stamp) moveOf(m *motion, index uint32, since, floor ecs.Tick) (move, bo
 	}
 	floor = max(floor, m.barrier, st.tick-min(st.tick, maxMoveAge))
 
-	base := m.oldestWithin(floor)
-	if base > since || base < floor {
+	if floor > m.versions[0] {
+		return move{}, false
+	}
+	base := m.oldestWithin(m.versions[0] - floor)
+	if base > since {
 		return move{}, false
 	}
 	head := uint64(st.tick-base-1)<<1 | uint64(index)<<8
@@ -45,7 +48,7 @@ func (st stamp) moveOf(m *motion, index uint32, since, floor ecs.Tick) (move, bo
 	if turned {
 		head, body, n = head|1, body|uint64(m.angle)<<16, n+2
 	}
-	return move{head | body<<(8+8*st.width), n}, true
+	return move{head | body<<((8+8*st.width)&63), n}, true
 }
 
 func (mv move) append(dst []byte) []byte {
@@ -114,7 +117,7 @@ func (s *Source) appendWhole(dst []byte, who subject, spawned bool, previous uin
 
 	w := entryWriter{source: s, private: who.private, whole: true, end: len(dst) + limit}
 	w.buf = s.now.appendHead(dst, kind, who.index)
-	w.buf = binary.AppendUvarint(binary.AppendUvarint(w.buf, uint64(m.generation)), uint64(d.proto.id))
+	w.buf = binary.AppendUvarint(binary.AppendUvarint(w.buf, uint64(d.generation)), uint64(d.proto.id))
 	if placement != previous {
 		w.buf = binary.AppendUvarint(w.buf, uint64(placement))
 	}
