@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"strings"
 	"testing"
 
@@ -59,8 +60,34 @@ func TestClientThatDiffersFailsTheRun(t *testing.T) {
 	assert.ErrorIs(t, err, replication.ErrDiffers)
 }
 
+func TestCurveMeasuresEachSize(t *testing.T) {
+	c, err := measureCurve(t.Context(), []int{4, 8}, 1, options{entities: 1000, workers: 1, ticks: 5})
+	require.NoError(t, err)
+	require.Len(t, c.Points, 2)
+	assert.Equal(t, 8, c.Points[1].Clients)
+	assert.Positive(t, c.Points[1].BaselineMsPerTick)
+}
+
+func TestPlotIsLogarithmic(t *testing.T) {
+	var svg struct {
+		Dots []struct {
+			X float64 `xml:"cx,attr"`
+			Y float64 `xml:"cy,attr"`
+		} `xml:"circle"`
+	}
+	c := curve{[]point{{10, 1, 10}, {100, 2, 100}, {1000, 4, 1000}}}
+	require.NoError(t, xml.Unmarshal(c.plot(), &svg))
+	require.Len(t, svg.Dots, 6)
+	for _, dots := range [...]int{0, 3} {
+		a, b, c := svg.Dots[dots], svg.Dots[dots+1], svg.Dots[dots+2]
+		assert.InDelta(t, b.X-a.X, c.X-b.X, 1)
+		assert.InDelta(t, b.Y-a.Y, c.Y-b.Y, 1)
+		assert.Less(t, c.Y, a.Y)
+	}
+}
+
 func TestUsageErrors(t *testing.T) {
-	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra"} {
+	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0"} {
 		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), new(bytes.Buffer)), errUsage, args)
 	}
 }

@@ -4,6 +4,7 @@
 //	bench station   players with inventories on a station
 //	bench crowd     500 players in one chunk, at 100,000 bytes a second each
 //	bench idle      a large world in which nothing changes
+//	bench curve     field, from 100 to 2,500 clients, with a plot
 //	bench ecs       the operations of the ECS
 //	bench codec     generated codecs against reflection
 //
@@ -28,6 +29,7 @@ const usage = `Usage: bench NAME [flags]
   station   players with inventories on a station
   crowd     500 players in one chunk, at 100,000 bytes a second each
   idle      a large world in which nothing changes
+  curve     field, from 100 to 2,500 clients, with a plot
   ecs       the operations of the ECS
   codec     generated codecs against reflection
 
@@ -44,7 +46,7 @@ func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
 		"field": fieldWorkload.benchmark, "station": stationWorkload.benchmark,
 		"crowd": crowdWorkload.benchmark, "idle": idleWorkload.benchmark,
-		"ecs": ecsBenchmark, "codec": codecBenchmark,
+		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark,
 	}
 }
 
