@@ -71,12 +71,14 @@ func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
 	if h.server == nil {
 		return h.world.WorldTransform(target)
 	}
-	return compose(h.world, target, func(e ecs.Entity) place {
-		delay, s := min(h.server.ViewDelay(viewer, e), h.maxRewind), h.places.Get(e)
-		if delay == 0 || s == nil || !h.transforms.Has(e) {
-			return placeNow(h.world, h.transforms, e)
-		}
-		from, to, share := s.around(float64(h.world.Tick())-delay, 0)
-		return between(from, to, share, h.teleport)
-	})
+	return compose(h.world, target, func(e ecs.Entity) place { return h.placeSeen(viewer, e) })
+}
+
+func (h *History) placeSeen(viewer, e ecs.Entity) place {
+	delay, s := min(h.server.ViewDelay(viewer, e), h.maxRewind), h.places.Get(e)
+	if delay == 0 || s == nil || !h.transforms.Has(e) {
+		return placeNow(h.world, h.transforms, e)
+	}
+	from, to, share := s.around(float64(h.world.Tick())-delay, 0)
+	return between(from, to, share, h.teleport)
 }

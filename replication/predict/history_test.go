@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"maps"
 	"math"
 	"testing"
 	"time"
@@ -145,4 +146,33 @@ func TestInRadiusFindsWhatSeenPutsThere(t *testing.T) {
 		r.steps(200)
 		assert.Greater(t, missedByThePresent, 50)
 	}
+}
+
+func TestInRadiusKeepsToOneSpaceAndItsCoordinates(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	w, history := r.server, predict.NewHistory(r.server, predict.HistoryConfig{})
+	spot := ecs.Vec2{X: 20}
+	spawnIn := func(space ecs.Entity) ecs.Entity {
+		e := r.place(ecs.Entity{}, ecs.Transform{Pos: spot})
+		require.NoError(t, w.SetParent(e, space))
+		return e
+	}
+	type sightings = map[ecs.Entity]ecs.Vec2
+	seenIn := func(space ecs.Entity) sightings { return maps.Collect(history.InRadius(r.ship, space, spot, 1)) }
+
+	cellar, attic := r.place(ecs.Entity{}, ecs.Transform{}), r.place(ecs.Entity{}, ecs.Transform{Pos: ecs.Vec2{Y: 500}})
+	ecs.StoreOf[ecs.Map](w).Set(cellar, ecs.Map{})
+	ecs.StoreOf[ecs.Map](w).Set(attic, ecs.Map{})
+	lodger, entering, leaving := spawnIn(attic), spawnIn(ecs.Entity{}), spawnIn(cellar)
+	r.control(east)
+	r.steps(30)
+	assert.Equal(t, sightings{lodger: spot}, seenIn(attic), "a map's own transform plays no part")
+
+	require.NoError(t, w.SetParent(entering, cellar))
+	require.NoError(t, w.SetParent(leaving, ecs.Entity{}))
+	assert.Empty(t, seenIn(cellar))
+	assert.Empty(t, seenIn(ecs.Entity{}))
+	r.steps(30)
+	assert.Equal(t, sightings{entering: spot}, seenIn(cellar))
+	assert.Equal(t, sightings{leaving: spot}, seenIn(ecs.Entity{}))
 }

@@ -67,7 +67,8 @@ func (m *motion) reach(ticks int) float64 {
 }
 
 // InRadius is [pvs.Index.InRadius] for the positions that [History.Seen] gives: it yields the entities that
-// viewer's owner had on screen within a circle, with those positions. They are the ones now in that space.
+// viewer's owner had on screen within a circle, with those positions. Both are in the space's
+// coordinates. An entity that has since entered or left the space is not among them.
 //
 // The answer is as of the start of the loop, which may change the world freely. It costs a search that is
 // wider by the fastest entity's travel, and a test of each that has lately jumped or been carried.
@@ -76,7 +77,10 @@ func (h *History) InRadius(viewer, space ecs.Entity, centre ecs.Vec2, radius flo
 		return pvs.IndexOf(h.world).InRadius(space, centre, radius)
 	}
 	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
-		s := search{h, pvs.IndexOf(h.world), viewer, space, centre, radius, h.motion.spare[:0]}
+		s := search{
+			history: h, index: pvs.IndexOf(h.world), viewer: viewer, space: space,
+			frame: h.Seen(viewer, space), centre: centre, radius: radius, found: h.motion.spare[:0],
+		}
 		h.motion.spare = nil // the loop may search again
 		s.run()
 		for _, seen := range s.found {
@@ -93,6 +97,7 @@ type search struct {
 	history       *History
 	index         *pvs.Index
 	viewer, space ecs.Entity
+	frame         ecs.Transform // the map's own, which world transforms include and its coordinates don't
 	centre        ecs.Vec2
 	radius        float64
 	found         []sighting
@@ -117,9 +122,26 @@ func (s *search) run() {
 }
 
 func (s *search) test(e ecs.Entity) {
-	if pos := s.history.Seen(s.viewer, e).Pos; s.radius >= pos.Sub(s.centre).Len() {
+	pos := s.frame.Unapply(s.history.Seen(s.viewer, e).Pos)
+	if s.radius >= pos.Sub(s.centre).Len() && !s.seenElsewhere(e) {
 		s.found = append(s.found, sighting{e, pos})
 	}
+}
+
+// seenElsewhere reports whether e was on screen in another space than the one that it is in now.
+func (s *search) seenElsewhere(e ecs.Entity) bool {
+	h := s.history
+	for depth := 0; h.world.Alive(e) && depth <= ecs.MaxDepth; depth++ {
+		parent := h.placeSeen(s.viewer, e).parent
+		if parent.IsZero() {
+			if s.space.IsZero() {
+				return ecs.StoreOf[ecs.Map](h.world).Has(e)
+			}
+			return e != s.space
+		}
+		e = parent
+	}
+	return false // its past can't be composed, so Seen gave the present
 }
 
 func (s *search) testFamily(e ecs.Entity) {
