@@ -2,9 +2,11 @@ package login
 
 import (
 	"fmt"
+	"math"
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -64,4 +66,15 @@ func TestThrottleByAddress(t *testing.T) {
 
 	th.fail(at("192.0.2.1", "ada"), limits.Window)
 	assert.Len(t, th.records, 2, "what has expired is forgotten")
+}
+
+func TestTheLongestWindowStillLocks(t *testing.T) {
+	limits, err := Throttle{Window: math.MaxInt64}.resolved()
+	require.NoError(t, err)
+	th := throttle{limits: limits, records: map[guesser]*record{}}
+	g := guesserAt(netip.MustParseAddr("192.0.2.1"), "ada")
+	for range limits.PerAccountAndAddress {
+		th.fail(g, time.Hour)
+	}
+	assert.Positive(t, th.lockedFor(g, 1000*time.Hour))
 }

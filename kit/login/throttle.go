@@ -115,7 +115,8 @@ func (t *throttle) remaining(g guesser, now time.Duration) time.Duration {
 }
 
 func (t *throttle) fail(g guesser, now time.Duration) {
-	for len(t.order) > 0 && (t.order[0].expires <= now || len(t.order) >= maxThrottled) {
+	// The difference is right even if a window that stands for ever has made the sum wrap.
+	for len(t.order) > 0 && (t.order[0].expires-now <= 0 || len(t.order) >= maxThrottled) {
 		delete(t.records, t.order[0].guesser)
 		t.order = t.order[1:]
 	}
