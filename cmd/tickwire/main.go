@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"slices"
@@ -109,7 +110,7 @@ func (cmd command) execute(ctx context.Context, c *call) (exitCode int) {
 	operation, _, _ := strings.Cut(cmd.name, " ")
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), operation+": "), operation+" ")
 	fmt.Fprintf(c.stderr, "tickwire %s: %s\n", cmd.name, printable(message))
-	if _, misuse := errors.AsType[usageError](err); misuse {
+	if errors.As(err, new(usageError)) || errors.As(err, new(net.InvalidAddrError)) {
 		usage(c.stderr)
 		return 2
 	}

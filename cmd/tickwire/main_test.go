@@ -87,7 +87,9 @@ func TestRcon(t *testing.T) {
 }
 
 func TestUsage(t *testing.T) {
-	for _, args := range [][]string{nil, {"nope"}, {"query"}, {"query", "-nope"}, {"rcon", "127.0.0.1"}, {"rcon", "127.0.0.1", "status"}} {
+	for _, args := range [][]string{
+		nil, {"nope"}, {"query"}, {"query", "-nope"}, {"query", "127.0.0.1:x"}, {"rcon", "127.0.0.1"}, {"rcon", "127.0.0.1", "status"},
+	} {
 		code, stdout, stderr := tickwire(t, nil, args...)
 		require.Equal(t, 2, code, args)
 		require.Empty(t, stdout)

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"log"
 	"math/rand/v2"
 	"os"
 	"os/signal"
@@ -29,11 +28,19 @@ func main() {
 	flag.DurationVar(&cfg.Client.Link.Lag, "lag", 100*time.Millisecond, "added to each round trip")
 	flag.Float64Var(&cfg.Client.Link.Loss, "loss", 2, "the `percentage` of packets lost in each direction")
 	flag.Parse()
+	if flag.NArg() > 0 || cfg.Bots < 1 || cfg.Duration <= 0 {
+		fmt.Fprintln(os.Stderr, "arena: it takes only flags, and -bots and -duration must be above zero; see arena -h")
+		os.Exit(2)
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if err := match(ctx, cfg, os.Stdout); err != nil {
-		log.Fatal(err)
+		fmt.Fprintln(os.Stderr, "arena:", err)
+		if errors.Is(err, bots.ErrConfig) {
+			os.Exit(2)
+		}
+		os.Exit(1)
 	}
 }
 

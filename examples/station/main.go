@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"os"
 	"os/signal"
 	"strings"
@@ -68,7 +69,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		return 0
 	}
 	fmt.Fprintln(env.stderr, "station:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if errors.As(err, new(usageError)) || errors.Is(err, bots.ErrConfig) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(net.InvalidAddrError)) || errors.Is(err, bots.ErrConfig) {
 		return 2
 	}
 	return 1

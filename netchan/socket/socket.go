@@ -110,6 +110,7 @@ func listen(local *net.UDPAddr, size sizing) (Socket, error) {
 // Resolve turns "host:port" or "host" into an address, preferring IPv4. A
 // missing port is [DefaultPort]. A missing or unspecified host is loopback, so
 // the address that a server listens on can be handed to its clients.
+// A malformed port is a [net.InvalidAddrError].
 func Resolve(ctx context.Context, address string) (netip.AddrPort, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
@@ -117,7 +118,7 @@ func Resolve(ctx context.Context, address string) (netip.AddrPort, error) {
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil || port == 0 {
-		return netip.AddrPort{}, fmt.Errorf("address %q: the port must be a number from 1 to 65535", address)
+		return netip.AddrPort{}, fmt.Errorf("address %q: %w", address, net.InvalidAddrError("the port must be a number from 1 to 65535"))
 	}
 	ip, err := lookup(ctx, host)
 	if err != nil {
