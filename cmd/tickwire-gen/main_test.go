@@ -77,3 +77,12 @@ func TestUsage(t *testing.T) {
 	assert.Contains(t, expect(t, exitUsage, "-chekc"), "usage: tickwire-gen")
 	assert.Contains(t, expect(t, exitUsage, "./...", "-check"), "put -check before the packages")
 }
+
+func TestTagsSetWhatIsTooMuchToTry(t *testing.T) {
+	enterModule(t)
+	const tags = "a,b,c,d,e,f,g,h,i,j,k"
+	write(t, "game.go", "//go:build "+strings.ReplaceAll(tags, ",", " && ")+"\n\n"+door)
+	expect(t, exitFailure)
+	expect(t, 0, "-tags", tags)
+	assert.FileExists(t, "tickwire_gen.go")
+}

@@ -98,6 +98,26 @@ func TestMetricsFollowTheServer(t *testing.T) {
 	})
 }
 
+// Dashboards rely on these, so a series may be added here but none removed or renamed.
+func TestPromisedSeries(t *testing.T) {
+	const promised = `up ticks_total tick_rate sessions entities joins_total tick_seconds_count
+		tick_phase_seconds_count{phase="receive"} tick_phase_seconds_count{phase="simulate"} tick_phase_seconds_count{phase="send"}
+		leaves_total{reason="goodbye"} leaves_total{reason="dropped"} leaves_total{reason="timeout"} leaves_total{reason="other"}
+		leaves_total{reason="join_timeout"} leaves_total{reason="replaced"} leaves_total{reason="protocol"}
+		round_trip_seconds{percentile="50"} round_trip_seconds{percentile="99"} round_trip_seconds{percentile="100"}
+		bytes_total{direction="in"} bytes_total{direction="out"} packets_total{direction="in"} packets_total{direction="out"}
+		lost_packets_total resends_total backlog_bytes dropped_datagrams_total{reason="malformed"}
+		state_bytes_total state_packets_total state_lost_packets_total owed_entities choked_updates_total resyncs_total
+		events_total{direction="in",type="Ping"} event_bytes_total{direction="out",type="Ping"} dropped_events_total`
+	synctest.Test(t, func(t *testing.T) {
+		sim := newSim(t)
+		series := scrape(t, metrics.Handler(sim.Server()), sim.Step)
+		for name := range strings.FieldsSeq(promised) {
+			assert.Contains(t, series, name)
+		}
+	})
+}
+
 func TestOneRegistryHoldsALiveServerAndAStuckOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		live, stuck, registry := newSim(t), newSim(t), prometheus.NewPedanticRegistry()
