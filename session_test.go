@@ -287,3 +287,12 @@ func TestAttachingAgainTakesAnEntityBack(t *testing.T) {
 	require.NoError(t, greeted)
 	assert.Len(t, *greetings, 1)
 }
+
+func TestAWorldLeadsToItsServerOrItsClient(t *testing.T) {
+	a := newArena(t, tickwire.ServerConfig{})
+	c := a.enter(tickwire.ClientConfig{})
+	assert.Same(t, a.srv, tickwire.ServerOf(a.world))
+	assert.Same(t, c.Client, tickwire.ClientOf(c.World()))
+	assert.Nil(t, tickwire.ClientOf(a.world))
+	assert.Nil(t, tickwire.ServerOf(c.World()))
+}

@@ -37,7 +37,7 @@ func commands() []command {
 	return []command{
 		{"", "Runs a server and bots over UDP, then compares every bot's world with the server's.", stationCommand},
 		{"serve", "Runs the server alone. The rcon password comes from " + rconVariable + ".", serveCommand},
-		{"bots", "Runs bots alone, against a server that is already up.", botsCommand},
+		{"bots", "Runs bots alone, against a server that is already up. Their password comes from " + botPasswordVariable + ".", botsCommand},
 		{"play", "Plays on a server that is already up.", playCommand},
 	}
 }

@@ -1,14 +1,16 @@
 package main
 
 import (
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tickwire/tickwire/internal/promise"
 )
 
+// Scripts rely on the lists in this file, so they may only grow.
 func TestPromisedFlags(t *testing.T) {
 	const swarm = " bot-name bots churn classic duration html json lag light loss ramp seed threshold"
 	for command, flags := range map[string]string{
@@ -19,14 +21,29 @@ func TestPromisedFlags(t *testing.T) {
 	} {
 		var help strings.Builder
 		require.Zero(t, run(t.Context(), strings.Fields(command+" -h"), environment{stdout: &help, stderr: &help}))
-		promise.Flags(t, help.String(), flags)
+		var listed []string
+		for _, match := range regexp.MustCompile(`(?m)^  -(\S+)`).FindAllStringSubmatch(help.String(), -1) {
+			listed = append(listed, match[1])
+		}
+		assert.ElementsMatch(t, strings.Fields(flags), listed, command)
 	}
 }
 
 // The keys within the report are held by the tests of kit/bots.
 func TestPromisedKeys(t *testing.T) {
 	const swarm = " bots_connected bots_light bytes_per_client_tick report"
-	promise.Keys[lobbyResult](t, "path paths"+swarm)
-	promise.Keys[stationResult](t, `map_entities map_centroid bots_converged tick_hz tick_ms_p50 tick_ms_p99
+	assertKeys[lobbyResult](t, "path paths"+swarm)
+	assertKeys[stationResult](t, `map_entities map_centroid bots_converged tick_hz tick_ms_p50 tick_ms_p99
 		played_ticks predicted_ticks mispredicted_pct`+swarm)
+}
+
+func assertKeys[T any](t *testing.T, promised string) {
+	t.Helper()
+	var keys []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	assert.ElementsMatch(t, strings.Fields(promised), keys)
 }
