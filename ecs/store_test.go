@@ -208,16 +208,26 @@ func TestEachMutDirtiesItsOwnComponent(t *testing.T) {
 	greens.Set(e, 0)
 	blues.Set(e, 0)
 	golds.Set(e, 0)
-	for position := range 4 {
-		w.EndTick()
-		for _, row := range ecs.NewQuery4[red, green, blue, gold](w).All() {
-			[]func(){func() { row.MutA() }, func() { row.MutB() }, func() { row.MutC() }, func() { row.MutD() }}[position]()
-		}
+	check := func(position int) {
 		var want [4][]ecs.Entity
 		want[position] = []ecs.Entity{e}
 		assert.Equal(t, want, [4][]ecs.Entity{
 			entitiesOf(reds.Changed()), entitiesOf(greens.Changed()), entitiesOf(blues.Changed()), entitiesOf(golds.Changed()),
 		})
+		w.EndTick()
+	}
+	w.EndTick()
+	for position := range 4 {
+		for _, row := range ecs.NewQuery4[red, green, blue, gold](w).All() {
+			[]func(){func() { row.MutA() }, func() { row.MutB() }, func() { row.MutC() }, func() { row.MutD() }}[position]()
+		}
+		check(position)
+	}
+	for position := range 3 {
+		for _, row := range ecs.NewQuery3[red, green, blue](w).All() {
+			[]func(){func() { row.MutA() }, func() { row.MutB() }, func() { row.MutC() }}[position]()
+		}
+		check(position)
 	}
 }
 

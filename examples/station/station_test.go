@@ -117,6 +117,7 @@ func TestEachFailureIsOneClearLine(t *testing.T) {
 		"unknown flag":      {[]string{"-bost", "3"}, 2, "-bost"},
 		"stray argument":    {[]string{"bots", taken}, 2, "unexpected argument"},
 		"malformed port":    {[]string{"play", "-connect", "127.0.0.1:x"}, 2, "the port must be a number"},
+		"malformed -listen": {[]string{"serve", "-listen", "127.0.0.1:x"}, 2, "the port must be a number"},
 		"no bots":           {[]string{"-bots", "0"}, 2, "-bots is 0"},
 		"too many light":    {[]string{"bots", "-connect", taken, "-bots", "2", "-light", "3"}, 2, "3 light bots"},
 		"impossible loss":   {[]string{"bots", "-connect", taken, "-loss", "101"}, 2, "from 0 to 100 percent"},

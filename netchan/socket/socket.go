@@ -64,6 +64,10 @@ const (
 // every IPv4 and IPv6 interface, and port 0 picks a free one. It asks the
 // system for 16 MiB buffers and accepts less.
 func Listen(address string) (Socket, error) {
+	_, port, err := net.SplitHostPort(address)
+	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil {
+		return nil, fmt.Errorf("listen on %q: %w", address, net.InvalidAddrError("want host:port, and the port must be a number up to 65535"))
+	}
 	local, err := net.ResolveUDPAddr("udp", address)
 	if err != nil {
 		return nil, fmt.Errorf("listen on %q: %w", address, err)
