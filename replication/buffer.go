@@ -31,7 +31,8 @@ func (b *buffer[T]) grow() {
 		b.swap()
 		return
 	}
-	if b.items = append(make([]T, 0, max(2*cap(old), burstItems)), old...); b.spare == nil {
+	b.items = append(make([]T, 0, max(2*cap(old), burstItems)), old...)
+	if b.spare == nil {
 		b.spare = old[:0]
 	}
 }

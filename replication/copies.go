@@ -100,7 +100,7 @@ func (cs *copies) at(index uint32) *replicated {
 	return nil
 }
 
-// all yields the copies that hold an index. The loop must not add or free any.
+// all yields the copies that hold an index, in an order that differs from run to run. The loop must not add or free any.
 func (cs *copies) all() iter.Seq[*replicated] {
 	return func(yield func(*replicated) bool) {
 		for _, id := range cs.byIndex.all() {
@@ -156,5 +156,8 @@ func (cs *copies) setFields(c *replicated, to *fields) {
 	}
 	f := cs.fieldsOf(c)
 	cs.bytes += len(to.data) - len(f.data)
+	if cap(f.data) > 4*len(to.data) {
+		f.clear() // so that room which cs.bytes doesn't count stays in proportion
+	}
 	f.copyFrom(to)
 }

@@ -106,7 +106,7 @@ func (r *Replica) sweepHandles() {
 // arrive gives a copy its entity in the world.
 func (r *Replica) arrive(c *replicated) {
 	local, referenced := r.handles.referenced[c.remote]
-	if referenced && r.copyOf(local) == nil {
+	if referenced && r.handles.reserved[local] == c.remote {
 		// Bound first, so that those who hear of the spawn can ask about it.
 		c.local = local
 		r.handles.bind(c)
@@ -137,16 +137,20 @@ func (r *Replica) depart(c *replicated, deleted bool) {
 }
 
 func (r *Replica) discard(c *replicated) {
-	alive := r.world.Alive(c.local)
-	if alive {
+	h := &r.handles
+	if r.world.Alive(c.local) {
 		announce(r.bus, c.local, Left{c.local, c.is(copyDeleted)})
 	}
-	if _, referenced := r.handles.referenced[c.remote]; referenced && r.world.Alive(c.local) {
+	// A copy that has lost its index is not found by Local, which may have reserved another handle for it.
+	if h.referenced[c.remote] == c.local && r.world.Alive(c.local) {
 		r.world.Suspend(c.local)
-		r.handles.reserved[c.local] = c.remote
+		h.reserved[c.local] = c.remote
 	} else {
-		delete(r.handles.referenced, c.remote)
 		r.world.Delete(c.local)
+		// Only now, since a hook of the deletion may have asked for the handle.
+		if h.referenced[c.remote] == c.local {
+			delete(h.referenced, c.remote)
+		}
 	}
 	r.copies.free(c, r.prototypes[c.proto])
 }

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
@@ -55,6 +56,7 @@ func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
 		prototypes: []*prototype{{}},
 		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}, reserved: map[ecs.Entity]ecs.Entity{}},
 	}
+	r.copies.byIndex.salt = rand.Uint32()
 	r.reader.MapEntity = r.Local
 	r.keeper.attach(r)
 	return r, nil

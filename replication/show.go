@@ -113,6 +113,7 @@ func (r *Replica) disown(parent *replicated) {
 
 func (r *Replica) enter(next *wholeRecord) error {
 	if r.copies.records.len() >= MaxReplicaEntities {
+		r.disown(next.parent)
 		return errTooMany
 	}
 	c := r.copies.add(next.remote, next.proto)
@@ -256,8 +257,15 @@ func (r *Replica) reviveChildren(parent *replicated) {
 	if parent.children == 0 || !r.world.Alive(parent.local) {
 		return
 	}
+	var children []uint32
 	for c := range r.copies.all() {
-		if c.parent == parent.id && !r.world.Alive(c.local) && r.showAll(c) != nil {
+		if c.parent == parent.id {
+			children = append(children, c.remote.Index())
+		}
+	}
+	slices.Sort(children) // so that a run replays from its seed
+	for _, index := range children {
+		if c := r.copies.at(index); !r.world.Alive(c.local) && r.showAll(c) != nil {
 			r.Resync()
 		}
 	}

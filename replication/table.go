@@ -13,6 +13,8 @@ import (
 type table[V any] struct {
 	slots []tableSlot[V]
 	len   int32
+	// salt is for a table whose keys a peer chooses, who could otherwise make them all collide.
+	salt  uint32
 	shift uint8
 	// As a buffer does, it keeps an empty array: the smallest, or while that is in use, one of burstSlots.
 	spare []tableSlot[V]
@@ -29,7 +31,7 @@ const (
 	burstSlots = 256
 )
 
-func (t *table[V]) home(tag uint32) uint32 { return tag * 0x9E3779B1 >> (t.shift & 31) }
+func (t *table[V]) home(tag uint32) uint32 { return (tag ^ t.salt) * 0x9E3779B1 >> (t.shift & 31) }
 
 // expect starts to load the slot where the search for a key begins.
 func (t *table[V]) expect(key uint32) {
@@ -118,7 +120,7 @@ func (t *table[V]) remove(key uint32) {
 	t.len--
 }
 
-// all yields the entries, in an order that only their history decides. The loop must not add or remove.
+// all yields the entries, in an order that only their history and the salt decide. The loop must not add or remove.
 func (t *table[V]) all() iter.Seq2[uint32, *V] {
 	return func(yield func(uint32, *V) bool) {
 		for i := range t.slots {
