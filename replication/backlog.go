@@ -15,6 +15,10 @@ import (
 // minWindow is a little more than a usual rate carries in one tick.
 const minWindow = 512
 
+// leastDrawShare is the part of a window that is drawn on every tick, even if
+// it is full. Otherwise a steady stream of other arrivals would starve the backlog.
+const leastDrawShare = 64
+
 // joinWindow is how many entities may be on their way at once, other than the quiet.
 func (p *Peer) joinWindow() int {
 	const leastWholeBytes = 6
@@ -52,7 +56,8 @@ func (p *Peer) drawBacklog() (drawn []uint32) {
 		p.backlog, p.joining = nil, false
 		return nil
 	}
-	n := min(max(p.joinWindow()-p.unstreamed-len(p.crossings.entering), 0), len(p.backlog))
+	window := p.joinWindow()
+	n := min(max(window-p.unstreamed-len(p.crossings.entering), window/leastDrawShare), len(p.backlog))
 	if p.window.Jumped {
 		n = len(p.backlog) // to be ranked again
 	}

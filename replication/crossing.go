@@ -11,6 +11,9 @@ import (
 // no debt. Each is written straight into the packet and taken as delivered, so
 // that its acknowledgement costs nothing; only a loss opens an account. A parent
 // never enters so, and therefore a quiet parent has truly arrived.
+//
+// An entity is plain to a client that doesn't own it if it has no weight, is not
+// intricate, has never had a child, and was not spawned or reparented in this tick.
 
 // crossings are the plain entities that wait to enter or leave a client's view.
 type crossings struct {

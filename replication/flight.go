@@ -40,7 +40,7 @@ const (
 	sentLeaving                  // likewise
 	sentDelta                    // id: an index; arg: the since that it paid
 
-	sentEntity    // likewise, for a whole
+	sentEntity    // as sentDelta, for a whole
 	sentDeparture // id: an index
 	sentPrototype // id: the prototype's
 	sentPiece     // id: its number; arg: the transfer's serial
@@ -171,6 +171,8 @@ func (p *Peer) lost(r sentRecord, packet sentPacket) {
 		p.pieceLost(r.arg, r.id())
 	case sentLeaving:
 		p.oweLeave(r.id())
+	case sentEntering:
+		p.enteringLost(r.id(), packet)
 	default:
 		if k := p.account(r.id()); k != nil && k.reset <= packet.tick {
 			p.lostOf(k, r, packet)
@@ -178,12 +180,23 @@ func (p *Peer) lost(r sentRecord, packet sentPacket) {
 	}
 }
 
+// enteringLost takes back a whole that was taken as delivered.
+func (p *Peer) enteringLost(i uint32, packet sentPacket) {
+	k := p.account(i)
+	if k == nil || !k.inView() {
+		return
+	}
+	if k.reset <= packet.tick {
+		p.oweWhole(k, false)
+	}
+	// The view waits for it, also if a later whole has made this one moot.
+	if packet.sequence < p.jumpedAt {
+		p.stream(k)
+	}
+}
+
 func (p *Peer) lostOf(k *known, r sentRecord, packet sentPacket) {
 	switch since := ecs.Tick(r.arg); {
-	case r.kind() == sentEntering:
-		if p.oweWhole(k, false); packet.sequence < p.jumpedAt {
-			p.stream(k)
-		}
 	case r.kind() == sentDeparture:
 		if k.stage == sentLeave {
 			k.stage = owedLeave

@@ -63,8 +63,8 @@ func (k *known) set(f knownFlags, on bool) {
 	}
 }
 
-// plain is the flags that a quiet entity can do without.
-const plain = mayHold | sentThis | wasDeleted | bornInView
+// dispensable is the flags that a quiet entity can do without.
+const dispensable = mayHold | sentThis | wasDeleted | bornInView
 
 // addAccount is for an entity that has none, and is not among the quiet.
 func (p *Peer) addAccount(i uint32) *known { return p.known.add(i, known{index: i, since: paidUp}) }
@@ -81,7 +81,7 @@ func (p *Peer) account(i uint32) *known {
 
 // closeAccount makes an entity quiet again, if nothing about it needs remembering. That ends k.
 func (p *Peer) closeAccount(k *known) {
-	if i := k.index; k.stage == settled && k.flags&^plain == 0 && k.since == paidUp && !p.source.motions[i].is(intricate) {
+	if i := k.index; k.stage == settled && k.flags&^dispensable == 0 && k.since == paidUp && !p.source.motions[i].is(intricate) {
 		p.known.remove(i)
 		p.quiet.add(i)
 	}

@@ -136,7 +136,8 @@ const ownerRedundancy = 2
 func (p *Peer) enter(k *known, spawned, jumped bool) {
 	k.set(sentThis, false)
 	k.set(bornInView, spawned)
-	if jumped || p.joining {
+	// What is drawn from the backlog can't be told from what walks in, but it is never newborn.
+	if jumped || p.joining && !spawned {
 		p.stream(k)
 	}
 	p.forgetCustoms(k)

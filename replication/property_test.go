@@ -19,7 +19,7 @@ import (
 	"github.com/tickwire/tickwire/replication"
 )
 
-var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays")
+var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBusyBorders plays a fifth as many")
 
 // TestGuarantees plays a random game on a bad network. It checks guarantees 2
 // (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,

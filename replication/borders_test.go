@@ -1,0 +1,205 @@
+package replication_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
+)
+
+// TestBusyBorders is the property test for what TestGuarantees' small worlds seldom
+// have: rows of chunks that outgrow a packet or a budget, and come and go within a round trip.
+// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the archive.
+func TestBusyBorders(t *testing.T) {
+	for seed := range *seeds / 5 {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			newBorders(t, uint64(seed)).play(seed%2 == 1)
+		})
+	}
+}
+
+const bordersSide = 48
+
+type borders struct {
+	*rig
+	crate   *ecs.Prototype
+	things  []ecs.Entity
+	walkers []*walker
+}
+
+type walker struct {
+	*client
+	avatar ecs.Entity
+	loss   float64 // but for an outage
+	outage int     // ticks left of it
+	// awaited is what has been in view without a break since the join or the last resync. It is nil once the view is complete.
+	awaited map[ecs.Entity]bool
+	resyncs uint64
+}
+
+func newBorders(t *testing.T, seed uint64) *borders {
+	b := &borders{rig: newRig(t, replication.SourceConfig{Workers: 1}), crate: ecs.NewPrototype("crate")}
+	b.rand = rand.New(rand.NewPCG(seed, 1))
+	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
+	for range pick(b.rand, []int{60, 400, 4000}) {
+		b.things = append(b.things, b.spawnCrate())
+	}
+	b.step(1)
+	for range 3 {
+		b.addWalker()
+	}
+	b.step(1)
+	for _, w := range b.walkers {
+		w.await()
+	}
+	return b
+}
+
+func (b *borders) spawnCrate() ecs.Entity {
+	e := b.world.SpawnFrom(b.crate)
+	b.place(e, b.rand.Float64()*bordersSide, b.rand.Float64()*bordersSide)
+	return e
+}
+
+func (b *borders) addWalker() {
+	w := &walker{loss: pick(b.rand, []float64{0, 0.1, 0.4})}
+	w.client, w.avatar = b.player(bordersSide/2, bordersSide/2)
+	w.down = pipe{loss: w.loss, delay: b.rand.IntN(4), jitter: b.rand.IntN(2)}
+	w.up = w.down
+	w.peer.SetRate(pick(b.rand, []float64{0, 3000, 900, 300}), pick(b.rand, []float64{1, 1, 1, 2}))
+	w.onSend = func(packet []byte) {
+		for _, m := range mentions(packet) {
+			if e := ecs.EntityAt(m.index, m.generation); m.whole && !w.peer.View().Sees(e) {
+				b.t.Fatalf("client %d is sent %v, which it may not see", w.id, e)
+			}
+		}
+	}
+	events.Subscribe(events.BusOf(w.world), func(*replication.ViewComplete) {
+		w.dropUnseen()
+		for local := range w.world.Entities() {
+			delete(w.awaited, w.replica.Remote(local))
+		}
+		require.Empty(b.t, w.awaited, "the view of client %d is complete too early", w.id)
+		w.awaited = nil
+	})
+	b.walkers = append(b.walkers, w)
+}
+
+func (w *walker) await() {
+	w.awaited, w.resyncs = map[ecs.Entity]bool{}, w.peer.Stats().Resyncs
+	for e := range w.peer.View().Entities() {
+		w.awaited[e] = true
+	}
+}
+
+func (w *walker) dropUnseen() {
+	maps.DeleteFunc(w.awaited, func(e ecs.Entity, _ bool) bool { return !w.peer.View().Sees(e) })
+}
+
+func (b *borders) stray(e ecs.Entity, stride float64) {
+	nudge := func(v float64) float64 { return min(max(v+(2*b.rand.Float64()-1)*stride, 0), bordersSide) }
+	if at := mut[ecs.Transform](b.world, e); at != nil {
+		at.Pos = ecs.Vec2{X: nudge(at.Pos.X), Y: nudge(at.Pos.Y)}
+	}
+}
+
+func (b *borders) changeThing() {
+	i, roll := b.rand.IntN(len(b.things)), b.rand.IntN(100)
+	switch e := b.things[i]; {
+	case !b.world.Alive(e) || roll < 3:
+		b.world.Delete(e)
+		b.things[i] = b.spawnCrate()
+	case roll < 6:
+		_ = b.world.SetParent(e, pick(b.rand, b.things)) // cycles and the dead are refused
+	case roll < 8:
+		require.NoError(b.t, b.world.SetParent(e, ecs.Entity{}))
+	case roll < 20:
+		mut[testgame.Body](b.world, e).Health++
+	default:
+		b.stray(e, 6)
+	}
+}
+
+func (b *borders) upset(w *walker) {
+	e, view, on := pick(b.rand, b.things), w.peer.View(), b.rand.IntN(3) > 0
+	if !b.world.Alive(e) {
+		return
+	}
+	switch roll := b.rand.IntN(200); {
+	case roll < 40:
+		set(b.world, e, pick(b.rand, []pvs.Visibility{{}, {}, {Layers: 1}, {Private: true}, {Container: true}, {Weight: 3}}))
+	case roll < 70:
+		view.Own(e, on)
+	case roll < 100:
+		view.Override(e, on)
+	case roll < 110:
+		pvs.IndexOf(b.world).Override(e, on)
+	case roll < 130:
+		mut[testgame.Body](b.world, e).Secret += "s"
+	case roll < 150:
+		set(b.world, e, testgame.Blob{Data: make([]byte, pick(b.rand, []int{30, 500, 2000}))})
+	case roll < 190:
+		if blob := mut[testgame.Blob](b.world, e); blob != nil {
+			blob.Data[b.rand.IntN(len(blob.Data))]++
+		}
+	case roll < 195:
+		view.SetLayers(pvs.Layers(b.rand.IntN(2)))
+	case roll < 197:
+		w.replica.Resync()
+	case w.outage == 0:
+		w.outage = pick(b.rand, []int{5, 20, 70})
+		pick(b.rand, []*pipe{&w.down, &w.up}).loss = 1
+	}
+}
+
+func (b *borders) tick() {
+	b.step(1)
+	for _, w := range b.walkers {
+		if w.outage = max(w.outage-1, 0); w.outage == 0 {
+			w.down.loss, w.up.loss = w.loss, w.loss
+		}
+		if w.dropUnseen(); w.peer.Stats().Resyncs != w.resyncs && !w.replica.Complete() {
+			w.await()
+		}
+		w.resyncs = w.peer.Stats().Resyncs
+	}
+}
+
+func (b *borders) play(upsets bool) {
+	strides := append(slices.Repeat([]float64{3}, 39), bordersSide) // the last is a teleport
+	for range 80 {
+		for _, w := range b.walkers {
+			if b.stray(w.avatar, pick(b.rand, strides)); upsets {
+				b.upset(w)
+			}
+		}
+		for range 20 {
+			b.changeThing()
+		}
+		b.tick()
+	}
+
+	// Every view must complete, and the server must forget all that has left it.
+	busy := func(w *walker) bool {
+		stats := w.peer.Stats()
+		return w.outage > 0 || !w.replica.Complete() || stats.Owed > 0 || stats.Known != w.world.Len()
+	}
+	for ticks := 0; slices.ContainsFunc(b.walkers, busy); ticks++ {
+		require.Less(b.t, ticks, 3000, "it never comes to rest")
+		b.tick()
+	}
+	b.converge()
+	// A repair that is still on its way must not undo it.
+	b.step(30)
+	b.converge()
+}
