@@ -171,7 +171,7 @@ func (w *worker) sendWhole(k *known) outcome {
 // encodeGroup fills w.group and w.record, for the open packet or for a new one. It reports whether they fit a packet.
 func (w *worker) encodeGroup(k *known, open bool) bool {
 	s, p := w.source, w.peer
-	needs := func(d delivery) bool { return d.stage != settled && !(open && w.hasArrived(d)) }
+	needs := func(d delivery) bool { return d.stage != settled && (!open || !w.hasArrived(d)) }
 	w.group = w.group[:0]
 	for i, link := k.index, k; ; {
 		d := &s.details[i]
