@@ -203,3 +203,17 @@ func (b *borders) play(upsets bool) {
 	b.step(30)
 	b.converge()
 }
+
+// TestWorkersShareJoinsAndCrossings has enough clients for two workers, for the race detector's sake.
+func TestWorkersShareJoinsAndCrossings(t *testing.T) {
+	b := &borders{rig: newRig(t, replication.SourceConfig{Workers: 2}), crate: ecs.NewPrototype("crate")}
+	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
+	for range 1500 {
+		b.things = append(b.things, b.spawnCrate())
+	}
+	b.step(1)
+	for range 40 {
+		b.addWalker()
+	}
+	b.play(true)
+}
