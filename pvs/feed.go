@@ -19,7 +19,7 @@ func (f feeder) Open(w *feed.Window) (*View, error) {
 		if slot = len(ix.views); slot > MaxViews {
 			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
 		}
-		ix.views = append(ix.views, nil)
+		ix.views, ix.ownerPokes = append(ix.views, nil), append(ix.ownerPokes, 0)
 	}
 	v := &View{
 		index:   ix,
@@ -52,15 +52,21 @@ func (f feeder) Close(v *View) {
 func (f feeder) Update() ([]feed.Touch, []feed.Move) {
 	f.ix.fedAt = f.ix.world.Tick()
 	f.ix.catchUp()
-	views := f.ix.views[1:]
-	for i, v := range views {
-		f.ix.expectViews(views[i+1:])
-		if v != nil {
-			v.update()
-		}
-	}
 	return f.ix.touches, f.ix.moves
 }
+
+func (f feeder) NewLooker() func(*View) bool {
+	var scratch lookScratch
+	return func(v *View) bool {
+		if link := f.ix.ownerPokes[v.slot]; link != 0 {
+			v.poke(link - 1)
+		}
+		v.update(&scratch)
+		return !v.reshape
+	}
+}
+
+func (feeder) Cover(v *View) { v.cover() }
 
 func (f feeder) Audit() (forgotten []ecs.Entity) {
 	ix := f.ix
@@ -75,13 +81,20 @@ func (f feeder) Audit() (forgotten []ecs.Entity) {
 	return forgotten
 }
 
-func (f feeder) Done() { f.ix.forgetTouches() }
+func (f feeder) Done() {
+	f.ix.forgetTouches()
+	clear(f.ix.ownerPokes)
+}
 
 func (f feeder) Entity(i uint32) ecs.Entity { return f.ix.nodes[i].entity }
 
 func (f feeder) Announce(i uint32) (b feed.Bucket, public bool) {
 	n := &f.ix.nodes[i]
-	if n.owner != 0 {
+	switch {
+	case n.owner == 0:
+	case f.ix.ownerPokes[n.owner] == 0:
+		f.ix.ownerPokes[n.owner] = i + 1
+	default:
 		f.ix.views[n.owner].poke(i)
 	}
 	if n.is(granted) {

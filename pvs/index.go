@@ -34,7 +34,10 @@ type Index struct {
 	everyone   *View   // holds the overrides for all views, and is no view itself
 	grants     map[uint32]*grants
 	staleViews []*View
-	scratch    viewScratch
+	spans      []span // scratch space
+	// ownerPokes holds, by slot, a link to the first entity that its owner is to be poked
+	// about. That is most often the only one, and the view itself is far away in memory.
+	ownerPokes []uint32
 
 	fedAt       ecs.Tick // of the feed's last Update; zero if the index only serves queries
 	hits        []hit
@@ -123,7 +126,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
 	*feed.Of[*View](w) = feeder{ix}
-	ix.views = []*View{ix.everyone}
+	ix.views, ix.ownerPokes = []*View{ix.everyone}, []uint32{0}
 	for e := range w.Entities() {
 		ix.spawned(e)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/feed"
-	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // A sight is the chunks of one frame that a viewer covers. It covers the frame's own entity too.
@@ -23,30 +22,14 @@ type span struct {
 	mask  uint16
 }
 
-// viewScratch is reused by one view after another.
-type viewScratch struct {
+// lookScratch is reused by one view after another.
+type lookScratch struct {
 	sights []sight
-	spans  []span
 	within []ecs.Entity
 }
 
-// expectViews starts to load what the next few updates will read, a step further for the nearer.
-func (ix *Index) expectViews(next []*View) {
-	if len(next) < 3 || next[0] == nil || next[1] == nil || next[2] == nil {
-		return
-	}
-	prefetch.All(next[2])
-	prefetch.Start(next[1].viewers)
-	prefetch.All(next[1].window)
-	for i := range next[0].viewers {
-		w := &next[0].viewers[i]
-		prefetch.Start(w.sights)
-		prefetch.Hint(&ix.nodes[w.entity.Index()])
-	}
-}
-
 // update moves the view to where its viewers now are, and records what that changed.
-func (v *View) update() {
+func (v *View) update(scratch *lookScratch) {
 	ix, win := v.index, v.window
 	fresh := len(v.spans) == 0
 	win.Gained, win.Lost, win.Reformed, win.Jumped = win.Gained[:0], win.Lost[:0], false, fresh
@@ -55,7 +38,7 @@ func (v *View) update() {
 	if v.rights.none && !rights.none || rights.all && !v.rights.all {
 		win.Jumped = true
 	}
-	ix.scratch.within = ix.scratch.within[:0]
+	scratch.within = scratch.within[:0]
 
 	for i := len(v.viewers) - 1; i >= 0; i-- {
 		w := &v.viewers[i]
@@ -66,18 +49,14 @@ func (v *View) update() {
 		}
 		rights.layers |= n.layers
 		if n.is(guarded) {
-			ix.scratch.within = ix.appendGuards(ix.scratch.within, w.entity)
+			scratch.within = ix.appendGuards(scratch.within, w.entity)
 		}
-		v.look(w, n)
+		v.look(w, n, scratch)
 	}
 
-	if fresh || rights != v.rights || !slices.Equal(v.within, ix.scratch.within) {
-		v.rights, v.within = rights, append(v.within[:0], ix.scratch.within...)
-		win.Reformed, win.Everything = true, rights.all
-	}
-	if v.reshape || win.Reformed {
-		v.reshape = false
-		v.cover()
+	if fresh || rights != v.rights || !slices.Equal(v.within, scratch.within) {
+		v.rights, v.within = rights, append(v.within[:0], scratch.within...)
+		win.Reformed, win.Everything, v.reshape = true, rights.all, true
 	}
 }
 
@@ -92,9 +71,9 @@ func (ix *Index) appendGuards(dst []ecs.Entity, e ecs.Entity) []ecs.Entity {
 }
 
 // look works out one viewer's sights. The first is always that of its space.
-func (v *View) look(w *viewer, n *node) {
+func (v *View) look(w *viewer, n *node, scratch *lookScratch) {
 	ix := v.index
-	sights := ix.scratch.sights[:0]
+	sights := scratch.sights[:0]
 	if home := ix.frameOf(n); home != nil {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
@@ -122,7 +101,7 @@ func (v *View) look(w *viewer, n *node) {
 	if !slices.EqualFunc(sights, w.sights, same) {
 		v.reshape = true
 	}
-	w.sights, ix.scratch.sights = append(w.sights[:0], sights...), sights
+	w.sights, scratch.sights = append(w.sights[:0], sights...), sights
 }
 
 // withOwnPlace makes sure that a viewer sees itself and its ancestors, even if it is far from its root.
@@ -185,7 +164,8 @@ func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
 // cover turns the sights into buckets.
 func (v *View) cover() {
 	ix, win := v.index, v.window
-	spans := append(ix.scratch.spans[:0], span{stripOf(feed.Everywhere), 1})
+	v.reshape = false
+	spans := append(ix.spans[:0], span{stripOf(feed.Everywhere), 1})
 	for _, w := range v.viewers {
 		for _, s := range w.sights {
 			spans = ix.appendSpans(spans, s)
@@ -203,7 +183,7 @@ func (v *View) cover() {
 		win.Gained = appendRuns(win.Gained, spans, v.spans)
 		win.Lost = appendRuns(win.Lost, v.spans, spans)
 	}
-	v.spans, ix.scratch.spans = append(v.spans[:0], spans...), spans
+	v.spans, ix.spans = append(v.spans[:0], spans...), spans
 }
 
 func (ix *Index) appendSpans(spans []span, s sight) []span {

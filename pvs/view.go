@@ -12,17 +12,20 @@ import (
 // A View is what one session may see. Changes to its viewers, layers,
 // [View.SeeAll] and [View.Suspend] take effect at the end of the tick. Any entity that it names may be deleted.
 type View struct {
-	// What every tick reads comes first, so that it takes two cache lines.
+	// What every tick reads comes first, so that it can be fetched in one go.
 	index   *Index
 	window  *feed.Window
 	slot    uint16
 	closed  bool
-	reshape bool       // a viewer has gone, or the view is new
+	reshape bool       // its buckets must be worked out again
 	asked   viewRights // what the game has set
 	rights  viewRights // what is in force, with the viewers' own layers
 	viewers []viewer
 	within  []ecs.Entity // the guarded places that a viewer is in
 	spans   []span       // the buckets covered, in order
+	// Room for the usual one viewer, on one grid.
+	firstViewer [1]viewer
+	firstSights [2]sight
 
 	overrides []ecs.Entity
 	ancestors []ecs.Entity // of the overrides
@@ -60,7 +63,11 @@ func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 			return nil
 		}
 	}
-	v.viewers = append(v.viewers, viewer{entity: e, reach: reach})
+	added := viewer{entity: e, reach: reach}
+	if len(v.viewers) == 0 && !v.closed {
+		v.viewers, added.sights = v.firstViewer[:0], v.firstSights[:0]
+	}
+	v.viewers = append(v.viewers, added)
 	return nil
 }
 

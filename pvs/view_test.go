@@ -19,13 +19,14 @@ type scene struct {
 	t     *testing.T
 	index *pvs.Index
 	feed  feed.Feed[*pvs.View]
+	views map[*pvs.View]bool
 }
 
 func newScene(t *testing.T, cfg pvs.Config) scene {
 	w := ecs.NewWorld()
 	index, err := pvs.NewIndex(w, cfg)
 	require.NoError(t, err)
-	return scene{w, t, index, *feed.Of[*pvs.View](w)}
+	return scene{w, t, index, *feed.Of[*pvs.View](w), map[*pvs.View]bool{}}
 }
 
 func (s scene) at(parent ecs.Entity, x, y float64) ecs.Entity {
@@ -39,9 +40,20 @@ func (s scene) move(e ecs.Entity, x, y float64) {
 	ecs.StoreOf[ecs.Transform](s.World).Set(e, ecs.Transform{Pos: ecs.Vec2{X: x, Y: y}})
 }
 
-func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
+func (s scene) open() *pvs.View {
 	v, err := s.feed.Open(&feed.Window{})
 	require.NoError(s.t, err)
+	s.views[v] = true
+	return v
+}
+
+func (s scene) close(v *pvs.View) {
+	s.feed.Close(v)
+	delete(s.views, v)
+}
+
+func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
+	v := s.open()
 	require.NoError(s.t, v.AddViewer(e, reach))
 	return v
 }
@@ -49,6 +61,12 @@ func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
 // tick returns how many entities it refiled.
 func (s scene) tick() int {
 	touches, _ := s.feed.Update()
+	look := s.feed.NewLooker()
+	for v := range s.views {
+		if !look(v) {
+			s.feed.Cover(v)
+		}
+	}
 	s.feed.Done()
 	s.EndTick()
 	return len(touches)
@@ -107,14 +125,13 @@ func TestWhyGivesEachReason(t *testing.T) {
 	} {
 		assert.Equal(t, want.String(), v.Why(e).String())
 	}
-	s.feed.Close(v)
+	s.close(v)
 	assert.Equal(t, pvs.Suspended, v.Why(pinned))
 }
 
 func TestDisabledLiftsRangeButNotRules(t *testing.T) {
 	s := newScene(t, pvs.Config{Disabled: true})
-	v, err := s.feed.Open(&feed.Window{})
-	require.NoError(t, err)
+	v := s.open()
 	far, secret := s.at(none, 1e6, 0), s.at(none, 0, 0)
 	ecs.StoreOf[pvs.Visibility](s.World).Set(secret, pvs.Visibility{Private: true})
 	s.tick()
@@ -123,15 +140,16 @@ func TestDisabledLiftsRangeButNotRules(t *testing.T) {
 	v.Own(secret, true)
 	assert.True(t, v.Sees(secret))
 	assert.Same(t, v, s.index.Owner(secret))
-	s.feed.Close(v)
+	s.close(v)
 	assert.Nil(t, s.index.Owner(secret))
 }
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	_, err := pvs.NewIndex(ecs.NewWorld(), pvs.Config{ChunkSize: math.NaN()})
-	assert.ErrorContains(t, err, "ChunkSize is NaN")
+	assert.ErrorContains(t, err, "ChunkSize NaN")
 	_, err = pvs.NewIndex(ecs.NewWorld(), pvs.Config{Hysteresis: 9})
-	assert.ErrorContains(t, err, "Hysteresis is 9")
+	assert.ErrorContains(t, err, "Hysteresis 9")
+	assert.ErrorIs(t, err, pvs.ErrInvalid)
 
 	s := newScene(t, pvs.Config{})
 	_, err = pvs.NewIndex(s.World, pvs.Config{})
@@ -139,5 +157,5 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	e := s.at(none, 0, 0)
 	v := s.viewFrom(e, 1)
 	assert.ErrorContains(t, v.AddViewer(e, 1e9), "want 0 to 2048")
-	assert.ErrorContains(t, v.AddViewer(none, 1), "not alive")
+	assert.ErrorIs(t, v.AddViewer(none, 1), ecs.ErrNotAlive)
 }

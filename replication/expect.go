@@ -10,6 +10,9 @@ import (
 // An update reads a few dozen scattered cache lines, and does little
 // with each. These start the loads early, so that the waits overlap. None changes anything.
 
+// hotViewBytes is the part of a view that every tick reads.
+const hotViewBytes = 224
+
 // expectPeers loads the next peers, a step further for the nearer, since each step needs the pointers of the last.
 func expectPeers(next []*Peer) {
 	if len(next) > 1 {
@@ -17,13 +20,13 @@ func expectPeers(next []*Peer) {
 	}
 	if len(next) > 0 {
 		p := next[0]
-		prefetch.Hint(p.view)
+		prefetch.Head(p.view, hotViewBytes)
 		prefetch.Start(p.debts.items)
 		p.flight.packets.expect()
 		p.flight.records.expect()
-		if pokes := p.window.Pokes; len(pokes) > 0 {
-			prefetch.Hint(&p.source.motions[pokes[0]])
-			p.known.expect(pokes[0])
+		if p.known.len > 0 {
+			prefetch.Hint(&p.source.motions[p.owned])
+			p.known.expect(p.owned)
 		}
 	}
 }

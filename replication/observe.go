@@ -175,7 +175,9 @@ func (p *Peer) restart(k *known, to stage) {
 
 func (p *Peer) oweWhole(k *known, owns bool) {
 	p.restart(k, owedWhole)
-	k.set(ownersCopy, owns)
+	if k.set(ownersCopy, owns); owns {
+		p.owned = k.index
+	}
 	p.queue(k)
 }
 

@@ -45,6 +45,7 @@ type Peer struct {
 	pace         pace
 	stats        PeerStats
 	unstreamed   int    // entities with the streaming flag
+	owned        uint32 // the last entity that it came to own, as a guess at what will be needed
 	jumpedAt     uint32 // the first packet after the last jump of the view
 	joining      bool   // the backlog, or what was drawn from it, has yet to be sent
 	viewersYield bool
@@ -58,6 +59,7 @@ type Peer struct {
 	customs      map[uint32]*detail
 	staleCustoms []uint32
 	nextResync   ecs.Tick
+	number       uint64 // in the order of joining
 }
 
 // PeerStats counts a peer's traffic since it joined, and its state now.
@@ -83,7 +85,8 @@ func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	if cfg.Send == nil {
 		return nil, fmt.Errorf("%w: PeerConfig.Send is nil", ErrInvalid)
 	}
-	p := &Peer{source: s, cfg: cfg, customs: map[uint32]*detail{}}
+	s.joins++
+	p := &Peer{source: s, cfg: cfg, number: s.joins, customs: map[uint32]*detail{}}
 	p.window.Runs, p.window.Pokes = p.runs[:0], p.pokes[:0]
 	p.forget()
 	var err error

@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -55,8 +56,10 @@ type Source struct {
 	problems  []error
 	unlisted  int // problems past maxProblems
 
-	peers []*Peer
-	pool  pool
+	peers     []*Peer
+	joins     uint64
+	uncovered []*Peer // scratch space
+	pool      pool
 
 	tallies []*Tally
 
@@ -149,14 +152,14 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 func (s *Source) EndTick() error {
 	s.world.Flush()
 	s.commit()
+	// A view that needs other buckets waits for a second round, since getting them changes the index.
+	s.pool.run(s.peers, (*worker).lookAndFollow)
+	s.pool.run(s.coverViews(), (*worker).follow)
 	if s.anyCustom {
-		s.pool.run(s.peers, (*worker).observe)
 		for _, p := range s.peers {
 			p.captureCustoms()
 		}
 		s.pool.run(s.peers, (*worker).update)
-	} else {
-		s.pool.run(s.peers, (*worker).observeAndUpdate)
 	}
 	s.feed.Done()
 	s.world.EndTick()
@@ -171,4 +174,20 @@ func (s *Source) EndTick() error {
 	err := errors.Join(s.problems...)
 	s.problems, s.unlisted = slices.Delete(s.problems, 0, len(s.problems)), 0
 	return err
+}
+
+// coverViews finishes the views that the workers set aside, and returns their peers.
+func (s *Source) coverViews() []*Peer {
+	clear(s.uncovered)
+	s.uncovered = s.uncovered[:0]
+	for _, w := range s.pool.workers {
+		s.uncovered = append(s.uncovered, w.uncovered...)
+		w.uncovered = slices.Delete(w.uncovered, 0, len(w.uncovered))
+	}
+	// In order, so that buckets are numbered alike whichever worker had which peer.
+	slices.SortFunc(s.uncovered, func(a, b *Peer) int { return cmp.Compare(a.number, b.number) })
+	for _, p := range s.uncovered {
+		s.feed.Cover(p.view)
+	}
+	return s.uncovered
 }

@@ -6,12 +6,16 @@ import (
 	"sort"
 
 	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/pvs"
 )
 
 // A worker builds one peer's update at a time. It writes only to itself and to that peer.
 type worker struct {
 	source *Source
 	number int
+	look   func(*pvs.View) bool
+	// uncovered are the peers whose views need other buckets in this tick.
+	uncovered []*Peer
 
 	peer   *Peer
 	budget int // bytes left, after the open packet as it stands
@@ -35,6 +39,8 @@ type worker struct {
 	group          []member
 	groupPlacement uint32 // of the last whole in record
 	waiting        []debt
+
+	_ [64]byte // keeps two workers off one cache line
 }
 
 // Up to a quarter of the budget is set aside for debts. If the shared records don't
@@ -45,9 +51,19 @@ const (
 	typicalDebtBytes = 24
 )
 
-func (w *worker) observeAndUpdate(p *Peer) {
-	w.observe(p)
-	w.update(p)
+func (w *worker) lookAndFollow(p *Peer) {
+	if w.look(p.view) {
+		w.follow(p)
+	} else {
+		w.uncovered = append(w.uncovered, p)
+	}
+}
+
+// follow is for a peer whose view is up to date. The update waits if game code must first make states for single clients.
+func (w *worker) follow(p *Peer) {
+	if w.observe(p); !w.source.anyCustom {
+		w.update(p)
+	}
 }
 
 func (w *worker) update(p *Peer) {

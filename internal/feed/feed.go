@@ -10,9 +10,9 @@ import (
 
 // A Feed reads an index whose views are of type V.
 //
-// Each tick calls Update, then Announce for each entity whose state changed, then
-// the methods that take a view, and Done just before the tick ends. Those that take a view only
-// read, and may run on many goroutines. Slices are valid until Done.
+// Each tick calls Update, then Announce for each entity whose state changed, then a
+// looker for each view, and Done just before the tick ends. Lookers, Priority and the Append
+// methods write nothing that views share, so they may run on many goroutines. Slices are valid until Done.
 //
 // Whether a view sees an entity can have changed only if the entity is touched
 // and the view covers, or has just lost, its old or its new bucket; or the
@@ -26,11 +26,16 @@ type Feed[V any] interface {
 	// Audit returns the entities whose visibility was changed without Dirty, and
 	// takes those changes in. Call it before Update.
 	Audit() (forgotten []ecs.Entity)
-	// Update brings the index and every view up to date, and returns what happened in the tick.
+	// Update brings the index up to date, and returns what happened in the tick.
 	Update() ([]Touch, []Move)
 	// Announce returns entity i's bucket, and whether every view that covers the
 	// bucket sees the entity. It pokes the entity's owner and those who override it.
 	Announce(i uint32) (b Bucket, public bool)
+	// NewLooker returns a function, for one goroutine at a time, that moves a view to where its viewers
+	// now are. If that reports false the view needs other buckets, and is not up to date until Cover.
+	NewLooker() func(v V) bool
+	// Cover must not run at the same time as any other method.
+	Cover(v V)
 	// Done forgets the touches.
 	Done()
 
@@ -85,7 +90,7 @@ type Move struct {
 	Bucket Bucket
 }
 
-// A Window is what a view covers, and what the last Update did to it. It belongs
+// A Window is what a view covers, and what this tick did to it. It belongs
 // to the reader, who can so keep it beside all else that it needs of a client.
 type Window struct {
 	// Runs are the buckets that the view covers, in order, unless it covers Everything.
