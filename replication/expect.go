@@ -41,9 +41,12 @@ func (q *fifo[T]) expect() {
 
 func (p *Peer) expectSuspects(suspects []uint32) {
 	for _, i := range suspects {
-		prefetch.Hint(&p.source.motions[i])
-		p.quiet.expect(i)
-		p.known.expect(i)
+		// Most often the only suspect is the client's own entity, and the quiet set need not be touched at all.
+		if i != p.owned {
+			prefetch.Hint(&p.source.motions[i])
+			p.quiet.expect(i)
+			p.known.expect(i)
+		}
 	}
 }
 
