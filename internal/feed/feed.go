@@ -68,7 +68,8 @@ const (
 	Everywhere Bucket = 0
 
 	// StripLen is how many buckets are numbered together. No [Run] crosses a multiple of it.
-	StripLen   = 1 << StripShift
+	StripLen = 1 << StripShift
+	// StripShift is its logarithm.
 	StripShift = 4
 )
 
