@@ -1,12 +1,14 @@
 package release
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/modfile"
 )
 
 // mayImport lists, for each part of the tree, the other parts that it may import. A part is a
@@ -127,6 +129,18 @@ func TestRootPackageLinksOnlyTheCoresLibraries(t *testing.T) {
 			for _, heavy := range []string{"database", "net/http"} {
 				assert.False(t, within(pkg.path, heavy), "on %s, the root package links %s", system, pkg.path)
 			}
+		}
+	}
+}
+
+// Whatever go.mod requires is in the module graph of every game, even if only a test imports it.
+func TestRootModuleRequiresNoTestOnlyPrograms(t *testing.T) {
+	file, err := modfile.Parse("go.mod", []byte(readFile(t, filepath.Join(checkout(t), "go.mod"))), nil)
+	require.NoError(t, err)
+	require.NotEmpty(t, file.Require)
+	for _, required := range file.Require {
+		for _, testOnly := range []string{"github.com/chromedp", "github.com/nats-io/nats-server"} {
+			assert.False(t, within(required.Mod.Path, testOnly), "tests that need %s go in internal/integration", required.Mod.Path)
 		}
 	}
 }
