@@ -5,8 +5,11 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 // errNoMarshalling is a mistake in the calling code: the generator checks for the methods.
@@ -34,14 +37,23 @@ type (
 
 // WriteCustom writes *p, the named field, with its own methods: the first pair that it has of
 // EncodeMsgpack and DecodeMsgpack, MarshalMsgpack and UnmarshalMsgpack, MarshalBinary and
-// UnmarshalBinary, and MarshalText and UnmarshalText.
+// UnmarshalBinary, and MarshalText and UnmarshalText. It sorts the maps in MessagePack, except
+// where the type would then read back another value.
 func WriteCustom[T any](w *Writer, p *T, field string) {
-	if err := w.custom(p); err != nil {
+	if err := w.custom(p, true); err != nil {
 		w.fail(fmt.Errorf("%s: marshalling %T: %w", field, *p, err))
 	}
 }
 
-func (w *Writer) custom(p any) error {
+func (w *Writer) custom(p any, sortMaps bool) error {
+	// finish makes what the type wrote fit to send.
+	finish := func(b []byte) ([]byte, error) {
+		b, err := rawpack.Safe(b)
+		if err != nil || !sortMaps {
+			return b, err
+		}
+		return rawpack.Sorted(b, reflect.ValueOf(p), decodeMsgpack), nil
+	}
 	switch v := p.(type) {
 	case msgpackCoder:
 		var buf bytes.Buffer
@@ -51,15 +63,20 @@ func (w *Writer) custom(p any) error {
 			return err
 		}
 		// The method may write any number of values, so they travel as one byte string.
-		w.Bytes(buf.Bytes())
-		return checkAll(buf.Bytes())
+		b, err := finish(buf.Bytes())
+		w.Bytes(b)
+		return err
 	case msgpackMarshaler:
 		b, err := v.MarshalMsgpack()
 		if err != nil {
 			return err
 		}
+		if err := rawpack.OneValue(b); err != nil {
+			return err
+		}
+		b, err = finish(b)
 		w.Buf = append(w.Buf, b...)
-		return Check(b)
+		return err
 	case binaryMarshaler:
 		b, err := v.MarshalBinary()
 		w.Bytes(b)
@@ -93,15 +110,15 @@ func (r *Reader) custom(p any) (err error) {
 	var unmarshal func([]byte) error
 	switch v := p.(type) {
 	case msgpackCoder:
-		body = r.blob()
-		err = checkAll(body)
-		unmarshal = func(b []byte) error { return v.DecodeMsgpack(msgpack.NewDecoder(bytes.NewReader(b))) }
+		body, err = rawpack.Safe(r.blob())
+		unmarshal = func(b []byte) error { return decodeMsgpack(b, reflect.ValueOf(p)) }
 	case msgpackMarshaler:
 		n, sizeErr := Size(r.data[r.pos:])
 		if sizeErr != nil {
 			r.fail(sizeErr)
 		}
-		body, unmarshal = r.take(uint64(n)), v.UnmarshalMsgpack
+		body, err = rawpack.Safe(r.take(uint64(n)))
+		unmarshal = v.UnmarshalMsgpack
 	case binaryMarshaler:
 		body, unmarshal = r.blob(), v.UnmarshalBinary
 	case textMarshaler:
@@ -116,23 +133,19 @@ func (r *Reader) custom(p any) (err error) {
 	return unmarshal(bytes.Clone(body))
 }
 
-// checkAll checks a run of values.
-func checkAll(data []byte) error {
-	for len(data) > 0 {
-		n, err := Size(data)
-		if err != nil {
-			return err
-		}
-		data = data[n:]
+// decodeMsgpack fills a type that has one of the two pairs of MessagePack methods.
+func decodeMsgpack(data []byte, target reflect.Value) error {
+	if v, ok := target.Interface().(msgpackCoder); ok {
+		return v.DecodeMsgpack(msgpack.NewDecoder(bytes.NewReader(data)))
 	}
-	return nil
+	return target.Interface().(msgpackMarshaler).UnmarshalMsgpack(data)
 }
 
 // CopyCustom copies *src deeply, by marshalling and unmarshalling it. A value that fails to is
 // assigned instead, so that the [Writer] that encodes the copy reports the error.
 func CopyCustom[T any](dst, src *T) {
 	var w Writer
-	if w.custom(src) == nil {
+	if w.custom(src, false) == nil {
 		var r Reader
 		r.Reset(w.Buf)
 		if ReadCustom(&r, dst, ""); r.err == nil {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 const (
@@ -25,25 +27,25 @@ func Format(data []byte) string {
 
 // appendValue formats data, which is exactly one well-formed value.
 func appendValue(out, data []byte) []byte {
-	h, _ := parseHeader(data)
-	body := data[h.size:]
-	switch h.family {
-	case familyScalar:
+	h, _ := rawpack.ParseHeader(data)
+	body := data[h.Size:]
+	switch h.Family {
+	case rawpack.Scalar:
 		return appendScalar(out, data)
-	case familyArray:
+	case rawpack.Array:
 		return append(appendElements(append(out, '['), body, false), ']')
-	case familyMap:
+	case rawpack.Map:
 		return append(appendElements(append(out, '{'), body, true), '}')
-	case familyString:
+	case rawpack.String:
 		shown, more := clip(body, formatString)
 		return fmt.Appendf(out, "%q%s", shown, more)
-	case familyExtension:
+	case rawpack.Extension:
 		var r Reader
 		r.Reset(data)
 		if t := r.Time(); r.Err() == nil {
 			return t.AppendFormat(out, time.RFC3339Nano)
 		}
-		out = fmt.Appendf(out, "ext%d:", int8(data[h.size-1]))
+		out = fmt.Appendf(out, "ext%d:", int8(data[h.Size-1]))
 	}
 	shown, more := clip(body, formatBinary)
 	return fmt.Appendf(out, "0x%x%s", shown, more)

@@ -3,6 +3,8 @@ package wire
 import (
 	"errors"
 	"fmt"
+
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 const (
@@ -11,7 +13,7 @@ const (
 
 	// MaxNesting is how deep arrays and maps may nest in the bytes given to [Size] and [Check].
 	// One level of a recursive type may take several.
-	MaxNesting = 2048
+	MaxNesting = rawpack.MaxNesting
 
 	// MaxSteps is the largest count of steps that a quantised float is rounded to. Beyond it a
 	// count would not survive the trip through a float64, so the value is sent exactly.
@@ -20,13 +22,13 @@ const (
 
 var (
 	// ErrTruncated means that the input ends before the value does.
-	ErrTruncated = errors.New("input ends too early")
+	ErrTruncated = rawpack.ErrTruncated
 	// ErrMalformed means that the input is not a value of the expected type.
-	ErrMalformed = errors.New("malformed input")
+	ErrMalformed = rawpack.ErrMalformed
 	// ErrTooLong means that a string or collection is longer than its field's max.
 	ErrTooLong = errors.New("longer than its max")
 	// ErrTooDeep means that a value is past MaxDepth or MaxNesting, or contains itself.
-	ErrTooDeep = errors.New("nested too deeply")
+	ErrTooDeep = rawpack.ErrTooDeep
 )
 
 func tooLong(field string, length, limit int) error {

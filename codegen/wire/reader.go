@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 // Reader takes values from a byte slice. Call Reset first. After an error every read returns a
@@ -112,9 +113,9 @@ func (r *Reader) Leave() { r.depth-- }
 // Limit fails the Reader with [ErrTooLong] if the next value, which is the named field, declares
 // a length past the limit. It consumes nothing.
 func (r *Reader) Limit(limit int, field string) {
-	h, err := parseHeader(r.data[r.pos:])
-	if err == nil && h.length > uint64(limit) {
-		r.fail(tooLong(field, int(min(h.length, math.MaxInt32)), limit))
+	h, err := rawpack.ParseHeader(r.data[r.pos:])
+	if err == nil && h.Length > uint64(limit) {
+		r.fail(tooLong(field, int(min(h.Length, math.MaxInt32)), limit))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 // Writer appends values to Buf. Its zero value is ready to use.
@@ -202,14 +203,16 @@ func (w *Writer) Entity(e ecs.Entity) {
 	w.Uint(uint64(e.Generation()))
 }
 
-// Time writes an instant, without its zone or monotonic reading.
+// Time writes an instant, without its zone or monotonic reading. It takes the shortest form that
+// passes [Check], which is that of 96 bits if a shorter one would start like a map.
 func (w *Writer) Time(t time.Time) {
 	seconds, nanos := uint64(t.Unix()), uint32(t.Nanosecond())
+	whole := seconds>>32 == 0 && nanos == 0
 	switch {
-	case seconds>>32 == 0 && nanos == 0:
+	case whole && !rawpack.StartsMap(byte(seconds>>24)):
 		w.Buf = append(w.Buf, tagFixExt4)
 		w.put32(extTimestamp, uint32(seconds))
-	case seconds>>34 == 0:
+	case !whole && seconds>>34 == 0 && !rawpack.StartsMap(byte(nanos>>22)):
 		w.Buf = append(w.Buf, tagFixExt8)
 		w.put64(extTimestamp, uint64(nanos)<<34|seconds)
 	default:

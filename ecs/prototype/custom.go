@@ -9,6 +9,8 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 // unmarshal hands the text of a scalar, or the bytes of a !!binary one, to a
@@ -36,16 +38,24 @@ func scalarBytes(n *yaml.Node) ([]byte, error) {
 }
 
 // throughMsgpack fills a struct that only its own MessagePack decoder can reach
-// into. The bytes need no check, since the encoder here made all of them.
+// into.
 func (f *filler) throughMsgpack(n *yaml.Node, v reflect.Value) error {
 	var data bytes.Buffer
 	if err := f.transcode(n, msgpack.NewEncoder(&data)); err != nil {
 		return err
 	}
-	v.SetZero()
-	if err := msgpack.Unmarshal(data.Bytes(), v.Addr().Interface()); err != nil {
+	// The encoder made these bytes, but the file chose those of each timestamp.
+	safe, err := rawpack.Safe(data.Bytes())
+	if err != nil {
 		return f.errorf(n.Line, "cannot read a %s: %w", v.Type(), err)
 	}
+	target, err := rawpack.Decode(safe, v.Type(), func(data []byte, target reflect.Value) error {
+		return msgpack.Unmarshal(data, target.Interface())
+	})
+	if err != nil {
+		return f.errorf(n.Line, "cannot read a %s: %w", v.Type(), err)
+	}
+	v.Set(target.Elem())
 	return nil
 }
 

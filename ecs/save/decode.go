@@ -16,7 +16,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// cursor walks bytes that have passed wire.Check, so every length that it
+// cursor walks bytes that have passed unseal, so every length that it
 // meets is backed by data.
 type cursor struct {
 	data []byte
@@ -215,15 +215,6 @@ func (d *decoder) reference(v reflect.Value) error {
 	}
 	v.Set(reflect.ValueOf(d.entities[place-1]).Convert(v.Type()))
 	return nil
-}
-
-func (d *decoder) custom(v reflect.Value) error {
-	saved, err := d.take()
-	if err != nil {
-		return err
-	}
-	v.SetZero()
-	return unmarshal(v, func() error { return msgpack.Unmarshal(saved, v.Addr().Interface()) })
 }
 
 func (d *decoder) blob(v reflect.Value, f form) error {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
 )
@@ -107,18 +106,6 @@ func (e *encoder) marshalled(data []byte, err error) error {
 		data = []byte{} // nil would read back as a nil pointer
 	}
 	return e.out.EncodeBytes(data)
-}
-
-func (e *encoder) custom(v reflect.Value) error {
-	data, err := msgpack.Marshal(v.Addr().Interface())
-	if err != nil {
-		return err
-	}
-	if err := wire.Check(data); err != nil {
-		return fmt.Errorf("%s must marshal as one MessagePack value: %w", v.Type(), err)
-	}
-	e.buf.Write(data)
-	return nil
 }
 
 func (e *encoder) structure(v reflect.Value, s *shape, depth int) error {

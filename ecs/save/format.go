@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
 // A save is one MessagePack value, so any MessagePack tool can show it:
@@ -80,8 +80,8 @@ func seal(data []byte) []byte {
 	return binary.BigEndian.AppendUint32(append(data, checksumMarker), sum)
 }
 
-// unseal checks the frame and returns the list of entities, which is then safe
-// to hand to the MessagePack decoder.
+// unseal checks the frame and returns the list of entities, in which every
+// length is then backed by data. Extensions are checked where they are decoded.
 func unseal(data []byte) ([]byte, error) {
 	switch {
 	case len(data) > MaxBytes:
@@ -99,7 +99,7 @@ func unseal(data []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%w %d: this build reads version %d", ErrVersion, version, formatVersion)
 	}
 	body := data[len(magic)+1 : end]
-	if err := wire.Check(body); err != nil {
+	if err := rawpack.OneValue(body); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return body, nil
