@@ -17,7 +17,7 @@ type TypeOptions struct {
 // ComponentType is a registered component type of one world, for loaders and
 // inspectors that learn of types at run time. Game code uses a Store.
 type ComponentType struct {
-	store anyStore
+	store *storage
 	name  string
 	saved bool
 }
@@ -27,13 +27,13 @@ type catalogue struct {
 	byName map[string]*ComponentType
 }
 
-func (c *catalogue) add(s anyStore, name string, saved bool) {
+func (c *catalogue) add(s *storage, name string, saved bool) {
 	if c.byName == nil {
 		c.byName = map[string]*ComponentType{}
 	}
 	t := &ComponentType{store: s, name: name, saved: saved}
-	c.byID = extend(c.byID, uint32(s.ID()))
-	c.byID[s.ID()], c.byName[name] = t, t
+	c.byID = extend(c.byID, uint32(s.id))
+	c.byID[s.id], c.byName[name] = t, t
 }
 
 func (c *catalogue) find(id ComponentID) *ComponentType {
@@ -50,7 +50,12 @@ func (c *catalogue) find(id ComponentID) *ComponentType {
 // the calls asks for that. A second name for a type, or a second type for a
 // name, fails with ErrDuplicate.
 func Register[T any](w *World, name string, o TypeOptions) error {
-	goType := reflect.TypeFor[T]()
+	return w.register((*T)(nil), name, o)
+}
+
+// register is Register, given a nil *T.
+func (w *World) register(nilPointer any, name string, o TypeOptions) error {
+	goType := reflect.TypeOf(nilPointer).Elem()
 	if name == "" {
 		return fmt.Errorf("%w: component type %v needs a name", ErrInvalid, goType)
 	}
@@ -61,7 +66,7 @@ func Register[T any](w *World, name string, o TypeOptions) error {
 		t.saved = t.saved || o.Save
 		return nil
 	}
-	s := StoreOf[T](w)
+	s := w.storageOf(goType)
 	if t := w.catalogue.find(s.id); t != nil {
 		return fmt.Errorf("%w: component type %v is named both %q and %q", ErrDuplicate, goType, t.name, name)
 	}
@@ -102,42 +107,53 @@ func (t *ComponentType) Name() string { return t.name }
 func (t *ComponentType) Saved() bool { return t.saved }
 
 // ID is the same as the ID of the type's Store.
-func (t *ComponentType) ID() ComponentID { return t.store.ID() }
+func (t *ComponentType) ID() ComponentID { return t.store.id }
 
 // Type is the component's Go type.
-func (t *ComponentType) Type() reflect.Type { return t.store.valueType() }
+func (t *ComponentType) Type() reflect.Type { return t.store.goType }
 
 // Get returns e's component itself, addressable and valid until the tick ends,
 // or the zero Value if e has none. It does not dirty the component.
-func (t *ComponentType) Get(e Entity) reflect.Value { return t.store.getValue(e) }
+func (t *ComponentType) Get(e Entity) reflect.Value {
+	value := t.store.get(e)
+	if value == nil {
+		return reflect.Value{}
+	}
+	return reflected(t.Type(), value)
+}
 
 // Set is Store.Set, and reports whether e took the value. It panics unless v
 // is of the component's type.
-func (t *ComponentType) Set(e Entity, v reflect.Value) bool { return t.store.setValue(e, v) }
+func (t *ComponentType) Set(e Entity, v reflect.Value) bool {
+	v = t.checked(v)
+	value, announce := t.store.put(e)
+	if value != nil {
+		reflected(t.Type(), value).Set(v)
+	}
+	if announce {
+		t.store.announce(e)
+	}
+	return value != nil
+}
 
 // Remove is Store.Remove.
-func (t *ComponentType) Remove(e Entity) bool { return t.store.Remove(e) }
+func (t *ComponentType) Remove(e Entity) bool { return t.store.remove(e) }
 
 // Provide is the function Provide for a value of this type, and panics for any
 // other. The prototype can still be used in any world.
-func (t *ComponentType) Provide(p *Prototype, v reflect.Value) { t.store.provide(p, v) }
+func (t *ComponentType) Provide(p *Prototype, v reflect.Value) { p.provide(t.Type(), t.checked(v)) }
 
-func (s *Store[T]) valueType() reflect.Type { return reflect.TypeFor[T]() }
-
-func (s *Store[T]) getValue(e Entity) reflect.Value {
-	return reflect.ValueOf(s.Get(e)).Elem()
-}
-
-func (s *Store[T]) setValue(e Entity, v reflect.Value) bool {
-	return s.Set(e, valueAs[T](v)) != nil
-}
-
-func (s *Store[T]) provide(p *Prototype, v reflect.Value) { Provide(p, valueAs[T](v)) }
-
-func valueAs[T any](v reflect.Value) T {
-	value, ok := reflect.TypeAssert[T](v)
-	if !ok {
-		panic(fmt.Sprintf("ecs: a value of type %v was given for a component of type %v", v.Type(), reflect.TypeFor[T]()))
+// checked returns v as a type assertion to the component's type would, and
+// panics where that would fail.
+func (t *ComponentType) checked(v reflect.Value) reflect.Value {
+	if !v.CanInterface() {
+		panic(fmt.Sprintf("ecs: the value given for a component of type %v comes from an unexported field", t.Type()))
 	}
-	return value
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	if want := t.Type(); v.Type() != want && (want.Kind() != reflect.Interface || !v.Type().Implements(want)) {
+		panic(fmt.Sprintf("ecs: a value of type %v was given for a component of type %v", v.Type(), want))
+	}
+	return v
 }

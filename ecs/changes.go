@@ -1,46 +1,46 @@
 package ecs
 
-import (
-	"iter"
-	"math"
-)
+import "math"
 
 // drainedStamp marks a cell that changed in this tick and has been passed by a
 // cursor since. It differs from the tick, so dirtying the cell lists it again,
 // and it is later than any tick, so ChangedSince still matches.
 const drainedStamp Tick = math.MaxUint32
 
-func (s *Store[T]) dirty(c *cell[T]) {
-	if c.stamp != s.tick {
-		c.stamp = s.tick
-		s.changed = append(s.changed, c)
+// list adds a cell to this tick's changes.
+func (s *storage) list(c *cell) {
+	c.stamp = s.world.tick
+	s.changed = append(s.changed, c)
+	s.markBusy()
+}
+
+// dirty lists a cell, unless it is listed already.
+func (s *storage) dirty(c *cell) {
+	if c.stamp != s.world.tick {
+		s.list(c)
 	}
 }
 
-// mut dirties a cell and returns its value, or returns nil for a nil cell.
-func (s *Store[T]) mut(c *cell[T]) *T {
-	if c != nil {
-		s.dirty(c)
+// dirtyValue dirties the cell of a value, if there is one.
+func (s *storage) dirtyValue(value address) {
+	if value != nil {
+		s.dirty(cellOf(value))
 	}
-	return c.get()
 }
 
-func (s *Store[T]) changedSince(e Entity, since Tick) bool {
+// mut is Store.Mut.
+func (s *storage) mut(e Entity) address {
 	c := s.find(e)
-	return c != nil && min(c.stamp, s.tick) >= since
+	if c == nil {
+		return nil
+	}
+	s.dirty(c)
+	return c.value()
 }
 
-// Changed yields the components that were added or dirtied in this tick before
-// the loop began and are still there, in the order of their changes. One comes
-// up more than once only if it was dirtied again after a Drain.
-func (s *Store[T]) Changed() iter.Seq2[Entity, *T] {
-	return func(yield func(Entity, *T) bool) {
-		for _, c := range s.changed {
-			if !c.entity.IsZero() && !yield(c.entity, &c.value) {
-				return
-			}
-		}
-	}
+func (s *storage) changedSince(e Entity, since Tick) bool {
+	c := s.find(e)
+	return c != nil && min(c.stamp, s.world.tick) >= since
 }
 
 // Cursor is a place in one store's list of changes. The zero value is ready to use.
@@ -49,36 +49,30 @@ type Cursor struct {
 	next int
 }
 
-// Drain yields the components that were added or dirtied since the cursor's
-// last use in this tick, or since the tick began, and moves the cursor past
-// them. One that is dirtied again afterwards is yielded by the next Drain.
-// It lets an index follow a store in mid-tick.
-//
-// Unlike Changed, Drain counts as a write to the store.
-func (s *Store[T]) Drain(cursor *Cursor) iter.Seq2[Entity, *T] {
-	return func(yield func(Entity, *T) bool) {
-		if cursor.tick != s.tick {
-			*cursor = Cursor{tick: s.tick}
+// drainNext moves a cursor past the next change whose component is still
+// there, and returns that. The value is nil once the cursor has reached end.
+func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {
+	if cursor.tick != s.world.tick {
+		*cursor = Cursor{tick: s.world.tick}
+	}
+	for cursor.next < end {
+		c := s.changed[cursor.next]
+		cursor.next++
+		if cursor.next > s.drained {
+			s.drained = cursor.next
+			c.stamp = drainedStamp
 		}
-		for end := len(s.changed); cursor.next < end; {
-			c := s.changed[cursor.next]
-			cursor.next++
-			if cursor.next > s.drained {
-				s.drained = cursor.next
-				c.stamp = drainedStamp
-			}
-			if !c.entity.IsZero() && !yield(c.entity, &c.value) {
-				return
-			}
+		if !c.entity.IsZero() {
+			return c.entity, c.value()
 		}
 	}
+	return Entity{}, nil
 }
 
-// forgetChanges moves the store on to the world's new tick.
-func (s *Store[T]) forgetChanges() {
+// forgetChanges empties the list of changes, before the world's tick moves on.
+func (s *storage) forgetChanges() {
 	for _, c := range s.changed[:s.drained] {
-		c.stamp = s.tick
+		c.stamp = s.world.tick
 	}
 	s.changed, s.drained = s.changed[:0], 0
-	s.tick = s.world.tick
 }

@@ -19,11 +19,13 @@ func isFlat(t reflect.Type) bool {
 	return true
 }
 
-// clone returns a deep copy of v, by the rules that SpawnFrom states.
-func clone[T any](v T) T {
-	c := cloner{home: reflect.TypeFor[T]().PkgPath()}
-	c.detach(reflect.ValueOf(&v).Elem())
-	return v
+// clone returns a pointer to a t that is a deep copy of v, by the rules that SpawnFrom states.
+func clone(t reflect.Type, v reflect.Value) reflect.Value {
+	p := reflect.New(t)
+	p.Elem().Set(v)
+	c := cloner{home: t.PkgPath()}
+	c.detach(p.Elem())
+	return p
 }
 
 type cloner struct {
@@ -65,7 +67,7 @@ func (c *cloner) detach(v reflect.Value) {
 		for i := range v.NumField() {
 			if f := v.Type().Field(i); c.follows(f) {
 				// Going by address lifts reflect's ban on setting unexported fields.
-				c.detach(reflect.NewAt(f.Type, v.Field(i).Addr().UnsafePointer()).Elem())
+				c.detach(reflected(f.Type, v.Field(i).Addr().UnsafePointer()))
 			}
 		}
 	case reflect.Array:

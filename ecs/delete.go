@@ -81,7 +81,9 @@ func (w *World) destroy(e Entity) bool {
 // see or change it half way.
 func (w *World) strip(e Entity, r *record) {
 	for r.head != 0 {
-		w.stores[w.parts.pop(&r.head)].vacate(e)
+		s := w.stores[w.parts.pop(&r.head)]
+		s.vacate(e)
+		s.markBusy()
 	}
 }
 

@@ -7,9 +7,10 @@ import (
 
 // Filter narrows or widens a query. A query applies all of its filters.
 type Filter struct {
-	kind  filterKind
-	store func(*World) anyStore
-	since *Tick
+	_         [0]func() // filters cannot be compared
+	kind      filterKind
+	component any // a nil *T
+	since     *Tick
 }
 
 type filterKind uint8
@@ -23,20 +24,16 @@ const (
 	filterIncludePaused
 )
 
-func filterOn[T any](kind filterKind, since *Tick) Filter {
-	return Filter{kind: kind, since: since, store: func(w *World) anyStore { return StoreOf[T](w) }}
-}
-
 // With keeps the entities that also have a T.
-func With[T any]() Filter { return filterOn[T](filterWith, nil) }
+func With[T any]() Filter { return Filter{kind: filterWith, component: (*T)(nil)} }
 
 // Without keeps the entities that have no T.
-func Without[T any]() Filter { return filterOn[T](filterWithout, nil) }
+func Without[T any]() Filter { return Filter{kind: filterWithout, component: (*T)(nil)} }
 
 // Optional also keeps the entities that lack T, which must be one of the
 // query's own components; their rows give nil for it. A query needs at least
 // one component or filter that is required.
-func Optional[T any]() Filter { return filterOn[T](filterOptional, nil) }
+func Optional[T any]() Filter { return Filter{kind: filterOptional, component: (*T)(nil)} }
 
 // ChangedSince keeps the entities whose T was added or dirtied in tick *since
 // or later. The query reads the variable as it runs, so one query serves every
@@ -45,47 +42,60 @@ func ChangedSince[T any](since *Tick) Filter {
 	if since == nil {
 		panic("ecs: ChangedSince was given a nil pointer")
 	}
-	return filterOn[T](filterChanged, since)
+	return Filter{kind: filterChanged, component: (*T)(nil), since: since}
 }
 
 // IncludePaused also keeps paused entities, which a query otherwise skips. A
 // query that requires the Paused component does this by itself.
 func IncludePaused() Filter { return Filter{kind: filterIncludePaused} }
 
+// maxColumns is the most components that a row has.
+const maxColumns = 4
+
 // query is the part of a query that does not depend on its types.
 type query struct {
 	world         *World
-	required      []anyStore // any of these can lead the loop
+	row           [maxColumns]*storage
+	columns       int        // how much of row is in use
+	required      []*storage // any of these can lead the loop
 	tests         []filterTest
-	optional      [4]bool // by position in the row
+	optional      [maxColumns]bool // by position in the row
 	includePaused bool
 	// objections points to a number that is zero while accepts can refuse
 	// nothing, so that a plain query pays one comparison for filters and pausing.
 	objections *int
+	hole       struct {
+		cell
+		_ byte
+	}
 }
 
 type filterTest struct {
 	kind  filterKind
-	store anyStore
+	store *storage
 	since *Tick
 }
 
-func newQuery(w *World, filters []Filter, row ...anyStore) query {
-	q := query{world: w}
+// newQuery returns a query whose row has a T for each nil *T in components.
+func newQuery(w *World, filters []Filter, components ...any) *query {
+	q := &query{world: w, columns: len(components)}
+	row := q.row[:q.columns]
+	for position, component := range components {
+		row[position] = w.storageFor(component)
+	}
 	for _, f := range filters {
 		switch f.kind {
 		case filterIncludePaused:
 			q.includePaused = true
 		case filterOptional:
-			s := f.store(w)
+			s := w.storageFor(f.component)
 			position := slices.Index(row, s)
 			if position < 0 {
-				panic(fmt.Sprintf("ecs: Optional[%v] names none of the query's components", s.valueType()))
+				panic(fmt.Sprintf("ecs: Optional[%v] names none of the query's components", s.goType))
 			}
 			q.optional[position] = true
-			s.open() // pageNear needs a page
 		case filterWith, filterWithout, filterChanged:
-			q.tests = append(q.tests, filterTest{f.kind, f.store(w), f.since})
+			q.tests = append(q.tests, filterTest{f.kind, w.storageFor(f.component), f.since})
 		}
 	}
 	for position, s := range row {
@@ -101,7 +111,7 @@ func newQuery(w *World, filters []Filter, row ...anyStore) query {
 	if len(q.required) == 0 {
 		panic("ecs: a query needs a component that is not Optional")
 	}
-	if slices.Contains(q.required, anyStore(w.pauses)) {
+	if slices.Contains(q.required, w.pauses) {
 		q.includePaused = true
 	}
 	q.objections = &w.paused
@@ -111,16 +121,8 @@ func newQuery(w *World, filters []Filter, row ...anyStore) query {
 	return q
 }
 
-// accepts reports whether e matches, given which of the row's components it has.
-func (q *query) accepts(e Entity, has ...bool) bool {
-	for position, present := range has {
-		if !present && !q.optional[position] {
-			return false
-		}
-	}
-	if e.IsZero() {
-		return false
-	}
+// accepts reports whether a live entity passes the filters and is not skipped as paused.
+func (q *query) accepts(e Entity) bool {
 	if q.world.paused > 0 && !q.includePaused && q.world.IsPaused(e) {
 		return false
 	}
@@ -129,7 +131,7 @@ func (q *query) accepts(e Entity, has ...bool) bool {
 			if !test.store.changedSince(e, *test.since) {
 				return false
 			}
-		} else if test.store.Has(e) != (test.kind == filterWith) {
+		} else if (test.store.find(e) != nil) != (test.kind == filterWith) {
 			return false
 		}
 	}

@@ -20,16 +20,16 @@ func liveBytes() int64 {
 // worldBytes measures a world whose entities each have five of the registered
 // types, drawn at random, which is the worst case for an index.
 //
-// A thousand Go types would be slow to compile, so this does what Register
-// does with one Go type under many keys.
+// It does what Register does, with one Go type standing in for them all.
 func worldBytes(entities, types int) int64 {
 	before := liveBytes()
 	w := NewWorld()
 	stores := make([]*Store[Vec2], types)
 	for i := range stores {
-		stores[i] = newStore[Vec2](w)
-		w.storeOf[reflect.ArrayOf(i, reflect.TypeFor[bool]())] = stores[i]
-		w.catalogue.add(stores[i], fmt.Sprint("Type", i), false)
+		stores[i] = StoreOf[Vec2](w)
+		delete(w.storeOf, reflect.TypeFor[Vec2]())
+		w.storeOf[reflect.ArrayOf(i, reflect.TypeFor[bool]())] = &stores[i].core
+		w.catalogue.add(&stores[i].core, fmt.Sprint("Type", i), false)
 	}
 	random := rand.New(rand.NewPCG(1, 0))
 	for range entities {

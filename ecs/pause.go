@@ -12,7 +12,7 @@ func (w *World) IsPaused(e Entity) bool { return w.is(e, isPaused) }
 // or lost the component or changed its parent.
 func (w *World) refreshPause(index uint32) {
 	e := w.entityAt(index)
-	paused := w.pauses.Has(e) || w.IsPaused(w.Parent(e))
+	paused := w.pauses.find(e) != nil || w.IsPaused(w.Parent(e))
 	if paused == w.IsPaused(e) {
 		return
 	}

@@ -12,30 +12,24 @@ import (
 // and any number of worlds and goroutines may share it.
 type Prototype struct {
 	name     string
-	defaults []anyDefault // in the order in which they were first provided
+	defaults []*componentDefault // in the order in which they were first provided
 	used     atomic.Bool
 }
 
-// anyDefault is a componentDefault of a type that the caller does not know.
-type anyDefault interface {
-	addTo(w *World, e Entity)
-	reflected() reflect.Value
+// componentDefault is one of a prototype's components.
+type componentDefault struct {
+	goType  reflect.Type
+	pointer reflect.Value // to the value
+	flat    bool          // assignment copies all of it
 }
 
-type componentDefault[T any] struct {
-	value T
-	flat  bool // assignment copies all of it
-}
-
-func (d *componentDefault[T]) addTo(w *World, e Entity) {
-	if d.flat {
-		StoreOf[T](w).Set(e, d.value)
-	} else {
-		StoreOf[T](w).Set(e, clone(d.value))
+func (d *componentDefault) addTo(w *World, e Entity) {
+	pointer := d.pointer
+	if !d.flat {
+		pointer = clone(d.goType, pointer.Elem())
 	}
+	w.storageOf(d.goType).set(e, pointer.UnsafePointer())
 }
-
-func (d *componentDefault[T]) reflected() reflect.Value { return reflect.ValueOf(&d.value).Elem() }
 
 // NewPrototype returns a prototype with no components.
 func NewPrototype(name string) *Prototype { return &Prototype{name: name} }
@@ -48,7 +42,7 @@ func (p *Prototype) Name() string { return p.name }
 func (p *Prototype) Values() iter.Seq[reflect.Value] {
 	return func(yield func(reflect.Value) bool) {
 		for _, d := range p.defaults {
-			if !yield(d.reflected()) {
+			if !yield(d.pointer.Elem()) {
 				return
 			}
 		}
@@ -57,26 +51,45 @@ func (p *Prototype) Values() iter.Seq[reflect.Value] {
 
 // Provide gives p a deep copy of a component, in place of any of the same
 // type. It panics if a world has already used p.
-func Provide[T any](p *Prototype, v T) {
+func Provide[T any](p *Prototype, v T) { p.provideFrom(&v) }
+
+// provideFrom is Provide, given a *T.
+func (p *Prototype) provideFrom(pointer any) {
+	v := reflect.ValueOf(pointer).Elem()
+	p.provide(v.Type(), v)
+}
+
+// provide is Provide for a value that can be assigned to a t.
+func (p *Prototype) provide(t reflect.Type, v reflect.Value) {
 	if p.used.Load() {
 		panic(fmt.Sprintf("ecs: prototype %q cannot change, because a world has used it", p.name))
 	}
-	if existing := Provided[T](p); existing != nil {
-		*existing = clone(v)
+	if existing := p.find(t); existing != nil {
+		existing.pointer.Elem().Set(clone(t, v).Elem())
 		return
 	}
-	p.defaults = append(p.defaults, &componentDefault[T]{value: clone(v), flat: isFlat(reflect.TypeFor[T]())})
+	p.defaults = append(p.defaults, &componentDefault{goType: t, pointer: clone(t, v), flat: isFlat(t)})
 }
 
 // Provided returns p's component of type T, which must not be changed. It
 // returns nil if p has none or is nil.
-func Provided[T any](p *Prototype) *T {
+func Provided[T any](p *Prototype) *T { return (*T)(p.provided((*T)(nil))) }
+
+// provided is Provided, given a nil *T.
+func (p *Prototype) provided(nilPointer any) address {
 	if p == nil {
 		return nil
 	}
+	if d := p.find(reflect.TypeOf(nilPointer).Elem()); d != nil {
+		return d.pointer.UnsafePointer()
+	}
+	return nil
+}
+
+func (p *Prototype) find(t reflect.Type) *componentDefault {
 	for _, d := range p.defaults {
-		if typed, ok := d.(*componentDefault[T]); ok {
-			return &typed.value
+		if d.goType == t {
+			return d
 		}
 	}
 	return nil

@@ -4,24 +4,17 @@ import "iter"
 
 // The four loops below are one loop, written out for each number of components
 // so that the compiler can inline it, with its body, into the caller.
-//
-// It walks the smallest required store and has three ways to fill a row, each
-// slower than the last. Stores that are filled and emptied together have an
-// entity in the same slot. Failing that, the direct index has it. A hole, a
-// miss, a rare component and a filter are left to match, the only call.
 
 // Query1 finds the entities that have one component and pass some filters.
 // Make it once and keep it: creating a query allocates, and running it does not.
 type Query1[A any] struct {
-	query
-	a *Store[A]
+	_    [0]*Row1[A]
+	core query
 }
 
 // NewQuery1 returns a query for the entities that have A.
 func NewQuery1[A any](w *World, filters ...Filter) *Query1[A] {
-	q := &Query1[A]{a: StoreOf[A](w)}
-	q.query = newQuery(w, filters, q.a)
-	return q
+	return (*Query1[A])(address(newQuery(w, filters, (*A)(nil))))
 }
 
 // All yields each matching entity with its row. The loop may change the world
@@ -31,19 +24,17 @@ func NewQuery1[A any](w *World, filters ...Filter) *Query1[A] {
 func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 	return func(yield func(Entity, Row1[A]) bool) {
 		var at walk
-		for q.start(&at); at.nextPage(); {
-			pageA := q.a.pageNear(at.first)
+		for q.core.start(&at); q.core.nextPage(&at); {
 			for i := range min(pageSize, at.cells) {
-				a := &pageA[i]
-				e := a.entity
-				if e.IsZero() || *q.objections != 0 {
-					e = at.entities.at(i)
-					var ok bool
-					if a, ok = q.match(e); !ok {
+				a := at.pages[0].at(i)
+				e, valueA := a.entity, a.value()
+				if e.IsZero() || *q.core.objections != 0 {
+					if e = q.core.match(&at, i, nil); e.IsZero() {
 						continue
 					}
+					valueA = at.values[0]
 				}
-				if !yield(e, Row1[A]{q, a}) {
+				if !yield(e, Row1[A]{&q.core, (*A)(valueA)}) {
 					return
 				}
 			}
@@ -51,50 +42,38 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 	}
 }
 
-func (q *Query1[A]) match(e Entity) (a *cell[A], ok bool) {
-	a = q.a.find(e)
-	return a, q.accepts(e, a != nil)
-}
-
 // Query2 is Query1 for two components.
 type Query2[A, B any] struct {
-	query
-	a *Store[A]
-	b *Store[B]
+	_    [0]*Row2[A, B]
+	core query
 }
 
 // NewQuery2 returns a query for the entities that have A and B.
 func NewQuery2[A, B any](w *World, filters ...Filter) *Query2[A, B] {
-	q := &Query2[A, B]{a: StoreOf[A](w), b: StoreOf[B](w)}
-	q.query = newQuery(w, filters, q.a, q.b)
-	return q
+	return (*Query2[A, B])(address(newQuery(w, filters, (*A)(nil), (*B)(nil))))
 }
 
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 	return func(yield func(Entity, Row2[A, B]) bool) {
 		var at walk
-		for q.start(&at); at.nextPage(); {
-			pageA, pageB := q.a.pageNear(at.first), q.b.pageNear(at.first)
+		var batches [2]batch
+		for q.core.start(&at); q.core.nextPage(&at); {
 			for i := range min(pageSize, at.cells) {
-				a, b := &pageA[i], &pageB[i]
-				e := a.entity
-				if b.entity != e || e.IsZero() || *q.objections != 0 {
-					e = at.entities.at(i)
-					if a.entity != e {
-						a = q.a.findDirect(e)
-					}
-					if b.entity != e {
-						b = q.b.findDirect(e)
-					}
-					if a == nil || b == nil || e.IsZero() || *q.objections != 0 {
-						var ok bool
-						if a, b, ok = q.match(e); !ok {
-							continue
-						}
-					}
+				var a, b *cell
+				if at.gathered {
+					a, b = batches[0][i], batches[1][i]
+				} else {
+					a, b = at.pages[0].at(i), at.pages[1].at(i)
 				}
-				if !yield(e, Row2[A, B]{q, a, b}) {
+				e, valueA, valueB := a.entity, a.value(), b.value()
+				if b.entity != e || e.IsZero() || *q.core.objections != 0 {
+					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+						continue
+					}
+					valueA, valueB = at.values[0], at.values[1]
+				}
+				if !yield(e, Row2[A, B]{&q.core, (*A)(valueA), (*B)(valueB)}) {
 					return
 				}
 			}
@@ -102,54 +81,38 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 	}
 }
 
-func (q *Query2[A, B]) match(e Entity) (a *cell[A], b *cell[B], ok bool) {
-	a, b = q.a.find(e), q.b.find(e)
-	return a, b, q.accepts(e, a != nil, b != nil)
-}
-
 // Query3 is Query1 for three components.
 type Query3[A, B, C any] struct {
-	query
-	a *Store[A]
-	b *Store[B]
-	c *Store[C]
+	_    [0]*Row3[A, B, C]
+	core query
 }
 
 // NewQuery3 returns a query for the entities that have A, B and C.
 func NewQuery3[A, B, C any](w *World, filters ...Filter) *Query3[A, B, C] {
-	q := &Query3[A, B, C]{a: StoreOf[A](w), b: StoreOf[B](w), c: StoreOf[C](w)}
-	q.query = newQuery(w, filters, q.a, q.b, q.c)
-	return q
+	return (*Query3[A, B, C])(address(newQuery(w, filters, (*A)(nil), (*B)(nil), (*C)(nil))))
 }
 
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 	return func(yield func(Entity, Row3[A, B, C]) bool) {
 		var at walk
-		for q.start(&at); at.nextPage(); {
-			pageA, pageB, pageC := q.a.pageNear(at.first), q.b.pageNear(at.first), q.c.pageNear(at.first)
+		var batches [3]batch
+		for q.core.start(&at); q.core.nextPage(&at); {
 			for i := range min(pageSize, at.cells) {
-				a, b, c := &pageA[i], &pageB[i], &pageC[i]
-				e := a.entity
-				if b.entity != e || c.entity != e || e.IsZero() || *q.objections != 0 {
-					e = at.entities.at(i)
-					if a.entity != e {
-						a = q.a.findDirect(e)
-					}
-					if b.entity != e {
-						b = q.b.findDirect(e)
-					}
-					if c.entity != e {
-						c = q.c.findDirect(e)
-					}
-					if a == nil || b == nil || c == nil || e.IsZero() || *q.objections != 0 {
-						var ok bool
-						if a, b, c, ok = q.match(e); !ok {
-							continue
-						}
-					}
+				var a, b, c *cell
+				if at.gathered {
+					a, b, c = batches[0][i], batches[1][i], batches[2][i]
+				} else {
+					a, b, c = at.pages[0].at(i), at.pages[1].at(i), at.pages[2].at(i)
 				}
-				if !yield(e, Row3[A, B, C]{q, a, b, c}) {
+				e, valueA, valueB, valueC := a.entity, a.value(), b.value(), c.value()
+				if b.entity != e || c.entity != e || e.IsZero() || *q.core.objections != 0 {
+					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+						continue
+					}
+					valueA, valueB, valueC = at.values[0], at.values[1], at.values[2]
+				}
+				if !yield(e, Row3[A, B, C]{&q.core, (*A)(valueA), (*B)(valueB), (*C)(valueC)}) {
 					return
 				}
 			}
@@ -157,66 +120,41 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 	}
 }
 
-func (q *Query3[A, B, C]) match(e Entity) (a *cell[A], b *cell[B], c *cell[C], ok bool) {
-	a, b, c = q.a.find(e), q.b.find(e), q.c.find(e)
-	return a, b, c, q.accepts(e, a != nil, b != nil, c != nil)
-}
-
 // Query4 is Query1 for four components.
 type Query4[A, B, C, D any] struct {
-	query
-	a *Store[A]
-	b *Store[B]
-	c *Store[C]
-	d *Store[D]
+	_    [0]*Row4[A, B, C, D]
+	core query
 }
 
 // NewQuery4 returns a query for the entities that have A, B, C and D.
 func NewQuery4[A, B, C, D any](w *World, filters ...Filter) *Query4[A, B, C, D] {
-	q := &Query4[A, B, C, D]{a: StoreOf[A](w), b: StoreOf[B](w), c: StoreOf[C](w), d: StoreOf[D](w)}
-	q.query = newQuery(w, filters, q.a, q.b, q.c, q.d)
-	return q
+	return (*Query4[A, B, C, D])(address(newQuery(w, filters, (*A)(nil), (*B)(nil), (*C)(nil), (*D)(nil))))
 }
 
 // All yields each matching entity with its row, by the rules of Query1.All.
 func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 	return func(yield func(Entity, Row4[A, B, C, D]) bool) {
 		var at walk
-		for q.start(&at); at.nextPage(); {
-			pageA, pageB, pageC, pageD := q.a.pageNear(at.first), q.b.pageNear(at.first), q.c.pageNear(at.first), q.d.pageNear(at.first)
+		var batches [4]batch
+		for q.core.start(&at); q.core.nextPage(&at); {
 			for i := range min(pageSize, at.cells) {
-				a, b, c, d := &pageA[i], &pageB[i], &pageC[i], &pageD[i]
-				e := a.entity
-				if b.entity != e || c.entity != e || d.entity != e || e.IsZero() || *q.objections != 0 {
-					e = at.entities.at(i)
-					if a.entity != e {
-						a = q.a.findDirect(e)
-					}
-					if b.entity != e {
-						b = q.b.findDirect(e)
-					}
-					if c.entity != e {
-						c = q.c.findDirect(e)
-					}
-					if d.entity != e {
-						d = q.d.findDirect(e)
-					}
-					if a == nil || b == nil || c == nil || d == nil || e.IsZero() || *q.objections != 0 {
-						var ok bool
-						if a, b, c, d, ok = q.match(e); !ok {
-							continue
-						}
-					}
+				var a, b, c, d *cell
+				if at.gathered {
+					a, b, c, d = batches[0][i], batches[1][i], batches[2][i], batches[3][i]
+				} else {
+					a, b, c, d = at.pages[0].at(i), at.pages[1].at(i), at.pages[2].at(i), at.pages[3].at(i)
 				}
-				if !yield(e, Row4[A, B, C, D]{q, a, b, c, d}) {
+				e, valueA, valueB, valueC, valueD := a.entity, a.value(), b.value(), c.value(), d.value()
+				if b.entity != e || c.entity != e || d.entity != e || e.IsZero() || *q.core.objections != 0 {
+					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+						continue
+					}
+					valueA, valueB, valueC, valueD = at.values[0], at.values[1], at.values[2], at.values[3]
+				}
+				if !yield(e, Row4[A, B, C, D]{&q.core, (*A)(valueA), (*B)(valueB), (*C)(valueC), (*D)(valueD)}) {
 					return
 				}
 			}
 		}
 	}
-}
-
-func (q *Query4[A, B, C, D]) match(e Entity) (a *cell[A], b *cell[B], c *cell[C], d *cell[D], ok bool) {
-	a, b, c, d = q.a.find(e), q.b.find(e), q.c.find(e), q.d.find(e)
-	return a, b, c, d, q.accepts(e, a != nil, b != nil, c != nil, d != nil)
 }

@@ -1,9 +1,6 @@
 package ecs
 
-import (
-	"iter"
-	"reflect"
-)
+import "iter"
 
 // ComponentID numbers the component types of one world from 0, in order of
 // first use.
@@ -13,164 +10,93 @@ type ComponentID uint32
 // the world. A pointer that it returns is valid until the tick ends, whatever
 // is added, removed or deleted meanwhile.
 type Store[T any] struct {
-	table[T]
-	tick    Tick       // the world's, copied so that Mut need not visit the world
-	changed []*cell[T] // dirtied in this tick; some may be holes by now
-	drained int        // how much of changed some cursor has passed
-	world   *World
-	id      ComponentID
-}
-
-// anyStore is a Store of a type that the caller does not know.
-type anyStore interface {
-	ID() ComponentID
-	Has(e Entity) bool
-	Remove(e Entity) bool
-
-	drop(e Entity) bool
-	vacate(e Entity) bool
-	endTick()
-	changedSince(e Entity, since Tick) bool
-	open()
-	slots() uint32
-	roster(first uint32) roster
-
-	valueType() reflect.Type
-	getValue(e Entity) reflect.Value
-	setValue(e Entity, v reflect.Value) bool
-	provide(p *Prototype, v reflect.Value)
+	// Each method here is compiled twice for every component type of a game,
+	// used or not. Whatever does not need T belongs in storage.
+	_    [0]*T // forbids converting a store to one of another type
+	core storage
 }
 
 // StoreOf returns the world's store for T, and creates it on first use. Any
 // type can be a component, and there is no limit on the number of types.
-func StoreOf[T any](w *World) *Store[T] {
-	if s, ok := w.storeOf[reflect.TypeFor[T]()]; ok {
-		return s.(*Store[T])
-	}
-	s := newStore[T](w)
-	w.storeOf[reflect.TypeFor[T]()] = s
-	return s
-}
-
-func newStore[T any](w *World) *Store[T] {
-	s := &Store[T]{world: w, id: ComponentID(len(w.stores))}
-	w.stores = append(w.stores, s)
-	return s
-}
+func StoreOf[T any](w *World) *Store[T] { return (*Store[T])(address(w.storageFor((*T)(nil)))) }
 
 // ID is the number by which hooks know this component type.
-func (s *Store[T]) ID() ComponentID { return s.id }
+func (s *Store[T]) ID() ComponentID { return s.core.id }
 
 // Len is the number of entities that have the component.
-func (s *Store[T]) Len() int { return s.count() }
+func (s *Store[T]) Len() int { return s.core.count() }
 
 // Has reports whether e has the component.
-func (s *Store[T]) Has(e Entity) bool { return s.find(e) != nil }
+func (s *Store[T]) Has(e Entity) bool { return s.core.find(e) != nil }
 
 // Get returns e's component, or nil if it has none. After writing through the
 // pointer, call Dirty.
-func (s *Store[T]) Get(e Entity) *T { return s.find(e).get() }
+func (s *Store[T]) Get(e Entity) *T { return (*T)(s.core.get(e)) }
 
 // Mut is Get and Dirty in one.
-func (s *Store[T]) Mut(e Entity) *T { return s.mut(s.find(e)) }
+func (s *Store[T]) Mut(e Entity) *T { return (*T)(s.core.mut(e)) }
 
 // Dirty notes that e's component, if it has one, changed in this tick.
-func (s *Store[T]) Dirty(e Entity) { s.Mut(e) }
+func (s *Store[T]) Dirty(e Entity) { s.core.mut(e) }
 
 // Set adds the component to e or replaces its value, and dirties it. It
 // returns nil if e is not alive, or if the component is new and e's deletion
 // has already reached its components.
 func (s *Store[T]) Set(e Entity, v T) *T {
-	if c := s.find(e); c != nil {
-		c.value = v
-		return s.mut(c)
+	value, announce := s.core.put(e)
+	if value != nil {
+		*(*T)(value) = v
 	}
-	w := s.world
-	r := w.record(e)
-	if r == nil || r.flags&(isAlive|isSealed) != isAlive {
-		return nil
+	if announce {
+		s.core.announce(e)
 	}
-	if s.full() {
-		s.grow()
-	}
-	if int(e.Index()) >= len(s.direct) {
-		s.reach(e)
-	}
-	c := s.add(e)
-	s.point(c)
-	c.value, c.stamp = v, s.tick
-	s.changed = append(s.changed, c)
-	w.parts.add(&r.head, s.id)
-	if s.id == w.pauses.id {
-		w.refreshPause(e.Index())
-	}
-	for _, hook := range w.hooks.added {
-		hook(e, s.id)
-	}
-	return &c.value
+	return (*T)(value)
 }
 
 // Remove takes the component from e. It reports false if e has none, or if it
 // is already being removed.
-func (s *Store[T]) Remove(e Entity) bool {
-	w := s.world
-	if len(w.hooks.removing) == 0 {
-		return s.drop(e)
-	}
-	if !s.Has(e) || !w.announceRemoval(e, s.id) {
-		return false
-	}
-	s.drop(e) // finds nothing if a hook deleted e
-	return true
-}
-
-// drop is Remove without the hooks.
-func (s *Store[T]) drop(e Entity) bool {
-	if !s.vacate(e) {
-		return false
-	}
-	w := s.world
-	w.parts.remove(&w.records[e.Index()].head, s.id)
-	if s.id == w.pauses.id {
-		w.refreshPause(e.Index())
-	}
-	return true
-}
+func (s *Store[T]) Remove(e Entity) bool { return s.core.remove(e) }
 
 // All yields every component with its entity, paused or not. Components that
 // are added during the loop are not visited, nor are those removed before
 // their turn.
 func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	return func(yield func(Entity, *T) bool) {
-		for slot, end := uint32(0), s.end; slot < end; slot++ {
-			c := s.at(slot)
-			if !c.entity.IsZero() && !yield(c.entity, &c.value) {
+		for slot := range s.core.end {
+			c := s.core.at(slot)
+			if !c.entity.IsZero() && !yield(c.entity, (*T)(c.value())) {
 				return
 			}
 		}
 	}
 }
 
-// open gives a store its first page, if it has none. Until then it takes next
-// to no memory, and none of EndTick's time.
-func (s *Store[T]) open() {
-	if s.pages == nil {
-		s.grow()
+// Changed yields the components that were added or dirtied in this tick before
+// the loop began and are still there, in the order of their changes. One comes
+// up more than once only if it was dirtied again after a Drain.
+func (s *Store[T]) Changed() iter.Seq2[Entity, *T] {
+	return func(yield func(Entity, *T) bool) {
+		for _, c := range s.core.changed {
+			if !c.entity.IsZero() && !yield(c.entity, (*T)(c.value())) {
+				return
+			}
+		}
 	}
 }
 
-func (s *Store[T]) grow() {
-	if s.pages == nil {
-		s.tick = s.world.tick
-		s.world.usedStores = append(s.world.usedStores, s)
+// Drain yields the components that were added or dirtied since the cursor's
+// last use in this tick, or since the tick began, and moves the cursor past
+// them. One that is dirtied again afterwards is yielded by the next Drain.
+// It lets an index follow a store in mid-tick.
+//
+// Unlike Changed, Drain counts as a write to the store.
+func (s *Store[T]) Drain(cursor *Cursor) iter.Seq2[Entity, *T] {
+	return func(yield func(Entity, *T) bool) {
+		for end := len(s.core.changed); ; {
+			e, value := s.core.drainNext(cursor, end)
+			if value == nil || !yield(e, (*T)(value)) {
+				return
+			}
+		}
 	}
-	s.addPages()
-}
-
-func (s *Store[T]) endTick() {
-	s.forgetChanges()
-	if len(s.holes) > 0 {
-		s.closeHoles()
-	}
-	s.tidy()
 }

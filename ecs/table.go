@@ -2,7 +2,7 @@ package ecs
 
 import (
 	"math/bits"
-	"unsafe"
+	"reflect"
 )
 
 // A table keeps its cells in pages that never move, which is what lets a
@@ -21,44 +21,31 @@ const (
 	maxSparseness = 32
 )
 
-// cell is one component with all that is known about it, so that checking,
-// dirtying and writing a small one touch the same cache line.
-type cell[T any] struct {
-	value  T      // must come first: see get
-	entity Entity // zero in a hole
-	stamp  Tick   // when it was last dirtied, or drainedStamp
-	slot   uint32
-}
-
-// get returns the address of the value, or nil for a nil cell. The value is at
-// the start of the cell, so this takes no instructions at all.
-func (c *cell[T]) get() *T { return (*T)(unsafe.Pointer(c)) }
-
-type page[T any] [pageSize]cell[T]
-
 // table is a sparse set: a dense run of cells, numbered by slot, and an index
 // from entities to cells.
 //
 // The index is an array for a common component. For a rare one, an array would
 // be as long as the world and nearly empty, a thousand times over in a large
 // game, so entities beyond its end are kept in a map.
-type table[T any] struct {
-	direct  []*cell[T]          // by entity index
-	distant map[Entity]*cell[T] // entities that direct does not reach
-	pages   []*page[T]
-	end     uint32   // the slots below it are cells or holes
-	holes   []uint32 // slots vacated in this tick
+type table struct {
+	direct  []*cell          // by entity index
+	distant map[Entity]*cell // entities that direct does not reach
+	pages   []*cell          // the first cell of each
+	end     uint32           // the slots below it are cells or holes
+	holes   []uint32         // slots vacated in this tick
+	layout                   // set with the first page
+	goType  reflect.Type
 	tidying tidying
 }
 
-func (t *table[T]) at(slot uint32) *cell[T] {
-	return &t.pages[slot>>pageShift][slot%pageSize]
+func (t *table) at(slot uint32) *cell {
+	return t.pages[slot>>pageShift].after(uintptr(slot%pageSize) * t.stride)
 }
 
-func (t *table[T]) count() int { return int(t.end) - len(t.holes) }
+func (t *table) count() int { return int(t.end) - len(t.holes) }
 
-// find returns e's cell, or nil. It is kept small enough for Get to be inlined.
-func (t *table[T]) find(e Entity) *cell[T] {
+// find returns e's cell, or nil.
+func (t *table) find(e Entity) *cell {
 	index := uint(uint32(e.bits))
 	if index >= uint(len(t.direct)) {
 		return t.distant[e]
@@ -69,8 +56,23 @@ func (t *table[T]) find(e Entity) *cell[T] {
 	return nil
 }
 
+// get returns the value of the cell that find returns. It repeats find to stay
+// small enough for Store.Get to be inlined.
+func (t *table) get(e Entity) address {
+	var c *cell
+	if uint(uint32(e.bits)) < uint(len(t.direct)) {
+		c = t.direct[uint32(e.bits)]
+	} else {
+		c = t.distant[e]
+	}
+	if c == nil || c.entity != e {
+		return nil
+	}
+	return c.value()
+}
+
 // point makes the index lead to c.
-func (t *table[T]) point(c *cell[T]) {
+func (t *table) point(c *cell) {
 	if index := uint(c.entity.Index()); index < uint(len(t.direct)) {
 		t.direct[index] = c
 	} else {
@@ -79,11 +81,11 @@ func (t *table[T]) point(c *cell[T]) {
 }
 
 // full reports whether the next cell needs a new page.
-func (t *table[T]) full() bool { return int(t.end>>pageShift) == len(t.pages) }
+func (t *table) full() bool { return int(t.end>>pageShift) == len(t.pages) }
 
 // add appends a cell for e to a table that is not full, and leaves it to the
 // caller to point the index at it.
-func (t *table[T]) add(e Entity) *cell[T] {
+func (t *table) add(e Entity) *cell {
 	c := t.at(t.end)
 	c.entity, c.slot = e, t.end
 	t.end++
@@ -93,19 +95,26 @@ func (t *table[T]) add(e Entity) *cell[T] {
 
 // addPages grows the table by about an eighth, in one block so that a scan
 // runs through adjacent memory.
-func (t *table[T]) addPages() {
-	block := make([]page[T], min(1+len(t.pages)/8, maxPagesAtOnce))
-	for i := range block {
-		t.pages = append(t.pages, &block[i])
+func (t *table) addPages() {
+	if t.pages == nil {
+		t.layout = layoutOf(t.goType)
+	}
+	pages := min(1+len(t.pages)/8, maxPagesAtOnce)
+	block := t.allocate(pages * pageSize)
+	for i := range uintptr(pages) {
+		t.pages = append(t.pages, block.after(i*pageSize*t.stride))
+	}
+	if t.tidying.spare == nil && len(t.pages)*pageSize >= minTidyCells {
+		t.tidying.spare = t.allocate(1)
 	}
 }
 
 // reach prepares one index or the other for an entity beyond the direct one.
-func (t *table[T]) reach(e Entity) {
+func (t *table) reach(e Entity) {
 	size := 1 << bits.Len32(e.Index())
 	if size > max(minDirect, maxSparseness*t.count()) {
 		if t.distant == nil {
-			t.distant = map[Entity]*cell[T]{}
+			t.distant = map[Entity]*cell{}
 		}
 		return
 	}
@@ -123,7 +132,7 @@ func (t *table[T]) reach(e Entity) {
 
 // vacate turns e's cell into a hole, and reports whether it had one. The value
 // is left for whoever still points at it.
-func (t *table[T]) vacate(e Entity) bool {
+func (t *table) vacate(e Entity) bool {
 	c := t.find(e)
 	if c == nil {
 		return false
@@ -139,16 +148,16 @@ func (t *table[T]) vacate(e Entity) bool {
 }
 
 // place writes a copy of a cell into a slot, and points the index at it.
-func (t *table[T]) place(slot uint32, from *cell[T]) {
+func (t *table) place(slot uint32, from *cell) {
 	c := t.at(slot)
-	*c = *from
-	c.slot = slot
+	*c = cell{entity: from.entity, stamp: from.stamp, slot: slot}
+	t.assign(c.value(), from.value())
 	t.point(c)
 }
 
 // closeHoles fills the holes with cells from the end, and zeroes the slots
 // that this frees so that they keep nothing from the garbage collector.
-func (t *table[T]) closeHoles() {
+func (t *table) closeHoles() {
 	end := uint32(t.count())
 	source := end
 	for _, hole := range t.holes {
@@ -163,9 +172,8 @@ func (t *table[T]) closeHoles() {
 		t.tidying.fresh++
 	}
 	for slot := end; slot < t.end; {
-		offset := slot % pageSize
-		n := min(pageSize-offset, t.end-slot)
-		clear(t.pages[slot>>pageShift][offset : offset+n])
+		n := min(pageSize-slot%pageSize, t.end-slot)
+		t.zero(t.at(slot), uintptr(n))
 		slot += n
 	}
 	t.end = end

@@ -22,6 +22,7 @@ type tidying struct {
 	sweeping bool
 	index    int    // the entity index that the sweep looks at next
 	slot     uint32 // where it puts the next cell that it finds
+	spare    *cell  // holds a cell during a swap
 }
 
 func (t *tidying) noteAppend(e Entity) {
@@ -31,14 +32,19 @@ func (t *tidying) noteAppend(e Entity) {
 	t.lastIndex = e.Index()
 }
 
+// untidy reports whether the table is due for a sweep.
+func (t *table) untidy() bool {
+	return t.count() >= minTidyCells && t.tidying.disorder*tidyRatio >= t.count()
+}
+
 // tidy does this tick's share of the sweep. The table must have no holes.
-func (t *table[T]) tidy() {
+func (t *table) tidy() {
 	s := &t.tidying
 	cells := minTidyCellsPerTick + tidyRatio*s.fresh
 	s.disorder = min(s.disorder+s.fresh, t.count())
 	s.fresh = 0
 	if !s.sweeping {
-		if t.count() < minTidyCells || s.disorder*tidyRatio < t.count() {
+		if !t.untidy() {
 			return
 		}
 		s.sweeping, s.index, s.slot, s.disorder = true, 0, 0, 0
@@ -53,14 +59,17 @@ func (t *table[T]) tidy() {
 			cells--
 		}
 	}
+	t.zero(s.spare, 1)
 	s.sweeping = s.index < len(t.direct)
 }
 
 // moveTo swaps c with the cell in a slot.
-func (t *table[T]) moveTo(slot uint32, c *cell[T]) {
+func (t *table) moveTo(slot uint32, c *cell) {
 	if c.slot != slot {
-		moving := *c
+		moving := t.tidying.spare
+		*moving = *c
+		t.assign(moving.value(), c.value())
 		t.place(c.slot, t.at(slot))
-		t.place(slot, &moving)
+		t.place(slot, moving)
 	}
 }

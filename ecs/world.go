@@ -31,13 +31,13 @@ type World struct {
 
 	attachments uint64 // how many times a child has been linked
 
-	stores     []anyStore // by ComponentID
-	usedStores []anyStore // those that have ever held a component
-	storeOf    map[reflect.Type]anyStore
-	singletons map[reflect.Type]any // a *T for each T
+	stores     []*storage    // by ComponentID
+	busy       []ComponentID // the stores that EndTick has work for
+	storeOf    map[reflect.Type]*storage
+	singletons map[reflect.Type]any // a *T by the type *T
 	catalogue  catalogue
 	transforms *Store[Transform]
-	pauses     *Store[Paused]
+	pauses     *storage
 
 	hooks    hookLists
 	removals []removal // the Removing hooks that are running, innermost last
@@ -55,14 +55,14 @@ func NewWorld() *World {
 		tick:       1,
 		records:    make([]record, 1),
 		parts:      partLists{nodes: make([]part, 1)},
-		storeOf:    map[reflect.Type]anyStore{},
+		storeOf:    map[reflect.Type]*storage{},
 		singletons: map[reflect.Type]any{},
 	}
 	w.transforms = StoreOf[Transform](w)
-	w.catalogue.add(w.transforms, "Transform", true)
-	w.catalogue.add(StoreOf[Map](w), "Map", true)
-	w.catalogue.add(StoreOf[Grid](w), "Grid", true)
-	w.pauses = StoreOf[Paused](w)
+	w.catalogue.add(&w.transforms.core, "Transform", true)
+	w.catalogue.add(w.storageOf(reflect.TypeFor[Map]()), "Map", true)
+	w.catalogue.add(w.storageOf(reflect.TypeFor[Grid]()), "Grid", true)
+	w.pauses = w.storageOf(reflect.TypeFor[Paused]())
 	w.catalogue.add(w.pauses, "Paused", true)
 	return w
 }
@@ -74,28 +74,37 @@ func (w *World) Tick() Tick { return w.tick }
 // and starts the next tick. Every component pointer is invalid afterwards, so
 // it must not be called from a query, hook or system.
 //
-// Its cost follows what changed in the tick and the number of component types
-// in use, not the number of entities.
+// Its cost follows what changed in the tick, not the number of entities or of
+// component types.
 func (w *World) EndTick() {
 	w.Flush()
 	for _, hook := range w.hooks.tickEnding {
 		hook()
 	}
-	w.tick++
-	for _, s := range w.usedStores {
-		s.endTick()
+	stillBusy := w.busy[:0]
+	for _, id := range w.busy {
+		w.stores[id].endTick()
+		if w.stores[id].busy {
+			stillBusy = append(stillBusy, id)
+		}
 	}
+	w.busy = stillBusy
+	w.tick++
 }
 
 // Singleton returns the world's one value of type T, which starts as the zero
 // value. The pointer is valid for the life of the world. Singletons are
 // neither replicated nor saved.
-func Singleton[T any](w *World) *T {
-	if v, ok := w.singletons[reflect.TypeFor[T]()]; ok {
-		return v.(*T)
+func Singleton[T any](w *World) *T { return w.singleton((*T)(nil)).(*T) }
+
+// singleton returns the world's *T, given a nil one.
+func (w *World) singleton(nilPointer any) any {
+	t := reflect.TypeOf(nilPointer)
+	v, ok := w.singletons[t]
+	if !ok {
+		v = reflect.New(t.Elem()).Interface()
+		w.singletons[t] = v
 	}
-	v := new(T)
-	w.singletons[reflect.TypeFor[T]()] = v
 	return v
 }
 
