@@ -1,7 +1,7 @@
 package events
 
 import (
-	"unsafe"
+	"reflect"
 
 	"github.com/tickwire/tickwire/ecs"
 )
@@ -10,13 +10,16 @@ import (
 // event. It belongs to the world's goroutine, where all of its handlers run.
 type Bus struct {
 	world  *ecs.World
-	topics map[typeKey]any // *topic[E] by the key of E
+	topics map[typeKey]*topic
+	// received keeps what comes off the network apart from a local Raise of the same type.
+	received map[typeKey]*topic
 
-	nesting int  // raises in progress
-	runaway bool // MaxNesting was reached and the stack has yet to unwind
+	nesting int           // raises in progress
+	runaway bool          // MaxNesting was reached and the stack has yet to unwind
+	matched [][]*listener // scratch for a directed raise at each level of nesting
 
-	backlog  []deliverer // the topic of each queued event, oldest first
-	next     int         // how much of the backlog has been delivered
+	backlog  []queuedEvent // oldest first
+	next     int           // how much of the backlog has been delivered
 	flushing bool
 }
 
@@ -25,58 +28,41 @@ func BusOf(w *ecs.World) *Bus {
 	b := ecs.Singleton[Bus](w)
 	if b.world == nil {
 		b.world = w
-		b.topics = map[typeKey]any{}
+		b.topics, b.received = map[typeKey]*topic{}, map[typeKey]*topic{}
 	}
 	return b
 }
 
 // Heard reports whether E has any subscriber, broadcast or directed. It lets a
 // caller skip building an event that nobody would get.
-func Heard[E any](b *Bus) bool {
-	t := findTopic[E](b)
+func Heard[E any](b *Bus) bool { return b.heard((*E)(nil)) }
+
+func (b *Bus) heard(kind eventPointer) bool {
+	t := b.findTopic(kind)
 	return t != nil && len(t.broadcast)+len(t.directed) > 0
 }
 
-// typeKey identifies a type within this process.
-type typeKey unsafe.Pointer
+// findTopic returns the topic of a type of local event, or nil if it has none yet.
+func (b *Bus) findTopic(kind eventPointer) *topic { return b.topics[keyOf(kind)] }
 
-// keyOf returns the first word of an interface that holds a *E, which is the
-// address of that type's descriptor. A map finds a pointer several times
-// faster than it finds the interface itself.
-func keyOf[E any]() typeKey {
-	var boxed any = (*E)(nil)
-	return *(*typeKey)(unsafe.Pointer(&boxed))
-}
-
-// topic is all that a bus holds for one type of event.
-type topic[E any] struct {
-	bus *Bus
-
-	// These lists are in calling order. They are replaced, never edited, so a
-	// raise in progress is not disturbed by what its handlers subscribe.
-	broadcast   []*listener[E]
-	directed    []*listener[E]
-	byComponent map[ecs.ComponentID][]*listener[E]
-	subscribed  uint64 // listeners ever added
-
-	frames []*raiseFrame[E] // one for each level of nesting, reused
-	depth  int
-
-	queued []queuedEvent[E]
-	next   int // how much of queued has been delivered
-}
-
-func findTopic[E any](b *Bus) *topic[E] {
-	t, _ := b.topics[keyOf[E]()].(*topic[E])
+// topicOf returns the topic of a type of local event, and creates it on first use.
+func (b *Bus) topicOf(kind eventPointer) *topic {
+	t := b.findTopic(kind)
+	if t == nil {
+		t = &topic{bus: b, goType: reflect.TypeOf(kind).Elem()}
+		_, t.hasOutcome = kind.(settler)
+		b.topics[keyOf(kind)] = t
+		b.world.Observe(lifecycleHooks(t, kind))
+	}
 	return t
 }
 
-func topicOf[E any](b *Bus) *topic[E] {
-	t := findTopic[E](b)
+// networkTopicOf is topicOf for a network event, which no Outcome ends.
+func (b *Bus) networkTopicOf(kind eventPointer) *topic {
+	t := b.received[keyOf(kind)]
 	if t == nil {
-		t = &topic[E]{bus: b}
-		b.topics[keyOf[E]()] = t
-		b.world.Observe(lifecycleHooks(t))
+		t = &topic{bus: b, goType: reflect.TypeOf(kind).Elem()}
+		b.received[keyOf(kind)] = t
 	}
 	return t
 }

@@ -35,31 +35,31 @@ type Removing struct {
 
 // lifecycleHooks returns the hooks that feed a topic, which are none unless it
 // is one of the above. A world thus pays only for the events that it uses.
-func lifecycleHooks(anyTopic deliverer) ecs.Hooks {
-	switch t := anyTopic.(type) {
-	case *topic[Spawned]:
+func lifecycleHooks(t *topic, kind eventPointer) ecs.Hooks {
+	switch kind.(type) {
+	case *Spawned:
 		return ecs.Hooks{Spawned: func(e ecs.Entity) {
-			t.raise(&Spawned{e})
+			raise(t, t.broadcast, e, Spawned{e})
 		}}
-	case *topic[Deleting]:
+	case *Deleting:
 		return ecs.Hooks{Deleting: func(e ecs.Entity) {
-			t.raiseOn(e, &Deleting{e})
-			t.raise(&Deleting{e})
+			raise(t, t.matching(e), e, Deleting{e})
+			raise(t, t.broadcast, e, Deleting{e})
 		}}
-	case *topic[Reparented]:
+	case *Reparented:
 		return ecs.Hooks{Reparented: func(e, from, to ecs.Entity) {
-			t.raiseOn(e, &Reparented{e, from, to})
-			t.raise(&Reparented{e, from, to})
+			raise(t, t.matching(e), e, Reparented{e, from, to})
+			raise(t, t.broadcast, e, Reparented{e, from, to})
 		}}
-	case *topic[Added]:
+	case *Added:
 		return ecs.Hooks{Added: func(e ecs.Entity, c ecs.ComponentID) {
-			t.deliver(t.byComponent[c], e, &Added{e, c})
-			t.raise(&Added{e, c})
+			raise(t, t.byComponent[c], e, Added{e, c})
+			raise(t, t.broadcast, e, Added{e, c})
 		}}
-	case *topic[Removing]:
+	case *Removing:
 		return ecs.Hooks{Removing: func(e ecs.Entity, c ecs.ComponentID) {
-			t.deliver(t.byComponent[c], e, &Removing{e, c})
-			t.raise(&Removing{e, c})
+			raise(t, t.byComponent[c], e, Removing{e, c})
+			raise(t, t.broadcast, e, Removing{e, c})
 		}}
 	}
 	return ecs.Hooks{}

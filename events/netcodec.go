@@ -2,8 +2,6 @@ package events
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 )
@@ -38,23 +36,34 @@ type Codec[E any] struct {
 // A Type is a [Codec] with its Go type erased.
 type Type struct {
 	name               string
-	goType             reflect.Type
+	kind               eventPointer // a nil *E
 	toServer, toClient bool
 	unreliable         bool
 	clientBytes        int
 	perSecond          float64
-	bind               func(*Bus) binding
+	write              func(eventPointer, *wire.Writer)
+	read               func(eventPointer, *wire.Reader)
 }
 
 // Type erases the codec's Go type, for [Connect].
+//
+//go:noinline
 func (c Codec[E]) Type() Type {
-	t := Type{
-		name: c.Name, goType: reflect.TypeFor[E](),
+	// Inlining this would compile both closures again in each of its wrappers.
+	write, read := c.Write, c.Read
+	return Type{
+		name: c.Name, kind: (*E)(nil),
 		toServer: c.ToServer, toClient: c.ToClient, unreliable: c.Unreliable,
-		perSecond: cmp.Or(c.PerSecond, DefaultPerSecond),
-		bind:      func(b *Bus) binding { return &typedBinding[E]{bus: b, codec: c} },
+		clientBytes: c.MaxBytes, perSecond: c.PerSecond,
+		write: func(ev eventPointer, w *wire.Writer) { write(ev.(*E), w) },
+		read:  func(ev eventPointer, r *wire.Reader) { read(ev.(*E), r) },
 	}
-	t.clientBytes = min(cmp.Or(c.MaxBytes, DefaultMaxBytes), t.maxBytes())
+}
+
+// withDefaults returns t with the limits that its codec left at zero filled in.
+func (t Type) withDefaults() Type {
+	t.perSecond = cmp.Or(t.perSecond, DefaultPerSecond)
+	t.clientBytes = min(cmp.Or(t.clientBytes, DefaultMaxBytes), t.maxBytes())
 	return t
 }
 
@@ -63,43 +72,4 @@ func (t Type) maxBytes() int {
 		return MaxUnreliableBytes
 	}
 	return MaxReliableBytes
-}
-
-// A binding is one event type on one bus.
-type binding interface {
-	// raise decodes an event, which must use up r, and hands it to the subscribers.
-	raise(from SessionID, r *wire.Reader) error
-}
-
-type typedBinding[E any] struct {
-	bus   *Bus
-	codec Codec[E]
-	// scratch spares each event a trip to the heap on its way through the codec.
-	scratch E
-}
-
-// received keeps what comes off the network apart from a local Raise of the same type.
-type received[E any] struct {
-	from  SessionID
-	event E
-}
-
-func (b *typedBinding[E]) raise(from SessionID, r *wire.Reader) error {
-	b.codec.Read(&b.scratch, r)
-	event := b.take()
-	if err := r.Err(); err != nil {
-		return err
-	}
-	if r.Len() != 0 {
-		return fmt.Errorf("%d bytes left over", r.Len())
-	}
-	Raise(b.bus, received[E]{from, event})
-	return nil
-}
-
-// take leaves the scratch zero, so that a handler may keep what an event points to.
-func (b *typedBinding[E]) take() E {
-	var event E
-	event, b.scratch = b.scratch, event
-	return event
 }

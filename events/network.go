@@ -44,7 +44,7 @@ type Network struct {
 	link   Link
 	bus    *Bus
 	types  []boundType
-	byType map[reflect.Type]*boundType
+	byType map[typeKey]*boundType
 
 	writer     wire.Writer
 	reader     wire.Reader
@@ -55,29 +55,30 @@ type Network struct {
 type boundType struct {
 	Type
 	id      uint64
-	binding binding
+	topic   *topic // nil until it is first needed
 	traffic Traffic
 }
 
 // early lists the types that a session may send before it is in the game.
-type early map[reflect.Type]bool
+type early map[typeKey]bool
 
 // Connect joins a bus to a link. Both ends must pass the same types, in any order.
 func Connect(b *Bus, types []Type, link Link) *Network {
 	n := ecs.Singleton[Network](b.world)
 	*n = Network{
 		link: link, bus: b,
-		byType:     map[reflect.Type]*boundType{},
+		types:      make([]boundType, 0, len(types)),
+		byType:     make(map[typeKey]*boundType, len(types)),
 		allowances: map[SessionID]map[uint64]*allowance{},
 	}
 	n.writer.MapEntity, n.reader.MapEntity = link.ToRemote, link.ToLocal
 	for _, t := range types {
-		n.types = append(n.types, boundType{Type: t, binding: t.bind(b)})
+		n.types = append(n.types, boundType{Type: t.withDefaults()})
 	}
 	slices.SortFunc(n.types, func(a, b boundType) int { return strings.Compare(a.name, b.name) })
 	for i := range n.types {
 		n.types[i].id = uint64(i)
-		n.byType[n.types[i].goType] = &n.types[i]
+		n.byType[keyOf(n.types[i].kind)] = &n.types[i]
 	}
 	return n
 }
@@ -92,30 +93,57 @@ func Send[E any](b *Bus, to Audience, event E) error { return send(b, to, event,
 func SendToServer[E any](b *Bus, event E) error { return send(b, Server, event, true) }
 
 func send[E any](b *Bus, to Audience, event E, toServer bool) error {
+	out, err := b.prepare((*E)(nil), toServer)
+	if err != nil {
+		return err
+	}
+	*out.event.(*E) = event
+	return out.send(to)
+}
+
+// outgoing is an event that may be sent, once the caller has filled it in.
+type outgoing struct {
+	network *Network
+	typ     *boundType
+	event   eventPointer // borrowed from the type's topic
+}
+
+func (b *Bus) prepare(kind eventPointer, toServer bool) (outgoing, error) {
 	n := ecs.Singleton[Network](b.world)
-	t := n.byType[reflect.TypeFor[E]()]
-	var err error
+	t := n.byType[keyOf(kind)]
 	switch {
 	case n.bus == nil:
-		err = ErrNoNetwork
+		return outgoing{}, sendError(kind, ErrNoNetwork)
 	case t == nil:
-		err = ErrUndeclared
+		return outgoing{}, sendError(kind, ErrUndeclared)
 	case toServer != n.isClient() || !t.goes(toServer):
-		err = ErrDirection
-	default:
-		typed := t.binding.(*typedBinding[E])
-		n.writer.Reset()
-		n.writer.Buf = binary.AppendUvarint(n.writer.Buf, t.id)
-		head := len(n.writer.Buf)
-		typed.scratch = event
-		typed.codec.Write(&typed.scratch, &n.writer)
-		typed.take()
-		err = n.deliver(t, to, len(n.writer.Buf)-head)
+		return outgoing{}, sendError(kind, ErrDirection)
 	}
-	if err != nil {
-		return fmt.Errorf("events: sending %v: %w", reflect.TypeFor[E](), err)
+	return outgoing{network: n, typ: t, event: n.topicOf(t).borrow()}, nil
+}
+
+func (o outgoing) send(to Audience) error {
+	n, t := o.network, o.typ
+	n.writer.Reset()
+	n.writer.Buf = binary.AppendUvarint(n.writer.Buf, t.id)
+	head := len(n.writer.Buf)
+	t.write(o.event, &n.writer)
+	t.topic.recycle(o.event)
+	if err := n.deliver(t, to, len(n.writer.Buf)-head); err != nil {
+		return sendError(t.kind, err)
 	}
 	return nil
+}
+
+func sendError(kind eventPointer, cause error) error {
+	return fmt.Errorf("events: sending %v: %w", reflect.TypeOf(kind).Elem(), cause)
+}
+
+func (n *Network) topicOf(t *boundType) *topic {
+	if t.topic == nil {
+		t.topic = n.bus.networkTopicOf(t.kind)
+	}
+	return t.topic
 }
 
 func (n *Network) isClient() bool { return n.link.AppendPlaying == nil }
@@ -158,16 +186,20 @@ func (t *boundType) checkSize(size int, toServer bool) error {
 // sent it, which the sender cannot forge; on a client it is [Server]. A local
 // [Raise] of the same type does not reach the handler.
 func Receive[E any](b *Bus, handler func(from SessionID, event *E), opts ...Option) Subscription {
-	return Subscribe(b, func(r *received[E]) { handler(r.from, &r.event) }, opts...)
+	return b.networkTopicOf((*E)(nil)).subscribe(nil, handler, opts, func(env envelope, ev eventPointer) {
+		handler(env.from, ev.(*E))
+	})
 }
 
 // AllowEarly lets a session send E before it is in the game, as a login must.
-func AllowEarly[E any](b *Bus) {
+func AllowEarly[E any](b *Bus) { b.allowEarly((*E)(nil)) }
+
+func (b *Bus) allowEarly(kind eventPointer) {
 	types := ecs.Singleton[early](b.world)
 	if *types == nil {
 		*types = early{}
 	}
-	(*types)[reflect.TypeFor[E]()] = true
+	(*types)[keyOf(kind)] = true
 }
 
 // Dispatch checks a payload from the other end, and raises its event. Playing
@@ -181,13 +213,29 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 	t := &n.types[id]
 	t.traffic.received(len(payload))
 	if err = n.admit(t, from, playing, len(payload)-head); err == nil {
-		n.reader.Reset(payload[head:])
-		err = t.binding.raise(from, &n.reader)
+		err = n.raise(t, from, payload[head:])
 	}
 	if err != nil {
 		err = fmt.Errorf("events: receiving %s: %w", t.name, err)
 	}
 	return !t.unreliable, err
+}
+
+// raise decodes an event, which must use up its bytes, and hands it to the subscribers.
+func (n *Network) raise(t *boundType, from SessionID, encoded []byte) error {
+	topic := n.topicOf(t)
+	ev := topic.borrow()
+	defer topic.recycle(ev)
+	n.reader.Reset(encoded)
+	t.read(ev, &n.reader)
+	if err := n.reader.Err(); err != nil {
+		return err
+	}
+	if n.reader.Len() != 0 {
+		return fmt.Errorf("%d bytes left over", n.reader.Len())
+	}
+	topic.deliver(topic.broadcast, envelope{from: from}, ev)
+	return nil
 }
 
 func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) error {
@@ -201,7 +249,7 @@ func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) er
 	if err := n.spend(from, t, receiverBurst); err != nil {
 		return err
 	}
-	if !playing && !(*ecs.Singleton[early](n.bus.world))[t.goType] {
+	if !playing && !(*ecs.Singleton[early](n.bus.world))[keyOf(t.kind)] {
 		return ErrNotPlaying
 	}
 	return nil

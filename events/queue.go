@@ -3,7 +3,6 @@ package events
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -20,35 +19,42 @@ const (
 // ErrBacklog means that an event was not queued, because MaxBacklog are waiting.
 var ErrBacklog = errors.New("events: too many events are queued")
 
-type queuedEvent[E any] struct {
+type queuedEvent struct {
+	topic    *topic
+	event    eventPointer // borrowed from the topic
 	target   ecs.Entity
 	directed bool
-	event    E
 }
-
-// deliverer is a topic of a type that the caller does not know.
-type deliverer interface{ deliverOldest() }
 
 // Queue has ev broadcast by the next Flush, to whoever is subscribed by then.
 // It fails only with ErrBacklog.
 func Queue[E any](b *Bus, ev E) error {
-	return topicOf[E](b).enqueue(queuedEvent[E]{event: ev})
+	p, err := b.enqueue((*E)(nil), ecs.Entity{}, false)
+	if err == nil {
+		*p.(*E) = ev
+	}
+	return err
 }
 
 // QueueOn has ev directed at e by the next Flush, if e is still alive then.
 // It fails only with ErrBacklog.
 func QueueOn[E any](b *Bus, e ecs.Entity, ev E) error {
-	return topicOf[E](b).enqueue(queuedEvent[E]{target: e, directed: true, event: ev})
+	p, err := b.enqueue((*E)(nil), e, true)
+	if err == nil {
+		*p.(*E) = ev
+	}
+	return err
 }
 
-func (t *topic[E]) enqueue(q queuedEvent[E]) error {
-	b := t.bus
+// enqueue queues a zero event, and returns it for the caller to fill in.
+func (b *Bus) enqueue(kind eventPointer, target ecs.Entity, directed bool) (eventPointer, error) {
+	t := b.topicOf(kind)
 	if len(b.backlog)-b.next >= MaxBacklog {
-		return fmt.Errorf("%w: no room for %v behind %d others", ErrBacklog, reflect.TypeFor[E](), MaxBacklog)
+		return nil, fmt.Errorf("%w: no room for %v behind %d others", ErrBacklog, t.goType, MaxBacklog)
 	}
-	t.queued = append(t.queued, q)
-	b.backlog = append(b.backlog, t)
-	return nil
+	ev := t.borrow()
+	b.backlog = append(b.backlog, queuedEvent{topic: t, event: ev, target: target, directed: directed})
+	return ev, nil
 }
 
 // Flush raises the queued events of all types in the order in which they were
@@ -67,8 +73,7 @@ func (b *Bus) Flush() error {
 
 	for round := 0; round < MaxFlushRounds && b.next < len(b.backlog); round++ {
 		for range len(b.backlog) - b.next {
-			oldest := takeOldest(&b.backlog, &b.next)
-			if err := b.world.Protect("a queued event", oldest.deliverOldest); err != nil {
+			if err := b.world.Protect("a queued event", b.deliverOldest); err != nil {
 				return err
 			}
 		}
@@ -76,22 +81,23 @@ func (b *Bus) Flush() error {
 	return nil
 }
 
-func (t *topic[E]) deliverOldest() {
-	q := takeOldest(&t.queued, &t.next)
+func (b *Bus) deliverOldest() {
+	q := b.takeOldest()
+	listeners := q.topic.broadcast
 	if q.directed {
-		t.raiseOn(q.target, &q.event)
-	} else {
-		t.raise(&q.event)
+		listeners = q.topic.matching(q.target)
 	}
+	q.topic.deliver(listeners, envelope{target: q.target}, q.event)
+	q.topic.recycle(q.event)
 }
 
-// takeOldest removes the first waiting item, (*items)[*next]. The rest move
-// down once half are taken, so a queue that never empties does not grow.
-func takeOldest[T any](items *[]T, next *int) T {
-	item := (*items)[*next]
-	*next++
-	if taken := *next; 2*taken >= len(*items) {
-		*items, *next = slices.Delete(*items, 0, taken), 0
+// takeOldest removes the first waiting event. The rest move down once half are
+// taken, so a queue that never empties does not grow.
+func (b *Bus) takeOldest() queuedEvent {
+	oldest := b.backlog[b.next]
+	b.next++
+	if 2*b.next >= len(b.backlog) {
+		b.backlog, b.next = slices.Delete(b.backlog, 0, b.next), 0
 	}
-	return item
+	return oldest
 }

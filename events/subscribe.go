@@ -1,11 +1,9 @@
 package events
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"runtime"
-	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 )
@@ -50,86 +48,57 @@ func (s Subscription) Unsubscribe() {
 	}
 }
 
-// listener is one subscribed handler.
-type listener[E any] struct {
-	listenerOptions
-	serial uint64
-	ended  bool
-	call   func(ecs.Entity, *E)
-	has    func(ecs.Entity) bool // nil in a broadcast listener
-}
-
 // Subscribe has h called for each E that is broadcast, from the next raise on.
 // The handler may change the event, but must not keep the pointer.
 func Subscribe[E any](b *Bus, h func(*E), opts ...Option) Subscription {
-	t := topicOf[E](b)
-	l := t.newListener(reflect.ValueOf(h), opts)
-	l.call = func(_ ecs.Entity, ev *E) { h(ev) }
-	t.broadcast = withListener(t.broadcast, l)
-	return Subscription{end: func() {
-		l.ended = true
-		t.broadcast = withoutListener(t.broadcast, l)
-	}}
+	return b.topicOf((*E)(nil)).subscribe(nil, h, opts, func(_ envelope, ev eventPointer) { h(ev.(*E)) })
 }
 
 // SubscribeOn has h called for each E that is directed at an entity with the
 // component C, from the next raise on. The handler may change the event, but
 // must not keep the pointer. If it changes the component, it must dirty it.
 func SubscribeOn[C, E any](b *Bus, h func(e ecs.Entity, c *C, ev *E), opts ...Option) Subscription {
-	t, store := topicOf[E](b), ecs.StoreOf[C](b.world)
-	l := t.newListener(reflect.ValueOf(h), opts)
-	l.has = store.Has
-	l.call = func(e ecs.Entity, ev *E) {
-		// An earlier handler may have removed the component or deleted e.
-		if c := store.Get(e); c != nil {
-			h(e, c, ev)
+	store := ecs.StoreOf[C](b.world)
+	return b.topicOf((*E)(nil)).subscribe(store, h, opts, func(env envelope, ev eventPointer) {
+		// An earlier handler may have removed the component or deleted the entity.
+		if c := store.Get(env.target); c != nil {
+			h(env.target, c, ev.(*E))
 		}
-	}
-	if t.byComponent == nil {
-		t.byComponent = map[ecs.ComponentID][]*listener[E]{}
-	}
-	id := store.ID()
-	t.directed = withListener(t.directed, l)
-	t.byComponent[id] = withListener(t.byComponent[id], l)
-	return Subscription{end: func() {
-		l.ended = true
-		t.directed = withoutListener(t.directed, l)
-		t.byComponent[id] = withoutListener(t.byComponent[id], l)
-	}}
+	})
 }
 
-func (t *topic[E]) newListener(handler reflect.Value, opts []Option) *listener[E] {
-	event := reflect.TypeFor[E]()
-	if handler.IsNil() {
-		panic(fmt.Sprintf("events: the handler given for %v is nil", event))
+// subscribe adds a listener on a component, or for broadcasts if store is nil.
+// The listener runs call, and takes its name from the user's handler.
+func (t *topic) subscribe(store componentStore, handler any, opts []Option, call func(envelope, eventPointer)) Subscription {
+	function := reflect.ValueOf(handler)
+	if function.IsNil() {
+		panic(fmt.Sprintf("events: the handler given for %v is nil", t.goType))
 	}
 	t.subscribed++
-	l := &listener[E]{serial: t.subscribed}
+	l := &listener{serial: t.subscribed, call: call, store: store}
 	for _, opt := range opts {
 		opt(&l.listenerOptions)
 	}
 	if l.name == "" {
-		l.name = fmt.Sprintf("%v handler %s", event, runtime.FuncForPC(handler.Pointer()).Name())
+		l.name = t.goType.String() + " handler " + runtime.FuncForPC(function.Pointer()).Name()
 	}
-	return l
+	t.editLists(l, withListener)
+	return Subscription{end: func() {
+		l.ended = true
+		t.editLists(l, withoutListener)
+	}}
 }
 
-func callingOrder[E any](a, b *listener[E]) int {
-	if a.priority != b.priority {
-		return cmp.Compare(b.priority, a.priority)
+// editLists applies an edit to each list in which a listener belongs.
+func (t *topic) editLists(l *listener, edit func([]*listener, *listener) []*listener) {
+	if l.store == nil {
+		t.broadcast = edit(t.broadcast, l)
+		return
 	}
-	return cmp.Compare(a.serial, b.serial)
-}
-
-func withListener[E any](list []*listener[E], l *listener[E]) []*listener[E] {
-	at, _ := slices.BinarySearchFunc(list, l, callingOrder)
-	return slices.Concat(list[:at], []*listener[E]{l}, list[at:])
-}
-
-func withoutListener[E any](list []*listener[E], l *listener[E]) []*listener[E] {
-	at := slices.Index(list, l)
-	if at < 0 {
-		return list
+	if t.byComponent == nil {
+		t.byComponent = map[ecs.ComponentID][]*listener{}
 	}
-	return slices.Concat(list[:at], list[at+1:])
+	id := l.store.ID()
+	t.directed = edit(t.directed, l)
+	t.byComponent[id] = edit(t.byComponent[id], l)
 }

@@ -1,0 +1,161 @@
+package events
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// Go compiles generic code again for every type, and a game may have a thousand
+// events. So the bus handles each event as an eventPointer, and the generic
+// functions only copy their value in and out.
+
+// eventPointer holds a *E. A nil *E stands for the type itself.
+type eventPointer any
+
+// maxScanned is the number of directed handlers up to which asking each about
+// the entity is faster than looking up each of the entity's components.
+const maxScanned = 8
+
+// topic is all that a bus holds for one type of event.
+type topic struct {
+	bus        *Bus
+	goType     reflect.Type
+	hasOutcome bool // handlers can end the event
+
+	// These lists are in calling order. No element is ever overwritten, so a
+	// raise in progress is not disturbed by what its handlers subscribe.
+	broadcast   []*listener
+	directed    []*listener
+	byComponent map[ecs.ComponentID][]*listener
+	subscribed  uint64 // listeners ever added
+
+	// spare has zero events for reuse. A pointer that is passed to a function
+	// value escapes, so handing out the caller's own event would allocate it.
+	spare []eventPointer
+}
+
+// envelope is what a handler is told besides the event.
+type envelope struct {
+	target ecs.Entity // of a directed event
+	from   SessionID  // of a network event
+}
+
+// listener is one subscribed handler.
+type listener struct {
+	listenerOptions
+	serial uint64
+	ended  bool
+	call   func(envelope, eventPointer)
+	store  componentStore // nil in a broadcast listener
+}
+
+// componentStore is an ecs.Store of any type.
+type componentStore interface {
+	ID() ecs.ComponentID
+	Has(e ecs.Entity) bool
+}
+
+// borrow returns a zero event. One that is lost to a panic need not come back.
+func (t *topic) borrow() eventPointer {
+	last := len(t.spare) - 1
+	if last < 0 {
+		return reflect.New(t.goType).Interface()
+	}
+	ev := t.spare[last]
+	t.spare[last], t.spare = nil, t.spare[:last]
+	return ev
+}
+
+// giveBack ends the loan of an event that the caller has zeroed.
+func (t *topic) giveBack(ev eventPointer) { t.spare = append(t.spare, ev) }
+
+// recycle zeroes an event, so that it keeps nothing alive, and gives it back.
+func (t *topic) recycle(ev eventPointer) {
+	reflect.ValueOf(ev).Elem().SetZero()
+	t.giveBack(ev)
+}
+
+// matching returns the handlers on e's components, in calling order. The result
+// is valid until the next call at the same level of nesting.
+func (t *topic) matching(e ecs.Entity) []*listener {
+	b := t.bus
+	for len(b.matched) <= b.nesting {
+		b.matched = append(b.matched, nil)
+	}
+	matched := b.matched[b.nesting][:0]
+	if len(t.directed) <= maxScanned {
+		for _, l := range t.directed {
+			if l.store.Has(e) {
+				matched = append(matched, l)
+			}
+		}
+	} else {
+		for id := range b.world.ComponentIDs(e) {
+			matched = append(matched, t.byComponent[id]...)
+		}
+		slices.SortFunc(matched, callingOrder)
+	}
+	b.matched[b.nesting] = matched
+	return matched
+}
+
+// deliver calls some of the topic's handlers in turn.
+func (t *topic) deliver(listeners []*listener, env envelope, ev eventPointer) {
+	if len(listeners) == 0 {
+		return
+	}
+	b := t.bus
+	if b.nesting == MaxNesting {
+		// Under OnPanic, each level would go on to raise again, in time that
+		// doubles with every level. So nothing more is delivered on the way out.
+		b.runaway = true
+		panic(fmt.Sprintf("events: %v was raised inside %d other raises: handlers are raising each other without end",
+			t.goType, MaxNesting))
+	}
+	b.nesting++
+	defer b.leave()
+
+	for _, l := range listeners {
+		if l.ended || b.runaway || !l.always && t.hasOutcome && ev.(settler).settled() {
+			continue
+		}
+		if err := b.world.Protect(l.name, func() { l.call(env, ev) }); err != nil {
+			panic(err)
+		}
+	}
+}
+
+// leave ends one level of nesting.
+func (b *Bus) leave() {
+	b.nesting--
+	if b.nesting == 0 {
+		b.runaway = false
+	}
+}
+
+func callingOrder(a, b *listener) int {
+	if a.priority != b.priority {
+		return cmp.Compare(b.priority, a.priority)
+	}
+	return cmp.Compare(a.serial, b.serial)
+}
+
+func withListener(list []*listener, l *listener) []*listener {
+	at, _ := slices.BinarySearchFunc(list, l, callingOrder)
+	if at == len(list) {
+		return append(list, l)
+	}
+	return slices.Concat(list[:at], []*listener{l}, list[at:])
+}
+
+func withoutListener(list []*listener, l *listener) []*listener {
+	at := slices.Index(list, l)
+	if at < 0 {
+		return list
+	}
+	return slices.Concat(list[:at], list[at+1:])
+}
