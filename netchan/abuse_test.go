@@ -1,9 +1,6 @@
 package netchan_test
 
 import (
-	"encoding/binary"
-	"encoding/hex"
-	"fmt"
 	"net/netip"
 	"strings"
 	"testing"
@@ -13,7 +10,6 @@ import (
 
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/a2s"
-	"github.com/tickwire/tickwire/netchan/internal/channel"
 )
 
 func TestACopyFromABannedAddressDoesNotEndASession(t *testing.T) {
@@ -43,36 +39,6 @@ func TestASessionCannotMoveToABannedAddress(t *testing.T) {
 		require.ErrorIs(t, p.Err(), netchan.ErrBanned)
 		require.Empty(t, w.of(netchan.EventMigrated))
 	}
-}
-
-// compressedFile returns a classic client's first packet, which holds a million zero bytes as a file.
-func compressedFile(now time.Time) []byte {
-	stream := must(hex.DecodeString(
-		"425a683931415926535979d39e480007a8c040c00000020008200030cc09aa69952436a9490f17724538509079d39e48"))
-	fragment := append(binary.LittleEndian.AppendUint32([]byte("zeros\x00bz2\x00"), 1_000_000), stream...)
-	descriptors := []byte{0, 1, 1, 0, 1, 0, 0, 0, byte(len(fragment)), 0}
-	packet := channel.New(channel.Config{}, 1000).AppendBare(nil, now, append(descriptors, fragment...))
-	packet[3] |= 0xc0 // reliable, with descriptors
-	return packet
-}
-
-func TestMoreConnectionsBuyNoMoreInflating(t *testing.T) {
-	const connections, burst = 24, 16
-	w := newWorld(t, 1, netchan.ServerConfig{})
-	var packets []func()
-	for range connections {
-		sock := w.listen("198.51.100.1:0")
-		connect := fmt.Sprintf(`connect 48 %s "\prot\2\raw\%s" "\name\x"`, w.challenge(sock), strings.Repeat("0", 32))
-		require.True(t, strings.HasPrefix(w.ask(sock, connect), "B "))
-		packets = append(packets, func() { w.inject(sock, w.server.LocalAddr(), compressedFile(w.now)) })
-	}
-	for _, send := range packets {
-		send()
-	}
-	w.step()
-	require.Equal(t, burst, len(w.of(netchan.EventFile)))
-	require.Len(t, w.server.Peers(), burst)
-	require.ErrorIs(t, w.of(netchan.EventDisconnected)[0].Err, netchan.ErrProtocol)
 }
 
 func TestRepliesBeforeAChallengeAreShort(t *testing.T) {

@@ -12,14 +12,6 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/seal"
 )
 
-// A connect from a peer's own address must not wipe a live channel, so it
-// counts only after that peer has been silent: briefly if it is a new request,
-// and for long if it has the very bytes that made the peer.
-const (
-	replaceSilence   = 2 * time.Second
-	duplicateSilence = 10 * time.Second
-)
-
 // admission holds the requests that await an answer, and the memory of sealed ones.
 type admission struct {
 	pending map[netip.AddrPort]*Request
@@ -153,7 +145,7 @@ func (s *Server) unseal(request *Request, line, message []byte) (userInfo []byte
 // admit makes the server's own checks, and hands a request that passes to the application.
 func (s *Server) admit(request *Request, userInfo string) {
 	info, err := oob.ParseInfo(userInfo, oob.MaxUserInfo)
-	source := guard.Source(request.Addr.Addr())
+	request.Name = cleanName(info["name"])
 	switch {
 	case s.config.RequireSealed && !request.Sealed:
 		request.refuse(reasonSealRequired)
@@ -161,23 +153,18 @@ func (s *Server) admit(request *Request, userInfo string) {
 		request.refuse("Invalid userinfo in connect command.\n")
 	case s.config.Password != "" && !samePassword(info["password"], s.config.Password):
 		request.refuse(reasonBadPassword)
-	case s.fullFor(request.Addr):
+	case s.fullFor(request):
 		request.refuse(reasonFull)
-	case s.perSource[source] >= s.config.MaxPerAddress && !s.exempt(request.Addr.Addr()):
+	case s.addressFullFor(request):
 		request.refuse("Too many connections from your address.\n")
 	default:
 		delete(info, "password")
-		request.UserInfo, request.Name = info, cleanName(info["name"])
-		s.perSource[source]++
+		request.UserInfo = info
+		s.perSource[guard.Source(request.Addr.Addr())]++
 		s.admission.pending[request.Addr] = request
 		s.admission.queue = append(s.admission.queue, request)
 		s.events.push(Event{Kind: EventRequest, Request: request, Addr: request.Addr})
 	}
-}
-
-// fullFor reports whether a client at addr would find neither a free slot nor its own old one.
-func (s *Server) fullFor(addr netip.AddrPort) bool {
-	return len(s.peers) >= s.config.MaxPeers && s.byAddr[addr] == nil
 }
 
 func (s *Server) expireRequests() {

@@ -202,9 +202,15 @@ func (c *Conn) transmit(now time.Time, b *Batch) (bytes int) {
 	if !c.open() {
 		return 0
 	}
-	queue := c.unreliable
+	queue, toServer := c.unreliable, !c.channel.Server
+	room := min(maxPayload, maxDatagramTo(c.addr)-c.Overhead())
 	for !c.channel.Exhausted() {
-		fit := fitMessages(queue, maxPayload-c.channel.Prepare(), !c.channel.Server)
+		reliable := c.channel.Prepare()
+		fit := fitMessages(queue, room-reliable, toServer)
+		if fit == 0 && reliable == 0 {
+			// Over IPv6, a sealed client's largest messages need the bytes that are kept for a relay.
+			fit = fitMessages(queue, MaxUnreliable+MessageOverhead, toServer)
+		}
 		bytes += b.commit(now, c.addr, c.channel.AppendPacket(b.buffer, now, queue[:fit]))
 		if queue = queue[fit:]; len(queue) == 0 {
 			break

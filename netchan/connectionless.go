@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// rconChunk keeps each reply in one datagram, since few rcon tools join split ones.
-	rconChunk = oob.MaxWhole - len(oob.Marker+"l\x00\x00")
+	// rconFraming is what a datagram of rcon output adds to its text.
+	rconFraming = len(oob.Marker + "l\x00\x00")
 	// maxRconOutput bounds the answer to one command.
 	maxRconOutput = 256 << 10
 )
@@ -91,11 +91,12 @@ func (s *Server) challengeReply(ip netip.Addr, form string, requestSize int) str
 
 func (s *Server) receiveQuery(from netip.AddrPort, payload []byte) {
 	valid := func(challenge uint32) bool { return s.challenges.Valid(s.now, from.Addr(), challenge) }
-	reply := answer.Request(s.config.Queries, payload, s.challenges.Issue(s.now, from.Addr()), valid)
+	partSize := maxDatagramTo(from)
+	reply := answer.Request(s.config.Queries, payload, answer.MaxReply(partSize), s.challenges.Issue(s.now, from.Addr()), valid)
 	if reply == nil {
 		return
 	}
-	for _, datagram := range s.splitter.Split(append([]byte(oob.Marker), reply...)) {
+	for _, datagram := range s.splitter.Split(append([]byte(oob.Marker), reply...), partSize) {
 		s.out.add(s.now, from, datagram)
 	}
 }
@@ -107,7 +108,17 @@ func (s *Server) receiveRconChallenge(from netip.AddrPort, args []byte) {
 		s.drops.add(DropMalformed)
 		return
 	}
-	s.reply(from, fmt.Sprintf("challenge rcon %d\n\x00", s.challenges.Issue(s.now, from.Addr())))
+	challenge := s.challenges.Issue(s.now, from.Addr())
+	if s.config.RconPassword != "" {
+		s.rcon.offered.Add(from.Addr(), challenge)
+	}
+	s.reply(from, fmt.Sprintf("challenge rcon %d\n\x00", challenge))
+}
+
+// rconChallenges stay good for rcon after their period, since its tools ask once and keep the answer, as the engine lets them.
+type rconChallenges struct {
+	offered guard.Kept // in answer to "challenge rcon"
+	proven  guard.Kept // used with the right password, so that no flood of strangers can push them out
 }
 
 func (s *Server) receiveRcon(from netip.AddrPort, args []byte, size int) {
@@ -118,7 +129,8 @@ func (s *Server) receiveRcon(from netip.AddrPort, args []byte, size int) {
 		return
 	}
 	ip := from.Addr()
-	if challenge, _ := oob.Uint32(challengeText); !s.challenges.Valid(s.now, ip, challenge) {
+	challenge, _ := oob.Uint32(challengeText)
+	if !s.challenges.Valid(s.now, ip, challenge) && !s.rcon.offered.Has(ip, challenge) && !s.rcon.proven.Has(ip, challenge) {
 		s.drops.add(DropBadChallenge)
 		s.reply(from, "9"+reasonBadChallenge+"\x00")
 		return
@@ -132,6 +144,7 @@ func (s *Server) receiveRcon(from netip.AddrPort, args []byte, size int) {
 	case !samePassword(string(password), s.config.RconPassword):
 		s.lockout.Fail(s.now, ip)
 	default:
+		s.rcon.proven.Add(ip, challenge)
 		s.events.push(Event{Kind: EventRcon, Addr: from, Data: bytes.TrimSpace(command)})
 		return
 	}
@@ -147,7 +160,8 @@ func (s *Server) ReplyRcon(to netip.AddrPort, output string) {
 		output = oob.Truncate(output, maxRconOutput) + "\n(output cut)\n"
 	}
 	for {
-		chunk := oob.Truncate(output, rconChunk)
+		// Each reply is one datagram, since few rcon tools join split ones.
+		chunk := oob.Truncate(output, maxDatagramTo(to)-rconFraming)
 		s.reply(to, "l"+chunk+"\x00\x00")
 		if output = output[len(chunk):]; output == "" {
 			break

@@ -102,8 +102,12 @@ type player struct {
 }
 
 func newWorld(t testing.TB, seed byte, config netchan.ServerConfig) *world {
+	return newWorldAt(t, "192.0.2.1:27015", seed, config)
+}
+
+func newWorldAt(t testing.TB, addr string, seed byte, config netchan.ServerConfig) *world {
 	w := &world{t: t, now: time.Unix(1_000_000, 0), random: rand.NewChaCha8([32]byte{seed})}
-	w.tap = &tap{Socket: w.listen("192.0.2.1:27015")}
+	w.tap = &tap{Socket: w.listen(addr)}
 	config.Rand = w.random
 	var err error
 	w.server, err = netchan.NewServer(w.tap, config)

@@ -1,9 +1,11 @@
 package netchan
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/oob"
 )
 
 // Protocol is the version of the GoldSrc protocol that this package speaks.
@@ -39,6 +41,9 @@ const (
 	// maxPayload fits a full block with its descriptors, or the largest unreliable
 	// message, and keeps an IPv4 packet within 1,280 bytes.
 	maxPayload = 1224
+	// maxIPv6Datagram is what IPv6's minimum MTU leaves after the headers of IPv6 and UDP, and of a
+	// TURN channel. A server cannot tell which of its peers are relayed, so every packet leaves room for that.
+	maxIPv6Datagram = 1280 - 40 - 8 - 4
 	// maxUnreliableQueue bounds the unreliable bytes that wait for a transmit.
 	maxUnreliableQueue = 256 << 10
 	// The files that may wait to be sent on one connection.
@@ -72,3 +77,11 @@ const (
 	defaultUpdateRate = 128
 	defaultBacklog    = 1 << 20
 )
+
+// maxDatagramTo returns the longest datagram that is made for an address.
+func maxDatagramTo(addr netip.AddrPort) int {
+	if addr.Addr().Unmap().Is6() {
+		return maxIPv6Datagram
+	}
+	return oob.MaxWhole
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/a2s"
+	"github.com/tickwire/tickwire/netchan/internal/guard"
 )
 
 func TestConnectionlessLimits(t *testing.T) {
@@ -137,6 +138,36 @@ func TestRconGuards(t *testing.T) {
 	sock = w.listen("198.51.100.1:0")
 	require.Contains(t, run("", "status"), "No password set")
 	require.Empty(t, w.events)
+}
+
+func TestAnRconChallengeMayBeKept(t *testing.T) {
+	w := newWorld(t, 1, netchan.ServerConfig{RconPassword: "secret"})
+	sock := w.listen("198.51.100.1:0")
+	challenge := strings.Fields(w.ask(sock, "challenge rcon\n"))[2]
+	w.now = w.now.Add(1000 * time.Hour)
+	command := "rcon " + challenge + " secret status"
+	require.Empty(t, w.ask(sock, command))
+	require.Contains(t, w.ask(w.listen("198.51.100.2:0"), command), "9Bad challenge")
+	require.Equal(t, []string{"status"}, w.texts(netchan.EventRcon))
+
+	connect := fmt.Sprintf(`connect 48 %s "\prot\2\raw\%s" "\name\x"`, challenge, strings.Repeat("0", 32))
+	require.Contains(t, w.ask(sock, connect), "9Bad challenge", "it is for rcon alone")
+}
+
+func TestAnRconChallengeInUseOutlastsOthersRequests(t *testing.T) {
+	w := newWorld(t, 1, netchan.ServerConfig{RconPassword: "secret"})
+	operator, idle := w.listen("198.51.100.1:0"), w.listen("198.51.100.2:0")
+	command := "rcon " + w.challenge(operator) + " secret status"
+	unused := "rcon " + strings.Fields(w.ask(idle, "challenge rcon"))[2] + " secret status"
+	require.Empty(t, w.ask(operator, command))
+	other := w.listen("203.0.113.1:0")
+	for range 2 * guard.MaxKept {
+		w.now = w.now.Add(guard.ChallengePeriod)
+		w.ask(other, "challenge rcon")
+	}
+	require.Empty(t, w.ask(operator, command))
+	require.Len(t, w.of(netchan.EventRcon), 2)
+	require.Contains(t, w.ask(idle, unused), "9Bad challenge", "the server's memory is bounded")
 }
 
 func TestQueriesNeedAChallenge(t *testing.T) {

@@ -18,6 +18,8 @@ type Peer struct {
 	info   map[string]string
 	source netip.Prefix // where it connected from, for the limit per address
 
+	requestedName string // before it was made unique
+
 	accepted   time.Time
 	joined     bool
 	updateRate int

@@ -102,7 +102,7 @@ func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	if len(welcome) > MaxWelcome {
 		return nil, fmt.Errorf("welcome of %d bytes is %w: the limit is %d", len(welcome), ErrTooLarge, MaxWelcome)
 	}
-	if s.fullFor(r.Addr) {
+	if s.fullFor(r) {
 		r.Reject(reasonFull)
 		return nil, ErrServerFull
 	}
@@ -112,9 +112,7 @@ func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("seal the connection: %w", err)
 	}
-	if old := s.byAddr[r.Addr]; old != nil {
-		s.remove(old, ErrReplaced, "") // no goodbye, which the new client would take for its own
-	}
+	s.removePredecessor(r)
 	peer := s.addPeer(r, keys)
 	peer.accept = reply
 	s.out.add(s.now, r.Addr, reply)
@@ -152,13 +150,13 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 	peer := &Peer{
 		Conn:   Conn{addr: r.Addr, maxBacklog: s.config.MaxBacklog},
 		server: s, index: len(s.peers), id: s.lastID, name: s.claimName(r.Name), info: maps.Clone(r.UserInfo),
-		source: guard.Source(r.Addr.Addr()), accepted: s.now, connect: r.digest,
+		source: guard.Source(r.Addr.Addr()), accepted: s.now, connect: r.digest, requestedName: r.Name,
 	}
 	peer.info["name"] = peer.name
 	peer.channel = channel.New(channel.Config{
 		Server: true, Keys: keys, MaxJump: maxSequenceJump, MaxFile: s.config.MaxFile,
 		FragmentSize: min(max(setting("cl_dlmax", channel.MaxFragment), minFragment), channel.MaxFragment),
-		MayInflate:   func() bool { return s.allow(s.inflations, peer.addr.Addr()) },
+		MayInflate:   func() bool { return s.exempt(peer.addr.Addr()) || s.inflations.Allow(s.now, peer.addr.Addr()) },
 	}, engineRate)
 	peer.channel.LastHeard = s.now
 	peer.SetRate(setting("rate", engineRate))

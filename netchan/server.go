@@ -35,6 +35,8 @@ type Server struct {
 	byID      map[uint32]*Peer // sealed peers, by connection id
 	names     map[string]bool  // in lower case
 	perSource map[netip.Prefix]int
+	stalled   []*Peer // those with a compressed transfer that waits, in the order in which they came
+	silent    []*Peer // the classic peers that the last pump found silent for reconnectSilence
 	lastID    int
 	admission admission
 
@@ -44,6 +46,7 @@ type Server struct {
 	inflations     *guard.Limiter
 	bans           guard.Bans
 	lockout        guard.Lockout
+	rcon           rconChallenges
 	splitter       oob.Splitter
 
 	drops        Drops
@@ -111,6 +114,7 @@ func (s *Server) Pump(now time.Time, handle func(Event)) error {
 	s.now, s.pumping = now, true
 	defer func() { s.pumping = false }()
 	s.admission.exchanges = 0
+	s.inflateStalled()
 	s.dispatch(handle)
 	for read := 0; read < maxPumpDatagrams; {
 		packets, more, err := s.socket.Receive(now)
@@ -203,6 +207,7 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 		s.drops.add(DropStranger)
 		return
 	}
+	wasStalled := peer.channel.Stalled()
 	delivery, err := peer.channel.Receive(s.now, datagram)
 	if errors.Is(err, channel.ErrBroken) {
 		s.kick(peer, ErrProtocol, err.Error())
@@ -216,13 +221,36 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 		peer.accept = nil
 		s.events.push(Event{Kind: EventConnected, Peer: peer})
 	}
+	if !wasStalled && peer.channel.Stalled() {
+		s.stalled = append(s.stalled, peer)
+	}
+	s.deliver(peer, from, delivery)
+	if from != peer.addr && peer.open() {
+		s.probePath(peer, from)
+	}
+}
+
+// inflateStalled delivers the compressed transfers whose turn has come. It runs
+// before any datagram is read, so that a new transfer cannot overtake them.
+func (s *Server) inflateStalled() {
+	for _, peer := range s.stalled {
+		if !peer.open() {
+			continue
+		}
+		if delivery, err := peer.channel.Inflate(s.now); err != nil {
+			s.kick(peer, ErrProtocol, err.Error())
+		} else {
+			s.deliver(peer, peer.addr, delivery)
+		}
+	}
+	s.stalled = slices.DeleteFunc(s.stalled, func(peer *Peer) bool { return !peer.open() || !peer.channel.Stalled() })
+}
+
+func (s *Server) deliver(peer *Peer, from netip.AddrPort, delivery channel.Delivery) {
 	s.readMessages(peer, from, delivery.Payload)
 	s.readMessages(peer, from, delivery.Transfer)
 	if delivery.File != nil && peer.open() {
 		s.events.push(fileEvent(peer, delivery.File))
-	}
-	if from != peer.addr && peer.open() {
-		s.probePath(peer, from)
 	}
 }
 
@@ -246,6 +274,8 @@ func (s *Server) readMessages(peer *Peer, from netip.AddrPort, payload []byte) {
 }
 
 func (s *Server) expirePeers() {
+	clear(s.silent)
+	s.silent = s.silent[:0]
 	// Backwards, because removing a peer moves the last one into its place.
 	for _, peer := range slices.Backward(s.peers) {
 		switch {
@@ -255,6 +285,8 @@ func (s *Server) expirePeers() {
 			s.kick(peer, ErrJoinTimeout, "")
 		case peer.channel.Exhausted():
 			s.kick(peer, ErrExhausted, "")
+		case s.mayHaveCrashed(peer):
+			s.silent = append(s.silent, peer)
 		}
 	}
 }

@@ -95,6 +95,8 @@ func dropFor(err error) Drop {
 		return DropSequence
 	case errors.Is(err, channel.ErrForged):
 		return DropForged
+	case errors.Is(err, channel.ErrStalled):
+		return DropRateLimited
 	}
 	return DropMalformed
 }

@@ -18,7 +18,6 @@ import (
 
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/a2s"
-	"github.com/tickwire/tickwire/netchan/internal/query/answer"
 	"github.com/tickwire/tickwire/netchan/internal/testserver"
 )
 
@@ -65,7 +64,7 @@ func TestLongListsAreSplitAndBounded(t *testing.T) {
 
 	gotRules, err := client.Rules(t.Context())
 	require.NoError(t, err)
-	require.Equal(t, rules[:(answer.MaxReply-3)/20], gotRules)
+	require.Equal(t, rules[:(maxReply-3)/20], gotRules)
 	gotPlayers, err := client.Players(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, players[:a2s.MaxPlayers], gotPlayers)

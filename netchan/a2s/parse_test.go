@@ -10,6 +10,12 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/query/answer"
 )
 
+// maxReply is the longest reply over IPv4.
+const maxReply = 20_861
+
+func encodePlayers(players []a2s.Player) []byte { return answer.Players(players, maxReply) }
+func encodeRules(rules []a2s.Rule) []byte       { return answer.Rules(rules, maxReply) }
+
 func fullInfo() a2s.Info {
 	return a2s.Info{
 		Protocol: 48, Name: "n", Map: "m", Folder: "f", Game: "g", AppID: 10, Players: 3, MaxPlayers: 4, Bots: 1,
@@ -41,8 +47,8 @@ func checkCodec[T any](t *testing.T, value T, wire string, validPrefix int, enco
 
 func TestCodecs(t *testing.T) {
 	checkCodec(t, fullInfo(), infoBytes, len(infoHead), answer.Info, a2s.ParseInfo)
-	checkCodec(t, []a2s.Player{{Name: "p", Score: -1, Connected: 1500 * time.Millisecond}}, playersBytes, 2, answer.Players, a2s.ParsePlayers)
-	checkCodec(t, []a2s.Rule{{Name: "a", Value: "b"}}, rulesBytes, 3, answer.Rules, a2s.ParseRules)
+	checkCodec(t, []a2s.Player{{Name: "p", Score: -1, Connected: 1500 * time.Millisecond}}, playersBytes, 2, encodePlayers, a2s.ParsePlayers)
+	checkCodec(t, []a2s.Rule{{Name: "a", Value: "b"}}, rulesBytes, 3, encodeRules, a2s.ParseRules)
 }
 
 func TestOldInfo(t *testing.T) {
@@ -60,8 +66,8 @@ func FuzzReplies(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		reparse(t, payload, answer.Info, a2s.ParseInfo)
-		reparse(t, payload, answer.Players, a2s.ParsePlayers)
-		reparse(t, payload, answer.Rules, a2s.ParseRules)
+		reparse(t, payload, encodePlayers, a2s.ParsePlayers)
+		reparse(t, payload, encodeRules, a2s.ParseRules)
 	})
 }
 
@@ -72,7 +78,7 @@ func reparse[T any](t *testing.T, payload []byte, encode func(T) []byte, parse f
 		return
 	}
 	reply := encode(value)
-	require.LessOrEqual(t, len(reply), answer.MaxReply)
+	require.LessOrEqual(t, len(reply), maxReply)
 	_, err = parse(reply)
 	require.NoError(t, err)
 }

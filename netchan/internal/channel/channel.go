@@ -41,6 +41,7 @@ var (
 	ErrStale     = errors.New("duplicate or overtaken packet")
 	ErrJump      = errors.New("sequence or acknowledgement out of range")
 	ErrForged    = errors.New("packet failed authentication")
+	ErrStalled   = errors.New("reliable block before the last one was acknowledged")
 )
 
 // ErrBroken means that acknowledged reliable data was unusable, so the channel cannot go on.
@@ -108,7 +109,7 @@ func (c *Channel) blockDue() bool {
 // reliable bytes the next packet will carry.
 func (c *Channel) Prepare() int {
 	if len(c.block) == 0 && !c.outbox.empty() {
-		c.block, c.fragmented = c.outbox.appendBlock(c.block, c.FragmentSize)
+		c.block, c.fragmented = c.outbox.appendBlock(c.block, c.FragmentSize, c.sharedBlockSize())
 		c.outBit = !c.outBit
 		c.blockUnsent = true
 	}
@@ -116,6 +117,15 @@ func (c *Channel) Prepare() int {
 		return 0
 	}
 	return len(c.block)
+}
+
+// sharedBlockSize returns the most bytes of messages and of a file that go in one block together.
+// The engine does not count the descriptors. A sealed channel does, to fit its tag in IPv6's minimum MTU.
+func (c *Channel) sharedBlockSize() int {
+	if c.Keys != nil {
+		return MaxBlock - streams*descriptorSize
+	}
+	return MaxBlock - 1
 }
 
 // AppendPacket appends the next packet to dst. As in the engine, unreliable
@@ -151,12 +161,8 @@ func (c *Channel) appendPacket(dst []byte, now time.Time, flags uint32, block, u
 		panic("channel: packet sent after the sequence numbers ran out")
 	}
 	start := len(dst)
-	ack := c.inSeq
-	if c.inBit {
-		ack |= reliableFlag
-	}
 	dst = binary.LittleEndian.AppendUint32(dst, c.outSeq|flags)
-	dst = binary.LittleEndian.AppendUint32(dst, ack)
+	dst = binary.LittleEndian.AppendUint32(dst, c.ackWord())
 	if c.Keys != nil && !c.Server {
 		dst = binary.LittleEndian.AppendUint32(dst, c.Keys.ID)
 	}
@@ -177,6 +183,17 @@ func (c *Channel) appendPacket(dst []byte, now time.Time, flags uint32, block, u
 	c.outSeq++
 	c.ackOwed = false
 	return dst
+}
+
+// ackWord returns the second word of the next packet's header.
+func (c *Channel) ackWord() uint32 {
+	switch {
+	case c.Stalled():
+		return c.inbox.compressed.ack
+	case c.inBit:
+		return c.inSeq | reliableFlag
+	}
+	return c.inSeq
 }
 
 // nonceFor uses the layout that Noise gives AES-GCM: four zeros and a big-endian counter.
@@ -200,7 +217,7 @@ type Delivery struct {
 	File     *File
 }
 
-// Receive decodes a packet in place.
+// Receive decodes a packet in place. On a server it may leave the channel [Channel.Stalled].
 func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	if len(packet) < HeaderSize || len(packet) > MaxDatagram {
 		return Delivery{}, ErrMalformed
@@ -215,6 +232,8 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 		return Delivery{}, ErrStale
 	case sequence-c.inSeq > c.MaxJump || ack >= c.outSeq:
 		return Delivery{}, ErrJump
+	case reliable && c.Stalled():
+		return Delivery{}, ErrStalled
 	}
 	body, err := c.open(packet, sequence)
 	if err != nil {
@@ -225,6 +244,7 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 		if fragments, body, err = parseDescriptors(body); err != nil {
 			return Delivery{}, err
 		}
+		c.inbox.compressed.ack = c.ackWord()
 	}
 
 	gap := sequence - c.inSeq - 1
@@ -244,7 +264,11 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	if !fragmented {
 		return Delivery{Payload: body}, nil
 	}
-	return c.inbox.accept(now, &c.Config, fragments, body)
+	delivery, err := c.inbox.accept(&c.Config, fragments, body)
+	if err != nil {
+		return Delivery{}, err
+	}
+	return c.inflateInto(now, delivery)
 }
 
 func (c *Channel) open(packet []byte, sequence uint32) ([]byte, error) {

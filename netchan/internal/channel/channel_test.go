@@ -75,12 +75,9 @@ func TestRefusedPacketsChangeNothing(t *testing.T) {
 }
 
 func TestBrokenStreams(t *testing.T) {
-	var oversized, frequent [][]byte
+	var oversized [][]byte
 	for i := range 65 {
 		oversized = append(oversized, fragmentBody(normalStream, 100, i+1, make([]byte, MaxFragment)))
-	}
-	for range inflateBurst + 1 {
-		frequent = append(frequent, fragmentBody(normalStream, 1, 1, compressed(t, smallBzip2)))
 	}
 	file := func(text string) [][]byte { return [][]byte{fragmentBody(fileStream, 1, 1, []byte(text))} }
 	for want, bodies := range map[string][][]byte{
@@ -88,7 +85,6 @@ func TestBrokenStreams(t *testing.T) {
 		"over 65536 bytes":           oversized,
 		"inflates past":              {fragmentBody(normalStream, 1, 1, compressed(t, bombBzip2))},
 		"bzip2 data invalid":         {fragmentBody(normalStream, 1, 1, compressed(t, "0102030405"))},
-		"too many compressed":        frequent,
 		"bad file header":            file("a\x00zip\x00\x00\x00\x00\x00"),
 		"longer than its header":     file("a\x00uncompressed\x00\x01\x00\x00\x00xx"),
 		"shorter than its header":    file("a\x00uncompressed\x00\x03\x00\x00\x00xx"),

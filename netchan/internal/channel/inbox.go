@@ -2,12 +2,9 @@ package channel
 
 import (
 	"bytes"
-	"compress/bzip2"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"time"
 )
 
 const (
@@ -21,13 +18,12 @@ const (
 	fileUncompressed = "uncompressed"
 	fileCompressed   = "bz2"
 
+	// descriptorSize is the length of a descriptor that has a fragment.
+	descriptorSize = 9
+
 	maxNormalFragments = 512
 	// maxStockFragment is what the stock engine's buffer holds; only ReHLDS stops at MaxFragment.
 	maxStockFragment = 1400
-
-	// A few bytes of bzip2 can cost milliseconds, so a server inflates only so often for each client.
-	inflateInterval = 250 * time.Millisecond
-	inflateBurst    = 16
 )
 
 // ErrFileTooLarge is the Err of a [File] that was discarded for its size.
@@ -68,7 +64,7 @@ func parseDescriptors(body []byte) (fragments [streams]descriptor, rest []byte, 
 			body = body[1:]
 			continue
 		}
-		if len(body) < 9 {
+		if len(body) < descriptorSize {
 			return fragments, nil, ErrMalformed
 		}
 		field := func(i int) int { return int(binary.LittleEndian.Uint16(body[1+2*i:])) }
@@ -77,7 +73,7 @@ func parseDescriptors(body []byte) (fragments [streams]descriptor, rest []byte, 
 			f.length < 1 || f.length > maxStockFragment || f.offset < end {
 			return fragments, nil, ErrMalformed
 		}
-		fragments[stream], end, body = f, f.offset+f.length, body[9:]
+		fragments[stream], end, body = f, f.offset+f.length, body[descriptorSize:]
 	}
 	if end > len(body) {
 		return fragments, nil, ErrMalformed
@@ -105,7 +101,7 @@ func (a *assembly) advance(f descriptor) error {
 type inbox struct {
 	normal, file assembly
 	header       fileHeader
-	inflateDebt  time.Time
+	compressed   compressedTransfers
 }
 
 type fileHeader struct {
@@ -129,18 +125,19 @@ func (c *Channel) Receiving() Progress {
 }
 
 // accept cuts the fragments out of body and adds them to their transfers.
-func (in *inbox) accept(now time.Time, config *Config, fragments [streams]descriptor, body []byte) (Delivery, error) {
+// One that is complete but compressed is left in in.compressed.
+func (in *inbox) accept(config *Config, fragments [streams]descriptor, body []byte) (Delivery, error) {
 	var delivery Delivery
 	var err error
 	// The later fragment goes first, which leaves the other's offset true.
 	if f := fragments[fileStream]; f.count > 0 {
-		if delivery.File, err = in.acceptFile(now, config, f, body[f.offset:f.offset+f.length]); err != nil {
+		if delivery.File, err = in.acceptFile(config, f, body[f.offset:f.offset+f.length]); err != nil {
 			return Delivery{}, err
 		}
 		body = append(body[:f.offset], body[f.offset+f.length:]...)
 	}
 	if f := fragments[normalStream]; f.count > 0 {
-		if delivery.Transfer, err = in.acceptNormal(now, config, f, body[f.offset:f.offset+f.length]); err != nil {
+		if delivery.Transfer, err = in.acceptNormal(f, body[f.offset:f.offset+f.length]); err != nil {
 			return Delivery{}, err
 		}
 		body = append(body[:f.offset], body[f.offset+f.length:]...)
@@ -149,7 +146,7 @@ func (in *inbox) accept(now time.Time, config *Config, fragments [streams]descri
 	return delivery, nil
 }
 
-func (in *inbox) acceptNormal(now time.Time, config *Config, f descriptor, part []byte) ([]byte, error) {
+func (in *inbox) acceptNormal(f descriptor, part []byte) ([]byte, error) {
 	if err := in.normal.advance(f); err != nil {
 		return nil, err
 	}
@@ -162,13 +159,14 @@ func (in *inbox) acceptNormal(now time.Time, config *Config, f descriptor, part 
 	}
 	data := in.normal.data
 	in.normal = assembly{}
-	if compressed, ok := bytes.CutPrefix(data, []byte(bzip2Marker)); ok {
-		return in.inflate(now, config, compressed, MaxTransfer)
+	if bytes.HasPrefix(data, []byte(bzip2Marker)) {
+		in.compressed.messages = data
+		return nil, nil
 	}
 	return data, nil
 }
 
-func (in *inbox) acceptFile(now time.Time, config *Config, f descriptor, part []byte) (*File, error) {
+func (in *inbox) acceptFile(config *Config, f descriptor, part []byte) (*File, error) {
 	err := in.file.advance(f)
 	if err == nil && f.index == 1 {
 		in.header, part, err = parseFileHeader(part, config.MaxFile)
@@ -193,14 +191,17 @@ func (in *inbox) acceptFile(now time.Time, config *Config, f descriptor, part []
 		return file, nil
 	}
 	if in.header.compressed {
-		if file.Data, err = in.inflate(now, config, file.Data, in.header.size); err != nil {
-			return nil, err
-		}
+		in.compressed.file = file
+		return nil, nil
 	}
-	if len(file.Data) != in.header.size {
-		return nil, fmt.Errorf("%w: a file is shorter than its header says", ErrBroken)
+	return file, in.header.checkSize(file)
+}
+
+func (h *fileHeader) checkSize(file *File) error {
+	if len(file.Data) != h.size {
+		return fmt.Errorf("%w: a file is shorter than its header says", ErrBroken)
 	}
-	return file, nil
+	return nil
 }
 
 // parseFileHeader reads: str name, str "bz2" or "uncompressed", u32 original size.
@@ -217,27 +218,4 @@ func parseFileHeader(part []byte, maxFile int) (fileHeader, []byte, error) {
 		header.refused = true
 	}
 	return header, rest[4:], nil
-}
-
-func (in *inbox) inflate(now time.Time, config *Config, compressed []byte, limit int) ([]byte, error) {
-	if config.Keys != nil {
-		return nil, fmt.Errorf("%w: sealed mode has no compression", ErrBroken)
-	}
-	if config.Server {
-		if in.inflateDebt.Before(now) {
-			in.inflateDebt = now
-		}
-		in.inflateDebt = in.inflateDebt.Add(inflateInterval)
-		if in.inflateDebt.Sub(now) > inflateBurst*inflateInterval || config.MayInflate != nil && !config.MayInflate() {
-			return nil, fmt.Errorf("%w: too many compressed transfers", ErrBroken)
-		}
-	}
-	data, err := io.ReadAll(io.LimitReader(bzip2.NewReader(bytes.NewReader(compressed)), int64(limit)+1))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBroken, err)
-	}
-	if len(data) > limit {
-		return nil, fmt.Errorf("%w: a transfer inflates past %d bytes", ErrBroken, limit)
-	}
-	return data, nil
 }

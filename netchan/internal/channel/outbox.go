@@ -104,7 +104,7 @@ func pieces(size, each int) int { return (size + each - 1) / each }
 func (o *outbox) empty() bool { return len(o.runs) == 0 && len(o.files) == 0 }
 
 // appendBlock moves the next block to dst, and reports whether it starts with descriptors.
-func (o *outbox) appendBlock(dst []byte, fragmentSize int) ([]byte, bool) {
+func (o *outbox) appendBlock(dst []byte, fragmentSize, sharedSize int) ([]byte, bool) {
 	var fragments [streams]descriptor
 	var messages, filePart []byte
 	// Messages and a file that don't fit together take turns, so neither starves.
@@ -114,7 +114,7 @@ func (o *outbox) appendBlock(dst []byte, fragmentSize int) ([]byte, bool) {
 	if len(o.files) > 0 {
 		file := &o.files[0]
 		length := min(fragmentSize, len(file.stream)-file.taken)
-		o.fileSkipped = len(messages)+length >= MaxBlock
+		o.fileSkipped = len(messages)+length > sharedSize
 		if !o.fileSkipped {
 			filePart, fragments[fileStream] = o.takeFilePart(length, fragmentSize)
 			fragments[fileStream].offset = len(messages)

@@ -138,7 +138,7 @@ func (r *replay) apply(t *testing.T, s step) {
 func (r *replay) expectSent(t *testing.T, s step, datagram []byte) {
 	parts := [][]byte{datagram}
 	if s.Side == "server" {
-		parts = r.splitter.Split(datagram)
+		parts = r.splitter.Split(datagram, oob.MaxWhole)
 	}
 	require.Len(t, parts, len(s.Datagrams))
 	for i, part := range parts {

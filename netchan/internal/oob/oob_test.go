@@ -37,7 +37,7 @@ func TestJoinerKeepsOneDatagram(t *testing.T) {
 	var splitter Splitter
 	var joiner Joiner
 	data := bytes.Repeat([]byte("abc"), 900)
-	first, second := splitter.Split(data), splitter.Split(data)
+	first, second := splitter.Split(data, MaxWhole), splitter.Split(data, MaxWhole)
 	for _, part := range [][]byte{first[0], second[1], second[1]} {
 		whole, err := joiner.Add(part)
 		require.NoError(t, err)
@@ -79,7 +79,7 @@ func FuzzText(f *testing.F) {
 		var joiner Joiner
 		for part := range bytes.SplitSeq(input, []byte("|")) {
 			whole, _ := joiner.Add(part)
-			require.LessOrEqual(t, len(whole), min(MaxSplit, len(input)))
+			require.LessOrEqual(t, len(whole), min(MaxSplit(MaxWhole), len(input)))
 		}
 	})
 }

@@ -7,18 +7,18 @@ import (
 )
 
 // A part of a split datagram is: FE FF FF FF, u32 id, u8 index<<4 | count, data.
-// Every part but the last has exactly partData bytes of data.
+// Every part but the last is full. The engine relies on a full part being MaxWhole bytes, but speaks only IPv4.
 const (
 	splitMarker = "\xfe\xff\xff\xff"
 	partHeader  = 9
-	partData    = MaxWhole - partHeader
 	maxParts    = 15
 
-	// MaxWhole is the longest datagram that a server sends unsplit.
+	// MaxWhole is the longest datagram that the engine sends unsplit.
 	MaxWhole = 1400
-	// MaxSplit is the longest datagram that can be split.
-	MaxSplit = maxParts * partData
 )
+
+// MaxSplit returns the longest datagram that parts of partSize bytes can carry.
+func MaxSplit(partSize int) int { return maxParts * (partSize - partHeader) }
 
 // ErrPart means that a part of a split datagram is malformed.
 var ErrPart = errors.New("malformed part of a split datagram")
@@ -29,15 +29,16 @@ func IsPart(datagram []byte) bool { return bytes.HasPrefix(datagram, []byte(spli
 // Splitter numbers a server's split datagrams, from 2 as the engine does.
 type Splitter struct{ used uint32 }
 
-// Split returns the datagrams that carry one of up to MaxSplit bytes.
-func (s *Splitter) Split(datagram []byte) [][]byte {
-	if len(datagram) <= MaxWhole {
+// Split returns the datagrams of at most partSize bytes that carry one of up to MaxSplit bytes.
+func (s *Splitter) Split(datagram []byte, partSize int) [][]byte {
+	if len(datagram) <= partSize {
 		return [][]byte{datagram}
 	}
-	if len(datagram) > MaxSplit {
+	if len(datagram) > MaxSplit(partSize) {
 		panic("oob: datagram too long to split")
 	}
 	s.used++
+	partData := partSize - partHeader
 	parts := make([][]byte, (len(datagram)+partData-1)/partData)
 	for i := range parts {
 		part := binary.LittleEndian.AppendUint32([]byte(splitMarker), s.used+1)

@@ -14,12 +14,11 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/query"
 )
 
-const (
-	// maxText is the length to which each string is cut.
-	maxText = 1024
-	// MaxReply is the most that 15 parts can carry. Players and rules that don't fit are left out.
-	MaxReply = oob.MaxSplit - len(oob.Marker)
-)
+// maxText is the length to which each string is cut.
+const maxText = 1024
+
+// MaxReply returns the longest payload that can be split into datagrams of partSize bytes.
+func MaxReply(partSize int) int { return oob.MaxSplit(partSize) - len(oob.Marker) }
 
 // IsRequest reports whether a connectionless payload is a query.
 func IsRequest(payload []byte) bool {
@@ -35,8 +34,8 @@ func IsRequest(payload []byte) bool {
 
 // Request returns the payload that answers a request, or nil for none. Unless
 // the request has a challenge that valid accepts, that is five bytes which
-// offer the sender's current challenge.
-func Request(r a2s.Responder, request []byte, current uint32, valid func(challenge uint32) bool) []byte {
+// offer the sender's current challenge. Players and rules that don't fit in room bytes are left out.
+func Request(r a2s.Responder, request []byte, room int, current uint32, valid func(challenge uint32) bool) []byte {
 	if r.Info == nil || !IsRequest(request) {
 		return nil
 	}
@@ -49,9 +48,9 @@ func Request(r a2s.Responder, request []byte, current uint32, valid func(challen
 	}
 	switch request[0] {
 	case query.RequestPlayers:
-		return Players(listOf(r.Players))
+		return Players(listOf(r.Players), room)
 	case query.RequestRules:
-		return Rules(listOf(r.Rules))
+		return Rules(listOf(r.Rules), room)
 	}
 	return Info(r.Info())
 }
@@ -123,13 +122,13 @@ func Info(info a2s.Info) []byte {
 }
 
 // Players encodes the reply to a request for players.
-func Players(players []a2s.Player) []byte {
+func Players(players []a2s.Player, room int) []byte {
 	b := []byte{query.ReplyPlayers, 0}
 	for i, player := range players[:min(len(players), a2s.MaxPlayers)] {
 		longer := appendString(append(b, byte(i)), player.Name)
 		longer = binary.LittleEndian.AppendUint32(longer, uint32(player.Score))
 		longer = binary.LittleEndian.AppendUint32(longer, math.Float32bits(float32(player.Connected.Seconds())))
-		if len(longer) > MaxReply {
+		if len(longer) > room {
 			break
 		}
 		b = longer
@@ -139,11 +138,11 @@ func Players(players []a2s.Player) []byte {
 }
 
 // Rules encodes the reply to a request for rules.
-func Rules(rules []a2s.Rule) []byte {
+func Rules(rules []a2s.Rule, room int) []byte {
 	b := []byte{query.ReplyRules, 0, 0}
 	for i, rule := range rules {
 		longer := appendString(appendString(b, rule.Name), rule.Value)
-		if len(longer) > MaxReply {
+		if len(longer) > room {
 			break
 		}
 		b = longer
