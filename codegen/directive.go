@@ -49,6 +49,9 @@ func findDirectives(file *ast.File, rep *report) []*directive {
 				refuseNearDirective(comment.Text, at, rep)
 				continue
 			}
+			if strings.HasPrefix(text, "ignore") {
+				continue // tickwire-vet reads and checks these
+			}
 			d := parseDirective(text, at, rep)
 			switch {
 			case d == nil:

@@ -58,7 +58,14 @@ type Client struct {
 }
 
 // New makes a server with no clients. Pass it the game's Register functions.
+//
+// It fails if one of them is older than the directives of its package, when it can find that source.
 func New(cfg Config, register ...func(*replication.Registry)) (*Sim, error) {
+	for _, r := range register {
+		if err := checkGenerated(r); err != nil {
+			return nil, fmt.Errorf("simtest: %w", err)
+		}
+	}
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], cfg.Seed)
 	s := &Sim{
