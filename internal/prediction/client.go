@@ -165,6 +165,14 @@ func (c *Client) Commit(i int) error {
 	return nil
 }
 
+// ClearInputs makes every input zero in the steps to come.
+func (c *Client) ClearInputs() {
+	c.Wanted = c.types.NewInputs()
+	for i := range c.wanted {
+		c.wanted[i] = c.Wanted[i : i+1].encode()
+	}
+}
+
 // Run is a client's tick, after its packets: it corrects what was mispredicted, and takes the steps that are due.
 func (c *Client) Run(now time.Time) {
 	c.now = now

@@ -33,6 +33,25 @@ func TestAFastClockBuysNoSpeed(t *testing.T) {
 	assert.Greater(t, posOf(r.server, r.ship).X, 1.0)
 }
 
+func TestClearedInputsAreZeroUntilSetAgain(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{})
+	var latest duel.Control
+	r.system(r.server, ecs.ServerSide, "read", func() {
+		for _, in := range predict.Inputs[duel.Control](r.server) {
+			latest = *in
+		}
+	})
+	for range 2 {
+		r.control(east)
+		r.steps(10)
+		assert.Equal(t, east, latest)
+		predict.ClearInputs(r.client.World())
+		r.steps(10)
+		assert.Zero(t, latest)
+	}
+	assert.Panics(t, func() { predict.ClearInputs(r.server) })
+}
+
 func TestAMissingInputIsRepeatedAndThenZero(t *testing.T) {
 	r := newRig(t, 1, link.Conditions{Lag: lag})
 	moving := 0

@@ -50,6 +50,16 @@ func SetInput[I any](w *ecs.World, input I) error {
 	return nil
 }
 
+// ClearInputs sets every input to its zero value, as when a window loses the focus or a bot
+// stops playing. Call it where you would call [SetInput]. It panics unless w is a client's world.
+func ClearInputs(w *ecs.World) {
+	c := prediction.Of(w).Client
+	if c == nil {
+		panic("predict: ClearInputs is only for a client's world")
+	}
+	c.ClearInputs()
+}
+
 // Inputs yields each player's entity with its input for this tick, to a shared system: on the server
 // for every attached session that is playing, and on a client for its own. Paused entities are left out.
 //
