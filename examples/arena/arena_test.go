@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"math"
 	"strings"
 	"testing"
@@ -77,6 +78,14 @@ func TestShotsHitWhatTheShooterSawAndEveryoneLearnsTheScore(t *testing.T) {
 	assert.Equal(t, 1, score(shooter).Kills)
 	assert.Equal(t, 1, score(runner).Deaths)
 	assert.Equal(t, magazine-fullHealth, ecs.StoreOf[Gun](shooter.World()).Get(shooter.Entity()).Ammo)
+}
+
+func TestAnInterruptedMatchFails(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	var out strings.Builder
+	require.ErrorContains(t, match(ctx, bots.Config{Bots: 2, Duration: time.Minute}, &out), "interrupted")
+	assert.Regexp(t, "^Failed\n", out.String())
 }
 
 func TestBotsPlayAMatchOverUDP(t *testing.T) {

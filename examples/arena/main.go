@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -63,17 +64,23 @@ func match(ctx context.Context, cfg bots.Config, out io.Writer) error {
 	go func() { stopped <- srv.Run(serving) }()
 
 	cfg.Client.Addr, cfg.Play = srv.Addr().String(), play
-	cfg.Thresholds = []string{"failed == 0", "dropped == 0"}
 	report, err := bots.Run(ctx, cfg, Register)
 	stop()
-	err = errors.Join(err, <-stopped)
-
-	if report != nil {
-		fmt.Fprintln(out, report)
+	serverErr := <-stopped
+	if report == nil {
+		return errors.Join(err, serverErr)
 	}
+	if serverErr != nil {
+		report.Fail(serverErr)
+	}
+
+	fmt.Fprintln(out, report)
 	slices.SortStableFunc(board, func(a, b Score) int { return b.Kills - a.Kills })
 	for _, row := range board[:min(len(board), 10)] {
 		fmt.Fprintf(out, "%-10s %3d kills %3d deaths\n", row.Name, row.Kills, row.Deaths)
 	}
-	return err
+	if !report.Passed {
+		return errors.New(strings.Join(report.Failures, "; "))
+	}
+	return nil
 }

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 
@@ -31,27 +31,35 @@ func (f *botsFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
+	target, err := f.aim(ctx, &cfg)
+	if err != nil {
+		return f.swarm.abandon(err)
+	}
+	report, err := bots.Run(ctx, cfg, game.Register)
+	if report == nil {
+		return err
+	}
+	failure := f.swarm.publish(env, f.lobby.withPath(newSwarmResult(report)), report)
+	if errors.Is(err, bots.ErrNoneConnected) {
+		return fmt.Errorf("%s: %w", target, failure)
+	}
+	return failure
+}
+
+// aim tells the bots where the server is, and returns what to call it.
+func (f *botsFlags) aim(ctx context.Context, cfg *bots.Config) (target string, err error) {
 	// One look-up serves every bot.
 	server, err := socket.Resolve(ctx, f.connect)
 	if err != nil {
-		return err
+		return "", err
 	}
 	cfg.Client.Addr = server.String()
-	target := cfg.Client.Addr
 	if err := f.lobby.find(ctx); err != nil {
-		return err
+		return "", err
 	}
-	if f.lobby.given() {
-		f.lobby.steer(&cfg)
-		target = f.lobby.filter.Name
+	if !f.lobby.given() {
+		return cfg.Client.Addr, nil
 	}
-
-	report, err := bots.Run(ctx, cfg, game.Register)
-	switch {
-	case report == nil:
-		return err
-	case !worthPrinting(report, err):
-		return fmt.Errorf("%s: %w", target, err)
-	}
-	return cmp.Or(err, f.swarm.publish(env, f.lobby.withPath(newSwarmResult(report)), report))
+	f.lobby.steer(cfg)
+	return f.lobby.filter.Name, nil
 }

@@ -140,7 +140,7 @@ type lobbyResult struct {
 	Paths map[string]int `json:"paths"`
 }
 
-func (r lobbyResult) String() string { return "path: " + r.Path + "\n" + r.swarmResult.String() }
+func (r lobbyResult) String() string { return r.swarmResult.String() + "path: " + r.Path + "\n" }
 
 // steer has the bots join through the lobby, after whatever else they do to join.
 func (f *lobbyFlags) steer(cfg *bots.Config) {

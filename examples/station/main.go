@@ -56,6 +56,10 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+func isUsageError(err error) bool {
+	return errors.As(err, new(usageError)) || errors.As(err, new(net.InvalidAddrError)) || errors.Is(err, bots.ErrConfig)
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C ends the process at once
@@ -69,7 +73,7 @@ func run(ctx context.Context, args []string, env environment) int {
 		return 0
 	}
 	fmt.Fprintln(env.stderr, "station:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if errors.As(err, new(usageError)) || errors.As(err, new(net.InvalidAddrError)) || errors.Is(err, bots.ErrConfig) {
+	if isUsageError(err) {
 		return 2
 	}
 	return 1

@@ -20,7 +20,8 @@ type tickMeter struct {
 	counts      map[time.Duration]int
 }
 
-// newTickMeter counts the ticks within duration. The first, which takes in the whole map, is not timed.
+// newTickMeter counts the ticks up to the first that begins after duration, so that
+// a stall at the end lowers the rate. The very first, which takes in the whole map, is not timed.
 func newTickMeter(server *tickwire.Server, duration time.Duration) (*tickMeter, error) {
 	m := &tickMeter{counts: map[time.Duration]int{}}
 	var end time.Time
@@ -30,7 +31,7 @@ func newTickMeter(server *tickwire.Server, duration time.Duration) (*tickMeter, 
 		case previous.Ticks == 0:
 			end = now.Add(duration)
 			m.first, m.last = now, now
-		case now.Before(end):
+		case m.last.Before(end):
 			m.last = now
 			m.ticks++
 			if previous.Ticks > 1 {

@@ -54,6 +54,18 @@ func (f *stationFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return err
 	}
+	result, err := f.play(ctx, cfg, env)
+	if result.Report == nil {
+		return f.swarm.abandon(err)
+	}
+	if err != nil {
+		result.Report.Fail(err)
+	}
+	return f.swarm.publish(env, result, result.Report)
+}
+
+// play hosts the game for the bots. If there is a report, the error is one that its verdict doesn't cover.
+func (f *stationFlags) play(ctx context.Context, cfg bots.Config, env environment) (stationResult, error) {
 	serverCfg := tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: env.logger()}
 	serverCfg.Net.MaxPeers = bots.MaxBots
 	// Half of the cores each, so that bots that can't keep up don't hold the server back.
@@ -61,29 +73,26 @@ func (f *stationFlags) run(ctx context.Context, env environment) error {
 	serverCfg.Replication.Workers, cfg.Workers = half, half
 	h, err := f.host.open(serverCfg, cfg.Seed)
 	if err != nil {
-		return err
+		return stationResult{}, err
 	}
 	h.station.WelcomeGuests(h.server)
 	stopWeb, err := f.web.start(h.server, env)
 	if err != nil {
-		return err
+		return stationResult{}, err
 	}
 	defer stopWeb()
 	cfg.Client.Addr, cfg.Verify = h.server.Addr().String(), h.compare
 
 	finishRecording, err := h.record(f.host.recordFile)
 	if err != nil {
-		return errors.Join(err, h.server.Close("the server could not start"))
+		return stationResult{}, errors.Join(err, h.server.Close("the server could not start"))
 	}
 	result, err := h.playWith(ctx, cfg)
-	err = errors.Join(err, finishRecording())
-	if !worthPrinting(result.Report, err) {
-		return err
-	}
-	return cmp.Or(err, f.swarm.publish(env, result, result.Report))
+	return result, errors.Join(err, finishRecording())
 }
 
 // playWith runs the server for as long as a load test takes, and closes it.
+// If there is a report, it has the bots' failures, and the error is the server's.
 func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, error) {
 	meter, err := newTickMeter(h.server, cfg.Duration)
 	if err != nil {
@@ -102,14 +111,15 @@ func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, er
 	}()
 	report, err := bots.Run(botsCtx, cfg, game.Register)
 	stopServer()
-	if err = cmp.Or(<-served, err); report == nil {
-		return stationResult{}, err
+	serverErr := <-served
+	if report == nil {
+		return stationResult{}, cmp.Or(serverErr, err)
 	}
 	return stationResult{
 		MapEntities: len(h.layout.Rows), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
 		TickHz: meter.rate(), TickMsP50: meter.percentile(50), TickMsP99: meter.percentile(99),
 		predictionResult: prediction.result(), swarmResult: newSwarmResult(report),
-	}, err
+	}, serverErr
 }
 
 var errNoSession = errors.New("the server has no session for it")

@@ -82,11 +82,12 @@ func TestAlteringOneFieldOfOneBotFailsTheComparison(t *testing.T) {
 		verdicts = h.compare(ctx, swarm)
 		return make([]error, len(swarm))
 	}
-	_, err = h.playWith(t.Context(), bots.Config{
+	result, err := h.playWith(t.Context(), bots.Config{
 		Client: tickwire.ClientConfig{Addr: h.server.Addr().String()},
 		Bots:   3, Duration: time.Second, Play: game.Wander, Verify: verify,
 	})
 	require.NoError(t, err)
+	require.Empty(t, result.Report.Failures)
 
 	assert.NoError(t, verdicts[0])
 	assert.NoError(t, verdicts[2])

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -70,7 +72,7 @@ func (f *swarmFlags) config(env environment) (bots.Config, error) {
 	}
 	cfg.Play, cfg.Client.Logger = game.Wander, env.logger()
 	logBotsIn(&cfg, env)
-	return cfg, nil
+	return cfg, f.checkPage()
 }
 
 // swarmResult is the part of the JSON that every command with bots prints.
@@ -87,31 +89,65 @@ func newSwarmResult(report *bots.Report) swarmResult {
 
 func (r swarmResult) String() string { return r.Report.String() }
 
-// worthPrinting reports whether there is more to say than the error of bots.Run.
-func worthPrinting(report *bots.Report, err error) bool {
-	return report != nil && !errors.Is(err, bots.ErrNoneConnected)
-}
-
-// publish prints a result and writes its page. It fails, too, if any bot was lost on the way.
-func (f *swarmFlags) publish(env environment, result fmt.Stringer, report *bots.Report) error {
-	if f.json {
-		out := json.NewEncoder(env.stdout)
-		out.SetEscapeHTML(false)
-		if err := out.Encode(result); err != nil {
-			return err
-		}
-	} else {
-		fmt.Fprint(env.stdout, result)
+// checkPage refuses an -html file that can't be written, and leaves what is there as it is.
+func (f *swarmFlags) checkPage() error {
+	if f.htmlFile == "" {
+		return nil
 	}
-	if f.htmlFile != "" {
-		var page bytes.Buffer
-		if err := errors.Join(report.WriteHTML(&page), os.WriteFile(f.htmlFile, page.Bytes(), 0o666)); err != nil {
-			return fmt.Errorf("can't write the page: %w", err)
-		}
+	_, err := os.Lstat(f.htmlFile)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	file, err := os.OpenFile(f.htmlFile, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err == nil {
+		err = file.Close()
 	}
-	if len(report.Disconnects) > 0 && !report.Interrupted {
-		return fmt.Errorf("%d of %d bots failed or were dropped: %s",
-			report.All.Failed+report.All.Dropped, report.All.Bots, report.Disconnects[0].Reason)
+	if err == nil && isNew {
+		err = os.Remove(f.htmlFile)
+	}
+	if err != nil {
+		return fmt.Errorf("can't write the page: %w", err)
 	}
 	return nil
+}
+
+func (f *swarmFlags) writePage(report *bots.Report) error {
+	if f.htmlFile == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	if err := errors.Join(report.WriteHTML(&page), os.WriteFile(f.htmlFile, page.Bytes(), 0o666)); err != nil {
+		return fmt.Errorf("can't write the page: %w", err)
+	}
+	return nil
+}
+
+// abandon writes the page of a test that could not start, so that an earlier run's page
+// doesn't stand for it, and returns the cause. A mistake on the command line writes nothing.
+func (f *swarmFlags) abandon(cause error) error {
+	if isUsageError(cause) {
+		return cause
+	}
+	report := &bots.Report{Started: time.Now(), Seed: f.cfg.Seed, All: bots.Group{Bots: f.cfg.Bots}}
+	report.Fail(cause)
+	return errors.Join(cause, f.writePage(report))
+}
+
+// publish writes the page and prints the result. It returns an error unless the report has passed.
+func (f *swarmFlags) publish(env environment, result fmt.Stringer, report *bots.Report) error {
+	// The page comes first, so that a failure to write it is in the verdict that is printed.
+	if err := f.writePage(report); err != nil {
+		report.Fail(err)
+	}
+	var err error
+	switch {
+	case f.json:
+		out := json.NewEncoder(env.stdout)
+		out.SetEscapeHTML(false)
+		err = out.Encode(result)
+	case report.All.Joins > 0: // without a connection there are no figures, and the error says it all
+		_, err = fmt.Fprint(env.stdout, result)
+	}
+	if !report.Passed {
+		return errors.Join(errors.New(strings.Join(report.Failures, "; ")), err)
+	}
+	return err
 }

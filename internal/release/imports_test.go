@@ -97,6 +97,24 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
+// The kits show that the public API is enough, so they may use no internal package but their own.
+func TestKitsUseOnlyThePublicAPI(t *testing.T) {
+	const format = `{{.ImportPath}} {{join .Imports " "}}`
+	for _, system := range systems {
+		env := []string{"GOOS=" + system, "GOARCH=amd64", "CGO_ENABLED=0"}
+		kits := goOutput(t, env, "list", "-f", format, "./kit/...")
+		require.Contains(t, kits, modulePath+"/kit/bots ")
+		for line := range strings.Lines(kits) {
+			paths := strings.Fields(line)
+			for _, imported := range paths[1:] {
+				if isInternal(imported) {
+					assert.True(t, within(imported, modulePath+"/kit"), "on %s, %s imports %s", system, paths[0], imported)
+				}
+			}
+		}
+	}
+}
+
 // Go lets the examples import internal packages, since their module's path is below ours. A game can't.
 func TestExamplesUseOnlyThePublicAPI(t *testing.T) {
 	const format = `{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`

@@ -22,11 +22,14 @@ type Bot struct {
 	failure error
 
 	// The rest belongs to the worker.
-	worker            *worker
-	started, due      time.Time
-	connected, joined bool
-	verified          bool
-	verdict           error
+	worker               *worker
+	started, due         time.Time
+	firstTick, lastHeard time.Time
+	connected, joined    bool
+	verified             bool
+	verdict              error
+	// confirmAfter is set from the end of play until the bot hears a packet later than it.
+	confirmAfter time.Time
 
 	newest   ecs.Tick // the server's tick, as of the newest state
 	newestAt time.Time
@@ -66,10 +69,14 @@ func (b *Bot) Fail(reason error) {
 
 // observe records what a tick has brought.
 func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
+	if b.firstTick.IsZero() {
+		b.firstTick = now
+	}
 	if !b.connected {
-		if b.connected = b.client.Connected(); !b.connected {
+		if !b.client.Connected() {
 			return
 		}
+		b.connected = true
 		t.joins++
 		t.metrics[connectTime].addDuration(now.Sub(b.started))
 	}

@@ -32,6 +32,9 @@ var (
 	ErrConfig = errors.New("invalid load test")
 	// ErrNoneConnected also wraps the reason of the first bot that failed.
 	ErrNoneConnected = errors.New("no bot could connect")
+	// ErrServerLost means that the server was silent for longer than
+	// [Config.MaxSilence], or that it closed connections and no bot was left.
+	ErrServerLost = errors.New("the server stopped answering")
 	// ErrUnverified also wraps what [Config.Verify] last said of the first bot that failed it.
 	ErrUnverified = errors.New("failed verification")
 	// ErrThreshold means that one of [Config.Thresholds] was not met.
@@ -68,6 +71,7 @@ type Config struct {
 	// Play is called for each new bot before its first tick, and may add systems and
 	// subscribe to events, such as a login's prompts. It returns the bot's behaviour, or nil
 	// for none. That runs as the first system, [SystemName], on each tick from connecting until play ends.
+	// Then the bot's inputs go back to their zero values.
 	Play func(b *Bot) func(w *ecs.World)
 
 	// Verify checks the full bots once play has ended, and returns an error or nil for
@@ -78,8 +82,11 @@ type Config struct {
 	VerifyTimeout time.Duration
 	// Thresholds are what the report must show, such as "rtt_ms.p95 < 150" or
 	// "light.dropped == 0". The names are the JSON keys of [Group] and [Distribution],
-	// for all bots or after "full." or "light.", and "server_tick_hz".
+	// for all bots or after "full." or "light.", "server_tick_hz" and "server_silence_ms".
 	Thresholds []string
+	// MaxSilence is how long the server may send nothing to any bot before the test fails. A single
+	// bot that hears nothing for four times as long is dropped. Default 1.5 s, and at least three ticks.
+	MaxSilence time.Duration
 
 	// Progress is written a line of figures each second. On a terminal, each replaces the last.
 	Progress io.Writer
@@ -98,6 +105,7 @@ func (c Config) resolved() (Config, error) {
 	c.Bots = cmp.Or(c.Bots, 1)
 	c.Duration = cmp.Or(c.Duration, 10*time.Second)
 	c.VerifyTimeout = cmp.Or(c.VerifyTimeout, 30*time.Second)
+	c.MaxSilence = cmp.Or(c.MaxSilence, defaultMaxSilence)
 	c.Workers = min(cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), c.Bots)
 	c.Client.Net.Name = cmp.Or(c.Client.Net.Name, "bot")
 	if err := c.check(); err != nil {
@@ -112,7 +120,7 @@ func (c Config) check() error {
 		return fmt.Errorf("%d bots; want 1 to %d", c.Bots, MaxBots)
 	case c.Light < 0 || c.Light > c.Bots:
 		return fmt.Errorf("%d light bots; want at most the %d that there are in all", c.Light, c.Bots)
-	case c.Duration < 0 || c.VerifyTimeout < 0:
+	case c.Duration < 0 || c.VerifyTimeout < 0 || c.MaxSilence < 0:
 		return errors.New("a duration is negative")
 	case c.RampUp < 0 || c.RampUp > c.Duration:
 		return fmt.Errorf("a ramp-up of %v does not fit a duration of %v", c.RampUp, c.Duration)

@@ -11,7 +11,8 @@
 //		Thresholds: []string{"rtt_ms.p95 < 150", "dropped == 0"},
 //	}, game.Register)
 //
-// The report prints as text, marshals as JSON, and writes itself as one HTML page.
+// [Report.Passed] is the verdict. The report prints as text, marshals as JSON,
+// and writes itself as one HTML page.
 //
 // # Goroutines
 //

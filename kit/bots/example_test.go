@@ -33,6 +33,9 @@ func ExampleRun() {
 	if err != nil {
 		log.Fatal(err)
 	}
+	fmt.Println("passed:", report.Passed)
 	fmt.Println(report.Full.Connected, "full and", report.Light.Connected, "light")
-	// Output: 6 full and 4 light
+	// Output:
+	// passed: true
+	// 6 full and 4 light
 }

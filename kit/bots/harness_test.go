@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,6 +90,18 @@ func (a *arena) mustRun(cfg bots.Config) *bots.Report {
 }
 
 func (a *arena) do(f func()) { assert.NoError(a.t, a.server.Do(a.t.Context(), f)) }
+
+// freezeAt stops the server's ticks for a time, as a stopped process would. One that outlasts the run is as good as killed.
+func (a *arena) freezeAt(at, length time.Duration) {
+	time.AfterFunc(at, func() {
+		_ = a.server.Do(a.t.Context(), func() { // it fails if the test ends first
+			select {
+			case <-time.After(length):
+			case <-a.t.Context().Done():
+			}
+		})
+	})
+}
 
 func (a *arena) compare(_ context.Context, swarm []*bots.Bot) []error {
 	verdicts := make([]error, len(swarm))

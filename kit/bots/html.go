@@ -21,10 +21,10 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	}
 	return page.Execute(w, struct {
 		*Report
-		Verdict string
-		Tables  []table
-		Plots   []plot
-	}{r, r.Runner.verdict(), r.tables(), r.plots()})
+		Headline, RunnerSummary string
+		Tables                  []table
+		Plots                   []plot
+	}{r, r.headline(), r.Runner.summary(), r.tables(), r.plots()})
 }
 
 // The area inside a plot's axes, in the units of the page's SVG.

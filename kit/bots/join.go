@@ -10,6 +10,8 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // An arrival is a bot whose client is ready for its first tick, or the reason why it has none.
@@ -68,9 +70,14 @@ func (r *runner) teach(b *Bot) error {
 	}
 	// The behaviour's system is added first, so that its input precedes any shared systems that Play adds.
 	var behave func(*ecs.World)
-	world := b.client.World()
+	world, stopped := b.client.World(), false
 	err := world.AddSystem(ecs.System{Name: SystemName, Side: ecs.ClientSide, Run: func(w *ecs.World) {
-		if behave != nil && b.worker.playing && b.client.Connected() {
+		switch {
+		case stopped:
+		case !b.worker.playing:
+			predict.ClearInputs(w) // an input stands until it is replaced
+			stopped = true
+		case behave != nil && b.client.Connected():
 			behave(w)
 		}
 	}})
@@ -100,6 +107,9 @@ func (r *runner) depart(d departure) {
 	}
 	if r.firstFailure == nil {
 		r.firstFailure = d.err
+	}
+	if errors.Is(d.err, netchan.ErrGoodbye) {
+		r.goodbye = d.err
 	}
 	if panicked := (*ecs.PanicError)(nil); r.panicked == nil && errors.As(d.err, &panicked) {
 		r.panicked = d.err

@@ -12,6 +12,10 @@ const reportVersion = 1
 
 // A Report is the outcome of a load test. It marshals as JSON.
 type Report struct {
+	// Passed is the verdict. If it is false, Failures gives the reasons, which are safe to print.
+	Passed   bool     `json:"passed"`
+	Failures []string `json:"failures"`
+
 	// Version is that of the JSON, which is 1. A later release may add keys without changing it.
 	Version int       `json:"version"`
 	Started time.Time `json:"started"`
@@ -20,8 +24,10 @@ type Report struct {
 	Seed    uint64  `json:"seed,string"`
 	// Interrupted is set if the context ended before the test did.
 	Interrupted bool `json:"interrupted"`
-	// ServerTickHz is how fast the server's tick advanced, as the bots saw it.
+	// ServerTickHz is how fast the server's tick advanced, as the bots saw it. Silence counts as time without ticks.
 	ServerTickHz float64 `json:"server_tick_hz"`
+	// ServerSilenceMs is the longest time in which no bot heard the server.
+	ServerSilenceMs float64 `json:"server_silence_ms"`
 
 	All   Group `json:"all"`
 	Full  Group `json:"full,omitzero"`
@@ -126,8 +132,9 @@ type Sample struct {
 func (r *runner) report(interrupted bool) *Report {
 	report := &Report{
 		Version: reportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
-		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last),
-		All: r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
+		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last, r.timeline.lostTime),
+		ServerSilenceMs: rounded(1000 * r.silence.longestSilence().Seconds()),
+		All:             r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
 		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
 	}
 	for seat, b := range r.seats {
@@ -168,7 +175,8 @@ func (r *runner) runnerReport() Runner {
 	return out
 }
 
-func (r Runner) verdict() string {
+// summary says in a sentence whether the bots kept up.
+func (r Runner) summary() string {
 	if !r.Bottleneck {
 		return fmt.Sprintf("The bots kept up: their %d workers were %.0f%% busy.", r.Workers, r.BusyPct)
 	}

@@ -17,8 +17,8 @@ import (
 
 func TestThresholds(t *testing.T) {
 	inArena(t, func(t *testing.T, a *arena) {
-		met := []string{"rtt_ms.p95<200", " connected == 2 ", "full.dropped <= 0", "server_tick_hz > 29", "bytes_per_tick != 0"}
-		unmet := []string{"join_ms.max < 1", "connected >= 3", "light.rtt_ms.p50 < 1e9", "light.dropped == 0"}
+		met := []string{"rtt_ms.p95<200", " connected == 2 ", "full.dropped <= 0", "server_tick_hz > 29", "bytes_per_tick != 0", "server_silence_ms < 50"}
+		unmet := []string{"join_ms.max < 1", "connected >= 3", "light.rtt_ms.p50 < 1e9", "light.dropped == 0", "light.rtt_ms.count == 0"}
 		report, err := a.run(bots.Config{Bots: 2, Duration: 3 * time.Second, Thresholds: append(met, unmet...)})
 		require.ErrorIs(t, err, bots.ErrThreshold)
 		assert.ErrorContains(t, err, "connected >= 3 (it was 2), light.rtt_ms.p50 < 1e9 (it was not measured)")
@@ -70,6 +70,7 @@ func TestAWrongConfigStartsNothing(t *testing.T) {
 		"negative":                 {Duration: -1},
 		"ramp-up of 1m0s":          {RampUp: time.Minute},
 		"churn of 10% every 0s":    {Churn: bots.Churn{Percent: 10}},
+		"is negative":              {MaxSilence: -1},
 		"-1 workers":               {Workers: -1},
 		"in place of Client.Light": {Client: tickwire.ClientConfig{Light: true}},
 		"link conditions":          {Client: tickwire.ClientConfig{Link: link.Conditions{Loss: 101}}},

@@ -1,7 +1,6 @@
 package bots
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +13,12 @@ import (
 )
 
 // Run plays a load test, and returns when every bot has left. Pass it the same
-// Register functions as the server. Ending ctx cuts the test short, which is not an
-// error: the report says so, and nothing is verified or held to a threshold.
+// Register functions as the server. The verdict is [Report.Passed].
 //
-// The error is [ErrConfig], with no report; or else [ErrNoneConnected], [ErrUnverified],
+// The error is [ErrConfig], with no report; or else [ErrNoneConnected], [ErrServerLost], [ErrUnverified],
 // [ErrThreshold] or an [ecs.PanicError] from a bot, with the report of what did happen.
+// A test can also fail without an error: when it loses some of its bots, when a bot never
+// receives its view, or when ctx ends, after which nothing is verified or held to a threshold.
 func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry)) (*Report, error) {
 	cfg, err := cfg.resolved()
 	if err != nil {
@@ -36,24 +36,16 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 	joinCtx, stopJoining := context.WithCancel(ctx)
 	defer stopJoining()
 	r.play(joinCtx)
+	r.confirm(ctx)
 	// Without Verify, a server that has let nobody in is not waited for.
 	if cfg.Verify != nil || r.total.full.joins+r.total.light.joins > 0 {
 		r.settle(ctx)
 	}
 	stopJoining()
-	report, unverified := r.finish(ctx.Err() != nil)
-
-	switch {
-	case r.panicked != nil || report.Interrupted:
-		return report, r.panicked
-	case report.All.Joins == 0:
-		return report, fmt.Errorf("%w: %w", ErrNoneConnected, r.firstFailure)
-	}
-	unmet := report.judge(thresholds)
-	if unverified != nil && unmet != nil {
-		return report, fmt.Errorf("%w; %w", unverified, unmet)
-	}
-	return report, cmp.Or(unverified, unmet)
+	interrupted := ctx.Err() != nil
+	r.finish()
+	report := r.report(interrupted)
+	return report, r.judge(report, thresholds)
 }
 
 // A runner belongs to the goroutine that called Run.
@@ -74,8 +66,10 @@ type runner struct {
 	played       time.Duration
 	total        ledger
 	timeline     timeline
+	silence      silenceMeter
 	reasons      map[string]int
 	firstFailure error
+	goodbye      error // why the server last closed a bot's connection
 	panicked     error
 }
 
@@ -86,8 +80,9 @@ func newRunner(cfg Config, register []func(*replication.Registry)) *runner {
 		joinSlots: make(chan struct{}, maxJoining), arrivals: make(chan arrival),
 		start: time.Now(), reasons: map[string]int{},
 	}
+	r.silence.epoch, r.silence.maxSilence = r.start, cfg.MaxSilence
 	for range cfg.Workers {
-		w := &worker{calls: make(chan func(), 1), epoch: r.start, playing: true}
+		w := &worker{calls: make(chan func(), 1), epoch: r.start, silence: &r.silence, playing: true}
 		r.workers = append(r.workers, w)
 		r.running.Go(w.run)
 	}
@@ -159,9 +154,12 @@ func (r *runner) untilStart(seat int) time.Duration {
 }
 
 // hopeless reports whether there is no point in going on.
-func (r *runner) hopeless() bool {
+func (r *runner) hopeless() bool { return r.panicked != nil || r.allLost() }
+
+// allLost reports whether every seat's bot has failed or been dropped.
+func (r *runner) allLost() bool {
 	t := &r.total
-	return r.panicked != nil || t.full.failed+t.full.dropped+t.light.failed+t.light.dropped == r.cfg.Bots
+	return t.full.failed+t.full.dropped+t.light.failed+t.light.dropped == r.cfg.Bots
 }
 
 // collect moves what the workers have counted into the totals, and into recent. They must be paused.
@@ -189,26 +187,36 @@ func (r *runner) settle(ctx context.Context) {
 		// Checking a large swarm takes seconds, in which no bot can catch up. So that time
 		// doesn't count, and the bots then get at least as long to themselves.
 		took := time.Since(start)
-		if deadline = deadline.Add(took); !waiting || time.Now().After(deadline) {
+		deadline = deadline.Add(took)
+		left := time.Until(deadline)
+		if !waiting || left <= 0 {
 			return
 		}
-		for again := time.After(max(verifyInterval, took)); again != nil; {
-			select {
-			case a := <-r.arrivals:
-				r.arrive(a)
-			case <-again:
-				again = nil
-			case <-ctx.Done():
-				return
-			}
+		r.wait(ctx, max(min(verifyInterval, left), took))
+	}
+}
+
+// wait lets the bots run for a time, and seats those that arrive meanwhile.
+func (r *runner) wait(ctx context.Context, d time.Duration) {
+	over := time.After(d)
+	for {
+		select {
+		case a := <-r.arrivals:
+			r.arrive(a)
+		case <-over:
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
-// verifyOnce reports whether any bot is still to connect or to pass.
+// verifyOnce reports whether any bot is still to connect, to receive its view or to pass.
 func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 	r.collect(&r.timeline.recent)
 	waiting = r.joining > 0
+	// A server that has sent state to nobody is not waited for.
+	sendsState := r.total.newest != 0
 	var due []*Bot
 	for _, b := range r.seats {
 		switch {
@@ -217,6 +225,8 @@ func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 			waiting = true
 		case r.cfg.Verify != nil && !b.light && !b.verified:
 			due = append(due, b)
+		case !b.joined && sendsState:
+			waiting = true
 		}
 	}
 	if len(due) == 0 {
@@ -228,15 +238,15 @@ func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 	}
 	for i, b := range due {
 		b.verdict, b.verified = verdicts[i], verdicts[i] == nil
-		waiting = waiting || !b.verified
+		waiting = waiting || !b.verified || !b.joined && sendsState
 	}
 	return waiting
 }
 
 var errStillJoining = errors.New("still joining when the test ended")
 
-// finish stops every goroutine and closes every client. The error is that of verification.
-func (r *runner) finish(interrupted bool) (*Report, error) {
+// finish stops every goroutine and closes every client.
+func (r *runner) finish() {
 	for r.joining > 0 {
 		a := <-r.arrivals
 		if errors.Is(a.err, context.Canceled) {
@@ -254,33 +264,15 @@ func (r *runner) finish(interrupted bool) (*Report, error) {
 		if b == nil {
 			continue
 		}
-		if !b.connected {
-			reason := errStillJoining
-			if b.client.Transport().State() == netchan.StateChallenging {
-				reason = netchan.ErrNoAnswer
-			}
-			r.depart(departure{b, reason})
+		switch {
+		case b.failure != nil:
+			r.depart(departure{b, b.failure})
+		case b.connected:
+		case b.client.Transport().State() == netchan.StateChallenging:
+			r.depart(departure{b, netchan.ErrNoAnswer})
+		default:
+			r.depart(departure{b, errStillJoining})
 		}
 		_ = b.client.Close() // if the goodbye is lost, the server times the bot out
 	}
-	report := r.report(interrupted)
-	if r.cfg.Verify == nil {
-		return report, nil
-	}
-	return report, r.unverified(report)
-}
-
-func (r *runner) unverified(report *Report) error {
-	missing := report.Full.Bots - report.Full.Verified
-	if missing == 0 {
-		return nil
-	}
-	cause := cmp.Or(r.firstFailure, errStillJoining)
-	for _, b := range r.seats {
-		if b != nil && b.verdict != nil {
-			cause = fmt.Errorf("seat %d: %w", b.seat, b.verdict)
-			break
-		}
-	}
-	return fmt.Errorf("%d of %d bots %w: %w", missing, report.Full.Bots, ErrUnverified, cause)
 }

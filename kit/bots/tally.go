@@ -83,6 +83,8 @@ type ledger struct {
 	// newest is the latest server tick that any bot has had state from.
 	newest   ecs.Tick
 	newestAt time.Time
+	// interval is the server's time between ticks, as it announced it.
+	interval time.Duration
 }
 
 func (l *ledger) of(b *Bot) *tally {
@@ -98,6 +100,7 @@ func (l *ledger) merge(other *ledger) {
 	l.lateness.merge(&other.lateness)
 	l.overdue += other.overdue
 	l.busy += other.busy
+	l.interval = max(l.interval, other.interval)
 	l.sawTick(other.newest, other.newestAt)
 }
 

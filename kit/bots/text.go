@@ -11,18 +11,21 @@ import (
 	"golang.org/x/term"
 )
 
-// String returns the report as a few small tables, for a terminal.
+// String returns the report as its verdict and a few small tables, for a terminal.
 func (r *Report) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%d of %d bots connected after %.1f s; they saw %.1f server ticks a second.\n",
-		r.All.Connected, r.All.Bots, r.Seconds, r.ServerTickHz)
-	if r.Interrupted {
-		out.WriteString("The test was interrupted.\n")
+	fmt.Fprintln(&out, r.headline())
+	for _, failure := range r.Failures {
+		fmt.Fprintf(&out, "  - %s\n", failure)
 	}
+	fmt.Fprintf(&out, "\n%d of %d bots connected after %.1f s; they saw %.1f server ticks a second.\n",
+		r.All.Connected, r.All.Bots, r.Seconds, r.ServerTickHz)
 	const row = "  %-20s %9s %9s %9s %9s %9s\n"
 	for _, table := range r.tables() {
 		fmt.Fprintf(&out, "\n%s: %s\n", table.Title, table.Counts)
-		fmt.Fprintf(&out, row, "", "mean", "p50", "p95", "p99", "max")
+		if len(table.Rows) > 0 {
+			fmt.Fprintf(&out, row, "", "mean", "p50", "p95", "p99", "max")
+		}
 		for _, m := range table.Rows {
 			fmt.Fprintf(&out, row, m.Title, short(m.Mean), short(m.P50), short(m.P95), short(m.P99), short(m.Max))
 		}
@@ -43,7 +46,7 @@ func (r *Report) String() string {
 		}
 		fmt.Fprintf(&out, "  %-5s %s (it %s)\n", mark, t.Rule, t.outcome())
 	}
-	fmt.Fprintf(&out, "\n%s\n", r.Runner.verdict())
+	fmt.Fprintf(&out, "\n%s\n", r.Runner.summary())
 	return out.String()
 }
 

@@ -33,7 +33,8 @@ func parseThresholds(texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
 		var err error
-		if rules[i], err = parseThreshold(text); err != nil {
+		rules[i], err = parseThreshold(text)
+		if err != nil {
 			return nil, fmt.Errorf("threshold %q: %w", text, err)
 		}
 	}
@@ -75,6 +76,9 @@ func (r *Report) figure(name string) (value float64, measured bool, err error) {
 	if name == "server_tick_hz" {
 		return r.ServerTickHz, r.ServerTickHz > 0, nil
 	}
+	if name == "server_silence_ms" {
+		return r.ServerSilenceMs, r.ServerSilenceMs > 0 || r.ServerTickHz > 0, nil
+	}
 	g := &r.All
 	if rest, ok := strings.CutPrefix(name, "full."); ok {
 		g, name = &r.Full, rest
@@ -93,11 +97,12 @@ func (r *Report) figure(name string) (value float64, measured bool, err error) {
 	}
 
 	wanted, statistic, _ := strings.Cut(name, ".")
-	known := "server_tick_hz, connected, verified, joins, failed, churned, dropped, bytes_per_tick"
+	known := "server_tick_hz, server_silence_ms, connected, verified, joins, failed, churned, dropped, bytes_per_tick"
 	for m := range metricCount {
 		key, _ := m.describe()
 		if key == wanted {
-			return g.metric(m).statistic(statistic)
+			value, measured, err = g.metric(m).statistic(statistic)
+			return value, measured && g.Bots > 0, err
 		}
 		known += ", " + key + ".STATISTIC"
 	}
@@ -115,13 +120,14 @@ func (d *Distribution) statistic(name string) (value float64, measured bool, err
 	return value, d.Count > 0 || name == "count", nil
 }
 
-// judge fills in the report's thresholds, and names those that were not met.
-func (r *Report) judge(rules []rule) error {
+// applyThresholds fills in the report's thresholds, and names those that were not met.
+func (r *Report) applyThresholds(rules []rule) error {
 	var unmet []string
 	for _, rule := range rules {
 		t := Threshold{Rule: rule.text}
 		t.Value, t.Measured, _ = r.figure(rule.name) // parsing has checked the name
-		if t.Met = t.Measured && rule.holds(t.Value); !t.Met {
+		t.Met = t.Measured && rule.holds(t.Value)
+		if !t.Met {
 			unmet = append(unmet, fmt.Sprintf("%s (it %s)", t.Rule, t.outcome()))
 		}
 		r.Thresholds = append(r.Thresholds, t)

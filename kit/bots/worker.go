@@ -5,17 +5,20 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/tickwire/tickwire/internal/ticker"
 )
 
-// minSleep batches the bots that fall due close together, which saves a wake-up for each.
-const minSleep = time.Millisecond
+const (
+	// minSleep batches the bots that fall due close together, which saves a wake-up for each.
+	minSleep = time.Millisecond
+	// maxCatchUp is how many late ticks a bot makes up after a stall. It gives up the rest.
+	maxCatchUp = 5
+)
 
 // A worker ticks its share of the bots. The runner reaches its state only through calls.
 type worker struct {
-	calls chan func()
-	epoch time.Time
+	calls   chan func()
+	epoch   time.Time
+	silence *silenceMeter
 
 	queue   queue
 	ledger  ledger
@@ -75,6 +78,14 @@ func (w *worker) tickFirst(now time.Time) {
 		b.observe(now, w.ledger.of(b), w.playing)
 		err = b.failure
 	}
+	if err == nil {
+		// Once play is over and confirmed, Verify may hold the server up for as long as it likes.
+		if w.playing || b.awaitsConfirmation() {
+			err = w.silence.check(b, now)
+		} else {
+			w.silence.noteHeard(b)
+		}
+	}
 	if err != nil {
 		w.release(b)
 		w.gone = append(w.gone, departure{b, err})
@@ -86,6 +97,7 @@ func (w *worker) tickFirst(now time.Time) {
 		if w.first.tick == 0 {
 			w.first = sighting{b.newest, b.newestAt}
 		}
+		w.ledger.interval = max(w.ledger.interval, interval)
 		w.ledger.sawTick(b.newest, b.newestAt)
 		w.ledger.lateness.addDuration(late)
 		w.ledger.busy += time.Since(now)
@@ -94,7 +106,7 @@ func (w *worker) tickFirst(now time.Time) {
 		}
 	}
 	// Whole ticks are given up after a stall, so the bot keeps its phase.
-	skipped := max(0, late/interval-(ticker.MaxCatchUp-1))
+	skipped := max(0, late/interval-(maxCatchUp-1))
 	b.due = b.due.Add((1 + skipped) * interval)
 	heap.Fix(&w.queue, 0)
 }
