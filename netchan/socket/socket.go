@@ -20,7 +20,7 @@ type Packet struct {
 }
 
 // Socket sends and receives datagrams without blocking. The time is an
-// argument so that a simulated socket needs no clock; real ones ignore it.
+// argument so that a simulated socket needs no clock; real ones only age their tables by it.
 //
 // One goroutine at a time may call Receive. The other methods are safe from any goroutine.
 //
@@ -48,12 +48,14 @@ type sizing struct {
 	batch        int // datagrams per system call
 	datagram     int // longer ones are discarded
 	kernelBuffer int // 0 keeps the system's default
+	senders      int // for how many it remembers the address to answer from; 0 leaves that to the system
 }
 
 const (
 	serverBatch        = 64
 	serverDatagram     = 4096
 	serverKernelBuffer = 16 << 20
+	serverSenders      = 1 << 17
 
 	// A server splits anything over 1,400 bytes, so a client needs no more than an Ethernet frame.
 	clientBatch    = 8
@@ -63,6 +65,8 @@ const (
 // Listen opens a UDP socket for a server at "host:port". An empty host means
 // every IPv4 and IPv6 interface, and port 0 picks a free one. It asks the
 // system for 16 MiB buffers and accepts less.
+//
+// On Linux, a socket on every interface answers each sender from the address that it last sent to.
 func Listen(address string) (Socket, error) {
 	_, port, err := net.SplitHostPort(address)
 	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil {
@@ -72,7 +76,7 @@ func Listen(address string) (Socket, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen on %q: %w", address, err)
 	}
-	return listen(local, sizing{serverBatch, serverDatagram, serverKernelBuffer})
+	return listen(local, sizing{serverBatch, serverDatagram, serverKernelBuffer, serverSenders})
 }
 
 // Open opens a small UDP socket for a client, on a free port from which server

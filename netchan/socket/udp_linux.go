@@ -13,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/tickwire/tickwire/internal/pktinfo"
 )
 
 // sendBatch is the number of datagrams per sendmmsg. Their headers live on the
@@ -28,21 +30,30 @@ type mmsghdr struct {
 // udpSocket owns a descriptor that the runtime's poller does not know. Nobody
 // waits on it, so being polled would only cost a wake-up per datagram.
 type udpSocket struct {
-	mu    sync.RWMutex // held for reading around every use of fd, so Close cannot free it mid-call
-	fd    int          // -1 once closed
-	ipv6  bool
-	local netip.AddrPort
+	mu      sync.RWMutex // held for reading around every use of fd, so Close cannot free it mid-call
+	fd      int          // -1 once closed
+	ipv6    bool
+	local   netip.AddrPort
+	sources *pktinfo.Sources // nil unless it is a server's, on every interface
 
-	slot    int
-	buffer  []byte
-	headers []mmsghdr
-	vectors []unix.Iovec
-	names   []unix.RawSockaddrInet6
-	packets []Packet
+	slot     int
+	buffer   []byte
+	headers  []mmsghdr
+	vectors  []unix.Iovec
+	names    []unix.RawSockaddrInet6
+	controls []byte // pktinfo.ControlSize for each header, if there are sources
+	packets  []Packet
 }
 
 func adopt(conn *net.UDPConn, size sizing) (Socket, error) {
 	defer func() { _ = conn.Close() }() // the duplicate keeps the socket open
+	var sources *pktinfo.Sources
+	if size.senders > 0 {
+		var err error
+		if sources, err = pktinfo.Enable(conn, size.senders); err != nil {
+			return nil, fmt.Errorf("listen on %s: %w", conn.LocalAddr(), err)
+		}
+	}
 	fd, err := duplicate(conn)
 	if err != nil {
 		return nil, fmt.Errorf("take over socket %s: %w", conn.LocalAddr(), err)
@@ -57,6 +68,7 @@ func adopt(conn *net.UDPConn, size sizing) (Socket, error) {
 		fd:      fd,
 		ipv6:    local.Addr().Is6(),
 		local:   local,
+		sources: sources,
 		slot:    size.datagram,
 		buffer:  make([]byte, size.batch*size.datagram),
 		headers: make([]mmsghdr, size.batch),
@@ -72,6 +84,13 @@ func adopt(conn *net.UDPConn, size sizing) (Socket, error) {
 			Namelen: unix.SizeofSockaddrInet6,
 			Iov:     &s.vectors[i],
 			Iovlen:  1,
+		}
+	}
+	if sources != nil {
+		s.controls = make([]byte, size.batch*pktinfo.ControlSize)
+		for i := range s.headers {
+			s.headers[i].header.Control = &s.controls[i*pktinfo.ControlSize]
+			s.headers[i].header.SetControllen(pktinfo.ControlSize)
 		}
 	}
 	return s, nil
@@ -90,12 +109,13 @@ func duplicate(conn *net.UDPConn) (int, error) {
 	return fd, cmp.Or(err, dupErr)
 }
 
-func (s *udpSocket) Receive(time.Time) ([]Packet, bool, error) {
+func (s *udpSocket) Receive(now time.Time) ([]Packet, bool, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.fd < 0 {
 		return nil, false, net.ErrClosed
 	}
+	s.sources.Age(now)
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(s.fd),
 		uintptr(unsafe.Pointer(&s.headers[0])), uintptr(len(s.headers)), unix.MSG_DONTWAIT, 0, 0)
 	if errno == unix.EAGAIN || errno == unix.EINTR || errno == unix.ENOMEM {
@@ -108,12 +128,17 @@ func (s *udpSocket) Receive(time.Time) ([]Packet, bool, error) {
 	for i := range int(n) {
 		message := &s.headers[i]
 		message.header.Namelen = unix.SizeofSockaddrInet6
+		from := decodeAddr(&s.names[i])
+		if s.sources != nil {
+			s.sources.Learn(from, s.controls[i*pktinfo.ControlSize:][:message.header.Controllen])
+			message.header.SetControllen(pktinfo.ControlSize)
+		}
 		if message.header.Flags&unix.MSG_TRUNC != 0 {
 			continue
 		}
 		start := i * s.slot
 		end := start + int(message.length)
-		s.packets = append(s.packets, Packet{Addr: decodeAddr(&s.names[i]), Data: s.buffer[start:end:end]})
+		s.packets = append(s.packets, Packet{Addr: from, Data: s.buffer[start:end:end]})
 	}
 	return s.packets, int(n) == len(s.headers), nil
 }
@@ -126,7 +151,11 @@ func (s *udpSocket) Send(_ time.Time, packets []Packet) error {
 	}
 	var first error
 	for len(packets) > 0 {
-		sent, errno := s.sendSome(packets[:min(len(packets), sendBatch)])
+		sent, errno := s.sendSome(packets[:min(len(packets), sendBatch)], s.sources)
+		if errno != 0 && s.sources.Control(unmap(packets[0].Addr)) != nil {
+			// The machine may have lost that address, so the system gets to choose one.
+			sent, errno = s.sendSome(packets[:1], nil)
+		}
 		if errno != 0 {
 			if first == nil {
 				first = fmt.Errorf("send to %s: %w", packets[0].Addr, errno)
@@ -139,7 +168,7 @@ func (s *udpSocket) Send(_ time.Time, packets []Packet) error {
 }
 
 // sendSome returns how many packets went, or why the first one did not.
-func (s *udpSocket) sendSome(packets []Packet) (int, unix.Errno) {
+func (s *udpSocket) sendSome(packets []Packet, sources *pktinfo.Sources) (int, unix.Errno) {
 	var (
 		headers [sendBatch]mmsghdr
 		vectors [sendBatch]unix.Iovec
@@ -152,6 +181,10 @@ func (s *udpSocket) sendSome(packets []Packet) (int, unix.Errno) {
 		headers[i].header.Name = (*byte)(unsafe.Pointer(&names[i]))
 		headers[i].header.Iov = &vectors[i]
 		headers[i].header.Iovlen = 1
+		if control := sources.Control(unmap(packet.Addr)); control != nil {
+			headers[i].header.Control = &control[0]
+			headers[i].header.SetControllen(len(control))
+		}
 	}
 	n, _, errno := unix.RawSyscall6(unix.SYS_SENDMMSG, uintptr(s.fd),
 		uintptr(unsafe.Pointer(&headers[0])), uintptr(len(packets)), unix.MSG_DONTWAIT, 0, 0)

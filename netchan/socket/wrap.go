@@ -6,12 +6,34 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
 	"time"
 )
 
 // maxReadFailures is how many reads may fail in a row before the socket counts
-// as broken. Single failures are normal: Windows reports an oversized datagram so.
+// as broken. Those that a datagram causes don't count, or a stranger could break it.
 const maxReadFailures = 1 << 16
+
+// Windows Sockets has error numbers of its own, which no other system uses.
+const (
+	wsaMessageSize       syscall.Errno = 10040
+	wsaNetUnreachable    syscall.Errno = 10051
+	wsaNetReset          syscall.Errno = 10052
+	wsaConnectionReset   syscall.Errno = 10054
+	wsaConnectionRefused syscall.Errno = 10061
+	wsaHostUnreachable   syscall.Errno = 10065
+)
+
+// causedByDatagram reports whether a read failed over one datagram: it was too long, or was an ICMP report on one that we sent.
+func causedByDatagram(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	switch errno {
+	case syscall.EMSGSIZE, syscall.ENETUNREACH, syscall.ENETRESET, syscall.ECONNRESET, syscall.ECONNREFUSED, syscall.EHOSTUNREACH,
+		wsaMessageSize, wsaNetUnreachable, wsaNetReset, wsaConnectionReset, wsaConnectionRefused, wsaHostUnreachable:
+		return true
+	}
+	return false
+}
 
 // Wrap makes a Socket of conn and takes ownership of it. A goroutine receives
 // datagrams of up to 4,096 bytes until Close. The connection's addresses must be
@@ -38,7 +60,9 @@ func (w *wrapped) receiveLoop() {
 	for {
 		n, from, err := w.read(buffer)
 		if err != nil {
-			failures++
+			if !causedByDatagram(err) {
+				failures++
+			}
 			if errors.Is(err, net.ErrClosed) || failures == maxReadFailures {
 				w.inbox.fail(err)
 				return
