@@ -3,7 +3,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -22,18 +21,18 @@ const migrationLock = `SELECT pg_advisory_xact_lock(7461636202701501)`
 // brings the schema up to date. What the URL leaves out comes from PGPASSWORD
 // and the other variables that psql reads. Add "?search_path=NAME" to keep the
 // tables in a schema of their own. A database that a later release has migrated
-// is [login.ErrVersion].
+// is [login.ErrVersion]. An error never quotes the connection string, which may hold a password.
 func Open(ctx context.Context, url string) (*login.Store, error) {
 	cfg, err := pgx.ParseConfig(url)
 	if err != nil {
-		return nil, fmt.Errorf("postgres: %w", err)
+		return nil, parseError(err)
 	}
 	db := stdlib.OpenDB(*cfg)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	s, err := store.Open(ctx, db, store.Dialect{Bytes: "BYTEA", Lock: migrationLock})
 	if err != nil {
-		return nil, fmt.Errorf("postgres: opening %q on %s: %w", cfg.Database, cfg.Host, err)
+		return nil, openError(url, cfg, err)
 	}
 	return (*login.Store)(s), nil
 }

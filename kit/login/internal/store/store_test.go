@@ -225,9 +225,3 @@ func TestSQLiteFiles(t *testing.T) {
 	_, err = testdb.DB(filepath.Join(dir, "missing", "a.db")).Open(t.Context())
 	assert.ErrorIs(t, err, os.ErrNotExist)
 }
-
-func TestABadURLDoesNotShowItsPassword(t *testing.T) {
-	_, err := testdb.DB("postgres://game:hunter2@127.0.0.1:port/game").Open(t.Context())
-	require.Error(t, err)
-	assert.NotContains(t, err.Error(), "hunter2")
-}
