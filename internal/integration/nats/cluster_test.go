@@ -112,14 +112,7 @@ func TestAStalledNATSServerDoesNotBlockTheLobby(t *testing.T) {
 
 // startNATS starts a lone server, and returns its URL.
 func startNATS(t *testing.T) string {
-	lone, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoLog: true, NoSigs: true,
-	})
-	require.NoError(t, err)
-	lone.Start()
-	t.Cleanup(lone.Shutdown)
-	require.True(t, lone.ReadyForConnections(patience))
-	return lone.ClientURL()
+	return restart(t, nil, server.RANDOM_PORT, t.TempDir(), "").ClientURL()
 }
 
 func startNATSCluster(t *testing.T) []*server.Server {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/tickwire/tickwire/netchan"
 )
@@ -29,6 +30,8 @@ const (
 	retryInterval  = 250 * time.Millisecond
 	// A server that leaves two pings unanswered is given up.
 	pingInterval = time.Second
+	// logInterval spaces the reports of errors from NATS, after the first few.
+	logInterval = 10 * time.Second
 
 	defaultTTL      = 15 * time.Second
 	clusterReplicas = 3
@@ -47,14 +50,18 @@ type Config struct {
 	Replicas int
 	// TTL is how long the bucket keeps a record: three of the lobby's heartbeats. Default 15 s.
 	TTL time.Duration
-	// Logger is told when the connection is lost and regained. Default [slog.Default].
+	// Logger is told when the connection or the bucket is lost, and when the connection is regained. Default [slog.Default].
 	Logger *slog.Logger
 }
 
 // A Cluster is one node's connection. Give it to lobby.ServerConfig.
 type Cluster struct {
-	conn    *nats.Conn
-	bucket  jetstream.KeyValue
+	url          string
+	options      []nats.Option
+	bucketConfig jetstream.KeyValueConfig
+	log          *slog.Logger
+
+	conn    atomic.Pointer[connection]
 	node    string
 	prefix  string
 	writes  chan write
@@ -79,12 +86,16 @@ type letter struct {
 }
 
 // Connect joins the cluster, and makes the bucket if there is none. While
-// JetStream has no leader it keeps trying, until ctx ends. Afterwards it reconnects for ever.
+// JetStream has no leader it keeps trying, until ctx ends. Afterwards it reconnects for ever,
+// also while NATS refuses its credentials, and makes the bucket again whenever that is lost.
 func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 	cfg.Bucket = cmp.Or(cfg.Bucket, "tickwire-lobby")
 	log := cmp.Or(cfg.Logger, slog.Default())
+	// Refused credentials are an error on every attempt to reconnect.
+	complaints := rate.Sometimes{First: 4, Interval: logInterval}
 	options := append([]nats.Option{
 		nats.Name("tickwire lobby"), nats.NoEcho(), nats.MaxReconnects(-1), nats.ReconnectWait(retryInterval),
+		nats.IgnoreAuthErrorAbort(), // or it gives up after two, whatever MaxReconnects says
 		nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(2), nats.FlusherTimeout(requestTimeout),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
@@ -92,9 +103,21 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 			}
 		}),
 		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("reconnected to NATS", "server", conn.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			complaints.Do(func() { log.Warn("NATS", "error", err) })
+		}),
 	}, cfg.Options...)
-	conn, err := nats.Connect(cmp.Or(cfg.URL, nats.DefaultURL), options...)
+	c := &Cluster{
+		url: cmp.Or(cfg.URL, nats.DefaultURL), options: options, log: log,
+		bucketConfig: jetstream.KeyValueConfig{
+			Bucket: cfg.Bucket, TTL: cmp.Or(cfg.TTL, defaultTTL), Replicas: cfg.Replicas,
+			// Hosts write it all again within a heartbeat.
+			Storage: jetstream.MemoryStorage, MaxValueSize: maxMessage,
+		},
+		node: rand.Text(), prefix: "tickwire.lobby." + cfg.Bucket + ".",
+		writes: make(chan write, maxQueued), outbox: make(chan letter, maxQueued),
+	}
+	conn, err := c.dial()
 	if _, malformed := errors.AsType[*url.Error](err); malformed {
 		// The parser's own error quotes the URL, password and all.
 		return nil, errors.New("natscluster: connect: a URL is malformed; want nats://[USER:PASSWORD@]HOST[:PORT], with special characters %-escaped")
@@ -102,15 +125,14 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("natscluster: connect: %w", err)
 	}
+	c.conn.Store(conn)
+	if err := c.awaitBucket(ctx); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err)
+	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
-	c := &Cluster{
-		conn: conn, node: rand.Text(), prefix: "tickwire.lobby." + cfg.Bucket + ".",
-		writes: make(chan write, maxQueued), outbox: make(chan letter, maxQueued), stop: stop,
-	}
-	if err := c.open(ctx, cfg); err != nil {
-		return nil, errors.Join(fmt.Errorf("natscluster: bucket %q: %w", cfg.Bucket, err), c.Close())
-	}
-	c.workers.Go(func() { c.watch(life) })
+	c.stop = stop
+	c.workers.Go(func() { c.keep(life) })
 	c.workers.Go(func() { c.publish(life) })
 	for range writers {
 		c.workers.Go(func() { c.store(life) })
@@ -118,35 +140,21 @@ func Connect(ctx context.Context, cfg Config) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) open(ctx context.Context, cfg Config) error {
-	js, err := jetstream.New(c.conn)
-	if err != nil {
-		return err
-	}
-	if cfg.Replicas == 0 && c.conn.ConnectedClusterName() != "" {
-		cfg.Replicas = clusterReplicas
+// awaitBucket opens the bucket for the first time.
+func (c *Cluster) awaitBucket(ctx context.Context) error {
+	conn := c.conn.Load()
+	if c.bucketConfig.Replicas == 0 && conn.ConnectedClusterName() != "" {
+		c.bucketConfig.Replicas = clusterReplicas
 	}
 	for {
-		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-		c.bucket, err = js.CreateOrUpdateKeyValue(attempt, jetstream.KeyValueConfig{
-			Bucket: cfg.Bucket, TTL: cmp.Or(cfg.TTL, defaultTTL), Replicas: cfg.Replicas,
-			// Hosts write it all again within a heartbeat.
-			Storage: jetstream.MemoryStorage, MaxValueSize: maxMessage,
-		})
-		cancel()
+		err := c.openBucket(ctx)
 		if err == nil {
-			break
+			return c.subscribe(conn)
 		}
-		if hopeless(err, c.conn.ConnectedClusterName() != "") || !pause(ctx) {
+		if hopeless(err, conn.ConnectedClusterName() != "") || !pause(ctx) {
 			return errors.Join(ctx.Err(), err)
 		}
 	}
-	for _, node := range []string{c.node, everyNode} {
-		if _, err := c.conn.Subscribe(c.prefix+node, func(m *nats.Msg) { c.deliver(m.Data) }); err != nil {
-			return err
-		}
-	}
-	return c.conn.Flush()
 }
 
 // hopeless reports whether waiting for an election can't cure an error.
@@ -163,22 +171,6 @@ func pause(ctx context.Context) bool {
 	}
 }
 
-// watch delivers what the bucket holds, and then each change.
-func (c *Cluster) watch(ctx context.Context) {
-	for {
-		if watcher, err := c.bucket.WatchAll(ctx, jetstream.IgnoreDeletes()); err == nil {
-			for entry := range watcher.Updates() { // until ctx ends
-				if entry != nil {
-					c.deliver(entry.Value())
-				}
-			}
-		}
-		if !pause(ctx) {
-			return
-		}
-	}
-}
-
 // publish keeps the NATS client off the lobby's tick: it blocks while it reconnects, and when a server stops reading.
 func (c *Cluster) publish(ctx context.Context) {
 	for {
@@ -187,8 +179,9 @@ func (c *Cluster) publish(ctx context.Context) {
 			return
 		case l := <-c.outbox:
 			// While there is no connection the client would keep it, and deliver it when it is stale.
-			fresh := c.conn.IsConnected() && time.Since(l.posted) < requestTimeout
-			if !fresh || c.conn.Publish(c.prefix+l.node, l.message) != nil {
+			conn := c.conn.Load()
+			fresh := conn.IsConnected() && time.Since(l.posted) < requestTimeout
+			if !fresh || conn.Publish(c.prefix+l.node, l.message) != nil {
 				c.dropped.Add(1)
 			}
 		}
@@ -202,7 +195,7 @@ func (c *Cluster) store(ctx context.Context) {
 			return
 		case w := <-c.writes:
 			attempt, cancel := context.WithTimeout(ctx, requestTimeout)
-			_, err := c.bucket.Put(attempt, w.game.String(), w.record)
+			_, err := c.conn.Load().bucket.Put(attempt, w.game.String(), w.record)
 			cancel()
 			if err != nil {
 				c.discardWrites()
@@ -271,7 +264,7 @@ func (c *Cluster) Dropped() uint64 { return c.dropped.Load() }
 // Close leaves the cluster. Call it after the lobby has closed.
 func (c *Cluster) Close() error {
 	c.stop()
-	c.conn.Close()
+	c.conn.Load().Close()
 	c.workers.Wait()
 	return nil
 }
