@@ -95,6 +95,7 @@ func (o *lobbyOptions) setPorts(text string) error {
 }
 
 func (o *lobbyOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
+	o.relay.Logger = log
 	if o.keyFile != "" {
 		if o.lobby.Key, err = netchan.LoadOrCreateKey(o.keyFile); err != nil {
 			return err

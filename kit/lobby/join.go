@@ -230,7 +230,8 @@ func (j *joiner) decide(now time.Time) (bool, error) {
 	switch {
 	case direct.IsValid():
 		j.path, j.addr, j.missed = PathDirect, direct, PathError{LAN: j.lanFailure()}
-	case relayed.IsValid() && now.Sub(j.directed) >= directGrace:
+	// Without its channel, the relay's framing would take a full packet past IPv6's minimum MTU.
+	case relayed.IsValid() && j.allocation.Bound() && now.Sub(j.directed) >= directGrace:
 		j.path, j.addr, j.missed = PathRelay, relayed, PathError{LAN: j.lanFailure(), Direct: j.directFailure()}
 	case j.gone:
 		return false, fmt.Errorf("%w: %q has just ended", ErrNotFound, j.game.Name)

@@ -65,18 +65,18 @@ type Route struct {
 
 func newRoute(j *joiner) *Route {
 	m := &member{
-		Socket: j.sock, host: j.addr, allocation: j.allocation, link: j.link, attendance: j.attendance,
+		Socket: j.sock, link: j.link, lobbies: j.link.lobbies, private: j.config.Private, attendance: j.attendance,
 		puncher: nat.Puncher{KeepAlive: true}, now: j.now,
 		paths: map[nat.Token]events.SessionID{}, errands: map[nat.Token]*errand{},
 	}
 	if j.directions != nil {
 		m.relay = j.directions.relay.Server
 	}
-	m.link.receive = m.fromLobby
-	if j.config.Private {
-		m.link.close()
-		m.link.lobbies = nil
+	if j.path == PathRelay {
+		m.relayed = newRelayedPath(j)
 	}
+	m.link.receive = m.fromLobby
+	m.keepPrivate()
 	route := &Route{Game: j.game.Game, Path: j.path, Socket: m, Addr: j.addr, member: m}
 	if j.path != PathLAN {
 		route.Missed = j.missed
@@ -112,7 +112,7 @@ func (r *Route) Reach(ctx context.Context, player events.SessionID) (netip.AddrP
 	switch m.errands[e.token] = e; {
 	case m.closed:
 		m.finish(e, net.ErrClosed)
-	case len(m.link.lobbies) == 0:
+	case m.private || len(m.lobbies) == 0:
 		m.finish(e, fmt.Errorf("%w: the route is private, or was found without one", ErrNoLobby))
 	}
 	m.mu.Unlock()
@@ -155,18 +155,20 @@ type errand struct {
 // member is a route's socket.
 type member struct {
 	socket.Socket
-	host, relay netip.AddrPort
-	attendance  attend
-	packets     []socket.Packet
+	relay      netip.AddrPort // the join's, whose late packets are not for the game
+	lobbies    []netip.AddrPort
+	private    bool
+	attendance attend
+	packets    []socket.Packet
 
-	mu         sync.Mutex
-	allocation *nat.Allocation // nil unless the path is the relay
-	link       *uplink
-	puncher    nat.Puncher
-	paths      map[nat.Token]events.SessionID
-	errands    map[nat.Token]*errand
-	now        time.Time
-	closed     bool
+	mu      sync.Mutex
+	relayed *relayedPath // nil unless the path is the relay
+	link    *uplink
+	puncher nat.Puncher
+	paths   map[nat.Token]events.SessionID
+	errands map[nat.Token]*errand
+	now     time.Time
+	closed  bool
 }
 
 func (m *member) Receive(now time.Time) ([]socket.Packet, bool, error) {
@@ -179,41 +181,53 @@ func (m *member) Receive(now time.Time) ([]socket.Packet, bool, error) {
 	m.now, m.packets = now, m.packets[:0]
 	for _, packet := range packets {
 		ok := true
-		if packet.Addr == m.relay {
-			if ok = m.allocation != nil; ok {
-				packet, ok = m.allocation.Handle(now, packet)
-			}
+		if m.relayed != nil && m.relayed.fromRelay(packet) {
+			packet, ok = m.relayed.handle(now, packet)
+		} else if packet.Addr == m.relay {
+			continue
 		}
 		if ok && !m.link.take(packet) && !m.puncher.Handle(now, packet) && !isLAN(packet) {
 			m.packets = append(m.packets, packet)
 		}
 	}
 	m.link.tick(now)
-	if m.link.beatDue(now) {
+	if !m.private && m.link.beatDue(now) {
 		m.link.send(now, &m.attendance)
 	}
 	m.puncher.Tick(now, m.Socket)
 	m.runErrands(now)
-	if m.allocation != nil {
-		m.allocation.Tick(now)
-		err = m.allocation.Err()
+	if m.relayed != nil {
+		err = m.relayed.tick(now)
+		m.keepPrivate()
 	}
 	return m.packets, more, err
 }
 
+// keepPrivate lets a private route have a connection to the lobby only while it needs a new allocation.
+func (m *member) keepPrivate() {
+	switch {
+	case !m.private:
+	case m.relayed != nil && m.relayed.pending != nil:
+		m.link.lobbies = m.lobbies
+	default:
+		m.link.close()
+		m.link.lobbies = nil
+	}
+}
+
 func (m *member) Send(now time.Time, packets []socket.Packet) error {
-	if m.allocation == nil {
+	if m.relayed == nil {
 		return m.Socket.Send(now, packets)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var first error
 	for i, packet := range packets {
-		var out nat.Sender = m.Socket
-		if packet.Addr == m.host {
-			out = m.allocation
+		if packet.Addr == m.relayed.host {
+			first = cmp.Or(first, m.relayed.send(now, packet.Data))
+		} else {
+			first = cmp.Or(first, m.Socket.Send(now, packets[i:i+1]))
 		}
-		first = cmp.Or(first, out.Send(now, packets[i:i+1]))
 	}
 	return first
 }
@@ -226,8 +240,8 @@ func (m *member) Close() error {
 		m.finish(e, net.ErrClosed)
 	}
 	clear(m.paths)
-	if m.allocation != nil {
-		m.allocation.Release(m.now)
+	if m.relayed != nil {
+		m.relayed.release(m.now)
 	}
 	m.link.close()
 	return m.Socket.Close()
@@ -237,6 +251,10 @@ func (m *member) fromLobby(now time.Time, received message) {
 	switch received := received.(type) {
 	case *punch:
 		m.punch(now, received)
+	case *directions:
+		if m.relayed != nil {
+			m.relayed.takeDirections(received)
+		}
 	case *refusal:
 		if e := m.errands[received.token]; e != nil && received.code == refusedNoGame {
 			m.finish(e, fmt.Errorf("%w: it is not listed now", ErrNotFound))

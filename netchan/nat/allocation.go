@@ -37,6 +37,9 @@ var (
 // An Allocation is an address on a TURN server (RFC 8656, over UDP) through
 // which one peer can be reached. It renews itself for as long as Tick is called.
 // The peer needs no TURN: it sends to [Allocation.Addr] as it would to any address.
+//
+// It belongs to the public address from which it was made. If a router changes that, the
+// peer falls silent, and it takes a new Allocation to reach it, as package kit/lobby makes.
 type Allocation struct {
 	out         Sender
 	credentials Credentials
@@ -76,6 +79,10 @@ func (a *Allocation) Addr() netip.AddrPort {
 	}
 	return a.relayed
 }
+
+// Bound reports whether the peer has its channel. Until then each packet, in either direction, carries 36 bytes
+// more than its own, or 48 over IPv6, in place of 4. The first call of Send to the peer has Tick ask for the channel.
+func (a *Allocation) Bound() bool { return a.bound }
 
 // Err returns nil, or why the allocation has failed for good: [ErrRelaySilent] or [ErrRelayRefused].
 func (a *Allocation) Err() error { return a.err }

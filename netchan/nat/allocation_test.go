@@ -69,7 +69,9 @@ func (s *script) establish() {
 	s.grant(stun.MethodCreatePermission)
 	require.NoError(s.t, s.Send(s.now, []socket.Packet{{Addr: s.peer, Data: []byte("first")}}))
 	require.True(s.t, stun.IsMessage(s.out.take()[0].Data))
+	require.False(s.t, s.Bound())
 	s.grant(stun.MethodChannelBind)
+	require.True(s.t, s.Bound())
 }
 
 func TestAllocationUsesAChannelAndRenewsItsLeases(t *testing.T) {

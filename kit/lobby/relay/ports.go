@@ -26,8 +26,7 @@ const (
 // ports opens the socket of each allocation.
 type ports struct {
 	config  Config
-	network string
-	bound   net.IP
+	sockets *sockets
 	public  netip.Addr
 }
 
@@ -42,31 +41,29 @@ func (*ports) AllocateConn(turn.AllocateConnConfig) (net.Conn, error) {
 }
 
 func (p *ports) AllocatePacketConn(request turn.AllocateListenerConfig) (net.PacketConn, net.Addr, error) {
-	if request.Network != p.network || request.RequestedPort != 0 {
+	if request.Network != p.sockets.network || request.RequestedPort != 0 {
 		return nil, nil, errors.ErrUnsupported
 	}
 	span := int(p.config.MaxPort-p.config.MinPort) + 1
 	start := rand.IntN(span)
 	var err error
 	for i := range min(span, portTries) {
-		var conn *net.UDPConn
+		var conn *steadyConn
 		port := int(p.config.MinPort) + (start+i)%span
-		if conn, err = net.ListenUDP(p.network, &net.UDPAddr{IP: p.bound, Port: port}); err != nil {
+		if conn, err = p.sockets.open(port, maxCallers, 0); err != nil {
 			continue
 		}
 		limit, burst := rate.Limit(p.config.Bandwidth), max(p.config.Bandwidth, maxDatagram)
-		metered := &meteredConn{UDPConn: conn, in: rate.NewLimiter(limit, burst), out: rate.NewLimiter(limit, burst)}
-		return metered, net.UDPAddrFromAddrPort(netip.AddrPortFrom(p.public, portOf(conn))), nil
+		metered := &meteredConn{steadyConn: conn, in: rate.NewLimiter(limit, burst), out: rate.NewLimiter(limit, burst)}
+		return metered, net.UDPAddrFromAddrPort(netip.AddrPortFrom(p.public, conn.port())), nil
 	}
 	return nil, nil, fmt.Errorf("no free port: %w", err)
 }
 
-func portOf(conn *net.UDPConn) uint16 { return conn.LocalAddr().(*net.UDPAddr).AddrPort().Port() }
-
 // meteredConn loses what is over the quota. It also speaks only when spoken to,
 // or anyone who can join a game could aim the relay at any address.
 type meteredConn struct {
-	*net.UDPConn
+	*steadyConn
 	in, out *rate.Limiter
 
 	mu      sync.Mutex
@@ -76,7 +73,7 @@ type meteredConn struct {
 
 func (c *meteredConn) ReadFrom(buffer []byte) (int, net.Addr, error) {
 	for {
-		n, from, err := c.ReadFromUDPAddrPort(buffer)
+		n, from, err := c.read(buffer)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -93,16 +90,12 @@ func (c *meteredConn) ReadFrom(buffer []byte) (int, net.Addr, error) {
 }
 
 func (c *meteredConn) WriteTo(data []byte, addr net.Addr) (int, error) {
-	udp, ok := addr.(*net.UDPAddr)
-	if !ok {
-		return 0, errors.ErrUnsupported
-	}
-	to := netip.AddrPortFrom(udp.AddrPort().Addr().Unmap(), udp.AddrPort().Port())
+	to := addrPortOf(addr)
 	c.mu.Lock()
 	called := slices.Contains(c.callers[:], to)
 	c.mu.Unlock()
 	if !called || !c.out.AllowN(time.Now(), len(data)) {
 		return len(data), nil
 	}
-	return c.WriteToUDPAddrPort(data, to)
+	return c.steadyConn.WriteTo(data, addr)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/netip"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/stun/v4"
 	"github.com/pion/turn/v5"
+	"golang.org/x/time/rate"
 
 	"github.com/tickwire/tickwire/netchan/nat"
 )
@@ -27,6 +29,8 @@ const (
 	defaultPerUser     = 128
 	defaultBandwidth   = 1 << 20
 	kernelBuffer       = 4 << 20
+	// maxSenders is for how many of the latest senders the relay knows the address to answer from.
+	maxSenders = 1 << 17
 )
 
 // ErrInvalid means that a field of [Config] can't be used.
@@ -53,6 +57,9 @@ type Config struct {
 	MaxPerUser int
 	// Bandwidth bounds each allocation's bytes per second, each way. Default 1 MiB.
 	Bandwidth int
+
+	// Logger is told of failed reads, at most once a minute. Default [slog.Default].
+	Logger *slog.Logger
 }
 
 // A Server is a running TURN server.
@@ -68,6 +75,10 @@ type Server struct {
 
 // NewServer starts to listen and to relay. A field that can't be used is [ErrInvalid].
 func NewServer(cfg Config) (*Server, error) {
+	return newServer(cfg, func(sock udpSocket) udpSocket { return sock })
+}
+
+func newServer(cfg Config, wrap func(udpSocket) udpSocket) (*Server, error) {
 	if min(cfg.MaxAllocations, cfg.MaxPerUser, cfg.Bandwidth) < 0 {
 		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
 	}
@@ -85,19 +96,22 @@ func NewServer(cfg Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	ports := &ports{config: cfg, network: "udp6", bound: local.IP, public: public}
+	sockets := &sockets{
+		network: "udp6", bound: local.IP, zone: local.Zone, wrap: wrap,
+		log: cmp.Or(cfg.Logger, slog.Default()), reports: rate.Sometimes{Interval: logInterval},
+	}
 	if public.Is4() {
-		ports.network = "udp4"
+		sockets.network = "udp4"
 	}
 	if local.IP.IsUnspecified() {
-		local.IP, ports.bound = nil, nil
+		sockets.bound = nil
 	}
-	conn, err := net.ListenUDP(ports.network, local)
+	conn, err := sockets.open(local.Port, maxSenders, kernelBuffer)
 	if err != nil {
 		return nil, fmt.Errorf("relay: %w", err)
 	}
-	_ = conn.SetReadBuffer(kernelBuffer) // the system's own size also works
-	s := &Server{config: cfg, addr: netip.AddrPortFrom(public, portOf(conn)), byUser: map[string]int{}}
+	ports := &ports{config: cfg, sockets: sockets, public: public}
+	s := &Server{config: cfg, addr: netip.AddrPortFrom(public, conn.port()), byUser: map[string]int{}}
 	s.turn, err = turn.NewServer(turn.ServerConfig{
 		Realm: realm, AuthHandler: s.authenticate, QuotaHandler: s.hasRoom,
 		// Whatever pion would log, a stranger could have it log without end.
