@@ -231,3 +231,26 @@ func largestListing() listing {
 		Addr: addr("[2001:db8::1]:65535"),
 	}, 65535}
 }
+
+func TestPagesFitIPv6sMinimumMTU(t *testing.T) {
+	var network socket.Network
+	server := newLobby(t, &network, ServerConfig{})
+	c := newCaller(t, &network, server, "[2001:db8::2]:0")
+	for i := range 200 {
+		game := Game{Name: strings.Repeat("n", 1+i%MaxText), Key: netchan.PublicKey{1, byte(i)}}
+		game.Addr = netip.AddrPortFrom(netip.MustParseAddr("2001:db8::1"), uint16(1+i))
+		require.True(t, server.publish(listing{Game: game}, false))
+	}
+	c.visit.link.send(c.now, &list{})
+	// The answers to these share datagrams with the last page.
+	for range 90 {
+		c.visit.link.send(c.now, &attend{seat: seat{ticket: ticket{1}}})
+	}
+	require.NoError(t, server.Tick(c.now))
+	packets, _, err := c.visit.sock.Receive(c.now)
+	require.NoError(t, err)
+	require.Greater(t, len(packets), 10)
+	for _, packet := range packets {
+		require.LessOrEqual(t, len(packet.Data), 1280-40-8)
+	}
+}

@@ -16,12 +16,12 @@ const maxReadFailures = 1 << 16
 
 // Windows Sockets has error numbers of its own, which no other system uses.
 const (
-	wsaMessageSize       syscall.Errno = 10040
-	wsaNetUnreachable    syscall.Errno = 10051
-	wsaNetReset          syscall.Errno = 10052
-	wsaConnectionReset   syscall.Errno = 10054
-	wsaConnectionRefused syscall.Errno = 10061
-	wsaHostUnreachable   syscall.Errno = 10065
+	errWSAMessageSize       syscall.Errno = 10040
+	errWSANetUnreachable    syscall.Errno = 10051
+	errWSANetReset          syscall.Errno = 10052
+	errWSAConnectionReset   syscall.Errno = 10054
+	errWSAConnectionRefused syscall.Errno = 10061
+	errWSAHostUnreachable   syscall.Errno = 10065
 )
 
 // causedByDatagram reports whether a read failed over one datagram: it was too long, or was an ICMP report on one that we sent.
@@ -29,7 +29,7 @@ func causedByDatagram(err error) bool {
 	errno, _ := errors.AsType[syscall.Errno](err)
 	switch errno {
 	case syscall.EMSGSIZE, syscall.ENETUNREACH, syscall.ENETRESET, syscall.ECONNRESET, syscall.ECONNREFUSED, syscall.EHOSTUNREACH,
-		wsaMessageSize, wsaNetUnreachable, wsaNetReset, wsaConnectionReset, wsaConnectionRefused, wsaHostUnreachable:
+		errWSAMessageSize, errWSANetUnreachable, errWSANetReset, errWSAConnectionReset, errWSAConnectionRefused, errWSAHostUnreachable:
 		return true
 	}
 	return false
