@@ -3,6 +3,7 @@ package release
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -28,7 +29,7 @@ var published = module.Version{Path: modulePath, Version: "v0.0.0"}
 type outside struct {
 	zip      string // the working tree, as a module zip
 	modCache string
-	proxies  string
+	proxy    string // the registry's URL
 	env      []string
 	registry *registry
 }
@@ -36,16 +37,16 @@ type outside struct {
 func newOutside(t *testing.T) *outside {
 	t.Helper()
 	dir := t.TempDir()
-	o := &outside{zip: filepath.Join(dir, "tickwire.zip"), modCache: filepath.Join(dir, "mod"), registry: &registry{}}
+	o := &outside{zip: filepath.Join(dir, "tickwire.zip"), modCache: filepath.Join(dir, "mod")}
 
 	var archive bytes.Buffer
 	require.NoError(t, modzip.CreateFromDir(&archive, published, checkout(t)))
 	writeFile(t, o.zip, archive.String())
 
+	o.registry = &registry{downloads: os.DirFS(filepath.Join(goOutput(t, nil, "env", "GOMODCACHE"), "cache", "download"))}
 	server := httptest.NewServer(o.registry)
 	t.Cleanup(server.Close)
-	downloads := filepath.Join(goOutput(t, nil, "env", "GOMODCACHE"), "cache", "download")
-	o.proxies = fileURL(downloads) + "," + server.URL
+	o.proxy = server.URL
 
 	for _, setting := range os.Environ() {
 		if !strings.HasPrefix(setting, "GO") && !strings.HasPrefix(setting, "GIT_") {
@@ -58,14 +59,17 @@ func newOutside(t *testing.T) *outside {
 		"GOCACHE="+goOutput(t, nil, "env", "GOCACHE"),
 		"GOPATH="+filepath.Join(dir, "go"),
 		"GOMODCACHE="+o.modCache,
-		"GOPROXY="+o.proxies,
+		"GOPROXY="+o.proxy,
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
 	)
 	return o
 }
 
-// A registry stands where the public proxy would, behind the local ones. It has nothing, and refuses Tickwire.
+// A registry stands where the public proxy would. It has the developer's modules, and refuses Tickwire.
+// No other proxy may come before it: after a "not found" the go command settles for a replace.
 type registry struct {
+	downloads fs.FS
+
 	mu      sync.Mutex
 	refused []string
 	missing []string
@@ -75,9 +79,15 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	name := request.URL.Path
-	if strings.HasPrefix(name, "/"+modulePath+"/@") {
+	// The go command tries every prefix of a package's path as a module.
+	asked, _, _ := strings.Cut(name[1:], "/@")
+	if within(asked, modulePath) || within(modulePath, asked) {
 		r.refused = append(r.refused, name)
 		http.Error(w, "Tickwire has no public home", http.StatusForbidden)
+		return
+	}
+	if _, err := fs.Stat(r.downloads, name[1:]); err == nil {
+		http.ServeFileFS(w, request, r.downloads, name[1:])
 		return
 	}
 	if ext := path.Ext(name); ext == ".mod" || ext == ".zip" {
@@ -172,7 +182,7 @@ func (term *terminal) useProxy() {
 	writeFile(t, stem+".info", fmt.Sprintf(`{"Version": %q}`, published.Version))
 	writeFile(t, stem+".mod", readFile(t, filepath.Join(term.unpack(t.TempDir()), "go.mod")))
 	writeFile(t, stem+".zip", readFile(t, term.zip))
-	term.settings = append(term.settings, "GOPROXY="+fileURL(proxy)+","+term.proxies)
+	term.settings = append(term.settings, "GOPROXY="+fileURL(proxy)+","+term.proxy)
 }
 
 func fileURL(dir string) string {
