@@ -9,112 +9,46 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
-// A column is one of the CSV map's, wherever the file puts it.
-type column int
-
-const (
-	uidColumn column = iota
-	protoColumn
-	parentColumn
-	xColumn
-	yColumn
-	angleColumn // the only optional one
-	columnCount
-)
-
-func (c column) String() string {
-	return [columnCount]string{"uid", "proto", "parent", "x", "y", "angle"}[c]
-}
-
-// header is a line of the file, read as if it were the header.
-type header struct {
-	line      int
-	separator rune
-	place     map[column]int
-	width     int    // up to the last cell that has a name
-	repeated  string // a column that is named twice
-}
-
-func (h header) missing() []string {
-	var names []string
-	for c := range angleColumn {
-		if _, ok := h.place[c]; !ok {
-			names = append(names, c.String())
-		}
-	}
-	return names
-}
-
-func newCSVReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma = separator
-	r.FieldsPerRecord = -1
-	r.ReuseRecord = true
-	r.TrimLeadingSpace = separator != '\t' // it would swallow empty cells between tabs
-	return r
-}
-
-func parseHeader(text string, line int, separator rune) header {
-	h := header{line: line, separator: separator, place: map[column]int{}}
-	cells, err := newCSVReader(strings.TrimPrefix(text, "#"), separator).Read()
-	if err != nil {
-		return h // a title, or another separator
-	}
-	for i, cell := range cells {
-		cell = strings.TrimSpace(cell)
-		if cell != "" {
-			h.width = i + 1
-		}
-		for c := range columnCount {
-			if !strings.EqualFold(cell, c.String()) {
-				continue
-			}
-			if _, again := h.place[c]; again {
-				h.repeated = c.String()
-			}
-			h.place[c] = i
-		}
-	}
-	return h
-}
-
-// findHeader returns the first line that names the columns, and the text after it.
-func (s source) findHeader(text string) (header, string, error) {
-	var best header
-	for line := 1; line <= MaxTitleLines+1 && text != ""; line++ {
-		var candidate string
-		candidate, text, _ = strings.Cut(text, "\n")
-		for _, separator := range ",;\t|" {
-			h := parseHeader(candidate, line, separator)
-			if len(h.missing()) == 0 {
-				if h.repeated != "" {
-					return h, "", s.errorf(line, "%w column %s", ErrDuplicate, h.repeated)
-				}
-				return h, text, nil
-			}
-			if len(h.place) > len(best.place) {
-				best = h
-			}
-		}
-	}
-	const wanted = "a CSV map has the columns uid, proto, parent, x and y"
-	if len(best.place) < 2 {
-		return best, "", s.errorf(0, "found no header: %s", wanted)
-	}
-	return best, "", s.errorf(best.line, "the header lacks %s: %s", strings.Join(best.missing(), " and "), wanted)
-}
-
-func (s source) readCSVRows(text string) ([]Row, error) {
+func (s source) readCSVRows(text string) ([]Row, []*Error, error) {
 	h, body, err := s.findHeader(text)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	t := table{header: h, grouped: regexp.MustCompile(`^[^\d.,]?[1-9]\d{0,2}[.,]\d{3}$`)}
-	if h.startsWithNumber() {
-		body = blankComments(body)
+	if body, err = s.tidy(body, h); err != nil {
+		return nil, nil, err
 	}
+	var warnings []*Error
+	warn := func(line int, format string, args ...any) {
+		warnings = append(warnings, &Error{File: string(s), Line: line, Err: fmt.Errorf(format, args...)})
+	}
+
+	t := newTable(h)
+	rows, err := s.readTable(t, body)
+	at, hasAngle := h.place[angleColumn]
+	if fault, ok := errors.AsType[*Error](err); ok && hasAngle && !h.hasPlainAngle() {
+		// A column that is called "rotation" may hold something else, such as "north".
+		delete(h.place, angleColumn)
+		t = newTable(h)
+		rows, err = s.readTable(t, body)
+		warn(fault.Line, "the column %s is not read as the angle: %w", quote(h.names[at]), fault.Err)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if doubt := t.settleAngles(rows); doubt != "" {
+		warn(h.line, "the column %s %s", quote(h.names[at]), doubt)
+	}
+	if names := h.unused(); names != "" {
+		warn(h.line, "columns that are not used: %s", names)
+	}
+	return rows, warnings, nil
+}
+
+func (s source) readTable(t *table, body string) ([]Row, error) {
+	h := t.header
 	r := newCSVReader(body, h.separator)
 	var rows []Row
 	for {
@@ -144,29 +78,49 @@ func (s source) readCSVRows(text string) ([]Row, error) {
 	return rows, nil
 }
 
-// startsWithNumber reports whether a row's first cell is a number, so that no row can look like a comment.
-func (h header) startsWithNumber() bool {
-	for c, i := range h.place {
-		if i == 0 {
-			return c != protoColumn
+// tidy prepares the rows for the CSV reader, which takes some 90 bytes for each cell of a row. It
+// drops the empty cells at the end of each, and refuses a row that is still too wide.
+//
+// It also empties the lines that start with "# ", whatever they hold, except inside a quoted
+// cell. The space tells them from a spreadsheet's #REF! in a row.
+func (s source) tidy(body string, h header) (string, error) {
+	var kept strings.Builder
+	kept.Grow(len(body) + 1)
+	hasComments, separator := h.startsWithNumber(), byte(h.separator)
+	number, cells, quoted := h.line, 0, false
+	for line := range strings.Lines(body) {
+		number++
+		if !quoted {
+			cells = 1
+			if hasComments && strings.HasPrefix(line, "# ") {
+				line = ""
+			}
+		}
+		endsRow := quoted == (strings.Count(line, `"`)%2 == 1)
+		if endsRow {
+			line = trimRow(line, h.separator)
+		}
+		for i := range len(line) {
+			if line[i] == '"' {
+				quoted = !quoted
+			} else if line[i] == separator && !quoted {
+				cells++
+			}
+		}
+		if cells > maxColumns {
+			return "", s.errorf(number, "%w: the row has more than %d cells", ErrLimit, maxColumns)
+		}
+		kept.WriteString(line)
+		if endsRow {
+			kept.WriteByte('\n')
 		}
 	}
-	return false
+	return kept.String(), nil
 }
 
-// blankComments empties the lines that start with "# ", whatever they hold, except
-// inside a quoted cell. The space tells them from a spreadsheet's #REF! in a row.
-func blankComments(text string) string {
-	var kept strings.Builder
-	quoted := false
-	for line := range strings.Lines(text) {
-		if !quoted && strings.HasPrefix(line, "# ") {
-			line = "\n"
-		}
-		quoted = quoted != (strings.Count(line, `"`)%2 == 1)
-		kept.WriteString(line)
-	}
-	return kept.String()
+// trimRow drops the empty cells at the end of a row's last line, and the line's end.
+func trimRow(line string, separator rune) string {
+	return strings.TrimRightFunc(line, func(r rune) bool { return r == separator || unicode.IsSpace(r) })
 }
 
 // trimCells drops the space round each cell, and the empty cells at the end.
@@ -192,13 +146,19 @@ type table struct {
 		text string
 		line int
 	}
+
+	angles angleSurvey
+}
+
+func newTable(h header) *table {
+	return &table{header: h, grouped: regexp.MustCompile(`^[^\d.,]?[1-9]\d{0,2}[.,]\d{3}$`)}
 }
 
 func (t *table) row(cells []string, line int) (Row, error) {
 	row := Row{Line: line}
-	if len(cells) > t.width {
+	if len(cells) > len(t.names) {
 		return row, fmt.Errorf("the row has %d cells but the header has %d; quote any value that holds %q",
-			len(cells), t.width, t.separator)
+			len(cells), len(t.names), t.separator)
 	}
 	cell := func(c column) string {
 		if i, ok := t.place[c]; ok && i < len(cells) {
@@ -216,7 +176,7 @@ func (t *table) row(cells []string, line int) (Row, error) {
 	row.Pos.X, errs[xColumn] = t.number(xColumn, cell(xColumn), line)
 	row.Pos.Y, errs[yColumn] = t.number(yColumn, cell(yColumn), line)
 	if text := cell(angleColumn); text != "" {
-		row.Angle, errs[angleColumn] = t.number(angleColumn, text, line)
+		row.Angle, errs[angleColumn] = t.angle(text, line)
 	}
 	if i := slices.IndexFunc(errs[:], func(err error) bool { return err != nil }); i >= 0 {
 		return row, errs[i]

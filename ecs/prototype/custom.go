@@ -15,22 +15,25 @@ import (
 
 // unmarshal hands the text of a scalar, or the bytes of a !!binary one, to a
 // type's own method.
-func (f *filler) unmarshal(n *yaml.Node, into func([]byte) error) error {
+func (f *filler) unmarshal(n *node, into func([]byte) error) error {
+	if err := f.allocate(n, int64(len(n.value))); err != nil {
+		return err
+	}
 	data, err := scalarBytes(n)
 	if err == nil {
 		err = into(data)
 	}
 	if err != nil {
-		return f.errorf(n.Line, "cannot read %s: %w", quote(n.Value), err)
+		return f.errorf(n.line(), "cannot read %s: %w", quote(n.value), err)
 	}
 	return nil
 }
 
-func scalarBytes(n *yaml.Node) ([]byte, error) {
-	if n.Tag != "!!binary" {
-		return []byte(n.Value), nil
+func scalarBytes(n *node) ([]byte, error) {
+	if n.tag != binaryTag {
+		return []byte(n.value), nil
 	}
-	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.Value), ""))
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(n.value), ""))
 	if err != nil {
 		return nil, fmt.Errorf("reading !!binary: %w", err)
 	}
@@ -39,7 +42,7 @@ func scalarBytes(n *yaml.Node) ([]byte, error) {
 
 // throughMsgpack fills a struct that only its own MessagePack decoder can reach
 // into.
-func (f *filler) throughMsgpack(n *yaml.Node, v reflect.Value) error {
+func (f *filler) throughMsgpack(n *node, v reflect.Value) error {
 	var data bytes.Buffer
 	if err := f.transcode(n, msgpack.NewEncoder(&data)); err != nil {
 		return err
@@ -47,38 +50,42 @@ func (f *filler) throughMsgpack(n *yaml.Node, v reflect.Value) error {
 	// The encoder made these bytes, but the file chose those of each timestamp.
 	safe, err := rawpack.Safe(data.Bytes())
 	if err != nil {
-		return f.errorf(n.Line, "cannot read a %s: %w", v.Type(), err)
+		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
+	}
+	if err := f.allocate(n, rawpack.DecodedBytes(safe)); err != nil {
+		return err
 	}
 	target, err := rawpack.Decode(safe, v.Type(), func(data []byte, target reflect.Value) error {
 		return msgpack.Unmarshal(data, target.Interface())
 	})
 	if err != nil {
-		return f.errorf(n.Line, "cannot read a %s: %w", v.Type(), err)
+		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}
 	v.Set(target.Elem())
 	return nil
 }
 
-func (f *filler) transcode(n *yaml.Node, out *msgpack.Encoder) error {
+func (f *filler) transcode(n *node, out *msgpack.Encoder) error {
 	if err := f.spend(n); err != nil {
 		return err
 	}
 	var err error
-	switch n.Kind {
-	case yaml.SequenceNode:
-		err = out.EncodeArrayLen(len(n.Content))
-	case yaml.MappingNode:
-		err = out.EncodeMapLen(len(n.Content) / 2)
+	switch n.kind {
+	case listNode:
+		err = out.EncodeArrayLen(len(n.content))
+	case mappingNode:
+		err = out.EncodeMapLen(len(n.content) / 2)
 	default:
 		var guessed any // with no field to go by, YAML's own rules give the type
-		if err = n.Decode(&guessed); err == nil {
+		scalar := yaml.Node{Kind: yaml.ScalarNode, Tag: n.tag.String(), Value: n.value}
+		if err = scalar.Decode(&guessed); err == nil {
 			err = out.Encode(guessed)
 		}
 	}
 	if err != nil {
-		return f.errorf(n.Line, "cannot read %s: %w", quote(n.Value), err)
+		return f.errorf(n.line(), "cannot read %s: %w", quote(n.value), err)
 	}
-	for _, child := range n.Content {
+	for _, child := range n.content {
 		if err := f.transcode(child, out); err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tickwire/tickwire/internal/scene"
 )
 
 // The causes that a caller may want to tell apart, for errors.Is.
@@ -44,6 +46,11 @@ type source string
 
 func (s source) errorf(line int, format string, args ...any) error {
 	return &Error{File: string(s), Line: line, Err: fmt.Errorf(format, args...)}
+}
+
+// tooLarge reports that a load has used up its memory.
+func (s source) tooLarge(line int) error {
+	return s.errorf(line, "%w: %w", ErrLimit, scene.ErrMemory)
 }
 
 // within says where in a prototype or component an *Error arose.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/scene"
 )
@@ -18,7 +16,7 @@ type definition struct {
 	id       string
 	line     int
 	abstract bool
-	parents  []*yaml.Node
+	parents  []*node
 	// lineage is its ancestors and then itself, each once and after all that it
 	// overrides. It is nil until traced.
 	lineage []*definition
@@ -30,14 +28,17 @@ func (d *definition) fault(err error) error { return within("prototype "+quote(d
 type family struct {
 	inOrder []*definition
 	byID    map[string]*definition
+	memory  scene.Budget
 }
 
+// definitionBytes is the memory of a definition and its prototype, apart from their components.
+const definitionBytes = 320
+
 func (all *family) read(s source, text string) error {
-	items, err := s.readItems(text, "prototypes")
-	if err != nil {
-		return err
-	}
-	for _, item := range items {
+	return s.readItems(text, "prototypes", &all.memory, func(item *node) error {
+		if all.memory.Spend(definitionBytes) != nil {
+			return s.tooLarge(item.line())
+		}
 		d, err := s.readDefinition(item)
 		if err != nil {
 			return err
@@ -47,23 +48,23 @@ func (all *family) read(s source, text string) error {
 		}
 		all.byID[d.id] = d
 		all.inOrder = append(all.inOrder, d)
-	}
-	return nil
+		return nil
+	})
 }
 
-func (s source) readDefinition(item *yaml.Node) (*definition, error) {
+func (s source) readDefinition(item *node) (*definition, error) {
 	values, err := s.record(item, "id", "parent", "abstract", "components", "without")
 	if err != nil {
 		return nil, err
 	}
 	id := values["id"]
 	if id == nil {
-		return nil, s.errorf(item.Line, "the prototype has no id")
+		return nil, s.errorf(item.line(), "the prototype has no id")
 	}
-	if id.Kind != yaml.ScalarNode {
+	if id.kind != scalarNode {
 		return nil, s.expected(id, "a name")
 	}
-	d := &definition{id: nameIn(id), line: id.Line}
+	d := &definition{id: nameIn(id), line: id.line()}
 	if err := checkName(d.id); err != nil {
 		return nil, s.errorf(d.line, "%w", err)
 	}
@@ -86,10 +87,15 @@ func (all *family) build(w *ecs.World, d *definition, f *filler) (*ecs.Prototype
 		return nil, err
 	}
 	var draft scene.Draft
+	before := all.memory.Used()
 	for _, ancestor := range d.lineage {
 		if err := f.apply(w, ancestor.layer, &draft); err != nil {
 			return nil, ancestor.fault(err)
 		}
+	}
+	// The prototype gets a copy of the draft.
+	if all.memory.Spend(draft.AddedBytes()) != nil || all.memory.Borrow(all.memory.Used()-before) != nil {
+		return nil, d.fault(d.tooLarge(d.line))
 	}
 	p := ecs.NewPrototype(d.id)
 	for _, c := range draft.Edited() {
@@ -118,7 +124,7 @@ func (all *family) trace(d *definition, heirs []*definition) error {
 		if parent == nil {
 			known := slices.Sorted(maps.Keys(all.byID))
 			known = slices.DeleteFunc(known, func(id string) bool { return id == d.id })
-			return d.fault(d.errorf(name.Line, "%w", unknown("parent", name.Value, known)))
+			return d.fault(d.errorf(name.line(), "%w", unknown("parent", name.value, known)))
 		}
 		if listed[parent] {
 			continue
@@ -137,6 +143,9 @@ func (all *family) trace(d *definition, heirs []*definition) error {
 		}
 	}
 	d.lineage = append(lineage, d)
+	if all.memory.Spend(scene.ValueBytes(reflect.TypeFor[*definition](), cap(d.lineage))) != nil {
+		return d.fault(d.tooLarge(d.line))
+	}
 	return nil
 }
 

@@ -3,8 +3,6 @@ package prototype
 import (
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/scene"
 )
@@ -13,36 +11,36 @@ import (
 // It stays as YAML because it is applied once for each heir or spawn.
 type layer struct {
 	source
-	without    []*yaml.Node
-	components []*yaml.Node // names and fields, in turn
+	without    []*node
+	components []*node // names and fields, in turn
 }
 
-func (s source) readLayer(values map[string]*yaml.Node) (*layer, error) {
+func (s source) readLayer(values map[string]*node) (*layer, error) {
 	without, err := s.names(values["without"])
 	if err != nil {
 		return nil, err
 	}
 	l := &layer{source: s, without: without}
 	n := values["components"]
-	if n == nil || n.Kind == yaml.SequenceNode && len(n.Content) == 0 {
+	if n == nil || n.kind == listNode && len(n.content) == 0 {
 		return l, nil
 	}
-	if n.Kind != yaml.MappingNode {
+	if n.kind != mappingNode {
 		return nil, s.expected(n, "a mapping of component names to their fields")
 	}
 	seen := map[string]bool{}
-	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
+	for i := 0; i < len(n.content); i += 2 {
+		key := n.content[i]
 		if seen[nameIn(key)] {
-			return nil, s.errorf(key.Line, "%w component %s", ErrDuplicate, quote(key.Value))
+			return nil, s.errorf(key.line(), "%w component %s", ErrDuplicate, quote(key.value))
 		}
 		seen[nameIn(key)] = true
 	}
-	l.components = n.Content
+	l.components = n.content
 	return l, nil
 }
 
-func nameIn(n *yaml.Node) string { return strings.TrimSpace(n.Value) }
+func nameIn(n *node) string { return strings.TrimSpace(n.value) }
 
 // apply makes a layer's changes to a draft.
 func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
@@ -69,14 +67,14 @@ func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
 		}
 		if transform, ok := value.Addr().Interface().(*ecs.Transform); ok {
 			if err := checkTransform(*transform); err != nil {
-				return f.errorf(given.Line, "%s: %w", t.Name(), err)
+				return f.errorf(given.line(), "%s: %w", t.Name(), err)
 			}
 		}
 	}
 	return nil
 }
 
-func (f *filler) componentType(w *ecs.World, name *yaml.Node) (*ecs.ComponentType, error) {
+func (f *filler) componentType(w *ecs.World, name *node) (*ecs.ComponentType, error) {
 	if err := f.spend(name); err != nil {
 		return nil, err
 	}
@@ -87,7 +85,7 @@ func (f *filler) componentType(w *ecs.World, name *yaml.Node) (*ecs.ComponentTyp
 	for t := range w.ComponentTypes() {
 		known = append(known, t.Name())
 	}
-	return nil, f.errorf(name.Line, "%w", unknown("component", name.Value, known))
+	return nil, f.errorf(name.line(), "%w", unknown("component", name.value, known))
 }
 
 func checkTransform(t ecs.Transform) error {

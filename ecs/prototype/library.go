@@ -48,7 +48,7 @@ func Load(w *ecs.World, fsys fs.FS, paths ...string) (*Library, error) {
 	}
 
 	library := &Library{byName: map[string]*ecs.Prototype{}}
-	var f filler
+	f := filler{memory: &all.memory}
 	for _, d := range all.inOrder {
 		// An abstract prototype is built too, to find its faults while it has no heirs.
 		p, err := all.build(w, d, &f)

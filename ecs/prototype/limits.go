@@ -24,4 +24,7 @@ const (
 	MaxCoordinate = 1e9
 	// MaxTitleLines is how many lines may come before a CSV map's header.
 	MaxTitleLines = 100
+	// maxColumns is how many cells a row of a CSV map may have, not counting empty ones at its end.
+	// A spreadsheet has 16,384.
+	maxColumns = 1 << 18
 )

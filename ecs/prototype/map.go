@@ -33,6 +33,9 @@ func (r *Row) transform() ecs.Transform { return ecs.Transform{Pos: r.Pos, Angle
 type Map struct {
 	Name string // the file's name, for errors
 	Rows []Row  // in any order
+	// Warnings has what ReadMap left out or had to assume, for the user to see: the columns of a
+	// CSV file that were not used, and a doubt about the unit of its angles.
+	Warnings []*Error
 }
 
 // Spawn adds the map's entities to w, parents first and otherwise in the order
@@ -41,6 +44,10 @@ type Map struct {
 // It calls prototypes once for each distinct name, before it spawns anything.
 // That is usually [Library.Lookup], and may be nil if no row has a prototype.
 func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, error)) (map[UID]ecs.Entity, error) {
+	memory, err := m.budget()
+	if err != nil {
+		return nil, err
+	}
 	t, err := m.link()
 	if err != nil {
 		return nil, err
@@ -51,8 +58,8 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, 
 	}
 
 	transform := scene.TypesOf(w)[reflect.TypeFor[ecs.Transform]()]
-	var f filler
-	entities, err := scene.Spawn(w, nodes, func(i int, entities []ecs.Entity, d *scene.Draft) error {
+	f := filler{memory: memory}
+	entities, err := scene.Spawn(w, nodes, memory, func(i int, entities []ecs.Entity, d *scene.Draft) error {
 		if i == 0 { // a round begins
 			f.spent = 0
 			f.entity = func(uid UID) (ecs.Entity, bool) {
@@ -72,7 +79,7 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, 
 		d.Edit(transform).Set(reflect.ValueOf(row.transform()))
 		return nil
 	})
-	if errors.Is(err, scene.ErrFull) {
+	if !errors.Is(err, ErrLimit) && (errors.Is(err, scene.ErrFull) || errors.Is(err, scene.ErrMemory)) {
 		return nil, m.source().errorf(0, "%w: %w", ErrLimit, err)
 	} else if err != nil {
 		return nil, err
@@ -83,6 +90,27 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, 
 		byUID[m.Rows[t.order[i]].UID] = e
 	}
 	return byUID, nil
+}
+
+// rowBytes is the memory of a row, with its place in the tree and in the result of Spawn.
+const rowBytes = 192
+
+// budget returns what Spawn may use, after the map itself. A map built in code has no limit.
+func (m *Map) budget() (*scene.Budget, error) {
+	if !slices.ContainsFunc(m.Rows, func(row Row) bool { return row.Line != 0 }) {
+		return nil, nil
+	}
+	bytes := int64(len(m.Rows)) * rowBytes
+	for _, row := range m.Rows {
+		if l := row.layer; l != nil {
+			bytes += nodeBytes + treeBytes(l.without) + treeBytes(l.components)
+		}
+	}
+	memory := &scene.Budget{}
+	if memory.Spend(bytes) != nil {
+		return nil, m.source().tooLarge(0)
+	}
+	return memory, nil
 }
 
 func (m *Map) resolve(t *tree, prototypes func(string) (*ecs.Prototype, error)) ([]scene.Node, error) {

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/tickwire/tickwire/internal/scene"
 )
 
 // ReadMap reads a map: as YAML if name ends in .yml or .yaml, and otherwise as
@@ -27,7 +27,7 @@ func ReadMap(name string, r io.Reader) (*Map, error) {
 	case isYAML(name):
 		m.Rows, err = s.readYAMLRows(text)
 	default:
-		m.Rows, err = s.readCSVRows(text)
+		m.Rows, m.Warnings, err = s.readCSVRows(text)
 	}
 	if err != nil {
 		return nil, err
@@ -60,29 +60,25 @@ func isYAML(name string) bool {
 }
 
 func (s source) readYAMLRows(text string) ([]Row, error) {
-	items, err := s.readItems(text, "entities")
-	if err != nil {
-		return nil, err
-	}
-	f := &filler{source: s}
-	rows := make([]Row, len(items))
-	for i, item := range items {
-		if err := f.row(item, &rows[i]); err != nil {
-			return nil, err
-		}
-	}
-	return rows, nil
+	f := &filler{source: s, memory: &scene.Budget{}}
+	var rows []Row
+	err := s.readItems(text, "entities", f.memory, func(item *node) error {
+		// The nodes of the item are charged already, and take more than its row does.
+		rows = append(rows, Row{})
+		return f.row(item, &rows[len(rows)-1])
+	})
+	return rows, err
 }
 
-func (f *filler) row(item *yaml.Node, row *Row) error {
+func (f *filler) row(item *node, row *Row) error {
 	values, err := f.record(item, "uid", "proto", "parent", "pos", "angle", "components", "without")
 	if err != nil {
 		return err
 	}
 	if values["uid"] == nil {
-		return f.errorf(item.Line, "the entity has no uid")
+		return f.errorf(item.line(), "the entity has no uid")
 	}
-	row.Line = item.Line
+	row.Line = item.line()
 	for _, field := range []struct {
 		key string
 		to  reflect.Value

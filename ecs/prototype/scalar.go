@@ -6,19 +6,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // scalar reads a node by the type of the field that it fills, not by what YAML
 // would guess: 007, 1.10 and no stay as they are written in a string field.
-func (s source) scalar(n *yaml.Node, v reflect.Value) error {
-	text := strings.TrimSpace(n.Value)
+func (s source) scalar(n *node, v reflect.Value) error {
+	text := strings.TrimSpace(n.value)
 	var want string
 	var ok bool
 	switch {
 	case v.Kind() == reflect.String:
-		v.SetString(n.Value)
+		v.SetString(n.value)
 		want, ok = "text", true
 	case v.Kind() == reflect.Bool:
 		want, ok = "true or false", setBool(v, text)
@@ -39,9 +37,9 @@ func (s source) scalar(n *yaml.Node, v reflect.Value) error {
 	case v.CanFloat():
 		want, ok = "a number such as 1234.5 that fits "+v.Kind().String(), setFloat(v, text)
 	default:
-		return s.errorf(n.Line, "a %s cannot be set from a file", v.Type())
+		return s.errorf(n.line(), "a %s cannot be set from a file", v.Type())
 	}
-	if !ok || n.Kind != yaml.ScalarNode {
+	if !ok || n.kind != scalarNode {
 		return s.expected(n, want)
 	}
 	return nil
@@ -90,8 +88,8 @@ func setFloat(v reflect.Value, text string) bool {
 }
 
 // instant reads a time. One without a zone is in UTC, on every machine.
-func (s source) instant(n *yaml.Node, v reflect.Value) error {
-	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.Value)), " ", "T", 1)
+func (s source) instant(n *node, v reflect.Value) error {
+	text := strings.Replace(strings.ToUpper(strings.TrimSpace(n.value)), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
 			v.Set(reflect.ValueOf(t).Convert(v.Type()))

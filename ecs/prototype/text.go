@@ -1,7 +1,6 @@
 package prototype
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -30,20 +29,19 @@ func (s source) readText(r io.Reader) (string, error) {
 	if err != nil {
 		return "", s.errorf(0, "%w", err)
 	}
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 
 	number := 0
-	for line := range bytes.Lines(data) {
+	for line := range strings.Lines(text) {
 		number++
-		if bytes.IndexByte(line, 0) >= 0 {
+		if strings.IndexByte(line, 0) >= 0 {
 			return "", s.errorf(number, "the line holds a NUL byte; save the file as UTF-8 text")
 		}
-		if !utf8.Valid(line) {
+		if !utf8.ValidString(line) {
 			return "", s.errorf(number, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}
-	return norm.NFC.String(string(data)), nil
+	return norm.NFC.String(text), nil
 }
 
 // checkName refuses a prototype name that could not be shown or sent.

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/scene"
 )
 
 // filler sets Go values from YAML nodes. It overrides structs field by field,
@@ -18,19 +17,29 @@ import (
 type filler struct {
 	source
 	fields fields.Cache
+	memory *scene.Budget
 	spent  int // against MaxValues
 	// entity finds the entity of a uid in the map being spawned. It is nil for prototypes.
 	entity func(UID) (ecs.Entity, bool)
 }
 
-func (f *filler) spend(n *yaml.Node) error {
-	if f.spent += weight(n); f.spent > MaxValues {
-		return f.errorf(n.Line, "%w: more than %d values, counting inherited ones", ErrLimit, MaxValues)
+// allocate accounts for memory that the value of n is about to take.
+func (f *filler) allocate(n *node, bytes int64) error {
+	if f.memory.Spend(bytes) != nil {
+		return f.tooLarge(n.line())
 	}
 	return nil
 }
 
-func (f *filler) fill(n *yaml.Node, v reflect.Value) error {
+func (f *filler) spend(n *node) error {
+	f.memory.Pace()
+	if f.spent += weight(n); f.spent > MaxValues {
+		return f.errorf(n.line(), "%w: more than %d values, counting inherited ones", ErrLimit, MaxValues)
+	}
+	return nil
+}
+
+func (f *filler) fill(n *node, v reflect.Value) error {
 	if err := f.spend(n); err != nil {
 		return err
 	}
@@ -43,10 +52,10 @@ func (f *filler) fill(n *yaml.Node, v reflect.Value) error {
 		return f.reference(n, v)
 	case fields.IsTime(t):
 		return f.instant(n, v)
-	case n.Tag == "!!binary" && fields.Implements[encoding.BinaryUnmarshaler](t):
+	case n.tag == binaryTag && fields.Implements[encoding.BinaryUnmarshaler](t):
 		v.SetZero()
 		return f.unmarshal(n, v.Addr().Interface().(encoding.BinaryUnmarshaler).UnmarshalBinary)
-	case n.Kind == yaml.ScalarNode && !isNull(n) && fields.Implements[encoding.TextUnmarshaler](t):
+	case n.kind == scalarNode && !isNull(n) && fields.Implements[encoding.TextUnmarshaler](t):
 		v.SetZero()
 		return f.unmarshal(n, v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText)
 	case t.Kind() == reflect.Struct && len(f.fields.Of(t)) == 0 && fields.DecodesMsgpack(t):
@@ -61,6 +70,9 @@ func (f *filler) fill(n *yaml.Node, v reflect.Value) error {
 	case reflect.Map:
 		return f.dictionary(n, v)
 	case reflect.Pointer:
+		if err := f.allocate(n, scene.ValueBytes(t.Elem(), 1)); err != nil {
+			return err
+		}
 		// A new target, since the old one may be shared with another field.
 		target := reflect.New(t.Elem())
 		if !v.IsNil() {
@@ -86,7 +98,7 @@ func mayBeEmpty(t reflect.Type) bool {
 	}
 }
 
-func (f *filler) reference(n *yaml.Node, v reflect.Value) error {
+func (f *filler) reference(n *node, v reflect.Value) error {
 	var uid UID
 	if f.scalar(n, reflect.ValueOf(&uid).Elem()) != nil {
 		return f.expected(n, "the uid of an entity in the same map")
@@ -96,42 +108,42 @@ func (f *filler) reference(n *yaml.Node, v reflect.Value) error {
 		return nil
 	}
 	if f.entity == nil {
-		return f.errorf(n.Line, "a prototype cannot refer to an entity; set the field in a map")
+		return f.errorf(n.line(), "a prototype cannot refer to an entity; set the field in a map")
 	}
 	e, ok := f.entity(uid)
 	if !ok {
-		return f.errorf(n.Line, "%w uid %d: the map has no such entity", ErrUnknown, uid)
+		return f.errorf(n.line(), "%w uid %d: the map has no such entity", ErrUnknown, uid)
 	}
 	v.Set(reflect.ValueOf(e).Convert(v.Type()))
 	return nil
 }
 
-func (f *filler) structure(n *yaml.Node, v reflect.Value) error {
-	if v.Type() == reflect.TypeFor[ecs.Vec2]() && n.Kind != yaml.MappingNode {
-		if len(n.Content) != 2 {
+func (f *filler) structure(n *node, v reflect.Value) error {
+	if v.Type() == reflect.TypeFor[ecs.Vec2]() && n.kind != mappingNode {
+		if len(n.content) != 2 {
 			return f.expected(n, "two numbers, [x, y]")
 		}
-		if err := f.fill(n.Content[0], v.FieldByName("X")); err != nil {
+		if err := f.fill(n.content[0], v.FieldByName("X")); err != nil {
 			return err
 		}
-		return f.fill(n.Content[1], v.FieldByName("Y"))
+		return f.fill(n.content[1], v.FieldByName("Y"))
 	}
-	if n.Kind != yaml.MappingNode {
+	if n.kind != mappingNode {
 		return f.expected(n, "a mapping of fields")
 	}
 	list := f.fields.Of(v.Type())
 	given := make([]bool, len(list))
-	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
-		at, err := findField(list, strings.TrimSpace(key.Value))
+	for i := 0; i < len(n.content); i += 2 {
+		key := n.content[i]
+		at, err := findField(list, strings.TrimSpace(key.value))
 		if err != nil {
-			return f.errorf(key.Line, "%w", err)
+			return f.errorf(key.line(), "%w", err)
 		}
 		if given[at] {
-			return f.errorf(key.Line, "%w field %s", ErrDuplicate, quote(key.Value))
+			return f.errorf(key.line(), "%w field %s", ErrDuplicate, quote(key.value))
 		}
 		given[at] = true
-		if err := f.fill(n.Content[i+1], v.FieldByIndex(list[at].Index)); err != nil {
+		if err := f.fill(n.content[i+1], v.FieldByIndex(list[at].Index)); err != nil {
 			return within(list[at].Name, err)
 		}
 	}
@@ -164,26 +176,29 @@ func findField(list []fields.Field, name string) (int, error) {
 	return 0, unknown("field", name, known)
 }
 
-func (f *filler) list(n *yaml.Node, v reflect.Value) error {
+func (f *filler) list(n *node, v reflect.Value) error {
 	t := v.Type()
-	if n.Kind == yaml.ScalarNode && t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]() {
+	if n.kind == scalarNode && t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]() {
 		return f.unmarshal(n, func(data []byte) error {
 			v.SetBytes(data)
 			return nil
 		})
 	}
-	if n.Kind != yaml.SequenceNode {
+	if n.kind != listNode {
 		return f.expected(n, "a list")
 	}
 	switch {
 	case t.Kind() == reflect.Slice:
-		v.Set(reflect.MakeSlice(t, len(n.Content), len(n.Content)))
-	case t.Len() == len(n.Content):
+		if err := f.allocate(n, scene.ValueBytes(t.Elem(), len(n.content))); err != nil {
+			return err
+		}
+		v.Set(reflect.MakeSlice(t, len(n.content), len(n.content)))
+	case t.Len() == len(n.content):
 		v.SetZero()
 	default:
-		return f.errorf(n.Line, "expected a list of %d, found %d", t.Len(), len(n.Content))
+		return f.errorf(n.line(), "expected a list of %d, found %d", t.Len(), len(n.content))
 	}
-	for i, item := range n.Content {
+	for i, item := range n.content {
 		if err := f.fill(item, v.Index(i)); err != nil {
 			return err
 		}
@@ -192,27 +207,30 @@ func (f *filler) list(n *yaml.Node, v reflect.Value) error {
 }
 
 // dictionary fills a map from a mapping, or a set from a list of its members.
-func (f *filler) dictionary(n *yaml.Node, v reflect.Value) error {
+func (f *filler) dictionary(n *node, v reflect.Value) error {
 	t := v.Type()
 	isSet := t.Elem().Kind() == reflect.Struct && t.Elem().NumField() == 0
 	step := 2
 	switch {
-	case n.Kind == yaml.MappingNode:
-	case isSet && n.Kind == yaml.SequenceNode:
+	case n.kind == mappingNode:
+	case isSet && n.kind == listNode:
 		step = 1
 	case isSet:
 		return f.expected(n, "a list")
 	default:
 		return f.expected(n, "a mapping")
 	}
+	if err := f.allocate(n, scene.MapBytes(t, len(n.content)/step)); err != nil {
+		return err
+	}
 	v.Set(reflect.MakeMap(t))
-	for entry := range slices.Chunk(n.Content, step) {
+	for entry := range slices.Chunk(n.content, step) {
 		key, value := reflect.New(t.Key()).Elem(), reflect.New(t.Elem()).Elem()
 		if err := f.fill(entry[0], key); err != nil {
 			return err
 		}
 		if v.MapIndex(key).IsValid() {
-			return f.errorf(entry[0].Line, "%w key %s", ErrDuplicate, quote(entry[0].Value))
+			return f.errorf(entry[0].line(), "%w key %s", ErrDuplicate, quote(entry[0].value))
 		}
 		if step == 2 {
 			if err := f.fill(entry[1], value); err != nil {

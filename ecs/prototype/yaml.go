@@ -8,42 +8,51 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tickwire/tickwire/internal/scene"
 )
 
-// readItems parses a YAML file and returns the items of the list under key,
+// readItems parses a YAML file and calls each for the items of the list under key,
 // from all of its documents. A document may also be that list alone.
-func (s source) readItems(text, key string) ([]*yaml.Node, error) {
-	var items []*yaml.Node
-	flat := flattener{source: s, done: map[*yaml.Node]extent{}}
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+func (s source) readItems(text, key string, memory *scene.Budget, each func(item *node) error) error {
+	in, stop := newFeed(s, text, key, memory)
+	defer stop()
+	flat := flattener{source: s, memory: memory, lineOf: in.lineOf, done: map[*yaml.Node]flatNode{}}
+	decoder := yaml.NewDecoder(in)
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return items, nil
-		} else if err != nil {
-			return nil, s.syntaxError(text, err)
+		switch err := decoder.Decode(&document); {
+		case in.err != nil:
+			return in.err
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return s.syntaxError(text, err, in.lineOf)
 		}
-		if _, err := flat.flatten(&document, 0); err != nil {
-			return nil, err
+		root, err := flat.flatten(document.Content[0], 1)
+		if err != nil {
+			return err
 		}
-		for _, root := range document.Content {
-			list, err := s.listUnder(root, key)
-			if err != nil {
-				return nil, err
+		items, err := s.listUnder(root.node, key)
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			if err := each(item); err != nil {
+				return err
 			}
-			items = append(items, list...)
 		}
 	}
 }
 
 // syntaxError recovers the line from the parser's message, the only place
 // where the parser gives it.
-func (s source) syntaxError(text string, err error) error {
+func (s source) syntaxError(text string, err error, lineOf func(parsed int) int) error {
 	line, cause := 0, strings.TrimPrefix(err.Error(), "yaml: ")
 	if rest, ok := strings.CutPrefix(cause, "line "); ok {
 		digits, after, _ := strings.Cut(rest, ": ")
 		if n, err := strconv.Atoi(digits); err == nil {
-			line, cause = n, after
+			line, cause = lineOf(n), after
 		}
 	}
 	// The parser's words do not explain what cannot be seen, and it may name the line before.
@@ -64,9 +73,9 @@ func (s source) syntaxError(text string, err error) error {
 	return s.errorf(line, "invalid YAML: %s", cause)
 }
 
-func (s source) listUnder(root *yaml.Node, key string) ([]*yaml.Node, error) {
+func (s source) listUnder(root *node, key string) ([]*node, error) {
 	list := root
-	if root.Kind == yaml.MappingNode {
+	if root.kind == mappingNode {
 		// The version comes first, since a later one may have keys that this one lacks.
 		if err := s.checkVersion(root); err != nil {
 			return nil, err
@@ -80,17 +89,17 @@ func (s source) listUnder(root *yaml.Node, key string) ([]*yaml.Node, error) {
 	if list == nil || isNull(list) {
 		return nil, nil
 	}
-	if list.Kind != yaml.SequenceNode {
+	if list.kind != listNode {
 		return nil, s.expected(list, "a list of "+key)
 	}
-	return list.Content, nil
+	return list.content, nil
 }
 
-func (s source) checkVersion(root *yaml.Node) error {
-	for i := 0; i < len(root.Content); i += 2 {
-		key, value := root.Content[i], root.Content[i+1]
-		if strings.EqualFold(key.Value, "version") && wholeDigits(value.Value) != strconv.Itoa(formatVersion) {
-			return s.errorf(value.Line, "%w %s: this build reads version %d", ErrVersion, quote(value.Value), formatVersion)
+func (s source) checkVersion(root *node) error {
+	for i := 0; i < len(root.content); i += 2 {
+		key, value := root.content[i], root.content[i+1]
+		if strings.EqualFold(key.value, "version") && wholeDigits(value.value) != strconv.Itoa(formatVersion) {
+			return s.errorf(value.line(), "%w %s: this build reads version %d", ErrVersion, quote(value.value), formatVersion)
 		}
 	}
 	return nil
@@ -98,21 +107,21 @@ func (s source) checkVersion(root *yaml.Node) error {
 
 // record reads a mapping that may have only the given keys, in any letter
 // case. It leaves out those whose value is empty.
-func (s source) record(n *yaml.Node, keys ...string) (map[string]*yaml.Node, error) {
-	if n.Kind != yaml.MappingNode {
+func (s source) record(n *node, keys ...string) (map[string]*node, error) {
+	if n.kind != mappingNode {
 		return nil, s.expected(n, "a mapping with "+strings.Join(keys, ", "))
 	}
-	values := make(map[string]*yaml.Node, len(keys))
-	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
-		name := strings.ToLower(strings.TrimSpace(key.Value))
+	values := make(map[string]*node, len(keys))
+	for i := 0; i < len(n.content); i += 2 {
+		key := n.content[i]
+		name := strings.ToLower(strings.TrimSpace(key.value))
 		if !slices.Contains(keys, name) {
-			return nil, s.errorf(key.Line, "%w", unknown("key", key.Value, keys))
+			return nil, s.errorf(key.line(), "%w", unknown("key", key.value, keys))
 		}
 		if values[name] != nil {
-			return nil, s.errorf(key.Line, "%w key %s", ErrDuplicate, quote(key.Value))
+			return nil, s.errorf(key.line(), "%w key %s", ErrDuplicate, quote(key.value))
 		}
-		values[name] = n.Content[i+1]
+		values[name] = n.content[i+1]
 	}
 	for name, value := range values {
 		if isNull(value) {
@@ -123,138 +132,31 @@ func (s source) record(n *yaml.Node, keys ...string) (map[string]*yaml.Node, err
 }
 
 // names reads one name or a list of them. n may be nil.
-func (s source) names(n *yaml.Node) ([]*yaml.Node, error) {
+func (s source) names(n *node) ([]*node, error) {
 	if n == nil {
 		return nil, nil
 	}
-	list := []*yaml.Node{n}
-	if n.Kind == yaml.SequenceNode {
-		list = n.Content
+	list := []*node{n}
+	if n.kind == listNode {
+		list = n.content
 	}
 	for _, item := range list {
-		if item.Kind != yaml.ScalarNode || isNull(item) {
+		if item.kind != scalarNode || isNull(item) {
 			return nil, s.expected(item, "a name")
 		}
 	}
 	return list, nil
 }
 
-func (s source) expected(n *yaml.Node, what string) error {
-	found := quote(n.Value)
+func (s source) expected(n *node, what string) error {
+	found := quote(n.value)
 	switch {
-	case n.Kind == yaml.MappingNode:
+	case n.kind == mappingNode:
 		found = "a mapping"
-	case n.Kind == yaml.SequenceNode:
+	case n.kind == listNode:
 		found = "a list"
 	case isNull(n):
 		found = "nothing"
 	}
-	return s.errorf(n.Line, "expected %s, found %s", what, found)
-}
-
-func isNull(n *yaml.Node) bool {
-	return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
-}
-
-// flattener replaces aliases by their targets and merge keys by what they
-// merge, so that the rest of the package sees plain trees of bounded size.
-// Targets are shared, not copied, and measured once, which is what keeps an
-// alias bomb cheap to refuse.
-type flattener struct {
-	source
-	done    map[*yaml.Node]extent // the anchored nodes that are complete
-	aliased int
-}
-
-// extent is the size of a node with its aliases written out.
-type extent struct{ values, height int }
-
-// weight is how many values a node counts for against a limit: a long text is
-// as much work as many short ones.
-func weight(n *yaml.Node) int { return 1 + len(n.Value)/64 }
-
-func (f *flattener) flatten(n *yaml.Node, depth int) (extent, error) {
-	size := extent{values: weight(n)}
-	if depth > MaxNesting {
-		return size, f.tooDeep(n)
-	}
-	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
-		return size, f.errorf(n.Line, "%w tag %s; quote a value that starts with !", ErrUnknown, quote(n.Tag))
-	}
-	for i, child := range n.Content {
-		var part extent
-		var err error
-		if child.Kind == yaml.AliasNode {
-			part, err = f.follow(child, depth+1)
-			n.Content[i] = child.Alias
-		} else {
-			part, err = f.flatten(child, depth+1)
-		}
-		if err != nil {
-			return size, err
-		}
-		size.values += part.values
-		size.height = max(size.height, part.height+1)
-	}
-	if n.Anchor != "" {
-		f.done[n] = size
-	}
-	if n.Kind == yaml.MappingNode {
-		return size, f.merge(n)
-	}
-	return size, nil
-}
-
-func (f *flattener) follow(alias *yaml.Node, depth int) (extent, error) {
-	size, complete := f.done[alias.Alias]
-	if !complete {
-		return size, f.errorf(alias.Line, "%w: the alias %s is inside its own anchor", ErrCycle, quote(alias.Value))
-	}
-	if f.aliased += size.values; f.aliased > MaxAliasValues {
-		return size, f.errorf(alias.Line, "%w: the file's aliases stand for more than %d values", ErrLimit, MaxAliasValues)
-	}
-	if depth+size.height > MaxNesting {
-		return size, f.tooDeep(alias)
-	}
-	return size, nil
-}
-
-func (f *flattener) tooDeep(n *yaml.Node) error {
-	return f.errorf(n.Line, "%w: values nest more than %d deep", ErrLimit, MaxNesting)
-}
-
-// merge expands "<<". The mapping's own keys win, then the earlier source.
-func (f *flattener) merge(n *yaml.Node) error {
-	isMerge := func(key *yaml.Node) bool { return key.Tag == "!!merge" }
-	if !slices.ContainsFunc(n.Content, isMerge) {
-		return nil
-	}
-	var content, sources []*yaml.Node
-	taken := map[string]bool{}
-	for i := 0; i < len(n.Content); i += 2 {
-		switch key, value := n.Content[i], n.Content[i+1]; {
-		case !isMerge(key):
-			content = append(content, key, value)
-			taken[key.Value] = true
-		case value.Kind == yaml.SequenceNode:
-			sources = append(sources, value.Content...)
-		default:
-			sources = append(sources, value)
-		}
-	}
-	for _, from := range sources {
-		if from.Kind != yaml.MappingNode {
-			return f.expected(from, "a mapping to merge")
-		}
-		for i := 0; i < len(from.Content); i += 2 {
-			if key := from.Content[i]; key.Kind != yaml.ScalarNode || !taken[key.Value] {
-				content = append(content, key, from.Content[i+1])
-			}
-		}
-		for i := 0; i < len(from.Content); i += 2 {
-			taken[from.Content[i].Value] = true
-		}
-	}
-	n.Content = content
-	return nil
+	return s.errorf(n.line(), "expected %s, found %s", what, found)
 }

@@ -22,6 +22,7 @@ func (e *encoder) custom(v reflect.Value) error {
 	if data, err = decodable(data, v.Type()); err != nil {
 		return fmt.Errorf("%w %s, which could not be loaded again: %w", ErrUnsupported, v.Type(), err)
 	}
+	e.weight += 2 * rawpack.DecodedBytes(data)
 	e.buf.Write(rawpack.Sorted(data, v.Addr(), decodeMsgpack))
 	return nil
 }
@@ -30,6 +31,14 @@ func (e *encoder) custom(v reflect.Value) error {
 func (d *decoder) custom(v reflect.Value) error {
 	saved, err := d.take()
 	if err != nil {
+		return err
+	}
+	// The bytes are copied on the way, and msgpack makes each slice twice.
+	bytes := rawpack.DecodedBytes(saved)
+	if err := d.memory.Borrow(2*bytes + 3*int64(len(saved))); err != nil {
+		return err
+	}
+	if err := d.memory.Spend(bytes); err != nil {
 		return err
 	}
 	if saved, err = decodable(saved, v.Type()); err != nil {

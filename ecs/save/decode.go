@@ -1,7 +1,6 @@
 package save
 
 import (
-	"bytes"
 	"encoding"
 	"encoding/binary"
 	"fmt"
@@ -9,55 +8,13 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/scene"
 )
-
-// cursor walks bytes that have passed unseal, so every length that it
-// meets is backed by data.
-type cursor struct {
-	data []byte
-	rest bytes.Reader
-	in   *msgpack.Decoder // reads straight from rest
-}
-
-func newCursor() *cursor {
-	c := &cursor{}
-	c.in = msgpack.NewDecoder(&c.rest)
-	return c
-}
-
-func (c *cursor) reset(data []byte) {
-	c.data = data
-	c.rest.Reset(data)
-}
-
-// remaining returns the bytes from the next value on.
-func (c *cursor) remaining() []byte { return c.data[len(c.data)-c.rest.Len():] }
-
-// take steps over the next value and returns its bytes.
-func (c *cursor) take() ([]byte, error) {
-	data := c.remaining()
-	size, err := wire.Size(data)
-	if err != nil {
-		return nil, err
-	}
-	c.rest.Reset(data[size:])
-	return data[:size], nil
-}
-
-func isList(code byte) bool {
-	return msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32
-}
-
-func isMap(code byte) bool {
-	return msgpcode.IsFixedMap(code) || code == msgpcode.Map16 || code == msgpcode.Map32
-}
-
-func isText(code byte) bool { return msgpcode.IsString(code) || msgpcode.IsBin(code) }
 
 // decoder reads component values over those of a prototype. A field that the
 // save does not mention keeps what it had.
@@ -66,6 +23,7 @@ type decoder struct {
 	shapes   shapes
 	path     path
 	entities []ecs.Entity
+	memory   *scene.Budget
 	room     int64          // bytes of component data that may still be made
 	skipped  map[string]int // by path
 }
@@ -74,6 +32,7 @@ func (d *decoder) value(v reflect.Value, depth int) error {
 	if depth > MaxNesting {
 		return errTooDeep()
 	}
+	d.memory.Pace()
 	code, err := d.in.PeekCode()
 	if err != nil {
 		return err
@@ -102,6 +61,8 @@ func (d *decoder) value(v reflect.Value, depth int) error {
 		return d.list(v, depth)
 	case isMap(code) || isList(code) || msgpcode.IsExt(code):
 		return d.mismatch(v)
+	case isText(code):
+		return d.string(v)
 	default:
 		return d.scalar(v)
 	}
@@ -122,18 +83,50 @@ func mismatchOf(saved []byte, v reflect.Value) error {
 
 // allow accounts for n values of type t before they are made.
 func (d *decoder) allow(t reflect.Type, n int) error {
-	if size := int64(t.Size()); size == 0 || int64(n) <= d.room/size {
-		d.room -= size * int64(n)
-		return nil
+	if err := d.grow(scene.ValueBytes(t, n)); err != nil {
+		return err
 	}
-	return fmt.Errorf("%w: the save would load as more than %d times its size", ErrLimit, maxGrowth)
+	return d.memory.Spend(scene.ValueBytes(t, n))
 }
 
-// skip steps over a value that has nowhere to go, and counts it.
-func (d *decoder) skip() error {
-	d.skipped[d.path.String()]++
+// grow accounts for component data against the size of the save.
+func (d *decoder) grow(bytes int64) error {
+	if bytes > d.room {
+		return fmt.Errorf("%w: the save would load as more than %d times its size", ErrLimit, maxGrowth)
+	}
+	d.room -= bytes
+	return nil
+}
+
+// skip steps over the value of a component or field that this build lacks, and counts it.
+func (d *decoder) skip(name []byte) error {
+	d.memory.Pace()
+	d.path.push(printable(name))
+	path := d.path.String()
+	d.path.pop()
+	if d.skipped[path] == 0 {
+		if err := d.memory.Spend(nameBytes + int64(len(path))); err != nil {
+			return err
+		}
+	}
+	d.skipped[path]++
 	_, err := d.take()
 	return err
+}
+
+func (d *decoder) string(v reflect.Value) error {
+	if v.Kind() != reflect.String {
+		return d.mismatch(v)
+	}
+	text, err := d.text()
+	if err != nil {
+		return err
+	}
+	if err := d.memory.Spend(int64(len(text))); err != nil {
+		return err
+	}
+	v.SetString(string(text))
+	return nil
 }
 
 func (d *decoder) scalar(v reflect.Value) error {
@@ -147,10 +140,6 @@ func (d *decoder) scalar(v reflect.Value) error {
 	case bool:
 		if fits = v.Kind() == reflect.Bool; fits {
 			v.SetBool(saved)
-		}
-	case string:
-		if fits = v.Kind() == reflect.String; fits {
-			v.SetString(saved)
 		}
 	case int64:
 		fits = setInt(v, saved)
@@ -218,10 +207,19 @@ func (d *decoder) reference(v reflect.Value) error {
 }
 
 func (d *decoder) blob(v reflect.Value, f form) error {
-	data, err := d.in.DecodeBytes()
+	data, err := d.text()
 	if err != nil {
 		return err
 	}
+	if f != asBytes { // the type's method may keep a copy of its own
+		if err := d.memory.Borrow(2 * int64(len(data))); err != nil {
+			return err
+		}
+	}
+	if err := d.memory.Spend(int64(len(data))); err != nil {
+		return err
+	}
+	data = append(make([]byte, 0, len(data)), data...)
 	v.SetZero()
 	return unmarshal(v, func() error {
 		switch {
@@ -266,22 +264,28 @@ func (d *decoder) structure(v reflect.Value, s *shape, depth int) error {
 		if !isText(d.remaining()[0]) {
 			return fmt.Errorf("%w: the saved value is a map that does not fit %s", ErrMismatch, v.Type())
 		}
-		name, err := d.in.DecodeString()
+		name, err := d.text()
 		if err != nil {
 			return err
 		}
-		if at, ok := s.byName[name]; ok {
-			d.path.push(name)
-			err = d.value(v.FieldByIndex(s.fields[at].Index), depth+1)
+		if at, ok := s.byName[string(name)]; ok {
+			err = d.field(v, s.fields[at], depth)
 		} else {
-			d.path.push(printable(name))
-			err = d.skip()
+			err = d.skip(name)
 		}
 		if err != nil {
 			return err
 		}
-		d.path.pop()
 	}
+	return nil
+}
+
+func (d *decoder) field(v reflect.Value, f fields.Field, depth int) error {
+	d.path.push(f.Name)
+	if err := d.value(v.FieldByIndex(f.Index), depth+1); err != nil {
+		return err
+	}
+	d.path.pop()
 	return nil
 }
 
@@ -312,10 +316,10 @@ func (d *decoder) dictionary(v reflect.Value, depth int) error {
 		return err
 	}
 	t := v.Type()
-	if err := d.allow(t.Key(), n); err != nil {
+	if err := d.grow(scene.ValueBytes(t.Key(), n) + scene.ValueBytes(t.Elem(), n)); err != nil {
 		return err
 	}
-	if err := d.allow(t.Elem(), n); err != nil {
+	if err := d.memory.Spend(scene.MapBytes(t, n)); err != nil {
 		return err
 	}
 	v.Set(reflect.MakeMap(t))

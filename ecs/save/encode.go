@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/scene"
 )
 
 // encoder writes component values. Equal values give equal bytes.
@@ -24,6 +25,7 @@ type encoder struct {
 	path    path
 	places  map[ecs.Entity]uint32 // from 1
 	severed int                   // references so far that pointed outside the save
+	weight  int64                 // a rough measure of the memory that a load will take
 }
 
 // value writes v, which must be addressable.
@@ -34,6 +36,7 @@ func (e *encoder) value(v reflect.Value, depth int) error {
 	if e.buf.Len() > MaxBytes {
 		return errTooLarge()
 	}
+	e.weight += int64(v.Type().Size())
 	s := e.shapes.of(v.Type())
 	switch s.form {
 	case asReference:
@@ -151,6 +154,7 @@ func (e *encoder) pointer(v reflect.Value, depth int) error {
 // an entry whose key refers outside the save: all such keys would become the
 // same one.
 func (e *encoder) dictionary(v reflect.Value, depth int) error {
+	e.weight += scene.MapBytes(v.Type(), v.Len())
 	start := e.buf.Len()
 	key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	var entries [][]byte

@@ -15,7 +15,8 @@ import (
 type Options struct {
 	// Prototypes finds a prototype by name, as prototype.Library's Lookup does.
 	// It is called once for each name, before anything is spawned. If it is nil,
-	// each name gets an empty prototype, and entities have only what was saved.
+	// each name gets an empty prototype, which all loads into the world share, and
+	// entities have only what was saved.
 	Prototypes func(name string) (*ecs.Prototype, error)
 	// Strict fails the load with ErrMismatch instead of skipping anything.
 	Strict bool
@@ -38,41 +39,20 @@ type Skipped struct {
 // Load adds the entities of a save to w, under new handles. If it fails, w is
 // as it was.
 func Load(w *ecs.World, data []byte, o Options) (Loaded, error) {
-	body, err := unseal(data)
-	if err != nil {
-		return Loaded{}, err
+	if o.Prototypes == nil {
+		o.Prototypes = ecs.Singleton[standIns](w).lookup
 	}
-	records, err := readRecords(body)
+	l, err := newLoader(w, data, o)
 	if err != nil {
-		return Loaded{}, err
+		return Loaded{}, asLimit(err)
 	}
-	nodes, err := resolve(records, o.Prototypes)
+	entities, err := scene.Spawn(w, l.nodes, l.memory, l.fill)
 	if err != nil {
-		return Loaded{}, err
+		return Loaded{}, asLimit(err)
 	}
 
-	d := decoder{cursor: newCursor(), skipped: map[string]int{}}
-	entities, err := scene.Spawn(w, nodes, func(i int, entities []ecs.Entity, draft *scene.Draft) error {
-		if i == 0 { // a round begins
-			d.entities, d.room = entities, freeGrowthBytes+maxGrowth*int64(len(data))
-			clear(d.skipped)
-		}
-		if err := d.record(w, records[i], draft); err != nil {
-			return fmt.Errorf("loading entity %d: %s: %w", i+1, &d.path, err)
-		}
-		if o.Strict && len(d.skipped) > 0 {
-			return fmt.Errorf("loading entity %d: %w: %s is unknown or not saved here", i+1, ErrMismatch, d.report()[0].Path)
-		}
-		return nil
-	})
-	if errors.Is(err, scene.ErrFull) {
-		return Loaded{}, fmt.Errorf("%w: %w", ErrLimit, err)
-	} else if err != nil {
-		return Loaded{}, err
-	}
-
-	loaded := Loaded{Entities: entities, Skipped: d.report()}
-	for i, node := range nodes {
+	loaded := Loaded{Entities: entities, Skipped: l.report()}
+	for i, node := range l.nodes {
 		if node.Parent == 0 {
 			loaded.Roots = append(loaded.Roots, entities[i])
 		}
@@ -80,52 +60,121 @@ func Load(w *ecs.World, data []byte, o Options) (Loaded, error) {
 	return loaded, nil
 }
 
-func resolve(records []record, prototypes func(string) (*ecs.Prototype, error)) ([]scene.Node, error) {
-	if prototypes == nil {
-		prototypes = func(name string) (*ecs.Prototype, error) { return ecs.NewPrototype(name), nil }
+// asLimit makes the limits of package scene match ErrLimit.
+func asLimit(err error) error {
+	if errors.Is(err, scene.ErrFull) || errors.Is(err, scene.ErrMemory) {
+		return fmt.Errorf("%w: %w", ErrLimit, err)
 	}
-	nodes := make([]scene.Node, len(records))
-	found := map[string]*ecs.Prototype{}
-	for i, r := range records {
-		if r.hasPrototype && found[r.prototype] == nil {
-			p, err := prototypes(r.prototype)
-			if err != nil {
-				return nil, fmt.Errorf("loading entity %d: %w", i+1, err)
-			}
-			if p == nil {
-				return nil, fmt.Errorf("loading entity %d: %w: there is no prototype %s", i+1, ErrMismatch, printable(r.prototype))
-			}
-			found[r.prototype] = p
-		}
-		nodes[i].Parent = r.parent
-		if r.hasPrototype {
-			nodes[i].Prototype = found[r.prototype]
-		}
-	}
-	return nodes, nil
+	return err
 }
 
-func (d *decoder) record(w *ecs.World, r record, draft *scene.Draft) error {
-	for _, name := range r.without {
-		if t, ok := w.ComponentType(name); ok && t.Saved() {
-			draft.Remove(t)
+// loader reads the entities of one save.
+type loader struct {
+	decoder
+	w      *ecs.World
+	index  *index
+	nodes  []scene.Node
+	size   int64 // of the save
+	strict bool
+}
+
+func newLoader(w *ecs.World, data []byte, o Options) (*loader, error) {
+	body, err := unseal(data)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{w: w, size: int64(len(data)), strict: o.Strict}
+	l.decoder = decoder{cursor: newCursor(), memory: &scene.Budget{}, skipped: map[string]int{}}
+	if err := l.memory.Spend(l.size); err != nil {
+		return nil, err
+	}
+	if l.index, err = readIndex(body, l.memory); err != nil {
+		return nil, err
+	}
+	return l, l.resolve(o.Prototypes)
+}
+
+// resolve finds each entity's prototype.
+func (l *loader) resolve(prototypes func(string) (*ecs.Prototype, error)) error {
+	l.nodes = make([]scene.Node, len(l.index.entities))
+	found := make([]*ecs.Prototype, 1, 1+len(l.index.names))
+	for i, e := range l.index.entities {
+		if int(e.prototype) == len(found) {
+			name := l.index.names[e.prototype-1]
+			p, err := prototypes(name)
+			if err != nil {
+				return fmt.Errorf("loading entity %d: %w", i+1, err)
+			}
+			if p == nil {
+				return fmt.Errorf("loading entity %d: %w: there is no prototype %s", i+1, ErrMismatch, printable(name))
+			}
+			found = append(found, p)
+			l.memory.Pace()
+		}
+		l.nodes[i] = scene.Node{Prototype: found[e.prototype], Parent: int(e.parent)}
+	}
+	return nil
+}
+
+// fill is a scene.Filler.
+func (l *loader) fill(i int, entities []ecs.Entity, draft *scene.Draft) error {
+	if i == 0 { // a round begins
+		l.entities, l.room = entities, freeGrowthBytes+maxGrowth*l.size
+		clear(l.skipped)
+	}
+	if err := l.entity(i, draft); err != nil {
+		return fmt.Errorf("loading entity %d: %s: %w", i+1, &l.path, err)
+	}
+	if l.strict && len(l.skipped) > 0 {
+		return fmt.Errorf("loading entity %d: %w: %s is unknown or not saved here", i+1, ErrMismatch, l.report()[0].Path)
+	}
+	return nil
+}
+
+func (l *loader) entity(i int, draft *scene.Draft) error {
+	r, err := l.index.record(l.cursor, i)
+	if err != nil {
+		return err
+	}
+	if r.without != nil {
+		l.reset(r.without)
+		err := l.names(func(name []byte) {
+			if t := l.savedType(name); t != nil {
+				draft.Remove(t)
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
-	for _, c := range r.components {
-		t, ok := w.ComponentType(c.name)
-		if !ok || !t.Saved() {
-			d.skipped[printable(c.name)]++
-			continue
-		}
-		d.path.push(c.name)
-		d.reset(c.value)
-		if err := d.allow(t.Type(), 1); err != nil {
-			return err
-		}
-		if err := d.value(draft.Edit(t), 0); err != nil {
-			return err
-		}
-		d.path.pop()
+	if r.components == nil {
+		return nil
+	}
+	l.reset(r.components)
+	return l.entries(func(name []byte) error { return l.component(name, draft) })
+}
+
+func (l *loader) component(name []byte, draft *scene.Draft) error {
+	t := l.savedType(name)
+	if t == nil {
+		return l.skip(name)
+	}
+	l.path.push(t.Name())
+	if err := l.grow(scene.ValueBytes(t.Type(), 1)); err != nil {
+		return err
+	}
+	if err := l.value(draft.Edit(t), 0); err != nil {
+		return err
+	}
+	l.path.pop()
+	return nil
+}
+
+// savedType returns the component of that name, or nil if this build saves none.
+func (l *loader) savedType(name []byte) *ecs.ComponentType {
+	l.memory.Pace()
+	if t, ok := l.w.ComponentType(string(name)); ok && t.Saved() {
+		return t
 	}
 	return nil
 }
@@ -139,11 +188,12 @@ func (d *decoder) report() []Skipped {
 }
 
 // printable makes a name from a save short, and safe for a log or a terminal.
-func printable(name string) string {
+func printable[Text string | []byte](name Text) string {
 	const most = 100
+	short := string(name[:min(len(name), most)])
 	if len(name) > most {
-		name = name[:most] + "..."
+		short += "..."
 	}
-	quoted := strconv.Quote(name)
+	quoted := strconv.Quote(short)
 	return quoted[1 : len(quoted)-1]
 }

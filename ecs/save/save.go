@@ -1,6 +1,7 @@
 package save
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -77,7 +78,30 @@ func (s *writer) write() ([]byte, error) {
 	if _, err := unseal(data); err != nil {
 		return nil, err
 	}
+	if s.weight+4*int64(len(data)) > scene.MaxMemory/2 {
+		if err := s.checkMemory(data); err != nil {
+			return nil, err
+		}
+	}
 	return data, nil
+}
+
+// checkMemory rehearses the load of a very large save, and fails if that passes a limit.
+func (s *writer) checkMemory(data []byte) error {
+	byName := map[string]*ecs.Prototype{}
+	for _, e := range s.entities {
+		if p := s.w.PrototypeOf(e); p != nil {
+			byName[p.Name()] = p
+		}
+	}
+	l, err := newLoader(s.w, data, Options{Prototypes: func(name string) (*ecs.Prototype, error) { return byName[name], nil }})
+	if err == nil {
+		err = scene.Rehearse(s.w, l.nodes, l.memory, l.fill)
+	}
+	if err = asLimit(err); errors.Is(err, ErrLimit) {
+		return fmt.Errorf("the save could not be loaded again: %w", err)
+	}
+	return nil
 }
 
 func (s *writer) entity(e ecs.Entity) error {
@@ -96,7 +120,12 @@ func (s *writer) entity(e ecs.Entity) error {
 	if names := s.removed(e, p); len(names) > 0 {
 		entries = append(entries, entry{withoutKey, func() error { return s.out.Encode(names) }})
 	}
-	saved := slices.DeleteFunc(slices.Collect(s.w.ComponentsOf(e)), func(t *ecs.ComponentType) bool { return !t.Saved() })
+	all := slices.Collect(s.w.ComponentsOf(e))
+	s.weight += scene.EntityBytes
+	for _, t := range all {
+		s.weight += scene.ComponentBytes + scene.ValueBytes(t.Type(), 1)
+	}
+	saved := slices.DeleteFunc(all, func(t *ecs.ComponentType) bool { return !t.Saved() })
 	if len(saved) > 0 {
 		entries = append(entries, entry{componentsKey, func() error { return s.components(e, saved) }})
 	}

@@ -175,13 +175,12 @@ func TestWhatCannotBeSaved(t *testing.T) {
 }
 
 func TestLimitsOnLoading(t *testing.T) {
-	const oneC = "\x91\x81\xaacomponents\x81\xa1C"
-	_, _, err := loadAs[Chain](t, frame(1, oneC+strings.Repeat("\x81\xa4Next", 2*save.MaxNesting)+"\xc0"), save.Options{})
+	_, _, err := loadAs[Chain](t, frame(1, oneComponent+strings.Repeat("\x81\xa4Next", 2*save.MaxNesting)+"\xc0"), save.Options{})
 	require.ErrorIs(t, err, save.ErrLimit)
 
 	// 4,096 bytes that would load as 4 GiB.
 	type Huge struct{ Data [1 << 20]byte }
-	_, _, err = loadAs[[]Huge](t, frame(1, oneC+"\xdc\x10\x00"+strings.Repeat("\x80", 4096)), save.Options{})
+	_, _, err = loadAs[[]Huge](t, frame(1, oneComponent+"\xdc\x10\x00"+strings.Repeat("\x80", 4096)), save.Options{})
 	require.ErrorIs(t, err, save.ErrLimit)
 
 	chain := []map[string]int{{}}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 
@@ -36,6 +38,9 @@ func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) 
 	layout, err := f.readMap(seed)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range layout.Warnings {
+		cmp.Or(cfg.Logger, slog.Default()).Warn("the map may not be read as you meant", "detail", warning)
 	}
 	cfg.Game, cfg.TickRate, cfg.ViewRange = "Station", game.TickRate, game.ViewRange
 	cfg.Map = strings.TrimSuffix(filepath.Base(layout.Name), filepath.Ext(layout.Name))

@@ -168,3 +168,21 @@ func countValues(data []byte, depth int) (count int, err error) {
 	}
 	return count, nil
 }
+
+// DecodedBytes estimates the memory that well-formed data takes once msgpack has decoded it into
+// interfaces, slices and maps. Elements that are large structs take more.
+func DecodedBytes(data []byte) (bytes int64) {
+	const value, boxed, table, slot = 16, 24, 336, 48
+	for len(data) > 0 {
+		h, size := Token(data)
+		data = data[size:]
+		bytes += value + int64(size-1)
+		switch {
+		case h.Family == Map:
+			bytes += table + slot*int64(h.Length)
+		case h.Family != Scalar:
+			bytes += boxed
+		}
+	}
+	return bytes
+}

@@ -56,6 +56,16 @@ func (d *Draft) Remove(t *ecs.ComponentType) {
 // Edited returns the components that were edited, in order of first edit.
 func (d *Draft) Edited() []Component { return d.edited }
 
+// AddedBytes estimates the edited components that the base lacks, without what their fields point at.
+func (d *Draft) AddedBytes() (bytes int64) {
+	for _, c := range d.edited {
+		if !slices.ContainsFunc(d.base, func(b Component) bool { return b.Type == c.Type }) {
+			bytes += componentBytes(c.Type.Type())
+		}
+	}
+	return bytes
+}
+
 func (d *Draft) find(t *ecs.ComponentType) int {
 	return slices.IndexFunc(d.edited, func(c Component) bool { return c.Type == t })
 }

@@ -30,23 +30,22 @@ type Filler func(i int, entities []ecs.Entity, d *Draft) error
 // handles, so that any fault is found before the world is touched or a hook
 // runs. In the second every entity is alive, and gets its transform, its parent
 // and then its other components, parents first.
-func Spawn(w *ecs.World, nodes []Node, fill Filler) ([]ecs.Entity, error) {
+//
+// The entities and their components are charged to memory, and fill charges what it adds to them.
+func Spawn(w *ecs.World, nodes []Node, memory *Budget, fill Filler) ([]ecs.Entity, error) {
 	if len(nodes) >= ecs.MaxEntities-w.Len() {
 		return nil, ErrFull
 	}
-	b := batch{w: w, nodes: nodes, entities: make([]ecs.Entity, len(nodes)), types: TypesOf(w), bases: map[*ecs.Prototype]base{}}
-	for i := range nodes {
-		b.entities[i] = ecs.EntityAt(uint32(i+1), 1)
-	}
-	for i, node := range nodes {
-		b.draft.reset(b.baseOf(node.Prototype).components)
-		if err := fill(i, b.entities, &b.draft); err != nil {
-			return nil, err
-		}
+	start := memory.Used()
+	b, err := rehearse(w, nodes, memory, fill)
+	if err != nil {
+		return nil, err
 	}
 
+	memory.rewind(start) // since fill is about to spend it all again
 	for i, node := range nodes {
 		b.entities[i] = b.spawn(node.Prototype)
+		memory.Pace()
 	}
 	if err := b.build(fill); err != nil {
 		// Only game code gets here: a hook, or an unmarshaller that changed its mind.
@@ -56,6 +55,35 @@ func Spawn(w *ecs.World, nodes []Node, fill Filler) ([]ecs.Entity, error) {
 		return nil, err
 	}
 	return b.entities, nil
+}
+
+// Rehearse runs the first round of [Spawn] alone, and leaves w as it is.
+func Rehearse(w *ecs.World, nodes []Node, memory *Budget, fill Filler) error {
+	_, err := rehearse(w, nodes, memory, fill)
+	return err
+}
+
+func rehearse(w *ecs.World, nodes []Node, memory *Budget, fill Filler) (*batch, error) {
+	b := &batch{w: w, nodes: nodes, memory: memory, types: TypesOf(w), bases: map[*ecs.Prototype]base{}}
+	for _, node := range nodes {
+		if err := memory.Spend(EntityBytes + b.baseOf(node.Prototype).bytes); err != nil {
+			return nil, err
+		}
+	}
+	b.entities = make([]ecs.Entity, len(nodes))
+	for i := range nodes {
+		b.entities[i] = ecs.EntityAt(uint32(i+1), 1)
+	}
+	for i, node := range nodes {
+		b.draft.reset(b.baseOf(node.Prototype).components)
+		if err := fill(i, b.entities, &b.draft); err != nil {
+			return nil, err
+		}
+		if err := memory.Spend(b.draft.AddedBytes()); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
 }
 
 // TypesOf returns a world's registered components by their Go types.
@@ -70,6 +98,7 @@ func TypesOf(w *ecs.World) map[reflect.Type]*ecs.ComponentType {
 type batch struct {
 	w        *ecs.World
 	nodes    []Node
+	memory   *Budget
 	entities []ecs.Entity
 	types    map[reflect.Type]*ecs.ComponentType
 	bases    map[*ecs.Prototype]base
@@ -80,13 +109,16 @@ type batch struct {
 type base struct {
 	components []Component // those that are registered
 	unnamed    bool        // it has others too
+	bytes      int64       // that an instance takes for all of them
 }
 
 func (b *batch) baseOf(p *ecs.Prototype) base {
 	found, ok := b.bases[p]
 	if !ok && p != nil {
 		found = b.examine(p)
-		b.bases[p] = found
+		if found.components != nil || found.unnamed { // an empty one is not worth its entry
+			b.bases[p] = found
+		}
 	}
 	return found
 }
@@ -94,6 +126,7 @@ func (b *batch) baseOf(p *ecs.Prototype) base {
 func (b *batch) examine(p *ecs.Prototype) base {
 	var found base
 	for v := range p.Values() {
+		found.bytes += componentBytes(v.Type()) + ownedBytes(v, map[uintptr]bool{})
 		if t := b.types[v.Type()]; t != nil {
 			found.components = append(found.components, Component{t, v})
 		} else {
@@ -120,6 +153,7 @@ func (b *batch) build(fill Filler) error {
 	transform := b.types[reflect.TypeFor[ecs.Transform]()]
 	var unplaced []ecs.Entity
 	for i, node := range b.nodes {
+		b.memory.Pace()
 		e, d := b.entities[i], &b.draft
 		d.reset(b.baseOf(node.Prototype).components)
 		if err := fill(i, b.entities, d); err != nil {

@@ -194,3 +194,16 @@ func TestTheFrozenDatabaseStillOpens(t *testing.T) {
 	assert.Equal(t, hero{"Zoë", 1}, *ecs.StoreOf[hero](s.World()).Get(c.session().Entity()))
 	assert.Equal(t, []int{1, 2}, itemsIn(s.World()))
 }
+
+func TestLoginsShareTheirPrototypes(t *testing.T) {
+	s := oneServer(t)
+	c := s.create("Ada")
+	s.World().SetPrototype(c.session().Entity(), ecs.NewPrototype("Human"))
+	comeBack := func() *ecs.Prototype {
+		c.sleep().say("a", "Ada", password).is(login.Playing, "")
+		return s.World().PrototypeOf(c.session().Entity())
+	}
+	first := comeBack()
+	require.Equal(t, "Human", first.Name())
+	require.Same(t, first, comeBack())
+}
