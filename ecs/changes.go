@@ -9,14 +9,14 @@ const drainedStamp Tick = math.MaxUint32
 
 // list adds a cell to this tick's changes.
 func (s *storage) list(c *cell) {
-	c.stamp = s.world.tick
-	s.changed = append(s.changed, c)
 	s.markBusy()
+	c.stamp = s.tick
+	s.changed = append(s.changed, c)
 }
 
 // dirty lists a cell, unless it is listed already.
 func (s *storage) dirty(c *cell) {
-	if c.stamp != s.world.tick {
+	if c.stamp != s.tick {
 		s.list(c)
 	}
 }
@@ -69,10 +69,10 @@ func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {
 	return Entity{}, nil
 }
 
-// forgetChanges empties the list of changes, before the world's tick moves on.
+// forgetChanges empties the list of changes.
 func (s *storage) forgetChanges() {
 	for _, c := range s.changed[:s.drained] {
-		c.stamp = s.world.tick
+		c.stamp = s.tick
 	}
 	s.changed, s.drained = s.changed[:0], 0
 }

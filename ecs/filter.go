@@ -64,10 +64,6 @@ type query struct {
 	// objections points to a number that is zero while accepts can refuse
 	// nothing, so that a plain query pays one comparison for filters and pausing.
 	objections *int
-	hole       struct {
-		cell
-		_ byte
-	}
 }
 
 type filterTest struct {

@@ -4,6 +4,11 @@ import "iter"
 
 // The four loops below are one loop, written out for each number of components
 // so that the compiler can inline it, with its body, into the caller.
+//
+// It walks the smallest required store, the lead, and finds each entity's other
+// components in their direct indices. A hole, a miss, a rare component and a
+// filter are left to match, the only call. What the loop reads from the walk is
+// copied to variables first, so that it stays in registers.
 
 // Query1 finds the entities that have one component and pass some filters.
 // Make it once and keep it: creating a query allocates, and running it does not.
@@ -24,17 +29,21 @@ func NewQuery1[A any](w *World, filters ...Filter) *Query1[A] {
 func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 	return func(yield func(Entity, Row1[A]) bool) {
 		var at walk
-		for q.core.start(&at); q.core.nextPage(&at); {
-			for i := range min(pageSize, at.cells) {
-				a := at.pages[0].at(i)
-				e, valueA := a.entity, a.value()
-				if e.IsZero() || *q.core.objections != 0 {
-					if e = q.core.match(&at, i, nil); e.IsZero() {
+		for q.core.start(&at); at.nextBlock(); {
+			first, bytes, stride, objections := at.first, at.bytes, at.stride, q.core.objections
+			for offset := uintptr(0); offset < bytes; offset += stride {
+				lead := first.after(offset)
+				e := lead.entity
+				var a address
+				if e.IsZero() || *objections != 0 {
+					var ok bool
+					if a, _, _, _, ok = q.core.match(lead); !ok {
 						continue
 					}
-					valueA = at.values[0]
+				} else {
+					a = lead.value()
 				}
-				if !yield(e, Row1[A]{&q.core, (*A)(valueA)}) {
+				if !yield(e, Row1[A]{&q.core, (*A)(a)}) {
 					return
 				}
 			}
@@ -57,23 +66,24 @@ func NewQuery2[A, B any](w *World, filters ...Filter) *Query2[A, B] {
 func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 	return func(yield func(Entity, Row2[A, B]) bool) {
 		var at walk
-		var batches [2]batch
-		for q.core.start(&at); q.core.nextPage(&at); {
-			for i := range min(pageSize, at.cells) {
-				var a, b *cell
-				if at.gathered {
-					a, b = batches[0][i], batches[1][i]
-				} else {
-					a, b = at.pages[0].at(i), at.pages[1].at(i)
-				}
-				e, valueA, valueB := a.entity, a.value(), b.value()
-				if b.entity != e || e.IsZero() || *q.core.objections != 0 {
-					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+		for q.core.start(&at); at.nextBlock(); {
+			first, bytes, stride, objections := at.first, at.bytes, at.stride, q.core.objections
+			column, other := at.column, at.indices[0]
+			for offset := uintptr(0); offset < bytes; offset += stride {
+				lead := first.after(offset)
+				e, i := lead.entity, uint(uint32(lead.entity.bits))
+				var a, b address
+				if i >= uint(len(other)) || other[i] == nil || *objections != 0 {
+					var ok bool
+					if a, b, _, _, ok = q.core.match(lead); !ok {
 						continue
 					}
-					valueA, valueB = at.values[0], at.values[1]
+				} else if column == 0 {
+					a, b = lead.value(), other[i].value()
+				} else {
+					a, b = other[i].value(), lead.value()
 				}
-				if !yield(e, Row2[A, B]{&q.core, (*A)(valueA), (*B)(valueB)}) {
+				if !yield(e, Row2[A, B]{&q.core, (*A)(a), (*B)(b)}) {
 					return
 				}
 			}
@@ -96,23 +106,29 @@ func NewQuery3[A, B, C any](w *World, filters ...Filter) *Query3[A, B, C] {
 func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 	return func(yield func(Entity, Row3[A, B, C]) bool) {
 		var at walk
-		var batches [3]batch
-		for q.core.start(&at); q.core.nextPage(&at); {
-			for i := range min(pageSize, at.cells) {
-				var a, b, c *cell
-				if at.gathered {
-					a, b, c = batches[0][i], batches[1][i], batches[2][i]
-				} else {
-					a, b, c = at.pages[0].at(i), at.pages[1].at(i), at.pages[2].at(i)
-				}
-				e, valueA, valueB, valueC := a.entity, a.value(), b.value(), c.value()
-				if b.entity != e || c.entity != e || e.IsZero() || *q.core.objections != 0 {
-					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+		for q.core.start(&at); at.nextBlock(); {
+			first, bytes, stride, objections := at.first, at.bytes, at.stride, q.core.objections
+			column, x, y := at.column, at.indices[0], at.indices[1]
+			for offset := uintptr(0); offset < bytes; offset += stride {
+				lead := first.after(offset)
+				e, i := lead.entity, uint(uint32(lead.entity.bits))
+				var a, b, c address
+				if i >= uint(len(x)) || x[i] == nil ||
+					i >= uint(len(y)) || y[i] == nil || *objections != 0 {
+					var ok bool
+					if a, b, c, _, ok = q.core.match(lead); !ok {
 						continue
 					}
-					valueA, valueB, valueC = at.values[0], at.values[1], at.values[2]
+				} else {
+					a, b, c = lead.value(), x[i].value(), y[i].value()
+					if column > 0 {
+						a, b = b, a
+					}
+					if column > 1 {
+						b, c = c, b
+					}
 				}
-				if !yield(e, Row3[A, B, C]{&q.core, (*A)(valueA), (*B)(valueB), (*C)(valueC)}) {
+				if !yield(e, Row3[A, B, C]{&q.core, (*A)(a), (*B)(b), (*C)(c)}) {
 					return
 				}
 			}
@@ -135,23 +151,33 @@ func NewQuery4[A, B, C, D any](w *World, filters ...Filter) *Query4[A, B, C, D] 
 func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 	return func(yield func(Entity, Row4[A, B, C, D]) bool) {
 		var at walk
-		var batches [4]batch
-		for q.core.start(&at); q.core.nextPage(&at); {
-			for i := range min(pageSize, at.cells) {
-				var a, b, c, d *cell
-				if at.gathered {
-					a, b, c, d = batches[0][i], batches[1][i], batches[2][i], batches[3][i]
-				} else {
-					a, b, c, d = at.pages[0].at(i), at.pages[1].at(i), at.pages[2].at(i), at.pages[3].at(i)
-				}
-				e, valueA, valueB, valueC, valueD := a.entity, a.value(), b.value(), c.value(), d.value()
-				if b.entity != e || c.entity != e || d.entity != e || e.IsZero() || *q.core.objections != 0 {
-					if e = q.core.match(&at, i, batches[:]); e.IsZero() {
+		for q.core.start(&at); at.nextBlock(); {
+			first, bytes, stride, objections := at.first, at.bytes, at.stride, q.core.objections
+			column, x, y, z := at.column, at.indices[0], at.indices[1], at.indices[2]
+			for offset := uintptr(0); offset < bytes; offset += stride {
+				lead := first.after(offset)
+				e, i := lead.entity, uint(uint32(lead.entity.bits))
+				var a, b, c, d address
+				if i >= uint(len(x)) || x[i] == nil ||
+					i >= uint(len(y)) || y[i] == nil ||
+					i >= uint(len(z)) || z[i] == nil || *objections != 0 {
+					var ok bool
+					if a, b, c, d, ok = q.core.match(lead); !ok {
 						continue
 					}
-					valueA, valueB, valueC, valueD = at.values[0], at.values[1], at.values[2], at.values[3]
+				} else {
+					a, b, c, d = lead.value(), x[i].value(), y[i].value(), z[i].value()
+					if column > 0 {
+						a, b = b, a
+					}
+					if column > 1 {
+						b, c = c, b
+					}
+					if column > 2 {
+						c, d = d, c
+					}
 				}
-				if !yield(e, Row4[A, B, C, D]{&q.core, (*A)(valueA), (*B)(valueB), (*C)(valueC), (*D)(valueD)}) {
+				if !yield(e, Row4[A, B, C, D]{&q.core, (*A)(a), (*B)(b), (*C)(c), (*D)(d)}) {
 					return
 				}
 			}

@@ -9,9 +9,16 @@ type storage struct {
 	changed []*cell // dirtied in this tick; some may be holes by now
 	world   *World
 	id      ComponentID
-	busy    bool // it is in the world's list of those that EndTick must visit
-	drained int  // how much of changed some cursor has passed
+	// tick is the world's while the storage is in its busy list, and otherwise
+	// zero, which is no cell's stamp. So dirtying need not visit the world.
+	tick     Tick
+	nextBusy storageLink
+	drained  int // how much of changed some cursor has passed
 }
+
+// storageLink is a storage's ComponentID plus one, or zero at the end of a list.
+// Writing a number, unlike a pointer, adds little to the code that dirties.
+type storageLink uint32
 
 // storageFor returns the storage for T, given a nil *T. Generic code names its
 // type in this way because reflect.TypeFor would be compiled for each.
@@ -108,9 +115,9 @@ func (s *storage) drop(e Entity) bool {
 
 // markBusy has the next EndTick visit the storage.
 func (s *storage) markBusy() {
-	if !s.busy {
-		s.busy = true
-		s.world.busy = append(s.world.busy, s.id)
+	if s.tick == 0 {
+		w := s.world
+		s.tick, s.nextBusy, w.firstBusy = w.tick, w.firstBusy, storageLink(s.id)+1
 	}
 }
 
@@ -122,5 +129,8 @@ func (s *storage) endTick() {
 		s.closeHoles()
 	}
 	s.tidy()
-	s.busy = s.tidying.sweeping || s.untidy()
+	s.tick = 0
+	if s.tidying.sweeping || s.untidy() {
+		s.markBusy()
+	}
 }

@@ -93,13 +93,16 @@ func (t *table) add(e Entity) *cell {
 	return c
 }
 
-// addPages grows the table by about an eighth, in one block so that a scan
-// runs through adjacent memory.
+// blockPages is the length of the block that starts at a page. A table grows by
+// about an eighth, in one block so that a scan runs through adjacent memory.
+func blockPages(first int) int { return min(1+first/8, maxPagesAtOnce) }
+
+// addPages adds a block to the table.
 func (t *table) addPages() {
 	if t.pages == nil {
 		t.layout = layoutOf(t.goType)
 	}
-	pages := min(1+len(t.pages)/8, maxPagesAtOnce)
+	pages := blockPages(len(t.pages))
 	block := t.allocate(pages * pageSize)
 	for i := range uintptr(pages) {
 		t.pages = append(t.pages, block.after(i*pageSize*t.stride))
@@ -118,7 +121,9 @@ func (t *table) reach(e Entity) {
 		}
 		return
 	}
-	t.direct = resized(t.direct, size)[:size]
+	old := t.direct
+	t.direct = resized(old, size)[:size]
+	clear(old) // a running query may hold it, and must not trust it
 	for other, c := range t.distant {
 		if int(other.Index()) < size {
 			t.direct[other.Index()] = c

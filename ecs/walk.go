@@ -1,104 +1,77 @@
 package ecs
 
-// walk is a query's place in its leading store. Keeping it in memory leaves
-// the registers to the loop over a page.
+import "slices"
+
+// walk is a query's place in its leading store.
 type walk struct {
 	lead      *storage
 	next, end uint32 // the slots still to come
 
-	cells    uint // how many slots the current page has
-	leadPage page
-	// pages has the page of each of the row's stores with the same slots.
-	pages [maxColumns]page
-	// gathered says that those proved wrong, and that the loop has the cells
-	// for the rest of this page in its batches.
-	gathered bool
+	// The block that the loop is in.
+	first         *cell
+	bytes, stride uintptr
 
-	values [maxColumns]address // the row that match found
+	// column is the lead's position in the row, and indices has the direct index
+	// of each other position. If a filter's store leads, the loop uses neither.
+	column  int
+	indices [maxColumns - 1][]*cell
 }
-
-// page is pageSize cells in one block.
-type page struct {
-	first  *cell
-	stride uintptr
-}
-
-func (p *page) at(i uint) *cell { return p.first.after(uintptr(i) * p.stride) }
-
-// batch holds one store's cells for the entities of a page of the leading store.
-type batch [pageSize]*cell
 
 // start begins a walk of the required store that has the fewest slots.
 func (q *query) start(w *walk) {
-	w.lead = q.required[0]
+	lead := q.required[0]
 	for _, s := range q.required[1:] {
-		if s.end < w.lead.end {
-			w.lead = s
+		if s.end < lead.end {
+			lead = s
 		}
 	}
-	w.end = w.lead.end
+	w.lead, w.end, w.stride = lead, lead.end, lead.stride
+	w.column = max(0, slices.Index(q.row[:q.columns], lead))
+	for i := range q.columns - 1 {
+		if i < w.column {
+			w.indices[i] = q.row[i].direct
+		} else {
+			w.indices[i] = q.row[i+1].direct
+		}
+	}
 }
 
-// nextPage moves a walk to its next page, and reports whether there is one.
-func (q *query) nextPage(w *walk) bool {
-	if w.next >= w.end {
+// nextBlock moves on to the next run of adjacent cells, and reports whether there is one.
+func (w *walk) nextBlock() bool {
+	if w.next == w.end {
 		return false
 	}
-	number := int(w.next >> pageShift)
-	w.leadPage = page{w.lead.pages[number], w.lead.stride}
-	for position, s := range q.row[:q.columns] {
-		if number < len(s.pages) {
-			w.pages[position] = page{s.pages[number], s.stride}
-		} else {
-			w.pages[position] = page{first: &q.hole.cell}
-		}
-	}
-	w.cells, w.gathered = uint(min(pageSize, w.end-w.next)), false
-	w.next += pageSize
+	page := int(w.next >> pageShift)
+	cells := min(uint32(blockPages(page))*pageSize, w.end-w.next)
+	w.first, w.bytes = w.lead.pages[page], uintptr(cells)*w.stride
+	w.next += cells
 	return true
 }
 
-// match looks up the entity in cell i of the leading page. If it matches, match
-// returns it and leaves its row in w.values. Otherwise it returns the zero Entity.
-func (q *query) match(w *walk, i uint, batches []batch) Entity {
-	e := w.leadPage.at(i).entity
-	if e.IsZero() {
-		return e
+// match returns the row of the entity in a cell of the leading store, and
+// reports whether the entity matches. It is written out for each position
+// because results in registers make it twice as fast.
+func (q *query) match(lead *cell) (a, b, c, d address, ok bool) {
+	if lead.entity.IsZero() {
+		return
 	}
-	if !w.gathered && *q.objections == 0 {
-		q.gather(w, i+1, batches)
-	}
-	for position, s := range q.row[:q.columns] {
-		w.values[position] = s.get(e)
-		if w.values[position] == nil && !q.optional[position] {
-			return Entity{}
+	var row [maxColumns]address
+	e := lead.entity
+	for position := range uint(q.columns) {
+		s := q.row[position%maxColumns]
+		var found *cell
+		if index := uint(e.Index()); index < uint(len(s.direct)) {
+			found = s.direct[index]
+		} else if lead.slot < s.end && s.at(lead.slot).entity == e {
+			found = s.at(lead.slot)
+		} else {
+			found = s.distant[e]
+		}
+		if found != nil {
+			row[position%maxColumns] = found.value()
+		} else if !q.optional[position%maxColumns] {
+			return
 		}
 	}
-	if *q.objections != 0 && !q.accepts(e) {
-		return Entity{}
-	}
-	return e
-}
-
-// gather fills the batches for the rest of the page.
-func (q *query) gather(w *walk, from uint, batches []batch) {
-	w.gathered = true
-	lead, end, hole := w.leadPage, min(w.cells, pageSize), &q.hole.cell
-	for position := range batches {
-		cells, s := &batches[position], q.row[position]
-		if s == w.lead {
-			for i := from; i < end; i++ {
-				cells[i] = lead.at(i)
-			}
-			continue
-		}
-		direct := s.direct
-		for i := from; i < end; i++ {
-			c := hole
-			if index := uint(lead.at(i).entity.Index()); index < uint(len(direct)) && direct[index] != nil {
-				c = direct[index]
-			}
-			cells[i] = c
-		}
-	}
+	return row[0], row[1], row[2], row[3], *q.objections == 0 || q.accepts(e)
 }

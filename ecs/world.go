@@ -31,8 +31,8 @@ type World struct {
 
 	attachments uint64 // how many times a child has been linked
 
-	stores     []*storage    // by ComponentID
-	busy       []ComponentID // the stores that EndTick has work for
+	stores     []*storage  // by ComponentID
+	firstBusy  storageLink // starts the list of those that EndTick has work for
 	storeOf    map[reflect.Type]*storage
 	singletons map[reflect.Type]any // a *T by the type *T
 	catalogue  catalogue
@@ -81,15 +81,14 @@ func (w *World) EndTick() {
 	for _, hook := range w.hooks.tickEnding {
 		hook()
 	}
-	stillBusy := w.busy[:0]
-	for _, id := range w.busy {
-		w.stores[id].endTick()
-		if w.stores[id].busy {
-			stillBusy = append(stillBusy, id)
-		}
-	}
-	w.busy = stillBusy
 	w.tick++
+	next := w.firstBusy
+	w.firstBusy = 0
+	for next != 0 {
+		s := w.stores[next-1]
+		next = s.nextBusy
+		s.endTick()
+	}
 }
 
 // Singleton returns the world's one value of type T, which starts as the zero
