@@ -18,9 +18,9 @@ type Bus struct {
 	runaway bool          // MaxNesting was reached and the stack has yet to unwind
 	matched [][]*listener // scratch for a directed raise at each level of nesting
 
-	backlog  []queuedEvent // oldest first
-	next     int           // how much of the backlog has been delivered
-	flushing bool
+	oldest, newest *frame // the ends of the queue
+	backlog        int    // its length
+	flushing       bool
 }
 
 // BusOf returns the world's bus, and creates it on first use.

@@ -39,28 +39,39 @@ func lifecycleHooks(t *topic, kind eventPointer) ecs.Hooks {
 	switch kind.(type) {
 	case *Spawned:
 		return ecs.Hooks{Spawned: func(e ecs.Entity) {
-			raise(t, t.broadcast, e, Spawned{e})
+			announce(t, t.broadcast, e, Spawned{e})
 		}}
 	case *Deleting:
 		return ecs.Hooks{Deleting: func(e ecs.Entity) {
-			raise(t, t.matching(e), e, Deleting{e})
-			raise(t, t.broadcast, e, Deleting{e})
+			announce(t, t.matching(e), e, Deleting{e})
+			announce(t, t.broadcast, e, Deleting{e})
 		}}
 	case *Reparented:
 		return ecs.Hooks{Reparented: func(e, from, to ecs.Entity) {
-			raise(t, t.matching(e), e, Reparented{e, from, to})
-			raise(t, t.broadcast, e, Reparented{e, from, to})
+			announce(t, t.matching(e), e, Reparented{e, from, to})
+			announce(t, t.broadcast, e, Reparented{e, from, to})
 		}}
 	case *Added:
 		return ecs.Hooks{Added: func(e ecs.Entity, c ecs.ComponentID) {
-			raise(t, t.byComponent[c], e, Added{e, c})
-			raise(t, t.broadcast, e, Added{e, c})
+			announce(t, t.byComponent[c], e, Added{e, c})
+			announce(t, t.broadcast, e, Added{e, c})
 		}}
 	case *Removing:
 		return ecs.Hooks{Removing: func(e ecs.Entity, c ecs.ComponentID) {
-			raise(t, t.byComponent[c], e, Removing{e, c})
-			raise(t, t.broadcast, e, Removing{e, c})
+			announce(t, t.byComponent[c], e, Removing{e, c})
+			announce(t, t.broadcast, e, Removing{e, c})
 		}}
 	}
 	return ecs.Hooks{}
+}
+
+// announce delivers a lifecycle event about e to some of its topic's handlers.
+func announce[E any](t *topic, listeners []*listener, e ecs.Entity, ev E) {
+	if len(listeners) == 0 {
+		return
+	}
+	f := t.borrow()
+	*f.event.(*E), f.target = ev, e
+	f.deliver(listeners)
+	f.recycle()
 }

@@ -93,11 +93,11 @@ func Send[E any](b *Bus, to Audience, event E) error { return send(b, to, event,
 func SendToServer[E any](b *Bus, event E) error { return send(b, Server, event, true) }
 
 func send[E any](b *Bus, to Audience, event E, toServer bool) error {
-	out, err := b.prepare((*E)(nil), toServer)
+	out, err := b.prepareSend((*E)(nil), toServer)
 	if err != nil {
 		return err
 	}
-	*out.event.(*E) = event
+	*out.frame.event.(*E) = event
 	return out.send(to)
 }
 
@@ -105,10 +105,10 @@ func send[E any](b *Bus, to Audience, event E, toServer bool) error {
 type outgoing struct {
 	network *Network
 	typ     *boundType
-	event   eventPointer // borrowed from the type's topic
+	frame   *frame
 }
 
-func (b *Bus) prepare(kind eventPointer, toServer bool) (outgoing, error) {
+func (b *Bus) prepareSend(kind eventPointer, toServer bool) (outgoing, error) {
 	n := ecs.Singleton[Network](b.world)
 	t := n.byType[keyOf(kind)]
 	switch {
@@ -119,7 +119,7 @@ func (b *Bus) prepare(kind eventPointer, toServer bool) (outgoing, error) {
 	case toServer != n.isClient() || !t.goes(toServer):
 		return outgoing{}, sendError(kind, ErrDirection)
 	}
-	return outgoing{network: n, typ: t, event: n.topicOf(t).borrow()}, nil
+	return outgoing{network: n, typ: t, frame: n.topicOf(t).borrow()}, nil
 }
 
 func (o outgoing) send(to Audience) error {
@@ -127,8 +127,8 @@ func (o outgoing) send(to Audience) error {
 	n.writer.Reset()
 	n.writer.Buf = binary.AppendUvarint(n.writer.Buf, t.id)
 	head := len(n.writer.Buf)
-	t.write(o.event, &n.writer)
-	t.topic.recycle(o.event)
+	t.write(o.frame.event, &n.writer)
+	o.frame.recycle()
 	if err := n.deliver(t, to, len(n.writer.Buf)-head); err != nil {
 		return sendError(t.kind, err)
 	}
@@ -186,8 +186,8 @@ func (t *boundType) checkSize(size int, toServer bool) error {
 // sent it, which the sender cannot forge; on a client it is [Server]. A local
 // [Raise] of the same type does not reach the handler.
 func Receive[E any](b *Bus, handler func(from SessionID, event *E), opts ...Option) Subscription {
-	return b.networkTopicOf((*E)(nil)).subscribe(nil, handler, opts, func(env envelope, ev eventPointer) {
-		handler(env.from, ev.(*E))
+	return b.networkTopicOf((*E)(nil)).subscribe(nil, handler, opts, func(f *frame) {
+		handler(f.from, f.event.(*E))
 	})
 }
 
@@ -223,18 +223,18 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 
 // raise decodes an event, which must use up its bytes, and hands it to the subscribers.
 func (n *Network) raise(t *boundType, from SessionID, encoded []byte) error {
-	topic := n.topicOf(t)
-	ev := topic.borrow()
-	defer topic.recycle(ev)
+	f := n.topicOf(t).borrow()
+	defer f.recycle()
 	n.reader.Reset(encoded)
-	t.read(ev, &n.reader)
+	t.read(f.event, &n.reader)
 	if err := n.reader.Err(); err != nil {
 		return err
 	}
 	if n.reader.Len() != 0 {
 		return fmt.Errorf("%d bytes left over", n.reader.Len())
 	}
-	topic.deliver(topic.broadcast, envelope{from: from}, ev)
+	f.from = from
+	f.deliver(f.topic.broadcast)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package events
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 )
@@ -18,13 +17,6 @@ const (
 
 // ErrBacklog means that an event was not queued, because MaxBacklog are waiting.
 var ErrBacklog = errors.New("events: too many events are queued")
-
-type queuedEvent struct {
-	topic    *topic
-	event    eventPointer // borrowed from the topic
-	target   ecs.Entity
-	directed bool
-}
 
 // Queue has ev broadcast by the next Flush, to whoever is subscribed by then.
 // It fails only with ErrBacklog.
@@ -49,12 +41,19 @@ func QueueOn[E any](b *Bus, e ecs.Entity, ev E) error {
 // enqueue queues a zero event, and returns it for the caller to fill in.
 func (b *Bus) enqueue(kind eventPointer, target ecs.Entity, directed bool) (eventPointer, error) {
 	t := b.topicOf(kind)
-	if len(b.backlog)-b.next >= MaxBacklog {
+	if b.backlog >= MaxBacklog {
 		return nil, fmt.Errorf("%w: no room for %v behind %d others", ErrBacklog, t.goType, MaxBacklog)
 	}
-	ev := t.borrow()
-	b.backlog = append(b.backlog, queuedEvent{topic: t, event: ev, target: target, directed: directed})
-	return ev, nil
+	f := t.borrow()
+	f.target, f.directed, f.next = target, directed, nil
+	if b.backlog == 0 {
+		b.oldest = f
+	} else {
+		b.newest.next = f
+	}
+	b.newest = f
+	b.backlog++
+	return f.event, nil
 }
 
 // Flush raises the queued events of all types in the order in which they were
@@ -71,8 +70,8 @@ func (b *Bus) Flush() error {
 	b.flushing = true
 	defer func() { b.flushing = false }()
 
-	for round := 0; round < MaxFlushRounds && b.next < len(b.backlog); round++ {
-		for range len(b.backlog) - b.next {
+	for round := 0; round < MaxFlushRounds && b.backlog > 0; round++ {
+		for range b.backlog {
 			if err := b.world.Protect("a queued event", b.deliverOldest); err != nil {
 				return err
 			}
@@ -82,22 +81,13 @@ func (b *Bus) Flush() error {
 }
 
 func (b *Bus) deliverOldest() {
-	q := b.takeOldest()
-	listeners := q.topic.broadcast
-	if q.directed {
-		listeners = q.topic.matching(q.target)
+	f := b.oldest
+	b.oldest = f.next
+	b.backlog--
+	if f.directed {
+		f.deliver(f.topic.matching(f.target))
+	} else {
+		f.deliver(f.topic.broadcast)
 	}
-	q.topic.deliver(listeners, envelope{target: q.target}, q.event)
-	q.topic.recycle(q.event)
-}
-
-// takeOldest removes the first waiting event. The rest move down once half are
-// taken, so a queue that never empties does not grow.
-func (b *Bus) takeOldest() queuedEvent {
-	oldest := b.backlog[b.next]
-	b.next++
-	if 2*b.next >= len(b.backlog) {
-		b.backlog, b.next = slices.Delete(b.backlog, 0, b.next), 0
-	}
-	return oldest
+	f.recycle()
 }

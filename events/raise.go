@@ -27,43 +27,52 @@ type settler interface{ settled() bool }
 // runs. Without one, Raise panics with an *ecs.PanicError that names the
 // handler, which RunSystems returns.
 func Raise[E any](b *Bus, ev E) E {
-	t, listeners := b.broadcastListeners((*E)(nil))
-	return raise(t, listeners, ecs.Entity{}, ev)
+	if f, listeners := b.prepareRaise((*E)(nil)); f != nil {
+		var zero E
+		p := f.event.(*E)
+		*p = ev
+		f.deliver(listeners)
+		ev, *p = *p, zero
+		f.release()
+	}
+	return ev
 }
 
 // RaiseOn is Raise for the handlers that were subscribed to E on any of e's
 // components. A handler is called if e has its component both when the raise
 // begins and at its turn. Broadcast handlers are not called.
 func RaiseOn[E any](b *Bus, e ecs.Entity, ev E) E {
-	t, listeners := b.directedListeners((*E)(nil), e)
-	return raise(t, listeners, e, ev)
-}
-
-// raise delivers an event to some of its topic's handlers, and returns it as they left it.
-func raise[E any](t *topic, listeners []*listener, target ecs.Entity, ev E) E {
-	if len(listeners) == 0 {
-		return ev
+	if f, listeners := b.prepareRaiseOn((*E)(nil), e); f != nil {
+		var zero E
+		p := f.event.(*E)
+		*p = ev
+		f.deliver(listeners)
+		ev, *p = *p, zero
+		f.release()
 	}
-	var zero E
-	borrowed := t.borrow()
-	p := borrowed.(*E)
-	*p = ev
-	t.deliver(listeners, envelope{target: target}, borrowed)
-	ev, *p = *p, zero
-	t.giveBack(borrowed)
 	return ev
 }
 
-func (b *Bus) broadcastListeners(kind eventPointer) (*topic, []*listener) {
-	if t := b.findTopic(kind); t != nil {
-		return t, t.broadcast
+// prepareRaise returns a frame for a broadcast and its handlers, or nil if it has none.
+func (b *Bus) prepareRaise(kind eventPointer) (*frame, []*listener) {
+	t := b.findTopic(kind)
+	if t == nil || len(t.broadcast) == 0 {
+		return nil, nil
 	}
-	return nil, nil
+	return t.borrow(), t.broadcast
 }
 
-func (b *Bus) directedListeners(kind eventPointer, e ecs.Entity) (*topic, []*listener) {
-	if t := b.findTopic(kind); t != nil {
-		return t, t.matching(e)
+// prepareRaiseOn is prepareRaise for an event that is directed at e.
+func (b *Bus) prepareRaiseOn(kind eventPointer, e ecs.Entity) (*frame, []*listener) {
+	t := b.findTopic(kind)
+	if t == nil {
+		return nil, nil
 	}
-	return nil, nil
+	listeners := t.matching(e)
+	if len(listeners) == 0 {
+		return nil, nil
+	}
+	f := t.borrow()
+	f.target = e
+	return f, listeners
 }

@@ -51,7 +51,7 @@ func (s Subscription) Unsubscribe() {
 // Subscribe has h called for each E that is broadcast, from the next raise on.
 // The handler may change the event, but must not keep the pointer.
 func Subscribe[E any](b *Bus, h func(*E), opts ...Option) Subscription {
-	return b.topicOf((*E)(nil)).subscribe(nil, h, opts, func(_ envelope, ev eventPointer) { h(ev.(*E)) })
+	return b.topicOf((*E)(nil)).subscribe(nil, h, opts, func(f *frame) { h(f.event.(*E)) })
 }
 
 // SubscribeOn has h called for each E that is directed at an entity with the
@@ -59,17 +59,17 @@ func Subscribe[E any](b *Bus, h func(*E), opts ...Option) Subscription {
 // must not keep the pointer. If it changes the component, it must dirty it.
 func SubscribeOn[C, E any](b *Bus, h func(e ecs.Entity, c *C, ev *E), opts ...Option) Subscription {
 	store := ecs.StoreOf[C](b.world)
-	return b.topicOf((*E)(nil)).subscribe(store, h, opts, func(env envelope, ev eventPointer) {
+	return b.topicOf((*E)(nil)).subscribe(store, h, opts, func(f *frame) {
 		// An earlier handler may have removed the component or deleted the entity.
-		if c := store.Get(env.target); c != nil {
-			h(env.target, c, ev.(*E))
+		if c := store.Get(f.target); c != nil {
+			h(f.target, c, f.event.(*E))
 		}
 	})
 }
 
 // subscribe adds a listener on a component, or for broadcasts if store is nil.
 // The listener runs call, and takes its name from the user's handler.
-func (t *topic) subscribe(store componentStore, handler any, opts []Option, call func(envelope, eventPointer)) Subscription {
+func (t *topic) subscribe(store componentStore, handler any, opts []Option, call func(*frame)) Subscription {
 	function := reflect.ValueOf(handler)
 	if function.IsNil() {
 		panic(fmt.Sprintf("events: the handler given for %v is nil", t.goType))

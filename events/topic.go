@@ -2,7 +2,6 @@ package events
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -33,15 +32,7 @@ type topic struct {
 	byComponent map[ecs.ComponentID][]*listener
 	subscribed  uint64 // listeners ever added
 
-	// spare has zero events for reuse. A pointer that is passed to a function
-	// value escapes, so handing out the caller's own event would allocate it.
-	spare []eventPointer
-}
-
-// envelope is what a handler is told besides the event.
-type envelope struct {
-	target ecs.Entity // of a directed event
-	from   SessionID  // of a network event
+	idle *frame // the first of the frames that are not in use
 }
 
 // listener is one subscribed handler.
@@ -49,7 +40,7 @@ type listener struct {
 	listenerOptions
 	serial uint64
 	ended  bool
-	call   func(envelope, eventPointer)
+	call   func(*frame)
 	store  componentStore // nil in a broadcast listener
 }
 
@@ -57,26 +48,6 @@ type listener struct {
 type componentStore interface {
 	ID() ecs.ComponentID
 	Has(e ecs.Entity) bool
-}
-
-// borrow returns a zero event. One that is lost to a panic need not come back.
-func (t *topic) borrow() eventPointer {
-	last := len(t.spare) - 1
-	if last < 0 {
-		return reflect.New(t.goType).Interface()
-	}
-	ev := t.spare[last]
-	t.spare[last], t.spare = nil, t.spare[:last]
-	return ev
-}
-
-// giveBack ends the loan of an event that the caller has zeroed.
-func (t *topic) giveBack(ev eventPointer) { t.spare = append(t.spare, ev) }
-
-// recycle zeroes an event, so that it keeps nothing alive, and gives it back.
-func (t *topic) recycle(ev eventPointer) {
-	reflect.ValueOf(ev).Elem().SetZero()
-	t.giveBack(ev)
 }
 
 // matching returns the handlers on e's components, in calling order. The result
@@ -101,40 +72,6 @@ func (t *topic) matching(e ecs.Entity) []*listener {
 	}
 	b.matched[b.nesting] = matched
 	return matched
-}
-
-// deliver calls some of the topic's handlers in turn.
-func (t *topic) deliver(listeners []*listener, env envelope, ev eventPointer) {
-	if len(listeners) == 0 {
-		return
-	}
-	b := t.bus
-	if b.nesting == MaxNesting {
-		// Under OnPanic, each level would go on to raise again, in time that
-		// doubles with every level. So nothing more is delivered on the way out.
-		b.runaway = true
-		panic(fmt.Sprintf("events: %v was raised inside %d other raises: handlers are raising each other without end",
-			t.goType, MaxNesting))
-	}
-	b.nesting++
-	defer b.leave()
-
-	for _, l := range listeners {
-		if l.ended || b.runaway || !l.always && t.hasOutcome && ev.(settler).settled() {
-			continue
-		}
-		if err := b.world.Protect(l.name, func() { l.call(env, ev) }); err != nil {
-			panic(err)
-		}
-	}
-}
-
-// leave ends one level of nesting.
-func (b *Bus) leave() {
-	b.nesting--
-	if b.nesting == 0 {
-		b.runaway = false
-	}
 }
 
 func callingOrder(a, b *listener) int {
