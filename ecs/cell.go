@@ -15,26 +15,46 @@ import (
 // to and from a pointer to that component's type.
 type address = unsafe.Pointer
 
-// cell is all that is known about one component. The value follows it in
-// memory, so that checking, dirtying and writing a small one touch the same
-// cache line.
-type cell struct {
+// header is all that is known about one component.
+type header struct {
 	entity Entity // zero in a hole
 	stamp  Tick   // when it was last dirtied, or drainedStamp
 	slot   uint32
 }
 
+// cell is a header and the start of the value that follows it, so that checking,
+// dirtying and writing a small component touch the same cache line. A cell
+// exists only inside a block, and is never copied whole.
+type cell struct {
+	header
+	value byte // only its address is used
+}
+
 // valueOffset is a multiple of every alignment that a Go type can have.
-const valueOffset = unsafe.Sizeof(cell{})
-
-// value returns the address of the value of a cell that is not nil.
-func (c *cell) value() address { return unsafe.Add(unsafe.Pointer(c), valueOffset) }
-
-// cellOf is the inverse of cell.value.
-func cellOf(value address) *cell { return (*cell)(unsafe.Add(value, -int(valueOffset))) }
+const valueOffset = int(unsafe.Offsetof(cell{}.value))
 
 // after returns the cell that lies some bytes further on in the same block.
-func (c *cell) after(bytes uintptr) *cell { return (*cell)(unsafe.Add(unsafe.Pointer(c), bytes)) }
+func (c *cell) after(bytes uintptr) *cell { return (*cell)(unsafe.Add(address(c), bytes)) }
+
+// at returns the cell in a slot that the table has room for.
+func (t *table) at(slot uint32) *cell {
+	return (*cell)(unsafe.Add(address(t.pages[slot>>pageShift]), uintptr(slot%pageSize)*t.stride))
+}
+
+// dirty adds the cell of a value to this tick's changes, unless the value is
+// nil or is listed already. It calls nothing, since every Row has copies of it.
+func (s *storage) dirty(value address) {
+	if value == nil {
+		return
+	}
+	if c := (*cell)(unsafe.Add(value, -valueOffset)); c.stamp != s.tick {
+		if s.tick == 0 { // as in markBusy
+			s.tick, s.nextBusy, s.world.firstBusy = s.world.tick, s.world.firstBusy, storageLink(s.id)+1
+		}
+		c.stamp = s.tick
+		s.changed = append(s.changed, c)
+	}
+}
 
 // layout describes the cells of one component type.
 type layout struct {
@@ -48,7 +68,7 @@ func layoutOf(t reflect.Type) layout {
 	// Go pads a struct that ends in an empty field, so even the address of an
 	// empty value stays inside its block.
 	whole := reflect.StructOf([]reflect.StructField{
-		{Name: "Cell", Type: reflect.TypeFor[cell]()},
+		{Name: "Header", Type: reflect.TypeFor[header]()},
 		{Name: "Value", Type: t},
 	})
 	return layout{block: reflect.SliceOf(whole), stride: whole.Size(), size: t.Size(), pointers: appendPointers(nil, t, 0)}
@@ -96,7 +116,7 @@ func (l *layout) assign(to, from address) {
 func (l *layout) zero(first *cell, n uintptr) {
 	for _, offset := range l.pointers {
 		for i := range n {
-			*(*address)(unsafe.Add(first.after(i*l.stride).value(), offset)) = nil
+			*(*address)(unsafe.Add(address(&first.after(i*l.stride).value), offset)) = nil
 		}
 	}
 	clear(unsafe.Slice((*byte)(unsafe.Pointer(first)), n*l.stride))

@@ -7,35 +7,14 @@ import "math"
 // and it is later than any tick, so ChangedSince still matches.
 const drainedStamp Tick = math.MaxUint32
 
-// list adds a cell to this tick's changes.
-func (s *storage) list(c *cell) {
-	s.markBusy()
-	c.stamp = s.tick
-	s.changed = append(s.changed, c)
-}
-
-// dirty lists a cell, unless it is listed already.
-func (s *storage) dirty(c *cell) {
-	if c.stamp != s.tick {
-		s.list(c)
-	}
-}
-
-// dirtyValue dirties the cell of a value, if there is one.
-func (s *storage) dirtyValue(value address) {
-	if value != nil {
-		s.dirty(cellOf(value))
-	}
-}
-
 // mut is Store.Mut.
 func (s *storage) mut(e Entity) address {
 	c := s.find(e)
 	if c == nil {
 		return nil
 	}
-	s.dirty(c)
-	return c.value()
+	s.dirty(address(&c.value))
+	return address(&c.value)
 }
 
 func (s *storage) changedSince(e Entity, since Tick) bool {
@@ -51,6 +30,8 @@ type Cursor struct {
 
 // drainNext moves a cursor past the next change whose component is still
 // there, and returns that. The value is nil once the cursor has reached end.
+//
+//go:noinline
 func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {
 	if cursor.tick != s.world.tick {
 		*cursor = Cursor{tick: s.world.tick}
@@ -63,7 +44,7 @@ func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {
 			c.stamp = drainedStamp
 		}
 		if !c.entity.IsZero() {
-			return c.entity, c.value()
+			return c.entity, address(&c.value)
 		}
 	}
 	return Entity{}, nil

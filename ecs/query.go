@@ -41,7 +41,7 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 						continue
 					}
 				} else {
-					a = lead.value()
+					a = address(&lead.value)
 				}
 				if !yield(e, Row1[A]{&q.core, (*A)(a)}) {
 					return
@@ -79,9 +79,9 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 						continue
 					}
 				} else if column == 0 {
-					a, b = lead.value(), other[i].value()
+					a, b = address(&lead.value), address(&other[i].value)
 				} else {
-					a, b = other[i].value(), lead.value()
+					a, b = address(&other[i].value), address(&lead.value)
 				}
 				if !yield(e, Row2[A, B]{&q.core, (*A)(a), (*B)(b)}) {
 					return
@@ -120,7 +120,7 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 						continue
 					}
 				} else {
-					a, b, c = lead.value(), x[i].value(), y[i].value()
+					a, b, c = address(&lead.value), address(&x[i].value), address(&y[i].value)
 					if column > 0 {
 						a, b = b, a
 					}
@@ -166,7 +166,7 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 						continue
 					}
 				} else {
-					a, b, c, d = lead.value(), x[i].value(), y[i].value(), z[i].value()
+					a, b, c, d = address(&lead.value), address(&x[i].value), address(&y[i].value), address(&z[i].value)
 					if column > 0 {
 						a, b = b, a
 					}

@@ -11,7 +11,7 @@ func (r Row1[A]) A() *A { return r.a }
 
 // MutA is A, and dirties the component.
 func (r Row1[A]) MutA() *A {
-	r.query.row[0].dirtyValue(address(r.a))
+	r.query.row[0].dirty(address(r.a))
 	return r.a
 }
 
@@ -27,7 +27,7 @@ func (r Row2[A, B]) A() *A { return r.a }
 
 // MutA is A, and dirties the component.
 func (r Row2[A, B]) MutA() *A {
-	r.query.row[0].dirtyValue(address(r.a))
+	r.query.row[0].dirty(address(r.a))
 	return r.a
 }
 
@@ -36,7 +36,7 @@ func (r Row2[A, B]) B() *B { return r.b }
 
 // MutB is B, and dirties the component.
 func (r Row2[A, B]) MutB() *B {
-	r.query.row[1].dirtyValue(address(r.b))
+	r.query.row[1].dirty(address(r.b))
 	return r.b
 }
 
@@ -53,7 +53,7 @@ func (r Row3[A, B, C]) A() *A { return r.a }
 
 // MutA is A, and dirties the component.
 func (r Row3[A, B, C]) MutA() *A {
-	r.query.row[0].dirtyValue(address(r.a))
+	r.query.row[0].dirty(address(r.a))
 	return r.a
 }
 
@@ -62,7 +62,7 @@ func (r Row3[A, B, C]) B() *B { return r.b }
 
 // MutB is B, and dirties the component.
 func (r Row3[A, B, C]) MutB() *B {
-	r.query.row[1].dirtyValue(address(r.b))
+	r.query.row[1].dirty(address(r.b))
 	return r.b
 }
 
@@ -71,7 +71,7 @@ func (r Row3[A, B, C]) C() *C { return r.c }
 
 // MutC is C, and dirties the component.
 func (r Row3[A, B, C]) MutC() *C {
-	r.query.row[2].dirtyValue(address(r.c))
+	r.query.row[2].dirty(address(r.c))
 	return r.c
 }
 
@@ -89,7 +89,7 @@ func (r Row4[A, B, C, D]) A() *A { return r.a }
 
 // MutA is A, and dirties the component.
 func (r Row4[A, B, C, D]) MutA() *A {
-	r.query.row[0].dirtyValue(address(r.a))
+	r.query.row[0].dirty(address(r.a))
 	return r.a
 }
 
@@ -98,7 +98,7 @@ func (r Row4[A, B, C, D]) B() *B { return r.b }
 
 // MutB is B, and dirties the component.
 func (r Row4[A, B, C, D]) MutB() *B {
-	r.query.row[1].dirtyValue(address(r.b))
+	r.query.row[1].dirty(address(r.b))
 	return r.b
 }
 
@@ -107,7 +107,7 @@ func (r Row4[A, B, C, D]) C() *C { return r.c }
 
 // MutC is C, and dirties the component.
 func (r Row4[A, B, C, D]) MutC() *C {
-	r.query.row[2].dirtyValue(address(r.c))
+	r.query.row[2].dirty(address(r.c))
 	return r.c
 }
 
@@ -116,6 +116,6 @@ func (r Row4[A, B, C, D]) D() *D { return r.d }
 
 // MutD is D, and dirties the component.
 func (r Row4[A, B, C, D]) MutD() *D {
-	r.query.row[3].dirtyValue(address(r.d))
+	r.query.row[3].dirty(address(r.d))
 	return r.d
 }

@@ -42,8 +42,8 @@ func (w *World) storageOf(t reflect.Type) *storage {
 // announce is true, the caller must call announce once the value is in place.
 func (s *storage) put(e Entity) (value address, announce bool) {
 	if c := s.find(e); c != nil {
-		s.dirty(c)
-		return c.value(), false
+		s.dirty(address(&c.value))
+		return address(&c.value), false
 	}
 	w := s.world
 	r := w.record(e)
@@ -58,9 +58,11 @@ func (s *storage) put(e Entity) (value address, announce bool) {
 	}
 	c := s.add(e)
 	s.point(c)
-	s.list(c)
+	s.markBusy()
+	c.stamp = s.tick
+	s.changed = append(s.changed, c)
 	w.parts.add(&r.head, s.id)
-	return c.value(), len(w.hooks.added) > 0 || s == w.pauses
+	return address(&c.value), len(w.hooks.added) > 0 || s == w.pauses
 }
 
 // announce acts on a new component whose value is in place.

@@ -64,7 +64,7 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	return func(yield func(Entity, *T) bool) {
 		for slot := range s.core.end {
 			c := s.core.at(slot)
-			if !c.entity.IsZero() && !yield(c.entity, (*T)(c.value())) {
+			if c.entity.bits != 0 && !yield(c.entity, (*T)(address(&c.value))) {
 				return
 			}
 		}
@@ -77,7 +77,7 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 func (s *Store[T]) Changed() iter.Seq2[Entity, *T] {
 	return func(yield func(Entity, *T) bool) {
 		for _, c := range s.core.changed {
-			if !c.entity.IsZero() && !yield(c.entity, (*T)(c.value())) {
+			if c.entity.bits != 0 && !yield(c.entity, (*T)(address(&c.value))) {
 				return
 			}
 		}

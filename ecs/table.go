@@ -38,10 +38,6 @@ type table struct {
 	tidying tidying
 }
 
-func (t *table) at(slot uint32) *cell {
-	return t.pages[slot>>pageShift].after(uintptr(slot%pageSize) * t.stride)
-}
-
 func (t *table) count() int { return int(t.end) - len(t.holes) }
 
 // find returns e's cell, or nil.
@@ -68,7 +64,7 @@ func (t *table) get(e Entity) address {
 	if c == nil || c.entity != e {
 		return nil
 	}
-	return c.value()
+	return address(&c.value)
 }
 
 // point makes the index lead to c.
@@ -155,8 +151,8 @@ func (t *table) vacate(e Entity) bool {
 // place writes a copy of a cell into a slot, and points the index at it.
 func (t *table) place(slot uint32, from *cell) {
 	c := t.at(slot)
-	*c = cell{entity: from.entity, stamp: from.stamp, slot: slot}
-	t.assign(c.value(), from.value())
+	c.header = header{entity: from.entity, stamp: from.stamp, slot: slot}
+	t.assign(address(&c.value), address(&from.value))
 	t.point(c)
 }
 

@@ -67,8 +67,8 @@ func (t *table) tidy() {
 func (t *table) moveTo(slot uint32, c *cell) {
 	if c.slot != slot {
 		moving := t.tidying.spare
-		*moving = *c
-		t.assign(moving.value(), c.value())
+		moving.header = c.header
+		t.assign(address(&moving.value), address(&c.value))
 		t.place(c.slot, t.at(slot))
 		t.place(slot, moving)
 	}

@@ -18,6 +18,8 @@ type walk struct {
 }
 
 // start begins a walk of the required store that has the fewest slots.
+//
+//go:noinline
 func (q *query) start(w *walk) {
 	lead := q.required[0]
 	for _, s := range q.required[1:] {
@@ -37,6 +39,8 @@ func (q *query) start(w *walk) {
 }
 
 // nextBlock moves on to the next run of adjacent cells, and reports whether there is one.
+//
+//go:noinline
 func (w *walk) nextBlock() bool {
 	if w.next == w.end {
 		return false
@@ -68,7 +72,7 @@ func (q *query) match(lead *cell) (a, b, c, d address, ok bool) {
 			found = s.distant[e]
 		}
 		if found != nil {
-			row[position%maxColumns] = found.value()
+			row[position%maxColumns] = address(&found.value)
 		} else if !q.optional[position%maxColumns] {
 			return
 		}
