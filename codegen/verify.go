@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/tickwire/tickwire/internal/stale"
+	marks "github.com/tickwire/tickwire/internal/directive"
 )
 
 // Verify checks the generated code of a package that is already parsed, with comments, and
@@ -33,7 +33,7 @@ func Verify(fset *token.FileSet, files []*ast.File, pkg *types.Package) []Refusa
 	}
 
 	reported := map[string]bool{}
-	for _, difference := range stale.Compare(fset, files) {
+	for _, difference := range marks.Compare(fset, files) {
 		at := site{difference.Pos, difference.Type}
 		if obj := pkg.Scope().Lookup(difference.Type); obj != nil {
 			at.pos = obj.Pos()
@@ -41,27 +41,27 @@ func Verify(fset *token.FileSet, files []*ast.File, pkg *types.Package) []Refusa
 		rep.refuse(at, "%s", difference.Reason)
 		reported[difference.Type] = true
 	}
-	registered := stale.Registrations(fset, files)
+	registered := marks.Registrations(fset, files)
 	for _, d := range declared.decls {
-		r, found := registered[stale.Key{Role: string(d.role), Type: d.typeName}]
+		r, found := registered[marks.Key{Role: string(d.role), Type: d.typeName}]
 		if !found || reported[d.typeName] {
 			continue
 		}
 		if change := d.changeSince(r); change != "" {
-			rep.refuse(site{d.typ.Obj().Pos(), d.typeName}, "the generated code is older than %s; %s", change, stale.Remedy)
+			rep.refuse(site{d.typ.Obj().Pos(), d.typeName}, "the generated code is older than %s; %s", change, marks.Remedy)
 		}
 	}
 	return rep.refusals
 }
 
 // changeSince names the first part of a type that is sent differently from how it was registered.
-func (d *declaration) changeSince(r stale.Registration) string {
-	var fields []stale.Field
+func (d *declaration) changeSince(r marks.Registration) string {
+	var fields []marks.Field
 	if d.body != nil {
-		fields = append(fields, stale.Field{Shape: shapeOf(d.body, 0)})
+		fields = append(fields, marks.Field{Shape: shapeOf(d.body, 0)})
 	}
 	for _, m := range d.fields {
-		field := stale.Field{Name: m.name, Shape: shapeOf(m.layout, m.limit), OwnerOnly: m.owner}
+		field := marks.Field{Name: m.name, Shape: shapeOf(m.layout, m.limit), OwnerOnly: m.owner}
 		if !slices.Contains(r.Fields, field) {
 			return "the field " + m.path
 		}

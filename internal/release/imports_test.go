@@ -23,10 +23,13 @@ var mayImport = map[string][]string{
 	"replication":      {"ecs", "codegen/wire", "events", "pvs"},
 	"netchan":          {},
 	".":                {"ecs", "codegen/wire", "events", "pvs", "replication", "netchan"},
-	"kit":              {"ecs", "codegen/wire", "ecs/prototype", "ecs/save", "events", "pvs", "replication", "netchan", "."},
+	"kit":              {"ecs", "codegen/wire", "codegen/stale", "ecs/prototype", "ecs/save", "events", "pvs", "replication", "netchan", "."},
 	"codegen":          {},
+	"codegen/stale":    {},
+	"codegen/vet":      {"codegen"},
+	"cmd/tickwire-vet": {"codegen", "codegen/vet"},
 	"cmd/tickwire-gen": {"codegen"},
-	"cmd/tickwire":     {"ecs", "codegen/wire", "ecs/prototype", "ecs/save", "events", "pvs", "replication", "netchan", ".", "kit"},
+	"cmd/tickwire":     {"ecs", "codegen/wire", "codegen/stale", "ecs/prototype", "ecs/save", "events", "pvs", "replication", "netchan", ".", "kit"},
 }
 
 // systems are those whose build constraints could hide an import.

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"runtime"
 
-	"github.com/tickwire/tickwire/internal/stale"
+	"github.com/tickwire/tickwire/codegen/stale"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -19,10 +19,10 @@ func checkGenerated(register func(*replication.Registry)) error {
 		return nil
 	}
 	path, _ := function.FileLine(function.Entry())
-	if !stale.IsOutput(path) || !filepath.IsAbs(path) { // -trimpath leaves a relative path
+	if filepath.Base(path) != "tickwire_gen.go" || !filepath.IsAbs(path) { // -trimpath leaves a relative path
 		return nil
 	}
-	err := stale.CheckDir(filepath.Dir(path))
+	err := stale.Check(filepath.Dir(path))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}

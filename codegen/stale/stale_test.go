@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tickwire/tickwire/internal/stale"
+	"github.com/tickwire/tickwire/codegen/stale"
 )
 
 // checkEdited checks a copy of testdata/game, in whose source one text is replaced.
@@ -22,7 +22,7 @@ func checkEdited(t *testing.T, old, replacement string) error {
 	require.NoError(t, err)
 	require.Contains(t, string(text), old)
 	require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(text), old, replacement)), 0o644))
-	return stale.CheckDir(dir)
+	return stale.Check(dir)
 }
 
 func TestEveryEditToADirectiveIsFound(t *testing.T) {
@@ -77,14 +77,14 @@ func TestFilesThatAreNotBuiltAreLeftOut(t *testing.T) {
 	const marked = "package game\n\n//tickwire:component\ntype Extra struct{}\n"
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "tool.go"), []byte("//go:build ignore\n\n"+marked), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, ".#types.go"), []byte("an editor's lock"), 0o644))
-	assert.NoError(t, stale.CheckDir(dir))
+	assert.NoError(t, stale.Check(dir))
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "extra.go"), []byte(marked), 0o644))
-	assert.ErrorContains(t, stale.CheckDir(dir), "extra.go:4:6: Extra: ")
+	assert.ErrorContains(t, stale.Check(dir), "extra.go:4:6: Extra: ")
 }
 
 func TestOutputOfThisReleaseAndTheFirstIsCurrent(t *testing.T) {
-	for _, dir := range []string{"../../codegen/testdata/v1", "../../codegen/internal/matrix", "../testgame"} {
-		assert.NoError(t, stale.CheckDir(dir))
+	for _, dir := range []string{"../testdata/v1", "../internal/matrix", "../../internal/testgame"} {
+		assert.NoError(t, stale.Check(dir))
 	}
 }

@@ -1,18 +1,16 @@
-// Package stale compares a package's //tickwire: directives with the code that was generated from them.
+// Package directive reads a package's //tickwire: directives, and compares them with the code
+// that was generated from them.
 //
 // It reads what the generated code registers, and not its text, so the output of an earlier release
 // is current for as long as it does what the directives say. It needs only syntax and the standard
 // library, so that a game's tests can afford it. Changes to the types themselves are left to the
 // compiler, which refuses the generated file.
-package stale
+package directive
 
 import (
 	"fmt"
 	"go/ast"
-	"go/build"
-	"go/parser"
 	"go/token"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +30,7 @@ type Difference struct {
 func Compare(fset *token.FileSet, files []*ast.File) []Difference {
 	var differences []Difference
 	registered := Registrations(fset, files)
-	for _, d := range Directives(fset, files) {
+	for _, d := range Find(fset, files) {
 		r, found := registered[d.Key]
 		delete(registered, d.Key)
 		if !found {
@@ -49,40 +47,6 @@ func Compare(fset *token.FileSet, files []*ast.File) []Difference {
 	}
 	slices.SortFunc(differences, func(a, b Difference) int { return int(a.Pos - b.Pos) })
 	return differences
-}
-
-// CheckDir returns the first difference in the package in a directory, as an error. It leaves out
-// the files that are built only with tags, and the code that was generated for those.
-func CheckDir(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	fset := token.NewFileSet()
-	var files []*ast.File
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
-			continue
-		}
-		built, err := build.Default.MatchFile(dir, name)
-		if err != nil {
-			return err
-		}
-		if !built {
-			continue
-		}
-		file, err := parser.ParseFile(fset, filepath.Join(dir, name), nil, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		files = append(files, file)
-	}
-	if differences := Compare(fset, files); len(differences) > 0 {
-		first := differences[0]
-		return fmt.Errorf("%s: %s: %s", fset.Position(first.Pos), first.Type, first.Reason)
-	}
-	return nil
 }
 
 // IsOutput reports whether a path is named as the generator's outputs are.

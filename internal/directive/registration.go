@@ -1,4 +1,4 @@
-package stale
+package directive
 
 import (
 	"go/ast"

@@ -1,4 +1,4 @@
-package stale
+package directive
 
 import (
 	"cmp"
@@ -45,8 +45,8 @@ type Directive struct {
 	Options Options
 }
 
-// Directives returns the directives of the files that are not tests. It does not check them, as the generator does.
-func Directives(fset *token.FileSet, files []*ast.File) []Directive {
+// Find returns the directives of the files that are not tests. It does not check them, as the generator does.
+func Find(fset *token.FileSet, files []*ast.File) []Directive {
 	var found []Directive
 	for _, file := range files {
 		if strings.HasSuffix(fset.Position(file.Package).Filename, "_test.go") {
