@@ -22,7 +22,7 @@ func BenchmarkAnswer(b *testing.B) {
 		transforms.Set(all[i], ecs.Transform{Pos: ecs.Vec2{X: float64(i % 200), Y: float64(i / 200)}})
 	}
 	require.NoError(b, sim.Step())
-	w := &watch{server: sim.Server()}
+	w := newWatch(sim.Server(), nil)
 
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {

@@ -12,12 +12,15 @@ import (
 type roster struct {
 	Clients []clientRow       `json:"clients"`
 	Drops   map[string]uint64 `json:"drops"`
+	// Sent is the UDP payload to all clients, those that have left included, as of the server's clock at Seconds.
+	Sent    uint64  `json:"sent"`
+	Seconds float64 `json:"seconds"`
 }
 
 type clientRow struct {
 	ID      events.SessionID `json:"id"`
 	Name    string           `json:"name"`
-	Entity  uint32           `json:"entity"` // its index
+	Entity  string           `json:"entity"` // its id, or empty
 	Playing bool             `json:"playing"`
 	RTT     float64          `json:"rtt"` // in milliseconds
 	Loss    float64          `json:"loss"`
@@ -48,12 +51,14 @@ type viewer struct {
 	Range  float64 `json:"range"`
 }
 
-func rosterOf(srv *tickwire.Server) *roster {
-	r := &roster{Clients: []clientRow{}, Drops: map[string]uint64{}}
-	for session := range srv.Sessions() {
-		r.Clients = append(r.Clients, rowOf(session))
+func (w *watch) roster() *roster {
+	r := &roster{Clients: []clientRow{}, Drops: map[string]uint64{}, Sent: w.sentToDeparted, Seconds: time.Since(w.started).Seconds()}
+	for session := range w.server.Sessions() {
+		row := rowOf(session)
+		r.Clients = append(r.Clients, row)
+		r.Sent += row.Sent
 	}
-	for reason, count := range srv.Transport().Drops().All() {
+	for reason, count := range w.server.Transport().Drops().All() {
 		if count > 0 {
 			r.Drops[reason.String()] = count
 		}
@@ -63,10 +68,14 @@ func rosterOf(srv *tickwire.Server) *roster {
 
 func rowOf(s *tickwire.Session) clientRow {
 	conn := s.Conn().Stats()
-	return clientRow{
-		ID: s.ID(), Name: s.Name(), Entity: s.Entity().Index(), Playing: s.Playing(),
+	row := clientRow{
+		ID: s.ID(), Name: s.Name(), Playing: s.Playing(),
 		RTT: milliseconds(conn.RTT), Loss: rounded(conn.Loss), Sent: conn.BytesSent, Owes: s.Peer().Stats().Owed,
 	}
+	if e := s.Entity(); !e.IsZero() {
+		row.Entity = e.String()
+	}
+	return row
 }
 
 func milliseconds(d time.Duration) float64 { return rounded(d.Seconds() * 1000) }

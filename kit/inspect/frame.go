@@ -21,8 +21,10 @@ type question struct {
 	spell                 string
 	version, kinds, after uint64
 	roster                bool
-	client                events.SessionID
-	entity                ecs.Entity
+	// run is the run of the server in which client and entity were selected. Empty means this one.
+	run    string
+	client events.SessionID
+	entity ecs.Entity
 }
 
 func parseQuestion(values url.Values) (q question, err error) {
@@ -33,7 +35,7 @@ func parseQuestion(values url.Values) (q question, err error) {
 		}
 		return n
 	}
-	q.spell, q.roster = values.Get("spell"), values.Has("roster")
+	q.spell, q.run, q.roster = values.Get("spell"), values.Get("run"), values.Has("roster")
 	q.version = number("version", values.Get("version"), 64)
 	q.kinds = number("kinds", values.Get("kinds"), 64)
 	q.after = number("after", values.Get("after"), 64)
@@ -45,6 +47,7 @@ func parseQuestion(values url.Values) (q question, err error) {
 
 // A frame is the answer. It shares nothing that changes with the world, so it is encoded after the tick has moved on.
 type frame struct {
+	Run       string   `json:"run"`
 	Spell     string   `json:"spell"`
 	Addr      string   `json:"addr"`
 	Tick      ecs.Tick `json:"tick"`
@@ -71,12 +74,15 @@ func (w *watch) answer(q question) *frame {
 	s, srv := w.wake(), w.server
 	defer func() { s.profile.chargeInspector(time.Since(start)) }()
 	if q.spell != s.id {
-		q.version, q.kinds, q.after = 0, 0, 0
+		q.version, q.kinds, q.after, q.roster = 0, 0, 0, true
+	}
+	if q.run != "" && q.run != w.run {
+		q.client, q.entity = 0, ecs.Entity{}
 	}
 
 	a, stats := s.atlas, srv.Stats()
 	f := &frame{
-		Spell: s.id, Addr: srv.Addr().String(), Tick: a.world.Tick(), TickRate: srv.TickRate(),
+		Run: w.run, Spell: s.id, Addr: srv.Addr().String(), Tick: a.world.Tick(), TickRate: srv.TickRate(),
 		ChunkSize: a.index.Config().ChunkSize, Entities: stats.Entities, Sessions: stats.Sessions,
 		Samples: s.profile.samplesAfter(q.after),
 	}
@@ -84,7 +90,7 @@ func (w *watch) answer(q question) *frame {
 	f.addMarks(a, q.version)
 	f.Kinds = slices.Clone(a.kinds[min(q.kinds, uint64(len(a.kinds))):])
 	if q.roster {
-		f.Roster = rosterOf(srv)
+		f.Roster = w.roster()
 	}
 	session := srv.Session(q.client)
 	if session != nil {

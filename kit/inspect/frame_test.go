@@ -55,6 +55,35 @@ func TestClientSeesAndIsOwed(t *testing.T) {
 	})
 }
 
+func TestASelectionFromAnotherRunSelectsNothing(t *testing.T) {
+	withRig(t, Config{}, func(t *testing.T, r *rig) {
+		session := r.join("ada").Session()
+		selection := fmt.Sprintf("client=%d&entity=%v&run=", session.ID(), session.Entity())
+		f := r.frame(selection + r.frame("").Run)
+		require.NotNil(t, f.Client)
+		assert.Equal(t, f.Entity.ID, f.Client.Entity)
+
+		f = r.frame(selection + newRig(t, Config{}).frame("").Run)
+		assert.Nil(t, f.Client)
+		assert.Nil(t, f.Entity)
+	})
+}
+
+func TestTheRosterCountsWhatWasSentToClientsThatHaveLeft(t *testing.T) {
+	withRig(t, Config{}, func(t *testing.T, r *rig) {
+		assert.Zero(t, r.frame("roster").Roster.Sent)
+		session := r.join("ada").Session()
+		sent := session.Conn().Stats().BytesSent
+		require.NotZero(t, sent)
+		assert.Equal(t, sent, r.frame("roster").Roster.Sent)
+		session.Kick("enough")
+		r.step(2)
+		roster := r.frame("roster").Roster
+		assert.Empty(t, roster.Clients)
+		assert.GreaterOrEqual(t, roster.Sent, sent)
+	})
+}
+
 func TestSamplesMeasureTimeAndBytes(t *testing.T) {
 	withRig(t, Config{}, func(t *testing.T, r *rig) {
 		srv, e := r.sim.Server(), r.spawn(ecs.NewPrototype("Crate"), 0, 0)

@@ -67,7 +67,7 @@ func New(srv *tickwire.Server, cfg Config) (*Inspector, error) {
 	page, _ := fs.Sub(assets, "assets") // the name is valid
 	return &Inspector{
 		server: srv, gate: gate, files: http.FileServerFS(page),
-		turn: make(chan struct{}, 1), watch: &watch{server: srv, look: cfg.Look},
+		turn: make(chan struct{}, 1), watch: newWatch(srv, cfg.Look),
 	}, nil
 }
 

@@ -15,8 +15,20 @@ const linger = 5 * time.Second
 type watch struct {
 	server *tickwire.Server
 	look   func(*ecs.Prototype) Look
-	hooked bool
-	spell  *spell // nil while no one looks
+	// run names this run of the server. The ids of entities and sessions mean nothing in another.
+	run     string
+	started time.Time
+	hooked  bool
+	spell   *spell // nil while no one looks
+	// sentToDeparted is the UDP payload that was sent to the sessions that have ended since the first look.
+	sentToDeparted uint64
+}
+
+// runLen keeps a run's name short, since it is part of the page's address.
+const runLen = 8
+
+func newWatch(srv *tickwire.Server, look func(*ecs.Prototype) Look) *watch {
+	return &watch{server: srv, look: look, run: rand.Text()[:runLen], started: time.Now()}
 }
 
 // A spell is one unbroken time of being looked at.
@@ -40,7 +52,7 @@ func (w *watch) wake() *spell {
 	return w.spell
 }
 
-// hook waits for the first look, since hooks are for the life of a world. Between spells each is one test.
+// hook waits for the first look, since hooks are for the life of a world. Between spells each is one test or one sum.
 func (w *watch) hook() {
 	w.hooked = true
 	changed := func(e ecs.Entity) {
@@ -53,6 +65,7 @@ func (w *watch) hook() {
 			w.spell.atlas.recomposed(e, c)
 		}
 	}
+	w.server.OnLeave(func(s *tickwire.Session, _ error) { w.sentToDeparted += s.Conn().Stats().BytesSent })
 	w.server.World().Observe(ecs.Hooks{
 		Spawned: changed, Deleting: changed, Added: recomposed, Removing: recomposed,
 		Reparented: func(e, _, _ ecs.Entity) {
@@ -79,7 +92,8 @@ func (w *watch) endTick() {
 	if s == nil {
 		return
 	}
-	if s.ticksLeft--; s.ticksLeft < 0 {
+	s.ticksLeft--
+	if s.ticksLeft < 0 {
 		s.profile.close()
 		w.spell = nil
 		return

@@ -34,7 +34,7 @@ func openBrowser(t *testing.T) browser {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
-	ctx, stopClock := context.WithTimeout(t.Context(), 2*browserPatience)
+	ctx, stopClock := context.WithTimeout(t.Context(), 4*browserPatience)
 	t.Cleanup(stopClock)
 	ctx, stopProcess := chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(stopProcess)
@@ -46,6 +46,37 @@ func openBrowser(t *testing.T) browser {
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+// tab opens another tab, which closes with the test.
+func (b browser) tab(t *testing.T) browser {
+	b.do() // the first action starts the process that the tabs share
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	t.Cleanup(closeTab)
+	return browser{t, ctx}
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// evaluate returns the value of a JavaScript expression.
+func evaluate[T any](b browser, expression string) T {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
+	require.NoError(b.t, err)
+	return value
+}
+
+// until waits for a JavaScript expression to be true.
+func (b browser) until(expression string) {
+	b.t.Helper()
+	require.EventuallyWithT(b.t, func(c *assert.CollectT) {
+		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression))
+		require.NoError(c, err)
+		assert.True(c, holds)
+	}, browserPatience, 50*time.Millisecond, expression)
 }
 
 // await waits for an element's text to match, and returns it.

@@ -1,6 +1,9 @@
 package browser_test
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,6 +57,38 @@ func (r *rig) join(name string) *simtest.Client {
 	require.NoError(r.t, r.sim.Converge())
 	return c
 }
+
+// do runs f in a tick of a rig that is playing.
+func (r *rig) do(f func()) { require.NoError(r.t, r.sim.Server().Do(r.t.Context(), f)) }
+
+// awaitTicks waits while a rig that is playing runs at least n ticks.
+func (r *rig) awaitTicks(n ecs.Tick) {
+	var start, now ecs.Tick
+	r.do(func() { start = r.world.Tick() })
+	for now < start+n {
+		r.do(func() { now = r.world.Tick() })
+	}
+}
+
+// A site serves one handler after another at the same address, as a server that restarts does.
+type site struct {
+	url     string
+	handler atomic.Pointer[http.Handler]
+}
+
+func newSite(t *testing.T, handler http.Handler) *site {
+	s := &site{}
+	s.serve(handler)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) }))
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	s.url = server.URL + "/"
+	return s
+}
+
+func (s *site) serve(handler http.Handler) { s.handler.Store(&handler) }
 
 // play ticks the server in real time, until the test ends.
 func (r *rig) play() {

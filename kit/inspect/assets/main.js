@@ -4,12 +4,14 @@ import { byId, duration, setText, speed } from "./dom.js";
 import { MapView } from "./map.js";
 import * as panels from "./panels.js";
 import { Plot } from "./plot.js";
-import { World, idOf } from "./world.js";
+import { World } from "./world.js";
 
 const frameInterval = 100, rosterInterval = 1000, retryInterval = 1000, requestTimeout = 20000; // ms
+const stallTime = 1500; // ms without an answer, after which the page stops calling itself live
 
 const world = new World();
-const selected = { client: 0, entity: "" };
+// The run is that of the server in which the ids were chosen. In any other, they would name strangers.
+const selected = { client: 0, entity: "", run: "" };
 const plots = [
   new Plot(byId("phases"), "phases", duration),
   new Plot(byId("systems"), "systems", duration),
@@ -19,14 +21,15 @@ const plots = [
 const map = new MapView(world, {
   picked: (mark) => {
     // A click on a player chooses its client too, unless there is one to ask about it.
-    const client = selected.client || (mark && world.players.get(mark.index)?.id) || 0;
-    select({ client, entity: mark ? idOf(mark) : "" });
+    const client = selected.client || (mark && world.players.get(mark.id)?.id) || 0;
+    select({ client, entity: mark?.id ?? "" });
   },
   panned: () => setFollowing(false),
 });
 
 let paused = false;
-let asked = false; // for one frame while paused, after a selection
+let asked = false; // for a frame while paused: after a selection, or to complete the map
+let failing = false; // the last request did
 let loaded = false; // the whole map of this spell has come
 let fitted = false;
 let rosterDue = 0;
@@ -39,22 +42,51 @@ function readAddress() {
     byId("login").close();
   }
   const matching = (name, pattern) => pattern.exec(given.get(name) ?? "")?.[0];
-  select({ client: Number(matching("client", /^\d{1,9}$/) ?? 0), entity: matching("entity", /^\d{1,9}v\d{1,9}$/) ?? "" });
+  setSelection({
+    client: Number(matching("client", /^\d{1,9}$/) ?? 0),
+    entity: matching("entity", /^\d{1,9}v\d{1,9}$/) ?? "",
+    run: matching("run", /^\w{1,32}$/) ?? world.run,
+  });
+  map.reveal(world.markOf(map.entity));
 }
 
-function select(choice) {
+function addressOf(selection) {
+  const fields = selection.client || selection.entity ? Object.entries(selection).filter(([, value]) => value) : [];
+  return location.pathname + location.search + (fields.length > 0 ? `#${new URLSearchParams(fields)}` : "");
+}
+
+// setSelection changes the selection within the browser's present entry of history.
+function setSelection(choice) {
   Object.assign(selected, choice);
   asked = true;
-  map.entity = parseInt(selected.entity) || 0;
-  const hash = new URLSearchParams(Object.entries(selected).filter(([, value]) => value)).toString();
-  history.replaceState(null, "", hash ? `#${hash}` : location.pathname);
-  panels.showClients(world, selected.client);
+  const ours = selected.run === world.run;
+  map.entity = ours ? selected.entity : "";
+  history.replaceState(null, "", addressOf(selected));
+  panels.showClients(world, ours ? selected.client : 0);
   map.redraw(false);
+}
+
+// select is for the user's own choices, each of which Back undoes.
+function select(choice) {
+  const address = addressOf({ ...selected, ...choice });
+  if (address !== addressOf(selected)) history.pushState(null, "", address);
+  byId("notice").hidden = true;
+  setSelection(choice);
 }
 
 function selectEntity(id) {
   select({ entity: id });
-  map.reveal(world.marks.get(map.entity));
+  map.reveal(world.markOf(id));
+}
+
+// adoptRun ties the selection to the server's present run, and drops one that was made in another.
+function adoptRun() {
+  const outdated = selected.run && (selected.client || selected.entity);
+  if (outdated) {
+    byId("notice").hidden = false;
+    setFollowing(false);
+  }
+  setSelection(outdated ? { client: 0, entity: "", run: world.run } : { run: world.run });
 }
 
 function setFollowing(on) {
@@ -67,25 +99,32 @@ function setStatus(text, live) {
   byId("status").className = live ? "live" : "";
 }
 
-function show(frame, { client, entity }) {
+function show(frame, choice) {
   if (frame.spell !== world.spell) loaded = false;
-  world.take(frame);
+  if (frame.run !== world.run) fitted = false;
+  const due = world.take(frame), wasLoaded = loaded;
+  if (selected.run !== world.run) adoptRun();
+  asked ||= world.loading;
+  loaded ||= due && !world.loading;
+  if (paused) setStatus("paused", false);
+  else setStatus(loaded ? `live · ${frame.addr}` : "loading the map", true);
+  if (!due) return;
+
+  const { client, entity } = !choice.run || choice.run === world.run ? choice : selected;
   map.update(frame.client ?? null);
-  if (frame.roster || !loaded) survey(frame);
-  loaded ||= !frame.loading;
-  if (frame.samples?.length > 0 || world.samples.length === 0) plots.forEach((plot) => plot.update(world.samples));
+  if (frame.roster || !wasLoaded) survey();
+  if (frame.samples?.length > 0 || !wasLoaded) plots.forEach((plot) => plot.update(world.samples));
   panels.showFigures(frame, world);
   panels.showClient(frame.client, client, world);
   panels.showEntity(frame.entity, entity, frame.client, world);
-  if (!paused) setStatus(loaded ? `live · ${frame.addr}` : "loading the map", true);
 }
 
-function survey(frame) {
+function survey() {
   const spaces = world.spaces();
   if (spaces.length > 0 && (!fitted || !spaces.some(([index]) => index === map.space))) {
     map.space = spaces[0][0];
     map.fit();
-    fitted = loaded || !frame.loading;
+    fitted = loaded;
   }
   map.survey();
   panels.showSpaces(world, spaces, map.space);
@@ -94,8 +133,9 @@ function survey(frame) {
 }
 
 async function poll() {
-  const choice = { ...selected }, query = new URLSearchParams({ ...world.holdings(), ...choice });
-  if (performance.now() >= rosterDue) {
+  const choice = { ...selected }, query = new URLSearchParams({ ...world.received, ...choice });
+  // A frame that is fetched during a pause stays on the screen, so it must be complete.
+  if (paused || performance.now() >= rosterDue) {
     query.set("roster", "");
     rosterDue = performance.now() + rosterInterval;
   }
@@ -104,9 +144,16 @@ async function poll() {
     headers: token ? { Authorization: `Bearer ${token}` } : {},
     signal: AbortSignal.timeout(requestTimeout),
   }).catch(() => { throw new Error("no answer from the server"); });
-  if (response.status === 401) byId("login").showModal();
+  if (response.status === 401) askForToken(Boolean(token));
   if (!response.ok) throw new Error((await response.text()).trim());
   show(await response.json(), choice);
+}
+
+function askForToken(wasWrong) {
+  sessionStorage.removeItem("token");
+  byId("token").value = "";
+  setText(byId("login-error"), wasWrong ? "That token is wrong." : "");
+  byId("login").showModal();
 }
 
 // A hidden tab asks for nothing, so the server soon stops measuring.
@@ -115,10 +162,18 @@ async function run() {
     let next = performance.now() + frameInterval;
     if ((!paused || asked) && !document.hidden && !byId("login").open) {
       asked = false;
-      await poll().catch((error) => {
+      const stall = setTimeout(() => {
+        if (!failing) setStatus("the server is not answering", false);
+      }, stallTime);
+      try {
+        await poll();
+        failing = false;
+      } catch (error) {
         setStatus(error.message, false);
+        failing = asked = true;
         next += retryInterval;
-      });
+      }
+      clearTimeout(stall);
     }
     await new Promise((wake) => setTimeout(wake, next - performance.now()));
   }
@@ -128,7 +183,7 @@ document.addEventListener("click", (event) => {
   const { client, entity, kind } = event.target.closest("[data-client], [data-entity], [data-kind]")?.dataset ?? {};
   if (client) {
     select({ client: Number(client) === selected.client ? 0 : Number(client) });
-    map.reveal(world.marks.get(world.clients.find((c) => c.id === selected.client)?.entity));
+    map.reveal(world.markOf(world.clients.find((c) => c.id === selected.client)?.entity));
   } else if (entity) {
     event.preventDefault();
     selectEntity(entity);
@@ -147,7 +202,7 @@ byId("goto").onchange = ({ target }) => {
 };
 byId("pause").onclick = ({ target }) => {
   target.ariaPressed = paused = !paused;
-  if (paused) setStatus("paused", false);
+  if (!failing) setStatus(paused ? "paused" : "connecting", false);
 };
 byId("chunks").onclick = ({ target }) => {
   target.ariaPressed = map.showChunks = !map.showChunks;
@@ -161,8 +216,12 @@ byId("fit").onclick = byId("space").onchange = () => {
 byId("follow").onclick = () => setFollowing(!map.following);
 byId("drop-client").onclick = () => select({ client: 0 });
 byId("filter").oninput = byId("order").onchange = () => panels.showClients(world, selected.client);
-byId("login").onsubmit = () => sessionStorage.setItem("token", byId("token").value.trim());
-window.onhashchange = readAddress;
+byId("login").onsubmit = () => {
+  sessionStorage.setItem("token", byId("token").value.trim());
+  byId("token").value = "";
+};
+byId("notice").onclick = () => { byId("notice").hidden = true; };
+window.onpopstate = readAddress;
 
 readAddress();
 run();

@@ -2,7 +2,7 @@
 
 import { Camera } from "./camera.js";
 import { byId, context, setText } from "./dom.js";
-import { Role, idOf, isPlaced } from "./world.js";
+import { Role, isPlaced } from "./world.js";
 
 const accent = "#4fd6c4", playerColor = "#ffd166", owedColor = "#ff7b54";
 const unseenAlpha = 0.3;
@@ -15,7 +15,7 @@ export class MapView {
   following = false;
   showChunks = true;
   client = null; // the selected one's details
-  entity = 0; // the selected one's index
+  entity = ""; // the selected one's id
   seen = new Set();
   occupied = [];
   drawnAt = 0;
@@ -29,7 +29,7 @@ export class MapView {
       clicked: (x, y) => listeners.picked(this.pick(x, y)),
       pointed: (x, y) => {
         const [mark] = this.marksAt(x, y);
-        setText(byId("pointer"), `${mark ? `${mark.kind.name} ${idOf(mark)}  ·  ` : ""}${x.toFixed(1)}, ${y.toFixed(1)}`);
+        setText(byId("pointer"), `${mark ? `${mark.kind.name} ${mark.id}  ·  ` : ""}${x.toFixed(1)}, ${y.toFixed(1)}`);
       },
     });
   }
@@ -72,7 +72,7 @@ export class MapView {
       for (const mark of kind.marks) {
         const gap = Math.max(Math.abs(mark.x - x), Math.abs(mark.y - y));
         if (gap > Math.max(radius, kind.size / 2) || mark.space !== this.space) continue;
-        const player = this.world.players.has(mark.index);
+        const player = this.world.players.has(mark.id);
         if (player || mark.role === Role.standing) hits.push({ mark, player, gap, height });
       }
     });
@@ -82,7 +82,7 @@ export class MapView {
   // pick goes down through a pile, one click at a time.
   pick(x, y) {
     const near = this.marksAt(x, y), pile = near.filter((m) => m.x === near[0].x && m.y === near[0].y);
-    return pile[(pile.findIndex((m) => m.index === this.entity) + 1) % pile.length];
+    return pile[(pile.findIndex((m) => m.id === this.entity) + 1) % pile.length];
   }
 
   redraw(ground) {
@@ -102,8 +102,8 @@ export class MapView {
     const share = 1 - Math.exp((this.drawnAt - now) / glideTime);
     let gliding = false;
     this.drawnAt = now;
-    for (const index of this.world.players.keys()) {
-      const mark = this.world.marks.get(index);
+    for (const id of this.world.players.keys()) {
+      const mark = this.world.markOf(id);
       if (!mark) continue;
       const far = Math.hypot(mark.x - mark.drawnX, mark.y - mark.drawnY) * this.camera.zoom > 0.5;
       mark.drawnX += (mark.x - mark.drawnX) * (far ? share : 1);
@@ -114,7 +114,7 @@ export class MapView {
   }
 
   follow() {
-    const mark = this.world.marks.get(this.client?.entity || this.entity);
+    const mark = this.world.markOf(this.client?.entity || this.entity);
     if (!isPlaced(mark)) return;
     const [x, y] = this.positionOf(mark);
     if (x !== this.camera.x || y !== this.camera.y || mark.space !== this.space) {
@@ -124,12 +124,11 @@ export class MapView {
   }
 
   positionOf(mark) {
-    return this.world.players.has(mark.index) ? [mark.drawnX, mark.drawnY] : [mark.x, mark.y];
+    return this.world.players.has(mark.id) ? [mark.drawnX, mark.drawnY] : [mark.x, mark.y];
   }
 
   // screenOf returns nothing for an entity that is not on this map.
-  screenOf(index) {
-    const mark = this.world.marks.get(index);
+  screenOf(mark) {
     if (!isPlaced(mark) || mark.space !== this.space) return null;
     const [x, y] = this.positionOf(mark);
     return [this.camera.left(x), this.camera.top(y)];
@@ -175,11 +174,11 @@ export class MapView {
   }
 
   drawActors() {
-    const { pen } = context(byId("actors")), { camera } = this;
+    const { pen } = context(byId("actors")), { world, camera } = this;
     const radius = Math.min(Math.max(camera.zoom * 0.36, 2.5), 12);
     pen.lineWidth = 1.5;
     for (const viewer of this.client?.viewers ?? []) {
-      const at = this.screenOf(viewer.entity), reach = viewer.range * camera.zoom;
+      const at = this.screenOf(world.marks.get(viewer.entity)), reach = viewer.range * camera.zoom;
       if (!at) continue;
       pen.strokeStyle = accent;
       pen.setLineDash([5, 4]);
@@ -188,13 +187,13 @@ export class MapView {
     }
     pen.strokeStyle = owedColor;
     for (const index of this.client?.owed ?? []) {
-      const at = this.screenOf(index);
-      if (at) circle(pen, at, radius + 1).stroke();
+      const mark = world.marks.get(index), at = this.screenOf(mark);
+      if (at && !world.isHidden(mark)) circle(pen, at, radius + 1).stroke();
     }
     this.drawPlayers(pen, radius);
-    const chosen = this.screenOf(this.entity);
+    const selected = world.markOf(this.entity), chosen = this.screenOf(selected);
     if (chosen) {
-      const half = Math.max(this.world.marks.get(this.entity).kind.size * camera.zoom / 2, radius) + 4;
+      const half = Math.max(selected.kind.size * camera.zoom / 2, radius) + 4;
       Object.assign(pen, { strokeStyle: "#fff", lineWidth: 1.5 });
       pen.strokeRect(chosen[0] - half, chosen[1] - half, 2 * half, 2 * half);
     }
@@ -202,18 +201,20 @@ export class MapView {
 
   drawPlayers(pen, radius) {
     const shown = [...this.world.players.values()]
-      .map((client) => ({ client, at: this.screenOf(client.entity), selected: client.id === this.client?.id }))
+      .map((client) => ({ client, mark: this.world.markOf(client.entity) }))
+      .filter(({ mark }) => mark && !this.world.isHidden(mark))
+      .map(({ client, mark }) => ({ client, mark, at: this.screenOf(mark), selected: client.id === this.client?.id }))
       .filter(({ at }) => at && this.camera.shows(...at, 40))
       .sort((a, b) => a.selected - b.selected);
     Object.assign(pen, { strokeStyle: "#0b0f15", lineWidth: 3, lineJoin: "round", textAlign: "center" });
-    for (const { client, at, selected } of shown) {
-      pen.globalAlpha = Math.max(this.alphaOf(client.entity), 0.45);
+    for (const { mark, at, selected } of shown) {
+      pen.globalAlpha = Math.max(this.alphaOf(mark.index), 0.45);
       pen.fillStyle = selected ? accent : playerColor;
       circle(pen, at, selected ? radius + 1 : radius).stroke();
       pen.fill();
     }
     pen.globalAlpha = 1;
-    const named = shown.filter(({ client, selected }) => selected || this.alphaOf(client.entity) === 1).reverse();
+    const named = shown.filter(({ mark, selected }) => selected || this.alphaOf(mark.index) === 1).reverse();
     drawNames(pen, named.length <= maxLabels ? named : named.filter(({ selected }) => selected), radius + 7);
   }
 }

@@ -2,7 +2,6 @@
 
 import { byId, duration, fill, fillFigures, make, setText, speed, whole } from "./dom.js";
 import { sum } from "./plot.js";
-import { idOf } from "./world.js";
 
 // The search box finds the clients past these, and the map the prototypes.
 const maxRows = 300;
@@ -18,24 +17,30 @@ export function showFigures(frame, world) {
     ["slowest tick", measured(() => duration(Math.max(...recent.map((s) => s.slowest))))],
     ["entities", whole(frame.entities)],
     ["clients", whole(frame.sessions)],
-    ["sending", speed(sum(world.clients.map((c) => c.speed))), "UDP payload to all clients"],
+    ["sending", world.sending === null ? "…" : speed(world.sending), "UDP payload to all clients"],
     ["ignored", whole(sum(Object.values(world.drops))),
       ["Datagrams that the transport dropped", ...Object.entries(world.drops).map(([why, n]) => `${why}: ${whole(n)}`)].join("\n")],
   ]);
 }
 
+// searchable drops the differences that a reader can't see or wouldn't mean: case, and stray spaces.
+const searchable = (text) => text.trim().replace(/\s+/g, " ").toLowerCase();
+
 export function showClients(world, selected) {
-  const wanted = byId("filter").value.toLowerCase(), order = byId("order").value;
-  const clients = world.clients.filter((c) => c.name.toLowerCase().includes(wanted));
+  const wanted = searchable(byId("filter").value), order = byId("order").value;
+  const clients = world.clients.filter((c) => searchable(c.name).includes(wanted));
   if (order !== "id") clients.sort((a, b) => b[order] - a[order]);
   const shown = clients.slice(0, maxRows), all = world.clients.length;
   setText(byId("client-count"), shown.length < all ? `${shown.length} of ${whole(all)}` : whole(all));
+  // The last column gives way to what is owed while the list is ordered by that.
+  const last = (c) => (order === "owes" ? whole(c.owes) : (c.speed / 1000).toFixed(1));
+  setText(byId("last-column"), order === "owes" ? "owed" : "kB/s");
   const create = () => make("button.client", make("bdi"), make("span"), make("span"), make("span"));
   fill(byId("clients"), shown, create, (row, c) => {
     row.dataset.client = c.id;
     row.ariaPressed = c.id === selected;
     row.title = c.name;
-    [c.name, c.rtt.toFixed(0), `${c.loss.toFixed(0)}%`, (c.speed / 1000).toFixed(1)].forEach((text, i) => setText(row.children[i], text));
+    [c.name, c.rtt.toFixed(0), `${c.loss.toFixed(0)}%`, last(c)].forEach((text, i) => setText(row.children[i], text));
   });
 }
 
@@ -56,7 +61,7 @@ export function showSpaces(world, spaces, current) {
   fill(select, [...spaces].sort((a, b) => a[0] - b[0]), () => make("option"), (option, [index, count]) => {
     const mark = world.marks.get(index);
     option.value = index;
-    setText(option, `${mark ? `Map ${idOf(mark)}` : "Default space"} (${whole(count)})`);
+    setText(option, `${mark ? `Map ${mark.id}` : "Default space"} (${whole(count)})`);
   });
   if (document.activeElement !== select) select.value = current;
 }
@@ -73,6 +78,8 @@ export function showClient(c, selected, world) {
   if (!c) return;
   setText(byId("client-name"), c.name);
   setText(byId("client-note"), [`#${c.id}`, c.addr, c.sealed ? "sealed" : "classic", ...(c.playing ? [] : ["not playing"])].join(" · "));
+  setText(byId("client-entity"), c.entity ? `${world.markOf(c.entity)?.kind.name ?? ""} ${c.entity}`.trim() : "none");
+  setLink(byId("client-entity"), c.entity, world);
   fillFigures(byId("client-figures"), [
     ["sees", whole(c.sees), "Entities in its view"],
     ["owed", whole(c.owes), "Entities whose entry, change or leaving waits to be sent"],
@@ -84,15 +91,15 @@ export function showClient(c, selected, world) {
     ["repaired", whole(c.lostPackets), `Lost, of ${whole(c.packets)} state packets. ${c.resyncs} resyncs; ${whole(c.backlog)} reliable bytes wait.`],
   ]);
   const owed = (c.owed ?? []).map((i) => world.marks.get(i)).filter(Boolean);
-  const items = owed.slice(0, maxOwedLinks).map((mark) => [`${mark.kind.name} ${idOf(mark)}`, idOf(mark)]);
+  const items = owed.slice(0, maxOwedLinks).map((mark) => [`${mark.kind.name} ${mark.id}`, mark.id]);
   fill(byId("owed"), [[owed.length > 0 ? "Owed:" : "Nothing in its view waits to be sent."], ...items], () => make("a"), (a, [text, id]) => {
     setText(a, text);
-    setLink(a, id);
+    setLink(a, id, world);
   });
 }
 
-function setLink(a, entity) {
-  if (entity) a.href = `#entity=${entity}`;
+function setLink(a, entity, world) {
+  if (entity) a.href = `#entity=${entity}&run=${world.run}`;
   else a.removeAttribute("href");
   a.dataset.entity = entity || "";
 }
@@ -118,8 +125,8 @@ export function showEntity(e, selected, client, world) {
     row.className = value.depth === 0 ? "value top" : "value";
     row.style.setProperty("--depth", value.depth);
     setText(name, value.name);
-    setText(text, value.link ? `${value.text} ${world.marks.get(parseInt(value.text))?.kind.name ?? ""}` : value.text);
-    setLink(text, value.link && value.text);
+    setText(text, value.link ? `${value.text} ${world.markOf(value.text)?.kind.name ?? ""}` : value.text);
+    setLink(text, value.link && value.text, world);
     setText(note, value.net ?? "");
   });
 }

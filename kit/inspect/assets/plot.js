@@ -13,6 +13,7 @@ export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 export class Plot {
   colors = new Map();
   rows = [];
+  gaps = []; // the columns that follow a time in which nothing was measured
   pointer = null;
 
   constructor(figure, field, format) {
@@ -29,6 +30,7 @@ export class Plot {
 
   update(samples) {
     this.rows = samples.map((sample) => new Map(Object.entries(sample[this.field])));
+    this.gaps = [...samples.keys()].filter((i) => i > 0 && samples[i].spell !== samples[i - 1].spell);
     this.draw();
   }
 
@@ -78,6 +80,7 @@ export class Plot {
       pen.fill();
       below = above;
     }
+    for (const i of this.gaps) pen.clearRect(left(i - 1), 0, step, height);
 
     if (this.pointer === null || count === 0) return this.fillLegend(series, Math.max(count - recent, 0), count);
     const i = Math.min(Math.max(count - 1 - Math.round((width - this.pointer) / step), 0), count - 1);
@@ -89,7 +92,8 @@ export class Plot {
   fillLegend(series, from, to) {
     const mean = ({ values }) => sum(values.slice(from, to)) / (to - from);
     setText(this.figure.querySelector("h2 span"), series.length > 0 ? this.format(sum(series.map(mean))) : "none");
-    fill(this.figure.querySelector(".legend"), series, () => make("div", make("i"), make("bdi"), make("span")), (row, s) => {
+    const largestFirst = [...series].sort((a, b) => mean(b) - mean(a));
+    fill(this.figure.querySelector(".legend"), largestFirst, () => make("div", make("i"), make("bdi"), make("span")), (row, s) => {
       row.title = s.name;
       row.children[0].style.background = s.color;
       setText(row.children[1], s.name);

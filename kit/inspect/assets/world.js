@@ -6,28 +6,58 @@ export const Role = { gone: 0, placeless: 1, standing: 2, carried: 3, map: 4, gr
 
 const markLen = 9;
 const maxSamples = 120;
+const minSpeedTime = 0.5; // seconds; over less, a speed is mostly noise
+// A map is shown after this many frames even if it is not whole, since a large and restless one never is.
+const maxLoadingFrames = 64;
 
 export class World {
   constructor() {
     this.hidden = new Set(); // the names of kinds
-    this.clients = [];
-    this.players = new Map(); // clients by their entity's index
-    this.drops = {};
-    this.reset("");
+    // received tells the server what it need not send again.
+    this.received = { spell: "", version: 0, kinds: 0, after: 0 };
+    this.loadingFrames = 0; // how many in a row have said that more is to come
+    this.startRun("");
   }
 
-  reset(spell) {
-    Object.assign(this, { spell, version: 0, marks: new Map(), kinds: [], samples: [], stale: true });
+  // startRun forgets everything that was learnt from another run of the server.
+  startRun(run) {
+    Object.assign(this, { run, clients: [], drops: {}, samples: [], baseline: null, sending: null, waiting: [] });
+    this.speeds = new Map(); // bytes a second, by client's id
+    this.players = new Map(); // clients by their entity's id
+    this.clearMap("");
   }
 
-  // holdings tells the server what it need not send again.
-  holdings() {
-    return { spell: this.spell, version: this.version, kinds: this.kinds.length, after: this.samples.at(-1)?.number ?? 0 };
+  clearMap(spell) {
+    Object.assign(this, { spell, marks: new Map(), kinds: [], stale: true });
   }
 
+  // loading says that the next frame is needed to complete the picture.
+  get loading() {
+    return this.loadingFrames > 0 && this.loadingFrames < maxLoadingFrames;
+  }
+
+  // take returns whether the frame is to be shown. The server sends the map afresh after a
+  // pause, over several frames. Those wait until all have come, and the old map stands until then.
   take(frame) {
-    if (frame.spell !== this.spell) this.reset(frame.spell);
-    this.version = frame.version;
+    if (frame.run !== this.run) this.startRun(frame.run);
+    if (frame.spell !== this.received.spell) {
+      this.received = { spell: frame.spell, version: 0, kinds: 0, after: 0 };
+      this.loadingFrames = 0;
+      this.waiting = [];
+    }
+    this.received.version = frame.version;
+    this.received.kinds += frame.kinds?.length ?? 0;
+    this.received.after = frame.samples?.at(-1)?.number ?? this.received.after;
+    this.loadingFrames = frame.loading ? this.loadingFrames + 1 : 0;
+
+    this.waiting.push(frame);
+    if (this.loading && this.spell && frame.spell !== this.spell) return false;
+    for (const next of this.waiting.splice(0)) this.apply(next);
+    return true;
+  }
+
+  apply(frame) {
+    if (frame.spell !== this.spell) this.clearMap(frame.spell);
     this.chunkSize = frame.chunkSize;
     for (const kind of frame.kinds ?? []) {
       const color = kind.color || palette[this.kinds.length % palette.length];
@@ -35,7 +65,14 @@ export class World {
     }
     if (frame.roster) this.takeRoster(frame.roster);
     for (let i = 0; i < frame.marks.length; i += markLen) this.takeMark(frame.marks.slice(i, i + markLen));
-    this.samples = this.samples.concat(frame.samples ?? []).slice(-maxSamples);
+    const samples = (frame.samples ?? []).map((sample) => ({ ...sample, spell: frame.spell }));
+    this.samples = this.samples.concat(samples).slice(-maxSamples);
+  }
+
+  // markOf returns nothing for an entity that has gone, even if another has its index.
+  markOf(id) {
+    const mark = this.marks.get(parseInt(id));
+    return mark?.id === id ? mark : undefined;
   }
 
   takeMark([index, generation, role, kindNumber, space, parent, x, y, angle]) {
@@ -48,25 +85,41 @@ export class World {
       return;
     }
     // drawnX and drawnY trail a player's position, so that it glides between frames.
-    if (mark?.generation !== generation) mark = { index, generation, drawnX: x, drawnY: y };
+    if (mark?.generation !== generation) mark = { id: `${index}v${generation}`, index, generation, drawnX: x, drawnY: y };
     Object.assign(mark, { role, kind: this.kinds[kindNumber], space, parent, x, y, angle });
     mark.kind.marks.add(mark);
     this.marks.set(index, mark);
     this.stale ||= wasGround || this.isGround(mark);
   }
 
-  takeRoster({ clients, drops }) {
-    const before = new Map(this.clients.map((c) => [c.id, c.sent]));
-    const now = performance.now(), seconds = (now - this.rosterAt) / 1000;
-    for (const c of clients) c.speed = before.has(c.id) ? Math.max(c.sent - before.get(c.id), 0) / seconds : 0;
+  takeRoster(roster) {
+    const { clients, drops } = roster;
+    this.measureSpeeds(roster);
+    for (const c of clients) c.speed = this.speeds.get(c.id) ?? 0;
     const players = new Map(clients.filter((c) => c.entity).map((c) => [c.entity, c]));
-    this.stale ||= players.size !== this.players.size || [...players.keys()].some((i) => !this.players.has(i));
-    Object.assign(this, { clients, players, drops, rosterAt: now });
+    this.stale ||= players.size !== this.players.size || [...players.keys()].some((id) => !this.players.has(id));
+    Object.assign(this, { clients, players, drops });
+  }
+
+  // measureSpeeds works out what has been sent since the baseline, which is an earlier roster.
+  measureSpeeds(roster) {
+    this.baseline ??= roster;
+    const seconds = roster.seconds - this.baseline.seconds;
+    if (seconds < minSpeedTime) return;
+    // A client that the baseline lacks has had all of its bytes since then.
+    const before = new Map(this.baseline.clients.map((c) => [c.id, c.sent]));
+    this.speeds = new Map(roster.clients.map((c) => [c.id, (c.sent - (before.get(c.id) ?? 0)) / seconds]));
+    this.sending = Math.max(roster.sent - this.baseline.sent, 0) / seconds;
+    this.baseline = roster;
   }
 
   // The ground is what is drawn only when it changes. What is carried hides behind its carrier.
   isGround(mark) {
-    return mark.role === Role.standing && !this.players.has(mark.index);
+    return mark.role === Role.standing && !this.players.has(mark.id);
+  }
+
+  isHidden(mark) {
+    return this.hidden.has(mark.kind.name);
   }
 
   // layers returns the kinds in the order in which they are drawn.
@@ -102,5 +155,4 @@ export class World {
   }
 }
 
-export const idOf = (mark) => `${mark.index}v${mark.generation}`;
 export const isPlaced = (mark) => mark?.role >= Role.standing;
