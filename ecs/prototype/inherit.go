@@ -20,6 +20,8 @@ type definition struct {
 	// lineage is its ancestors and then itself, each once and after all that it
 	// overrides. It is nil until traced.
 	lineage []*definition
+	// listedFor is the last definition whose lineage it was put in.
+	listedFor *definition
 }
 
 func (d *definition) fault(err error) error { return within("prototype "+quote(d.id), err) }
@@ -116,9 +118,6 @@ func (all *family) trace(d *definition, heirs []*definition) error {
 		return tooManyAncestors(heirs[0])
 	}
 
-	// The last parent goes in first, so that the earlier ones override it.
-	var lineage []*definition
-	listed := map[*definition]bool{}
 	for _, name := range slices.Backward(d.parents) {
 		parent := all.byID[nameIn(name)]
 		if parent == nil {
@@ -126,15 +125,28 @@ func (all *family) trace(d *definition, heirs []*definition) error {
 			known = slices.DeleteFunc(known, func(id string) bool { return id == d.id })
 			return d.fault(d.errorf(name.line(), "%w", unknown("parent", name.value, known)))
 		}
-		if listed[parent] {
+		if parent.lineage != nil {
 			continue
 		}
 		if err := all.trace(parent, append(heirs, d)); err != nil {
 			return err
 		}
+	}
+	return all.mergeLineages(d)
+}
+
+// mergeLineages makes the lineage of d from those of its parents.
+func (all *family) mergeLineages(d *definition) error {
+	lineage := make([]*definition, 0, MaxAncestors+1)
+	// The last parent goes in first, so that the earlier ones override it.
+	for _, name := range slices.Backward(d.parents) {
+		parent := all.byID[nameIn(name)]
+		if parent.listedFor == d {
+			continue
+		}
 		for _, ancestor := range parent.lineage {
-			if !listed[ancestor] {
-				listed[ancestor] = true
+			if ancestor.listedFor != d {
+				ancestor.listedFor = d
 				lineage = append(lineage, ancestor)
 			}
 		}
@@ -142,7 +154,7 @@ func (all *family) trace(d *definition, heirs []*definition) error {
 			return tooManyAncestors(d)
 		}
 	}
-	d.lineage = append(lineage, d)
+	d.lineage = slices.Clone(append(lineage, d))
 	if all.memory.Spend(scene.ValueBytes(reflect.TypeFor[*definition](), cap(d.lineage))) != nil {
 		return d.fault(d.tooLarge(d.line))
 	}
