@@ -1,6 +1,7 @@
 package nats_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"slices"
@@ -36,8 +37,10 @@ func portOf(lone *server.Server) int { return lone.Addr().(*net.TCPAddr).Port }
 
 // awaitBucket repeats a record, as a host's heartbeat does, until the node hears it back. It hears its own only from the bucket.
 func awaitBucket(t *testing.T, node *natscluster.Cluster, record string) {
+	// Each record has a key of its own, or a write that the NATS client repeats late could replace a newer one.
+	game := netchan.PublicKey(sha256.Sum256([]byte(record)))
 	require.Eventually(t, func() bool {
-		node.Put(netchan.PublicKey{1}, []byte(record))
+		node.Put(game, []byte(record))
 		return slices.ContainsFunc(node.Receive(), func(data []byte) bool { return string(data) == record })
 	}, patience, 10*step)
 }
