@@ -34,8 +34,8 @@ const (
 	maxAdmitting = 1024
 )
 
-// door holds the clients between their request and their first packet.
-type door struct {
+// admission holds the clients between their request and their first packet.
+type admission struct {
 	ctx      context.Context
 	close    context.CancelFunc
 	running  int
@@ -51,9 +51,9 @@ type verdict struct {
 	err       error
 }
 
-func (d *door) open() {
-	d.ctx, d.close = context.WithCancel(context.Background())
-	d.accepted = map[*netchan.Peer]*Applicant{}
+func (a *admission) open() {
+	a.ctx, a.close = context.WithCancel(context.Background())
+	a.accepted = map[*netchan.Peer]*Applicant{}
 }
 
 func (s *Server) consider(request *netchan.Request) {
@@ -61,10 +61,10 @@ func (s *Server) consider(request *netchan.Request) {
 	switch {
 	case err != nil || s.cfg.Admit == nil:
 		s.answer(verdict{request, applicant, err})
-	case s.door.running == maxAdmitting:
+	case s.admission.running == maxAdmitting:
 		request.Reject("the server is busy; try again")
 	default:
-		s.door.running++
+		s.admission.running++
 		go s.admit(request, applicant)
 	}
 }
@@ -87,30 +87,30 @@ func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
 	return a, nil
 }
 
-// admit runs on a goroutine of its own.
+// admit asks the game about an applicant. It runs on a goroutine of its own.
 func (s *Server) admit(request *netchan.Request, applicant *Applicant) {
-	d := &s.door
-	ctx, cancel := context.WithTimeout(d.ctx, cmp.Or(s.cfg.Net.AdmitTimeout, defaultAdmitTimeout))
+	a := &s.admission
+	ctx, cancel := context.WithTimeout(a.ctx, cmp.Or(s.cfg.Net.AdmitTimeout, defaultAdmitTimeout))
 	v := verdict{request, applicant, errors.New("the server could not check your request")}
 	defer func() {
 		cancel()
 		if value := recover(); value != nil {
 			s.log.Error("panic in game code", "in", "Admit", "value", value)
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.verdicts = append(d.verdicts, v)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.verdicts = append(a.verdicts, v)
 	}()
 	v.err = s.cfg.Admit(ctx, applicant)
 }
 
 func (s *Server) answerApplicants() {
-	s.door.mu.Lock()
-	verdicts := s.door.verdicts
-	s.door.verdicts = nil
-	s.door.mu.Unlock()
+	s.admission.mu.Lock()
+	verdicts := s.admission.verdicts
+	s.admission.verdicts = nil
+	s.admission.mu.Unlock()
 	for _, v := range verdicts {
-		s.door.running--
+		s.admission.running--
 		s.answer(v)
 	}
 }
@@ -122,7 +122,7 @@ func (s *Server) answer(v verdict) {
 	}
 	// If it fails, the client has been told or has gone.
 	if peer, err := v.request.Accept(encodeWelcome(s.cfg.TickRate)); err == nil {
-		s.door.accepted[peer] = v.applicant
+		s.admission.accepted[peer] = v.applicant
 		if v.applicant.ConsoleOnly {
 			peer.MarkJoined()
 		}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/bridge"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
@@ -48,13 +48,12 @@ type ClientConfig struct {
 type Client struct {
 	core
 	replica *replication.Replica
-	inside  bridge.Replica
 	net     *netchan.Client
 	handler func(netchan.Event)
 	schema  *replication.Schema
 	light   bool
 	// predictor runs the systems.
-	predictor *prediction.Client
+	predictor driver.Predictor
 
 	tickRate  int
 	attached  ecs.Entity // by the server's name
@@ -101,8 +100,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		Now:     func() time.Time { return c.now },
 		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
 	})
-	c.inside = bridge.Of(c.world).Replica
-	c.predictor = prediction.NewClient(c.world, prediction.Host{Run: c.step, Entity: c.Entity, Log: c.log})
+	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Log: c.log})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
 }
@@ -236,7 +234,8 @@ func (c *Client) step(side ecs.Side) {
 }
 
 func (c *Client) sendLossy(op netchan.Opcode, message []byte) {
-	if c.message = message; len(message) > 0 {
+	c.message = message
+	if len(message) > 0 {
 		_ = c.net.SendUnreliable(op, message) // one that fails is as one that is lost
 	}
 }
@@ -244,7 +243,8 @@ func (c *Client) sendLossy(op netchan.Opcode, message []byte) {
 // Close says goodbye and closes the socket. The world stays as it is. Called from
 // game code, it takes effect at the end of the tick.
 func (c *Client) Close() error {
-	if c.closing = true; c.ticking || c.isClosed() {
+	c.closing = true
+	if c.ticking || c.isClosed() {
 		return nil
 	}
 	close(c.closed)

@@ -9,7 +9,8 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -48,17 +49,18 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 	ok := true
 	switch op {
 	case opState:
-		if held := c.replica.Tick(); c.inside.TickOf(data) > held {
-			c.raiseEvents(held) // before a later state can overtake them
+		if newest := c.replica.Tick(); seam.Of(c.replica).TickOf(data) > newest {
+			c.raiseEvents(newest) // before a later state can overtake them
 		}
 		c.protect("applying state", func() { err = c.apply(data) })
 	case opReceipt:
-		ok = c.predictor.Receipt(data, c.now)
+		ok = c.predictor.OnReceipt(data, c.now)
 	case opEvent, opLossyEvent:
-		ok = c.hold(data, op == opEvent)
+		ok = c.queueEvent(data, op == opEvent)
 	case opAttach:
-		if c.attached, ok = parseAttach(data); ok {
-			c.recordItem(tape.Attach, data)
+		c.attached, ok = parseAttach(data)
+		if ok {
+			c.recordItem(replayfile.Attach, data)
 		}
 	default:
 		ok = false
@@ -76,12 +78,12 @@ func (c *Client) apply(packet []byte) error {
 	if c.light {
 		apply = c.replica.Skip
 	}
-	tick, sequence := c.inside.Newest()
+	tick, sequence := seam.Of(c.replica).Newest()
 	if err := apply(packet); err != nil {
 		return err
 	}
-	if newTick, newSequence := c.inside.Newest(); newTick != tick || newSequence != sequence {
-		c.predictor.Applied(c.now)
+	if newTick, newSequence := seam.Of(c.replica).Newest(); newTick != tick || newSequence != sequence {
+		c.predictor.OnState(c.now)
 		c.recordState(packet)
 	}
 	return nil
@@ -110,7 +112,8 @@ type waitingEvent struct {
 	inGame   bool
 }
 
-func (c *Client) hold(data []byte, reliable bool) bool {
+// queueEvent keeps an event until its tick has come. It reports false for one that is malformed.
+func (c *Client) queueEvent(data []byte, reliable bool) bool {
 	head, n := binary.Uvarint(data)
 	tick := head >> 1
 	if n <= 0 || tick > math.MaxUint32 {
@@ -143,7 +146,7 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 		if err != nil {
 			c.report(err)
 		} else if e.inGame {
-			c.recordItem(tape.Event, payload)
+			c.recordItem(replayfile.Event, payload)
 		}
 	}
 	w.list, w.payloads = kept, keptBytes

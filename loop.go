@@ -91,7 +91,8 @@ func (c *core) protect(name string, f func()) { c.note(c.world.Protect(name, f))
 func (c *core) note(panicked error) { c.panicked = cmp.Or(c.panicked, panicked) }
 
 func (c *core) runSystems(side ecs.Side) {
-	if c.note(c.world.RunSystems(side)); c.panicked == nil {
+	c.note(c.world.RunSystems(side))
+	if c.panicked == nil {
 		c.note(c.bus.Flush())
 	}
 }

@@ -16,7 +16,7 @@ const (
 	opEvent      netchan.Opcode = 67 // a reliable event; to the client it follows a uvarint of twice the tick, plus outsideGame
 	opLossyEvent netchan.Opcode = 68 // an unreliable one, likewise
 	opAttach     netchan.Opcode = 69 // to the client: u32 index and u32 generation of its entity
-	opInputs     netchan.Opcode = 70 // to the server: the newest inputs; see internal/prediction
+	opInputs     netchan.Opcode = 70 // to the server: the newest inputs; see replication/internal/prediction
 	opReceipt    netchan.Opcode = 71 // to the client: when its inputs arrive
 
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.

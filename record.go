@@ -10,18 +10,19 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 )
 
 // ErrRecordingBehind ends a recording when 128 MiB of it are waiting to be written.
-var ErrRecordingBehind = tape.ErrBacklog
+var ErrRecordingBehind = replayfile.ErrBacklog
 
 // A Recording writes a replay, for package replay to play. It writes on a goroutine of its own, so a slow
 // disk never holds up a tick. If it fails the game goes on, the error is reported, and the file plays up to there.
 type Recording struct {
-	tape *tape.Writer
+	file *replayfile.Writer
 	core *core
 
 	// A server's recording is a peer that is sent everything.
@@ -36,11 +37,11 @@ func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, erro
 	if c.isClosed() {
 		return nil, ErrClosed
 	}
-	writer, err := tape.NewWriter(w, schema)
+	writer, err := replayfile.NewWriter(w, schema)
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{tape: writer, core: c}
+	r := &Recording{file: writer, core: c}
 	c.recordings = append(c.recordings, r)
 	return r, nil
 }
@@ -51,7 +52,7 @@ func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, erro
 // To spare a tick the wait, pass a context that has ended. Any goroutine may then call Close again, to wait.
 func (r *Recording) Close(ctx context.Context) error {
 	r.detach()
-	if err := r.tape.Close(ctx); err != nil {
+	if err := r.file.Close(ctx); err != nil {
 		return fmt.Errorf("tickwire: recording: %w", err)
 	}
 	return nil
@@ -72,7 +73,7 @@ func (r *Recording) detach() {
 // checkRecordings stops feeding those that have failed.
 func (c *core) checkRecordings() {
 	for _, r := range c.recordings {
-		if err := r.tape.Err(); err != nil {
+		if err := r.file.Err(); err != nil {
 			r.detach()
 			c.report(fmt.Errorf("tickwire: recording: %w", err))
 		}
@@ -99,13 +100,13 @@ func (s *Server) Record(w io.Writer) (*Recording, error) {
 	return r, nil
 }
 
-// prepareRecordings comes between a server's systems and its replication.
+// prepareRecordings starts new recordings, and opens new containers to them. It runs after the systems and before replication.
 func (s *Server) prepareRecordings() {
 	s.checkRecordings()
 	for _, r := range s.recordings {
 		if !r.started {
 			r.started = true
-			r.tape.Start(tape.Header{TickRate: s.cfg.TickRate, Started: s.now, Game: s.cfg.Game, Map: s.cfg.Map})
+			r.file.Start(replayfile.Header{TickRate: s.cfg.TickRate, Started: s.now, Game: s.cfg.Game, Map: s.cfg.Map})
 		}
 		for e, v := range ecs.StoreOf[pvs.Visibility](s.world).Changed() {
 			r.peer.View().Open(e, v.Container || v.Private)
@@ -113,19 +114,19 @@ func (s *Server) prepareRecordings() {
 	}
 }
 
-// addTick runs on a worker. The events come last, so that they find the entities that they speak of.
+// addTick records a tick's packets and events. It runs on a worker. The events come last, so that they find the entities that they speak of.
 func (r *Recording) addTick(_ int, packets [][]byte) {
 	tick := r.core.world.Tick()
 	for _, packet := range packets {
-		r.tape.Add(tape.Item{Kind: tape.State, Tick: tick, Data: packet})
+		r.file.Add(replayfile.Item{Kind: replayfile.State, Tick: tick, Data: packet})
 	}
 	for _, payload := range r.events {
-		r.tape.Add(tape.Item{Kind: tape.Event, Tick: tick, Data: payload})
+		r.file.Add(replayfile.Item{Kind: replayfile.Event, Tick: tick, Data: payload})
 	}
 	r.events = slices.Delete(r.events, 0, len(r.events))
 }
 
-// recordEvent passes over an event that is only for sessions outside the game, such as the answer to a login.
+// recordEvent keeps an event for the recordings. It passes over one that is only for sessions outside the game, such as the answer to a login.
 func (s *Server) recordEvent(to []events.SessionID, payload []byte) {
 	playing := func(id events.SessionID) bool { return s.byID[id] != nil && s.byID[id].playing }
 	if len(s.recordings) == 0 || len(to) > 0 && !slices.ContainsFunc(to, playing) {
@@ -146,25 +147,25 @@ func (c *Client) Record(w io.Writer) (*Recording, error) {
 	return c.record(w, c.schema)
 }
 
-// recordState follows each packet that the replica has taken.
+// recordState records a packet that the replica has taken. A recording starts with a checkpoint in place of its first.
 func (c *Client) recordState(packet []byte) {
 	c.checkRecordings()
 	for _, r := range c.recordings {
 		if r.started {
-			r.tape.Add(tape.Item{Kind: tape.State, Tick: c.replica.Tick(), Data: packet})
-		} else if snapshot, ok := c.inside.AppendCheckpoint(nil); ok {
+			r.file.Add(replayfile.Item{Kind: replayfile.State, Tick: c.replica.Tick(), Data: packet})
+		} else if snapshot, ok := seam.Of(c.replica).AppendCheckpoint(nil); ok {
 			r.started = true
-			r.tape.Start(tape.Header{ClientView: true, TickRate: c.tickRate, Started: c.now})
-			r.tape.Add(tape.Item{Kind: tape.Snapshot, Tick: c.replica.Tick(), Data: snapshot})
-			r.tape.Add(tape.Item{Kind: tape.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
+			r.file.Start(replayfile.Header{ClientView: true, TickRate: c.tickRate, Started: c.now})
+			r.file.Add(replayfile.Item{Kind: replayfile.Snapshot, Tick: c.replica.Tick(), Data: snapshot})
+			r.file.Add(replayfile.Item{Kind: replayfile.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
 		}
 	}
 }
 
-func (c *Client) recordItem(kind tape.ItemKind, data []byte) {
+func (c *Client) recordItem(kind replayfile.ItemKind, data []byte) {
 	for _, r := range c.recordings {
 		if r.started {
-			r.tape.Add(tape.Item{Kind: kind, Tick: c.replica.Tick(), Data: data})
+			r.file.Add(replayfile.Item{Kind: kind, Tick: c.replica.Tick(), Data: data})
 		}
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/console"
@@ -26,18 +27,18 @@ type Server struct {
 	cfg     ServerConfig
 	schema  *replication.Schema
 	source  *replication.Source
-	inputs  *prediction.Server
+	inputs  driver.InputServer
 	link    *link.Link
 	net     *netchan.Server
 	batches []*netchan.Batch // one for each worker
 	handler func(netchan.Event)
 
-	door     door
-	console  console.Console
-	sessions []*Session // in order of joining
-	byID     map[events.SessionID]*Session
-	onJoin   []func(*Session)
-	onLeave  []func(*Session, error)
+	admission admission
+	console   console.Console
+	sessions  []*Session // in order of joining
+	byID      map[events.SessionID]*Session
+	onJoin    []func(*Session)
+	onLeave   []func(*Session, error)
 
 	closeReason *string // of a Close that waits for the end of the tick
 	stats       ServerStats
@@ -81,11 +82,11 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	for range s.source.Workers() {
 		s.batches = append(s.batches, s.net.NewBatch())
 	}
-	s.door.open()
-	s.inputs = prediction.NewServer(s.world, cfg.TickRate)
+	s.admission.open()
+	s.inputs = seam.Of(s.source).NewInputServer(cfg.TickRate)
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
-		AppendPlaying: roster{s}.AppendPlaying, AppendSeeing: roster{s}.AppendSeeing,
+		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
 		Deliver: s.deliver, Now: func() time.Time { return s.now },
 	})
 	*ecs.Singleton[*Server](s.world) = s
@@ -191,21 +192,23 @@ func (s *Server) tick() error {
 	}
 	s.answerApplicants()
 	s.runCalls()
-	s.inputs.Begin()
+	s.inputs.BeginTick()
 	s.protect("console", s.console.RunQueued)
 	received := time.Now()
 
-	if s.runSystems(ecs.ServerSide); s.panicked != nil {
+	s.runSystems(ecs.ServerSide)
+	if s.panicked != nil {
 		return nil // clients are not shown a tick that was left half done
 	}
 	s.protect("queued deletions", s.world.Flush)
-	s.inputs.End()
+	s.inputs.EndTick()
 	s.prepareRecordings()
 	simulated := time.Now()
 
 	var problems error
 	tick := s.world.Tick()
-	if s.protect("replication", func() { problems = s.source.EndTick() }); s.world.Tick() == tick {
+	s.protect("replication", func() { problems = s.source.EndTick() })
+	if s.world.Tick() == tick {
 		return errReplicationPanicked
 	}
 	var err error
@@ -234,7 +237,7 @@ func (s *Server) Close(reason string) error {
 		return nil
 	}
 	close(s.closed)
-	s.door.close()
+	s.admission.close()
 	s.panicked = nil
 	err := s.net.Close(reason)
 	_ = s.net.Pump(s.now, s.handler) // it reports the disconnections, and then that the socket is closed

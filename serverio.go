@@ -21,12 +21,14 @@ func (s *Server) handle(event netchan.Event) {
 	case netchan.EventRequest:
 		s.consider(event.Request)
 	case netchan.EventConnected:
-		applicant := s.door.accepted[event.Peer]
-		if delete(s.door.accepted, event.Peer); !applicant.ConsoleOnly {
+		applicant := s.admission.accepted[event.Peer]
+		delete(s.admission.accepted, event.Peer)
+		if !applicant.ConsoleOnly {
 			s.join(event.Peer, applicant)
 		}
 	case netchan.EventDisconnected:
-		if delete(s.door.accepted, event.Peer); session != nil {
+		delete(s.admission.accepted, event.Peer)
+		if session != nil {
 			s.leave(session, event.Err)
 		}
 	case netchan.EventCommand, netchan.EventRcon:
@@ -42,7 +44,7 @@ func (s *Server) handle(event netchan.Event) {
 	}
 }
 
-// receive ends a session that sends what no client of this build would.
+// receive takes one of Tickwire's messages. It ends a session that sends what no client of this build would.
 func (s *Session) receive(op netchan.Opcode, data []byte) {
 	var err error
 	switch op {
@@ -72,10 +74,10 @@ func (s *Session) receiveEvent(payload []byte) (err error) {
 	return err
 }
 
-// sendReceipt ignores a failure, which is as a loss.
+// sendReceipt sends a receipt for inputs. A failure is as a loss.
 func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opReceipt, receipt) }
 
-// sendState runs on a worker, which has this session to itself.
+// sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
 	if len(packets) > 0 {
 		if choked := s.peer.Stats().Choked; choked != s.choked {
@@ -112,7 +114,8 @@ func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) e
 	var errs []error
 	for _, id := range to {
 		if session := s.byID[id]; session != nil {
-			if s.payload[0] &^= outsideGame; !session.playing {
+			s.payload[0] &^= outsideGame
+			if !session.playing {
 				s.payload[0] |= outsideGame
 			}
 			if err := sendEvent(&session.conn.Conn, s.payload, reliable); err != nil && !errors.Is(err, netchan.ErrNotConnected) {
@@ -123,10 +126,10 @@ func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) e
 	return errors.Join(errs...)
 }
 
-// roster keeps these methods off the Server's API.
-type roster struct{ server *Server }
+// sessionList tells package events which sessions there are. It keeps these methods off the Server's API.
+type sessionList struct{ server *Server }
 
-func (r roster) AppendPlaying(dst []events.SessionID) []events.SessionID {
+func (r sessionList) AppendPlaying(dst []events.SessionID) []events.SessionID {
 	for _, s := range r.server.sessions {
 		if s.playing {
 			dst = append(dst, s.id)
@@ -135,7 +138,7 @@ func (r roster) AppendPlaying(dst []events.SessionID) []events.SessionID {
 	return dst
 }
 
-func (r roster) AppendSeeing(dst []events.SessionID, e ecs.Entity) []events.SessionID {
+func (r sessionList) AppendSeeing(dst []events.SessionID, e ecs.Entity) []events.SessionID {
 	for _, s := range r.server.sessions {
 		if s.playing && (s.View().Sees(e) || !e.IsZero() && e == s.Entity()) {
 			dst = append(dst, s.id)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
@@ -20,7 +20,7 @@ type Session struct {
 	id      events.SessionID
 	conn    *netchan.Peer
 	peer    *replication.Peer
-	player  *prediction.Player // nil if the game has no inputs
+	player  driver.Player
 	entity  ecs.Entity
 	playing bool
 	left    bool
@@ -104,7 +104,7 @@ func (s *Session) Addr() netip.AddrPort { return s.conn.Addr() }
 // Conn returns the layer below events: raw messages, files, the console, rates and round trip.
 func (s *Session) Conn() *netchan.Peer { return s.conn }
 
-// Peer returns the client's replication: its figures, and what it is owed.
+// Peer returns the client's replication: its figures, and what waits to be sent.
 func (s *Session) Peer() *replication.Peer { return s.peer }
 
 // View returns what the client may see: its viewers, layers, overrides and what it owns.
@@ -135,7 +135,8 @@ func (s *Session) Attach(e ecs.Entity) {
 		view.RemoveViewer(s.entity)
 		view.Own(s.entity, false)
 	}
-	if s.entity = e; !e.IsZero() {
+	s.entity = e
+	if !e.IsZero() {
 		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
 		view.Own(e, true)
 	}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // Limits and defaults.
 const (
 	// MaxCoordinate bounds each axis of a position. An entity beyond it stays where it was last filed.
-	MaxCoordinate = feed.MaxCoordinate
+	MaxCoordinate = interest.MaxCoordinate
 	// MinChunkSize keeps the chunk numbers of every legal position within 32 bits.
 	MinChunkSize = 0.5
 	// MaxRangeChunks bounds a viewer's range, in chunks. To see further, use [View.SeeAll].

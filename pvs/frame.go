@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // cell names a chunk within a frame.
@@ -34,7 +34,7 @@ func (r rect) intersect(o rect) rect {
 	return r
 }
 
-// hull is the smallest rect that holds both. Only o may be empty.
+// hull returns the smallest rect that holds both. Only o may be empty.
 func (r rect) hull(o rect) rect {
 	if o.empty() {
 		return r
@@ -49,13 +49,13 @@ func (ix *Index) cellAt(p ecs.Vec2) cell {
 	return cell{chunkNumber(p.X / ix.cfg.ChunkSize), chunkNumber(p.Y / ix.cfg.ChunkSize)}
 }
 
-// chunkNumber saturates short of the ends of int32, so that loops over a rect end.
+// chunkNumber rounds a coordinate, in chunks, down. It saturates short of the ends of int32, so that loops over a rect end.
 func chunkNumber(v float64) int32 {
-	const limit = math.MaxInt32 - 2*feed.StripLen
+	const limit = math.MaxInt32 - 2*interest.StripLen
 	return int32(math.Floor(min(max(v, -limit), limit)))
 }
 
-// square is the chunks that touch the square of this half-width around p.
+// square returns the chunks that touch the square of this half-width around p.
 func (ix *Index) square(p ecs.Vec2, half float64) rect {
 	return rect{ix.cellAt(ecs.Vec2{X: p.X - half, Y: p.Y - half}), ix.cellAt(ecs.Vec2{X: p.X + half, Y: p.Y + half})}
 }
@@ -80,7 +80,7 @@ type frame struct {
 }
 
 func (f *frame) setPose(t ecs.Transform) {
-	if !feed.ValidPosition(t.Pos) || math.IsNaN(t.Angle) || math.IsInf(t.Angle, 0) {
+	if !interest.ValidPosition(t.Pos) || math.IsNaN(t.Angle) || math.IsInf(t.Angle, 0) {
 		return
 	}
 	sin, cos := math.Sincos(t.Angle)
@@ -95,7 +95,8 @@ func (f *frame) moveTo(space *frame) {
 	if f.space != nil {
 		f.space.grids = slices.DeleteFunc(f.space.grids, func(g *frame) bool { return g == f })
 	}
-	if f.space = space; space != nil {
+	f.space = space
+	if space != nil {
 		space.grids = append(space.grids, f)
 	}
 }
@@ -112,15 +113,15 @@ func (ix *Index) newFrame(e ecs.Entity) *frame {
 type strip struct {
 	frame *frame // nil when free
 	key   cell
-	refs  int                   // members, and views that cover any of it
-	heads [feed.StripLen]uint32 // the first link of each bucket
+	refs  int                       // members, and views that cover any of it
+	heads [interest.StripLen]uint32 // the first link of each bucket
 }
 
 type stripID int32
 
-func (s stripID) first() feed.Bucket { return feed.Bucket(s) * feed.StripLen }
-func stripOf(b feed.Bucket) stripID  { return stripID(b >> feed.StripShift) }
-func stripKey(c cell) cell           { return cell{c.x >> feed.StripShift, c.y} }
+func (s stripID) first() interest.Bucket { return interest.Bucket(s) * interest.StripLen }
+func stripOf(b interest.Bucket) stripID  { return stripID(b >> interest.StripShift) }
+func stripKey(c cell) cell               { return cell{c.x >> interest.StripShift, c.y} }
 
 func (ix *Index) newStrip(f *frame, key cell) stripID {
 	id := stripID(len(ix.strips))
@@ -143,14 +144,16 @@ func (ix *Index) stripAt(f *frame, key cell) stripID {
 	return id
 }
 
+// release drops a reference to a strip.
 func (ix *Index) release(id stripID) {
 	s := ix.strips[id]
-	if s.refs--; s.refs == 0 {
+	s.refs--
+	if s.refs == 0 {
 		ix.idleStrips = append(ix.idleStrips, id)
 	}
 }
 
-// freeIdleStrips waits for the end of the tick, since the tick's feed still names their buckets.
+// freeIdleStrips frees the strips that nothing refers to. It runs at the end of the tick, since until then replication may name their buckets.
 func (ix *Index) freeIdleStrips() {
 	for _, id := range ix.idleStrips {
 		s := ix.strips[id]
@@ -170,7 +173,7 @@ func (ix *Index) freeIdleStrips() {
 // allocates nothing. A link is an entity's index plus 1, or 0 at the end.
 
 // members yields the entities that are filed in b directly.
-func (ix *Index) members(b feed.Bucket) iter.Seq[uint32] {
+func (ix *Index) members(b interest.Bucket) iter.Seq[uint32] {
 	return func(yield func(uint32) bool) {
 		for at := *ix.head(b); at != 0; at = ix.nodes[at-1].next {
 			if !yield(at - 1) {
@@ -180,10 +183,12 @@ func (ix *Index) members(b feed.Bucket) iter.Seq[uint32] {
 	}
 }
 
-func (ix *Index) head(b feed.Bucket) *uint32 { return &ix.strips[stripOf(b)].heads[b%feed.StripLen] }
+func (ix *Index) head(b interest.Bucket) *uint32 {
+	return &ix.strips[stripOf(b)].heads[b%interest.StripLen]
+}
 
 // file makes entity i a direct member of bucket b.
-func (ix *Index) file(i uint32, b feed.Bucket) {
+func (ix *Index) file(i uint32, b interest.Bucket) {
 	n := &ix.nodes[i]
 	if n.is(filed) && n.home == b {
 		return
@@ -192,7 +197,8 @@ func (ix *Index) file(i uint32, b feed.Bucket) {
 	n.home = b
 	n.flags |= filed
 	head := ix.head(b)
-	if n.next, ix.previous[i] = *head, 0; *head != 0 {
+	n.next, ix.previous[i] = *head, 0
+	if *head != 0 {
 		ix.previous[*head-1] = i + 1
 	}
 	*head = i + 1
@@ -217,5 +223,5 @@ func (ix *Index) unfile(i uint32) {
 	ix.release(stripOf(n.home))
 }
 
-// frameOf is the frame whose chunk holds n, or that n is; nil if n has no place.
+// frameOf returns the frame whose chunk holds n, or that n is; nil if n has no place.
 func (ix *Index) frameOf(n *node) *frame { return ix.strips[stripOf(n.home)].frame }

@@ -27,28 +27,28 @@ func (ix *Index) grantsOf(i uint32) *grants {
 	return ix.grants[i]
 }
 
-// settleGrants follows any change to entity i's grants.
-func (ix *Index) settleGrants(i uint32) {
+// grantsChanged updates entity i's flags after a change to its grants, and tells the views that override it.
+func (ix *Index) grantsChanged(i uint32) {
 	n, g := &ix.nodes[i], ix.grants[i]
 	n.set(global, g.overrides(ix.everyone))
-	ix.pokeOverriders(i)
+	ix.notifyOverriders(i)
 	if len(g.own)+len(g.deep)+len(g.below)+len(g.opened) == 0 {
 		n.flags &^= granted
 		delete(ix.grants, i)
 	}
 }
 
-// pokeOverriders tells the views that may see entity i without covering its bucket.
-func (ix *Index) pokeOverriders(i uint32) {
+// notifyOverriders tells the views that may see entity i without covering its bucket.
+func (ix *Index) notifyOverriders(i uint32) {
 	if !ix.nodes[i].is(granted) {
 		return
 	}
 	g := ix.grants[i]
 	for _, v := range g.deep {
-		v.poke(i)
+		v.addCandidate(i)
 	}
 	for _, v := range g.below {
-		v.poke(i)
+		v.addCandidate(i)
 	}
 }
 
@@ -80,7 +80,7 @@ func (ix *Index) inheritOverrides(n, parent *node) {
 	for _, v := range g.own {
 		ix.markStale(v)
 	}
-	ix.settleGrants(n.entity.Index())
+	ix.grantsChanged(n.entity.Index())
 }
 
 // markStale notes that the ancestors of v's overrides may have changed.
@@ -127,7 +127,7 @@ func (ix *Index) setBelow(e ecs.Entity, v *View, on bool) {
 	ix.touch(e.Index())
 	g := ix.grantsOf(e.Index())
 	g.below = toggled(g.below, v, on)
-	ix.settleGrants(e.Index())
+	ix.grantsChanged(e.Index())
 }
 
 func without[T comparable](list []T, item T) []T {
@@ -135,7 +135,8 @@ func without[T comparable](list []T, item T) []T {
 }
 
 func toggled[T comparable](list []T, item T, on bool) []T {
-	if list = without(list, item); on {
+	list = without(list, item)
+	if on {
 		return append(list, item)
 	}
 	return list
@@ -174,7 +175,8 @@ func (v *View) Open(e ecs.Entity, on bool) {
 		return
 	}
 	g := ix.grantsOf(e.Index())
-	if g.opened = toggled(g.opened, v, on); on {
+	g.opened = toggled(g.opened, v, on)
+	if on {
 		v.opened[e] = true
 	} else {
 		delete(v.opened, e)
@@ -193,7 +195,8 @@ func (v *View) Own(e ecs.Entity, on bool) {
 	if n.owner != 0 {
 		delete(v.index.views[n.owner].owned, e)
 	}
-	if n.owner = 0; on {
+	n.owner = 0
+	if on {
 		n.owner = v.slot
 		v.owned[e] = true
 	}
@@ -208,7 +211,7 @@ func (ix *Index) Owner(e ecs.Entity) *View {
 	return nil
 }
 
-// revokeAll works in the order of indices, so that a run replays from its seed.
+// revokeAll ends all of a view's ownership, access and overrides. It works in the order of indices, so that a run replays from its seed.
 func (v *View) revokeAll() {
 	byIndex := func(a, b ecs.Entity) int { return int(a.Index()) - int(b.Index()) }
 	for _, e := range slices.SortedFunc(maps.Keys(v.owned), byIndex) {

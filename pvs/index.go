@@ -4,11 +4,16 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/internal/seam"
 )
+
+type indexSeam = seam.Seam[interest.Index[*View]]
 
 // An Index follows a world's transforms and hierarchy, and files its entities in chunks.
 type Index struct {
+	indexSeam
+
 	cfg        Config
 	world      *ecs.World
 	transforms *ecs.Store[ecs.Transform]
@@ -21,8 +26,8 @@ type Index struct {
 	nodes    []node   // by entity index
 	previous []uint32 // likewise: the link back in its bucket
 	pending  []uint32
-	moves    []feed.Move
-	touches  []feed.Touch
+	moves    []interest.Move
+	touches  []interest.Touch
 
 	space      *frame // the default one
 	frames     map[uint32]*frame
@@ -35,22 +40,22 @@ type Index struct {
 	grants     map[uint32]*grants
 	staleViews []*View
 	spans      []span // scratch space
-	// ownerPokes holds, by slot, a link to the first entity that its owner is to be poked
-	// about. That is most often the only one, and the view itself is far away in memory.
-	ownerPokes []uint32
+	// ownerCandidates holds, by a view's slot, a link to the first of its own entities that changed
+	// in this tick. That is most often the only one, and the view itself is far away in memory.
+	ownerCandidates []uint32
 
-	fedAt       ecs.Tick // of the feed's last Update; zero if the index only serves queries
+	updatedAt   ecs.Tick // when replication last called Update; zero if the index only serves queries
 	hits        []hit
 	foundStrips []stripID
 }
 
 // node is what the index knows of one entity. It is read for every move, so it is kept to half a cache line.
 type node struct {
-	entity ecs.Entity  // zero while the slot is free
-	cell   cell        // of home
-	home   feed.Bucket // a descendant's is its filed ancestor's
-	next   uint32      // the link to the next that is filed in home
-	layers Layers      // its own and its ancestors'
+	entity ecs.Entity      // zero while the slot is free
+	cell   cell            // of home
+	home   interest.Bucket // a descendant's is its filed ancestor's
+	next   uint32          // the link to the next that is filed in home
+	layers Layers          // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
 }
@@ -66,20 +71,20 @@ const (
 	container
 	private
 	weighted
-	parental // has had children, so that a leaf need not be looked up in the world
-	granted  // has an entry in Index.grants
-	global   // overridden for everyone
-	dying    // it is being deleted, and the loss of its components means nothing
-	pending  // must be refreshed, with its subtree
-	touched  // listed in this tick's touches
+	hasHadChild // has had children, so that a leaf need not be looked up in the world
+	granted     // has an entry in Index.grants
+	global      // overridden for everyone
+	dying       // it is being deleted, and the loss of its components means nothing
+	pending     // must be refreshed, with its subtree
+	touched     // listed in this tick's touches
 )
 
 func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
 
-// bucket is where n's changes are announced.
-func (n *node) bucket() feed.Bucket {
+// bucket returns the bucket in which n's changes are announced.
+func (n *node) bucket() interest.Bucket {
 	if n.is(global) {
-		return feed.Everywhere
+		return interest.Everywhere
 	}
 	return n.home
 }
@@ -125,8 +130,8 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 	}
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
-	*feed.Of[*View](w) = feeder{ix}
-	ix.views, ix.ownerPokes = []*View{ix.everyone}, []uint32{0}
+	ix.indexSeam = seam.New[interest.Index[*View]](interestIndex{ix})
+	ix.views, ix.ownerCandidates = []*View{ix.everyone}, []uint32{0}
 	for e := range w.Entities() {
 		ix.spawned(e)
 	}
@@ -134,8 +139,8 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 		Spawned:    ix.spawned,
 		Deleting:   ix.deleting,
 		Deleted:    ix.deleted,
-		Added:      ix.recomposed,
-		Removing:   ix.recomposed,
+		Added:      ix.componentAddedOrRemoved,
+		Removing:   ix.componentAddedOrRemoved,
 		Reparented: func(e, _, _ ecs.Entity) { ix.markPending(e) },
 		TickEnding: ix.tickEnding,
 	})
@@ -145,7 +150,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 // Config returns the index's settings, with the defaults filled in.
 func (ix *Index) Config() Config { return ix.cfg }
 
-// nodeOf is nil for a handle that is not alive.
+// nodeOf returns an entity's node, or nil if the handle is not alive.
 func (ix *Index) nodeOf(e ecs.Entity) *node {
 	if i := e.Index(); !e.IsZero() && int64(i) < int64(len(ix.nodes)) && ix.nodes[i].entity == e {
 		return &ix.nodes[i]
@@ -155,13 +160,13 @@ func (ix *Index) nodeOf(e ecs.Entity) *node {
 
 func (ix *Index) spawned(e ecs.Entity) {
 	for int(e.Index()) >= len(ix.nodes) {
-		ix.nodes, ix.previous = append(ix.nodes, node{home: feed.Nowhere}), append(ix.previous, 0)
+		ix.nodes, ix.previous = append(ix.nodes, node{home: interest.Nowhere}), append(ix.previous, 0)
 	}
 	ix.nodes[e.Index()].entity = e
 	ix.markPending(e)
 }
 
-// deleting leaves e as it is seen now, for the handlers that tell those who see it of its end.
+// deleting freezes e's visibility, so that handlers of its deletion can still tell those who see it.
 func (ix *Index) deleting(e ecs.Entity) {
 	if n := ix.nodeOf(e); n != nil {
 		n.flags |= dying
@@ -181,10 +186,10 @@ func (ix *Index) deleted(e ecs.Entity) {
 	if n.owner != 0 {
 		delete(ix.views[n.owner].owned, e)
 	}
-	*n = node{home: feed.Nowhere, flags: touched}
+	*n = node{home: interest.Nowhere, flags: touched}
 }
 
-func (ix *Index) recomposed(e ecs.Entity, c ecs.ComponentID) {
+func (ix *Index) componentAddedOrRemoved(e ecs.Entity, c ecs.ComponentID) {
 	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
 		ix.markPending(e)
 	}
@@ -197,23 +202,23 @@ func (ix *Index) markPending(e ecs.Entity) {
 	}
 }
 
-// touch tells the feed that who sees entity i may be about to change.
+// touch lists entity i for replication, as one whose viewers may be about to change.
 func (ix *Index) touch(i uint32) {
 	n := &ix.nodes[i]
 	if !n.is(touched) {
 		n.flags |= touched
-		ix.touches = append(ix.touches, feed.Touch{Index: i, From: n.bucket()})
+		ix.touches = append(ix.touches, interest.Touch{Index: i, From: n.bucket()})
 	}
-	ix.pokeOverriders(i)
+	ix.notifyOverriders(i)
 }
 
 // tickEnding reads the tick's changes before the world forgets them.
 func (ix *Index) tickEnding() {
-	if ix.fedAt == ix.world.Tick() {
-		return // the feed has, and leaves nothing to change between its Done and here
+	if ix.updatedAt == ix.world.Tick() {
+		return // replication has read them, and nothing has changed since
 	}
-	ix.catchUp()
-	if ix.fedAt == 0 {
+	ix.syncTick()
+	if ix.updatedAt == 0 {
 		ix.forgetTouches()
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // DefaultSpace stands in for a map where there is none: it is the space of the roots
@@ -35,7 +35,7 @@ func (ix *Index) InRadius(space ecs.Entity, centre ecs.Vec2, radius float64) ite
 func (ix *Index) Locate(e ecs.Entity) (space ecs.Entity, pos ecs.Vec2, ok bool) {
 	ix.sync()
 	n := ix.nodeOf(e)
-	if n == nil || n.home == feed.Everywhere {
+	if n == nil || n.home == interest.Everywhere {
 		return space, pos, false
 	}
 	f := ix.frameOf(n)
@@ -79,7 +79,8 @@ func (ix *Index) search(space ecs.Entity, a *area) {
 	ix.sync()
 	f := ix.space
 	if !space.IsZero() {
-		if f = ix.frames[space.Index()]; f == nil || f.entity != space || f.space != nil {
+		f = ix.frames[space.Index()]
+		if f == nil || f.entity != space || f.space != nil {
 			return
 		}
 	}
@@ -112,9 +113,9 @@ func (ix *Index) searchFrame(f *frame, pose ecs.Transform, lo, hi ecs.Vec2, a *a
 	}
 	for _, id := range ix.stripsIn(f, rect{stripKey(chunks.min), stripKey(chunks.max)}) {
 		s := ix.strips[id]
-		for k := range int32(feed.StripLen) {
-			if chunks.has(cell{s.key.x<<feed.StripShift + k, s.key.y}) {
-				for i := range ix.members(id.first() + feed.Bucket(k)) {
+		for k := range int32(interest.StripLen) {
+			if chunks.has(cell{s.key.x<<interest.StripShift + k, s.key.y}) {
+				for i := range ix.members(id.first() + interest.Bucket(k)) {
 					ix.searchSubtree(ix.nodes[i].entity, pose, a)
 				}
 			}
@@ -132,7 +133,7 @@ func (ix *Index) shrinkReach(f *frame) {
 	}
 	f.reach, f.measured = 0, ix.world.Tick()
 	for _, id := range f.strips {
-		for k := range feed.Bucket(feed.StripLen) {
+		for k := range interest.Bucket(interest.StripLen) {
 			for i := range ix.members(id.first() + k) {
 				for child := range ix.world.Children(ix.nodes[i].entity) {
 					ix.extendReach(f, child, 0)
@@ -142,7 +143,7 @@ func (ix *Index) shrinkReach(f *frame) {
 	}
 }
 
-// stripsIn costs the lesser of the area asked for and the strips that exist.
+// stripsIn returns the frame's strips within a block of keys. It costs the lesser of the area asked for and the strips that exist.
 func (ix *Index) stripsIn(f *frame, keys rect) []stripID {
 	ids := ix.foundStrips[:0]
 	width, height := int64(keys.max.x)-int64(keys.min.x)+1, int64(keys.max.y)-int64(keys.min.y)+1

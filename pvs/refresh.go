@@ -2,7 +2,7 @@ package pvs
 
 import (
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
@@ -17,16 +17,16 @@ func (ix *Index) sync() {
 	}
 }
 
-// catchUp is sync for the end of a tick. It reads every change of the tick
+// syncTick is sync for the end of a tick. It reads every change of the tick
 // again, since a pointer from Mut may have been written after a sync.
-func (ix *Index) catchUp() {
+func (ix *Index) syncTick() {
 	for e := range ix.rules.Changed() {
 		ix.markPending(e)
 	}
 	ix.refreshPending()
 	moves := ix.moves[:0]
 	for e, t := range ix.transforms.Changed() {
-		moves = append(moves, feed.Move{Transform: *t, Index: e.Index()})
+		moves = append(moves, interest.Move{Transform: *t, Index: e.Index()})
 	}
 	nodes := ix.nodes
 	for k := range moves {
@@ -35,32 +35,34 @@ func (ix *Index) catchUp() {
 		}
 		m := &moves[k]
 		n := &nodes[m.Index]
-		if !n.is(anchor) || !ix.holds(n.cell, m.Pos) {
+		if !n.is(anchor) || !ix.mayStay(n.cell, m.Pos) {
 			ix.moved(n.entity, &m.Transform)
 		}
-		if m.Bucket = feed.Nowhere; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
+		m.Bucket = interest.Nowhere
+		if n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
 			m.Bucket = n.home
 		}
 	}
 	ix.moves = moves
 }
 
-// holds reports whether an entity that is filed in c may stay there when at p.
-func (ix *Index) holds(c cell, p ecs.Vec2) bool {
+// mayStay reports whether an entity that is filed in c may stay there when at p.
+func (ix *Index) mayStay(c cell, p ecs.Vec2) bool {
 	size, slack := ix.cfg.ChunkSize, ix.cfg.Hysteresis
 	dx, dy := p.X-float64(c.x)*size, p.Y-float64(c.y)*size
 	return dx >= -slack && dx < size+slack && dy >= -slack && dy < size+slack
 }
 
+// moved refiles an entity whose transform has changed, if it has left its chunk.
 func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 	n := ix.nodeOf(e)
 	switch {
-	case n == nil || n.home == feed.Everywhere:
+	case n == nil || n.home == interest.Everywhere:
 	case n.is(anchor):
-		if !ix.holds(n.cell, t.Pos) && feed.ValidPosition(t.Pos) {
+		if !ix.mayStay(n.cell, t.Pos) && interest.ValidPosition(t.Pos) {
 			ix.touch(e.Index())
 			ix.fileAt(e.Index(), ix.frameOf(n), t.Pos)
-			ix.rehomeChildren(e)
+			ix.refileChildren(e)
 		}
 	case n.is(isFrame):
 		ix.frameOf(n).setPose(*t)
@@ -71,27 +73,27 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 
 func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 	c := ix.cellAt(p)
-	ix.file(i, ix.stripAt(f, stripKey(c)).first()+feed.Bucket(c.x&(feed.StripLen-1)))
+	ix.file(i, ix.stripAt(f, stripKey(c)).first()+interest.Bucket(c.x&(interest.StripLen-1)))
 	ix.nodes[i].cell = c
 	f.bounds = f.bounds.hull(rect{c, c})
 }
 
-func (ix *Index) rehomeChildren(e ecs.Entity) {
+func (ix *Index) refileChildren(e ecs.Entity) {
 	parent := &ix.nodes[e.Index()]
-	if !parent.is(parental) {
+	if !parent.is(hasHadChild) {
 		return
 	}
 	for child := range ix.world.Children(e) {
 		ix.touch(child.Index())
 		n := &ix.nodes[child.Index()]
 		n.home, n.cell = parent.home, parent.cell
-		ix.rehomeChildren(child)
+		ix.refileChildren(child)
 	}
 }
 
-// localPos is the origin for an entity without a usable position.
+// localPos returns e's position in its parent, or the origin if it has no usable one.
 func (ix *Index) localPos(e ecs.Entity) ecs.Vec2 {
-	if t := ix.transforms.Get(e); t != nil && feed.ValidPosition(t.Pos) {
+	if t := ix.transforms.Get(e); t != nil && interest.ValidPosition(t.Pos) {
 		return t.Pos
 	}
 	return ecs.Vec2{}
@@ -142,7 +144,7 @@ func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	ix.touch(e.Index())
 	n.flags &^= pending
 	if parent != nil {
-		parent.flags |= parental
+		parent.flags |= hasHadChild
 	}
 	ix.place(n, parent)
 	ix.inheritRules(n, parent)
@@ -152,6 +154,7 @@ func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	}
 }
 
+// place works out which bucket an entity belongs in, and files it there.
 func (ix *Index) place(n, parent *node) {
 	e, i := n.entity, n.entity.Index()
 	var in *frame // the frame that e is directly in, if any
@@ -171,12 +174,12 @@ func (ix *Index) place(n, parent *node) {
 		ix.makeFrame(n, in)
 	case parent == nil && !ix.transforms.Has(e):
 		ix.dropFrame(i)
-		ix.file(i, feed.Everywhere)
+		ix.file(i, interest.Everywhere)
 	case in != nil:
 		ix.dropFrame(i)
 		n.flags |= anchor
 		t := ix.transforms.Get(e)
-		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.holds(n.cell, t.Pos) || !feed.ValidPosition(t.Pos))
+		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.mayStay(n.cell, t.Pos) || !interest.ValidPosition(t.Pos))
 		if !stays {
 			ix.fileAt(i, in, ix.localPos(e))
 		}
@@ -234,7 +237,8 @@ func (ix *Index) inheritRules(n, parent *node) {
 }
 
 func (n *node) set(f nodeFlags, on bool) {
-	if n.flags &^= f; on {
+	n.flags &^= f
+	if on {
 		n.flags |= f
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // A sight is the chunks of one frame that a viewer covers. It covers the frame's own entity too.
@@ -22,17 +22,17 @@ type span struct {
 	mask  uint16
 }
 
-// lookScratch is reused by one view after another.
-type lookScratch struct {
+// viewScratch is reused by one view after another.
+type viewScratch struct {
 	sights []sight
 	within []ecs.Entity
 }
 
 // update moves the view to where its viewers now are, and records what that changed.
-func (v *View) update(scratch *lookScratch) {
+func (v *View) update(scratch *viewScratch) {
 	ix, win := v.index, v.window
 	fresh := len(v.spans) == 0
-	win.Gained, win.Lost, win.Reformed, win.Jumped = win.Gained[:0], win.Lost[:0], false, fresh
+	win.Gained, win.Lost, win.RightsChanged, win.Jumped = win.Gained[:0], win.Lost[:0], false, fresh
 	rights := v.asked
 	rights.all = (rights.all || ix.cfg.Disabled) && !rights.none
 	if v.rights.none && !rights.none || rights.all && !v.rights.all {
@@ -51,12 +51,12 @@ func (v *View) update(scratch *lookScratch) {
 		if n.is(guarded) {
 			scratch.within = ix.appendGuards(scratch.within, w.entity)
 		}
-		v.look(w, n, scratch)
+		v.updateSights(w, n, scratch)
 	}
 
 	if fresh || rights != v.rights || !slices.Equal(v.within, scratch.within) {
 		v.rights, v.within = rights, append(v.within[:0], scratch.within...)
-		win.Reformed, win.Everything, v.reshape = true, rights.all, true
+		win.RightsChanged, win.Everything, v.needsCover = true, rights.all, true
 	}
 }
 
@@ -70,14 +70,14 @@ func (ix *Index) appendGuards(dst []ecs.Entity, e ecs.Entity) []ecs.Entity {
 	return dst
 }
 
-// look works out one viewer's sights. The first is always that of its space.
-func (v *View) look(w *viewer, n *node, scratch *lookScratch) {
+// updateSights works out one viewer's sights. The first is always that of its space.
+func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 	ix := v.index
 	sights := scratch.sights[:0]
 	if home := ix.frameOf(n); home != nil {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
-		if !feed.ValidPosition(p) {
+		if !interest.ValidPosition(p) {
 			// It stays where it was, as far as that is still in its space.
 			for _, old := range w.sights {
 				if old.frame == space || old.frame.space == space {
@@ -99,7 +99,7 @@ func (v *View) look(w *viewer, n *node, scratch *lookScratch) {
 	}
 	same := func(a, b sight) bool { return a.frame == b.frame && a.chunks == b.chunks }
 	if !slices.EqualFunc(sights, w.sights, same) {
-		v.reshape = true
+		v.needsCover = true
 	}
 	w.sights, scratch.sights = append(w.sights[:0], sights...), sights
 }
@@ -121,7 +121,7 @@ func withOwnPlace(sights []sight, n *node, home, space *frame) []sight {
 	return append(sights, own)
 }
 
-// positionIn is where e is in a frame that holds it.
+// positionIn returns where e is in a frame that holds it.
 func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec2 {
 	if e == f.entity {
 		return ecs.Vec2{}
@@ -138,7 +138,7 @@ func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec2 {
 	return p
 }
 
-// sightOf takes the chunks within one margin of the viewer's square, since an
+// sightOf returns what a viewer at p covers of a frame. It takes the chunks within one margin of the viewer's square, since an
 // entity in range may be filed that far outside it, and keeps those that it had
 // until they are two margins away.
 func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
@@ -164,8 +164,8 @@ func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
 // cover turns the sights into buckets.
 func (v *View) cover() {
 	ix, win := v.index, v.window
-	v.reshape = false
-	spans := append(ix.spans[:0], span{stripOf(feed.Everywhere), 1})
+	v.needsCover = false
+	spans := append(ix.spans[:0], span{stripOf(interest.Everywhere), 1})
 	for _, w := range v.viewers {
 		for _, s := range w.sights {
 			spans = ix.appendSpans(spans, s)
@@ -178,7 +178,8 @@ func (v *View) cover() {
 	for _, s := range v.spans {
 		ix.release(s.strip)
 	}
-	if win.Runs = win.Runs[:0]; !v.rights.none {
+	win.Runs = win.Runs[:0]
+	if !v.rights.none {
 		win.Runs = appendRuns(win.Runs, spans, nil)
 		win.Gained = appendRuns(win.Gained, spans, v.spans)
 		win.Lost = appendRuns(win.Lost, v.spans, spans)
@@ -192,8 +193,8 @@ func (ix *Index) appendSpans(spans []span, s sight) []span {
 	}
 	for y := s.chunks.min.y; y <= s.chunks.max.y; y++ {
 		for x := s.chunks.min.x; x <= s.chunks.max.x; {
-			last := min(x|(feed.StripLen-1), s.chunks.max.x)
-			mask := (1<<(last-x+1) - 1) << (x & (feed.StripLen - 1))
+			last := min(x|(interest.StripLen-1), s.chunks.max.x)
+			mask := (1<<(last-x+1) - 1) << (x & (interest.StripLen - 1))
 			spans = append(spans, span{ix.stripAt(s.frame, stripKey(cell{x, y})), uint16(mask)})
 			x = last + 1
 		}
@@ -230,7 +231,7 @@ func maskOf(spans []span, id stripID) uint16 {
 	return 0
 }
 
-func (v *View) covers(b feed.Bucket) bool {
+func (v *View) covers(b interest.Bucket) bool {
 	runs := v.window.Runs
 	lo, hi := 0, len(runs)
 	for lo < hi {
@@ -244,12 +245,12 @@ func (v *View) covers(b feed.Bucket) bool {
 }
 
 // appendRuns appends the buckets that are in spans but not in except.
-func appendRuns(runs []feed.Run, spans, except []span) []feed.Run {
+func appendRuns(runs []interest.Run, spans, except []span) []interest.Run {
 	for _, s := range spans {
 		for mask := s.mask &^ maskOf(except, s.strip); mask != 0; {
 			first := bits.TrailingZeros16(mask)
 			end := first + bits.TrailingZeros16(^(mask >> first))
-			runs = append(runs, feed.Run{First: s.strip.first() + feed.Bucket(first), End: s.strip.first() + feed.Bucket(end)})
+			runs = append(runs, interest.Run{First: s.strip.first() + interest.Bucket(first), End: s.strip.first() + interest.Bucket(end)})
 			mask &^= 1<<end - 1
 		}
 	}

@@ -6,23 +6,22 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // A View is what one session may see. Changes to its viewers, layers,
 // [View.SeeAll] and [View.Suspend] take effect at the end of the tick. Any entity that it names may be deleted.
 type View struct {
-	// What every tick reads comes first, so that it can be fetched in one go.
-	index   *Index
-	window  *feed.Window
-	slot    uint16
-	closed  bool
-	reshape bool       // its buckets must be worked out again
-	asked   viewRights // what the game has set
-	rights  viewRights // what is in force, with the viewers' own layers
-	viewers []viewer
-	within  []ecs.Entity // the guarded places that a viewer is in
-	spans   []span       // the buckets covered, in order
+	index      *Index
+	window     *interest.Window
+	slot       uint16
+	closed     bool
+	needsCover bool       // its buckets must be worked out again
+	asked      viewRights // what the game has set
+	rights     viewRights // what is in force, with the viewers' own layers
+	viewers    []viewer
+	within     []ecs.Entity // the guarded places that a viewer is in
+	spans      []span       // the buckets covered, in order
 	// Room for the usual one viewer, on one grid.
 	firstViewer [1]viewer
 	firstSights [2]sight
@@ -74,7 +73,7 @@ func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 // RemoveViewer undoes [View.AddViewer].
 func (v *View) RemoveViewer(e ecs.Entity) {
 	v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return w.entity == e })
-	v.reshape = true
+	v.needsCover = true
 }
 
 // Viewers yields each viewer with its range.
@@ -150,7 +149,7 @@ func (v *View) Sees(e ecs.Entity) bool { return v.Why(e).Visible() }
 func (v *View) Entities() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) {
 		v.index.sync()
-		near := feeder{v.index}.AppendInRange(nil, v)
+		near := interestIndex{v.index}.AppendInRange(nil, v)
 		slices.Sort(near)
 		for _, i := range slices.Compact(near) {
 			if v.judge(i).Visible() && !yield(v.index.nodes[i].entity) {
@@ -160,6 +159,7 @@ func (v *View) Entities() iter.Seq[ecs.Entity] {
 	}
 }
 
+// judge applies the rules of visibility to entity i.
 func (v *View) judge(i uint32) Reason {
 	n := &v.index.nodes[i]
 	switch {
@@ -171,9 +171,9 @@ func (v *View) judge(i uint32) Reason {
 		return ServerOnly
 	case n.layers&^v.rights.layers != 0:
 		return WrongLayer
-	case n.is(guarded) && !v.admitted(n.entity):
+	case n.is(guarded) && !v.hasAccess(n.entity):
 		return NoAccess
-	case n.home == feed.Everywhere:
+	case n.home == interest.Everywhere:
 		return Placeless
 	case v.rights.all:
 		return SeesAll
@@ -185,12 +185,12 @@ func (v *View) judge(i uint32) Reason {
 	return OutOfRange
 }
 
-// admitted reports whether the view has access to everything that guards e.
-func (v *View) admitted(e ecs.Entity) bool {
+// hasAccess reports whether the view has access to everything that guards e.
+func (v *View) hasAccess(e ecs.Entity) bool {
 	ix := v.index
 	guards := private
 	for ; !e.IsZero(); e = ix.world.Parent(e) {
-		if ix.nodes[e.Index()].is(guards) && !v.holds(e) && !v.opened[e] && !slices.Contains(v.within, e) {
+		if ix.nodes[e.Index()].is(guards) && !v.isHolder(e) && !v.opened[e] && !slices.Contains(v.within, e) {
 			return false
 		}
 		guards = private | container
@@ -198,7 +198,8 @@ func (v *View) admitted(e ecs.Entity) bool {
 	return true
 }
 
-func (v *View) holds(e ecs.Entity) bool {
+// isHolder reports whether the view owns e, or else e's nearest owned ancestor.
+func (v *View) isHolder(e ecs.Entity) bool {
 	for ; !e.IsZero(); e = v.index.world.Parent(e) {
 		if owner := v.index.nodes[e.Index()].owner; owner != 0 {
 			return owner == v.slot
@@ -207,8 +208,9 @@ func (v *View) holds(e ecs.Entity) bool {
 	return false
 }
 
-func (v *View) poke(i uint32) {
+// addCandidate has replication judge entity i again for this view.
+func (v *View) addCandidate(i uint32) {
 	if v.slot != 0 && !v.closed {
-		v.window.Pokes = append(v.window.Pokes, i)
+		v.window.Candidates = append(v.window.Candidates, i)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -16,17 +17,17 @@ import (
 
 type scene struct {
 	*ecs.World
-	t     *testing.T
-	index *pvs.Index
-	feed  feed.Feed[*pvs.View]
-	views map[*pvs.View]bool
+	t        *testing.T
+	index    *pvs.Index
+	interest interest.Index[*pvs.View]
+	views    map[*pvs.View]bool
 }
 
 func newScene(t *testing.T, cfg pvs.Config) scene {
 	w := ecs.NewWorld()
 	index, err := pvs.NewIndex(w, cfg)
 	require.NoError(t, err)
-	return scene{w, t, index, *feed.Of[*pvs.View](w), map[*pvs.View]bool{}}
+	return scene{w, t, index, seam.Of(index), map[*pvs.View]bool{}}
 }
 
 func (s scene) at(parent ecs.Entity, x, y float64) ecs.Entity {
@@ -41,14 +42,14 @@ func (s scene) move(e ecs.Entity, x, y float64) {
 }
 
 func (s scene) open() *pvs.View {
-	v, err := s.feed.Open(&feed.Window{})
+	v, err := s.interest.Open(&interest.Window{})
 	require.NoError(s.t, err)
 	s.views[v] = true
 	return v
 }
 
 func (s scene) close(v *pvs.View) {
-	s.feed.Close(v)
+	s.interest.Close(v)
 	delete(s.views, v)
 }
 
@@ -60,14 +61,14 @@ func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
 
 // tick returns how many entities it refiled.
 func (s scene) tick() int {
-	touches, _ := s.feed.Update()
-	look := s.feed.NewLooker()
+	touches, _ := s.interest.Update()
+	update := s.interest.NewViewUpdater()
 	for v := range s.views {
-		if !look(v) {
-			s.feed.Cover(v)
+		if !update(v) {
+			s.interest.Cover(v)
 		}
 	}
-	s.feed.Done()
+	s.interest.EndTick()
 	s.EndTick()
 	return len(touches)
 }

@@ -18,7 +18,7 @@ import (
 
 // TestBusyBorders is the property test for what TestGuarantees' small worlds seldom
 // have: rows of chunks that outgrow a packet or a budget, and come and go within a round trip.
-// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the archive.
+// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets.
 func TestBusyBorders(t *testing.T) {
 	for seed := range *seeds / 5 {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -79,7 +79,7 @@ func (b *borders) addWalker() {
 	w.peer.SetRate(pick(b.rand, []float64{0, 3000, 900, 300}), pick(b.rand, []float64{1, 1, 1, 2}))
 	w.onSend = func(packet []byte) {
 		for _, m := range mentions(packet) {
-			if e := ecs.EntityAt(m.index, m.generation); m.whole && !w.peer.View().Sees(e) {
+			if e := ecs.EntityAt(m.index, m.generation); m.full && !w.peer.View().Sees(e) {
 				b.t.Fatalf("client %d is sent %v, which it may not see", w.id, e)
 			}
 		}
@@ -204,8 +204,8 @@ func (b *borders) play(upsets bool) {
 	b.converge()
 }
 
-// TestWorkersShareJoinsAndCrossings has enough clients for two workers, for the race detector's sake.
-func TestWorkersShareJoinsAndCrossings(t *testing.T) {
+// TestWorkersShareJoinsAndEntries has enough clients for two workers, for the race detector's sake.
+func TestWorkersShareJoinsAndEntries(t *testing.T) {
 	b := &borders{rig: newRig(t, replication.SourceConfig{Workers: 2}), crate: ecs.NewPrototype("crate")}
 	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
 	for range 1500 {

@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/replication"
+	"github.com/tickwire/tickwire/replication/internal/sender"
 )
 
 // These are situations that have broken other engines.
@@ -256,7 +257,7 @@ func TestResyncsStartAfreshAndArePaced(t *testing.T) {
 	r.step(2)
 	assert.Equal(t, []passage{{"leave", me}, {"enter", me}}, c.log)
 
-	for range 3 * replication.ResyncTicks {
+	for range 3 * sender.ResyncTicks {
 		c.replica.Resync()
 		r.step(1)
 	}

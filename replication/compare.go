@@ -7,6 +7,10 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/receiver"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // Compare checks that a replica's world is this peer's view of the server's:
@@ -17,39 +21,48 @@ import (
 // It reads the live components of both worlds, not what was sent, so it also
 // finds a forgotten Dirty. Only a manual state is taken as the client received it.
 func (p *Peer) Compare(r *Replica) error {
-	s := p.source
-	cmp := comparison{peer: p, replica: r, index: pvs.IndexOf(s.world)}
-	cmp.got.MapEntity = r.Remote
-	seen := 0
-	for e := range s.world.Entities() {
-		if i := int(e.Index()); i < len(s.motions) && s.motions[i].is(networked) && p.view.Sees(e) {
+	c := comparison{peer: p, receiver: r.receiver, server: p.source.columns, client: r.receiver.Columns()}
+	c.got.MapEntity = r.Remote
+	view, seen := p.View(), 0
+	for e := range c.server.World.Entities() {
+		if p.source.snapshot.Networked(e) && view.Sees(e) {
 			seen++
-			if err := cmp.entity(e); err != nil {
+			if err := c.entity(e); err != nil {
 				return err
 			}
 		}
 	}
-	if seen == int(r.copies.byIndex.len) {
+	if seen == r.receiver.Len() {
 		return nil
 	}
-	for c := range r.copies.all() {
-		if why := p.view.Why(c.remote); !why.Visible() {
-			return s.entityError(c.remote, "", "", fmt.Errorf("%w: the client holds it, but it is %v", ErrDiffers, why))
+	for _, e := range r.receiver.Remotes() {
+		if why := view.Why(e); !why.Visible() {
+			return c.problem(e, "", "", fmt.Errorf("%w: the client holds it, but it is %v", ErrDiffers, why))
 		}
 	}
-	return fmt.Errorf("replication: the client %w: it holds %d entities, and should hold %d", ErrDiffers, r.copies.byIndex.len, seen)
+	return fmt.Errorf("replication: the client %w: it holds %d entities, and should hold %d", ErrDiffers, r.receiver.Len(), seen)
 }
 
+// A comparison is one call of Compare.
 type comparison struct {
-	peer      *Peer
-	replica   *Replica
-	index     *pvs.Index
-	owns      bool // the entity at hand
-	want, got encoded
+	peer           *Peer
+	receiver       *receiver.Receiver
+	server, client *schema.Columns
+
+	// These describe the entity at hand: the client's handle for it, what the client was sent, and whether it owns it.
+	local    ecs.Entity
+	received schema.State
+	owns     bool
+
+	want, got schema.Encoded
 }
 
-func differs[T any](s *Source, e ecs.Entity, component, field string, want, got T) error {
-	return s.entityError(e, component, field, fmt.Errorf("%w: the server has %v, the client %v", ErrDiffers, want, got))
+func (c *comparison) problem(e ecs.Entity, component, field string, err error) error {
+	return entityError(snapshot.ProblemWith(c.server.World, e, component, field, err))
+}
+
+func differs[T any](want, got T) error {
+	return fmt.Errorf("%w: the server has %v, the client %v", ErrDiffers, want, got)
 }
 
 func prototypeName(w *ecs.World, e ecs.Entity) string {
@@ -59,79 +72,79 @@ func prototypeName(w *ecs.World, e ecs.Entity) string {
 	return ""
 }
 
-func (cmp *comparison) entity(e ecs.Entity) error {
-	s, r := cmp.peer.source, cmp.replica
-	c := r.copies.at(e.Index())
-	if c == nil || c.remote != e || !r.world.Alive(c.local) {
-		return s.entityError(e, "", "", fmt.Errorf("%w: the client lacks it", ErrDiffers))
+func (c *comparison) entity(e ecs.Entity) error {
+	server, client := c.server.World, c.client.World
+	var ok bool
+	c.local, c.received, ok = c.receiver.Received(e)
+	if !ok || !client.Alive(c.local) {
+		return c.problem(e, "", "", fmt.Errorf("%w: the client lacks it", ErrDiffers))
 	}
-	if want, got := prototypeName(s.world, e), prototypeName(r.world, c.local); want != got {
-		return differs(s, e, "prototype", "", want, got)
+	if want, got := prototypeName(server, e), prototypeName(client, c.local); want != got {
+		return c.problem(e, "prototype", "", differs(want, got))
 	}
-	if want, got := s.world.Parent(e), r.Remote(r.world.Parent(c.local)); want != got {
-		return differs(s, e, "parent", "", want, got)
+	if want, got := server.Parent(e), c.receiver.Remote(client.Parent(c.local)); want != got {
+		return c.problem(e, "parent", "", differs(want, got))
 	}
-	if err := cmp.transform(e, s.transforms.Get(e), r.transforms.Get(c.local)); err != nil {
+	if err := c.transform(e, ecs.StoreOf[ecs.Transform](server).Get(e), ecs.StoreOf[ecs.Transform](client).Get(c.local)); err != nil {
 		return err
 	}
-	cmp.owns = cmp.index.Owner(e) == cmp.peer.view
-	for _, typ := range s.schema.components {
-		if err := cmp.component(e, c, typ); err != nil {
+	c.owns = pvs.IndexOf(server).Owner(e) == c.peer.View()
+	for _, typ := range c.server.Schema.Components {
+		if err := c.component(e, typ); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (cmp *comparison) transform(e ecs.Entity, want, got *ecs.Transform) error {
-	s := cmp.peer.source
+func (c *comparison) transform(e ecs.Entity, want, got *ecs.Transform) error {
 	if want == nil || got == nil {
 		if want != got {
-			return differs(s, e, "Transform", "", want, got)
+			return c.problem(e, "Transform", "", differs(want, got))
 		}
 		return nil
 	}
-	a, validA := quantise(want, 1/s.schema.step)
-	b, validB := quantise(got, 1/s.schema.step)
+	stepsPerUnit := 1 / c.server.Schema.PositionStep
+	a, validA := protocol.Quantise(want, stepsPerUnit)
+	b, validB := protocol.Quantise(got, stepsPerUnit)
 	switch {
-	case !validA || !validB || a.x != b.x || a.y != b.y:
-		return differs(s, e, "Transform", "Pos", want.Pos, got.Pos)
-	case a.angle != b.angle:
-		return differs(s, e, "Transform", "Angle", want.Angle, got.Angle)
+	case !validA || !validB || a.X != b.X || a.Y != b.Y:
+		return c.problem(e, "Transform", "Pos", differs(want.Pos, got.Pos))
+	case a.Angle != b.Angle:
+		return c.problem(e, "Transform", "Angle", differs(want.Angle, got.Angle))
 	}
 	return nil
 }
 
-func (cmp *comparison) component(e ecs.Entity, c *replicated, typ *componentType) error {
-	s, r := cmp.peer.source, cmp.replica
-	owns := cmp.owns
-	theirs := r.columns[typ.number]
-	want := (owns || !typ.ownerOnly) && s.columns[typ.number].encode(&cmp.want, e, cmp.peer.cfg.Session)
-	if got := theirs.has(c.local); want != got {
+func (c *comparison) component(e ecs.Entity, typ *schema.Component) error {
+	theirs := c.client.Of(typ)
+	want := (c.owns || !typ.OwnerOnly) && c.server.Of(typ).Encode(&c.want, e, c.peer.client.Session())
+	if got := theirs.Has(c.local); want != got {
 		presence := map[bool]string{true: "one", false: "none"}
-		return differs(s, e, typ.name, "", presence[want], presence[got])
+		return c.problem(e, typ.Name, "", differs(presence[want], presence[got]))
 	}
 	if !want {
 		return nil
 	}
-	if err := cmp.want.Err(); err != nil {
-		return s.entityError(e, typ.name, "", err)
+	if err := c.want.Err(); err != nil {
+		return c.problem(e, typ.Name, "", err)
 	}
-	if !typ.manual {
-		if theirs.encode(&cmp.got, c.local, 0); cmp.got.Err() != nil {
-			return s.entityError(e, typ.name, "", fmt.Errorf("%w: on the client, %w", ErrDiffers, cmp.got.Err()))
+	if !typ.Manual() {
+		theirs.Encode(&c.got, c.local, 0)
+		if err := c.got.Err(); err != nil {
+			return c.problem(e, typ.Name, "", fmt.Errorf("%w: on the client, %w", ErrDiffers, err))
 		}
 	}
-	for i, f := range typ.fields {
-		want, got := cmp.want.field(i), r.stateOf(c).value(typ.field(i))
-		if f.OwnerOnly && !owns {
-			want = s.schema.slots[typ.field(i)].zero
+	for i, f := range typ.Fields {
+		want, got := c.want.Field(i), c.received.Value(typ.FieldID(i))
+		if f.OwnerOnly && !c.owns {
+			want = c.server.Schema.Zero(typ.FieldID(i))
 		}
-		if !typ.manual {
-			got = cmp.got.field(i)
+		if !typ.Manual() {
+			got = c.got.Field(i)
 		}
 		if !bytes.Equal(want, got) {
-			return differs(s, e, typ.name, f.Name, wire.Format(want), wire.Format(got))
+			return c.problem(e, typ.Name, f.Name, differs(wire.Format(want), wire.Format(got)))
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
+	"github.com/tickwire/tickwire/replication/internal/sender"
 )
 
 // Guarantees 3, 6 and 7, and budgets.
@@ -35,7 +36,7 @@ func TestOneLostPacketStallsNoSteadyMover(t *testing.T) {
 		},
 	}
 	for name, move := range movers {
-		for _, layers := range []pvs.Layers{0, 1} { // the fast path, and the slow
+		for _, layers := range []pvs.Layers{0, 1} { // shared records, and the send queue
 			for lost := range 12 {
 				r := audited(t)
 				_, e := r.player(0, 0)
@@ -168,7 +169,7 @@ func TestMebibyteEntityGetsThroughAndALargerOneIsNamed(t *testing.T) {
 		}
 	}
 	r.converge()
-	assert.Less(t, c.peer.Stats().Bytes, uint64(13<<20/10), "only lost pieces and the changes are sent again")
+	assert.Less(t, c.peer.Stats().Bytes, uint64(13<<20/10), "only lost fragments and the changes are sent again")
 
 	set(r.world, e, testgame.Blob{Data: make([]byte, 1<<20+1<<13)})
 	err := r.tryStep()
@@ -312,7 +313,7 @@ func TestSilentClientCostsBoundedMemoryAndCatchesUpWithoutAResync(t *testing.T) 
 		require.NoError(t, lively.peer.Compare(lively.replica))
 	}
 	stats := silent.peer.Stats()
-	assert.Less(t, stats.Bytes, uint64(replication.MaxBytesInFlight+10_000))
+	assert.Less(t, stats.Bytes, uint64(sender.MaxBytesInFlight+10_000))
 	assert.Less(t, stats.Owed, 3*len(crowd))
 
 	silent.down.loss, silent.up.loss = 0, 0

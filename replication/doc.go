@@ -25,10 +25,12 @@
 //
 // # How it works
 //
-// The source keeps each field's last sent state as its encoded bytes, with the
-// tick of its last change. At the end of a tick it encodes what was dirtied,
-// compares, and writes each changed entity's record once, sorted by chunk. That
-// is the fast path: a client's packet is mostly copies of the ranges that it
-// sees. What a client is owed besides (entries, leaves, repairs after a loss,
-// and whatever didn't fit its rate) takes the slow path, by accumulated priority.
+// This package holds the public types. To follow one change from Dirty to HandleState, read its internal packages in order:
+//
+//   - snapshot compares what was dirtied with its last sent bytes, and encodes each change once;
+//   - sender decides what each client sees and lacks, and fills its packets, mostly by copying;
+//   - protocol is the format of those packets;
+//   - receiver applies them, and writes the client's world.
+//
+// Package schema, beside them, numbers the fields and calls the generated code.
 package replication

@@ -5,17 +5,27 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // ErrInvalid is the cause of the error for a config, a registration or a filter that can't be used.
-var ErrInvalid = errors.New("replication: invalid setup")
+var ErrInvalid = schema.ErrInvalid
+
+// ErrMalformed is the cause of every error that is due to a peer's bytes.
+var ErrMalformed = protocol.ErrMalformed
 
 // The causes of an [EntityError], besides a codec's own.
 var (
-	ErrBadTransform = errors.New("not finite, or too far from the origin")
-	ErrTooLarge     = errors.New("too large to replicate")
-	ErrNotDirtied   = errors.New("changed without Dirty")
-	ErrDiffers      = errors.New("differs from the server")
+	// ErrBadTransform means that a position or angle is not finite, or is too far from the origin.
+	ErrBadTransform = snapshot.ErrBadTransform
+	// ErrTooLarge means that an entity or its prototype is past a limit.
+	ErrTooLarge = snapshot.ErrTooLarge
+	// ErrNotDirtied means that the audit found a change that nobody marked.
+	ErrNotDirtied = snapshot.ErrNotDirtied
+	// ErrDiffers means that [Peer.Compare] found a difference.
+	ErrDiffers = errors.New("differs from the server")
 )
 
 // An EntityError is a problem with one of the server's entities.
@@ -42,21 +52,4 @@ func (e *EntityError) Error() string {
 
 func (e *EntityError) Unwrap() error { return e.Err }
 
-func (s *Source) entityError(e ecs.Entity, component, field string, err error) *EntityError {
-	problem := &EntityError{Entity: e, Component: component, Field: field, Err: err}
-	if p := s.world.PrototypeOf(e); p != nil {
-		problem.Prototype = p.Name()
-	}
-	return problem
-}
-
-// maxProblems is how many errors one tick lists. The rest are counted.
-const maxProblems = 16
-
-func (s *Source) report(e ecs.Entity, component, field string, err error) {
-	if len(s.problems) == maxProblems {
-		s.unlisted++
-		return
-	}
-	s.problems = append(s.problems, s.entityError(e, component, field, err))
-}
+func entityError(p snapshot.Problem) error { return new(EntityError(p)) }

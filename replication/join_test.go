@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/internal/testgame"
 )
 
-// joinCrowd joins a client whose view holds too many entities for one window of the backlog.
+// joinCrowd joins a client whose view holds too many entities for one window of the join queue.
 func joinCrowd(t *testing.T, bytesPerTick float64) (r *rig, c *client, crowd []ecs.Entity) {
 	r = audited(t)
 	for range 1500 {
@@ -44,7 +44,7 @@ func TestJoinEndsAlthoughMoreComesIntoViewThanTheRateCarries(t *testing.T) {
 				r.place(passers[2*i], 4, 4)
 			}
 			for tick := 0; !c.replica.Complete(); tick++ {
-				require.Less(t, tick, 600, "the backlog starves")
+				require.Less(t, tick, 600, "the join queue starves")
 				for i := tick % 10 * 200; i < (tick%10+1)*200; i++ {
 					passers[i] = arrive(r, passers[i])
 				}
@@ -71,7 +71,7 @@ func TestViewIsNotCompleteWithoutAnEntityThatWasOwedAgainBeforeItsLossWasKnown(t
 	// One that was just lost changes parent, and grows, so that its new whole is slow to come.
 	lost := mentions(c.sent[0])
 	m := lost[len(lost)/2]
-	require.True(t, m.whole)
+	require.True(t, m.full)
 	late := ecs.EntityAt(m.index, m.generation)
 	r.step(2)
 	require.NoError(t, r.world.SetParent(late, holder))

@@ -56,3 +56,18 @@ type Left struct {
 // ViewComplete is broadcast on the client when all that came into view on
 // joining, on a teleport or after a resync has arrived.
 type ViewComplete struct{}
+
+// viewEvents raises these events for a receiver.
+type viewEvents struct{ bus *events.Bus }
+
+func (v viewEvents) Entered(e ecs.Entity, spawned bool) {
+	raiseOnAndBroadcast(v.bus, e, Entered{e, spawned})
+}
+func (v viewEvents) Left(e ecs.Entity, deleted bool) { raiseOnAndBroadcast(v.bus, e, Left{e, deleted}) }
+func (v viewEvents) ViewComplete()                   { events.Raise(v.bus, ViewComplete{}) }
+
+func raiseOnAndBroadcast[E any](bus *events.Bus, e ecs.Entity, event E) {
+	if events.Heard[E](bus) {
+		events.Raise(bus, events.RaiseOn(bus, e, event))
+	}
+}

@@ -52,8 +52,8 @@ type player struct {
 	stores stores
 	// matched is, for each entity held, the earliest tick that can explain what is held.
 	matched map[ecs.Entity]int
-	// sentWhole is, by index, the last entity that the client was sent.
-	sentWhole map[uint32]ecs.Entity
+	// sentFull is, by index, the last entity that the client was sent.
+	sentFull map[uint32]ecs.Entity
 }
 
 // A moment is the server at the end of one tick, by the oracle.
@@ -93,7 +93,7 @@ func (g *game) addPlayer() {
 	}
 	c := g.joinWith(replication.PeerConfig{Overhead: 50})
 	p := &player{
-		client: c, stores: storesOf(c.world), matched: map[ecs.Entity]int{}, sentWhole: map[uint32]ecs.Entity{},
+		client: c, stores: storesOf(c.world), matched: map[ecs.Entity]int{}, sentFull: map[uint32]ecs.Entity{},
 		wishes: wishes{viewers: map[ecs.Entity]float64{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}},
 	}
 	c.down = pipe{loss: g.worstLoss, duplicate: 0.05, delay: g.rand.IntN(4), jitter: pick(g.rand, []int{0, 0, 1, 3})}
@@ -181,7 +181,7 @@ func (g *game) checkNoLeak(p *player, packet []byte) {
 	owns := false
 	for _, m := range mentions(packet) {
 		e := now.byIndex[m.index]
-		switch sent, ever := p.sentWhole[m.index]; {
+		switch sent, ever := p.sentFull[m.index]; {
 		case m.gone && !ever:
 			g.t.Fatalf("client %d is told that entity %d has gone, but was never sent it", p.id, m.index)
 		case m.deleted && g.world.Alive(sent):
@@ -191,8 +191,8 @@ func (g *game) checkNoLeak(p *player, packet []byte) {
 			g.t.Fatalf("client %d is sent entity %d (%v), which it may not see", p.id, m.index, e)
 		case m.private && now.owners[e] != p.id:
 			g.t.Fatalf("client %d is sent a private record of %v", p.id, e)
-		case m.whole:
-			p.sentWhole[m.index] = ecs.EntityAt(m.index, m.generation)
+		case m.full:
+			p.sentFull[m.index] = ecs.EntityAt(m.index, m.generation)
 		}
 	}
 	for e, id := range now.owners {

@@ -6,7 +6,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/manifest"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // A Registry collects a game's types. Each generated Register function adds
@@ -14,20 +14,24 @@ import (
 //
 // [Component], [Field] and [Input] may gain fields, whose zero values will mean what they do today.
 type Registry struct {
-	seen       map[reflect.Type]bool
-	names      []typeName
-	components []*componentType
-	events     []eventType
-	inputs     []inputType
-	step       float64
+	seen  map[registration]bool
+	types schema.Types
 }
 
-// typeName is what a world's catalogue needs to know of a component.
-type typeName struct {
-	name     string
-	goType   reflect.Type
-	register func(*ecs.World) error
+// A registration is a Go type in one role.
+type registration struct {
+	goType reflect.Type
+	role   role
 }
+
+type role uint8
+
+const (
+	namedComponent role = iota
+	networkedComponent
+	networkEvent
+	input
+)
 
 // A Field describes one synced field of a component.
 type Field struct {
@@ -62,67 +66,67 @@ type Input[I any] struct {
 	Read        func(*I, *wire.Reader)
 }
 
-// inputType holds an Input[I] as its codec.
-type inputType struct {
-	name, shape string
-	codec       interface{ inputName() string }
-}
-
-func (in Input[I]) inputName() string { return in.Name }
-
-// first reports whether this is the first time that a type is registered in one
-// role. A package may be registered twice, by the game and by a library.
-func first[Role any](r *Registry) bool {
-	t := reflect.TypeFor[Role]()
-	if r.seen[t] {
+// add notes a registration, and reports whether it is new. A package may be registered twice, by the game and by a library.
+func (r *Registry) add(goType reflect.Type, as role) bool {
+	if r.seen[registration{goType, as}] {
 		return false
 	}
 	if r.seen == nil {
-		r.seen = map[reflect.Type]bool{}
+		r.seen = map[registration]bool{}
 	}
-	r.seen[t] = true
+	r.seen[registration{goType, as}] = true
 	return true
 }
 
 // RegisterComponent adds a networked component.
 func RegisterComponent[T, S any](r *Registry, c Component[T, S]) {
 	RegisterLocal[T](r, c.Name, ecs.TypeOptions{Save: c.Save})
-	if first[Component[T, S]](r) {
-		r.components = append(r.components, describe(c))
+	r.addComponent(eraseComponent(&c), reflect.TypeFor[T](), reflect.TypeFor[S](), bindStore[T, S])
+}
+
+func (r *Registry) addComponent(c *Component[schema.Opaque, schema.Opaque], goType, stateType reflect.Type, bind func(*ecs.World) schema.Store) {
+	isNew := r.add(goType, networkedComponent)
+	if !isNew {
+		return
 	}
+	fields := make([]schema.FieldInfo, len(c.Fields))
+	for i, f := range c.Fields {
+		fields[i] = schema.FieldInfo(f)
+	}
+	r.types.Components = append(r.types.Components, &schema.Component{
+		ComponentInfo: schema.ComponentInfo{Name: c.Name, OwnerOnly: c.OwnerOnly, PerClient: c.PerClient, Fields: fields},
+		GoType:        goType, StateType: stateType,
+		GetState: c.GetState, HandleState: c.HandleState, Write: c.Write, Read: c.Read, Lerp: c.Lerp, Bind: bind,
+	})
 }
 
 // RegisterLocal names a component that is not networked, for prototypes, maps and saves.
 func RegisterLocal[T any](r *Registry, name string, o ecs.TypeOptions) {
-	if first[T](r) {
+	isNew := r.add(reflect.TypeFor[T](), namedComponent)
+	if isNew {
 		register := func(w *ecs.World) error { return ecs.Register[T](w, name, o) }
-		r.names = append(r.names, typeName{name, reflect.TypeFor[T](), register})
+		r.types.Names = append(r.types.Names, schema.Name{Name: name, GoType: reflect.TypeFor[T](), Register: register})
 	}
 }
 
 // RegisterEvent adds a network event.
 func RegisterEvent[E any](r *Registry, c events.Codec[E]) {
-	if first[events.Codec[E]](r) {
-		r.events = append(r.events, describeEvent(c))
+	isNew := r.add(reflect.TypeFor[E](), networkEvent)
+	if isNew {
+		r.types.Events = append(r.types.Events, schema.EventOf(c))
 	}
-}
-
-// eventType is an events.Codec with its Go type erased.
-type eventType struct {
-	manifest.Event
-	goType reflect.Type
-	erased events.Type
-}
-
-func describeEvent[E any](c events.Codec[E]) eventType {
-	listed := manifest.Event{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable}
-	return eventType{listed, reflect.TypeFor[E](), c.Type()}
 }
 
 // RegisterInput adds an input type.
 func RegisterInput[I any](r *Registry, in Input[I]) {
-	if first[Input[I]](r) {
-		r.inputs = append(r.inputs, inputType{in.Name, in.Shape, in})
+	r.addInput(eraseInput(&in), reflect.TypeFor[I]())
+}
+
+func (r *Registry) addInput(in *Input[schema.Opaque], goType reflect.Type) {
+	isNew := r.add(goType, input)
+	if isNew {
+		info := schema.InputInfo{Name: in.Name, Shape: in.Shape}
+		r.types.Inputs = append(r.types.Inputs, &schema.Input{InputInfo: info, GoType: goType, Write: in.Write, Read: in.Read})
 	}
 }
 
@@ -130,5 +134,5 @@ func RegisterInput[I any](r *Registry, in Input[I]) {
 // are sent to this step, in place of 1/64 of a unit. Both ends must use it.
 // [NewSchema] refuses one outside 1e-6 to 1e6.
 func PositionStep(step float64) func(*Registry) {
-	return func(r *Registry) { r.step = step }
+	return func(r *Registry) { r.types.PositionStep = step }
 }

@@ -1,12 +1,10 @@
 package replication
 
 import (
-	"fmt"
-	"math/rand/v2"
-
-	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/replication/internal/receiver"
 )
 
 // A Replica turns state packets into a world. It belongs to that world's goroutine.
@@ -15,51 +13,18 @@ import (
 // replicated ones. A replicated entity's handle is good while the entity is in
 // view, and for as long as any replicated field refers to it.
 type Replica struct {
-	schema     *Schema
-	world      *ecs.World
-	bus        *events.Bus
-	transforms *ecs.Store[ecs.Transform]
-	columns    []column
-
-	copies     copies
-	prototypes []*prototype // by id; nil where it has not come
-	handles    handles
-	pieces     []assembly // by transfer slot
-	keeper     keeper
-
-	ack      ack
-	started  bool     // a packet of this epoch has been taken
-	tick     ecs.Tick // of the newest packet
-	complete bool
-
-	// Scratch space.
-	reader   wire.Reader
-	next     fields
-	affected []*componentType
-	applied  []appliedState
-	changed  []int
-	edited   []byte
-	moving   []uint32
-	movers   []*replicated
+	replicaSeam
+	receiver *receiver.Receiver
 }
 
 // NewReplica makes a world the client's end of a [Source] with an equal schema.
 func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
-	columns, err := schema.bind(w)
+	columns, err := schema.types.Bind(w)
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{
-		schema: schema, world: w, bus: events.BusOf(w),
-		transforms: ecs.StoreOf[ecs.Transform](w),
-		columns:    columns,
-		prototypes: []*prototype{{}},
-		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}, reserved: map[ecs.Entity]ecs.Entity{}},
-	}
-	r.copies.byIndex.salt = rand.Uint32()
-	r.reader.MapEntity = r.Local
-	r.keeper.attach(r)
-	return r, nil
+	r := receiver.New(columns, viewEvents{events.BusOf(w)})
+	return &Replica{seam.New(replicaInside{r}), r}, nil
 }
 
 // Apply takes one state packet, and raises the events that follow from it.
@@ -67,99 +32,41 @@ func NewReplica(w *ecs.World, schema *Schema) (*Replica, error) {
 //
 // After an error the replica asks for a resync in its acknowledgements, and
 // takes no more packets until the server grants it. Nothing else is needed.
-func (r *Replica) Apply(packet []byte) error {
-	c := cursor{rest: packet}
-	head, sequence, tick := byte(c.fixed(1)), uint16(c.fixed(2)), ecs.Tick(c.fixed(4))
-	at := stamp{tick, int(head&widthMask) + 1}
-	if c.failed || at.width > maxIndexWidth || tick == 0 {
-		return fmt.Errorf("replication: %w packet header", ErrMalformed)
-	}
-	if epoch := head >> epochShift; r.ack.resync && epoch == (r.ack.epoch+1)&epochMask {
-		r.startEpoch(epoch)
-	} else if r.ack.resync || epoch != r.ack.epoch {
-		return nil
-	}
-	if r.started && (tick < r.tick || tick == r.tick && int16(sequence-r.ack.sequence) <= 0) {
-		return nil
-	}
+func (r *Replica) Apply(packet []byte) error { return r.receiver.Apply(packet) }
 
-	r.tick = tick
-	if err := r.applyRecords(&c, at); err != nil {
-		r.Resync()
-		return fmt.Errorf("replication: the packet of tick %d: %w", tick, err)
-	}
-	if r.started {
-		gap := sequence - r.ack.sequence
-		r.ack.earlier = r.ack.earlier<<gap | 1<<(gap-1)
-	}
-	r.started, r.ack.sequence = true, sequence
-	r.sweepHandles()
-
-	was := r.complete
-	if r.complete = head&headerStreams == 0; r.complete && !was {
-		events.Raise(r.bus, ViewComplete{})
-	}
-	return nil
-}
+// Skip takes a state packet as [Replica.Apply] does, but passes over its records: the
+// packet is acknowledged and the tick advances, while the world stays empty. It is for
+// load tests. A replica that has skipped a packet must skip all the rest.
+func (r *Replica) Skip(packet []byte) error { return r.receiver.Skip(packet) }
 
 // AppendAck appends an acknowledgement for [Peer.Acknowledge], or nothing if
 // no packet has come yet. Send one on every tick; they may be lost.
-func (r *Replica) AppendAck(dst []byte) []byte {
-	if !r.started && !r.ack.resync {
-		return dst
-	}
-	return r.ack.append(dst)
-}
+func (r *Replica) AppendAck(dst []byte) []byte { return r.receiver.AppendAck(dst) }
 
 // Resync asks the server to forget what it has sent and start again. The world
 // stands still until it does, within 64 ticks; then every entity leaves, and enters afresh.
-func (r *Replica) Resync() { r.ack.resync, r.complete = true, false }
-
-func (r *Replica) startEpoch(epoch uint8) {
-	r.ack, r.started, r.pieces = ack{epoch: epoch}, false, nil
-	for _, index := range r.copies.indices() {
-		if c := r.copies.at(index); c != nil {
-			r.depart(c, false)
-		}
-	}
-	r.prototypes, r.copies.bytes = []*prototype{r.prototypes[0]}, 0
-}
+func (r *Replica) Resync() { r.receiver.Resync() }
 
 // Tick returns the server's tick as of the newest packet, or zero before the first.
-func (r *Replica) Tick() ecs.Tick { return r.tick }
+func (r *Replica) Tick() ecs.Tick {
+	tick, _ := r.receiver.Newest()
+	return tick
+}
 
 // Complete reports whether the view has arrived in full since the last join, teleport or resync.
-func (r *Replica) Complete() bool { return r.complete }
+func (r *Replica) Complete() bool { return r.receiver.Complete() }
 
 // Version returns a server tick at which e was just as the server last described it,
 // or zero if e is not replicated. It does not advance while e stays unchanged.
-func (r *Replica) Version(e ecs.Entity) ecs.Tick {
-	if c := r.copyOf(e); c != nil {
-		return c.version
-	}
-	return 0
-}
+func (r *Replica) Version(e ecs.Entity) ecs.Tick { return r.receiver.Version(e) }
 
 // Owns reports whether this client is e's owner, and so has its owner-only fields.
-func (r *Replica) Owns(e ecs.Entity) bool {
-	c := r.copyOf(e)
-	return c != nil && c.is(copyPrivate) && (!c.is(copyBehind) || r.keeper.holds(c))
-}
+func (r *Replica) Owns(e ecs.Entity) bool { return r.receiver.Owns(e) }
 
-// stateOf returns what the server last said of c.
-func (r *Replica) stateOf(c *replicated) layered { return r.over(c, r.copies.fieldsOf(c)) }
+// Remote returns the server's name for one of this world's entities, or zero if it has none.
+func (r *Replica) Remote(local ecs.Entity) ecs.Entity { return r.receiver.Remote(local) }
 
-// over returns the state that c would have with other fields.
-func (r *Replica) over(c *replicated, own *fields) layered {
-	return layered{own, r.prototypes[c.proto], r.schema}
-}
-
-// prototype is nil for one that has not come.
-func (r *Replica) prototype(id uint32) *prototype {
-	if uint64(id) >= uint64(len(r.prototypes)) {
-		return nil
-	}
-	return r.prototypes[id]
-}
-
-var errTooMany = malformed("more than MaxReplicaEntities or MaxReplicaBytes")
+// Local returns this world's handle for one of the server's entities. If the
+// entity is not here the handle is not alive, and comes alive when it arrives.
+// Such a handle lapses in time unless a replicated field refers to it.
+func (r *Replica) Local(remote ecs.Entity) ecs.Entity { return r.receiver.Local(remote) }

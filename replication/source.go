@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/feed"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/pvs"
-	"github.com/tickwire/tickwire/replication/internal/splice"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/sender"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // SourceConfig tunes a [Source]. The zero value works.
@@ -28,52 +29,10 @@ type SourceConfig struct {
 // A Source turns a world into state packets, for any number of peers. It and
 // its peers belong to the world's goroutine.
 type Source struct {
-	schema     *Schema
-	audit      bool
-	world      *ecs.World
-	feed       feed.Feed[*pvs.View]
-	transforms *ecs.Store[ecs.Transform]
-	columns    []column
-	byStore    map[ecs.ComponentID]*componentType
-	filtered   map[*componentType]bool
-	anyCustom  bool
-
-	now     stamp
-	motions []motion // by entity index
-	details []detail
-
-	prototypes []*prototype // by id
-	byLabel    map[*ecs.Prototype]*prototype
-
-	removals   []attachment
-	postponed  []attachment
-	postponing bool
-	noticed    []uint32
-	// forgotten lists the transforms that the audit caught, which the index has yet to hear of.
-	forgotten []ecs.Entity
-	bulletin  bulletin
-	blobs     blobCache
-	problems  []error
-	unlisted  int // problems past maxProblems
-
-	peers     []*Peer
-	joins     uint64
-	uncovered []*Peer // scratch space
-	pool      pool
-
-	tallies []*Tally
-
-	// Scratch space.
-	changed []ecs.Entity
-	encoded encoded
-	differ  splice.Differ
-	script  []byte
-}
-
-// An attachment is one component of one entity.
-type attachment struct {
-	entity    ecs.Entity
-	component *componentType
+	sourceSeam
+	columns  *schema.Columns
+	snapshot *snapshot.Snapshot
+	sender   *sender.Sender
 }
 
 // NewSource starts to replicate a world, and gives it its [pvs.Index].
@@ -81,40 +40,27 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	if cfg.Workers < 0 {
 		return nil, fmt.Errorf("%w: Workers is %d; want 0 or more", ErrInvalid, cfg.Workers)
 	}
-	columns, err := schema.bind(w)
+	columns, err := schema.types.Bind(w)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := pvs.NewIndex(w, cfg.PVS); err != nil {
+	index, err := pvs.NewIndex(w, cfg.PVS)
+	if err != nil {
 		return nil, err
 	}
-	s := &Source{
-		schema: schema, audit: cfg.Audit, world: w, feed: *feed.Of[*pvs.View](w),
-		transforms: ecs.StoreOf[ecs.Transform](w),
-		columns:    columns,
-		byStore:    map[ecs.ComponentID]*componentType{},
-		filtered:   map[*componentType]bool{},
-		prototypes: []*prototype{{}},
-		byLabel:    map[*ecs.Prototype]*prototype{},
-	}
-	for i, c := range columns {
-		s.byStore[c.id()] = schema.components[i]
-		s.anyCustom = s.anyCustom || c.custom()
-	}
-	if cfg.Workers == 0 {
-		cfg.Workers = runtime.GOMAXPROCS(0)
-	}
-	s.pool.start(s, cfg.Workers)
-	w.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
-		if c := s.byStore[id]; c != nil {
-			s.removals = append(s.removals, attachment{e, c})
+	s := &Source{sourceSeam: seam.New(sourceInside{columns}), columns: columns}
+	s.snapshot = snapshot.New(columns, seam.Of(index), cfg.Audit)
+	s.sender = sender.New(s.snapshot, seam.Of(index), cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)))
+	for _, c := range schema.types.Components {
+		if c.PerClient {
+			s.sender.UsePerClientStates()
 		}
-	}})
+	}
 	return s, nil
 }
 
 // Workers returns how many goroutines may call the peers' Send at once.
-func (s *Source) Workers() int { return len(s.pool.workers) }
+func (s *Source) Workers() int { return s.sender.Workers() }
 
 // Filter makes the component T differ by client: a session is sent it only
 // while allow says so. Allow is asked when the entity comes into a view and
@@ -123,24 +69,29 @@ func (s *Source) Workers() int { return len(s.pool.workers) }
 //
 // Call Filter before the first tick. Entities with a T are encoded for each client apart.
 func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity, c *T) bool) error {
-	store := ecs.StoreOf[T](s.world)
-	c := s.byStore[store.ID()]
-	switch {
-	case c == nil:
+	store := ecs.StoreOf[T](s.columns.World)
+	column := s.columns.ByStore(store.ID())
+	if column == nil {
 		return fmt.Errorf("%w: can't filter %T: it is not a networked component", ErrInvalid, *new(T))
-	case s.filtered[c]:
-		return fmt.Errorf("%w: %s has a filter already", ErrInvalid, c.name)
-	case s.now.tick != 0:
-		return fmt.Errorf("%w: can't filter %s after the first tick", ErrInvalid, c.name)
 	}
-	name := "filter of " + c.name
-	s.columns[c.number].setFilter(func(session events.SessionID, e ecs.Entity) (allowed bool) {
-		if err := s.world.Protect(name, func() { allowed = allow(session, e, store.Get(e)) }); err != nil {
+	return s.setFilter(column, func(session events.SessionID, e ecs.Entity) bool { return allow(session, e, store.Get(e)) })
+}
+
+func (s *Source) setFilter(column *schema.Column, allow func(events.SessionID, ecs.Entity) bool) error {
+	switch {
+	case column.Filter != nil:
+		return fmt.Errorf("%w: %s has a filter already", ErrInvalid, column.Type.Name)
+	case s.snapshot.Now().Tick != 0:
+		return fmt.Errorf("%w: can't filter %s after the first tick", ErrInvalid, column.Type.Name)
+	}
+	name := "filter of " + column.Type.Name
+	column.Filter = func(session events.SessionID, e ecs.Entity) (allowed bool) {
+		if err := s.columns.World.Protect(name, func() { allowed = allow(session, e) }); err != nil {
 			panic(err) // the world has no OnPanic, so it goes on up, with its name
 		}
 		return allowed
-	})
-	s.anyCustom, s.filtered[c] = true, true
+	}
+	s.sender.UsePerClientStates()
 	return nil
 }
 
@@ -150,44 +101,17 @@ func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity,
 // The error joins an [EntityError] for each entity that could not be sent as it
 // is. The component at fault keeps its last good state, and all else is unharmed.
 func (s *Source) EndTick() error {
-	s.world.Flush()
-	s.commit()
-	// A view that needs other buckets waits for a second round, since getting them changes the index.
-	s.pool.run(s.peers, (*worker).lookAndFollow)
-	s.pool.run(s.coverViews(), (*worker).follow)
-	if s.anyCustom {
-		for _, p := range s.peers {
-			p.captureCustoms()
-		}
-		s.pool.run(s.peers, (*worker).update)
-	}
-	s.feed.Done()
-	s.world.EndTick()
-	for _, e := range s.forgotten {
-		s.transforms.Dirty(e)
-	}
-	s.forgotten = s.forgotten[:0]
+	s.columns.World.Flush()
+	s.snapshot.Commit()
+	s.sender.Send()
+	problems, unlisted := s.snapshot.EndTick()
 
-	if s.unlisted > 0 {
-		s.problems = append(s.problems, fmt.Errorf("replication: and %d more", s.unlisted))
+	var errs []error
+	for _, p := range problems {
+		errs = append(errs, entityError(p))
 	}
-	err := errors.Join(s.problems...)
-	s.problems, s.unlisted = slices.Delete(s.problems, 0, len(s.problems)), 0
-	return err
-}
-
-// coverViews finishes the views that the workers set aside, and returns their peers.
-func (s *Source) coverViews() []*Peer {
-	clear(s.uncovered)
-	s.uncovered = s.uncovered[:0]
-	for _, w := range s.pool.workers {
-		s.uncovered = append(s.uncovered, w.uncovered...)
-		w.uncovered = slices.Delete(w.uncovered, 0, len(w.uncovered))
+	if unlisted > 0 {
+		errs = append(errs, fmt.Errorf("replication: and %d more", unlisted))
 	}
-	// In order, so that buckets are numbered alike whichever worker had which peer.
-	slices.SortFunc(s.uncovered, func(a, b *Peer) int { return cmp.Compare(a.number, b.number) })
-	for _, p := range s.uncovered {
-		s.feed.Cover(p.view)
-	}
-	return s.uncovered
+	return errors.Join(errs...)
 }

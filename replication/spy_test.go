@@ -9,9 +9,9 @@ type mention struct {
 	index   uint32
 	gone    bool // a leave or a delete
 	deleted bool
-	whole   bool
+	full   bool
 	private bool
-	// generation is known only for a whole.
+	// generation is known only for a full.
 	generation uint32
 }
 
@@ -59,7 +59,7 @@ func mentions(packet []byte) (list []mention) {
 			list = append(list, mention{index: s.index(), private: private})
 			s.take(2 + 2*int(kind&1))
 		case kind < 224:
-			list = append(list, mention{index: s.index(), whole: true, private: kind&16 != 0, generation: uint32(s.number())})
+			list = append(list, mention{index: s.index(), full: true, private: kind&16 != 0, generation: uint32(s.number())})
 			s.number()
 			if kind&1 == 0 {
 				placement = s.number()
@@ -85,11 +85,11 @@ func mentions(packet []byte) (list []mention) {
 			s.take(s.number())
 		default:
 			s.number()
-			size, piece := s.number(), s.number()
-			if data := s.take(min(1160, size-piece*1160)); piece == 0 && data[5] != 231 {
+			size, fragment := s.number(), s.number()
+			if data := s.take(min(1160, size-fragment*1160)); fragment == 0 && data[5] != 231 {
 				kind, inner := data[5], spy{rest: data[6:], width: int(data[4])}
-				m := mention{index: inner.index(), whole: kind < 224, private: kind < 224 && kind&16 != 0 || kind >= 224 && kind&2 != 0}
-				if m.whole {
+				m := mention{index: inner.index(), full: kind < 224, private: kind < 224 && kind&16 != 0 || kind >= 224 && kind&2 != 0}
+				if m.full {
 					m.generation = uint32(inner.number())
 				}
 				list = append(list, m)

@@ -11,18 +11,17 @@ import "unsafe"
 func Hint[T any](p *T) { hint(unsafe.Pointer(p)) }
 
 // All is Hint for every cache line of a value.
-func All[T any](p *T) { Head(p, unsafe.Sizeof(*p)) }
-
-// Head is Hint for the first bytes of a value.
-func Head[T any](p *T, bytes uintptr) {
-	const line = 64
-	for offset := uintptr(0); offset < bytes; offset += line {
+func All[T any](p *T) {
+	for offset := uintptr(0); offset < unsafe.Sizeof(*p); offset += CacheLine {
 		hint(unsafe.Add(unsafe.Pointer(p), offset))
 	}
 }
 
 // Start is Hint for the first element that s has room for.
 func Start[T any](s []T) { hint(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// CacheLine is the size of a cache line on the usual server processors.
+const CacheLine = 64
 
 // Distance is how many short iterations ahead a loop should hint.
 const Distance = 40

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
 )
 
 // HistoryConfig tunes a [History]. The zero value works.

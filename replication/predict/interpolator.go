@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/bridge"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/receiver"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // InterpolatorConfig tunes an [Interpolator]. The zero value works.
@@ -26,7 +27,7 @@ type Interpolator struct {
 	cfg        InterpolatorConfig
 	world      *ecs.World
 	client     *prediction.Client // nil if the world has no network
-	replica    bridge.Replica
+	receiver   *receiver.Receiver
 	transforms *ecs.Store[ecs.Transform]
 	places     *ecs.Store[series[place]]
 	timeline   timeline
@@ -43,14 +44,14 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 		panic("predict: NewInterpolator may be called once for a world, with settings that are not negative")
 	}
 	cfg.Teleport, cfg.MaxExtrapolation = cmp.Or(cfg.Teleport, defaultTeleport), cmp.Or(cfg.MaxExtrapolation, 250*time.Millisecond)
-	*ip = Interpolator{cfg: cfg, world: w, client: prediction.Of(w).Client, replica: bridge.Of(w).Replica}
+	*ip = Interpolator{cfg: cfg, world: w, client: prediction.Of(w).Client}
 	if ip.client == nil {
 		return ip
 	}
-	ip.transforms = ecs.StoreOf[ecs.Transform](w)
+	ip.receiver, ip.transforms = ip.client.Receiver(), ecs.StoreOf[ecs.Transform](w)
 	ip.places = follow(ip, func(e ecs.Entity, t *ecs.Transform) place { return place{*t, w.Parent(e)} })
 	ip.client.AfterPacket = ip.afterPacket
-	ip.client.ViewTick = func(now time.Time) float64 { return ip.timeline.takeShown(ip.client.Elapsed(now)) }
+	ip.client.ViewTick = func(now time.Time) float64 { return ip.timeline.takeDrawn(ip.client.Elapsed(now)) }
 	return ip
 }
 
@@ -62,7 +63,7 @@ const maxUnbrokenGap = 2
 func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Store[series[T]] {
 	components, all := ecs.StoreOf[C](ip.world), ecs.StoreOf[series[T]](ip.world)
 	note := func(e ecs.Entity, c *C) {
-		version, skipped := ip.replica.Version(e)
+		version, skipped := ip.receiver.WrittenVersion(e)
 		if version == 0 {
 			all.Remove(e)
 			return
@@ -71,7 +72,7 @@ func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Sto
 		if s == nil {
 			s = all.Set(e, series[T]{})
 		} else if last := s.lastTick(); skipped <= last && version-last > maxUnbrokenGap {
-			rested = ip.timeline.whole
+			rested = ip.timeline.complete
 		}
 		s.add(version, rested, valueOf(e, c), ip.timeline.horizon)
 	}
@@ -94,8 +95,8 @@ func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Sto
 }
 
 func (ip *Interpolator) afterPacket(now time.Time) {
-	tick, sequence := ip.replica.Newest()
-	ip.timeline.hear(tick, sequence, ip.client.Elapsed(now), ip.client.TickRate())
+	tick, sequence := ip.receiver.Newest()
+	ip.timeline.onPacket(tick, sequence, ip.client.Elapsed(now), ip.client.TickRate())
 	for _, sample := range ip.samplers {
 		sample()
 	}
@@ -103,7 +104,7 @@ func (ip *Interpolator) afterPacket(now time.Time) {
 
 // at returns the samples to blend for an entity, or false if the world's own value is the one to draw.
 func at[T any](ip *Interpolator, s *series[T], e ecs.Entity, now time.Time) (from, to *sample[T], share float64, ok bool) {
-	version, skipped := ip.replica.Version(e)
+	version, skipped := ip.receiver.WrittenVersion(e)
 	if s == nil || ip.timeline.newest == 0 || version == 0 {
 		return nil, nil, 0, false
 	}
@@ -112,7 +113,7 @@ func at[T any](ip *Interpolator, s *series[T], e ecs.Entity, now time.Time) (fro
 		beyond = prediction.Ticks(ip.cfg.MaxExtrapolation, ip.client.TickRate())
 		beyond += min(float64(max(skipped, last)-last), beyond)
 	}
-	from, to, share = s.around(ip.timeline.show(ip.client.Elapsed(now)), beyond)
+	from, to, share = s.around(ip.timeline.drawTick(ip.client.Elapsed(now)), beyond)
 	return from, to, share, true
 }
 
@@ -136,7 +137,7 @@ func (ip *Interpolator) Transform(e ecs.Entity, now time.Time) ecs.Transform {
 
 // lerped is the singleton that interpolates one component.
 type lerped[T any] struct {
-	lerp    bridge.Lerper[T]
+	column  *schema.Column
 	values  *ecs.Store[series[T]]
 	scratch T
 }
@@ -147,21 +148,22 @@ type lerped[T any] struct {
 // A type is followed from the first call for it on. Lerp panics if T has no lerp field.
 func Lerp[T any](ip *Interpolator, e ecs.Entity, now time.Time) (T, bool) {
 	store, l := ecs.StoreOf[T](ip.world), ecs.Singleton[lerped[T]](ip.world)
-	if l.lerp == nil && ip.client != nil {
-		lerp, ok := bridge.Of(ip.world).Types.Lerper(store.ID()).(bridge.Lerper[T])
-		if !ok {
+	if l.column == nil && ip.client != nil {
+		column := ip.receiver.Columns().ByStore(store.ID())
+		if column == nil || !column.CanLerp() {
 			panic(fmt.Sprintf(`predict: %T has no field tagged net:"sync,lerp"`, l.scratch))
 		}
 		// A shallow copy is enough: a state from the server never writes into a component's old slices or maps.
-		l.lerp, l.values = lerp, follow(ip, func(_ ecs.Entity, c *T) T { return *c })
+		l.column, l.values = column, follow(ip, func(_ ecs.Entity, c *T) T { return *c })
 	}
 	live := store.Get(e)
 	if live == nil {
 		return *new(T), false
 	}
-	if l.scratch = *live; l.lerp != nil {
+	l.scratch = *live
+	if l.column != nil {
 		if from, to, share, ok := at(ip, l.values.Get(e), e, now); ok {
-			l.lerp(&l.scratch, &from.value, &to.value, share)
+			schema.Lerp(l.column, &l.scratch, &from.value, &to.value, share)
 		}
 	}
 	return l.scratch, true

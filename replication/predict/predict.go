@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/bridge"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // Limits.
@@ -30,7 +30,7 @@ var ErrInput = errors.New("predict: invalid input")
 //
 // To have a client predict another entity, such as its vehicle, give that a zero
 // Predicted on the server, and make the client its owner. Leave the fields alone.
-type Predicted = bridge.Predicted
+type Predicted = schema.Predicted
 
 // SetInput sets what the client's player is doing, from the next use of [Inputs] until it is
 // set again. Call it between ticks, or from a client's system that runs before the shared ones.
@@ -43,7 +43,7 @@ func SetInput[I any](w *ecs.World, input I) error {
 		panic("predict: SetInput is only for a client's world")
 	}
 	wanted, i := prediction.Find[I](c.Wanted)
-	wanted.Value = input
+	*wanted = input
 	if err := c.Commit(i); err != nil {
 		return fmt.Errorf("%w: %T: %w", ErrInput, input, err)
 	}
@@ -72,14 +72,14 @@ func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 		case role.Server != nil:
 			_, i := prediction.Find[I](role.Server.Spare)
 			for e, inputs := range role.Server.Players {
-				if !yield(e, &inputs[i].(*bridge.Input[I]).Value) {
+				if !yield(e, schema.InputAs[I](inputs[i])) {
 					return
 				}
 			}
 		case role.Client != nil:
 			input, _ := prediction.Find[I](role.Client.Inputs)
 			if e := role.Client.Latch(); !e.IsZero() {
-				yield(e, &input.Value)
+				yield(e, input)
 			}
 		}
 	}

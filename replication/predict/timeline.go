@@ -5,18 +5,18 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
 )
 
 // A timeline turns a client's time into the server's tick to draw, and knows
-// which ticks came whole. Its times are in ticks since the client connected.
+// which ticks came in full. Its times are in ticks since the client connected.
 type timeline struct {
 	newest   ecs.Tick
 	sequence uint16
 	// damaged is set if a packet that may have been the newest tick's was lost.
 	damaged bool
-	// whole is the last tick before the newest of which nothing was lost. An entity that it did not mention was at rest.
-	whole ecs.Tick
+	// complete is the last tick before the newest of which nothing was lost. An entity that it did not mention was at rest.
+	complete ecs.Tick
 	// horizon is the oldest tick that may still be drawn.
 	horizon float64
 
@@ -25,8 +25,8 @@ type timeline struct {
 	// The tick to draw is the time less a delay, which changes by slope from the time since until it reaches target.
 	delay, target, slope, since float64
 
-	shown    float64 // the last tick that was asked for
-	hasShown bool
+	drawn    float64 // the last tick that was asked for
+	hasDrawn bool
 }
 
 const (
@@ -43,8 +43,8 @@ const (
 	jumpPast = time.Second
 )
 
-// hear follows each packet that the replica takes.
-func (t *timeline) hear(tick ecs.Tick, sequence uint16, now float64, tickRate int) {
+// onPacket measures the delay of a packet that the receiver has taken, and whether any before it was lost.
+func (t *timeline) onPacket(tick ecs.Tick, sequence uint16, now float64, tickRate int) {
 	lost := t.newest != 0 && sequence-t.sequence != 1
 	t.sequence, t.damaged = sequence, t.damaged || lost
 	if tick == t.newest {
@@ -52,7 +52,7 @@ func (t *timeline) hear(tick ecs.Tick, sequence uint16, now float64, tickRate in
 	}
 	first := t.newest == 0
 	if !t.damaged {
-		t.whole = t.newest
+		t.complete = t.newest
 	}
 	if first {
 		t.spacing = 1
@@ -80,22 +80,22 @@ func (t *timeline) delayAt(now float64) float64 {
 	return t.delay + min(max(t.target-t.delay, -most), most)
 }
 
-// show returns the tick to draw.
-func (t *timeline) show(now float64) float64 {
-	t.shown, t.hasShown = now-t.delayAt(now), true
-	return t.shown
+// drawTick returns the tick to draw.
+func (t *timeline) drawTick(now float64) float64 {
+	t.drawn, t.hasDrawn = now-t.delayAt(now), true
+	return t.drawn
 }
 
-// takeShown returns the last tick that was drawn since the call before, or else the one to draw now.
-func (t *timeline) takeShown(now float64) float64 {
-	if !t.hasShown {
-		t.show(now)
+// takeDrawn returns the last tick that was drawn since the call before, or else the one to draw now.
+func (t *timeline) takeDrawn(now float64) float64 {
+	if !t.hasDrawn {
+		t.drawTick(now)
 	}
-	t.hasShown = false
-	return t.shown
+	t.hasDrawn = false
+	return t.drawn
 }
 
 // restedAfter reports whether an entity whose last state is of this tick is known to have stayed so.
 func (t *timeline) restedAfter(tick ecs.Tick) bool {
-	return t.whole > tick || t.newest > tick && !t.damaged
+	return t.complete > tick || t.newest > tick && !t.damaged
 }

@@ -3,20 +3,21 @@ package replay
 import (
 	"bytes"
 	"compress/flate"
+	"encoding/json"
 	"fmt"
 	"io"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/manifest"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // Why a file can't be read.
 var (
-	ErrFormat  = tape.ErrFormat
-	ErrVersion = tape.ErrVersion
-	ErrCorrupt = tape.ErrCorrupt
+	ErrFormat  = replayfile.ErrFormat
+	ErrVersion = replayfile.ErrVersion
+	ErrCorrupt = replayfile.ErrCorrupt
 )
 
 // Info describes a recording.
@@ -62,7 +63,7 @@ func Inspect(r io.ReadSeeker) (Info, error) {
 type file struct {
 	r      io.ReadSeeker
 	info   Info
-	types  manifest.Manifest
+	types  schema.Manifest
 	blocks []block
 
 	stored   []byte
@@ -71,7 +72,7 @@ type file struct {
 }
 
 type block struct {
-	tape.BlockHead
+	replayfile.BlockHead
 	offset int64 // of what is stored
 }
 
@@ -87,7 +88,7 @@ func scan(r io.ReadSeeker) (*file, error) {
 		return nil, fmt.Errorf("replay: %w", err)
 	}
 	for _, b := range f.blocks {
-		if b.Kind == tape.Checkpoint {
+		if b.Kind == replayfile.Checkpoint {
 			f.info.Checkpoints++
 			continue
 		}
@@ -108,31 +109,33 @@ func (f *file) readBlockHeads() error {
 	if err != nil {
 		return err
 	}
-	h, at, err := tape.ReadHeader(f.r)
+	h, at, err := replayfile.ReadHeader(f.r)
 	if err != nil {
 		return err
 	}
-	f.types = h.Manifest
+	if err := json.Unmarshal(h.Manifest, &f.types); err != nil {
+		return fmt.Errorf("%w: in its header", ErrCorrupt)
+	}
 	f.info = Info{
-		Version: tape.Version, Protocol: h.Manifest.Protocol, Types: string(h.Manifest.JSON()),
+		Version: replayfile.Version, Protocol: f.types.Protocol, Types: string(f.types.JSON()),
 		ClientView: h.ClientView, Game: h.Game, Map: h.Map,
 		Started: h.Started, TickRate: h.TickRate, Schema: h.Schema, Bytes: size,
 	}
 	var last ecs.Tick
-	for size-at >= tape.BlockHeadLen {
-		var raw [tape.BlockHeadLen]byte
+	for size-at >= replayfile.BlockHeadLen {
+		var raw [replayfile.BlockHeadLen]byte
 		if err := f.readAt(raw[:], at); err != nil {
 			return err
 		}
-		head, ok := tape.ParseBlockHead(&raw)
-		b := block{head, at + tape.BlockHeadLen}
+		head, ok := replayfile.ParseBlockHead(&raw)
+		b := block{head, at + replayfile.BlockHeadLen}
 		switch {
 		case !ok || b.end() > size:
 			return f.dropTornBlock()
-		case b.Kind == tape.End:
+		case b.Kind == replayfile.End:
 			f.info.Complete = true
 			return nil
-		case b.Kind == tape.Ticks && b.First <= last, b.Kind == tape.Checkpoint && (last == 0 || b.First != last || b.Last != last):
+		case b.Kind == replayfile.Ticks && b.First <= last, b.Kind == replayfile.Checkpoint && (last == 0 || b.First != last || b.Last != last):
 			return b.damaged()
 		}
 		f.blocks, last, at = append(f.blocks, b), b.Last, b.end()
@@ -163,7 +166,7 @@ func (f *file) readAt(dst []byte, offset int64) error {
 func (f *file) readStored(b block) (intact bool, err error) {
 	f.stored = append(f.stored[:0], make([]byte, b.Stored)...)
 	err = f.readAt(f.stored, b.offset)
-	return tape.Checksum(f.stored) == b.Sum, err
+	return replayfile.Checksum(f.stored) == b.Sum, err
 }
 
 // read returns a block's items, which are valid until the next call. They are whole, and their ticks are in order.
@@ -185,7 +188,7 @@ func (f *file) read(b block) ([]byte, error) {
 	}
 	tick := b.First
 	for rest := f.items.Bytes(); len(rest) > 0; {
-		it, after, ok := tape.CutItem(rest)
+		it, after, ok := replayfile.CutItem(rest)
 		if !ok || it.Tick < tick {
 			return nil, b.damaged()
 		}

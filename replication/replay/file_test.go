@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/replay"
 )
@@ -113,7 +113,7 @@ func FuzzItems(f *testing.F) {
 	file := sample(f)
 	blocks := blocksOf(f, file)
 	f.Add(blocks[0].items)
-	f.Add(blocks[slices.IndexFunc(blocks, func(b block) bool { return b.Kind == tape.Checkpoint })].items)
+	f.Add(blocks[slices.IndexFunc(blocks, func(b block) bool { return b.Kind == replayfile.Checkpoint })].items)
 	var stored bytes.Buffer
 	deflater, err := flate.NewWriter(nil, flate.NoCompression)
 	require.NoError(f, err)
@@ -122,8 +122,8 @@ func FuzzItems(f *testing.F) {
 		deflater.Reset(&stored)
 		_, _ = deflater.Write(items)
 		require.NoError(t, deflater.Close())
-		head := tape.BlockHead{Kind: tape.Ticks, First: 1, Size: uint32(len(items)), Stored: uint32(stored.Len()), Sum: tape.Checksum(stored.Bytes())}
-		for it, rest, ok := tape.CutItem(items); ok; it, rest, ok = tape.CutItem(rest) {
+		head := replayfile.BlockHead{Kind: replayfile.Ticks, First: 1, Size: uint32(len(items)), Stored: uint32(stored.Len()), Sum: replayfile.Checksum(stored.Bytes())}
+		for it, rest, ok := replayfile.CutItem(items); ok; it, rest, ok = replayfile.CutItem(rest) {
 			head.Last = it.Tick
 		}
 		exercise(t, slices.Concat(file[:blocks[0].start], head.Encode(), stored.Bytes()))

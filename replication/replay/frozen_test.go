@@ -2,6 +2,7 @@ package replay_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"flag"
 	"os"
 	"slices"
@@ -15,11 +16,11 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/manifest"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/internal/duel"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/replay"
 )
 
@@ -107,16 +108,19 @@ func TestAFilePlaysInABuildWithMoreTypes(t *testing.T) {
 }
 
 // withManifest returns the sample as if another build had recorded it.
-func withManifest(t *testing.T, change func(*manifest.Manifest)) *bytes.Reader {
+func withManifest(t *testing.T, change func(*schema.Manifest)) *bytes.Reader {
 	file := sample(t)
-	header, size, err := tape.ReadHeader(bytes.NewReader(file))
+	header, size, err := replayfile.ReadHeader(bytes.NewReader(file))
 	require.NoError(t, err)
-	change(&header.Manifest)
+	var manifest schema.Manifest
+	require.NoError(t, json.Unmarshal(header.Manifest, &manifest))
+	change(&manifest)
+	header.Manifest = manifest.JSON()
 	return bytes.NewReader(slices.Concat(header.Encode(), file[size:]))
 }
 
 func TestWhatClientsSendMayChange(t *testing.T) {
-	p, err := replay.Open(withManifest(t, func(m *manifest.Manifest) {
+	p, err := replay.Open(withManifest(t, func(m *schema.Manifest) {
 		m.Events[1].Name, m.Inputs[0].Shape = "Shout", "{}"
 	}), duel.Register)
 	require.NoError(t, err)
@@ -124,25 +128,25 @@ func TestWhatClientsSendMayChange(t *testing.T) {
 }
 
 func TestAMismatchNamesTheTypesAndFields(t *testing.T) {
-	_, err := replay.Open(withManifest(t, func(m *manifest.Manifest) {
+	_, err := replay.Open(withManifest(t, func(m *schema.Manifest) {
 		m.Components[0].Fields[1].Shape, m.Events[0].Name = "int8", "Memo"
 	}), duel.Register)
 	require.ErrorIs(t, err, replay.ErrSchema)
 	assert.ErrorContains(t, err, `component "Bullet" field "Until" was "int8" and is "uint32"; event "Memo" is no longer sent to clients`)
 
-	_, err = replay.Open(withManifest(t, func(m *manifest.Manifest) { m.Components = make([]manifest.Component, 50) }), duel.Register)
+	_, err = replay.Open(withManifest(t, func(m *schema.Manifest) { m.Components = make([]schema.ComponentInfo, 50) }), duel.Register)
 	assert.ErrorContains(t, err, "is gone; and 30 more")
 }
 
 func TestAManifestThatNoBuildWroteIsRefused(t *testing.T) {
 	for _, test := range []struct {
-		change func(*manifest.Manifest)
+		change func(*schema.Manifest)
 		want   error
 	}{
-		{func(m *manifest.Manifest) { m.Protocol = 1000 }, replay.ErrVersion},
-		{func(m *manifest.Manifest) { m.PositionStep = 0 }, replay.ErrCorrupt},
-		{func(m *manifest.Manifest) { m.Components[1] = m.Components[0] }, replay.ErrCorrupt},
-		{func(m *manifest.Manifest) { slices.Reverse(m.Events) }, replay.ErrCorrupt},
+		{func(m *schema.Manifest) { m.Protocol = 1000 }, replay.ErrVersion},
+		{func(m *schema.Manifest) { m.PositionStep = 0 }, replay.ErrCorrupt},
+		{func(m *schema.Manifest) { m.Components[1] = m.Components[0] }, replay.ErrCorrupt},
+		{func(m *schema.Manifest) { slices.Reverse(m.Events) }, replay.ErrCorrupt},
 	} {
 		_, err := replay.Open(withManifest(t, test.change), duel.Register)
 		assert.ErrorIs(t, err, test.want)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/bridge"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -21,7 +21,6 @@ type Player struct {
 	world   *ecs.World
 	bus     *events.Bus
 	replica *replication.Replica
-	inside  bridge.Replica
 	network *events.Network
 
 	tick     ecs.Tick
@@ -40,7 +39,7 @@ func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, er
 		return nil, err
 	}
 	w := ecs.NewWorld()
-	schema, err := schemaFor(f.types, w, register)
+	schema, err := schemaFor(f.types, register)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +47,6 @@ func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, er
 	if p.replica, err = replication.NewReplica(w, schema); err != nil {
 		return nil, err
 	}
-	p.inside = bridge.Of(w).Replica
 	p.network = events.Connect(p.bus, schema.Events(), events.Link{
 		Deliver: func([]events.SessionID, []byte, bool) error { return events.ErrNoNetwork },
 		Now:     func() time.Time { return f.info.Started },
@@ -96,7 +94,7 @@ func (p *Player) Seek(tick ecs.Tick) error {
 	}
 	checkpoint := -1
 	for i, b := range p.file.blocks {
-		if b.Kind == tape.Checkpoint && b.Last <= tick {
+		if b.Kind == replayfile.Checkpoint && b.Last <= tick {
 			checkpoint = i
 		}
 	}
@@ -132,7 +130,7 @@ func (p *Player) protect(f func() error) error {
 func (p *Player) restart(checkpoint int) (err error) {
 	p.next, p.items, p.attached = checkpoint+1, nil, ecs.Entity{}
 	if checkpoint < 0 {
-		return p.inside.LoadCheckpoint(nil)
+		return seam.Of(p.replica).LoadCheckpoint(nil)
 	}
 	p.items, err = p.file.read(p.file.blocks[checkpoint])
 	return err
@@ -142,7 +140,7 @@ func (p *Player) playTo(tick ecs.Tick, withEvents bool) (err error) {
 	for {
 		if len(p.items) == 0 {
 			blocks := p.file.blocks
-			for p.next < len(blocks) && blocks[p.next].Kind != tape.Ticks {
+			for p.next < len(blocks) && blocks[p.next].Kind != replayfile.Ticks {
 				p.next++
 			}
 			if p.next == len(blocks) || blocks[p.next].First > tick {
@@ -157,7 +155,7 @@ func (p *Player) playTo(tick ecs.Tick, withEvents bool) (err error) {
 			p.next++
 			continue
 		}
-		it, rest, _ := tape.CutItem(p.items)
+		it, rest, _ := replayfile.CutItem(p.items)
 		if it.Tick > tick {
 			break
 		}
@@ -170,15 +168,15 @@ func (p *Player) playTo(tick ecs.Tick, withEvents bool) (err error) {
 	return nil
 }
 
-func (p *Player) play(it tape.Item, withEvents bool) (err error) {
+func (p *Player) play(it replayfile.Item, withEvents bool) (err error) {
 	switch {
-	case it.Kind == tape.State:
-		err = p.inside.Follow(it.Data)
-	case it.Kind == tape.Snapshot:
-		err = p.inside.LoadCheckpoint(it.Data)
-	case it.Kind == tape.Attach && len(it.Data) == 8:
+	case it.Kind == replayfile.State:
+		err = seam.Of(p.replica).Follow(it.Data)
+	case it.Kind == replayfile.Snapshot:
+		err = seam.Of(p.replica).LoadCheckpoint(it.Data)
+	case it.Kind == replayfile.Attach && len(it.Data) == 8:
 		p.attached = ecs.EntityAt(binary.LittleEndian.Uint32(it.Data), binary.LittleEndian.Uint32(it.Data[4:]))
-	case it.Kind != tape.Event:
+	case it.Kind != replayfile.Event:
 		err = fmt.Errorf("an item of kind %d", it.Kind)
 	case withEvents:
 		_, err = p.network.Dispatch(events.Server, true, it.Data)

@@ -15,7 +15,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
-	"github.com/tickwire/tickwire/internal/tape"
+	"github.com/tickwire/tickwire/internal/replayfile"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication/internal/duel"
@@ -144,21 +144,21 @@ func notices(p *replay.Player) *[]string {
 
 // A block is one of a file's, with its items inflated.
 type block struct {
-	tape.BlockHead
+	replayfile.BlockHead
 	start int
 	items []byte
 }
 
 func blocksOf(t testing.TB, file []byte) []block {
-	_, at, err := tape.ReadHeader(bytes.NewReader(file))
+	_, at, err := replayfile.ReadHeader(bytes.NewReader(file))
 	require.NoError(t, err)
 	var blocks []block
 	for start := int(at); start < len(file); {
-		head, ok := tape.ParseBlockHead((*[tape.BlockHeadLen]byte)(file[start:]))
+		head, ok := replayfile.ParseBlockHead((*[replayfile.BlockHeadLen]byte)(file[start:]))
 		require.True(t, ok)
-		items, err := io.ReadAll(flate.NewReader(bytes.NewReader(file[start+tape.BlockHeadLen:])))
+		items, err := io.ReadAll(flate.NewReader(bytes.NewReader(file[start+replayfile.BlockHeadLen:])))
 		require.NoError(t, err)
-		blocks, start = append(blocks, block{head, start, items}), start+tape.BlockHeadLen+int(head.Stored)
+		blocks, start = append(blocks, block{head, start, items}), start+replayfile.BlockHeadLen+int(head.Stored)
 	}
 	return blocks
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/manifest"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // ErrSchema means that a component, or an event to clients, has changed or gone since the
@@ -18,20 +18,17 @@ var ErrSchema = errors.New("the game's networked types have changed since the re
 const maxListed = 20
 
 // schemaFor returns a schema of the game's types that numbers them as the recording did.
-func schemaFor(recorded manifest.Manifest, w *ecs.World, register []func(*replication.Registry)) (*replication.Schema, error) {
-	schema, err := replication.NewSchema(register...)
+func schemaFor(recorded schema.Manifest, register []func(*replication.Registry)) (*replication.Schema, error) {
+	game, err := replication.NewSchema(register...)
 	if err != nil {
 		return nil, err
 	}
-	if err := schema.Install(w); err != nil {
-		return nil, err
-	}
-	build := ecs.Singleton[manifest.Installed[*replication.Schema]](w)
-	if recorded.Protocol != build.Manifest.Protocol {
+	build := seam.Of(game).Manifest()
+	if recorded.Protocol != build.Protocol {
 		return nil, fmt.Errorf("replay: %w: its state is in protocol %d, and this build reads protocol %d",
-			ErrVersion, recorded.Protocol, build.Manifest.Protocol)
+			ErrVersion, recorded.Protocol, build.Protocol)
 	}
-	if found := manifest.Obstacles(recorded, build.Manifest); len(found) > 0 {
+	if found := schema.Obstacles(recorded, build); len(found) > 0 {
 		if more := len(found) - maxListed; more > 0 {
 			found = append(found[:maxListed], fmt.Sprintf("and %d more", more))
 		}
@@ -40,8 +37,9 @@ func schemaFor(recorded manifest.Manifest, w *ecs.World, register []func(*replic
 	if !recorded.Sorted() {
 		return nil, fmt.Errorf("replay: %w: its types are repeated or out of order", ErrCorrupt)
 	}
-	if schema, err = build.Narrow(recorded); err != nil {
+	narrowed, err := seam.Of(game).Narrow(recorded)
+	if err != nil {
 		return nil, fmt.Errorf("replay: %w: %w", ErrCorrupt, err)
 	}
-	return schema, nil
+	return narrowed, nil
 }

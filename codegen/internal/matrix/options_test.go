@@ -10,7 +10,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/internal/matrix/foreign"
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/manifest"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -210,11 +210,13 @@ func TestRegistration(t *testing.T) {
 	require.NoError(t, err)
 	world := ecs.NewWorld()
 	require.NoError(t, schema.Install(world))
-	assert.Subset(t, ecs.Singleton[manifest.Installed[*replication.Schema]](world).Manifest.Events, []manifest.Event{
-		{Name: "chat.say", ToServer: true, ToClient: true, Shape: "{Text string(max=8); To []entity}"},
-		{Name: "Spark", ToClient: true, Unreliable: true, Shape: "{}"},
-		{Name: "Thread", ToClient: true, Shape: "#0={Replies []#0}"},
-	})
+	for _, event := range []string{
+		`{"name":"chat.say","shape":"{Text string(max=8); To []entity}","toserver":true,"toclient":true}`,
+		`{"name":"Spark","shape":"{}","toclient":true,"unreliable":true}`,
+		`{"name":"Thread","shape":"#0={Replies []#0}","toclient":true}`,
+	} {
+		assert.Contains(t, string(seam.Of(schema).Manifest().JSON()), event)
+	}
 	for name, saved := range map[string]bool{"Scalars": true, "Brain": true, "options.v1": false, "Tracked": false} {
 		component, ok := world.ComponentType(name)
 		require.True(t, ok, name)

@@ -1,0 +1,58 @@
+// Package driver declares how package tickwire drives prediction, which is inside package replication.
+// The root package gets each of these through a seam, when it makes a server or a client.
+package driver
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// An InputServer gives each player one input on each of a server's ticks.
+type InputServer interface {
+	// Join adds a client. Send carries a receipt to it, and must not keep its argument.
+	Join(view *pvs.View, send func(receipt []byte)) Player
+	// BeginTick picks each player's input, before the systems run.
+	BeginTick()
+	// EndTick rounds the predicted entities, after the systems have run.
+	EndTick()
+}
+
+// A Player is the server's end of one client's inputs.
+type Player interface {
+	// Receive takes a message of inputs. No client of this build causes an error.
+	Receive(message []byte) error
+	// Attach names the entity that the inputs are for, in place of any other.
+	Attach(e ecs.Entity)
+	// SetPlaying says whether the inputs count.
+	SetPlaying(playing bool)
+	// Leave removes the player.
+	Leave()
+}
+
+// A Host is what a [Predictor] needs of the client that it belongs to.
+type Host struct {
+	// Run runs the systems of a side, and whatever they queue.
+	Run func(ecs.Side)
+	// Entity returns the attached entity, or zero.
+	Entity func() ecs.Entity
+	Log    *slog.Logger
+}
+
+// A Predictor runs a client's systems in step with the server's clock.
+type Predictor interface {
+	// Connected starts the clock.
+	Connected(now time.Time, tickRate int)
+	// OnReceipt takes a receipt from the server, and reports whether it is well formed.
+	OnReceipt(receipt []byte, now time.Time) bool
+	// OnState is called after the replica has taken a state packet.
+	OnState(now time.Time)
+	// Run corrects what was mispredicted, and takes the steps that are due.
+	Run(now time.Time)
+	// AppendMessage appends the inputs to send on this tick. It appends nothing in a game without inputs.
+	AppendMessage(dst []byte) []byte
+	// Stretch returns the factor by which the client's loop should change its next interval.
+	Stretch() float64
+}

@@ -1,0 +1,25 @@
+// Package seam lets one of Tickwire's packages reach the inside of another's public type, without adding to the API.
+//
+// The public type embeds a [Seam], under an unexported alias, and its constructor fills it. Whoever holds the
+// value calls [Of], and passes the result to the constructor of the part that needs it. The compiler checks
+// every step, and no program outside this module can import this package.
+//
+// These are all the seams:
+//
+//	public type          gives                                    to
+//	pvs.Index            an interest.Index                        replication's snapshot and sender
+//	replication.Schema   the description of its types             replays
+//	replication.Source   a driver.InputServer                     tickwire.Server
+//	replication.Replica  its checkpoints, and a driver.Predictor  tickwire.Client and replays
+package seam
+
+// A Seam holds what a public type offers to Tickwire's other packages.
+type Seam[T any] struct{ inside T }
+
+// New returns a seam that offers inside.
+func New[T any](inside T) Seam[T] { return Seam[T]{inside} }
+
+func (s *Seam[T]) open() T { return s.inside }
+
+// Of returns what a public type offers.
+func Of[T any](public interface{ open() T }) T { return public.open() }

@@ -1,0 +1,227 @@
+package pvs
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
+
+// interestIndex is what an [Index] offers replication through its seam. [interest.Index] describes the methods.
+type interestIndex struct{ ix *Index }
+
+func (f interestIndex) Open(w *interest.Window) (*View, error) {
+	ix := f.ix
+	slot := slices.Index(ix.views, nil)
+	if slot < 0 {
+		slot = len(ix.views)
+		if slot > MaxViews {
+			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
+		}
+		ix.views, ix.ownerCandidates = append(ix.views, nil), append(ix.ownerCandidates, 0)
+	}
+	v := &View{
+		index:      ix,
+		window:     w,
+		slot:       uint16(slot),
+		needsCover: true,
+		opened:     map[ecs.Entity]bool{},
+		owned:      map[ecs.Entity]bool{},
+	}
+	// Room for a usual view, so that none of these grows in the middle of play.
+	const usual = 24
+	v.spans, w.Gained, w.Lost = make([]span, 0, usual), make([]interest.Run, 0, usual), make([]interest.Run, 0, usual)
+	ix.views[slot] = v
+	return v, nil
+}
+
+func (f interestIndex) Close(v *View) {
+	if v.closed {
+		return
+	}
+	v.revokeAll()
+	for _, s := range v.spans {
+		f.ix.release(s.strip)
+	}
+	f.ix.views[v.slot] = nil
+	v.closed, v.rights, v.window = true, viewRights{none: true}, &interest.Window{}
+	v.viewers, v.spans = nil, nil
+}
+
+func (f interestIndex) Update() ([]interest.Touch, []interest.Move) {
+	f.ix.updatedAt = f.ix.world.Tick()
+	f.ix.syncTick()
+	return f.ix.touches, f.ix.moves
+}
+
+func (f interestIndex) NewViewUpdater() func(*View) bool {
+	var scratch viewScratch
+	return func(v *View) bool {
+		if link := f.ix.ownerCandidates[v.slot]; link != 0 {
+			v.addCandidate(link - 1)
+		}
+		v.update(&scratch)
+		return !v.needsCover
+	}
+}
+
+func (interestIndex) Cover(v *View) { v.cover() }
+
+func (f interestIndex) Audit() (undirtied []ecs.Entity) {
+	ix := f.ix
+	ix.syncTick()
+	for e := range ix.rules.All() {
+		n := *ix.nodeOf(e)
+		ix.inheritRules(&n, ix.nodeOf(ix.world.Parent(e)))
+		if n != *ix.nodeOf(e) {
+			undirtied = append(undirtied, e)
+			ix.markPending(e)
+		}
+	}
+	return undirtied
+}
+
+func (f interestIndex) EndTick() {
+	f.ix.forgetTouches()
+	clear(f.ix.ownerCandidates)
+}
+
+func (f interestIndex) Entity(i uint32) ecs.Entity { return f.ix.nodes[i].entity }
+
+func (f interestIndex) Announce(i uint32) (b interest.Bucket, public bool) {
+	n := &f.ix.nodes[i]
+	switch {
+	case n.owner == 0:
+	case f.ix.ownerCandidates[n.owner] == 0:
+		f.ix.ownerCandidates[n.owner] = i + 1
+	default:
+		f.ix.views[n.owner].addCandidate(i)
+	}
+	if n.is(granted) {
+		f.ix.notifyOverriders(i)
+	}
+	return n.bucket(), n.layers == 0 && !n.is(serverOnly|guarded)
+}
+
+func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities []uint32) []interest.Verdict {
+	nodes := f.ix.nodes
+	for k, i := range entities {
+		if ahead := k + prefetch.Distance; ahead < len(entities) {
+			prefetch.Hint(&nodes[entities[ahead]])
+		}
+		var verdict interest.Verdict
+		if n, why := &nodes[i], v.judge(i); why.Visible() {
+			verdict = interest.Seen
+			if why != Overridden || n.is(global) {
+				verdict |= interest.Covered
+			}
+			if n.owner == v.slot {
+				verdict |= interest.Owned
+			}
+			if n.is(weighted) {
+				verdict |= interest.Weighted
+			}
+		}
+		dst = append(dst, verdict)
+	}
+	return dst
+}
+
+func (f interestIndex) AppendMembers(dst []uint32, runs []interest.Run) []uint32 {
+	ix, first := f.ix, len(dst)
+	follow := func(link uint32) {
+		if link != 0 {
+			prefetch.Hint(&ix.nodes[link-1])
+			dst = append(dst, link-1)
+		}
+	}
+	// The chains are walked side by side, so that their cache misses overlap.
+	for _, r := range runs {
+		for b := r.First; b < r.End; b++ {
+			follow(*ix.head(b))
+		}
+	}
+	for k := first; k < len(dst); k++ {
+		follow(ix.nodes[dst[k]].next)
+	}
+	for _, i := range dst[first:] {
+		if n := &ix.nodes[i]; n.flags&(hasHadChild|isFrame) == hasHadChild {
+			for child := range ix.world.Children(n.entity) {
+				dst = ix.appendSubtree(dst, child)
+			}
+		}
+	}
+	return dst
+}
+
+func (f interestIndex) AppendInRange(dst []uint32, v *View) []uint32 {
+	if v.rights.all {
+		for e := range f.ix.world.Entities() {
+			dst = append(dst, e.Index())
+		}
+		return dst
+	}
+	for _, granter := range [...]*View{f.ix.everyone, v} {
+		for _, e := range granter.ancestors {
+			dst = append(dst, e.Index())
+		}
+		for _, e := range granter.overrides {
+			dst = f.ix.appendSubtree(dst, e)
+		}
+	}
+	return f.AppendMembers(dst, v.window.Runs)
+}
+
+func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {
+	dst = append(dst, e.Index())
+	for child := range ix.world.Children(e) {
+		dst = ix.appendSubtree(dst, child)
+	}
+	return dst
+}
+
+// Priorities are rates: what waits gains its priority on every tick, so the
+// lowest is served in the end.
+const (
+	ownedBoost = 4
+	minWeight  = 0.01
+	maxWeight  = 100
+	farChunks  = 16 // anything further counts as this far
+)
+
+func (f interestIndex) Priority(v *View, i uint32) float32 {
+	n := &f.ix.nodes[i]
+	if n.entity.IsZero() {
+		return 1
+	}
+	home := f.ix.frameOf(n)
+	distance := int64(farChunks)
+	if home == nil || n.is(isFrame) {
+		distance = 0
+	}
+	for _, w := range v.viewers {
+		if w.entity == n.entity {
+			return interest.ViewerPriority
+		}
+		for _, s := range w.sights {
+			if s.frame == home {
+				dx, dy := int64(n.cell.x)-int64(s.centre.x), int64(n.cell.y)-int64(s.centre.y)
+				distance = min(distance, max(dx, -dx, dy, -dy))
+			}
+		}
+	}
+	priority := 1 / float32(1+distance)
+	if n.owner == v.slot {
+		priority *= ownedBoost
+	}
+	if n.is(weighted) {
+		if weight := f.ix.rules.Get(n.entity).Weight; weight > minWeight {
+			priority *= float32(min(weight, maxWeight))
+		} else {
+			priority *= minWeight
+		}
+	}
+	return priority
+}

@@ -1,0 +1,47 @@
+package replication
+
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// registerBuiltins adds the components that every game has.
+func registerBuiltins(r *Registry) {
+	registerMarker[ecs.Map](r, "Map")
+	registerMarker[ecs.Grid](r, "Grid")
+	RegisterLocal[pvs.Visibility](r, "Visibility", ecs.TypeOptions{Save: true})
+}
+
+// registerMarker networks a component that has no fields, and that every world has named already.
+func registerMarker[T any](r *Registry, name string) {
+	nothing := func(*T, *struct{}) {}
+	c := Component[T, struct{}]{Name: name, GetState: nothing, HandleState: nothing}
+	r.addComponent(eraseComponent(&c), reflect.TypeFor[T](), reflect.TypeFor[struct{}](), bindStore[T, struct{}])
+}
+
+// registerPredicted adds the component that a game with inputs needs.
+func registerPredicted(r *Registry) {
+	RegisterComponent(r, Component[schema.Predicted, schema.Predicted]{
+		Name: "Predicted", OwnerOnly: true,
+		Fields:      []Field{{Name: "Born", Shape: "uint32"}, {Name: "Serial", Shape: "uint32"}, {Name: "Fine", Shape: "uint16"}},
+		GetState:    func(c, s *schema.Predicted) { *s = *c },
+		HandleState: func(c, s *schema.Predicted) { *c = *s },
+		Write: func(s *schema.Predicted, w *wire.Writer, field int) {
+			w.Uint([...]uint64{uint64(s.Born), uint64(s.Serial), uint64(s.Fine)}[field])
+		},
+		Read: func(s *schema.Predicted, r *wire.Reader, field int) {
+			switch field {
+			case 0:
+				wire.ReadUint(r, &s.Born)
+			case 1:
+				wire.ReadUint(r, &s.Serial)
+			default:
+				wire.ReadUint(r, &s.Fine)
+			}
+		},
+	})
+}

@@ -1,6 +1,0 @@
-package replication
-
-const (
-	MaxBytesInFlight = maxBytesInFlight
-	ResyncTicks      = resyncTicks
-)

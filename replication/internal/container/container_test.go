@@ -1,0 +1,117 @@
+package container
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// tides are the sizes that a model test swells and ebbs to, so that it changes arrays in every way.
+var tides = []int{3, 7, 0, 100, 2, 200, 1, 5000, 150, 3000, 0, 6, 190, 3}
+
+func TestTableAgreesWithAMap(t *testing.T) {
+	for seed := range uint64(4) {
+		dice := rand.New(rand.NewPCG(seed, 0))
+		got, want := Table[int]{Salt: uint32(seed) * dice.Uint32()}, map[uint32]int{}
+		var keys []uint32
+		for _, size := range tides {
+			for len(keys) != size {
+				key := dice.Uint32N([]uint32{1 << 15, ecs.MaxEntities}[seed%2])
+				_, had := want[key]
+				require.Equal(t, had, got.Find(key) != nil, "seed %d", seed)
+				if len(keys) > size || had {
+					at := dice.IntN(len(keys))
+					got.Remove(keys[at])
+					delete(want, keys[at])
+					keys = slices.Delete(keys, at, at+1)
+				} else {
+					want[key], keys = dice.Int(), append(keys, key)
+					require.Equal(t, want[key], *got.Add(key, want[key]), "seed %d", seed)
+				}
+				got.Trim()
+			}
+			listed := map[uint32]int{}
+			for key, value := range got.All() {
+				require.Same(t, value, got.Find(key), "seed %d", seed)
+				listed[key] = *value
+			}
+			require.Equal(t, want, listed, "seed %d", seed)
+			require.EqualValues(t, size, got.Len(), "seed %d", seed)
+			require.LessOrEqual(t, len(got.slots), max(16*size, burstSlots), "seed %d", seed)
+		}
+		assert.Len(t, got.slots, minSlots)
+	}
+}
+
+func TestSetAgreesWithAMap(t *testing.T) {
+	dice := rand.New(rand.NewPCG(1, 0))
+	got, want := Set{}, map[uint32]bool{}
+	for _, size := range tides {
+		for len(want) != size {
+			i := ecs.MaxEntities - 1 - dice.Uint32N(8000)
+			if got.Has(i) != want[i] {
+				require.Fail(t, "has is wrong", "index %d", i)
+			}
+			if len(want) > size {
+				require.Equal(t, want[i], got.Remove(i))
+				delete(want, i)
+			} else if !want[i] {
+				got.Add(i)
+				want[i] = true
+			}
+		}
+		got.Trim()
+		require.Equal(t, size, got.Len())
+		require.Equal(t, slices.Sorted(maps.Keys(want)), slices.Sorted(slices.Values(got.AppendAll(nil))))
+	}
+}
+
+func TestQueueAgreesWithASlice(t *testing.T) {
+	const usual = 8
+	dice := rand.New(rand.NewPCG(1, 0))
+	got, want := NewQueue[int](usual), []int{}
+	for _, size := range tides {
+		for len(want) != size {
+			if len(want) < size && dice.IntN(8) > 0 {
+				want = append(want, dice.Int())
+				got.Push(want[len(want)-1])
+				continue
+			}
+			n := min(dice.IntN(4), len(want))
+			require.Equal(t, want[:n], got.Take(n))
+			want = want[n:]
+			got.Compact()
+		}
+		require.Equal(t, want, got.Items())
+		require.Equal(t, size, got.Len())
+	}
+	got.Take(got.Len())
+	got.Compact()
+	assert.Equal(t, usual, cap(got.buffer.Items))
+	assert.LessOrEqual(t, cap(got.buffer.spare), keptItems)
+}
+
+func TestSaltSpreadsKeysThatWereChosenToCollide(t *testing.T) {
+	const entries = 4000
+	unsalted, salted := Table[int]{shift: 32 - 8}, Table[int]{Salt: 0x5bd1e995}
+	for key := uint32(0); salted.Len() < entries; key++ {
+		if unsalted.home(key+1) == 0 {
+			salted.Add(key, 0)
+		}
+	}
+	longest, run := 0, 0
+	for _, s := range salted.slots {
+		run++
+		if s.tag == 0 {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	assert.Less(t, longest, entries/4)
+}

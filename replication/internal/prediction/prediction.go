@@ -1,0 +1,51 @@
+// Package prediction carries inputs from clients to their server, and keeps each
+// client's own entities ahead of it. Package tickwire drives it, and package
+// predict is its face. It reads no clock and knows no socket.
+//
+// An input belongs to one server tick. A client runs far enough ahead for each to
+// arrive just before its tick, so the server's state of a tick can be compared
+// with the client's of the same number, and needs no acknowledgement beside it.
+package prediction
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// Limits.
+const (
+	// MaxInputBytes bounds one tick's inputs, encoded.
+	MaxInputBytes = 512
+	// MaxLead is how far ahead of the server's state a client remembers, and a server takes inputs.
+	MaxLead = 2 * time.Second
+	// MaxRepeat is how long the server repeats an input in place of missing ones.
+	MaxRepeat = 250 * time.Millisecond
+
+	minWindow = 64
+)
+
+// A Role says which end of prediction a world is. Both are nil in a world that has no network.
+// The world keeps it, since a system that calls package predict has nothing but the world to pass.
+type Role struct {
+	Server *Server
+	Client *Client
+}
+
+// Of returns a world's role.
+func Of(w *ecs.World) *Role { return ecs.Singleton[Role](w) }
+
+// Ticks converts a duration to ticks.
+func Ticks(d time.Duration, tickRate int) float64 {
+	return float64(d) / float64(time.Second/time.Duration(tickRate))
+}
+
+// windowOf returns the length of every ring that is indexed by tick.
+func windowOf(tickRate int) ecs.Tick { return ecs.Tick(max(Ticks(MaxLead, tickRate), minWindow)) }
+
+func spawnFrom(w *ecs.World, p *ecs.Prototype) ecs.Entity {
+	if p == nil {
+		return w.Spawn()
+	}
+	return w.SpawnFrom(p)
+}

@@ -1,0 +1,241 @@
+package prediction
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// A Server gives each player one input on each tick.
+type Server struct {
+	TickRate int
+	// Spare tells which input types there are, and takes what is decoded only to check it.
+	Spare Inputs
+	// AfterTick is called once a tick's state is final.
+	AfterTick []func()
+
+	world     *ecs.World
+	types     *schema.Schema
+	rounder   rounder
+	predicted *ecs.Store[schema.Predicted] // nil if there are no input types
+	players   []*Player                    // in order of joining
+	byView    map[*pvs.View]*Player
+	idle      []byte // the zero inputs
+	maxRepeat ecs.Tick
+
+	reader wire.Reader
+	writer wire.Writer
+	frames []frame
+}
+
+// A Player is one client's inputs.
+type Player struct {
+	// Inputs are those of the tick in progress.
+	Inputs Inputs
+
+	server *Server
+	view   *pvs.View
+	send   func(receipt []byte)
+	entity ecs.Entity
+	out    bool
+
+	waiting []frame // by tick
+	current frame
+	fresh   ecs.Tick // when current was first applied
+	spawns  uint32   // in this tick
+
+	receipt     [receiptLen]byte
+	slowest     uint16 // the delay, in subticks and with an unknown offset, of the message in receipt
+	hasReceipt  bool
+	nextReceipt ecs.Tick
+}
+
+// noInputs is the player of a game that has no inputs.
+type noInputs struct{}
+
+func (noInputs) Receive([]byte) error { return errors.New("this game has no inputs") }
+func (noInputs) Attach(ecs.Entity)    {}
+func (noInputs) SetPlaying(bool)      {}
+func (noInputs) Leave()               {}
+
+// receiptTicks is the time between receipts.
+const receiptTicks = 4
+
+// NewServer makes the columns' world a server's.
+func NewServer(columns *schema.Columns, tickRate int) *Server {
+	w := columns.World
+	s := &Server{TickRate: tickRate, world: w, types: columns.Schema, Spare: newInputs(columns.Schema)}
+	if len(s.Spare) > 0 {
+		s.rounder = newRounder(columns)
+		s.predicted, s.byView, s.idle = ecs.StoreOf[schema.Predicted](w), map[*pvs.View]*Player{}, s.Spare.encode()
+		s.maxRepeat = ecs.Tick(math.Ceil(Ticks(MaxRepeat, tickRate)))
+	}
+	Of(w).Server = s
+	return s
+}
+
+// Join adds a client. Send must not keep its argument.
+func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
+	if s.predicted == nil {
+		return noInputs{}
+	}
+	p := &Player{Inputs: newInputs(s.types), server: s, view: view, send: send, waiting: make([]frame, windowOf(s.TickRate))}
+	s.players, s.byView[view] = append(s.players, p), p
+	return p
+}
+
+// Leave removes the player.
+func (p *Player) Leave() {
+	p.Attach(ecs.Entity{})
+	p.server.players = slices.DeleteFunc(p.server.players, func(o *Player) bool { return o == p })
+	delete(p.server.byView, p.view)
+}
+
+// Attach names the entity that the inputs are for, in place of any other.
+func (p *Player) Attach(e ecs.Entity) {
+	s := p.server
+	if mark := s.predicted.Get(p.entity); mark != nil && mark.Born == 0 && !s.attached(p.entity, p) {
+		s.predicted.Remove(p.entity)
+	}
+	p.entity = e
+	if !s.predicted.Has(e) {
+		s.predicted.Set(e, schema.Predicted{})
+	}
+}
+
+func (s *Server) attached(e ecs.Entity, besides *Player) bool {
+	return slices.ContainsFunc(s.players, func(p *Player) bool { return p != besides && p.entity == e })
+}
+
+// SetPlaying says whether the inputs count.
+func (p *Player) SetPlaying(playing bool) {
+	p.out = !playing
+}
+
+// Receive takes a client's message, before the systems of a tick. No client of this build causes an error.
+func (p *Player) Receive(message []byte) error {
+	if len(message) < stampLen {
+		return errMalformed
+	}
+	s := p.server
+	now, window := s.world.Tick(), ecs.Tick(len(p.waiting))
+	var err error
+	if s.frames, err = parseFrames(s.frames[:0], message[stampLen:]); err != nil {
+		return err
+	}
+	for i := range s.frames {
+		f := &s.frames[i]
+		slot := &p.waiting[f.tick%window]
+		if f.tick < now {
+			slot = &p.current // too late for its own tick, but better to repeat than an older one
+		}
+		if f.tick <= p.current.tick || f.tick >= now && f.tick-now >= window || slot.tick == f.tick && bytes.Equal(slot.inputs, f.inputs) {
+			continue
+		}
+		if err := s.check(f.inputs); err != nil {
+			return fmt.Errorf("the input of tick %d: %w", f.tick, err)
+		}
+		slot.set(f)
+		if slot == &p.current {
+			p.fresh = now
+		}
+	}
+
+	if delay := uint16(now)*subticks - binary.LittleEndian.Uint16(message); !p.hasReceipt || int16(delay-p.slowest) > 0 {
+		p.slowest, p.hasReceipt = delay, true
+		copy(p.receipt[:], message[:stampLen])
+		binary.LittleEndian.PutUint32(p.receipt[stampLen:], uint32(now))
+	}
+	return nil
+}
+
+// check says whether inputs decode, to finite values. It looks at the floats as they are once decoded, since a finite one can overflow a narrower field.
+func (s *Server) check(inputs []byte) error {
+	if err := s.Spare.decode(&s.reader, inputs); err != nil {
+		return err
+	}
+	s.writer.Reset()
+	for _, value := range s.Spare {
+		value.Write(&s.writer)
+	}
+	if zeroNonFinite(s.writer.Buf) {
+		return errNotFinite
+	}
+	return s.writer.Err()
+}
+
+// BeginTick picks each player's input for the tick, and sends the receipts that are due.
+func (s *Server) BeginTick() {
+	now := s.world.Tick()
+	for _, p := range s.players {
+		if f := &p.waiting[now%ecs.Tick(len(p.waiting))]; f.tick == now {
+			p.current.set(f)
+			p.fresh = now
+		}
+		inputs := p.current.inputs
+		if inputs == nil || now-p.fresh > s.maxRepeat {
+			inputs = s.idle
+		}
+		_ = p.Inputs.decode(&s.reader, inputs) // they were checked when they came
+		p.spawns = 0
+
+		if p.hasReceipt && now >= p.nextReceipt {
+			p.send(p.receipt[:])
+			p.hasReceipt, p.nextReceipt = false, now+receiptTicks
+		}
+	}
+}
+
+// EndTick rounds the predicted entities after the systems, as their clients do, so that both go on from the same values.
+func (s *Server) EndTick() {
+	if s.predicted != nil {
+		for e := range s.predicted.All() {
+			s.rounder.round(e)
+		}
+	}
+	for _, f := range s.AfterTick {
+		f()
+	}
+}
+
+// Players yields those who are in the game and have an entity.
+func (s *Server) Players(yield func(ecs.Entity, Inputs) bool) {
+	for _, p := range s.players {
+		if !p.out && s.world.Alive(p.entity) && !s.world.IsPaused(p.entity) && !yield(p.entity, p.Inputs) {
+			return
+		}
+	}
+}
+
+func (s *Server) ownerOf(e ecs.Entity) *Player { return s.byView[pvs.IndexOf(s.world).Owner(e)] }
+
+// Spawn makes a predicted entity that belongs to by's owner, if it has one. The prototype may be nil.
+func (s *Server) Spawn(by ecs.Entity, proto *ecs.Prototype) ecs.Entity {
+	e, mark := spawnFrom(s.world, proto), schema.Predicted{Born: s.world.Tick()}
+	if p := s.ownerOf(by); p != nil {
+		mark.Serial = p.spawns
+		p.spawns++
+		p.view.Own(e, true)
+	}
+	ecs.StoreOf[schema.Predicted](s.world).Set(e, mark)
+	return e
+}
+
+// ViewDelay returns how many ticks ago lies the state of target that viewer's
+// owner was looking at. It is zero if there is no owner, or it predicts target.
+func (s *Server) ViewDelay(viewer, target ecs.Entity) float64 {
+	p := s.ownerOf(viewer)
+	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p {
+		return 0
+	}
+	return float64(p.current.viewDelay) / subticks
+}

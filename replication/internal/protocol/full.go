@@ -1,0 +1,94 @@
+package protocol
+
+// A Full is the full state of an entity: all that differs from its prototype. It replaces whatever the client holds.
+//
+//	u8        192, with the flags below
+//	index
+//	uvarint   generation
+//	uvarint   prototype
+//	[uvarint  placement, unless it is that of the packet's last full state]
+//	[pose, if the placement says that there is a transform]
+//	[block    entries]
+type Full struct {
+	Index, Generation uint32
+	// Prototype is an id. Zero is the empty prototype.
+	Prototype uint32
+	Placement Placement
+	Pose      Pose
+	// Spawned is set if the entity came into being within the view.
+	Spawned bool
+	// Private is set in a record for the entity's owner.
+	Private bool
+	Entries []byte
+}
+
+const (
+	fullSamePlacement = 1 << 0
+	fullHasAngle      = 1 << 1
+	fullHasEntries    = 1 << 2
+	fullSpawned       = 1 << 3
+	fullPrivate       = 1 << 4
+)
+
+// A Placement says in bit 0 whether an entity has a transform. The other bits are its parent's index plus 1, or 0.
+type Placement uint32
+
+// NoPlacement is the placement of no entity. It stands for the last full state's where there is none.
+const NoPlacement = ^Placement(0)
+
+// RootPlacement returns the placement of an entity that has no parent.
+func RootPlacement(hasTransform bool) Placement { return Placement(flag(hasTransform, 1)) }
+
+// ChildPlacement returns the placement of an entity whose parent has an index.
+func ChildPlacement(hasTransform bool, parent uint32) Placement {
+	return RootPlacement(hasTransform) | Placement(parent+1)<<1
+}
+
+// HasTransform reports whether the entity has a transform.
+func (p Placement) HasTransform() bool { return p&1 != 0 }
+
+// Parent returns the index of the entity's parent, if it has one.
+func (p Placement) Parent() (index uint32, ok bool) { return uint32(p>>1) - 1, p>>1 != 0 }
+
+// Append appends the record, leaving out what it can. Previous is the placement of the packet's last full state.
+func (f *Full) Append(dst []byte, s Stamp, previous Placement) []byte {
+	optional := flag(f.Placement == previous, fullSamePlacement) | flag(f.Pose.Angle != 0, fullHasAngle) |
+		flag(len(f.Entries) > 0, fullHasEntries)
+	return f.append(dst, s, optional)
+}
+
+// append appends the record with the optional parts that the flags call for.
+func (f *Full) append(dst []byte, s Stamp, optional byte) []byte {
+	dst = s.appendHead(dst, firstFull|optional|flag(f.Spawned, fullSpawned)|flag(f.Private, fullPrivate), f.Index)
+	dst = appendUvarint(appendUvarint(dst, f.Generation), f.Prototype)
+	if optional&fullSamePlacement == 0 {
+		dst = appendUvarint(dst, uint32(f.Placement))
+	}
+	if f.Placement.HasTransform() {
+		dst = f.Pose.append(dst, optional&fullHasAngle != 0)
+	}
+	if optional&fullHasEntries != 0 {
+		dst = appendBlock(dst, f.Entries)
+	}
+	return dst
+}
+
+// Full parses a record of [KindFull].
+func (r *Reader) Full(f *Full) error {
+	first := r.byte()
+	*f = Full{
+		Index: r.fixed(r.Stamp.Width), Generation: r.uvarint(), Prototype: r.uvarint(),
+		Spawned: first&fullSpawned != 0, Private: first&fullPrivate != 0,
+	}
+	if first&fullSamePlacement == 0 {
+		r.placement = Placement(r.uvarint())
+	}
+	f.Placement = r.placement
+	if f.Placement.HasTransform() {
+		f.Pose = r.notePose(first&fullHasAngle != 0)
+	}
+	if first&fullHasEntries != 0 {
+		f.Entries = r.noteEntries()
+	}
+	return r.err()
+}

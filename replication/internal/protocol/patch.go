@@ -1,0 +1,47 @@
+package protocol
+
+import "github.com/tickwire/tickwire/ecs"
+
+// A Patch is the general delta: the fields that changed, and the pose if that did.
+//
+//	u8       224; bit 0: it has a pose; bit 1: private
+//	index
+//	[pose, with its angle]
+//	block    entries
+//	uvarint  age
+type Patch struct {
+	Index uint32
+	// Age is how many ticks ago its base is: the oldest version of the entity that it is valid on.
+	Age     ecs.Tick
+	Pose    Pose
+	HasPose bool
+	// Private is set in a record for the entity's owner.
+	Private bool
+	Entries []byte
+}
+
+const (
+	patchHasPose = 1 << 0
+	patchPrivate = 1 << 1
+)
+
+// Append appends the record.
+func (p *Patch) Append(dst []byte, s Stamp) []byte {
+	dst = s.appendHead(dst, firstPatch|flag(p.HasPose, patchHasPose)|flag(p.Private, patchPrivate), p.Index)
+	if p.HasPose {
+		dst = p.Pose.append(dst, true)
+	}
+	return appendUvarint(appendBlock(dst, p.Entries), uint32(p.Age))
+}
+
+// Patch parses a record of [KindPatch].
+func (r *Reader) Patch(p *Patch) error {
+	first := r.byte()
+	*p = Patch{Index: r.fixed(r.Stamp.Width), HasPose: first&patchHasPose != 0, Private: first&patchPrivate != 0}
+	if p.HasPose {
+		p.Pose = r.notePose(true)
+	}
+	p.Entries = r.noteEntries()
+	p.Age = ecs.Tick(r.uvarint())
+	return r.err()
+}

@@ -1,0 +1,40 @@
+package protocol_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+)
+
+const spansSample = "04 0201 34 fe  04 0301 34 fe  e1 0700 8001 03 0100 04 06c3 0801 05  e5 0201  e8 09 8b09 01 010203"
+
+func TestSpans(t *testing.T) {
+	data := fromHex(spansSample)
+	r := protocol.NewReader(data, stamp)
+	assert.Equal(t, []protocol.Span{
+		{Kind: protocol.SpanTransform, From: 0, To: 10},
+		{Kind: protocol.SpanTransform, From: 13, To: 18},
+		{Kind: protocol.SpanEntry, ID: 3, From: 19, To: 21},
+		{Kind: protocol.SpanEntry, ID: 4, From: 21, To: 23},
+		{Kind: protocol.SpanFragment, ID: 9, From: 1160, To: 1163},
+	}, r.AppendSpans(nil, len(data)))
+}
+
+// AppendSpans calls every record's parser.
+func FuzzRecords(f *testing.F) {
+	f.Add(fromHex(spansSample))
+	f.Add(fromHex("d6 0201 8001 09 0b 01 00 0080 02 06c3  e7 ac02 03 626f78 05 07 05 02 0400"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r := protocol.NewReader(data, stamp)
+		end := 0
+		for _, span := range r.AppendSpans(nil, len(data)) {
+			if span.Kind != protocol.SpanFragment {
+				require.True(t, end <= span.From && span.From < span.To && span.To <= len(data), "%+v after %d", span, end)
+				end = span.To
+			}
+		}
+	})
+}

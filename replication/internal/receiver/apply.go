@@ -1,0 +1,321 @@
+package receiver
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// applyRecords applies all the records of a packet. Each is parsed in full before anything is changed.
+func (r *Receiver) applyRecords(in *protocol.Reader) error {
+	r.prefetchMoves(in)
+	for in.More() {
+		var err error
+		if in.Peek() == protocol.KindFragment {
+			err = r.applyFragment(in)
+		} else {
+			err = r.applyRecord(in)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyRecord applies the next record, which may not be a fragment.
+func (r *Receiver) applyRecord(in *protocol.Reader) error {
+	if r.ghosts.bytes > MaxBytes {
+		return errTooMuch
+	}
+	switch in.Peek() {
+	case protocol.KindMove:
+		return r.applyMove(in)
+	case protocol.KindPatch:
+		return r.applyPatch(in)
+	case protocol.KindFull:
+		return r.applyFull(in)
+	case protocol.KindLeave:
+		return r.applyLeave(in)
+	case protocol.KindPrototype:
+		return r.applyPrototype(in)
+	}
+	return in.Unexpected()
+}
+
+// prefetchMoves loads what the moves at the start of a packet will touch, which is where the shared
+// records are. Each needs three cache lines, one leading to the next, so they are fetched a level at a time.
+func (r *Receiver) prefetchMoves(in *protocol.Reader) {
+	r.moving, r.movers = in.AppendMoveIndices(r.moving[:0]), r.movers[:0]
+	for _, index := range r.moving {
+		r.ghosts.byIndex.Prefetch(index)
+	}
+	for _, index := range r.moving {
+		if g := r.ghosts.at(index); g != nil {
+			prefetch.Hint(g)
+			r.movers = append(r.movers, g)
+		}
+	}
+	for _, g := range r.movers {
+		prefetch.Hint(r.transforms.Get(g.local))
+	}
+}
+
+// deltaTarget returns the ghost that a delta is valid on, or nil if it must be passed over.
+// The server learns of the loss behind that by itself, and sends what is missing.
+func (r *Receiver) deltaTarget(index uint32, tick, age ecs.Tick, isPrivate bool) *ghost {
+	g := r.ghosts.at(index)
+	if g == nil || g.is(leaving) || g.is(private) != isPrivate || g.version >= tick {
+		return nil
+	}
+	if tick-g.version > age {
+		g.skipped = tick
+		return nil
+	}
+	return g
+}
+
+func (r *Receiver) applyMove(in *protocol.Reader) error {
+	var move protocol.Move
+	if err := in.Move(&move); err != nil {
+		return err
+	}
+	g := r.deltaTarget(move.Index, in.Stamp.Tick, move.Age, move.Private)
+	if g == nil {
+		return nil
+	}
+	g.version = in.Stamp.Tick
+	g.setPose(move.Apply(g.pose()))
+	t := r.transforms.Mut(g.local)
+	if t == nil || g.is(unwritten) {
+		return r.writeAll(g)
+	}
+	*t = g.pose().Transform(r.schema.PositionStep)
+	return nil
+}
+
+func (r *Receiver) applyPatch(in *protocol.Reader) error {
+	var patch protocol.Patch
+	if err := in.Patch(&patch); err != nil {
+		return err
+	}
+	g := r.deltaTarget(patch.Index, in.Stamp.Tick, patch.Age, patch.Private)
+	if g == nil {
+		return nil
+	}
+	if err := r.readPatchEntries(patch.Entries, g, in.Stamp.Tick); err != nil {
+		return err
+	}
+	g.version = in.Stamp.Tick
+	if patch.HasPose {
+		g.setPose(patch.Pose)
+	}
+	if g.is(unwritten) || !r.world.Alive(g.local) {
+		r.ghosts.setValues(g, &r.next)
+		return r.writeAll(g)
+	}
+	if patch.HasPose {
+		r.writeTransform(g)
+	}
+	return r.writeNext(g, false)
+}
+
+// A fullState is a full record, checked and with its references looked up. Its fields are in Receiver.next.
+type fullState struct {
+	pose      protocol.Pose
+	remote    ecs.Entity
+	parent    *ghost
+	prototype *schema.Prototype
+	version   ecs.Tick
+	flags     ghostFlags
+	spawned   bool
+}
+
+func (f *fullState) copyTo(g *ghost) {
+	g.setPose(f.pose)
+	g.version, g.flags, g.parent = f.version, f.flags, idOf(f.parent)
+}
+
+func (r *Receiver) applyFull(in *protocol.Reader) error {
+	var record protocol.Full
+	if err := in.Full(&record); err != nil {
+		return err
+	}
+	full := fullState{
+		pose: record.Pose, remote: ecs.EntityAt(record.Index, record.Generation), prototype: r.prototype(record.Prototype),
+		version: in.Stamp.Tick, spawned: record.Spawned,
+	}
+	if record.Placement.HasTransform() {
+		full.flags |= hasTransform
+	}
+	if record.Private {
+		full.flags |= private
+	}
+	if full.prototype == nil || record.Generation == 0 {
+		return protocol.Malformed("entity %d has no such prototype or generation", record.Index)
+	}
+	if index, ok := record.Placement.Parent(); ok {
+		if full.parent = r.ghosts.at(index); full.parent == nil {
+			return protocol.Malformed("entity %d came before its parent", record.Index)
+		}
+	}
+	if err := r.readFullEntries(record.Entries, full.prototype); err != nil {
+		return err
+	}
+	return r.takeFull(&full)
+}
+
+// takeFull has an entity enter, or replaces all that its ghost holds.
+func (r *Receiver) takeFull(full *fullState) error {
+	if err := r.checkAncestry(full); err != nil {
+		return err
+	}
+	if full.parent != nil {
+		// It is counted first, so that a parent on its way out is kept for this child.
+		full.parent.children++
+	}
+	g := r.ghosts.at(full.remote.Index())
+	if g != nil && g.remote != full.remote {
+		// The server has reused the index, so the entity that had it was deleted.
+		r.ghosts.byIndex.Remove(full.remote.Index())
+		r.leave(g, true)
+		g = nil
+	}
+	if g == nil {
+		return r.enter(full)
+	}
+	return r.replace(g, full)
+}
+
+// checkAncestry refuses what no server sends: a cycle, or too deep a chain.
+func (r *Receiver) checkAncestry(full *fullState) error {
+	depth := 1
+	for p := full.parent; p != nil; p, depth = r.ghosts.get(p.parent), depth+1 {
+		if p.remote == full.remote || depth > ecs.MaxDepth {
+			return protocol.Malformed("entity %v can't have the parent that it names", full.remote)
+		}
+	}
+	return nil
+}
+
+// enter makes a ghost for an entity that has come into view, and puts the entity in the world.
+func (r *Receiver) enter(full *fullState) error {
+	if r.ghosts.pool.Len() >= r.maxEntities {
+		r.dropChildOf(full.parent)
+		return errTooMuch
+	}
+	g := r.ghosts.add(full.remote, full.prototype)
+	full.copyTo(g)
+	claimed := r.claimPredictedSpawn(g, full.spawned)
+	if claimed {
+		return nil
+	}
+	r.spawn(g)
+	if err := r.writeParent(g); err != nil {
+		return err
+	}
+	r.writeTransform(g)
+	r.affected = r.stateOf(g).AppendComponents(r.affected)
+	if err := r.writeNext(g, true); err != nil {
+		return err
+	}
+	r.events.Entered(g.local, full.spawned)
+	return nil
+}
+
+// replace gives a ghost a new full state.
+func (r *Receiver) replace(g *ghost, full *fullState) error {
+	g.flags &^= leaving | deleted
+	older := full.version < g.version
+	if older && g.is(private) == (full.flags&private != 0) {
+		r.dropChildOf(full.parent)
+		return nil // it came in fragments, and deltas have overtaken it
+	}
+	wasWritten := !g.is(unwritten) && r.world.Alive(g.local)
+	formerParent := r.ghosts.get(g.parent)
+	moved := g.pose() != full.pose || g.is(hasTransform) != (full.flags&hasTransform != 0)
+	full.copyTo(g)
+	defer r.dropChildOf(formerParent)
+
+	if older {
+		// The world keeps what it has until the next delta, which will be newer than that.
+		r.ghosts.setValues(g, &r.next)
+		g.flags |= unwritten
+		return nil
+	}
+	if !wasWritten {
+		r.ghosts.setValues(g, &r.next)
+		return r.writeAll(g)
+	}
+	if formerParent != full.parent {
+		if err := r.writeParent(g); err != nil {
+			return err
+		}
+	}
+	if moved || formerParent != full.parent {
+		r.writeTransform(g)
+	}
+	r.affected = r.schema.AppendComponents(r.affected, r.ghosts.valuesOf(g))
+	return r.writeNext(g, false)
+}
+
+func (r *Receiver) applyLeave(in *protocol.Reader) error {
+	var record protocol.Leave
+	if err := in.Leave(&record); err != nil {
+		return err
+	}
+	if g := r.ghosts.at(record.Index); g != nil {
+		r.leave(g, record.Deleted)
+	}
+	return nil
+}
+
+// leave takes an entity out of the world, now or once its children have gone or moved.
+func (r *Receiver) leave(g *ghost, wasDeleted bool) {
+	g.flags |= leaving
+	if wasDeleted {
+		g.flags |= deleted
+	}
+	for g != nil && g.is(leaving) && g.children == 0 {
+		parent := r.ghosts.get(g.parent)
+		r.despawn(g)
+		r.ghosts.free(g, r.prototypes[g.prototype])
+		if parent != nil {
+			parent.children--
+		}
+		g = parent
+	}
+}
+
+// dropChildOf counts one child fewer for a ghost, which may be nil. One that stayed only for that child now leaves.
+func (r *Receiver) dropChildOf(parent *ghost) {
+	if parent == nil {
+		return
+	}
+	parent.children--
+	if parent.is(leaving) {
+		r.leave(parent, false)
+	}
+}
+
+func (r *Receiver) applyPrototype(in *protocol.Reader) error {
+	var record protocol.Prototype
+	if err := in.Prototype(&record); err != nil {
+		return err
+	}
+	if r.prototype(record.ID) != nil {
+		return nil // it is repeated until it is acknowledged
+	}
+	if err := r.readFullEntries(record.Entries, r.prototypes[0]); err != nil {
+		return err
+	}
+	p := &schema.Prototype{ID: record.ID, Label: ecs.NewPrototype(string(record.Name)), Components: slices.Clone(r.affected)}
+	p.Values.CopyFrom(&r.next)
+	r.ghosts.bytes += p.Values.Size()
+	r.prototypes = append(r.prototypes, make([]*schema.Prototype, max(int(p.ID)+1-len(r.prototypes), 0))...)
+	r.prototypes[p.ID] = p
+	return nil
+}

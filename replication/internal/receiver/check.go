@@ -1,0 +1,39 @@
+package receiver
+
+import "github.com/tickwire/tickwire/replication/internal/debug"
+
+// check asserts the receiver's invariants after a packet. Only a debug build calls it.
+func (r *Receiver) check() {
+	// A ghost that has lost its index is still reached from its children.
+	children := map[*ghost]uint32{}
+	for g := range r.ghosts.all() {
+		for ; g != nil; g = r.ghosts.get(g.parent) {
+			if _, seen := children[g]; seen {
+				break
+			}
+			children[g] = 0
+		}
+	}
+	bytes := 0
+	for g := range children {
+		if parent := r.ghosts.get(g.parent); parent != nil {
+			children[parent]++
+		}
+		bytes += r.ghosts.valuesOf(g).Size() + r.prototypes[g.prototype].Values.Size()
+	}
+	for _, p := range r.prototypes {
+		if p != nil {
+			bytes += p.Values.Size()
+		}
+	}
+	debug.Assert(len(children) == r.ghosts.pool.Len(), "every ghost has an index or a child", 0)
+	debug.Assert(bytes == r.ghosts.bytes, "the ghosts' bytes are counted", 0)
+	for g, count := range children {
+		i := g.remote.Index()
+		debug.Assert(g.children == count, "a ghost's children are counted", i)
+		debug.Assert(!g.is(leaving) || count > 0, "a ghost that is leaving stays only for its children", i)
+		debug.Assert(g.is(leaving) || r.ghosts.at(i) == g, "a ghost that is not leaving has its index", i)
+		debug.Assert(g.version <= r.tick, "no ghost is later than the newest packet", i)
+		debug.Assert(!r.world.Alive(g.local) || r.ghostOf(g.local) == g, "a handle leads to its ghost", i)
+	}
+}

@@ -1,0 +1,159 @@
+package receiver
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/container"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// A ghost is the client's record of one of the server's entities: its last
+// state from the server, whatever the game has done to its components since.
+//
+// It fits one cache line and holds no pointer, so the collector never reads it.
+type ghost struct {
+	x, y  int64
+	angle uint16
+	flags ghostFlags
+	// version is a tick at which the server held just what the ghost does.
+	version ecs.Tick
+	// skipped is the tick of the last delta that was passed over, because it needed a newer version.
+	skipped ecs.Tick
+	id      ghostID
+	local   ecs.Entity
+	remote  ecs.Entity
+
+	parent    ghostID
+	children  uint32 // how many
+	prototype uint32
+	values    uint32 // its place in ghosts.values, or 0 while it has none of its own
+}
+
+// A ghostID names a ghost while it lasts. Zero means none.
+type ghostID uint32
+
+type ghostFlags uint8
+
+const (
+	hasTransform ghostFlags = 1 << iota
+	// private is set if the client owns the entity, and so takes private records.
+	private
+	// leaving is set while the ghost stays only for the sake of children whose own records have yet to come.
+	leaving
+	// deleted says why it is leaving.
+	deleted
+	// unwritten is set while the world shows a later state than the ghost, which is therefore not written to it.
+	unwritten
+)
+
+func (g *ghost) is(f ghostFlags) bool    { return g.flags&f != 0 }
+func (g *ghost) pose() protocol.Pose     { return protocol.Pose{X: g.x, Y: g.y, Angle: g.angle} }
+func (g *ghost) setPose(p protocol.Pose) { g.x, g.y, g.angle = p.X, p.Y, p.Angle }
+
+// idOf returns a ghost's id, or zero for nil.
+func idOf(g *ghost) ghostID {
+	if g == nil {
+		return 0
+	}
+	return g.id
+}
+
+// ghosts holds a receiver's ghosts. A pointer to one is good until it is freed.
+type ghosts struct {
+	pool   container.Pool[ghost]
+	values container.Pool[schema.Values]
+	// byIndex has them by the server's index, but for those that are leaving after another has taken it.
+	byIndex container.Table[ghostID]
+	// bytes is the size of their fields, each prototype counted in full, and of the prototypes themselves.
+	bytes int
+}
+
+// get returns the ghost with an id, or nil for zero.
+func (gs *ghosts) get(id ghostID) *ghost {
+	if id == 0 {
+		return nil
+	}
+	return gs.pool.At(uint32(id))
+}
+
+// at returns the ghost that has one of the server's indices, or nil.
+func (gs *ghosts) at(index uint32) *ghost {
+	if id := gs.byIndex.Find(index); id != nil {
+		return gs.pool.At(uint32(*id))
+	}
+	return nil
+}
+
+// of returns the ghost of one of the server's entities, or nil.
+func (gs *ghosts) of(remote ecs.Entity) *ghost {
+	if g := gs.at(remote.Index()); g != nil && g.remote == remote {
+		return g
+	}
+	return nil
+}
+
+// all yields the ghosts that have an index, in an order that differs from run to run. The loop must not add or free any.
+func (gs *ghosts) all() iter.Seq[*ghost] {
+	return func(yield func(*ghost) bool) {
+		for _, id := range gs.byIndex.All() {
+			if !yield(gs.get(*id)) {
+				return
+			}
+		}
+	}
+}
+
+// indices returns the server's indices that have a ghost, in order.
+func (gs *ghosts) indices() []uint32 {
+	indices := make([]uint32, 0, gs.byIndex.Len())
+	for i := range gs.byIndex.All() {
+		indices = append(indices, i)
+	}
+	slices.Sort(indices)
+	return indices
+}
+
+// add makes a ghost for an entity whose index has none.
+func (gs *ghosts) add(remote ecs.Entity, prototype *schema.Prototype) *ghost {
+	n, g := gs.pool.Take()
+	*g = ghost{id: ghostID(n), remote: remote, prototype: prototype.ID}
+	gs.byIndex.Add(remote.Index(), g.id)
+	gs.bytes += prototype.Values.Size()
+	return g
+}
+
+func (gs *ghosts) free(g *ghost, prototype *schema.Prototype) {
+	if gs.at(g.remote.Index()) == g {
+		gs.byIndex.Remove(g.remote.Index())
+	}
+	gs.bytes -= prototype.Values.Size()
+	if g.values != 0 {
+		values := gs.valuesOf(g)
+		gs.bytes -= values.Size()
+		values.Clear()
+		gs.values.Free(g.values)
+	}
+	gs.pool.Free(uint32(g.id))
+	*g = ghost{}
+}
+
+// valuesOf returns what differs from a ghost's prototype. Only setValues may change it.
+func (gs *ghosts) valuesOf(g *ghost) *schema.Values { return gs.values.At(g.values) }
+
+func (gs *ghosts) setValues(g *ghost, to *schema.Values) {
+	if g.values == 0 {
+		if len(to.Entries()) == 0 {
+			return
+		}
+		g.values, _ = gs.values.Take()
+	}
+	values := gs.valuesOf(g)
+	gs.bytes += to.Size() - values.Size()
+	if values.Cap() > 4*to.Size() {
+		values.Clear() // so that the room that gs.bytes doesn't count stays in proportion
+	}
+	values.CopyFrom(to)
+}

@@ -1,0 +1,241 @@
+package schema
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+)
+
+// A Store is a world's components of one type, and the events about them. Package replication
+// implements it, since the types of those events are public.
+type Store interface {
+	ID() ecs.ComponentID
+	Has(e ecs.Entity) bool
+	Remove(e ecs.Entity) bool
+	// Get, Mut and Set are those of [ecs.Store].
+	Get(e ecs.Entity) *Opaque
+	Mut(e ecs.Entity) *Opaque
+	Set(e ecs.Entity, component *Opaque)
+	// Provided returns a prototype's component, or nil.
+	Provided(p *ecs.Prototype) *Opaque
+	// AppendChanged appends the entities whose component was dirtied in this tick.
+	AppendChanged(dst []ecs.Entity) []ecs.Entity
+	// AppendAll appends the entities that have the component.
+	AppendAll(dst []ecs.Entity) []ecs.Entity
+
+	RaiseGetState(e ecs.Entity, session events.SessionID, state *Opaque)
+	RaiseHandleState(e ecs.Entity, state *Opaque)
+	RaiseStateApplied(e ecs.Entity, added bool, changed []int)
+}
+
+// Columns is a schema's components in one world.
+type Columns struct {
+	Schema *Schema
+	World  *ecs.World
+	// All is in the schema's order.
+	All []Column
+
+	byStore []*Column // by ecs.ComponentID; nil for a component that is not networked
+}
+
+// Bind installs the schema in a world, and returns its columns there.
+func (s *Schema) Bind(w *ecs.World) (*Columns, error) {
+	if err := s.Install(w); err != nil {
+		return nil, err
+	}
+	cs := &Columns{Schema: s, World: w, All: make([]Column, len(s.Components))}
+	for i, c := range s.Components {
+		cs.All[i] = Column{Type: c, Store: c.Bind(w)}
+		id := int(cs.All[i].ID())
+		if id >= len(cs.byStore) {
+			cs.byStore = append(cs.byStore, make([]*Column, id+1-len(cs.byStore))...)
+		}
+		cs.byStore[id] = &cs.All[i]
+	}
+	return cs, nil
+}
+
+// Of returns a component's column.
+func (cs *Columns) Of(c *Component) *Column { return &cs.All[c.Number] }
+
+// ByStore returns the column of one of the world's stores, or nil if its component is not networked.
+func (cs *Columns) ByStore(id ecs.ComponentID) *Column {
+	if int(id) >= len(cs.byStore) {
+		return nil
+	}
+	return cs.byStore[id]
+}
+
+// A Column is one networked component type in one world. It holds one state,
+// through which each value passes on its way between a component and its bytes:
+//
+//	server: component → Load → state → Write → bytes
+//	client: bytes → Decode → state → Handle → component
+type Column struct {
+	Store
+	Type *Component
+	// Filter says whether a session is sent an entity's component. Nil means that all are.
+	Filter func(events.SessionID, ecs.Entity) bool
+
+	scratch *scratch // made on first use
+}
+
+type scratch struct {
+	state, fresh           *Opaque
+	stateValue, freshValue reflect.Value
+	lerpFrom, lerpTo       *Opaque
+}
+
+func (c *Column) state() *Opaque {
+	if c.scratch == nil {
+		s := &scratch{}
+		s.stateValue, s.state = newValue(c.Type.StateType)
+		s.freshValue, s.fresh = newValue(c.Type.GoType)
+		c.scratch = s
+	}
+	return c.scratch.state
+}
+
+// zeroState clears the state and returns it. A manual state needs that, since a handler may have kept parts of the last.
+func (c *Column) zeroState() *Opaque {
+	state := c.state()
+	c.scratch.stateValue.SetZero()
+	return state
+}
+
+// PerClient reports whether clients may be sent different states.
+func (c *Column) PerClient() bool { return c.Type.PerClient || c.Filter != nil }
+
+// Encoded is one component's fields, end to end.
+type Encoded struct {
+	wire.Writer
+	ends []int
+}
+
+// Field returns the bytes of the component's ith field.
+func (e *Encoded) Field(i int) []byte {
+	if i == 0 {
+		return e.Buf[:e.ends[0]]
+	}
+	return e.Buf[e.ends[i-1]:e.ends[i]]
+}
+
+// Encode writes e's state as a session is to get it. It reports false if the session gets none.
+func (c *Column) Encode(out *Encoded, e ecs.Entity, session events.SessionID) bool {
+	component := c.Get(e)
+	if component == nil || c.Filter != nil && !c.Filter(session, e) {
+		return false
+	}
+	if c.Type.Manual() {
+		c.RaiseGetState(e, session, c.zeroState())
+	} else {
+		c.Type.GetState(component, c.state())
+	}
+	c.encodeState(out)
+	return true
+}
+
+// EncodePrototype writes the state that a prototype provides. It reports false if there is none.
+func (c *Column) EncodePrototype(out *Encoded, p *ecs.Prototype) bool {
+	component := c.Provided(p)
+	if component == nil || c.Type.Manual() {
+		return false
+	}
+	c.Type.GetState(component, c.state())
+	c.encodeState(out)
+	return true
+}
+
+func (c *Column) encodeState(out *Encoded) {
+	out.Reset()
+	out.ends = out.ends[:0]
+	state := c.state()
+	for i := range c.Type.Fields {
+		c.Type.Write(state, &out.Writer, i)
+		out.ends = append(out.ends, len(out.Buf))
+	}
+}
+
+// Decode reads the column's state from an entity's fields.
+func (c *Column) Decode(r *wire.Reader, from State) error {
+	typ, state := c.Type, c.state()
+	if typ.Manual() {
+		c.zeroState()
+	}
+	for i := range typ.Fields {
+		r.Reset(from.Value(typ.FieldID(i)))
+		typ.Read(state, r, i)
+		if err := r.Err(); err != nil {
+			return fmt.Errorf("%s.%s: %w", typ.Name, typ.Fields[i].Name, err)
+		}
+		if r.Len() != 0 {
+			return fmt.Errorf("%s.%s: %d bytes left over", typ.Name, typ.Fields[i].Name, r.Len())
+		}
+	}
+	return nil
+}
+
+// Handle gives the column's state to e's component, which it adds if need be. This is where HandleState is called.
+func (c *Column) Handle(e ecs.Entity) {
+	state, component := c.state(), c.Mut(e)
+	switch {
+	case c.Type.Manual():
+		if component == nil {
+			c.scratch.freshValue.SetZero()
+			c.Set(e, c.scratch.fresh)
+		}
+		c.RaiseHandleState(e, state)
+	case component != nil:
+		c.Type.HandleState(component, state)
+	default:
+		// It is filled first, so that whoever hears of the new component finds its values.
+		c.scratch.freshValue.SetZero()
+		c.Type.HandleState(c.scratch.fresh, state)
+		c.Set(e, c.scratch.fresh)
+	}
+}
+
+// Load makes e's component, which must not be manual, the column's state. It reports false if e has none.
+func (c *Column) Load(e ecs.Entity) bool {
+	component := c.Get(e)
+	if component != nil {
+		c.Type.GetState(component, c.state())
+	}
+	return component != nil
+}
+
+// Write appends all the fields of the column's state.
+func (c *Column) Write(w *wire.Writer) {
+	state := c.state()
+	for i := range c.Type.Fields {
+		c.Type.Write(state, w, i)
+	}
+}
+
+// Read is the reverse of Write.
+func (c *Column) Read(r *wire.Reader) {
+	state := c.state()
+	for i := range c.Type.Fields {
+		c.Type.Read(state, r, i)
+	}
+}
+
+// CanLerp reports whether the component has a field that is interpolated.
+func (c *Column) CanLerp() bool { return c.Type.Lerp != nil && !c.Type.Manual() }
+
+func (c *Column) lerp(dst, from, to *Opaque, t float64) {
+	typ, between := c.Type, c.state()
+	s := c.scratch
+	if s.lerpFrom == nil {
+		_, s.lerpFrom = newValue(typ.StateType)
+		_, s.lerpTo = newValue(typ.StateType)
+	}
+	typ.GetState(from, s.lerpFrom)
+	typ.GetState(to, s.lerpTo)
+	typ.GetState(dst, between)
+	typ.Lerp(between, s.lerpFrom, s.lerpTo, t)
+	typ.HandleState(dst, between)
+}

@@ -1,0 +1,98 @@
+package schema
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// A Component is a networked component type. Its functions are the generated ones, as replication.Component describes them.
+type Component struct {
+	ComponentInfo
+	// GoType is the component's type, and StateType that of what is sent.
+	GoType, StateType reflect.Type
+
+	GetState, HandleState func(component, state *Opaque)
+	Write                 func(state *Opaque, w *wire.Writer, field int)
+	Read                  func(state *Opaque, r *wire.Reader, field int)
+	Lerp                  func(dst, from, to *Opaque, t float64)
+	// Bind returns the component's store in a world.
+	Bind func(*ecs.World) Store
+
+	// Number is the component's place in its schema.
+	Number int
+	// Presence is the id that says whether an entity has the component. Those of its fields follow.
+	Presence FieldID
+}
+
+// Manual reports whether the game exchanges the state through events, and not by GetState and HandleState.
+func (c *Component) Manual() bool { return c.GetState == nil }
+
+// FieldID returns the id of the component's ith field.
+func (c *Component) FieldID(i int) FieldID { return c.Presence + 1 + FieldID(i) }
+
+// EndID returns the id after the component's last.
+func (c *Component) EndID() FieldID { return c.FieldID(len(c.Fields)) }
+
+// Quantised reports whether the wire rounds any float of the component.
+func (c *Component) Quantised() bool {
+	return slices.ContainsFunc(c.Fields, func(f FieldInfo) bool { return ParseShape(f.Shape).Quantised() })
+}
+
+// Flat reports whether the state holds no slice, map or pointer. Only then
+// does HandleState keep the parts of a field that are not sent.
+func (c *Component) Flat() bool { return isFlat(c.StateType) }
+
+func isFlat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Slice, reflect.Map, reflect.Pointer:
+		return false
+	case reflect.Array:
+		return isFlat(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if !isFlat(f.Type) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Predicted is the owner-only component that package predict exports. It is in a schema only if an input is.
+type Predicted struct {
+	// Born and Serial name a predicted spawn alike on both sides: the tick, and
+	// how many spawns its owner had made in that tick. Born is zero for any other entity.
+	Born   ecs.Tick
+	Serial uint32
+	// Fine is what rounding to the position step loses, in 256ths of a step: X in the low byte, Y in the high.
+	Fine uint16
+}
+
+// An Input is an input type, with its generated codec.
+type Input struct {
+	InputInfo
+	GoType reflect.Type
+	Write  func(*Opaque, *wire.Writer)
+	Read   func(*Opaque, *wire.Reader)
+}
+
+// An InputValue is a variable of an input type.
+type InputValue struct {
+	Type  *Input
+	value *Opaque
+}
+
+// New returns a zero value of the input type.
+func (in *Input) New() InputValue {
+	_, value := newValue(in.GoType)
+	return InputValue{in, value}
+}
+
+// Write encodes the value.
+func (v InputValue) Write(w *wire.Writer) { v.Type.Write(v.value, w) }
+
+// Read decodes into the value.
+func (v InputValue) Read(r *wire.Reader) { v.Type.Read(v.value, r) }

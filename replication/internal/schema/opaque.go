@@ -1,0 +1,44 @@
+package schema
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+)
+
+// This file is the package's only use of unsafe.
+
+// Opaque stands for a game's type. A *Opaque points at a value whose type only the generated code knows,
+// so that all else is compiled once, and not again for each of a game's thousand types.
+type Opaque struct{}
+
+// newValue returns a new variable of a type, and a pointer to it.
+func newValue(t reflect.Type) (reflect.Value, *Opaque) {
+	p := reflect.New(t)
+	return p.Elem(), (*Opaque)(p.UnsafePointer())
+}
+
+// mustBe panics unless T is the type that an opaque pointer really has.
+func mustBe[T any](actual reflect.Type) {
+	if want := reflect.TypeFor[T](); want != actual {
+		panic(fmt.Sprintf("replication: a %v was used as a %v", actual, want))
+	}
+}
+
+// InputAs returns the variable in v, which must be an I.
+func InputAs[I any](v InputValue) *I {
+	mustBe[I](v.Type.GoType)
+	return (*I)(unsafe.Pointer(v.value))
+}
+
+// StateAs returns the state that a column holds, which must be an S.
+func StateAs[S any](c *Column) *S {
+	mustBe[S](c.Type.StateType)
+	return (*S)(unsafe.Pointer(c.state()))
+}
+
+// Lerp sets the lerp fields of dst to lie between two values of the column's component, which must be a T.
+func Lerp[T any](c *Column, dst, from, to *T, t float64) {
+	mustBe[T](c.Type.GoType)
+	c.lerp((*Opaque)(unsafe.Pointer(dst)), (*Opaque)(unsafe.Pointer(from)), (*Opaque)(unsafe.Pointer(to)), t)
+}

@@ -1,0 +1,208 @@
+// Package schema describes a game's networked types, with their Go types erased.
+//
+// A [Schema] gives every synced field an id. An entity's state is then [Values]: encoded bytes by field id.
+// A [Column] converts between those bytes and the components of one world, by the generated code. A [Manifest]
+// is the description that a replay stores, and says whether one build can read what another sent.
+package schema
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+)
+
+// ErrInvalid is the cause of the error for a registration that can't be used.
+var ErrInvalid = errors.New("replication: invalid setup")
+
+// The bounds and the default of [Types.PositionStep].
+const (
+	DefaultPositionStep = 1.0 / 64
+	minPositionStep     = 1e-6
+	maxPositionStep     = 1e6
+)
+
+// Types is what a game has registered. In a schema each list is sorted by name.
+type Types struct {
+	// Names has every component, networked or not.
+	Names        []Name
+	Components   []*Component
+	Events       []Event
+	Inputs       []*Input
+	PositionStep float64
+}
+
+// A Name is what prototypes, maps and saves call a component.
+type Name struct {
+	Name     string
+	GoType   reflect.Type
+	Register func(*ecs.World) error
+}
+
+// An Event is a network event.
+type Event struct {
+	EventInfo
+	GoType reflect.Type
+	Type   events.Type
+}
+
+// EventOf describes a network event.
+func EventOf[E any](c events.Codec[E]) Event {
+	info := EventInfo{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable}
+	return Event{info, reflect.TypeFor[E](), c.Type()}
+}
+
+// A Schema is a game's types, numbered for the wire. It never changes, and any number of worlds may share it.
+type Schema struct {
+	Types
+	// Hash is equal for two builds that can talk to each other.
+	Hash uint64
+
+	fields []fieldInfo // by FieldID
+}
+
+// A FieldID numbers every synced field of a schema. Each component takes one
+// for its presence, whose value is a bool, and then one for each field.
+type FieldID uint32
+
+type fieldInfo struct {
+	component *Component
+	ownerOnly bool
+	zero      []byte
+}
+
+// The two values of a presence, in MessagePack.
+const (
+	Absent  = "\xc2"
+	Present = "\xc3"
+)
+
+// New numbers the types. It takes over their lists.
+func New(types Types) (*Schema, error) {
+	s := &Schema{Types: types}
+	if step := s.PositionStep; !(step >= minPositionStep && step <= maxPositionStep) {
+		return nil, fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, step, minPositionStep, maxPositionStep)
+	}
+	err := errors.Join(
+		sortByName(s.Names, "components", func(n Name) (string, reflect.Type) { return n.Name, n.GoType }),
+		sortByName(s.Events, "events", func(e Event) (string, reflect.Type) { return e.Name, e.GoType }),
+		sortByName(s.Inputs, "inputs", func(in *Input) (string, reflect.Type) { return in.Name, in.GoType }),
+	)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(s.Components, func(a, b *Component) int { return cmp.Compare(a.Name, b.Name) })
+	if err := s.numberFields(); err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(s.Manifest().JSON())
+	s.Hash = binary.BigEndian.Uint64(digest[:])
+	return s, nil
+}
+
+// sortByName sorts a list, and fails if two of it share a name.
+func sortByName[T any](list []T, kind string, identify func(T) (string, reflect.Type)) error {
+	slices.SortStableFunc(list, func(a, b T) int {
+		nameA, _ := identify(a)
+		nameB, _ := identify(b)
+		return cmp.Compare(nameA, nameB)
+	})
+	var errs []error
+	for i := 1; i < len(list); i++ {
+		nameA, a := identify(list[i-1])
+		nameB, b := identify(list[i])
+		if nameA == nameB {
+			errs = append(errs, fmt.Errorf("%w: two %s are named %q, %s and %s: give one another with name=", ErrInvalid, kind, nameA, a, b))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Schema) numberFields() error {
+	count := 0
+	for _, c := range s.Components {
+		count += 1 + len(c.Fields)
+	}
+	s.fields = make([]fieldInfo, 0, count)
+	absent := []byte(Absent)
+	var w wire.Writer // it holds all the zero values, end to end
+	for number, c := range s.Components {
+		c.Number, c.Presence = number, FieldID(len(s.fields))
+		s.fields = append(s.fields, fieldInfo{c, c.OwnerOnly, absent})
+		_, zero := newValue(c.StateType)
+		for i, f := range c.Fields {
+			start := len(w.Buf)
+			c.Write(zero, &w, i)
+			if w.Err() != nil {
+				return fmt.Errorf("replication: the zero value of %s.%s can't be encoded: %w", c.Name, f.Name, w.Err())
+			}
+			s.fields = append(s.fields, fieldInfo{c, c.OwnerOnly || f.OwnerOnly, slices.Clip(w.Buf[start:])})
+		}
+	}
+	return nil
+}
+
+// HasField reports whether an id from the wire is that of a field.
+func (s *Schema) HasField(id uint32) bool { return uint64(id) < uint64(len(s.fields)) }
+
+// ComponentOf returns the component that a field or a presence belongs to.
+func (s *Schema) ComponentOf(id FieldID) *Component { return s.fields[id].component }
+
+// OwnerOnly reports whether a field is sent only to its entity's owner.
+func (s *Schema) OwnerOnly(id FieldID) bool { return s.fields[id].ownerOnly }
+
+// Zero returns the encoding of a field's zero value.
+func (s *Schema) Zero(id FieldID) []byte { return s.fields[id].zero }
+
+// Install names the schema's components in a world.
+func (s *Schema) Install(w *ecs.World) error {
+	for _, n := range s.Names {
+		if err := n.Register(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Manifest describes the schema's types.
+func (s *Schema) Manifest() Manifest {
+	m := Manifest{Protocol: protocol.Version, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
+	for i, c := range s.Components {
+		m.Components[i] = c.ComponentInfo
+	}
+	for _, e := range s.Events {
+		m.Events = append(m.Events, e.EventInfo)
+	}
+	for _, in := range s.Inputs {
+		m.Inputs = append(m.Inputs, in.InputInfo)
+	}
+	return m
+}
+
+// Narrow returns a schema that numbers its types as a recording did. The components that were added
+// since become local. The recorded manifest must be sorted, and have no [Obstacles] for this build.
+func (s *Schema) Narrow(recorded Manifest) (*Schema, error) {
+	types := Types{Names: slices.Clone(s.Names), PositionStep: recorded.PositionStep}
+	for _, was := range recorded.Components {
+		i, _ := slices.BinarySearchFunc(s.Components, was.Name, func(c *Component, name string) int { return cmp.Compare(c.Name, name) })
+		renumbered := *s.Components[i]
+		types.Components = append(types.Components, &renumbered)
+	}
+	for _, was := range recorded.Events {
+		i, found := slices.BinarySearchFunc(s.Events, was.Name, func(e Event, name string) int { return cmp.Compare(e.Name, name) })
+		if found {
+			types.Events = append(types.Events, s.Events[i])
+		} else { // only clients sent it, so a placeholder keeps its number
+			types.Events = append(types.Events, EventOf(events.Codec[struct{}]{Name: was.Name}))
+		}
+	}
+	return New(types)
+}

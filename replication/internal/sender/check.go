@@ -1,0 +1,67 @@
+package sender
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/replication/internal/debug"
+)
+
+// check asserts the invariants of the worker's client, after its update. Only a debug build calls it.
+func (w *worker) check() {
+	w.checkTracked()
+	w.checkVisibility()
+
+	sent := &w.client.sent
+	bytes, records := 0, 0
+	for _, packet := range sent.packets.Items() {
+		bytes, records = bytes+int(packet.size), records+int(packet.records)
+	}
+	debug.Assert(bytes == sent.bytes && records == sent.records.Len(), "the sent packets add up", 0)
+}
+
+func (w *worker) checkTracked() {
+	es := &w.client.entities
+	inQueue := map[uint32]bool{}
+	for _, send := range es.queue.Items {
+		inQueue[send.index] = true
+	}
+	streamingCount := 0
+	for i, t := range es.tracked.All() {
+		pending := t.stage == needsFull || t.stage == needsLeave || t.since != nothingPending
+		debug.Assert(!es.inSync.Has(i), "no entity is both tracked and in sync", i)
+		debug.Assert(!t.is(queued) || inQueue[i], "what is flagged as queued is in the send queue", i)
+		debug.Assert(!pending || t.is(queued|transferring), "what is pending is queued or in a transfer", i)
+		debug.Assert(t.is(transferring) == (es.transfers.ofEntity(i) != nil), "a transfer and its flag go together", i)
+		debug.Assert(t.inView() || t.is(indexSent), "a leave is only for an index that was sent", i)
+		debug.Assert(t.inView() || !t.is(streaming), "the view does not wait for what has left", i)
+		debug.Assert(!t.inView() || !es.snapshot.Motion(i).HasPerClientState() || es.perClient[i] != nil, "a per-client state is at hand", i)
+		if t.is(streaming) {
+			streamingCount++
+		}
+	}
+	debug.Assert(streamingCount == es.streaming, "the streaming entities are counted", 0)
+	for i := range es.perClient {
+		debug.Assert(es.find(i) != nil, "only a tracked entity has a per-client state", i)
+	}
+}
+
+// checkVisibility compares the client's states with a fresh verdict on all that it holds or could see.
+func (w *worker) checkVisibility() {
+	c, index := w.client, w.sender.interest
+	es := &c.entities
+	waiting := map[uint32]bool{}
+	for _, i := range slices.Concat(es.border.entering, es.join.waiting) {
+		waiting[i] = true
+	}
+	entities := index.AppendInRange(es.appendAll(nil), c.view)
+	for n, verdict := range index.AppendVerdicts(nil, c.view, entities) {
+		i := entities[n]
+		t := es.find(i)
+		seen := verdict.Is(interest.Seen) && es.snapshot.Motion(i).Networked()
+		inView := es.inSync.Has(i) || t != nil && t.inView()
+		debug.Assert(seen || !inView, "what the client may not see has left its view", i)
+		debug.Assert(!seen || inView || waiting[i], "what the client sees is in its view, or waits to enter", i)
+		debug.Assert(!inView || verdict.Is(interest.Owned) == (t != nil && t.is(owned)), "exactly the owner gets private records", i)
+	}
+}

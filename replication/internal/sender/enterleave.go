@@ -1,0 +1,97 @@
+package sender
+
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/container"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
+
+// borderQueues are the enter queue and the leave queue: the simple entities that have crossed the border of a view.
+//
+// Beside the shared records they are nearly all that a client is sent, hundreds at a time. Each is written straight
+// into the packet and taken as delivered, so that its acknowledgement costs nothing. Only a loss has it
+// tracked. A parent never enters this way, and therefore a parent that is in sync has truly arrived.
+type borderQueues struct {
+	entering []uint32 // they may repeat
+	leaving  []uint32
+	waited   uint8 // ticks for which some have been left over
+}
+
+// maxBorderWait is how many ticks a row of chunks may take before what is left goes by priority.
+const maxBorderWait = 6
+
+func newBorderQueues() borderQueues {
+	return borderQueues{entering: make([]uint32, 0, container.BurstItems), leaving: make([]uint32, 0, container.BurstItems)}
+}
+
+func (b *borderQueues) len() int { return len(b.entering) + len(b.leaving) }
+
+// sendBorder sends as much of both queues as the budget allows, leaves first. What should not wait any longer is tracked.
+func (w *worker) sendBorder() {
+	es := &w.client.entities
+	b := &es.border
+	es.onLeavesSent(w.sendLeaving(b.leaving))
+	if len(b.leaving) == 0 {
+		es.onEntersDone(w.sendEntering(b.entering))
+	}
+	b.waited++
+	if len(b.leaving) > 0 || len(b.entering) == 0 || b.waited > maxBorderWait {
+		es.trackBorder()
+	}
+}
+
+// sendLeaving writes a leave for each entity while the budget lasts, and returns how many it wrote.
+func (w *worker) sendLeaving(leaving []uint32) int {
+	now := w.snapshot.Now()
+	for n, i := range leaving {
+		w.record = protocol.Leave{Index: i}.Append(w.record[:0], now)
+		if !w.out.tryWrite(w.record) {
+			return n
+		}
+		w.out.remember(sentUntrackedLeave, i, 0)
+	}
+	return len(leaving)
+}
+
+// sendEntering writes a full state for each entity while the budget lasts, and returns how many it dealt with.
+// It has an entity tracked if that needs a parent or a prototype sent first, or does not fit the open packet.
+func (w *worker) sendEntering(entering []uint32) int {
+	c, out := w.client, &w.out
+	es := &c.entities
+	var readyParent ecs.Entity // one that the client has, or will have with the open packet
+	for n, i := range entering {
+		if es.inSync.Has(i) {
+			continue
+		}
+		d := w.snapshot.Detail(i)
+		if parent := d.Parent(); parent != readyParent && !parent.IsZero() {
+			if t := es.find(parent.Index()); t == nil || out.canCountOn(t.delivery) {
+				readyParent = parent
+			}
+		}
+		ready := (d.Parent() == readyParent || d.Parent().IsZero()) && es.find(i) == nil && c.prototypes.acked(d.Prototype())
+		if ready {
+			w.record, ready = w.encoder.AppendFull(w.record[:0], snapshot.Subject{Index: i}, false, out.placement, protocol.MaxRecordBytes)
+		}
+		if ready && len(w.record) > out.room() {
+			if !out.canAfford(len(w.record)) {
+				return n
+			}
+			// The record, and its parent's being ready, held for the packet that ends here.
+			out.nextPacket()
+			ready, readyParent = false, ecs.Entity{}
+		}
+		if !ready {
+			es.trackEntering(i)
+			continue
+		}
+		if !out.tryWrite(w.record) {
+			return n
+		}
+		out.placement = w.snapshot.Placement(i)
+		out.remember(sentUntrackedEnter, i, 0)
+		es.onEnterSent(i)
+	}
+	return len(entering)
+}

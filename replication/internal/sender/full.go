@@ -1,0 +1,159 @@
+package sender
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
+
+// A group is an entity's full state, after every ancestor and prototype that the client is
+// not known to have. A group goes in one packet, so that it can always be applied.
+type group struct {
+	members []groupMember // in the order of their records
+	// placement is that of the last full state in the group.
+	placement protocol.Placement
+}
+
+// A groupMember is either an entity or a prototype.
+type groupMember struct {
+	entity    *tracked
+	prototype *snapshot.Prototype
+}
+
+// sendFull sends an entity with its group: in the open packet, or else in a new one, or else a member at a time.
+func (w *worker) sendFull(t *tracked) outcome {
+	out := &w.out
+	fits := w.encodeGroup(t, true)
+	if fits && len(w.record) <= out.room() {
+		return w.sendGroup()
+	}
+	fits = w.encodeGroup(t, false)
+	if !fits {
+		return w.sendFirstOfGroup(t)
+	}
+	if !out.canAfford(max(len(w.record), out.room()+1)) {
+		return outOfBudget
+	}
+	out.nextPacket()
+	return w.sendGroup()
+}
+
+// findGroup lists the members of an entity's group, for the open packet or for a new one.
+func (w *worker) findGroup(t *tracked, inOpenPacket bool) {
+	c, members := w.client, w.group.members[:0]
+	needed := func(d delivery) bool { return d.stage != fullAcked && (!inOpenPacket || !w.out.canCountOn(d)) }
+	for i, link := t.index, t; ; {
+		d := w.snapshot.Detail(i)
+		if link != nil && needed(link.delivery) {
+			members = append(members, groupMember{entity: link})
+			if p := d.Prototype(); p.ID != 0 && needed(*c.prototypes.of(p)) {
+				members = append(members, groupMember{prototype: p})
+			}
+		}
+		if d.Parent().IsZero() {
+			break
+		}
+		i = d.Parent().Index()
+		link = c.entities.find(i)
+	}
+	slices.Reverse(members)
+	w.group.members = members
+}
+
+// encodeGroup fills w.group and w.record, for the open packet or for a new one. It reports whether the records fit a packet.
+func (w *worker) encodeGroup(t *tracked, inOpenPacket bool) bool {
+	w.findGroup(t, inOpenPacket)
+	g := &w.group
+	w.record, g.placement = w.record[:0], protocol.NoPlacement
+	if inOpenPacket {
+		g.placement = w.out.placement
+	}
+	for _, m := range g.members {
+		room := protocol.MaxRecordBytes - len(w.record)
+		if m.prototype != nil {
+			if len(m.prototype.Record) > room {
+				return false
+			}
+			w.record = append(w.record, m.prototype.Record...)
+			continue
+		}
+		if m.entity.is(transferring) {
+			return false
+		}
+		var fits bool
+		w.record, fits = w.encoder.AppendFull(w.record, w.client.entities.subject(m.entity), m.entity.is(spawned), g.placement, room)
+		if !fits {
+			return false
+		}
+		g.placement = w.snapshot.Placement(m.entity.index)
+	}
+	return true
+}
+
+// sendGroup writes what encodeGroup has encoded.
+func (w *worker) sendGroup() outcome {
+	out := &w.out
+	if !out.tryWrite(w.record) {
+		return outOfBudget
+	}
+	out.placement = w.group.placement
+	for _, m := range w.group.members {
+		if m.prototype != nil {
+			w.onPrototypeSent(m.prototype)
+			continue
+		}
+		// An earlier full state may yet be acknowledged. The loss of this one must then restore what was pending.
+		out.remember(sentFull, m.entity.index, uint32(m.entity.since))
+		m.entity.onFullSent(out.sequence())
+	}
+	return done
+}
+
+// sendFirstOfGroup is for a group that fits no packet. Its members go one at a time, each when those before it are acknowledged.
+func (w *worker) sendFirstOfGroup(t *tracked) outcome {
+	first := w.group.members[0]
+	switch {
+	case first.entity == t:
+		return w.startEntityTransfer(t)
+	case first.entity != nil:
+		return blocked // that ancestor is in the queue itself
+	case len(first.prototype.Record) > protocol.MaxRecordBytes:
+		return w.transferPrototype(first.prototype)
+	case w.client.prototypes.of(first.prototype).stage == needsFull:
+		if !w.out.tryWrite(first.prototype.Record) {
+			return outOfBudget
+		}
+		w.onPrototypeSent(first.prototype)
+	}
+	return blocked
+}
+
+func (w *worker) onPrototypeSent(p *snapshot.Prototype) {
+	w.out.remember(sentPrototype, p.ID, 0)
+	*w.client.prototypes.of(p) = delivery{sequence: w.out.sequence(), stage: fullSent}
+}
+
+// prototypeStates says, by id, how far each prototype has got to a client.
+type prototypeStates []delivery
+
+func (ps *prototypeStates) of(p *snapshot.Prototype) *delivery {
+	for int(p.ID) >= len(*ps) {
+		*ps = append(*ps, delivery{stage: needsFull})
+	}
+	return &(*ps)[p.ID]
+}
+
+// acked reports whether the client is known to have a prototype. It always has the empty one.
+func (ps prototypeStates) acked(p *snapshot.Prototype) bool {
+	return p.ID == 0 || int(p.ID) < len(ps) && ps[p.ID].stage == fullAcked
+}
+
+func (ps prototypeStates) onAcked(id uint32) { ps[id].stage = fullAcked }
+
+// onLost has a prototype sent again, unless a later packet has done so.
+func (ps prototypeStates) onLost(id uint32, sequence uint16) {
+	if ps[id] == (delivery{sequence: sequence, stage: fullSent}) {
+		ps[id].stage = needsFull
+	}
+}

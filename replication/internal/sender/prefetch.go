@@ -1,0 +1,38 @@
+package sender
+
+import "github.com/tickwire/tickwire/internal/prefetch"
+
+// An update reads a few dozen scattered cache lines, and does little with each.
+// These functions start the loads early, so that the waits overlap. None changes anything.
+
+// prefetchClients loads the client after next, and what the next client points to.
+func prefetchClients(next []*Client) {
+	if len(next) > 1 {
+		prefetch.All(next[1])
+	}
+	if len(next) == 0 {
+		return
+	}
+	c := next[0]
+	es := &c.entities
+	prefetch.All(c.view)
+	prefetch.Start(es.queue.Items)
+	c.sent.packets.Prefetch()
+	c.sent.records.Prefetch()
+	if es.tracked.Len() > 0 {
+		prefetch.Hint(es.snapshot.Motion(es.lastOwned))
+		es.tracked.Prefetch(es.lastOwned)
+	}
+}
+
+// prefetch loads the states of the entities.
+func (es *entityStates) prefetch(entities []uint32) {
+	for _, i := range entities {
+		// Most often the only candidate is the client's own entity, and the set of those in sync need not be touched at all.
+		if i != es.lastOwned {
+			prefetch.Hint(es.snapshot.Motion(i))
+			es.inSync.Prefetch(i)
+			es.tracked.Prefetch(i)
+		}
+	}
+}

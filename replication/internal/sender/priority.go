@@ -1,0 +1,111 @@
+package sender
+
+import (
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+)
+
+// An outcome is what became of an attempt to send what is pending of one entity.
+type outcome uint8
+
+const (
+	done        outcome = iota
+	partlyDone          // a fragment was sent, and there are more
+	blocked             // it waits for an acknowledgement; others may go ahead
+	outOfBudget         // nothing more can be sent on this tick
+)
+
+// sendByPriority serves the send queue, highest score first. It reports false if the budget ran out.
+func (w *worker) sendByPriority() (finished bool) {
+	c, now := w.client, w.snapshot.Now().Tick
+	es := &c.entities
+	if es.queue.len() == 0 {
+		return true
+	}
+	w.rankQueue()
+	heap, waiting := newSendHeap(es.queue.Items, now, c.viewersYield), w.blockedSends[:0]
+	servedOthers, result := false, done
+	for len(heap) > 0 && result != outOfBudget {
+		t := es.find(heap[0].index)
+		if t == nil || !t.is(queued) {
+			heap = heap.pop()
+			continue
+		}
+		result = w.sendPending(t)
+		servedOthers = servedOthers || result != outOfBudget && heap[0].priority != interest.ViewerPriority
+		switch result {
+		case done:
+			es.onDequeued(t)
+			heap = heap.pop()
+		case partlyDone:
+			heap.demoteFirst(now)
+		case blocked:
+			waiting = append(waiting, heap[0])
+			heap = heap.pop()
+		case outOfBudget:
+			c.stats.Choked++
+		}
+	}
+	// Viewers that take a whole update give way in the next, so that even they starve nothing.
+	c.viewersYield = !servedOthers && len(heap) > 0
+	es.queue.Items, w.blockedSends = append(heap, waiting...), waiting
+	es.queue.Shrink()
+	return len(heap) == 0
+}
+
+// rankQueue gives each item its priority. There is no need if there is only one: the usual case, of a client's own entity.
+func (w *worker) rankQueue() {
+	c := w.client
+	items := c.entities.queue.Items
+	if len(items) == 1 {
+		return
+	}
+	for i := range items {
+		if items[i].priority == unranked {
+			items[i].priority = w.sender.interest.Priority(c.view, items[i].index)
+		}
+	}
+}
+
+// sendPending sends the next record that an entity needs.
+func (w *worker) sendPending(t *tracked) outcome {
+	switch {
+	case t.is(transferring):
+		return w.sendFragment(w.client.entities.transfers.ofEntity(t.index))
+	case t.stage == needsLeave:
+		return w.sendLeave(t)
+	case t.stage == needsFull:
+		return w.sendFull(t)
+	case t.since != nothingPending:
+		return w.sendDelta(t)
+	}
+	return done // it has gone already, as another's ancestor
+}
+
+func (w *worker) sendLeave(t *tracked) outcome {
+	w.record = protocol.Leave{Index: t.index, Deleted: t.is(deleted)}.Append(w.record[:0], w.snapshot.Now())
+	if !w.out.tryWrite(w.record) {
+		return outOfBudget
+	}
+	w.out.remember(sentLeave, t.index, 0)
+	t.onLeaveSent()
+	return done
+}
+
+func (w *worker) sendDelta(t *tracked) outcome {
+	var fits bool
+	w.record, fits = w.encoder.AppendDelta(w.record[:0], w.client.entities.subject(t), t.since, protocol.MaxRecordBytes)
+	switch {
+	case !fits && t.stage == fullAcked:
+		return w.startEntityTransfer(t)
+	case !fits:
+		return blocked
+	case len(w.record) > 0:
+		if !w.out.tryWrite(w.record) {
+			return outOfBudget
+		}
+		w.out.remember(sentDelta, t.index, uint32(t.since))
+	}
+	t.onDeltaSent()
+	return done
+}

@@ -1,0 +1,98 @@
+package sender
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
+
+// repairLostPacket enqueues again all that a lost packet held. No bytes are kept to
+// be sent again: each entity goes as it is when its turn comes, with its changes since the loss.
+func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expired *expiredLoss) {
+	c.stats.LostPackets++
+	es, sequence := &c.entities, uint16(packet.sequence)
+	for _, r := range records {
+		switch r.kind() {
+		case sentShared:
+			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, snapshot.Range{From: r.arg, To: r.arg + r.id()})
+			if ok {
+				c.repairShared(entities, packet.tick)
+			} else if !expired.any {
+				*expired = expiredLoss{true, packet.tick}
+			}
+		case sentUntrackedEnter:
+			c.repairUntrackedEnter(r.id(), packet)
+		case sentUntrackedLeave:
+			es.trackLeaving(r.id())
+		case sentDelta:
+			if t := es.track(r.id()); t.concerns(packet) {
+				es.onDeltaLost(t, ecs.Tick(r.arg))
+			}
+		case sentFull:
+			if t := es.track(r.id()); t.concerns(packet) {
+				es.onFullLost(t, ecs.Tick(r.arg), sequence)
+			}
+		case sentLeave:
+			if t := es.track(r.id()); t.concerns(packet) {
+				es.onLeaveLost(t)
+			}
+		case sentPrototype:
+			c.prototypes.onLost(r.id(), sequence)
+		case sentFragment:
+			c.repairFragment(r.arg, r.id())
+		}
+	}
+}
+
+// repairShared enqueues the changes of the entities whose shared records of a tick were lost. An owner ignores those anyway.
+func (c *Client) repairShared(entities []uint32, sent ecs.Tick) {
+	es := &c.entities
+	for _, i := range entities {
+		if t := es.track(i); t != nil && t.stage == fullAcked && !t.is(owned) {
+			es.enqueueDelta(t, sent-1)
+		}
+	}
+}
+
+// An expiredLoss notes lost shared records that are too old for the change set to say which entities they were of.
+type expiredLoss struct {
+	any   bool
+	first ecs.Tick
+}
+
+// repairExpiredLoss enqueues every entity of the client's that has changed on a tick or since.
+func (w *worker) repairExpiredLoss(tick ecs.Tick) {
+	w.candidates = w.client.entities.appendAll(w.candidates[:0])
+	changed := slices.DeleteFunc(w.candidates, func(i uint32) bool { return w.snapshot.Motion(i).Version() < tick })
+	w.client.repairShared(changed, tick)
+}
+
+// repairUntrackedEnter enqueues a full state that was taken as delivered.
+func (c *Client) repairUntrackedEnter(i uint32, packet sentPacket) {
+	es := &c.entities
+	t := es.track(i)
+	if t == nil || !t.inView() {
+		return
+	}
+	if t.concerns(packet) {
+		es.enqueueFull(t, false)
+	}
+	// A view that is streaming in waits for it, also if a later full state has taken this one's place.
+	if packet.sequence < c.streamsUntil {
+		es.setStreaming(t, true)
+	}
+}
+
+// repairFragment has a fragment sent again, if its transfer is still on.
+func (c *Client) repairFragment(serial, number uint32) {
+	es := &c.entities
+	tr := es.transfers.withSerial(serial)
+	if tr == nil {
+		return
+	}
+	tr.lost = append(tr.lost, number)
+	if tr.prototype == nil {
+		es.enqueue(es.find(tr.index))
+	}
+}

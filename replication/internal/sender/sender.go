@@ -1,0 +1,87 @@
+package sender
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
+
+// A Sender serves all the clients of one snapshot.
+type Sender struct {
+	snapshot *snapshot.Snapshot
+	interest interest.Index[*pvs.View]
+	pool     pool
+	large    largeRecords
+
+	clients   []*Client
+	joins     uint64
+	uncovered []*Client // scratch space
+	tallies   []*Tally
+
+	// perClient is set if any component differs by client.
+	perClient bool
+}
+
+// New returns a sender that builds packets on so many goroutines.
+func New(snap *snapshot.Snapshot, index interest.Index[*pvs.View], workers int) *Sender {
+	s := &Sender{snapshot: snap, interest: index}
+	s.pool.start(s, workers)
+	return s
+}
+
+// Workers returns how many goroutines may call the clients' Send at once.
+func (s *Sender) Workers() int { return len(s.pool.workers) }
+
+// UsePerClientStates says that some component differs by client. Each tick then has a step that runs game code.
+func (s *Sender) UsePerClientStates() { s.perClient = true }
+
+// Send serves every client, from the snapshot's last commit.
+func (s *Sender) Send() {
+	// A view that needs other buckets waits for a second round, since getting them changes the index.
+	s.pool.run(s.clients, (*worker).moveViewAndServe)
+	s.pool.run(s.coverViews(), (*worker).serve)
+	if s.perClient {
+		for _, c := range s.clients {
+			c.updatePerClientStates()
+		}
+		s.pool.run(s.clients, (*worker).update)
+	}
+}
+
+// moveViewAndServe moves a client's view, and serves the client unless the view needs other buckets.
+func (w *worker) moveViewAndServe(c *Client) {
+	covered := w.updateView(c.view)
+	if covered {
+		w.serve(c)
+	} else {
+		w.uncovered = append(w.uncovered, c)
+	}
+}
+
+// serve updates the visibility of a client whose view is up to date. It also sends
+// the client's packets, unless the game must first be asked for per-client states.
+func (w *worker) serve(c *Client) {
+	w.updateVisibility(c)
+	if !w.sender.perClient {
+		w.update(c)
+	}
+}
+
+// coverViews gives the views that the workers set aside their buckets, and returns their clients.
+func (s *Sender) coverViews() []*Client {
+	clear(s.uncovered)
+	s.uncovered = s.uncovered[:0]
+	for _, w := range s.pool.workers {
+		s.uncovered = append(s.uncovered, w.uncovered...)
+		w.uncovered = slices.Delete(w.uncovered, 0, len(w.uncovered))
+	}
+	// They go in order, so that buckets are numbered alike whichever worker had which client.
+	slices.SortFunc(s.uncovered, func(a, b *Client) int { return cmp.Compare(a.number, b.number) })
+	for _, c := range s.uncovered {
+		s.interest.Cover(c.view)
+	}
+	return s.uncovered
+}

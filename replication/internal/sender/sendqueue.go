@@ -1,0 +1,123 @@
+package sender
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/replication/internal/container"
+)
+
+// A sendQueue holds the tracked entities that have something pending. It may also hold stale
+// items, of entities that are no longer flagged as queued. Those are dropped when they come up.
+type sendQueue struct{ container.Buffer[pendingSend] }
+
+// A pendingSend is an entity's place in the queue. What is pending is in its tracked record.
+// Its score is its priority times the ticks that it has waited, so nothing starves.
+type pendingSend struct {
+	index    uint32
+	queued   ecs.Tick
+	priority float32 // or unranked
+	score    float32
+}
+
+const (
+	unranked = 0
+	// nearPriority is that of an entity in the viewer's own chunk. A leave has it too: leaves are tiny, and stale entities mislead.
+	nearPriority = 1
+
+	usualPendingSends = 4
+	// minStaleSends is how many stale items a queue may hold, past one for each tracked entity.
+	minStaleSends = 8
+)
+
+func newSendQueue() sendQueue { return sendQueue{container.NewBuffer[pendingSend](usualPendingSends)} }
+
+func (q *sendQueue) len() int { return len(q.Items) }
+
+func (q *sendQueue) push(t *tracked, now ecs.Tick) {
+	send := pendingSend{index: t.index, queued: now, priority: unranked}
+	if !t.inView() {
+		send.priority = nearPriority
+	}
+	q.Push(send)
+}
+
+// forgetPriorities has the queue ranked again after a jump of the view, since what was near no longer is.
+func (es *entityStates) forgetPriorities() {
+	for i := range es.queue.Items {
+		send := &es.queue.Items[i]
+		if t := es.find(send.index); t != nil && t.inView() {
+			send.priority = unranked
+		}
+	}
+}
+
+// pruneQueue drops the stale items, once there are many. Entities that come and go
+// without being sent would otherwise pile up for a client that is never served.
+func (es *entityStates) pruneQueue() {
+	q := &es.queue
+	if q.len() <= 2*es.tracked.Len()+minStaleSends {
+		return
+	}
+	// Each entity loses its flag for a moment, so that a second item for it counts as stale.
+	q.Items = slices.DeleteFunc(q.Items, func(send pendingSend) bool {
+		t := es.find(send.index)
+		if t == nil || !t.is(queued) {
+			return true
+		}
+		t.set(queued, false)
+		return false
+	})
+	for _, send := range q.Items {
+		es.find(send.index).set(queued, true)
+	}
+}
+
+// A sendHeap has its highest score first. Building one takes linear time, and an
+// update pops only what fits, so a long queue is never sorted.
+type sendHeap []pendingSend
+
+// newSendHeap scores the items and orders them, in place. If the viewers yield, they count as any near entity.
+func newSendHeap(items []pendingSend, now ecs.Tick, viewersYield bool) sendHeap {
+	h := sendHeap(items)
+	for i := range h {
+		priority := h[i].priority
+		if viewersYield && priority == interest.ViewerPriority {
+			priority = nearPriority
+		}
+		h[i].score = priority * float32(now-h[i].queued+1)
+	}
+	for i := len(h)/2 - 1; i >= 0; i-- {
+		h.siftDown(i)
+	}
+	return h
+}
+
+func (h sendHeap) siftDown(i int) {
+	for {
+		child := 2*i + 1
+		if child+1 < len(h) && h[child+1].score > h[child].score {
+			child++
+		}
+		if child >= len(h) || h[i].score >= h[child].score {
+			return
+		}
+		h[i], h[child] = h[child], h[i]
+		i = child
+	}
+}
+
+// pop returns the heap without its first item.
+func (h sendHeap) pop() sendHeap {
+	last := len(h) - 1
+	h[0] = h[last]
+	h[:last].siftDown(0)
+	return h[:last]
+}
+
+// demoteFirst has the first item start to wait afresh, behind its equals, so that a large entity can't hold up the rest.
+func (h sendHeap) demoteFirst(now ecs.Tick) {
+	h[0].queued, h[0].score = now, min(h[0].score, h[0].priority)/2
+	h.siftDown(0)
+}

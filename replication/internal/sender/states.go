@@ -1,0 +1,446 @@
+package sender
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/replication/internal/container"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
+
+// entityStates is the state of every entity for one client. Only this file changes one.
+//
+// A client takes packets only in order, so each packet is either received or lost for good. Whatever the client
+// lacks is therefore either in a packet in flight or pending here, and a loss turns the first into the second.
+//
+// Most entities are simple to a client: it doesn't own them, and they have no weight, no child, no edit log and no
+// per-client state. A simple entity costs one bit, and what is sent of it is taken as delivered. Any other is tracked,
+// with a record, and so is a simple one while something about it is pending.
+//
+//	state        kept in           meaning
+//	absent       nothing           the client neither sees it nor holds it
+//	joining      join.waiting      simple, and in view since a jump; it waits to be let in
+//	entering     border.entering   simple, and just in view; its full state waits
+//	in sync      inSync            the client has it, or will with the packets in flight
+//	leaving      border.leaving    simple, and just out of view; its leave waits
+//	needsFull    tracked           its full state is pending
+//	fullSent     tracked           its full state is in flight; changes since then may be pending
+//	fullAcked    tracked           the client has it; changes may be pending
+//	needsLeave   tracked           its leave is pending
+//	leaveSent    tracked           its leave is in flight
+//
+//	from                  when                                    to           by
+//	absent                a jump brings it into view              joining      setJoinQueue
+//	absent, joining       it is in view, and simple               entering     queueEnter
+//	entering              its full state is written               in sync      onEnterSent
+//	in sync               it goes out of view                     leaving      queueLeave
+//	leaving               its leave is written                    absent       onLeavesSent
+//	entering              it can't go in bulk                     needsFull    trackEntering
+//	leaving               it can't go in bulk, or its leave is lost  needsLeave   trackLeaving
+//	in sync               it needs any of the below               fullAcked    track
+//	any                   it enters, or changes parent or owner   needsFull    enterView, enqueueFull
+//	needsFull, fullSent   its full state is written               fullSent     onFullSent
+//	fullSent              that is acknowledged                    fullAcked    onFullAcked
+//	fullSent              that is lost                            needsFull    onFullLost
+//	needsFull             all its fragments are acknowledged      fullAcked    onTransferAcked
+//	fullSent, fullAcked   it changes, or a delta is lost          the same     enqueueDelta, onDeltaLost
+//	fullAcked             nothing is pending, and it is simple    in sync      untrackIfIdle
+//	any tracked           it goes out of view, or is deleted      needsLeave   leaveView; absent if it was never sent
+//	needsLeave            its leave is written                    leaveSent    onLeaveSent
+//	leaveSent             that is acknowledged                    absent       onLeaveAcked
+//	leaveSent             that is lost                            needsLeave   onLeaveLost
+type entityStates struct {
+	snapshot *snapshot.Snapshot
+
+	inSync  container.Set
+	tracked container.Table[tracked]
+	// queue orders the tracked entities that have something pending.
+	queue  sendQueue
+	border borderQueues
+	join   joinQueue
+
+	// streaming counts the tracked entities that the view is not complete without.
+	streaming int
+	// lastOwned is the last entity that the client came to own, as a guess at what to prefetch.
+	lastOwned uint32
+	transfers transfers
+	perClient map[uint32]*snapshot.PerClientState
+}
+
+func newEntityStates(snap *snapshot.Snapshot) entityStates {
+	return entityStates{snapshot: snap, queue: newSendQueue(), border: newBorderQueues()}
+}
+
+// tracked is the record of one entity that a client sees, or may still hold.
+type tracked struct {
+	index uint32
+	// since says that the changes after this tick are pending, unless it is nothingPending.
+	since ecs.Tick
+	// restarted is when the entity last came to need a full state or a leave. Older packets no longer matter.
+	restarted ecs.Tick
+	delivery
+	flags trackedFlags
+}
+
+// nothingPending is later than any tick, so that the earlier of two is always the one to keep.
+const nothingPending ecs.Tick = math.MaxUint32
+
+// A delivery is how far an entity or a prototype has got to a client.
+type delivery struct {
+	sequence uint16 // of the packet with its last full state
+	stage    stage
+}
+
+type stage uint8
+
+const (
+	needsFull stage = iota
+	fullSent
+	fullAcked
+	needsLeave
+	leaveSent
+)
+
+type trackedFlags uint8
+
+const (
+	queued       trackedFlags = 1 << iota // it is in the send queue
+	indexSent                             // the client has been sent some entity under this index
+	entitySent                            // and that was this entity, in this stay in view
+	deleted                               // its leave says so
+	owned                                 // the client gets private records, and ignores shared ones
+	spawned                               // its full state says that it was born in view
+	streaming                             // the view is not complete without it
+	transferring                          // a record of it is going in fragments
+
+	// activeFlags are those that an entity can't have while it is in sync.
+	activeFlags = queued | owned | streaming | transferring
+)
+
+func (t *tracked) is(f trackedFlags) bool { return t.flags&f != 0 }
+
+func (t *tracked) set(f trackedFlags, on bool) {
+	t.flags &^= f
+	if on {
+		t.flags |= f
+	}
+}
+
+func (t *tracked) inView() bool { return t.stage != needsLeave && t.stage != leaveSent }
+
+func (es *entityStates) now() ecs.Tick { return es.snapshot.Now().Tick }
+
+// find returns an entity's record, or nil if it is not tracked. The pointer lasts until another is tracked or untracked.
+func (es *entityStates) find(i uint32) *tracked { return es.tracked.Find(i) }
+
+// Simple entities.
+
+// setJoinQueue makes the entities wait to be let in, best first.
+func (es *entityStates) setJoinQueue(waiting []uint32) { es.join = joinQueue{waiting, true} }
+
+// queueEnter adds an entity that has come into view to the enter queue.
+func (es *entityStates) queueEnter(i uint32) {
+	es.border.entering = append(es.border.entering, i)
+	prefetch.Hint(es.snapshot.Detail(i))
+}
+
+// takeEntering empties the enter queue, whose entities are judged again on each tick that they wait.
+func (es *entityStates) takeEntering() []uint32 {
+	entering := es.border.entering
+	es.border.entering = entering[:0]
+	return entering
+}
+
+// onEnterSent takes the full state of an entity in the enter queue as delivered.
+func (es *entityStates) onEnterSent(i uint32) { es.inSync.Add(i) }
+
+// onEntersDone removes the first n of the enter queue, which are now in sync or tracked.
+func (es *entityStates) onEntersDone(n int) {
+	b := &es.border
+	b.entering = b.entering[:copy(b.entering, b.entering[n:])]
+}
+
+// queueLeave adds an entity that is out of view to the leave queue, if it was in sync.
+func (es *entityStates) queueLeave(i uint32) {
+	wasInSync := es.inSync.Remove(i)
+	if wasInSync {
+		es.border.leaving = append(es.border.leaving, i)
+	}
+}
+
+// onLeavesSent takes the first n of the leave queue as delivered.
+func (es *entityStates) onLeavesSent(n int) {
+	b := &es.border
+	b.leaving = b.leaving[:copy(b.leaving, b.leaving[n:])]
+}
+
+// From simple to tracked, and back.
+
+// add starts a record for an entity that is neither tracked nor in sync.
+func (es *entityStates) add(i uint32) *tracked {
+	return es.tracked.Add(i, tracked{index: i, since: nothingPending, delivery: delivery{stage: needsFull}})
+}
+
+// track returns an entity's record, which it makes for one that is in sync. It returns nil for any other.
+func (es *entityStates) track(i uint32) *tracked {
+	if t := es.find(i); t != nil {
+		return t
+	}
+	wasInSync := es.inSync.Remove(i)
+	if !wasInSync {
+		return nil
+	}
+	t := es.add(i)
+	t.stage, t.flags = fullAcked, indexSent|entitySent
+	return t
+}
+
+// untrackIfIdle puts an entity back in sync, if nothing about it needs remembering. That ends t.
+func (es *entityStates) untrackIfIdle(t *tracked) {
+	i := t.index
+	if t.stage == fullAcked && !t.is(activeFlags) && t.since == nothingPending && !es.snapshot.Motion(i).NeedsTracking() {
+		es.tracked.Remove(i)
+		es.inSync.Add(i)
+	}
+}
+
+// trackBorder moves all that is in the enter and leave queues to the send queue.
+func (es *entityStates) trackBorder() {
+	b := &es.border
+	for _, i := range b.leaving {
+		es.trackLeaving(i)
+	}
+	for _, i := range b.entering {
+		if !es.inSync.Has(i) {
+			es.trackEntering(i)
+		}
+	}
+	b.entering, b.leaving, b.waited = b.entering[:0], b.leaving[:0], 0
+}
+
+// trackEntering enqueues the full state of a simple entity that is in view and not in sync.
+func (es *entityStates) trackEntering(i uint32) {
+	t := es.find(i)
+	if t == nil {
+		t = es.add(i)
+	}
+	if !t.inView() || !t.is(queued) && t.stage == needsFull {
+		es.enterView(t, false, false)
+		es.enqueueFull(t, false)
+	}
+}
+
+// trackLeaving enqueues the leave of a simple entity that the client may still hold.
+func (es *entityStates) trackLeaving(i uint32) {
+	if t := es.find(i); t != nil {
+		// It has come back, or another record is on its way that does the job.
+		t.flags |= indexSent
+	} else if !es.inSync.Has(i) {
+		t = es.add(i)
+		t.flags |= indexSent
+		es.leaveView(t, false)
+	}
+}
+
+// What makes something pending.
+
+// enterView starts an entity's stay in view. Its full state must be enqueued next.
+func (es *entityStates) enterView(t *tracked, bornInView, jumped bool) {
+	t.set(entitySent, false)
+	t.set(spawned, bornInView)
+	// What is let in from the join queue can't be told from what walks in, but it is never newborn.
+	if jumped || es.join.active && !bornInView {
+		es.setStreaming(t, true)
+	}
+	es.dropPerClientState(t)
+	prefetch.All(es.snapshot.Detail(t.index))
+}
+
+// leaveView ends an entity's stay in view, and enqueues its leave if the client may hold it. That may end t.
+func (es *entityStates) leaveView(t *tracked, wasDeleted bool) {
+	es.restart(t, needsLeave)
+	es.setStreaming(t, false)
+	es.dropPerClientState(t)
+	if !t.is(indexSent) {
+		es.tracked.Remove(t.index)
+		return
+	}
+	// If this entity was never sent, the leave is still about the one that was.
+	if t.is(entitySent) {
+		t.set(deleted, wasDeleted)
+	}
+	es.enqueue(t)
+}
+
+// enqueueFull makes an entity's full state pending, as a private record if the client owns it.
+func (es *entityStates) enqueueFull(t *tracked, owns bool) {
+	es.restart(t, needsFull)
+	t.set(owned, owns)
+	if owns {
+		es.lastOwned = t.index
+	}
+	es.enqueue(t)
+}
+
+// enqueueDelta makes an entity's changes after since pending. It does nothing if t is nil, or needs more than a delta.
+func (es *entityStates) enqueueDelta(t *tracked, since ecs.Tick) {
+	if t == nil || t.stage != fullSent && t.stage != fullAcked {
+		return
+	}
+	t.since = min(t.since, since)
+	if !t.is(transferring) {
+		es.enqueue(t)
+	}
+}
+
+// restart moves an entity to a stage in which all that is in flight about it no longer matters.
+func (es *entityStates) restart(t *tracked, to stage) {
+	if t.is(transferring) {
+		t.flags &^= transferring
+		es.transfers.ofEntity(t.index).free()
+	}
+	t.stage, t.since, t.restarted = to, nothingPending, es.now()
+}
+
+// enqueue puts an entity in the send queue, unless it is there.
+func (es *entityStates) enqueue(t *tracked) {
+	if !t.is(queued) {
+		t.flags |= queued
+		es.queue.push(t, es.now())
+	}
+}
+
+// setStreaming says whether the view is incomplete without an entity.
+func (es *entityStates) setStreaming(t *tracked, on bool) {
+	switch {
+	case on && !t.is(streaming):
+		es.streaming++
+	case !on && t.is(streaming):
+		es.streaming--
+	}
+	t.set(streaming, on)
+}
+
+// What was written into a packet.
+
+// onDequeued follows the sending of all that was pending of an entity. That may end t.
+func (es *entityStates) onDequeued(t *tracked) {
+	t.flags &^= queued
+	es.untrackIfIdle(t)
+}
+
+func (t *tracked) onFullSent(sequence uint16) {
+	t.stage, t.since, t.sequence = fullSent, nothingPending, sequence
+	t.flags |= indexSent | entitySent
+}
+
+func (t *tracked) onDeltaSent() { t.since = nothingPending }
+
+func (t *tracked) onLeaveSent() { t.stage = leaveSent }
+
+func (t *tracked) onTransferStarted() { t.since, t.flags = nothingPending, t.flags|transferring }
+
+func (t *tracked) onFragmentSent() { t.flags |= indexSent | entitySent }
+
+// What became of a packet. Packets are processed in order, and each of these may end t.
+
+// onFullAcked notes that the client has the entity.
+func (es *entityStates) onFullAcked(t *tracked) {
+	t.stage = fullAcked
+	es.setStreaming(t, false)
+	es.untrackIfIdle(t)
+}
+
+// onLeaveAcked forgets the entity, unless it came back within the tick of its leave.
+func (es *entityStates) onLeaveAcked(t *tracked) {
+	if t.stage == leaveSent {
+		es.tracked.Remove(t.index)
+	}
+}
+
+// onTransferAcked notes that the client has a large record, and enqueues what has changed since that was written.
+func (es *entityStates) onTransferAcked(t *tracked, record *largeRecord) {
+	t.flags &^= transferring
+	// A record that clients share may be older than the entity's entry into this view, and deltas must reach back to it.
+	t.stage, t.restarted = fullAcked, min(t.restarted, record.tick)
+	es.setStreaming(t, false)
+	// What was pending from before a delta's own start still is, since the client may have lacked that delta's base.
+	if record.full || t.since >= record.since {
+		t.since = nothingPending
+	}
+	es.enqueueDelta(t, record.tick)
+}
+
+// onFullLost enqueues a full state again, if it was the last that was sent and no other has been acknowledged.
+// If one has, it enqueues the changes that this one stood in for: those after since.
+func (es *entityStates) onFullLost(t *tracked, since ecs.Tick, sequence uint16) {
+	if t.stage == fullAcked {
+		es.onDeltaLost(t, since)
+	} else if t.sequence == sequence {
+		t.stage, t.since = needsFull, nothingPending
+		es.enqueue(t)
+	}
+}
+
+// onDeltaLost enqueues the changes after since again. Until a full state is acknowledged
+// there is no need, since only the last full state matters, and that holds all before it.
+func (es *entityStates) onDeltaLost(t *tracked, since ecs.Tick) {
+	switch {
+	case t.stage != fullAcked:
+	case since == nothingPending:
+		es.untrackIfIdle(t)
+	default:
+		es.enqueueDelta(t, since)
+	}
+}
+
+// onLeaveLost enqueues a leave again.
+func (es *entityStates) onLeaveLost(t *tracked) {
+	if t.stage == leaveSent {
+		t.stage = needsLeave
+		es.enqueue(t)
+	}
+}
+
+// Per-client states.
+
+// perClientState returns the client's own state of an entity, which starts empty.
+func (es *entityStates) perClientState(i uint32) *snapshot.PerClientState {
+	state := es.perClient[i]
+	if state == nil {
+		if es.perClient == nil {
+			es.perClient = map[uint32]*snapshot.PerClientState{}
+		}
+		state = &snapshot.PerClientState{}
+		es.perClient[i] = state
+	}
+	return state
+}
+
+func (es *entityStates) dropPerClientState(t *tracked) {
+	if len(es.perClient) > 0 {
+		delete(es.perClient, t.index)
+	}
+}
+
+// subject returns a tracked entity as this client may see it.
+func (es *entityStates) subject(t *tracked) snapshot.Subject {
+	who := snapshot.Subject{Index: t.index, Private: t.is(owned), Floor: t.restarted}
+	if es.snapshot.Motion(t.index).HasPerClientState() {
+		who.PerClient = es.perClient[t.index]
+	}
+	return who
+}
+
+// appendAll appends the entities that are in sync, and then those that are tracked.
+func (es *entityStates) appendAll(dst []uint32) []uint32 {
+	return es.appendTracked(es.inSync.AppendAll(dst))
+}
+
+func (es *entityStates) appendTracked(dst []uint32) []uint32 {
+	for i := range es.tracked.All() {
+		dst = append(dst, i)
+	}
+	return dst
+}

@@ -1,0 +1,35 @@
+package snapshot
+
+import (
+	"bytes"
+
+	"github.com/tickwire/tickwire/replication/internal/debug"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+)
+
+// check asserts the snapshot's invariants after a commit. Only a debug build calls it.
+func (s *Snapshot) check() {
+	for e := range s.world.Entities() {
+		i := e.Index()
+		m, d := &s.motions[i], &s.details[i]
+		debug.Assert(d.generation == e.Generation(), "the snapshot has the world's generation", i)
+		debug.Assert(d.parent == s.world.Parent(e), "the snapshot has the world's parent", i)
+		debug.Assert(m.is(hasTransform) == s.transforms.Has(e), "the snapshot knows whether there is a transform", i)
+		debug.Assert(d.parent.IsZero() || s.motions[d.parent.Index()].is(hasHadChild), "a parent is marked as one", i)
+		debug.Assert(max(m.barrier, m.poseChanged, m.fieldsChanged) == m.version, "the version is the last public change", i)
+		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)
+		debug.Assert(m.touched != s.now.Tick || m.is(published), "whatever was touched is published", i)
+		if d.cached.len != notCached {
+			w := entryWriter{snapshot: s, limit: protocol.MaxLargeRecordBytes, full: true}
+			w.write(d)
+			debug.Assert(bytes.Equal(w.buf, d.cached.bytes[:d.cached.len]), "the cached entries are current", i)
+		}
+	}
+	seen := map[uint32]bool{}
+	for _, i := range s.changes.indices {
+		m := &s.motions[i]
+		debug.Assert(!seen[i], "a change is encoded once", i)
+		debug.Assert(m.version == s.now.Tick && m.is(shared) && !m.is(hasPerClient), "a shared record is of a public change in this tick", i)
+		seen[i] = true
+	}
+}

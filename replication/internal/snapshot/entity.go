@@ -1,0 +1,182 @@
+package snapshot
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// A Motion is all that the server touches when an entity only moves. It is one cache line.
+//
+// An entity's versions are the ticks of the changes that everyone may see.
+type Motion struct {
+	x, y    int64
+	history history
+	// version is the newest version, and previous the one before.
+	version, previous ecs.Tick
+	angle             uint16
+	flags             entityFlags
+
+	// These are the ticks of the last change to the pose, to its angle, and to a public field.
+	poseChanged, angleChanged, fieldsChanged ecs.Tick
+	// barrier is the tick of the spawn, or of the last change of placement. No delta crosses it.
+	barrier ecs.Tick
+	// touched is the last tick on which anything happened to the entity.
+	touched ecs.Tick
+}
+
+type entityFlags uint16
+
+const (
+	networked    entityFlags = 1 << iota // it has had a transform, a networked component, a parent or a child
+	hasTransform                         // it has a transform now
+	hasPrivate                           // an owner-only field has changed, so Detail.privateChanged is in use
+	hasPerClient                         // it has had a component that differs by client
+	hasEditLog                           // a field of it has had an edit log
+	hasHadChild
+	wasPublic // all who covered its bucket saw its last version
+
+	// The rest describe the tick on which it was last touched.
+	published  // it has been through publish
+	candidate  // each client that covers its bucket must judge it
+	firstChild // it has just had its first child
+	shared     // its change is among the shared records
+
+	tickFlags = published | candidate | firstChild | shared
+)
+
+func (m *Motion) is(f entityFlags) bool { return m.flags&f != 0 }
+
+func (m *Motion) set(f entityFlags, on bool) {
+	m.flags &^= f
+	if on {
+		m.flags |= f
+	}
+}
+
+// Networked reports whether clients may be sent the entity.
+func (m *Motion) Networked() bool { return m.is(networked) }
+
+// HasPerClientState reports whether the entity has had a component that differs by client.
+func (m *Motion) HasPerClientState() bool { return m.is(hasPerClient) }
+
+// NeedsTracking reports whether each client that sees the entity must keep a record of it, because
+// what that client may be sent depends on when it came to see it.
+func (m *Motion) NeedsTracking() bool { return m.is(hasPerClient | hasEditLog) }
+
+// HasHadChild reports whether the entity is or was a parent.
+func (m *Motion) HasHadChild() bool { return m.is(hasHadChild) }
+
+// GotFirstChild reports whether the entity had its first child on this tick.
+func (m *Motion) GotFirstChild(now ecs.Tick) bool { return m.touched == now && m.is(firstChild) }
+
+// Shared reports whether the entity's newest change is among the shared records.
+func (m *Motion) Shared() bool { return m.is(shared) }
+
+// Version returns the tick of the last change that everyone may see.
+func (m *Motion) Version() ecs.Tick { return m.version }
+
+// Barrier returns the tick of the spawn, or of the last change of parent or of having a transform. No delta crosses it.
+func (m *Motion) Barrier() ecs.Tick { return m.barrier }
+
+// Touched returns the last tick on which anything happened to the entity.
+func (m *Motion) Touched() ecs.Tick { return m.touched }
+
+func (m *Motion) pose() protocol.Pose { return protocol.Pose{X: m.x, Y: m.y, Angle: m.angle} }
+
+// startTick makes the tick flags describe a new tick.
+func (m *Motion) startTick(now ecs.Tick) { m.touched, m.flags = now, m.flags&^tickFlags }
+
+// addVersion makes now the newest version, unless it is already.
+func (m *Motion) addVersion(now ecs.Tick) {
+	if m.version != now {
+		m.history.addVersion(now - m.version)
+		m.version, m.previous = now, m.version
+	}
+}
+
+// moveTo gives the entity another pose in its newest version, which must be now.
+func (m *Motion) moveTo(p protocol.Pose, now ecs.Tick) {
+	dx, dy := p.X-m.x, p.Y-m.y
+	m.history.addTravel(max(dx, -dx, dy, -dy))
+	if p.Angle != m.angle {
+		m.angleChanged = now
+	}
+	m.x, m.y, m.angle, m.poseChanged = p.X, p.Y, p.Angle, now
+}
+
+// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
+const steadyTicks = 8
+
+// RedundantSince returns the tick after which this tick's delta should carry all changes. An entity
+// that changes steadily repeats its previous change, so that one lost packet doesn't stall it.
+func (m *Motion) RedundantSince(now ecs.Tick) ecs.Tick {
+	if now-m.previous <= steadyTicks && m.previous > m.barrier {
+		return m.previous - 1
+	}
+	return m.previous
+}
+
+// A Detail is the rest of what the server holds of an entity. It is two cache lines.
+type Detail struct {
+	identity
+
+	values schema.Values
+	born   ecs.Tick
+	// privateChanged is the tick of the last change to an owner-only field.
+	privateChanged ecs.Tick
+	rare           *rareDetail
+}
+
+// identity is the cache line of a [Detail] that is enough for most full states.
+type identity struct {
+	prototype  *Prototype
+	parent     ecs.Entity
+	generation uint32 // zero while the slot is free
+	cached     cachedEntries
+}
+
+// cachedEntries is the entries of an entity's public full state, ready to copy, if they are short.
+type cachedEntries struct {
+	len   uint8 // or notCached
+	bytes [43]byte
+}
+
+const notCached = math.MaxUint8
+
+// rareDetail is what few entities need.
+type rareDetail struct {
+	editLogs []editLog
+	// perClient lists the components that differ by client, and that the entity has or had.
+	perClient []*schema.Column
+}
+
+func (d *Detail) needRare() *rareDetail {
+	if d.rare == nil {
+		d.rare = &rareDetail{}
+	}
+	return d.rare
+}
+
+// Prototype returns the entity's baseline, which is never nil for one that is alive.
+func (d *Detail) Prototype() *Prototype { return d.prototype }
+
+// Parent returns the entity's parent, or zero.
+func (d *Detail) Parent() ecs.Entity { return d.parent }
+
+// Generation returns the entity's generation, or zero if its index is free.
+func (d *Detail) Generation() uint32 { return d.generation }
+
+// Born returns the tick on which the index last changed hands.
+func (d *Detail) Born() ecs.Tick { return d.born }
+
+// Placement returns entity i's parent, and whether it has a transform, as a full state gives them.
+func (s *Snapshot) Placement(i uint32) protocol.Placement {
+	hasTransform, parent := s.motions[i].is(hasTransform), s.details[i].parent
+	if parent.IsZero() {
+		return protocol.RootPlacement(hasTransform)
+	}
+	return protocol.ChildPlacement(hasTransform, parent.Index())
+}

@@ -1,0 +1,65 @@
+package snapshot
+
+import "github.com/tickwire/tickwire/internal/interest"
+
+// MaxSharedLen bounds a shared record, so that a client's packets fill well. A longer change is encoded for each client.
+const MaxSharedLen = 400
+
+// publishTouched publishes the entities that were touched in this tick, unless a move has done so already.
+func (s *Snapshot) publishTouched() {
+	for _, i := range s.touched {
+		m := &s.motions[i]
+		if m.fieldsChanged == s.now.Tick || m.barrier == s.now.Tick {
+			s.encoder.cacheEntries(&s.details[i])
+		}
+		if !m.is(published) {
+			s.publish(i, m)
+		}
+	}
+}
+
+// publish puts an entity in the change set: as a shared record if all who cover its
+// bucket may have the same bytes, and otherwise as a candidate for each client to judge.
+func (s *Snapshot) publish(i uint32, m *Motion) {
+	bucket, public := s.interest.Announce(i)
+	m.flags |= published
+	if bucket == interest.Nowhere || !m.is(networked) {
+		return
+	}
+	if now := s.now.Tick; m.version == now {
+		switch {
+		case m.barrier == now: // it is a candidate already, and each client needs its full state
+		case public && !m.is(hasPerClient):
+			s.shareOrFlag(bucket, i, m)
+		default:
+			m.flags |= candidate
+		}
+		m.set(wasPublic, public)
+	}
+	if m.is(candidate) {
+		s.changes.candidates.add(bucket, i)
+	}
+}
+
+// shareOrFlag adds an entity's change to the shared records, or flags the entity as a candidate if the record is too long.
+func (s *Snapshot) shareOrFlag(bucket interest.Bucket, i uint32, m *Motion) {
+	since := m.RedundantSince(s.now.Tick)
+	if !m.is(wasPublic) {
+		since = m.previous // the edits of a hidden change must not be repeated in public
+	}
+	if move, ok := m.packMove(s.now, i, since, m.fieldsChanged); ok {
+		m.flags |= shared
+		s.changes.addMove(bucket, i, move)
+		return
+	}
+	patches, fits := s.encoder.AppendDelta(s.changes.patches, Subject{Index: i}, since, MaxSharedLen)
+	if !fits { // the previous change may be what is large
+		patches, fits = s.encoder.AppendDelta(patches, Subject{Index: i}, m.previous, MaxSharedLen)
+	}
+	if !fits {
+		m.flags |= candidate
+		return
+	}
+	m.flags |= shared
+	s.changes.addPatch(bucket, i, patches)
+}

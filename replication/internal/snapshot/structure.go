@@ -1,0 +1,77 @@
+package snapshot
+
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+)
+
+// commitStructure takes in the entities that the index has touched, or all entities on the first tick.
+func (s *Snapshot) commitStructure(touches []interest.Touch, first bool) {
+	for _, t := range touches {
+		s.updateStructure(t.Index)
+		// Those who cover the bucket that it came from may have to drop it.
+		if t.From != interest.Nowhere {
+			s.changes.candidates.add(t.From, t.Index)
+		}
+	}
+	if first {
+		for e := range s.world.Entities() {
+			s.updateStructure(e.Index())
+		}
+	}
+}
+
+// updateStructure takes in a spawn, a deletion, or a change of parent or of having a transform.
+func (s *Snapshot) updateStructure(i uint32) {
+	if int(i) >= len(s.motions) {
+		s.motions, s.details = grown(s.motions, int(i)+1), grown(s.details, int(i)+1)
+	}
+	m, d, e := s.touch(i, candidate), &s.details[i], s.interest.Entity(i)
+	if d.generation != e.Generation() {
+		*m = Motion{touched: m.touched, flags: candidate}
+		d.values.Clear()
+		*d = Detail{identity: identity{generation: e.Generation()}, values: d.values, born: s.now.Tick}
+		if !e.IsZero() {
+			s.setPrototype(e, d)
+		}
+	}
+	if e.IsZero() {
+		return
+	}
+
+	parent, placed := s.world.Parent(e), s.transforms.Has(e)
+	if d.born == s.now.Tick || parent != d.parent || placed != m.is(hasTransform) {
+		d.parent, m.barrier = parent, s.now.Tick
+		m.addVersion(s.now.Tick)
+	}
+	if placed {
+		m.flags |= hasTransform | networked
+	} else {
+		m.flags &^= hasTransform
+		m.x, m.y, m.angle = 0, 0, 0
+	}
+	if s.hasChildren(e) {
+		m.flags |= networked
+		s.noteChildOf(i)
+	}
+	if !parent.IsZero() {
+		m.flags |= networked
+		// A parent that is not here yet is new, and will find its children itself.
+		if int(parent.Index()) < len(s.motions) {
+			s.noteChildOf(parent.Index())
+		}
+	}
+}
+
+func (s *Snapshot) noteChildOf(parent uint32) {
+	if !s.motions[parent].is(hasHadChild) {
+		s.touch(parent, hasHadChild|firstChild|candidate)
+	}
+}
+
+func (s *Snapshot) hasChildren(e ecs.Entity) bool {
+	for range s.world.Children(e) {
+		return true
+	}
+	return false
+}
