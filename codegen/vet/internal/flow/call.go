@@ -118,7 +118,8 @@ func (w *walker) knownCall(s site) (result refs, known bool) {
 		return pointerTo(obtained), true
 	case c.readsRow():
 		for _, r := range s.arg(0) {
-			obtained.chosen, obtained.loops, obtained.harmless = r.root.chosen, r.root.loops, r.root.harmless
+			obtained.chosen, obtained.harmless = r.root.chosen, r.root.harmless
+			obtained.loops, obtained.loop = r.root.loops, r.root.loop
 		}
 		return pointerTo(obtained), true
 	case c.is("ecs.Store.Set"):
@@ -140,6 +141,9 @@ func (w *walker) knownCall(s site) (result refs, known bool) {
 		return pointerTo(w.lasting), true
 	case c.runsLater():
 		w.subscribe(s)
+		return nil, true
+	case c.is("sync.WaitGroup.Go", "golang.org/x/sync/errgroup.Group.Go") && !w.isAwaited(w.fn, s.expr):
+		w.keep(s.arg(1), keep{node: s.expr, where: "a goroutine"})
 		return nil, true
 	case c.is("maps.Collect"):
 		return s.arg(0).follow(yielded).copied().within(deref), true
@@ -170,6 +174,9 @@ func (w *walker) apply(effects *summary, s site, signature *types.Signature) []r
 		if v := w.addressedLocal(s, place.Param); v != nil && place.At.replacesReference(v.Type()) {
 			w.detach(v)
 		}
+	}
+	for _, place := range effects.GenericWrites {
+		w.write(place.from(w.origin(place, s)), s.expr, s.name())
 	}
 	for _, kept := range effects.Keeps {
 		value, k := kept.Ref.from(s.arg(kept.Ref.Param)), keep{node: s.expr, where: kept.Where, helper: s.name()}

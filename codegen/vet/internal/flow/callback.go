@@ -92,3 +92,27 @@ func (w *walker) lendToImported(callback callee, x ast.Expr, param int, lent *ro
 		}
 	}
 }
+
+// yieldCount returns how many values an iterator yields at a time, and 0 for any other function.
+func yieldCount(signature *types.Signature) int {
+	if signature.Params().Len() != 1 || signature.Results().Len() != 0 {
+		return 0
+	}
+	yield, ok := signature.Params().At(0).Type().Underlying().(*types.Signature)
+	if !ok || yield.Results().Len() != 1 {
+		return 0
+	}
+	return yield.Params().Len()
+}
+
+// yields returns the components that a literal yields as its last value, if it is an iterator.
+func (w *walker) yields(f *function) refs {
+	var found refs
+	for _, l := range f.summary.Lends {
+		if l.Arg == yieldCount(f.signature)-1 {
+			each := &root{owner: w.fn, component: l.Component, chosen: f.node.Pos(), loops: true}
+			found = found.union(pointerTo(each).within(yielded))
+		}
+	}
+	return found
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
@@ -41,11 +42,12 @@ func (u *unit) buildCallGraph() {
 			u.link(u.whole(c))
 		}
 	}
+	u.linkRaises()
 	pending := slices.Clone(u.functions)
 	for len(pending) > 0 {
 		f := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		for _, c := range f.callers {
+		for _, c := range slices.Concat(f.callers, f.raisers) {
 			if c.inherit() {
 				pending = append(pending, c.from)
 			}
@@ -96,6 +98,9 @@ func (u *unit) link(cursor inspector.Cursor) {
 		from.add(key, x.Pos())
 	case key != "":
 		from.dirty(key)
+		if c.callee.is("ecs.Store.Dirty") && c.expr != nil && len(c.expr.Args) == 1 {
+			u.creditListers(c.expr.Args[0], key)
+		}
 	case c.to != nil:
 		from.calls = append(from.calls, c)
 		c.to.callers = append(c.to.callers, c)
@@ -103,6 +108,44 @@ func (u *unit) link(cursor inspector.Cursor) {
 		c.imported = u.importedSummary(c.callee)
 		from.calls = append(from.calls, c)
 		c.inherit()
+	}
+}
+
+// creditListers handles an entity that is dirtied as one of a list or a set: whoever adds to that has it dirtied.
+func (u *unit) creditListers(entity ast.Expr, key typeKey) {
+	for _, a := range u.assigned[u.localOf(entity)] {
+		if _, isLoop := a.cursor.Node().(*ast.RangeStmt); !isLoop {
+			continue
+		}
+		for _, use := range u.uses[u.variableOf(a.value)] {
+			list := u.whole(use)
+			call, isCall := list.Parent().Node().(*ast.CallExpr)
+			isAppended := isCall && u.builtinOf(call) == "append"
+			isInserted := list.ParentEdgeKind() == edge.IndexExpr_X && list.Parent().ParentEdgeKind() == edge.AssignStmt_Lhs
+			if f := u.functionAt(use); f != nil && (isAppended || isInserted) {
+				f.dirty(key)
+			}
+		}
+	}
+}
+
+// linkRaises links each raise of an event to the package's handlers of it, which may do the dirtying.
+func (u *unit) linkRaises() {
+	handlers := map[typeKey][]*function{}
+	for _, f := range u.functions {
+		if event := eventOf(f.signature); f.entry && event != nil {
+			handlers[keyOf(event)] = append(handlers[keyOf(event)], f)
+		}
+	}
+	for _, f := range u.functions {
+		for _, c := range f.calls {
+			if !c.callee.is("events.Raise", "events.RaiseOn", "events.Queue", "events.QueueOn") {
+				continue
+			}
+			for _, handler := range handlers[c.callee.component()] {
+				handler.raisers = append(handler.raisers, &call{from: f, to: handler, cursor: c.cursor})
+			}
+		}
 	}
 }
 

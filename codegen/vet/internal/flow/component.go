@@ -46,6 +46,8 @@ func keysOf(list *types.TypeList) []typeKey {
 	return keys
 }
 
+func (k typeKey) isParam() bool { return strings.HasPrefix(string(k), "$") }
+
 // with replaces a type parameter by its argument.
 func (k typeKey) with(typeArgs []typeKey) typeKey {
 	digits, isParam := strings.CutPrefix(string(k), "$")
@@ -57,8 +59,8 @@ func (k typeKey) with(typeArgs []typeKey) typeKey {
 
 // shortName returns a type's name without its package.
 func (k typeKey) shortName() string {
-	if strings.HasPrefix(string(k), "$") {
-		return "component"
+	if k.isParam() {
+		return "a component"
 	}
 	name, _, _ := strings.Cut(string(k), "[")
 	return name[strings.LastIndex(name, ".")+1:]

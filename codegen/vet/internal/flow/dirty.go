@@ -36,9 +36,8 @@ func (u *unit) forgottenDirties() []analysis.Diagnostic {
 		file := u.pass.Fset.File(w.node.Pos())
 		here := spot{file, file.Line(w.node.Pos()), w.root.component}
 		field, needed := u.needsDirty(w.root.component, w.at)
-		if !needed || reported[here] || slices.ContainsFunc(w.scopes, func(f *function) bool {
-			return u.isDirtied(f, w.root, w.root.chosen, map[*function]bool{})
-		}) {
+		dirties := func(f *function) bool { return u.isDirtied(f, w.root, w.root.chosen, map[*function]bool{}) }
+		if !needed || reported[here] || slices.ContainsFunc(w.scopes, dirties) || u.isRemovedNext(w) {
 			continue
 		}
 		reported[here] = true
@@ -88,6 +87,37 @@ func (u *unit) isNewOrLeftToCallers(f *function, r *root, chosen token.Pos, seen
 		}
 		return !u.isNewOrLeftToCallers(c.from, r, chosenThere, seen)
 	})
+}
+
+// isRemovedNext reports whether a later statement of a write's block deletes its entity or removes its component.
+func (u *unit) isRemovedNext(w write) bool {
+	var entity *types.Var
+	switch r := w.root; {
+	case r.loop != nil:
+		entity = u.localOf(r.loop.Key)
+	case r.handler != nil && isDirectedHandler(r.handler.signature):
+		entity = r.handler.signature.Params().At(0)
+	case r.call != nil && len(r.call.Args) > 0:
+		entity = u.localOf(r.call.Args[len(r.call.Args)-1])
+	}
+	cursor, found := u.tree.FindNode(w.node)
+	if entity == nil || !found {
+		return false
+	}
+	for next, ok := statementAround(cursor).NextSibling(); ok; next, ok = next.NextSibling() {
+		if test, isIf := next.Node().(*ast.IfStmt); isIf && leaves(test.Body) {
+			return false
+		}
+		call := callIn(next.Node())
+		if call == nil || len(call.Args) != 1 || u.localOf(call.Args[0]) != entity {
+			continue
+		}
+		c := u.calleeOf(call.Fun)
+		if c.is("ecs.World.Delete", "ecs.World.QueueDelete") || c.is("ecs.Store.Remove") && c.component() == w.root.component {
+			return true
+		}
+	}
+	return false
 }
 
 // sharesEntities reports whether a function's callers could know which entities it changes.
@@ -144,7 +174,7 @@ func (u *unit) describeWrite(w write, field string) string {
 		remedy = fmt.Sprintf("use %s in place of %s", mut, getter.obj.Name())
 	case w.imported:
 		remedy += " in that function"
-	case w.root.loop == nil && getter.obj != nil:
+	case w.root.loop == nil && getter.obj != nil && getter.obj.Name() != w.helper:
 		remedy += ", as " + getter.obj.Name() + " does not"
 	}
 	if w.root.component == visibilityKey {

@@ -68,7 +68,7 @@ func (w *walker) place(x ast.Expr) refs {
 	case *ast.FuncLit:
 		if f := w.byNode[x]; f != nil {
 			w.branches(nil, func() { w.function(f) })
-			return f.captures.within(captured)
+			return f.captures.within(captured).union(w.yields(f))
 		}
 	}
 	return nil

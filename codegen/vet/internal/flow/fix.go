@@ -149,9 +149,7 @@ func (f *fixer) insertAfter(cursor inspector.Cursor, text string) *analysis.Sugg
 			return fix
 		}
 	}
-	for !isStatement(cursor) {
-		cursor = cursor.Parent()
-	}
+	cursor = statementAround(cursor)
 	block := cursor.Parent().Node()
 	_, isCall := cursor.Node().(*ast.ExprStmt)
 	if !isBlock(block) || !isCall && !isAssignment(cursor.Node()) {
@@ -178,6 +176,14 @@ func (f *fixer) insertAfter(cursor inspector.Cursor, text string) *analysis.Sugg
 	fix := &analysis.SuggestedFix{Message: "Call " + text, TextEdits: []analysis.TextEdit{edit}}
 	f.inserted[insertion{block, text}] = fix
 	return fix
+}
+
+// statementAround returns the innermost statement around a node that is inside a function.
+func statementAround(c inspector.Cursor) inspector.Cursor {
+	for !isStatement(c) {
+		c = c.Parent()
+	}
+	return c
 }
 
 func isStatement(c inspector.Cursor) bool {

@@ -23,6 +23,7 @@ type function struct {
 	sides sides // where it is known to run
 
 	calls, callers []*call
+	raisers        []*call // of the event that it handles
 	dirties        map[typeKey]bool
 	// adds holds the first place at which it gives each type of component to an entity that it spawned.
 	adds map[typeKey]token.Pos
@@ -214,6 +215,15 @@ func (u *unit) whole(c inspector.Cursor) inspector.Cursor {
 // callOf returns the call whose function is at a cursor, or nil.
 func callOf(c inspector.Cursor) *ast.CallExpr {
 	if call, ok := c.Parent().Node().(*ast.CallExpr); ok && call.Fun == c.Node() {
+		return call
+	}
+	return nil
+}
+
+// callIn returns the call that a statement consists of, or nil.
+func callIn(node ast.Node) *ast.CallExpr {
+	if statement, ok := node.(*ast.ExprStmt); ok {
+		call, _ := statement.X.(*ast.CallExpr)
 		return call
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 )
 
@@ -101,7 +102,7 @@ func (u *unit) isScratch(k keep) bool {
 	}
 	isCollection := false
 	switch k.target.Type().Underlying().(type) {
-	case *types.Slice, *types.Map:
+	case *types.Slice, *types.Map, *types.Array:
 		isCollection = true
 	}
 	if isCollection && slices.ContainsFunc(u.uses[k.target], u.empties) {
@@ -123,9 +124,18 @@ func (u *unit) isScratch(k keep) bool {
 	})
 }
 
-// empties reports whether a use of a slice or a map is x[:0] or clear(x).
+// empties reports whether a use of a collection, or of an element of it, is x[:0], clear(x) or a loop that deletes each key.
 func (u *unit) empties(use inspector.Cursor) bool {
-	switch parent := u.whole(use).Parent().Node().(type) {
+	use = u.whole(use)
+	if use.ParentEdgeKind() == edge.IndexExpr_X {
+		use = use.Parent()
+	}
+	switch parent := use.Parent().Node().(type) {
+	case *ast.RangeStmt:
+		return slices.ContainsFunc(parent.Body.List, func(s ast.Stmt) bool {
+			call := callIn(s)
+			return call != nil && u.builtinOf(call) == "delete" && u.variableOf(call.Args[0]) == u.variableOf(parent.X)
+		})
 	case *ast.SliceExpr:
 		high := u.info.Types[parent.High].Value
 		return high != nil && constant.Sign(high) == 0

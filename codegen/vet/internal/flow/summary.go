@@ -8,10 +8,12 @@ import (
 // A summary is what callers need to know of a function. Its receiver counts as parameter 0.
 type summary struct {
 	// Writes are the places that it changes through its parameters.
-	Writes  []paramPlace
-	Returns []returned
-	Keeps   []keptParam
-	Lends   []loan
+	Writes []paramPlace
+	// GenericWrites are its changes to components whose type only the caller knows.
+	GenericWrites []portableRef
+	Returns       []returned
+	Keeps         []keptParam
+	Lends         []loan
 	// Dirties are the component types that it dirties, and Adds those that it only gives to entities that it spawns.
 	Dirties, Adds []typeKey
 	// Clock names a source of time or randomness that it reads, if any.
@@ -96,7 +98,7 @@ func (u *unit) exportSummaries() {
 		if !isGameCode {
 			s.Keeps, s.Clock = nil, ""
 		}
-		if len(s.Writes)+len(s.Returns)+len(s.Keeps)+len(s.Lends)+len(s.Dirties)+len(s.Adds)+len(s.Clock) > 0 {
+		if len(s.Writes)+len(s.GenericWrites)+len(s.Returns)+len(s.Keeps)+len(s.Lends)+len(s.Dirties)+len(s.Adds)+len(s.Clock) > 0 {
 			u.pass.ExportObjectFact(f.obj, &s)
 		}
 	}

@@ -86,6 +86,19 @@ func (w *walker) branches(alternatives ...func()) {
 	}
 }
 
+// branch walks the statements of one alternative. If it returns, nothing that it assigned reaches the code after it.
+func (w *walker) branch(list []ast.Stmt) {
+	w.statements(list)
+	if len(list) == 0 {
+		return
+	}
+	if _, returns := list[len(list)-1].(*ast.ReturnStmt); returns {
+		for v := range w.before {
+			w.locals[v] = nil
+		}
+	}
+}
+
 func (w *walker) statements(list []ast.Stmt) {
 	for _, s := range list {
 		w.statement(s)
@@ -122,7 +135,7 @@ func (w *walker) statement(s ast.Stmt) {
 	case *ast.IfStmt:
 		w.statement(s.Init)
 		w.value(s.Cond)
-		w.branches(func() { w.statement(s.Body) }, func() { w.statement(s.Else) })
+		w.branches(func() { w.branch(s.Body.List) }, func() { w.statement(s.Else) })
 	case *ast.ForStmt:
 		w.statement(s.Init)
 		w.value(s.Cond)
@@ -162,10 +175,10 @@ func (w *walker) clauses(body *ast.BlockStmt) {
 		case *ast.CaseClause:
 			hasDefault = hasDefault || clause.List == nil
 			w.values(clause.List, len(clause.List))
-			alternatives = append(alternatives, func() { w.statements(clause.Body) })
+			alternatives = append(alternatives, func() { w.branch(clause.Body) })
 		case *ast.CommClause:
 			w.statement(clause.Comm)
-			alternatives = append(alternatives, func() { w.statements(clause.Body) })
+			alternatives = append(alternatives, func() { w.branch(clause.Body) })
 		}
 	}
 	if !hasDefault {
@@ -175,10 +188,13 @@ func (w *walker) clauses(body *ast.BlockStmt) {
 }
 
 func (w *walker) rangeLoop(s *ast.RangeStmt) {
-	elements := w.value(s.X)
-	switch coreType(w.typeOf(s.X)).(type) {
+	elements, element := w.value(s.X), s.Value
+	switch t := coreType(w.typeOf(s.X)).(type) {
 	case *types.Signature:
 		elements = elements.follow(yielded)
+		if yieldCount(t) == 1 {
+			element = s.Key
+		}
 	case *types.Slice, *types.Map, *types.Pointer:
 		elements = elements.follow(deref)
 	}
@@ -188,8 +204,8 @@ func (w *walker) rangeLoop(s *ast.RangeStmt) {
 		}
 	}
 	w.branches(nil, func() {
-		if s.Value != nil {
-			w.assign(s.Value, elements.copied())
+		if element != nil {
+			w.assign(element, elements.copied())
 		}
 		w.statement(s.Body)
 	})
@@ -265,11 +281,14 @@ func (w *walker) write(place refs, node ast.Node, helper string) {
 			continue
 		}
 		change := write{root: r.root, at: r.at, node: node, helper: helper, scopes: []*function{w.fn}}
-		if r.root.kind == paramRoot {
-			owner := r.root.owner
+		switch owner := r.root.owner; {
+		case r.root.kind == paramRoot:
 			owner.paramWrites = append(owner.paramWrites, change)
 			addEffect(&owner.summary.Writes, paramPlace{r.root.index, r.at})
-		} else if r.root.kind == componentRoot && !r.root.harmless {
+		case r.root.kind != componentRoot || r.root.harmless:
+		case r.root.component.isParam():
+			addEffect(&owner.summary.GenericWrites, r.portable())
+		default:
 			w.writes = append(w.writes, change)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"example.com/game/rules"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/prototype"
+	"github.com/tickwire/tickwire/events"
 )
 
 func (g *game) dirtiesAfter(e ecs.Entity) {
@@ -192,4 +193,72 @@ func (g *game) callbacks(e ecs.Entity) {
 		l.Toggle()
 		g.lamps.Dirty(e)
 	})
+}
+
+func (g *game) destroys(e, coin ecs.Entity) {
+	g.healths.Get(e).HP = 0
+	g.w.Delete(e)
+	g.doors.Get(coin).Open = true
+	g.doors.Remove(coin)
+	for e, row := range g.mobs.All() {
+		row.A().Angle = 0
+		g.w.QueueDelete(e)
+	}
+}
+
+func (g *game) picksUp(e, coin ecs.Entity) {
+	g.bags.Get(e).Coins["gold"]++ // want `Bag.Coins`
+	g.w.Delete(coin)
+	g.healths.Get(e).HP-- // want `Health.HP`
+	if !g.healths.Get(e).Dead() {
+		return
+	}
+	g.w.Delete(e)
+}
+
+// A batch dirties at the end of the tick what was listed during it.
+type batch struct {
+	*game
+	hurt   []ecs.Entity
+	opened map[ecs.Entity]bool
+}
+
+func (b *batch) change(e ecs.Entity) {
+	b.healths.Get(e).HP--
+	b.hurt = append(b.hurt, e)
+	b.doors.Get(e).Open = true
+	b.opened[e] = true
+	b.lamps.Get(e).On = true // want `Lamp.On`
+}
+
+func (b *batch) forgetsToList(e ecs.Entity) {
+	b.doors.Get(e).Open = b.opened[e] // want `Door.Open`
+}
+
+func (b *batch) finish(*ecs.World) {
+	for _, e := range b.hurt {
+		b.healths.Dirty(e)
+	}
+	for e := range b.opened {
+		b.doors.Dirty(e)
+	}
+}
+
+type toggled struct{}
+
+func (g *game) leavesItToAHandler(bus *events.Bus, e ecs.Entity) {
+	events.SubscribeOn(bus, func(e ecs.Entity, _ *Door, _ *toggled) { g.doors.Dirty(e) })
+	g.doors.Get(e).Open = true
+	g.lamps.Get(e).On = true // want `Lamp.On`
+	events.RaiseOn(bus, e, toggled{})
+}
+
+func (g *game) edit(e ecs.Entity) (*Health, func()) {
+	return g.healths.Get(e), func() { g.healths.Dirty(e) }
+}
+
+func (g *game) commits(e ecs.Entity) {
+	h, commit := g.edit(e)
+	defer commit()
+	h.HP++
 }

@@ -1,6 +1,7 @@
 package dirty
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"sort"
@@ -272,4 +273,37 @@ func aliased(w *ecs.World, e ecs.Entity) {
 
 func rowHelper(row ecs.Row2[ecs.Transform, Health]) {
 	row.B().HP = 0 // want `Health.HP`
+}
+
+func (g *game) returnsEarly(e ecs.Entity, look bool) int {
+	h := &Health{}
+	if look {
+		h = g.healths.Get(e)
+		return h.HP
+	}
+	h.HP = 3
+	return h.HP
+}
+
+func (g *game) living() iter.Seq[*Health] {
+	return func(yield func(*Health) bool) {
+		for _, h := range g.healths.All() {
+			if !h.Dead() && !yield(h) {
+				return
+			}
+		}
+	}
+}
+
+func (g *game) ownIterator() {
+	for h := range g.living() {
+		h.HP++ // want `Health.HP`
+	}
+}
+
+func (g *game) genericWrites(e ecs.Entity) {
+	rules.Reset[Door](g.w, e) // want `^Reset changes Door without Dirty, so it will not be sent; call Dirty on its store$`
+	rules.Reset[Brain](g.w, e)
+	rules.Reset[Lamp](g.w, e)
+	g.lamps.Dirty(e)
 }

@@ -48,6 +48,8 @@ type system struct {
 	scratch  []*Health
 	index    map[ecs.Entity]*Health
 	current  *Health
+	grid     map[int][]*Health
+	cells    [8][]*Health
 }
 
 func (s *system) fields(w *ecs.World, e ecs.Entity) {
@@ -99,11 +101,19 @@ func (s *system) values(w *ecs.World, e ecs.Entity) {
 func (s *system) buffers() {
 	s.scratch = s.scratch[:0]
 	clear(s.index)
+	for key := range s.grid {
+		delete(s.grid, key)
+	}
+	for i := range s.cells {
+		s.cells[i] = s.cells[i][:0]
+	}
 	defer func() { s.current = nil }()
 	for e, h := range s.healths.All() {
 		s.scratch = append(s.scratch, h)
 		s.index[e] = h
 		s.current = h
+		s.grid[h.HP] = append(s.grid[h.HP], h)
+		s.cells[h.HP] = append(s.cells[h.HP], h)
 	}
 }
 
@@ -189,11 +199,12 @@ func (s *system) timers(w *ecs.World, e ecs.Entity) {
 
 func save(*Health) {}
 
-func (s *system) goroutines(e ecs.Entity, out chan *Health) {
+func (s *system) goroutines(e ecs.Entity, out chan *Health, wg *sync.WaitGroup) {
 	h := s.healths.Get(e)
 	go save(h)                    // want `a pointer to Health is kept in a goroutine`
 	go func() { println(h.HP) }() // want `a goroutine`
 	go h.Dead()                   // want `a goroutine`
+	wg.Go(func() { save(h) })     // want `a goroutine`
 	out <- h                      // want `a channel`
 
 	snapshot := *h

@@ -38,6 +38,11 @@ func Ensure[T any](w *ecs.World, e ecs.Entity) *T {
 	return store.Set(e, zero)
 }
 
+func Reset[T any](w *ecs.World, e ecs.Entity) {
+	var zero T
+	*Get[T](w, e) = zero
+}
+
 func Each[T any](w *ecs.World, visit func(ecs.Entity, *T)) {
 	for e, c := range ecs.StoreOf[T](w).All() {
 		visit(e, c)
