@@ -29,6 +29,9 @@ func isCore(pkg *types.Package) bool {
 	return slices.Contains([]string{"tickwire", "ecs", "events", "pvs", "replication", "replication/predict", "kit/simtest"}, libraryPath(pkg))
 }
 
+// isAPI reports whether a name is an exported one of such a package.
+func isAPI(obj types.Object) bool { return obj.Exported() && isCore(obj.Pkg()) }
+
 // nameOf returns "ecs.Store" for a package-level name of Tickwire's, and "math/rand.Int" for any other.
 func nameOf(obj types.Object) string {
 	switch {
@@ -144,8 +147,7 @@ func methodOwner(selection *types.Selection) *types.Named {
 	owner := namedOf(t)
 	for _, field := range embeddedFields(selection) {
 		next := namedOf(field.Type())
-		isInside := next != nil && libraryPath(next.Obj().Pkg()) != "" && !(isCore(next.Obj().Pkg()) && next.Obj().Exported())
-		if isInside && owner != nil && isCore(owner.Obj().Pkg()) && owner.Obj().Exported() {
+		if owner != nil && isAPI(owner.Obj()) && (next == nil || !isAPI(next.Obj())) {
 			break
 		}
 		owner = next

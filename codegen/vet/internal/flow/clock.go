@@ -74,10 +74,12 @@ func (u *unit) spreadClockReads() {
 			}
 		}
 	}
-	for i := 0; i < len(pending); i++ {
-		for _, c := range pending[i].callers {
+	for len(pending) > 0 {
+		f := pending[0]
+		pending = pending[1:]
+		for _, c := range f.callers {
 			if u.dependsOn(c) {
-				mark(c.from, pending[i].summary.Clock)
+				mark(c.from, f.summary.Clock)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // A write is a change to part of a root.
@@ -20,6 +21,15 @@ type write struct {
 	imported bool
 	// scopes are the functions of which one must dirty the component. The first has the node, unless it is imported.
 	scopes []*function
+}
+
+// statement returns the innermost statement around a write that is not imported.
+func (w write) statement() inspector.Cursor {
+	c, _ := w.scopes[0].cursor.FindNode(w.node)
+	for !isStatement(c) {
+		c = c.Parent()
+	}
+	return c
 }
 
 // forgottenDirties returns the writes that nothing dirties, one for each line and component.
@@ -55,6 +65,8 @@ func (u *unit) isDirtied(f *function, r *root, chosen token.Pos, seen map[*funct
 	return f.dirties[r.component] || f.dirties[anyType] || u.isNewOrLeftToCallers(f, r, chosen, seen)
 }
 
+// isNewOrLeftToCallers is isDirtied without the function's own calls of Dirty: the component may be
+// a client's, or have been added in this tick, or be dirtied by every caller.
 func (u *unit) isNewOrLeftToCallers(f *function, r *root, chosen token.Pos, seen map[*function]bool) bool {
 	if seen[f] || f.sides == clientSide {
 		return true
@@ -100,11 +112,10 @@ func (u *unit) isRemovedNext(w write) bool {
 	case r.call != nil && len(r.call.Args) > 0:
 		entity = u.localOf(r.call.Args[len(r.call.Args)-1])
 	}
-	cursor, found := u.tree.FindNode(w.node)
-	if entity == nil || !found {
+	if entity == nil || w.imported {
 		return false
 	}
-	for next, ok := statementAround(cursor).NextSibling(); ok; next, ok = next.NextSibling() {
+	for next, ok := w.statement().NextSibling(); ok; next, ok = next.NextSibling() {
 		if test, isIf := next.Node().(*ast.IfStmt); isIf && leaves(test.Body) {
 			return false
 		}

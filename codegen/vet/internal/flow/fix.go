@@ -34,12 +34,11 @@ func (f *fixer) fix(w write) *analysis.SuggestedFix {
 		edits := f.renames(w, getter, mut)
 		return &analysis.SuggestedFix{Message: fmt.Sprintf("Use %s in place of %s", mut, getter.obj.Name()), TextEdits: edits}
 	}
-	cursor, found := f.tree.FindNode(w.node)
 	store, entity := f.storeAndEntity(w)
-	if !found || store == "" {
+	if store == "" {
 		return nil
 	}
-	return f.insertAfter(cursor, fmt.Sprintf("%s.Dirty(%s)", store, entity))
+	return f.insertAfter(w.statement(), fmt.Sprintf("%s.Dirty(%s)", store, entity))
 }
 
 // renames returns the edits that turn each getter that a write may go through into its dirtying counterpart.
@@ -142,14 +141,13 @@ func (f *fixer) storeInScope(component typeKey, pos token.Pos) string {
 	return stores[0]
 }
 
-// insertAfter adds a statement after the one around a cursor, and after the assignments that follow that.
+// insertAfter adds a statement after the one at a cursor, and after the assignments that follow that.
 func (f *fixer) insertAfter(cursor inspector.Cursor, text string) *analysis.SuggestedFix {
 	for outer := range cursor.Enclosing() {
 		if fix := f.inserted[insertion{outer.Node(), text}]; fix != nil {
 			return fix
 		}
 	}
-	cursor = statementAround(cursor)
 	block := cursor.Parent().Node()
 	_, isCall := cursor.Node().(*ast.ExprStmt)
 	if !isBlock(block) || !isCall && !isAssignment(cursor.Node()) {
@@ -176,14 +174,6 @@ func (f *fixer) insertAfter(cursor inspector.Cursor, text string) *analysis.Sugg
 	fix := &analysis.SuggestedFix{Message: "Call " + text, TextEdits: []analysis.TextEdit{edit}}
 	f.inserted[insertion{block, text}] = fix
 	return fix
-}
-
-// statementAround returns the innermost statement around a node that is inside a function.
-func statementAround(c inspector.Cursor) inspector.Cursor {
-	for !isStatement(c) {
-		c = c.Parent()
-	}
-	return c
 }
 
 func isStatement(c inspector.Cursor) bool {

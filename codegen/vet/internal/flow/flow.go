@@ -6,7 +6,7 @@
 //   - note which fields of its components are sent (component.go);
 //   - index its functions, its assignments and its entry points (index.go, entry.go);
 //   - build the call graph, and work out what each function dirties (callgraph.go);
-//   - walk each function, noting the writes and the pointers that are kept (walk.go, expr.go, call.go);
+//   - walk each function, noting the writes and the pointers that are kept (walk.go, expr.go, call.go, callback.go);
 //   - decide which of those are mistakes (dirty.go, keep.go), and look for the clock (clock.go).
 //
 // Whatever cannot be followed, such as a call through an interface, is taken to be right.

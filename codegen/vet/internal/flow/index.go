@@ -174,7 +174,7 @@ func (u *unit) functionOf(x ast.Expr) *function {
 		return u.byNode[literal]
 	}
 	c := u.calleeOf(x)
-	if c.obj != nil && isCore(c.obj.Pkg()) && c.obj.Exported() {
+	if c.obj != nil && isAPI(c.obj) {
 		return nil
 	}
 	return u.byObject[c.obj]
