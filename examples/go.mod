@@ -56,4 +56,7 @@ require (
 
 replace github.com/tickwire/tickwire => ../
 
-tool github.com/tickwire/tickwire/cmd/tickwire-gen
+tool (
+	github.com/tickwire/tickwire/cmd/tickwire-gen
+	github.com/tickwire/tickwire/cmd/tickwire-vet
+)

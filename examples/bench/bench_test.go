@@ -54,7 +54,7 @@ func TestClientThatDiffersFailsTheRun(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, trial.tick())
 	for _, mob := range ecs.StoreOf[Mob](trial.clients[1].world).All() {
-		mob.Health--
+		mob.Health-- //tickwire:ignore dirty this spoils a client's copy, which verify must notice
 	}
 	_, err = trial.verify()
 	assert.ErrorIs(t, err, replication.ErrDiffers)

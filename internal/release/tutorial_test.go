@@ -123,6 +123,13 @@ func (term *terminal) forgetDirty(page string) {
 	output, err := term.command("go", "test", "./game").CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(output), complaint)
+
+	require.Contains(t, page, "`go tool tickwire-vet ./...`")
+	output, err = term.command("go", "tool", "tickwire-vet", "./...").CombinedOutput()
+	require.Error(t, err)
+	assert.Regexp(t, `^.*rules\.go:\d+:\d+: Player\.Purse is changed without Dirty, .* use MutB in place of B\n$`, string(output))
+	term.run("go", "tool", "tickwire-vet", "-fix", "./game")
+	assert.Contains(t, readFile(t, rules), right)
 }
 
 func (term *terminal) tryInstalledCommands() {

@@ -228,7 +228,7 @@ func TestInputsAreReleasedWhenPlayEnds(t *testing.T) {
 	inArena(t, func(t *testing.T, a *arena) {
 		var lastPressed time.Time
 		a.do(func() {
-			assert.NoError(t, a.server.World().AddSystem(ecs.System{Name: "read", Run: func(w *ecs.World) {
+			assert.NoError(t, a.server.World().AddSystem(ecs.System{Name: "read", Side: ecs.ServerSide, Run: func(w *ecs.World) {
 				for _, in := range predict.Inputs[jump](w) {
 					if in.Pressed {
 						lastPressed = time.Now()
