@@ -19,6 +19,10 @@ func eraseInput[I any](in *Input[I]) *Input[schema.Opaque] {
 	return (*Input[schema.Opaque])(unsafe.Pointer(in))
 }
 
+func eraseCommand[C any](c *Command[C]) *Command[schema.Opaque] {
+	return (*Command[schema.Opaque])(unsafe.Pointer(c))
+}
+
 func opaque[T any](p *T) *schema.Opaque { return (*schema.Opaque)(unsafe.Pointer(p)) }
 
 // typedStore is the [schema.Store] of the component T, whose state is S.

@@ -12,7 +12,7 @@ import (
 // A Registry collects a game's types. Each generated Register function adds
 // one package's; [NewSchema] calls them and reports any clash.
 //
-// [Component], [Field] and [Input] may gain fields, whose zero values will mean what they do today.
+// [Component], [Field], [Input] and [Command] may gain fields, whose zero values will mean what they do today.
 type Registry struct {
 	seen  map[registration]bool
 	types schema.Types
@@ -31,6 +31,7 @@ const (
 	networkedComponent
 	networkEvent
 	input
+	command
 )
 
 // A Field describes one synced field of a component.
@@ -64,6 +65,16 @@ type Input[I any] struct {
 	Name, Shape string
 	Write       func(*I, *wire.Writer)
 	Read        func(*I, *wire.Reader)
+}
+
+// A Command declares a one-shot action of a player. The generator writes these.
+type Command[C any] struct {
+	Name, Shape string
+	// MaxBytes and PerSecond limit what a client may send. Zero means the default.
+	MaxBytes  int
+	PerSecond float64
+	Write     func(*C, *wire.Writer)
+	Read      func(*C, *wire.Reader)
 }
 
 // add notes a registration, and reports whether it is new. A package may be registered twice, by the game and by a library.
@@ -127,6 +138,19 @@ func (r *Registry) addInput(in *Input[schema.Opaque], goType reflect.Type) {
 	if isNew {
 		info := schema.InputInfo{Name: in.Name, Shape: in.Shape}
 		r.types.Inputs = append(r.types.Inputs, &schema.Input{InputInfo: info, GoType: goType, Write: in.Write, Read: in.Read})
+	}
+}
+
+// RegisterCommand adds a command type.
+func RegisterCommand[C any](r *Registry, c Command[C]) {
+	r.addCommand(eraseCommand(&c), reflect.TypeFor[C]())
+}
+
+func (r *Registry) addCommand(c *Command[schema.Opaque], goType reflect.Type) {
+	isNew := r.add(goType, command)
+	if isNew {
+		codec := schema.Input{InputInfo: schema.InputInfo{Name: c.Name, Shape: c.Shape}, GoType: goType, Write: c.Write, Read: c.Read}
+		r.types.Commands = append(r.types.Commands, &schema.Command{Input: codec, MaxBytes: c.MaxBytes, PerSecond: c.PerSecond})
 	}
 }
 

@@ -20,7 +20,7 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 	for _, f := range register {
 		f(&r)
 	}
-	if len(r.types.Inputs) > 0 {
+	if r.types.Predicts() {
 		registerPredicted(&r)
 	}
 	return publicSchema(schema.New(r.types))

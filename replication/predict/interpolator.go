@@ -50,9 +50,19 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 	}
 	ip.receiver, ip.transforms = ip.client.Receiver(), ecs.StoreOf[ecs.Transform](w)
 	ip.places = follow(ip, func(e ecs.Entity, t *ecs.Transform) place { return place{*t, w.Parent(e)} })
-	ip.client.AfterPacket = ip.afterPacket
-	ip.client.ViewTick = func(now time.Time) float64 { return ip.timeline.takeDrawn(ip.client.Elapsed(now)) }
+	ip.client.Observer = observer{ip.client.Observer, ip}
 	return ip
+}
+
+type observer struct {
+	prediction.Observer
+	ip *Interpolator
+}
+
+func (o observer) OnState(now time.Time) { o.ip.afterPacket(now) }
+
+func (o observer) ViewTick(now time.Time) float64 {
+	return o.ip.timeline.takeDrawn(o.ip.client.Elapsed(now))
 }
 
 // maxUnbrokenGap is the most ticks between two states that count as one
@@ -129,9 +139,7 @@ func (ip *Interpolator) Transform(e ecs.Entity, now time.Time) ecs.Transform {
 		if from, to, share, ok := at(ip, ip.places.Get(e), e, now); ok {
 			return between(from, to, share, ip.cfg.Teleport)
 		}
-		p := placeNow(ip.world, ip.transforms, e)
-		ip.client.Drawn(e, &p.Transform, now, ip.cfg.Teleport)
-		return p
+		return placeNow(ip.world, ip.transforms, e)
 	})
 }
 

@@ -97,29 +97,18 @@ func (c *Client) refresh(t *track) bool {
 // replayFrom puts every predicted entity back as it was at the end of a tick, and takes the steps since again.
 func (c *Client) replayFrom(base ecs.Tick) {
 	head := c.tick
+	c.Observer.BeforeCorrection(c.now)
+	defer c.Observer.AfterCorrection(c.now)
 	c.tick, c.replaying = base, true
 	for _, t := range c.tracks {
-		if s := t.at(head); s != nil && s.hasTransform {
-			t.drawOffset = t.drawOffset.Add(s.transform.Pos)
-		} else {
-			t.from.hasTransform = false
-		}
 		c.rewind(t, base)
 	}
-	corrected := c.tracks
 	for c.tick < head {
 		c.step(ecs.Shared)
 		c.Stats.ReplayedTicks++
 	}
 	c.replaying = false
 
-	for _, t := range corrected {
-		if s := t.at(head); s != nil && s.hasTransform && t.from.hasTransform {
-			t.drawOffset = t.drawOffset.Sub(s.transform.Pos)
-		} else {
-			t.drawOffset = ecs.Vec2{}
-		}
-	}
 	c.dropTracks(func(t *track) bool {
 		if t.unborn {
 			c.world.Release(t.entity)
@@ -171,6 +160,7 @@ func (c *Client) Spawn(proto *ecs.Prototype) ecs.Entity {
 	if !c.world.Alive(t.entity) {
 		c.world.Release(t.entity)
 		t.entity = spawnFrom(c.world, proto)
+		c.Observer.OnPredict(t.entity)
 	}
 	t.born, t.serial, t.unborn = c.tick, c.spawns, false
 	c.spawns++

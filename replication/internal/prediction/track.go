@@ -2,9 +2,7 @@ package prediction
 
 import (
 	"slices"
-	"time"
 
-	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 )
 
@@ -25,11 +23,6 @@ type track struct {
 	checked   ecs.Tick // the last tick that was compared with authority
 	// These describe the reconciliation in progress.
 	news, wrong bool
-
-	// from is where it was drawn at the end of the step before the last.
-	from state
-	// drawOffset is how far from its true place it is drawn, since a correction.
-	drawOffset ecs.Vec2
 }
 
 type dated struct {
@@ -51,19 +44,29 @@ func (c *Client) newTrack(e ecs.Entity) *track {
 	}
 	t.entity = e
 	c.tracks = append(c.tracks, t)
+	if !e.IsZero() {
+		c.Observer.OnPredict(e)
+	}
 	return t
 }
 
 func (c *Client) dropTracks(gone func(*track) bool) {
+	var released []ecs.Entity
 	c.tracks = slices.DeleteFunc(c.tracks, func(t *track) bool {
 		if !gone(t) {
 			return false
+		}
+		if c.world.Alive(t.entity) {
+			released = append(released, t.entity)
 		}
 		if len(c.spare) < maxSpareTracks {
 			c.spare = append(c.spare, t)
 		}
 		return true
 	})
+	for _, e := range released {
+		c.Observer.OnRelease(e)
+	}
 }
 
 func (t *track) forget() {
@@ -86,37 +89,4 @@ func (t *track) record(tick ecs.Tick) *state {
 	d := &t.past[tick%ecs.Tick(len(t.past))]
 	d.tick, t.last = tick, tick
 	return &d.state
-}
-
-// drawOffsetKept is the share of a correction that is still hidden after each step.
-const drawOffsetKept = 0.7
-
-func (t *track) beforeStep() {
-	t.from = state{}
-	if s := t.at(t.last); s != nil {
-		t.from = state{hasTransform: s.hasTransform, transform: s.transform, parent: s.parent}
-		t.from.transform.Pos = s.transform.Pos.Add(t.drawOffset)
-	}
-	t.drawOffset = t.drawOffset.Scale(drawOffsetKept)
-	if t.drawOffset.Len() < 1e-6 {
-		t.drawOffset = ecs.Vec2{}
-	}
-}
-
-// Drawn moves a predicted entity's own transform back to where to draw it: between its last two steps,
-// and easing out of corrections. It leaves alone any other entity, and one that has gone further than teleport.
-func (c *Client) Drawn(e ecs.Entity, to *ecs.Transform, now time.Time, teleport float64) {
-	i := slices.IndexFunc(c.tracks, func(t *track) bool { return t.entity == e })
-	if i < 0 {
-		return
-	}
-	t := c.tracks[i]
-	from := t.from.transform
-	if !t.from.hasTransform || t.from.parent != c.world.Parent(e) || to.Pos.Sub(from.Pos).Len() > teleport {
-		t.from.hasTransform, t.drawOffset = false, ecs.Vec2{}
-		return
-	}
-	share := min(max(Ticks(now.Sub(c.stepped), c.clock.tickRate), 0), 1)
-	to.Pos = from.Pos.Add(to.Pos.Add(t.drawOffset).Sub(from.Pos).Scale(share))
-	wire.LerpAngle(&to.Angle, from.Angle, to.Angle, share)
 }

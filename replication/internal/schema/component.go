@@ -61,7 +61,7 @@ func isFlat(t reflect.Type) bool {
 	return true
 }
 
-// Predicted is the owner-only component that package predict exports. It is in a schema only if an input is.
+// Predicted is the owner-only component that package predict exports. It is in a schema only if an input or a command is.
 type Predicted struct {
 	// Born and Serial name a predicted spawn alike on both sides: the tick, and
 	// how many spawns its owner had made in that tick. Born is zero for any other entity.
@@ -77,6 +77,13 @@ type Input struct {
 	GoType reflect.Type
 	Write  func(*Opaque, *wire.Writer)
 	Read   func(*Opaque, *wire.Reader)
+}
+
+// A Command is a command type: a codec, as an input has, and limits. A limit of zero means the default.
+type Command struct {
+	Input
+	MaxBytes  int
+	PerSecond float64
 }
 
 // An InputValue is a variable of an input type.

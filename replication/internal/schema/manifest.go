@@ -18,6 +18,7 @@ type Manifest struct {
 	Components   []ComponentInfo `json:"components,omitempty"`
 	Events       []EventInfo     `json:"events,omitempty"`
 	Inputs       []InputInfo     `json:"inputs,omitempty"`
+	Commands     []InputInfo     `json:"commands,omitempty"`
 }
 
 // A ComponentInfo describes a networked component.
@@ -44,7 +45,7 @@ type EventInfo struct {
 	Unreliable bool   `json:"unreliable,omitempty"`
 }
 
-// An InputInfo describes an input type.
+// An InputInfo describes an input or a command type.
 type InputInfo struct {
 	Name  string `json:"name"`
 	Shape string `json:"shape"`

@@ -37,8 +37,12 @@ type Types struct {
 	Components   []*Component
 	Events       []Event
 	Inputs       []*Input
+	Commands     []*Command
 	PositionStep float64
 }
+
+// Predicts reports whether clients predict, which they do in a game that has inputs or commands.
+func (t *Types) Predicts() bool { return len(t.Inputs)+len(t.Commands) > 0 }
 
 // A Name is what prototypes, maps and saves call a component.
 type Name struct {
@@ -95,6 +99,7 @@ func New(types Types) (*Schema, error) {
 		sortByName(s.Names, "components", func(n Name) (string, reflect.Type) { return n.Name, n.GoType }),
 		sortByName(s.Events, "events", func(e Event) (string, reflect.Type) { return e.Name, e.GoType }),
 		sortByName(s.Inputs, "inputs", func(in *Input) (string, reflect.Type) { return in.Name, in.GoType }),
+		sortByName(s.Commands, "commands", func(c *Command) (string, reflect.Type) { return c.Name, c.GoType }),
 	)
 	if err != nil {
 		return nil, err
@@ -183,6 +188,9 @@ func (s *Schema) Manifest() Manifest {
 	}
 	for _, in := range s.Inputs {
 		m.Inputs = append(m.Inputs, in.InputInfo)
+	}
+	for _, c := range s.Commands {
+		m.Commands = append(m.Commands, c.InputInfo)
 	}
 	return m
 }
