@@ -12,6 +12,8 @@ import (
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
+var errNoPlayers = errors.New("no bot was given a player")
+
 type botsFlags struct {
 	swarm   swarmFlags
 	lobby   lobbyFlags
@@ -35,9 +37,15 @@ func (f *botsFlags) run(ctx context.Context, env environment) error {
 	if err != nil {
 		return f.swarm.abandon(err)
 	}
+	var meter predictionMeter
+	meter.watch(&cfg)
 	report, err := bots.Run(ctx, cfg, game.Register)
 	if report == nil {
 		return err
+	}
+	// A server whose logins are stuck still ticks, and sends each bot an empty view.
+	if report.Passed && report.Full.Bots > 0 && meter.played.Load() == 0 {
+		report.Fail(errNoPlayers)
 	}
 	failure := f.swarm.publish(env, f.lobby.withPath(newSwarmResult(report)), report)
 	if errors.Is(err, bots.ErrNoneConnected) {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/kit/bots"
 )
 
@@ -80,6 +81,19 @@ func TestAServerThatStopsTickingFailsTheRun(t *testing.T) {
 	assert.Regexp(t, "^the server stopped answering.*server_tick_hz > 20", strings.Join(report.Failures, "; "))
 	assert.Zero(t, report.All.Connected)
 	assertPage(t, page, "Failed")
+}
+
+func TestAServerThatLetsNobodyPlayFailsTheRun(t *testing.T) {
+	t.Parallel()
+	server, err := tickwire.NewServer(tickwire.ServerConfig{Addr: "127.0.0.1:0"}, game.Register)
+	require.NoError(t, err)
+	server.OnJoin(func(s *tickwire.Session) { s.SetPlaying(false) })
+	served := make(chan error)
+	go func() { served <- server.Run(t.Context()) }()
+	t.Cleanup(func() { assert.NoError(t, <-served) })
+
+	report := reportOf(t, runStation(t, "bots", "-connect", server.Addr().String(), "-bots", "2", "-duration", "2s", "-json"))
+	assert.Equal(t, []string{"no bot was given a player"}, report.Failures)
 }
 
 func TestThePageAndTheJSONAreWrittenWhenNoBotConnects(t *testing.T) {
