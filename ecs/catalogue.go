@@ -50,12 +50,10 @@ func (c *catalogue) find(id ComponentID) *ComponentType {
 // the calls asks for that. A second name for a type, or a second type for a
 // name, fails with ErrDuplicate.
 func Register[T any](w *World, name string, o TypeOptions) error {
-	return w.register((*T)(nil), name, o)
+	return w.register(reflect.TypeOf((*T)(nil)).Elem(), name, o)
 }
 
-// register is Register, given a nil *T.
-func (w *World) register(nilPointer any, name string, o TypeOptions) error {
-	goType := reflect.TypeOf(nilPointer).Elem()
+func (w *World) register(goType reflect.Type, name string, o TypeOptions) error {
 	if name == "" {
 		return fmt.Errorf("%w: component type %v needs a name", ErrInvalid, goType)
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/tickwire/tickwire/internal/paged"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // Tick counts the steps of a world, which starts at tick 1.
@@ -47,6 +48,8 @@ type World struct {
 	schedule schedule
 	timers   timerQueue
 	onPanic  func(*PanicError)
+
+	worldSeam
 }
 
 // NewWorld returns an empty world at tick 1.
@@ -58,6 +61,7 @@ func NewWorld() *World {
 		storeOf:    map[reflect.Type]*storage{},
 		singletons: map[reflect.Type]any{},
 	}
+	w.worldSeam = seam.New(worldInside{w})
 	w.transforms = StoreOf[Transform](w)
 	w.catalogue.add(&w.transforms.core, "Transform", true)
 	w.catalogue.add(w.storageOf(reflect.TypeFor[Map]()), "Map", true)

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // Bus carries events between the systems of one world. Any type can be an
@@ -21,13 +22,15 @@ type Bus struct {
 	oldest, newest *frame // the ends of the queue
 	backlog        int    // its length
 	flushing       bool
+
+	busSeam
 }
 
 // BusOf returns the world's bus, and creates it on first use.
 func BusOf(w *ecs.World) *Bus {
 	b := ecs.Singleton[Bus](w)
 	if b.world == nil {
-		b.world = w
+		b.world, b.busSeam = w, seam.New(busInside{b})
 		b.topics, b.received = map[typeKey]*topic{}, map[typeKey]*topic{}
 	}
 	return b

@@ -1,8 +1,6 @@
 package replication
 
 import (
-	"reflect"
-
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/pvs"
@@ -18,9 +16,10 @@ func registerBuiltins(r *Registry) {
 
 // registerMarker networks a component that has no fields, and that every world has named already.
 func registerMarker[T any](r *Registry, name string) {
-	nothing := func(*T, *struct{}) {}
-	c := Component[T, struct{}]{Name: name, GetState: nothing, HandleState: nothing}
-	r.addComponent(eraseComponent(&c), reflect.TypeFor[T](), reflect.TypeFor[struct{}](), bindStore[T, struct{}])
+	nothing := func(_, _ *schema.Opaque) {}
+	r.addNetworked(&Component[schema.Opaque, schema.Opaque]{Name: name, GetState: nothing, HandleState: nothing}, &componentTypes{
+		component: typeTag{(*T)(nil)}, state: typeTag{(*struct{})(nil)}, stateApplied: typeTag{(*StateApplied[T])(nil)},
+	})
 }
 
 // registerPredicted adds the component that a game with inputs needs.

@@ -3,6 +3,7 @@ package replication
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
@@ -54,6 +55,7 @@ type comparison struct {
 	received schema.State
 	owns     bool
 
+	columns   []*schema.Column
 	want, got schema.Encoded
 }
 
@@ -89,8 +91,11 @@ func (c *comparison) entity(e ecs.Entity) error {
 		return err
 	}
 	c.owns = pvs.IndexOf(server).Owner(e) == c.peer.View()
-	for _, typ := range c.server.Schema.Components {
-		if err := c.component(e, typ); err != nil {
+	// A component that neither side has can't differ.
+	c.columns = c.client.AppendOf(c.server.AppendOf(c.columns[:0], e), c.local)
+	slices.SortFunc(c.columns, func(a, b *schema.Column) int { return a.Type.Number - b.Type.Number })
+	for _, column := range slices.CompactFunc(c.columns, func(a, b *schema.Column) bool { return a.Type.Number == b.Type.Number }) {
+		if err := c.component(e, column.Type); err != nil {
 			return err
 		}
 	}

@@ -78,34 +78,41 @@ func (r *Registry) add(goType reflect.Type, as role) bool {
 	return true
 }
 
-// RegisterComponent adds a networked component.
-func RegisterComponent[T, S any](r *Registry, c Component[T, S]) {
-	RegisterLocal[T](r, c.Name, ecs.TypeOptions{Save: c.Save})
-	r.addComponent(eraseComponent(&c), reflect.TypeFor[T](), reflect.TypeFor[S](), bindStore[T, S])
+func (r *Registry) addComponent(c *Component[schema.Opaque, schema.Opaque], types *componentTypes) {
+	r.addName(types.component, c.Name, ecs.TypeOptions{Save: c.Save})
+	r.addNetworked(c, types)
 }
 
-func (r *Registry) addComponent(c *Component[schema.Opaque, schema.Opaque], goType, stateType reflect.Type, bind func(*ecs.World) schema.Store) {
+func (r *Registry) addNetworked(c *Component[schema.Opaque, schema.Opaque], types *componentTypes) {
+	goType := types.component.goType()
 	isNew := r.add(goType, networkedComponent)
 	if !isNew {
 		return
 	}
-	fields := make([]schema.FieldInfo, len(c.Fields))
-	for i, f := range c.Fields {
-		fields[i] = schema.FieldInfo(f)
-	}
 	r.types.Components = append(r.types.Components, &schema.Component{
-		ComponentInfo: schema.ComponentInfo{Name: c.Name, OwnerOnly: c.OwnerOnly, PerClient: c.PerClient, Fields: fields},
-		GoType:        goType, StateType: stateType,
-		GetState: c.GetState, HandleState: c.HandleState, Write: c.Write, Read: c.Read, Lerp: c.Lerp, Bind: bind,
+		ComponentInfo: schema.ComponentInfo{Name: c.Name, OwnerOnly: c.OwnerOnly, PerClient: c.PerClient, Fields: fieldInfos(c.Fields)},
+		GoType:        goType, StateType: types.state.goType(), Events: types,
+		GetState: c.GetState, HandleState: c.HandleState, Write: c.Write, Read: c.Read, Lerp: c.Lerp,
 	})
+}
+
+func fieldInfos(fields []Field) []schema.FieldInfo {
+	infos := make([]schema.FieldInfo, len(fields))
+	for i, f := range fields {
+		infos[i] = schema.FieldInfo(f)
+	}
+	return infos
 }
 
 // RegisterLocal names a component that is not networked, for prototypes, maps and saves.
 func RegisterLocal[T any](r *Registry, name string, o ecs.TypeOptions) {
-	isNew := r.add(reflect.TypeFor[T](), namedComponent)
+	r.addName(typeTag{(*T)(nil)}, name, o)
+}
+
+func (r *Registry) addName(component typeTag, name string, o ecs.TypeOptions) {
+	isNew := r.add(component.goType(), namedComponent)
 	if isNew {
-		register := func(w *ecs.World) error { return ecs.Register[T](w, name, o) }
-		r.types.Names = append(r.types.Names, schema.Name{Name: name, GoType: reflect.TypeFor[T](), Register: register})
+		r.types.Names = append(r.types.Names, schema.Name{Name: name, GoType: component.goType(), Options: o})
 	}
 }
 

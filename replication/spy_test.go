@@ -9,7 +9,7 @@ type mention struct {
 	index   uint32
 	gone    bool // a leave or a delete
 	deleted bool
-	full   bool
+	full    bool
 	private bool
 	// generation is known only for a full.
 	generation uint32

@@ -7,6 +7,8 @@
 // These are all the seams:
 //
 //	public type          gives                                    to
+//	ecs.World            its stores, without their Go types       replication's columns
+//	events.Bus           raising an event without its Go type     replication's columns
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
 //	replication.Source   a driver.InputServer                     tickwire.Server
@@ -23,3 +25,7 @@ func (s *Seam[T]) open() T { return s.inside }
 
 // Of returns what a public type offers.
 func Of[T any](public interface{ open() T }) T { return public.open() }
+
+// Opaque stands for a game's type. A *Opaque points at a value whose type only the generated code knows,
+// so that what handles it is compiled once, and not again for each of a game's thousand types.
+type Opaque struct{}

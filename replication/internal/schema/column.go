@@ -3,14 +3,15 @@ package schema
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
-// A Store is a world's components of one type, and the events about them. Package replication
-// implements it, since the types of those events are public.
+// A Store is a world's components of one type, without their Go type. It comes through the world's seam.
 type Store interface {
 	ID() ecs.ComponentID
 	Has(e ecs.Entity) bool
@@ -25,10 +26,6 @@ type Store interface {
 	AppendChanged(dst []ecs.Entity) []ecs.Entity
 	// AppendAll appends the entities that have the component.
 	AppendAll(dst []ecs.Entity) []ecs.Entity
-
-	RaiseGetState(e ecs.Entity, session events.SessionID, state *Opaque)
-	RaiseHandleState(e ecs.Entity, state *Opaque)
-	RaiseStateApplied(e ecs.Entity, added bool, changed []int)
 }
 
 // Columns is a schema's components in one world.
@@ -38,7 +35,8 @@ type Columns struct {
 	// All is in the schema's order.
 	All []Column
 
-	byStore []*Column // by ecs.ComponentID; nil for a component that is not networked
+	byStore []*Column         // by ecs.ComponentID; nil for a component that is not networked
+	ids     []ecs.ComponentID // scratch space
 }
 
 // Bind installs the schema in a world, and returns its columns there.
@@ -47,8 +45,9 @@ func (s *Schema) Bind(w *ecs.World) (*Columns, error) {
 		return nil, err
 	}
 	cs := &Columns{Schema: s, World: w, All: make([]Column, len(s.Components))}
+	bus := events.BusOf(w)
 	for i, c := range s.Components {
-		cs.All[i] = Column{Type: c, Store: c.Bind(w)}
+		cs.All[i] = Column{Type: c, Store: seam.Of(w).Store(c.GoType), bus: bus}
 		id := int(cs.All[i].ID())
 		if id >= len(cs.byStore) {
 			cs.byStore = append(cs.byStore, make([]*Column, id+1-len(cs.byStore))...)
@@ -69,6 +68,41 @@ func (cs *Columns) ByStore(id ecs.ComponentID) *Column {
 	return cs.byStore[id]
 }
 
+// AppendChanged appends the columns in which a component was added or dirtied in this tick, in the schema's order.
+func (cs *Columns) AppendChanged(dst []*Column) []*Column {
+	cs.ids = seam.Of(cs.World).AppendChangedStores(cs.ids[:0])
+	return cs.appendSorted(dst, cs.ids)
+}
+
+// AppendOf appends the columns of an entity's components, in the schema's order.
+func (cs *Columns) AppendOf(dst []*Column, e ecs.Entity) []*Column {
+	cs.ids = cs.ids[:0]
+	for id := range cs.World.ComponentIDs(e) {
+		cs.ids = append(cs.ids, id)
+	}
+	return cs.appendSorted(dst, cs.ids)
+}
+
+// AppendProvided appends the columns of a prototype's components, in the schema's order.
+func (cs *Columns) AppendProvided(dst []*Column, p *ecs.Prototype) []*Column {
+	cs.ids = cs.ids[:0]
+	for value := range p.Values() {
+		cs.ids = append(cs.ids, seam.Of(cs.World).Store(value.Type()).ID())
+	}
+	return cs.appendSorted(dst, cs.ids)
+}
+
+func (cs *Columns) appendSorted(dst []*Column, stores []ecs.ComponentID) []*Column {
+	start := len(dst)
+	for _, id := range stores {
+		if column := cs.ByStore(id); column != nil {
+			dst = append(dst, column)
+		}
+	}
+	slices.SortFunc(dst[start:], func(a, b *Column) int { return a.Type.Number - b.Type.Number })
+	return dst
+}
+
 // A Column is one networked component type in one world. It holds one state,
 // through which each value passes on its way between a component and its bytes:
 //
@@ -80,6 +114,7 @@ type Column struct {
 	// Filter says whether a session is sent an entity's component. Nil means that all are.
 	Filter func(events.SessionID, ecs.Entity) bool
 
+	bus     *events.Bus
 	scratch *scratch // made on first use
 }
 
@@ -130,7 +165,7 @@ func (c *Column) Encode(out *Encoded, e ecs.Entity, session events.SessionID) bo
 		return false
 	}
 	if c.Type.Manual() {
-		c.RaiseGetState(e, session, c.zeroState())
+		c.Type.Events.GetState(c.bus, e, session, c.zeroState())
 	} else {
 		c.Type.GetState(component, c.state())
 	}
@@ -187,7 +222,7 @@ func (c *Column) Handle(e ecs.Entity) {
 			c.scratch.freshValue.SetZero()
 			c.Set(e, c.scratch.fresh)
 		}
-		c.RaiseHandleState(e, state)
+		c.Type.Events.HandleState(c.bus, e, state)
 	case component != nil:
 		c.Type.HandleState(component, state)
 	default:
@@ -196,6 +231,11 @@ func (c *Column) Handle(e ecs.Entity) {
 		c.Type.HandleState(c.scratch.fresh, state)
 		c.Set(e, c.scratch.fresh)
 	}
+}
+
+// RaiseStateApplied tells the game that the server has added e's component, or changed some of its fields.
+func (c *Column) RaiseStateApplied(e ecs.Entity, added bool, changed []int) {
+	c.Type.Events.StateApplied(c.bus, e, added, changed)
 }
 
 // Load makes e's component, which must not be manual, the column's state. It reports false if e has none.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
 )
 
 // A Component is a networked component type. Its functions are the generated ones, as replication.Component describes them.
@@ -18,13 +19,19 @@ type Component struct {
 	Write                 func(state *Opaque, w *wire.Writer, field int)
 	Read                  func(state *Opaque, r *wire.Reader, field int)
 	Lerp                  func(dst, from, to *Opaque, t float64)
-	// Bind returns the component's store in a world.
-	Bind func(*ecs.World) Store
+	Events                Events
 
 	// Number is the component's place in its schema.
 	Number int
 	// Presence is the id that says whether an entity has the component. Those of its fields follow.
 	Presence FieldID
+}
+
+// Events raises the events about one component type. Package replication implements it, since their types are public.
+type Events interface {
+	GetState(bus *events.Bus, e ecs.Entity, session events.SessionID, state *Opaque)
+	HandleState(bus *events.Bus, e ecs.Entity, state *Opaque)
+	StateApplied(bus *events.Bus, e ecs.Entity, added bool, changed []int)
 }
 
 // Manual reports whether the game exchanges the state through events, and not by GetState and HandleState.

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"reflect"
 	"unsafe"
+
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // This file is the package's only use of unsafe.
 
-// Opaque stands for a game's type. A *Opaque points at a value whose type only the generated code knows,
-// so that all else is compiled once, and not again for each of a game's thousand types.
-type Opaque struct{}
+// Opaque stands for any of a game's types.
+type Opaque = seam.Opaque
 
 // newValue returns a new variable of a type, and a pointer to it.
 func newValue(t reflect.Type) (reflect.Value, *Opaque) {

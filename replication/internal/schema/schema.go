@@ -17,6 +17,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
@@ -42,9 +43,9 @@ type Types struct {
 
 // A Name is what prototypes, maps and saves call a component.
 type Name struct {
-	Name     string
-	GoType   reflect.Type
-	Register func(*ecs.World) error
+	Name    string
+	GoType  reflect.Type
+	Options ecs.TypeOptions
 }
 
 // An Event is a network event.
@@ -165,7 +166,7 @@ func (s *Schema) Zero(id FieldID) []byte { return s.fields[id].zero }
 // Install names the schema's components in a world.
 func (s *Schema) Install(w *ecs.World) error {
 	for _, n := range s.Names {
-		if err := n.Register(w); err != nil {
+		if err := seam.Of(w).Register(n.GoType, n.Name, n.Options); err != nil {
 			return err
 		}
 	}

@@ -32,8 +32,15 @@ func (s *Snapshot) commitComponents(all bool) {
 	}
 	s.removed = s.removed[:0]
 
-	for i := range s.columns.All {
-		s.commitColumn(&s.columns.All[i], all, firstPass)
+	if all {
+		for i := range s.columns.All {
+			s.commitColumn(&s.columns.All[i], true, firstPass)
+		}
+	} else {
+		s.dirtied = s.columns.AppendChanged(s.dirtied[:0])
+		for _, column := range s.dirtied {
+			s.commitColumn(column, false, firstPass)
+		}
 	}
 	for _, c := range s.tooLarge {
 		s.commitComponent(c, finalPass)

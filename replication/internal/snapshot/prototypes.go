@@ -40,8 +40,8 @@ func (s *Snapshot) prototypeOf(e ecs.Entity) *Prototype {
 		return s.prototypes[0]
 	}
 	p := &Prototype{Prototype: schema.Prototype{ID: uint32(len(s.prototypes)), Label: label}}
-	for i := range s.columns.All {
-		s.addToPrototype(&p.Prototype, &s.columns.All[i])
+	for _, column := range s.columns.AppendProvided(nil, label) {
+		s.addToPrototype(&p.Prototype, column)
 	}
 	record := protocol.Prototype{ID: p.ID, Name: []byte(label.Name()), Entries: p.Values.AppendEntries(nil)}
 	p.Record = record.Append(nil)

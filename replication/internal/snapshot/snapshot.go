@@ -50,6 +50,7 @@ type Snapshot struct {
 
 	// Scratch space.
 	encoder Encoder
+	dirtied []*schema.Column
 	changed []ecs.Entity
 	encoded schema.Encoded
 	differ  splice.Differ

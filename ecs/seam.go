@@ -1,0 +1,72 @@
+package ecs
+
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/internal/seam"
+)
+
+// This file is all that a World offers replication, through package seam.
+
+type worldSeam = seam.Seam[worldInside]
+
+// worldInside handles components whose Go types are known only at run time.
+type worldInside struct{ world *World }
+
+// Register is the function Register.
+func (x worldInside) Register(t reflect.Type, name string, o TypeOptions) error {
+	return x.world.register(t, name, o)
+}
+
+// Store is StoreOf.
+func (x worldInside) Store(t reflect.Type) untypedStore { return untypedStore{x.world.storageOf(t)} }
+
+// AppendChangedStores appends the stores in which a component was added or dirtied in this tick, in no order.
+func (x worldInside) AppendChangedStores(dst []ComponentID) []ComponentID {
+	for link := x.world.firstBusy; link != 0; {
+		s := x.world.stores[link-1]
+		if len(s.changed) > 0 {
+			dst = append(dst, s.id)
+		}
+		link = s.nextBusy
+	}
+	return dst
+}
+
+// untypedStore has the methods of a Store, with opaque pointers in place of typed ones.
+type untypedStore struct{ core *storage }
+
+func (s untypedStore) ID() ComponentID                  { return s.core.id }
+func (s untypedStore) Has(e Entity) bool                { return s.core.find(e) != nil }
+func (s untypedStore) Remove(e Entity) bool             { return s.core.remove(e) }
+func (s untypedStore) Get(e Entity) *seam.Opaque        { return (*seam.Opaque)(s.core.get(e)) }
+func (s untypedStore) Mut(e Entity) *seam.Opaque        { return (*seam.Opaque)(s.core.mut(e)) }
+func (s untypedStore) Set(e Entity, value *seam.Opaque) { s.core.set(e, address(value)) }
+
+// Provided is the function Provided.
+func (s untypedStore) Provided(p *Prototype) *seam.Opaque {
+	if d := p.find(s.core.goType); d != nil {
+		return (*seam.Opaque)(d.pointer.UnsafePointer())
+	}
+	return nil
+}
+
+// AppendChanged appends the entities that Store.Changed yields.
+func (s untypedStore) AppendChanged(dst []Entity) []Entity {
+	for _, c := range s.core.changed {
+		if !c.entity.IsZero() {
+			dst = append(dst, c.entity)
+		}
+	}
+	return dst
+}
+
+// AppendAll appends the entities that Store.All yields.
+func (s untypedStore) AppendAll(dst []Entity) []Entity {
+	for slot := range s.core.end {
+		if e := s.core.at(slot).entity; !e.IsZero() {
+			dst = append(dst, e)
+		}
+	}
+	return dst
+}

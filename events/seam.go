@@ -1,0 +1,26 @@
+package events
+
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
+)
+
+// This file is all that a Bus offers replication, through package seam.
+
+type busSeam = seam.Seam[busInside]
+
+type busInside struct{ bus *Bus }
+
+// RaiseOn is the function RaiseOn, for the type that a nil pointer stands for. If the
+// event has a handler, fill is called first, with a pointer to the zero event.
+func (x busInside) RaiseOn(kind eventPointer, e ecs.Entity, fill func(event *seam.Opaque)) {
+	f, listeners := x.bus.prepareRaiseOn(kind, e)
+	if f == nil {
+		return
+	}
+	fill((*seam.Opaque)(reflect.ValueOf(f.event).UnsafePointer()))
+	f.deliver(listeners)
+	f.recycle()
+}
