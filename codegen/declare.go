@@ -26,7 +26,7 @@ type declaration struct {
 	manual    *types.Named   // its state, if the user wrote it
 	embedded  []*types.Named // the structs that may lend it fields
 
-	body *layout // of an event or an input
+	body *layout // of an event, an input or a command
 }
 
 // declare checks the types of a unit's directives and works out what to generate for each.

@@ -16,6 +16,7 @@ const (
 	roleComponent role = "component"
 	roleEvent     role = "event"
 	roleInput     role = "input"
+	roleCommand   role = "command"
 )
 
 // directive is one //tickwire: comment and the type below it.
@@ -88,7 +89,7 @@ func typeDocs(file *ast.File) map[*ast.CommentGroup]*ast.TypeSpec {
 	return docs
 }
 
-var nearDirective = regexp.MustCompile(`(?i)^/[/*] *(\w+) *[: ] *(component|event|input)\b( +[a-z]+(=\S+)?)*\s*(\*/)?$`)
+var nearDirective = regexp.MustCompile(`(?i)^/[/*] *(\w+) *[: ] *(component|event|input|command)\b( +[a-z]+(=\S+)?)*\s*(\*/)?$`)
 
 // refuseNearDirective catches a slip that would leave a type silently unregistered.
 func refuseNearDirective(comment string, at site, rep *report) {
@@ -117,8 +118,11 @@ func parseDirective(text string, at site, rep *report) *directive {
 		s = d.parseEvent(words[1:])
 	case roleInput:
 		s = parseOptions(words[1:], []string{"name="})
+	case roleCommand:
+		s = parseOptions(words[1:], []string{"name=", "maxbytes=", "rate="})
+		d.maxBytes, d.rate = s.count("maxbytes"), s.positive("rate")
 	default:
-		rep.refuse(at, "unknown directive %q; %s", words[0], suggest(words[0], []string{"component", "event", "input"}))
+		rep.refuse(at, "unknown directive %q; %s", words[0], suggest(words[0], []string{"component", "event", "input", "command"}))
 		return nil
 	}
 	d.name = s.name(d.typeName)

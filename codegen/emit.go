@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/types"
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -154,9 +155,13 @@ func (e *emitter) emitRegister() {
 			jen.Id(each).Call(jen.Id(e.r)),
 		))
 	}
+	contents := "components, events and inputs"
+	if slices.ContainsFunc(e.decls, func(d *declaration) bool { return d.role == roleCommand }) {
+		contents = "components, events, inputs and commands"
+	}
 	name := e.public("register", "Register", "RegisterNet")
 	e.declare(jen.Func().Id(name).Params(jen.Id(e.r).Add(registry())).Block(body...),
-		name+" adds this package's components, events and inputs to a registry.")
+		name+" adds this package's "+contents+" to a registry.")
 }
 
 func (e *emitter) registration(d *declaration) jen.Code {
@@ -183,13 +188,16 @@ func (e *emitter) registration(d *declaration) jen.Code {
 	}
 	k.set("Write", e.messageFunc(d, writing{e}))
 	k.set("Read", e.messageFunc(d, reading{e}))
-	if d.role == roleInput {
+	switch d.role {
+	case roleInput:
 		return e.replication("RegisterInput").Call(r, e.replication("Input").Types(t).Add(literal(k...)))
+	case roleCommand:
+		return e.replication("RegisterCommand").Call(r, e.replication("Command").Types(t).Add(literal(k...)))
 	}
 	return e.replication("RegisterEvent").Call(r, e.qual(eventsPath, "events", "Codec").Types(t).Add(literal(k...)))
 }
 
-// messageFunc returns the function that writes or reads an event or an input.
+// messageFunc returns the function that writes or reads an event, an input or a command.
 func (e *emitter) messageFunc(d *declaration, dir direction) jen.Code {
 	if e.hasHelpers(d.body) && !d.body.recursive {
 		return e.codecHelper(dir, d.body)

@@ -76,7 +76,7 @@ func scan(dir string, rep *report) (*source, error) {
 }
 
 // mentionsDirective spares the parsing of most packages. It is loose enough to let slips through.
-var mentionsDirective = regexp.MustCompile(`(?i)tickwire *:|/[/*] *t\w+ *[: ] *(component|event|input)`)
+var mentionsDirective = regexp.MustCompile(`(?i)tickwire *:|/[/*] *t\w+ *[: ] *(component|event|input|command)`)
 
 // readFiles returns the text of the hand-written files, and notes the old outputs.
 func (src *source) readFiles() (map[string][]byte, error) {

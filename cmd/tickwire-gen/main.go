@@ -1,5 +1,5 @@
-// Command tickwire-gen writes the network code for the components, events and inputs of Go
-// packages, as tickwire_gen.go in each.
+// Command tickwire-gen writes the network code for the components, events, inputs and commands
+// of Go packages, as tickwire_gen.go in each.
 //
 // Usage:
 //
@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 	tags := flags.String("tags", "", "build `tags` to set, separated by commas")
 	flags.Usage = func() {
 		fmt.Fprintln(stderr, "usage: tickwire-gen [-check] [-tags a,b] [packages]")
-		fmt.Fprintln(stderr, "Writes tickwire_gen.go for the types marked //tickwire:component, event or input.")
+		fmt.Fprintln(stderr, "Writes tickwire_gen.go for the types marked //tickwire:component, event, input or command.")
 		flags.PrintDefaults()
 	}
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
@@ -75,7 +75,7 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "tickwire-gen:", note)
 	}
 	if len(result.Outputs) == 0 {
-		fmt.Fprintln(stderr, "tickwire-gen: nothing to generate: no type is marked //tickwire:component, event or input")
+		fmt.Fprintln(stderr, "tickwire-gen: nothing to generate: no type is marked //tickwire:component, event, input or command")
 	}
 
 	apply := codegen.Output.Write

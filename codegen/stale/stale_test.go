@@ -15,9 +15,15 @@ import (
 // checkEdited checks a copy of testdata/game, in whose source one text is replaced.
 func checkEdited(t *testing.T, old, replacement string) error {
 	t.Helper()
+	return checkEditedFile(t, "testdata/game/types.go", old, replacement)
+}
+
+// checkEditedFile checks a copy of a file's package, with one text replaced in that file.
+func checkEditedFile(t *testing.T, file, old, replacement string) error {
+	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/game")))
-	path := filepath.Join(dir, "types.go")
+	require.NoError(t, os.CopyFS(dir, os.DirFS(filepath.Dir(file))))
+	path := filepath.Join(dir, filepath.Base(file))
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	require.Contains(t, string(text), old)
@@ -53,6 +59,17 @@ func TestEveryEditToADirectiveIsFound(t *testing.T) {
 		err := checkEdited(t, c.old, c.replacement)
 		assert.ErrorContains(t, err, ": "+c.typ+": ", c.replacement)
 		assert.ErrorContains(t, err, c.want+" run go generate", c.replacement)
+	}
+}
+
+func TestEveryEditToACommandIsFound(t *testing.T) {
+	for _, c := range []struct{ old, replacement, want string }{
+		{"maxbytes=40", "maxbytes=30", "Throw: the generated code is older than the directive, which has maxbytes=30 in place of maxbytes=40;"},
+		{" rate=2.5", "", "Throw: the generated code is older than the directive, which drops rate=2.5;"},
+		{"//tickwire:command\n", "", "Rest: the generated code registers this command, which has no directive;"},
+		{"type Move", "//tickwire:command\ntype Move", "Move: the generated code does not register this command;"},
+	} {
+		assert.ErrorContains(t, checkEditedFile(t, "../internal/matrix/matrix.go", c.old, c.replacement), c.want)
 	}
 }
 

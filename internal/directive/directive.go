@@ -15,6 +15,7 @@ const (
 	Component = "component"
 	Event     = "event"
 	Input     = "input"
+	Command   = "command"
 )
 
 // A Key identifies a directive and its registration. One type may have several roles.
@@ -77,7 +78,7 @@ func appendDirectives(found []Directive, doc *ast.CommentGroup, spec *ast.TypeSp
 		text, ok := strings.CutPrefix(comment.Text, "//tickwire:")
 		text, _, _ = strings.Cut(text, " //")
 		words := strings.Fields(text)
-		if !ok || len(words) == 0 || !slices.Contains([]string{Component, Event, Input}, words[0]) {
+		if !ok || len(words) == 0 || !slices.Contains([]string{Component, Event, Input, Command}, words[0]) {
 			continue
 		}
 		d := Directive{Key{words[0], spec.Name.Name}, spec.Name.Pos(), spec, Options{}}

@@ -15,7 +15,7 @@ type Registration struct {
 	Options Options
 	// Networked is false for a component that is registered only for prototypes and saves.
 	Networked bool
-	// Fields are a component's. An event or an input has one, with no name, for the whole of it.
+	// Fields are a component's. An event, an input or a command has one, with no name, for the whole of it.
 	Fields []Field
 }
 
@@ -86,6 +86,8 @@ func readRegistration(call *ast.CallExpr) (Registration, bool) {
 		r.Role, r.Fields = Event, []Field{{Shape: textOf(values["Shape"])}}
 	case "RegisterInput":
 		r.Role, r.Fields = Input, []Field{{Shape: textOf(values["Shape"])}}
+	case "RegisterCommand":
+		r.Role, r.Fields = Command, []Field{{Shape: textOf(values["Shape"])}}
 	default:
 		return Registration{}, false
 	}

@@ -289,3 +289,16 @@ type Move struct {
 	Dir  ecs.Vec2 `net:"quant=0.125"`
 	Jump bool
 }
+
+// Throw is a command.
+//
+//tickwire:command name=hand.throw maxbytes=40 rate=2.5
+type Throw struct {
+	Item ecs.Entity
+	Aim  ecs.Vec2 `net:"quant=0.5"`
+}
+
+// Rest is a command with no fields and the default limits.
+//
+//tickwire:command
+type Rest struct{}

@@ -223,3 +223,14 @@ func TestRegistration(t *testing.T) {
 		assert.Equal(t, saved, component.Saved(), name)
 	}
 }
+
+func TestCommandsAreRegisteredAndEncoded(t *testing.T) {
+	schema, err := replication.NewSchema(Register)
+	require.NoError(t, err)
+	assert.Contains(t, string(seam.Of(schema).Manifest().JSON()),
+		`"commands":[{"name":"Rest","shape":"{}"},{"name":"hand.throw","shape":"{Item entity; Aim {X float64(quant=0.5); Y float64(quant=0.5)}}"}]`)
+
+	var w wire.Writer
+	tickwireWriteThrow(&Throw{Item: ecs.EntityAt(3, 1), Aim: ecs.Vec2{X: 1.4}}, &w)
+	assert.Equal(t, `[[3, 1], [3, 0]]`, wire.Format(w.Buf))
+}

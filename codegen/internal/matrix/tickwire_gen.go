@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// Register adds this package's components, events and inputs to a registry.
+// Register adds this package's components, events, inputs and commands to a registry.
 func Register(r *replication.Registry) {
 	replication.RegisterComponent(r, replication.Component[Scalars, ScalarsState]{
 		Name: "Scalars",
@@ -244,6 +244,20 @@ func Register(r *replication.Registry) {
 		Shape: "{Dir {X float64(quant=0.125); Y float64(quant=0.125)}; Jump bool}",
 		Write: tickwireWriteMove,
 		Read:  tickwireReadMove,
+	})
+	replication.RegisterCommand(r, replication.Command[Throw]{
+		Name:      "hand.throw",
+		Shape:     "{Item entity; Aim {X float64(quant=0.5); Y float64(quant=0.5)}}",
+		MaxBytes:  40,
+		PerSecond: 2.5,
+		Write:     tickwireWriteThrow,
+		Read:      tickwireReadThrow,
+	})
+	replication.RegisterCommand(r, replication.Command[Rest]{
+		Name:  "Rest",
+		Shape: "{}",
+		Write: tickwireWriteRest,
+		Read:  tickwireReadRest,
 	})
 }
 
@@ -1956,6 +1970,26 @@ func tickwireReadMove(v *Move, r *wire.Reader) {
 	wire.ReadBool(r, &v.Jump)
 }
 
+func tickwireWriteThrow(v *Throw, w *wire.Writer) {
+	w.Array(2)
+	w.Entity(v.Item)
+	tickwireWriteEcsVec23(&v.Aim, w)
+}
+
+func tickwireReadThrow(v *Throw, r *wire.Reader) {
+	r.Array(2)
+	v.Item = r.Entity()
+	tickwireReadEcsVec23(&v.Aim, r)
+}
+
+func tickwireWriteRest(v *Rest, w *wire.Writer) {
+	w.Array(0)
+}
+
+func tickwireReadRest(v *Rest, r *wire.Reader) {
+	r.Array(0)
+}
+
 func tickwireCopyItem(dst, src *Item) {
 	dst.Name = src.Name
 	dst.Count = src.Count
@@ -2651,4 +2685,9 @@ var (
 		Dir  ecs.Vec2 `net:"quant=0.125"`
 		Jump bool
 	}{}
+	_ Throw = struct {
+		Item ecs.Entity
+		Aim  ecs.Vec2 `net:"quant=0.5"`
+	}{}
+	_ Rest = struct{}{}
 )

@@ -81,3 +81,12 @@ type Keys struct{}
 //
 //	//tickwire:component
 func len() {}
+
+//tickwire:command unreliable
+type Click struct{}
+
+//tickwire:command rate=0
+type Never struct{}
+
+// tickwire:command
+type Loose struct{}
