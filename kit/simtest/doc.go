@@ -7,4 +7,7 @@
 //
 // Set the game up on [Sim.Server] as on any server, add clients with [Sim.Join],
 // play with [Sim.Step] or [Sim.Run], and end with [Sim.Converge].
+//
+// A [Server] and a [Client] can each be frozen, slowed and restarted. [Sim.AddServer] adds
+// further servers, and [Client.Draw] samples what a client draws between its ticks.
 package simtest

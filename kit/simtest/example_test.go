@@ -34,3 +34,32 @@ func Example() {
 	// <nil> 1
 	// replication: entity 1v1: Body.Health: changed without Dirty
 }
+
+// Each end can be frozen, slowed and restarted.
+func ExampleServer() {
+	must := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	sim, err := simtest.New(simtest.Config{}, testgame.Register)
+	must(err)
+	server := sim.Servers()[0]
+	client, err := server.Join(tickwire.ClientConfig{})
+	must(err)
+	frames := 0
+	must(client.Draw(60, func(time.Time) { frames++ })) // a game would sample its interpolator here
+
+	must(server.SetSpeed(0.5))
+	client.Freeze(time.Second)
+	must(sim.Run(2 * time.Second))
+	fmt.Println(server.Stats().Ticks, "ticks and", frames, "frames")
+
+	must(server.Restart())
+	must(sim.Await(func() bool { return client.Err() != nil }))
+	must(client.Restart())
+	fmt.Println(sim.Converge())
+	// Output:
+	// 30 ticks and 62 frames
+	// <nil>
+}

@@ -1,18 +1,15 @@
 package simtest
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netchan"
-	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/netchan/socket"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -24,38 +21,38 @@ const Patience = 2 * time.Minute
 type Config struct {
 	// Seed decides every fault of the network, and [Sim.Rand].
 	Seed uint64
-	// Server is the server's configuration, but for its address, socket and
+	// Server is the first server's configuration, but for its address, socket and
 	// randomness. Without an OnError, any error that it survives fails the run.
 	Server tickwire.ServerConfig
 	// NoAudit turns the Dirty audit off, for a world too large to compare on every tick.
 	NoAudit bool
 }
 
-// A Sim is a server, its clients, and the network and clock between them. It belongs to one goroutine.
+// A Sim is one or more servers, their clients, and the network and clock between them. It belongs to one goroutine.
 type Sim struct {
 	seed     uint64
 	register []func(*replication.Registry)
 	network  socket.Network
-	server   *tickwire.Server
+	audit    bool
+	servers  []*Server
 	clients  []*Client
 	joined   int
 
 	now     time.Time
 	entropy *rand.ChaCha8
 	rand    *rand.Rand
+	phase   phase
 	failure error
 }
 
-// A Client is one of a sim's clients.
-type Client struct {
-	*tickwire.Client
-	// Link is its connection's conditions, which may be changed at any time.
-	Link *link.Link
+// A phase is the part of a step that is running.
+type phase int
 
-	sim  *Sim
-	name string
-	err  error
-}
+const (
+	betweenSteps phase = iota
+	tickingServers
+	runningClients
+)
 
 // New makes a server with no clients. Pass it the game's Register functions.
 //
@@ -69,31 +66,19 @@ func New(cfg Config, register ...func(*replication.Registry)) (*Sim, error) {
 	var key [32]byte
 	binary.LittleEndian.PutUint64(key[:], cfg.Seed)
 	s := &Sim{
-		seed: cfg.Seed, register: register,
+		seed: cfg.Seed, register: register, audit: !cfg.NoAudit,
 		now:     time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC),
 		entropy: rand.NewChaCha8(key),
 		rand:    rand.New(rand.NewPCG(cfg.Seed, 0)),
 	}
-	server := cfg.Server
-	server.Net.Rand, server.Replication.Audit = s.entropy, !cfg.NoAudit
-	server.LinkSeed = cfg.Seed
-	// Workers would race for the simulated link's dice.
-	server.Replication.Workers = 1
-	if server.OnError == nil {
-		server.OnError = func(err error) { s.fail("the server", err) }
-	}
-	var err error
-	if server.Socket, err = s.network.Listen(netip.AddrPort{}); err != nil {
-		return nil, err
-	}
-	if s.server, err = tickwire.NewServer(server, register...); err != nil {
+	if _, err := s.addServer("the server", cfg.Server, cfg.Seed); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-// Server returns the server. The sim ticks it.
-func (s *Sim) Server() *tickwire.Server { return s.server }
+// Server returns the first server. The sim ticks it. To freeze, slow or restart it, see [Sim.Servers].
+func (s *Sim) Server() *tickwire.Server { return s.servers[0].Server }
 
 // Clients returns those that have joined and have not been closed or disconnected.
 func (s *Sim) Clients() []*Client { return slices.Clone(s.clients) }
@@ -104,68 +89,48 @@ func (s *Sim) Now() time.Time { return s.now }
 // Rand returns a source for the test's own choices, so that they too follow from the seed.
 func (s *Sim) Rand() *rand.Rand { return s.rand }
 
-// Join adds a client, which connects as the sim runs. Set its network's
-// conditions in cfg.Link. Its address, socket and randomness are the sim's.
-func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) {
-	s.joined++
-	c := &Client{sim: s, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.joined))}
-	sock, err := s.network.Listen(netip.AddrPort{})
-	if err != nil {
-		return nil, err
-	}
-	if c.Link, err = link.New(sock, cfg.Link, s.entropy.Uint64()); err != nil {
-		return nil, errors.Join(err, sock.Close())
-	}
-	cfg.Addr, cfg.Socket, cfg.Link = s.server.Addr().String(), c.Link, link.Conditions{}
-	cfg.Net.Name, cfg.Net.Rand = c.name, s.entropy
-	// A link may be bad enough to need many tries.
-	cfg.Net.ConnectTimeout = cmp.Or(cfg.Net.ConnectTimeout, Patience/2)
-	if cfg.OnError == nil {
-		cfg.OnError = func(err error) { s.fail(c.name, err) }
-	}
-	if c.Client, err = tickwire.NewClient(cfg, s.register...); err != nil {
-		return nil, errors.Join(err, c.Link.Close())
-	}
-	s.clients = append(s.clients, c)
-	return c, nil
-}
-
-// Session returns the server's end of the client, or nil while there is none.
-// That is still so when the client is first Connected: [Sim.Await] the session, or the client's Entity.
-func (c *Client) Session() *tickwire.Session { return c.sim.server.Session(c.ID()) }
-
-// Err returns why the client's connection ended, or nil.
-func (c *Client) Err() error { return c.err }
-
-func (s *Sim) fail(who string, err error) {
-	if s.failure == nil {
-		s.failure = s.describe(who, err)
-	}
-}
-
-func (s *Sim) describe(who string, err error) error {
-	return fmt.Errorf("simtest: seed %d, tick %d: %s: %w", s.seed, s.server.World().Tick(), who, err)
-}
-
-// Step runs one tick of the server, and then of each client. It fails on a panic
-// in game code, and on any error of replication or events, such as a forgotten Dirty.
-// A connection that ends is no failure in itself: see [Client.Err].
+// Step plays for one tick's length of the first server. That is one tick of each server and then of each client,
+// unless one is frozen or has another speed or tick rate. Whatever is due runs in order of time.
+//
+// It fails on a panic in game code, on any error of replication or events, such as a forgotten Dirty, and once
+// every server is closed. A connection that ends is no failure in itself: see [Client.Err].
 func (s *Sim) Step() error {
 	s.failure = nil
-	s.now = s.now.Add(time.Second / time.Duration(s.server.TickRate()))
-	if err := s.server.Tick(s.now); err != nil {
-		s.fail("the server", err)
-	}
-	for _, c := range s.clients {
-		err := c.Tick(s.now)
-		if gone := (*netchan.DisconnectError)(nil); errors.As(err, &gone) || errors.Is(err, tickwire.ErrClosed) {
-			c.err = err
-		} else if err != nil {
-			s.fail(c.name, err)
-		}
+	defer func() { s.phase = betweenSteps }()
+	for end := s.now.Add(time.Second / time.Duration(s.Server().TickRate())); s.now.Before(end); {
+		s.now = s.nextDue(end)
+		s.runDue()
 	}
 	s.clients = slices.DeleteFunc(s.clients, func(c *Client) bool { return c.err != nil })
 	return s.failure
+}
+
+// nextDue returns the time of the next tick or frame, or limit if that is sooner.
+func (s *Sim) nextDue(limit time.Time) time.Time {
+	for _, server := range s.servers {
+		limit = server.process.nextDue(limit)
+	}
+	for _, c := range s.clients {
+		if c.err == nil {
+			limit = c.process.nextDue(limit)
+		}
+	}
+	return limit
+}
+
+// runDue runs what is due at this moment: the servers' ticks, then the clients', then their frames.
+func (s *Sim) runDue() {
+	s.phase = tickingServers
+	for _, server := range s.servers {
+		server.tickIfDue(s.now)
+	}
+	s.phase = runningClients
+	for _, c := range s.clients {
+		c.tickIfDue(s.now)
+	}
+	for _, c := range s.clients {
+		c.drawIfDue(s.now)
+	}
 }
 
 // Run steps for a length of simulated time.
@@ -185,7 +150,7 @@ var ErrImpatient = errors.New("still waiting")
 func (s *Sim) Await(done func() bool) error {
 	for end := s.now.Add(Patience); !done(); {
 		if s.now.After(end) {
-			return s.describe("Await", fmt.Errorf("%w after %v", ErrImpatient, Patience))
+			return s.servers[0].describe("Await", fmt.Errorf("%w after %v", ErrImpatient, Patience))
 		}
 		if err := s.Step(); err != nil {
 			return err
@@ -206,7 +171,7 @@ func (s *Sim) Converge() error {
 		}
 		for _, c := range expected {
 			if c.err != nil && !errors.Is(c.err, tickwire.ErrClosed) {
-				return s.describe(c.name, c.err)
+				return c.describe(c.err)
 			}
 		}
 		if err := s.Compare(); err == nil || s.now.After(end) {
@@ -220,10 +185,10 @@ func (s *Sim) Compare() error {
 	for _, c := range s.clients {
 		session := c.Session()
 		if session == nil || c.Replica().Tick() == 0 {
-			return s.describe(c.name, netchan.ErrNotConnected)
+			return c.describe(netchan.ErrNotConnected)
 		}
 		if err := session.Compare(c.Client); err != nil {
-			return s.describe(c.name, err)
+			return c.describe(err)
 		}
 	}
 	return nil

@@ -1,0 +1,154 @@
+package simtest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+)
+
+// maxFrameRate is the most frames a second that a client may draw.
+const maxFrameRate = 1000
+
+// A Client is one of a sim's clients. The sim ticks it at its server's tick rate.
+type Client struct {
+	*tickwire.Client
+	// Link is its connection's conditions, which may be changed at any time.
+	Link *link.Link
+
+	sim     *Sim
+	server  *Server
+	name    string
+	cfg     *tickwire.ClientConfig
+	process *process
+	err     error
+}
+
+// Join adds a client of the first server, which connects as the sim runs. Set its network's
+// conditions in cfg.Link. Its address, socket and randomness are the sim's.
+func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) { return s.servers[0].Join(cfg) }
+
+// Join adds a client of this server, as [Sim.Join] does of the first.
+func (s *Server) Join(cfg tickwire.ClientConfig) (*Client, error) {
+	s.sim.joined++
+	c := &Client{sim: s.sim, server: s, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.sim.joined)), cfg: &cfg}
+	conditions := cfg.Link
+	cfg.Addr, cfg.Link = s.Addr().String(), link.Conditions{}
+	cfg.Net.Name, cfg.Net.Rand = c.name, s.sim.entropy
+	// A link may be bad enough to need many tries.
+	cfg.Net.ConnectTimeout = cmp.Or(cfg.Net.ConnectTimeout, Patience/2)
+	if cfg.OnError == nil {
+		cfg.OnError = c.fail
+	}
+	if err := c.start(netip.AddrPort{}, conditions); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// start runs a new process at an address, or at a free one if that is zero.
+func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
+	sock, err := c.sim.network.Listen(addr)
+	if err != nil {
+		return err
+	}
+	connection, err := link.New(sock, conditions, c.sim.entropy.Uint64())
+	if err != nil {
+		return errors.Join(err, sock.Close())
+	}
+	p, cfg := newProcess(connection), *c.cfg
+	cfg.Socket = p.port
+	client, err := tickwire.NewClient(cfg, c.sim.register...)
+	if err != nil {
+		return errors.Join(err, connection.Close())
+	}
+	p.ticks = p.startLoop(c.sim.now, c.server.TickRate())
+	if c.sim.phase == tickingServers {
+		p.ticks.due = c.sim.now // the clients' turn is still to come
+	}
+	c.Client, c.Link, c.process, c.err = client, connection, p, nil
+	c.sim.clients = append(c.sim.clients, c)
+	return nil
+}
+
+// Session returns the server's end of the client, or nil while there is none.
+// That is still so when the client is first Connected: [Sim.Await] the session, or the client's Entity.
+func (c *Client) Session() *tickwire.Session {
+	session := c.server.Session(c.ID())
+	// A server that has restarted may have given the id to another client.
+	if session == nil || session.Addr() != c.Link.LocalAddr() {
+		return nil
+	}
+	return session
+}
+
+// Err returns why the client's connection ended, or nil.
+func (c *Client) Err() error { return c.err }
+
+// Freeze makes the client miss every tick and frame for the next d of simulated time, as in a hitch. What is
+// sent to it meanwhile waits in its socket, and the missed ticks are not made up. Freeze(0) ends a freeze.
+func (c *Client) Freeze(d time.Duration) { c.process.frozenUntil = c.sim.now.Add(d) }
+
+// SetSpeed makes the client tick and draw at a multiple of its usual rates: 0.5 is a machine that
+// manages half of them. The time that it is told stays true. The speed may be from 0.001 to 100.
+func (c *Client) SetSpeed(speed float64) error { return c.process.setSpeed(c.sim.now, speed) }
+
+// Restart ends the client as a crash does, with no goodbye, and starts another with the same address, configuration
+// and link conditions. That has an empty world, so set the game up again. It runs at full speed, and draws nothing.
+//
+// For a clean exit, call Close first. Restart also brings back a client whose connection has ended.
+// It may not be called from inside a step.
+func (c *Client) Restart() error {
+	if c.sim.phase != betweenSteps {
+		return errRestartInStep
+	}
+	if err := c.Link.Close(); err != nil {
+		return err
+	}
+	c.sim.clients = slices.DeleteFunc(c.sim.clients, func(other *Client) bool { return other == c })
+	return c.start(c.Link.LocalAddr(), c.Link.Conditions())
+}
+
+// Draw calls draw rate times a second, between the client's ticks, with the time of the frame.
+// That is where a test samples a predict.Interpolator. The rate may be up to 1,000, and zero stops the drawing.
+func (c *Client) Draw(rate int, draw func(now time.Time)) error {
+	if rate < 0 || rate > maxFrameRate {
+		return fmt.Errorf("simtest: the frame rate is %d; want 0 to %d", rate, maxFrameRate)
+	}
+	if rate > 0 && draw == nil {
+		return errors.New("simtest: there is no function to draw with")
+	}
+	c.process.frames, c.process.draw = c.process.startLoop(c.sim.now, rate), draw
+	return nil
+}
+
+func (c *Client) tickIfDue(now time.Time) {
+	if c.err == nil && c.process.takeTurn(&c.process.ticks, now) {
+		c.noteResult(c.Tick(now))
+	}
+}
+
+func (c *Client) drawIfDue(now time.Time) {
+	if c.err == nil && c.process.takeTurn(&c.process.frames, now) {
+		c.process.draw(now)
+	}
+}
+
+// noteResult takes the result of a tick for the end of the connection, or for a failure of the step.
+func (c *Client) noteResult(err error) {
+	if gone := (*netchan.DisconnectError)(nil); errors.As(err, &gone) || errors.Is(err, tickwire.ErrClosed) {
+		c.err = err
+	} else if err != nil {
+		c.fail(err)
+	}
+}
+
+func (c *Client) fail(err error) { c.server.fail(c.name, err) }
+
+func (c *Client) describe(err error) error { return c.server.describe(c.name, err) }
