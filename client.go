@@ -12,7 +12,6 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/internal/seam"
-	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/netchan/socket"
@@ -55,6 +54,8 @@ type Client struct {
 	// predictor runs the systems.
 	predictor driver.Predictor
 
+	clock     steadyClock
+	due       time.Time // of the next tick, for Frame
 	tickRate  int
 	attached  ecs.Entity // by the server's name
 	waiting   waitingEvents
@@ -100,7 +101,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		Now:     func() time.Time { return c.now },
 		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
 	})
-	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Log: c.log})
+	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
 }
@@ -155,7 +156,7 @@ func (c *Client) Connected() bool { return c.net.State() >= netchan.StateConnect
 func (c *Client) TickRate() int { return c.tickRate }
 
 // Now returns the time of the tick in progress, or of the last one.
-func (c *Client) Now() time.Time { return c.now }
+func (c *Client) Now() time.Time { return c.now.Add(-c.clock.shift()) }
 
 // Entity returns the entity that the server has attached to this client, or zero while there is none in the world.
 func (c *Client) Entity() ecs.Entity {
@@ -176,54 +177,6 @@ func (c *Client) OnRaw(listener func(netchan.Event)) {
 
 // Do is as [Server.Do].
 func (c *Client) Do(ctx context.Context, f func()) error { return c.do(ctx, f) }
-
-// Run ticks at the server's tick rate, and then closes the client. It returns nil
-// when ctx ends or Close is called, and otherwise the error of [Client.Tick].
-func (c *Client) Run(ctx context.Context) error {
-	interval := func() time.Duration {
-		return time.Duration(float64(time.Second) / float64(c.tickRate) * c.predictor.Stretch())
-	}
-	err := ticker.Run(ctx, interval, c.Tick)
-	if errors.Is(err, ErrClosed) {
-		return nil
-	}
-	return cmp.Or(err, c.Close())
-}
-
-// Tick runs one tick, for a host with a loop of its own: it applies what has
-// arrived, runs the systems, and answers. Call it at the tick rate. It never blocks.
-//
-// In a game with inputs the systems keep time with the server's, so now and then
-// a tick runs none of them, or runs the shared ones more than once.
-//
-// The error is a [netchan.DisconnectError] once the connection has failed or
-// ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
-func (c *Client) Tick(now time.Time) error {
-	if c.isClosed() {
-		return cmp.Or(c.ended, ErrClosed)
-	}
-	c.now, c.ticking, c.panicked = now, true, nil
-	err := c.tick()
-	c.ticking = false
-	if c.closing || c.ended != nil {
-		err = cmp.Or(c.ended, err, c.Close())
-	}
-	return cmp.Or(c.panicked, err)
-}
-
-func (c *Client) tick() error {
-	if err := c.net.Pump(c.now, c.handler); err != nil {
-		return err
-	}
-	c.raiseEvents(c.replica.Tick())
-	c.runCalls()
-	c.protect("prediction", func() { c.predictor.Run(c.now) })
-	c.protect("queued deletions", c.world.EndTick)
-
-	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
-	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
-	return c.net.Flush(c.now)
-}
 
 // step runs one tick's systems, for the first time or again.
 func (c *Client) step(side ecs.Side) {

@@ -192,7 +192,7 @@ func (s *Server) tick() error {
 	}
 	s.answerApplicants()
 	s.runCalls()
-	s.inputs.BeginTick()
+	s.inputs.BeginTick(s.now)
 	s.protect("console", s.console.RunQueued)
 	received := time.Now()
 

@@ -14,8 +14,8 @@ import (
 type InputServer interface {
 	// Join adds a client. Send carries a receipt to it, and must not keep its argument.
 	Join(view *pvs.View, send func(receipt []byte)) Player
-	// BeginTick picks each player's input, before the systems run.
-	BeginTick()
+	// BeginTick picks each player's input, before the systems run. It measures the server's real rate by now.
+	BeginTick(now time.Time)
 	// EndTick rounds the predicted entities, after the systems have run.
 	EndTick()
 }
@@ -38,7 +38,9 @@ type Host struct {
 	Run func(ecs.Side)
 	// Entity returns the attached entity, or zero.
 	Entity func() ecs.Entity
-	Log    *slog.Logger
+	// Shift returns how far the times that the predictor is given are ahead of the game's clock, which may have been set back.
+	Shift func() time.Duration
+	Log   *slog.Logger
 }
 
 // A Predictor runs a client's systems in step with the server's clock.
@@ -50,7 +52,8 @@ type Predictor interface {
 	// OnState is called after the replica has taken a state packet.
 	OnState(now time.Time)
 	// Run corrects what was mispredicted, and takes the steps that are due.
-	Run(now time.Time)
+	// Due is when the tick was scheduled for by Stretch, or zero if the game chose its moment.
+	Run(now, due time.Time)
 	// AppendMessage appends the inputs to send on this tick. It appends nothing in a game without inputs.
 	AppendMessage(dst []byte) []byte
 	// Stretch returns the factor by which the client's loop should change its next interval.

@@ -17,13 +17,23 @@ type clientInputs struct {
 	// Wanted are those that the game last set.
 	Wanted Inputs
 
-	wanted [][]byte // by input type, encoded
+	queues []inputQueue // by input type
 	idle   []byte
 	frames []sentFrame // by tick
 	// These say whether the game has ever set an input, and ever asked for one.
 	everSet, everRead bool
 	// These say whether the step in progress has fixed its inputs, and decoded them into Inputs.
 	latched, decoded bool
+	// cleared says of each input type that ClearInputs has been called, and nothing has happened since.
+	cleared []bool
+	zeros   [][]byte // by input type
+
+	// sentAt is the time of the client's tick in progress, and scheduled says whether the clock chose it.
+	sentAt    time.Time
+	scheduled bool
+	// timely is the last step whose input could reach the server in time, and took is set if one of this tick's steps was such.
+	timely ecs.Tick
+	took   bool
 }
 
 type sentFrame struct {
@@ -34,10 +44,28 @@ type sentFrame struct {
 func newClientInputs(types *schema.Schema) clientInputs {
 	in := clientInputs{Inputs: newInputs(types), Wanted: newInputs(types)}
 	in.idle = in.Inputs.encode()
+	in.cleared = make([]bool, len(in.Inputs))
 	for i := range in.Inputs {
-		in.wanted = append(in.wanted, in.Inputs[i:i+1].encode())
+		in.zeros = append(in.zeros, in.Inputs[i:i+1].encode())
+		in.queues = append(in.queues, inputQueue{applied: in.Inputs[i : i+1].encode()})
 	}
 	return in
+}
+
+// beginInputTick starts one of the client's ticks, which may take any number of steps.
+func (in *clientInputs) beginInputTick(now time.Time) {
+	in.sentAt, in.took = now, false
+	in.applyClear()
+}
+
+// applyClear sets to zero the inputs that were cleared and not set again.
+func (in *clientInputs) applyClear() {
+	for i, cleared := range in.cleared {
+		if cleared {
+			in.queues[i].set(in.zeros[i])
+		}
+	}
+	clear(in.cleared)
 }
 
 // beginInputStep starts a step, first or replayed, that has yet to fix its inputs.
@@ -55,23 +83,32 @@ func (c *Client) Commit(i int) error {
 	if c.writer.Err() != nil {
 		return c.writer.Err()
 	}
-	size := len(c.writer.Buf) - len(c.wanted[i])
-	for _, encoded := range c.wanted {
-		size += len(encoded)
+	size := len(c.writer.Buf)
+	for other := range c.queues {
+		switch {
+		case other == i:
+		case c.cleared[other]:
+			size += len(c.zeros[other])
+		default:
+			size += len(c.queues[other].newest())
+		}
 	}
 	if size > MaxInputBytes {
 		return fmt.Errorf("a tick's inputs would take %d bytes, and the limit is %d", size, MaxInputBytes)
 	}
 	zeroNonFinite(c.writer.Buf)
-	c.wanted[i], c.everSet = append(c.wanted[i][:0], c.writer.Buf...), true
+	c.queues[i].set(c.writer.Buf)
+	c.cleared[i], c.everSet = false, true
+	if !c.clock.synced {
+		c.queues[i].skip() // there is no tick yet for the earlier values
+	}
 	return nil
 }
 
 // ClearInputs makes every input zero in the steps to come.
 func (c *Client) ClearInputs() {
-	c.Wanted = newInputs(c.receiver.Columns().Schema)
-	for i := range c.wanted {
-		c.wanted[i] = c.Wanted[i : i+1].encode()
+	for i := range c.cleared {
+		c.cleared[i] = true
 	}
 }
 
@@ -100,13 +137,56 @@ func (c *Client) latch() []byte {
 		return f.inputs
 	}
 	c.latched = true
-	f.tick, f.at, f.inputs = c.tick, c.now, f.inputs[:0]
-	for _, encoded := range c.wanted {
-		f.inputs = append(f.inputs, encoded...)
-	}
+	f.tick, f.at, f.inputs = c.tick, c.sentAt, c.appendInputs(f.inputs[:0])
 	view := c.Observer.ViewTick(c.now)
 	f.viewDelay = uint16(min(max(math.Round((float64(c.tick)-view)*subticks), 0), math.MaxUint16))
 	return f.inputs
+}
+
+// smallInputs is the size up to which a message has room for different inputs in all of its frames.
+const smallInputs = messageBudget/redundancy - 8
+
+// appendInputs appends the inputs of a new step. A step that makes up for a hitch is too late for the server, so it
+// does as the server did without it, and leaves the waiting values for a step that is in time.
+func (c *Client) appendInputs(dst []byte) []byte {
+	if float64(c.tick) >= c.clock.firstTimely {
+		c.timely = c.tick
+		c.takeInputs()
+	} else if c.tick-c.timely > repeatTicks(c.TickRate()) {
+		return append(dst, c.idle...)
+	}
+	for i := range c.queues {
+		dst = append(dst, c.queues[i].applied...)
+	}
+	return dst
+}
+
+// takeInputs moves each input type on to its next value.
+func (in *clientInputs) takeInputs() {
+	in.applyClear()
+	size := 0
+	for i := range in.queues {
+		q := &in.queues[i]
+		if len(q.waiting) > 0 {
+			size += len(q.waiting[0])
+		} else {
+			size += len(q.applied)
+		}
+	}
+	if in.took && size > smallInputs {
+		return // it would crowd an earlier step of this tick out of the message
+	}
+	for i := range in.queues {
+		q := &in.queues[i]
+		if !in.took {
+			q.rest()
+		}
+		q.next()
+		if size > MaxInputBytes {
+			q.skip() // only the newest values are known to fit together
+		}
+	}
+	in.took = true
 }
 
 // AppendMessage appends what to send the server on this tick, which is nothing in a game without inputs.
@@ -114,7 +194,7 @@ func (c *Client) AppendMessage(dst []byte) []byte {
 	if c.frames == nil {
 		return dst
 	}
-	dst = binary.LittleEndian.AppendUint16(dst, c.clock.stamp(c.now))
+	dst = binary.LittleEndian.AppendUint16(dst, uint16(inSubticks(c.clock.local(c.sentAt))))
 	if !c.clock.synced {
 		return dst
 	}

@@ -22,14 +22,10 @@ import (
 //	    uvarint 0 if the inputs equal the last frame's, or else their length
 //	    the inputs: a MessagePack value for each input type, in order of name
 //
-// The server answers every few ticks, about the message that took longest, with a receipt.
-//
-//	u16 that message's stamp
-//	u32 the first tick for which it was in time
+// In a game that has commands alone, every length is 0. The server answers every few ticks with a [receipt].
 const (
-	subticks   = 16
-	stampLen   = 2
-	receiptLen = stampLen + 4
+	subticks = 16
+	stampLen = 2
 	// redundancy is the most frames in a message.
 	redundancy = 8
 	// messageBudget ends a message early, so that large inputs still fit one datagram.
@@ -73,7 +69,7 @@ func parseFrames(dst []frame, b []byte) ([]frame, error) {
 			return dst, errMalformed
 		}
 		size, m := binary.Uvarint(b[n:])
-		if m <= 0 || size > MaxInputBytes || int(size) > len(b)-n-m || size == 0 && f.inputs == nil {
+		if m <= 0 || size > MaxInputBytes || int(size) > len(b)-n-m {
 			return dst, errMalformed
 		}
 		b = b[n+m:]

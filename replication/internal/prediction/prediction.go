@@ -8,6 +8,7 @@
 package prediction
 
 import (
+	"math"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -39,6 +40,14 @@ func Of(w *ecs.World) *Role { return ecs.Singleton[Role](w) }
 func Ticks(d time.Duration, tickRate int) float64 {
 	return float64(d) / float64(time.Second/time.Duration(tickRate))
 }
+
+// durationOf converts ticks to a duration.
+func durationOf(ticks float64, tickRate int) time.Duration {
+	return time.Duration(math.Round(ticks * float64(time.Second/time.Duration(tickRate))))
+}
+
+// repeatTicks is MaxRepeat in ticks.
+func repeatTicks(tickRate int) ecs.Tick { return ecs.Tick(math.Ceil(Ticks(MaxRepeat, tickRate))) }
 
 // windowOf returns the length of every ring that is indexed by tick.
 func windowOf(tickRate int) ecs.Tick { return ecs.Tick(max(Ticks(MaxLead, tickRate), minWindow)) }

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
@@ -31,6 +31,7 @@ type Server struct {
 	byView    map[*pvs.View]*Player
 	idle      []byte // the zero inputs
 	maxRepeat ecs.Tick
+	time      timekeeper
 
 	reader wire.Reader
 	writer wire.Writer
@@ -44,7 +45,7 @@ type Player struct {
 
 	server *Server
 	view   *pvs.View
-	send   func(receipt []byte)
+	timing *receiptSender
 	entity ecs.Entity
 	out    bool
 
@@ -52,32 +53,27 @@ type Player struct {
 	current frame
 	fresh   ecs.Tick // when current was first applied
 	spawns  uint32   // in this tick
-
-	receipt     [receiptLen]byte
-	slowest     uint16 // the delay, in subticks and with an unknown offset, of the message in receipt
-	hasReceipt  bool
-	nextReceipt ecs.Tick
 }
 
 // noInputs is the player of a game that has no inputs.
-type noInputs struct{}
+type noInputs struct {
+	server *Server
+	timing *receiptSender
+}
 
 func (noInputs) Receive([]byte) error { return errors.New("this game has no inputs") }
 func (noInputs) Attach(ecs.Entity)    {}
 func (noInputs) SetPlaying(bool)      {}
-func (noInputs) Leave()               {}
-
-// receiptTicks is the time between receipts.
-const receiptTicks = 4
+func (p noInputs) Leave()             { p.server.time.leave(p.timing) }
 
 // NewServer makes the columns' world a server's.
 func NewServer(columns *schema.Columns, tickRate int) *Server {
 	w := columns.World
-	s := &Server{TickRate: tickRate, world: w, types: columns.Schema, Spare: newInputs(columns.Schema)}
-	if len(s.Spare) > 0 {
+	s := &Server{TickRate: tickRate, world: w, types: columns.Schema, Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate)}
+	if s.types.Predicts() {
 		s.rounder = newRounder(columns)
 		s.predicted, s.byView, s.idle = ecs.StoreOf[schema.Predicted](w), map[*pvs.View]*Player{}, s.Spare.encode()
-		s.maxRepeat = ecs.Tick(math.Ceil(Ticks(MaxRepeat, tickRate)))
+		s.maxRepeat = repeatTicks(tickRate)
 	}
 	Of(w).Server = s
 	return s
@@ -86,9 +82,9 @@ func NewServer(columns *schema.Columns, tickRate int) *Server {
 // Join adds a client. Send must not keep its argument.
 func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
 	if s.predicted == nil {
-		return noInputs{}
+		return noInputs{s, s.time.join(send)}
 	}
-	p := &Player{Inputs: newInputs(s.types), server: s, view: view, send: send, waiting: make([]frame, windowOf(s.TickRate))}
+	p := &Player{Inputs: newInputs(s.types), server: s, view: view, timing: s.time.join(send), waiting: make([]frame, windowOf(s.TickRate))}
 	s.players, s.byView[view] = append(s.players, p), p
 	return p
 }
@@ -98,6 +94,7 @@ func (p *Player) Leave() {
 	p.Attach(ecs.Entity{})
 	p.server.players = slices.DeleteFunc(p.server.players, func(o *Player) bool { return o == p })
 	delete(p.server.byView, p.view)
+	p.server.time.leave(p.timing)
 }
 
 // Attach names the entity that the inputs are for, in place of any other.
@@ -149,12 +146,7 @@ func (p *Player) Receive(message []byte) error {
 			p.fresh = now
 		}
 	}
-
-	if delay := uint16(now)*subticks - binary.LittleEndian.Uint16(message); !p.hasReceipt || int16(delay-p.slowest) > 0 {
-		p.slowest, p.hasReceipt = delay, true
-		copy(p.receipt[:], message[:stampLen])
-		binary.LittleEndian.PutUint32(p.receipt[stampLen:], uint32(now))
-	}
+	p.timing.onMessage(binary.LittleEndian.Uint16(message))
 	return nil
 }
 
@@ -174,8 +166,9 @@ func (s *Server) check(inputs []byte) error {
 }
 
 // BeginTick picks each player's input for the tick, and sends the receipts that are due.
-func (s *Server) BeginTick() {
+func (s *Server) BeginTick(at time.Time) {
 	now := s.world.Tick()
+	s.time.beginTick(now, at)
 	for _, p := range s.players {
 		if f := &p.waiting[now%ecs.Tick(len(p.waiting))]; f.tick == now {
 			p.current.set(f)
@@ -187,11 +180,6 @@ func (s *Server) BeginTick() {
 		}
 		_ = p.Inputs.decode(&s.reader, inputs) // they were checked when they came
 		p.spawns = 0
-
-		if p.hasReceipt && now >= p.nextReceipt {
-			p.send(p.receipt[:])
-			p.hasReceipt, p.nextReceipt = false, now+receiptTicks
-		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"reflect"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
@@ -51,7 +52,7 @@ func message(newest ecs.Tick, numbers ...byte) []byte {
 func run(p *Player, ticks int) []int {
 	var applied []int
 	for range ticks {
-		p.server.BeginTick()
+		p.server.BeginTick(time.Time{})
 		input, _ := Find[int](p.Inputs)
 		applied = append(applied, *input)
 		p.server.world.EndTick()

@@ -1,0 +1,125 @@
+package tickwire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tickwire/tickwire/internal/ticker"
+)
+
+// This file has the three ways to drive a client: Run, Frame and Tick.
+
+// Run ticks at the rate at which the server really does, and then closes the client. It returns
+// nil when ctx ends or Close is called, and otherwise the error of [Client.Tick].
+func (c *Client) Run(ctx context.Context) error {
+	err := ticker.Run(ctx, c.interval, c.Tick)
+	if errors.Is(err, ErrClosed) {
+		return nil
+	}
+	return cmp.Or(err, c.Close())
+}
+
+// interval returns the time from the last tick to the next.
+func (c *Client) interval() time.Duration {
+	return time.Duration(float64(time.Second/time.Duration(c.tickRate)) * c.predictor.Stretch())
+}
+
+// One frame runs the ticks of the last maxFrameBacklog, or the last minFrameTicks if those are more.
+const (
+	maxFrameBacklog = 250 * time.Millisecond
+	minFrameTicks   = 8
+)
+
+// Frame is for a render loop. Call it at any rate, before drawing and with the time that you draw for. It runs
+// the ticks that have come due, which may be none or several, and spaces them so that predicted motion is
+// drawn evenly. After a hitch it runs those of the last quarter of a second. It never blocks.
+//
+// Its errors, and a now that goes backwards, are as in [Client.Tick].
+func (c *Client) Frame(now time.Time) error {
+	if c.isClosed() {
+		return cmp.Or(c.ended, ErrClosed)
+	}
+	now = c.clock.read(now)
+	if c.due.IsZero() {
+		c.due = now
+	}
+	interval := c.interval()
+	if excess := now.Sub(c.due) - max(maxFrameBacklog, minFrameTicks*interval); excess > 0 {
+		c.due = c.due.Add(excess.Truncate(interval)).Add(interval)
+	}
+	for !c.due.After(now) {
+		if err := c.runTick(now, c.due); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Tick runs one tick, for a host with a fixed-step loop of its own: it applies what has
+// arrived, runs the systems, and answers. Call it at the tick rate. It never blocks.
+//
+// In a game with inputs or commands the systems keep time with the server's, so now and then
+// a tick runs none of them, or runs the shared ones more than once. If now goes backwards,
+// no time passes for that call, and the client carries on from there.
+//
+// The error is a [netchan.DisconnectError] once the connection has failed or
+// ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
+func (c *Client) Tick(now time.Time) error { return c.runTick(c.clock.read(now), time.Time{}) }
+
+// runTick runs a tick, and schedules the next. Due is zero if the game chose this one's moment.
+func (c *Client) runTick(now, due time.Time) error {
+	if c.isClosed() {
+		return cmp.Or(c.ended, ErrClosed)
+	}
+	c.now, c.ticking, c.panicked = now, true, nil
+	err := c.tick(due)
+	c.ticking = false
+	c.due = cmp.Or(due, now).Add(c.interval())
+	if c.closing || c.ended != nil {
+		err = cmp.Or(c.ended, err, c.Close())
+	}
+	return cmp.Or(c.panicked, err)
+}
+
+func (c *Client) tick(due time.Time) error {
+	if err := c.net.Pump(c.now, c.handler); err != nil {
+		return err
+	}
+	c.raiseEvents(c.replica.Tick())
+	c.runCalls()
+	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
+	c.protect("queued deletions", c.world.EndTick)
+
+	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
+	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
+	return c.net.Flush(c.now)
+}
+
+// A steadyClock turns the game's times into ones that never go backwards, by adding a shift.
+type steadyClock struct {
+	last    time.Time
+	started bool
+	// present is the shift in use. Former is the one before the last step back, in case that was a single wrong reading.
+	present, former time.Duration
+}
+
+func (s *steadyClock) shift() time.Duration { return s.present }
+
+// read takes the least of the known shifts that keeps time from going backwards, or else a new one.
+func (s *steadyClock) read(now time.Time) time.Time {
+	switch back := s.last.Sub(now); {
+	case !s.started || back <= 0:
+		s.present, s.former = 0, 0
+	case back <= s.former:
+		s.present = s.former
+	case back > s.present:
+		s.present, s.former = back, s.present
+	}
+	// A shift is at most 292 years, so a time as wrong as the zero one is still behind.
+	if steady := now.Add(s.present); !s.started || steady.After(s.last) {
+		s.last, s.started = steady, true
+	}
+	return s.last
+}
