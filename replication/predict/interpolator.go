@@ -7,7 +7,6 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
-	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -20,18 +19,27 @@ type InterpolatorConfig struct {
 	MaxExtrapolation time.Duration
 }
 
-// An Interpolator says where to draw a client's entities at any moment. It shows the
-// server's world a little in the past, by a delay that follows the jitter and the update
-// rate. It never changes the world's components, and its cost follows what changes.
+// An Interpolator says where to draw a client's entities at any moment. It shows what is predicted
+// between its last two ticks, and the rest a little in the past, by a delay that follows the jitter and
+// the update rate. Only a teleport, or the end of a long outage, is drawn as a jump.
+//
+// It never changes the world's components, and its cost follows what changes and what is predicted.
 type Interpolator struct {
-	cfg        InterpolatorConfig
-	world      *ecs.World
-	client     *prediction.Client // nil if the world has no network
-	receiver   *receiver.Receiver
-	transforms *ecs.Store[ecs.Transform]
-	places     *ecs.Store[series[place]]
-	timeline   timeline
-	samplers   []func()
+	cfg    InterpolatorConfig
+	world  *ecs.World
+	client *prediction.Client // nil if the world has no network
+	time   timeline
+	// elapsed is time.now, exactly.
+	elapsed time.Duration
+	// layers has that of the transforms, and then one for each type that Lerp has been asked for.
+	layers []*layer
+
+	// These describe the change in progress.
+	unsettled, hasPackets, inSystems bool
+	released, predicted              []ecs.Entity
+
+	drawn    float64 // the last tick that a frame asked for
+	hasDrawn bool
 }
 
 // NewInterpolator starts to follow a client's world, for the rest of its life. In
@@ -48,131 +56,148 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 	if ip.client == nil {
 		return ip
 	}
-	ip.receiver, ip.transforms = ip.client.Receiver(), ecs.StoreOf[ecs.Transform](w)
-	ip.places = follow(ip, func(e ecs.Entity, t *ecs.Transform) place { return place{*t, w.Parent(e)} })
-	ip.client.Observer = observer{ip.client.Observer, ip}
+	ip.time.rate = float64(max(ip.client.TickRate(), 1))
+	store := ecs.StoreOf[ecs.Transform](w)
+	l := follow(ip, store, newTransformBlender(cfg.Teleport), func(dst []float64, t *ecs.Transform) {
+		*(*[3]float64)(dst) = numbersOf(*t)
+	})
+	w.Observe(ecs.Hooks{Deleting: func(e ecs.Entity) {
+		if t := l.trails[e]; t != nil {
+			t.wasMap = ecs.StoreOf[ecs.Map](w).Has(e)
+		}
+	}})
+	ip.client.Observer = (*observer)(ip)
 	return ip
 }
 
-type observer struct {
-	prediction.Observer
-	ip *Interpolator
-}
-
-func (o observer) OnState(now time.Time) { o.ip.afterPacket(now) }
-
-func (o observer) ViewTick(now time.Time) float64 {
-	return o.ip.timeline.takeDrawn(o.ip.client.Elapsed(now))
-}
-
-// maxUnbrokenGap is the most ticks between two states that count as one
-// motion. When a client's rate is used up, a moving entity misses a tick now and then.
-const maxUnbrokenGap = 2
-
-// follow samples a component whenever the server changes it.
-func follow[C, T any](ip *Interpolator, valueOf func(ecs.Entity, *C) T) *ecs.Store[series[T]] {
-	components, all := ecs.StoreOf[C](ip.world), ecs.StoreOf[series[T]](ip.world)
-	note := func(e ecs.Entity, c *C) {
-		version, skipped := ip.receiver.WrittenVersion(e)
-		if version == 0 {
-			all.Remove(e)
-			return
-		}
-		s, rested := all.Get(e), ecs.Tick(0)
-		if s == nil {
-			s = all.Set(e, series[T]{})
-		} else if last := s.lastTick(); skipped <= last && version-last > maxUnbrokenGap {
-			rested = ip.timeline.complete
-		}
-		s.add(version, rested, valueOf(e, c), ip.timeline.horizon)
-	}
-	for e, c := range components.All() {
-		note(e, c)
-	}
+// follow adds a layer for a component. Numbers copies the part of one that is drawn.
+func follow[T any](ip *Interpolator, store *ecs.Store[T], b blender, numbers func(dst []float64, component *T)) *layer {
 	var cursor ecs.Cursor
-	ip.samplers = append(ip.samplers, func() {
-		for e, c := range components.Drain(&cursor) {
-			note(e, c)
-		}
+	var all []ecs.Entity
+	for e := range store.All() {
+		all = append(all, e)
+	}
+	return ip.addLayer(b, all, source{
+		id: store.ID(),
+		read: func(dst []float64, e ecs.Entity) bool {
+			component := store.Get(e)
+			if component != nil {
+				numbers(dst, component)
+			}
+			return component != nil
+		},
+		appendChanged: func(dst []ecs.Entity) []ecs.Entity {
+			for e := range store.Drain(&cursor) {
+				dst = append(dst, e)
+			}
+			return dst
+		},
 	})
-	id := components.ID()
-	ip.world.Observe(ecs.Hooks{Removing: func(e ecs.Entity, removed ecs.ComponentID) {
-		if removed == id {
-			all.Remove(e)
-		}
-	}})
-	return all
 }
 
-func (ip *Interpolator) afterPacket(now time.Time) {
-	tick, sequence := ip.receiver.Newest()
-	ip.timeline.onPacket(tick, sequence, ip.client.Elapsed(now), ip.client.TickRate())
-	for _, sample := range ip.samplers {
-		sample()
+func (ip *Interpolator) addLayer(b blender, present []ecs.Entity, from source) *layer {
+	l := &layer{
+		blender: b, source: from, world: ip.world, receiver: ip.client.Receiver(), time: &ip.time,
+		trails: map[ecs.Entity]*trail{}, value: b.newValue(), scratch: b.newValue(),
 	}
+	l.sampleAll(present, (*layer).addState)
+	ip.world.Observe(ecs.Hooks{Removing: l.onRemoving})
+	ip.layers = append(ip.layers, l)
+	return l
 }
 
-// at returns the samples to blend for an entity, or false if the world's own value is the one to draw.
-func at[T any](ip *Interpolator, s *series[T], e ecs.Entity, now time.Time) (from, to *sample[T], share float64, ok bool) {
-	version, skipped := ip.receiver.WrittenVersion(e)
-	if s == nil || ip.timeline.newest == 0 || version == 0 {
-		return nil, nil, 0, false
+// seconds settles what the client's last tick changed, and returns the time of a frame on the timeline.
+func (ip *Interpolator) seconds(now time.Time) float64 {
+	o := (*observer)(ip)
+	if !ip.inSystems {
+		o.takeReleases()
+		o.settle()
 	}
-	beyond := 0.0
-	if last := s.lastTick(); skipped > last || !ip.timeline.restedAfter(last) {
-		beyond = prediction.Ticks(ip.cfg.MaxExtrapolation, ip.client.TickRate())
-		beyond += min(float64(max(skipped, last)-last), beyond)
+	return max(now.Sub(ip.time.origin).Seconds(), ip.time.now-hindsight/ip.time.rate)
+}
+
+// frame is seconds for a call that draws.
+func (ip *Interpolator) frame(now time.Time) float64 {
+	seconds := ip.seconds(now)
+	ip.time.interpolated.show(seconds)
+	ip.time.predicted.show(seconds)
+	ip.drawn, ip.hasDrawn = ip.time.tickAt(seconds, false), true
+	return seconds
+}
+
+// Tick returns the server's tick, with its fraction, that is drawn at the time now for the entities that
+// are not predicted. Use it to start a sound or an animation when the picture reaches its tick.
+// It is zero until a state has come, and in a world that is not a client's it is the world's own tick.
+func (ip *Interpolator) Tick(now time.Time) float64 {
+	if ip.client == nil {
+		return float64(ip.world.Tick())
 	}
-	from, to, share = s.around(ip.timeline.drawTick(ip.client.Elapsed(now)), beyond)
-	return from, to, share, true
+	if ip.time.newest == 0 {
+		newest, _ := ip.client.Receiver().Newest()
+		return float64(newest)
+	}
+	return max(ip.time.tickAt(ip.seconds(now), false), 0)
 }
 
 // Transform returns the world transform at which to draw e. Now is the time of the frame, on the
-// clock of the client's ticks. A predicted entity is drawn between its last two ticks, and eases out of a correction.
+// clock of the client's ticks. One that is over four ticks before the last of those counts as four.
 //
 // The server's [History] rewinds to the last time that was asked for before each input.
 func (ip *Interpolator) Transform(e ecs.Entity, now time.Time) ecs.Transform {
-	if ip.client == nil {
-		return ip.world.WorldTransform(e)
-	}
-	return compose(ip.world, e, func(e ecs.Entity) place {
-		if from, to, share, ok := at(ip, ip.places.Get(e), e, now); ok {
-			return between(from, to, share, ip.cfg.Teleport)
+	if ip.client != nil && ip.world.Alive(e) {
+		if t, _, ok := ip.layers[0].drawnAt(e, ip.frame(now)); ok {
+			return t
 		}
-		return placeNow(ip.world, ip.transforms, e)
-	})
+	}
+	return ip.world.WorldTransform(e)
 }
 
 // lerped is the singleton that interpolates one component.
 type lerped[T any] struct {
-	column  *schema.Column
-	values  *ecs.Store[series[T]]
+	layer  *layer
+	fields *schema.LerpFields
+	// scratch is the result, which opaque points at.
 	scratch T
+	opaque  *schema.Opaque
 }
 
-// Lerp returns a copy of e's component whose lerp fields are as they should be drawn at the time
-// now, or false if e has none. The other fields, and all of a predicted entity's, are the newest.
+// Lerp returns a copy of e's component whose lerp fields are as they should be drawn at the time now, or
+// false if e has none. They are smoothed as a transform is, but never jump. The other fields are the newest.
 //
 // A type is followed from the first call for it on. Lerp panics if T has no lerp field.
 func Lerp[T any](ip *Interpolator, e ecs.Entity, now time.Time) (T, bool) {
 	store, l := ecs.StoreOf[T](ip.world), ecs.Singleton[lerped[T]](ip.world)
-	if l.column == nil && ip.client != nil {
-		column := ip.receiver.Columns().ByStore(store.ID())
-		if column == nil || !column.CanLerp() {
-			panic(fmt.Sprintf(`predict: %T has no field tagged net:"sync,lerp"`, l.scratch))
-		}
-		// A shallow copy is enough: a state from the server never writes into a component's old slices or maps.
-		l.column, l.values = column, follow(ip, func(_ ecs.Entity, c *T) T { return *c })
+	if l.layer == nil && ip.client != nil {
+		column := lerpColumn(ip.client.Receiver().Columns(), store.ID(), &l.scratch)
+		l.fields, l.opaque = column.LerpFields(), schema.OpaqueOf(column, &l.scratch)
+		l.layer = follow(ip, store, blender{angles: l.fields.Angles}, func(dst []float64, component *T) {
+			l.fields.Get(dst, schema.OpaqueOf(column, component))
+		})
 	}
 	live := store.Get(e)
 	if live == nil {
 		return *new(T), false
 	}
 	l.scratch = *live
-	if l.column != nil {
-		if from, to, share, ok := at(ip, l.values.Get(e), e, now); ok {
-			schema.Lerp(l.column, &l.scratch, &from.value, &to.value, share)
-		}
+	if l.layer != nil {
+		ip.drawFields(l.opaque, l.fields, l.layer, e, now)
 	}
 	return l.scratch, true
+}
+
+func (ip *Interpolator) drawFields(dst *schema.Opaque, fields *schema.LerpFields, l *layer, e ecs.Entity, now time.Time) {
+	seconds := ip.frame(now)
+	if t := l.drawable(e); t != nil {
+		l.draw(l.scratch, t, seconds)
+		fields.Set(dst, l.scratch)
+	}
+}
+
+// lerpColumn returns the column of a store, and panics unless its component, of which example is one, has a lerp field.
+func lerpColumn[T any](columns *schema.Columns, id ecs.ComponentID, example *T) *schema.Column {
+	column := columns.ByStore(id)
+	if column == nil || !column.CanLerp() {
+		panic(fmt.Sprintf(`predict: %T has no field tagged net:"sync,lerp"`, *example))
+	}
+	return column
 }

@@ -33,7 +33,7 @@ type sighting struct {
 func (h *History) measure(e ecs.Entity, t *ecs.Transform) {
 	parent, was := h.world.Parent(e), place{Transform: *t}
 	if s := h.places.Get(e); s != nil {
-		was = s.samples[len(s.samples)-1].value
+		was = s.last()[0]
 	}
 	step := t.Pos.Sub(was.Pos).Len()
 	if step <= h.teleport && parent == was.parent && (*t == was.Transform || !hasChildren(h.world, e)) {
@@ -108,7 +108,7 @@ func (s *search) run() {
 	for e, t := range h.transforms.Drain(&h.motion.measured) {
 		h.measure(e, t)
 	}
-	ticks := int(math.Ceil(min(h.server.ViewDelay(s.viewer, ecs.Entity{}), h.maxRewind)))
+	ticks := int(math.Ceil(h.delay(s.viewer, ecs.Entity{})))
 	for e := range s.index.InRadius(s.space, s.centre, s.radius+h.motion.reach(ticks)) {
 		s.test(e)
 	}
@@ -121,27 +121,18 @@ func (s *search) run() {
 	s.found = slices.CompactFunc(s.found, func(a, b sighting) bool { return a.entity == b.entity })
 }
 
+// test adds an entity of the space if it was on screen within the circle, and not in another space.
 func (s *search) test(e ecs.Entity) {
-	pos := s.frame.Unapply(s.history.Seen(s.viewer, e).Pos)
-	if s.radius >= pos.Sub(s.centre).Len() && !s.seenElsewhere(e) {
+	h := s.history
+	seen, root, ok := h.seen(s.viewer, e)
+	if !ok {
+		seen = h.world.WorldTransform(e)
+	} else if h.spaceOf(root) != s.space {
+		return
+	}
+	if pos := s.frame.Unapply(seen.Pos); s.radius >= pos.Sub(s.centre).Len() {
 		s.found = append(s.found, sighting{e, pos})
 	}
-}
-
-// seenElsewhere reports whether e was on screen in another space than the one that it is in now.
-func (s *search) seenElsewhere(e ecs.Entity) bool {
-	h := s.history
-	for depth := 0; h.world.Alive(e) && depth <= ecs.MaxDepth; depth++ {
-		parent := h.placeSeen(s.viewer, e).parent
-		if parent.IsZero() {
-			if s.space.IsZero() {
-				return ecs.StoreOf[ecs.Map](h.world).Has(e)
-			}
-			return e != s.space
-		}
-		e = parent
-	}
-	return false // its past can't be composed, so Seen gave the present
 }
 
 func (s *search) testFamily(e ecs.Entity) {

@@ -3,100 +3,70 @@ package predict
 import (
 	"slices"
 
-	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// A series is the recent values of something, oldest first. It is a local component, so it goes when its entity does.
-type series[T any] struct{ samples []sample[T] }
-
-type sample[T any] struct {
-	tick  ecs.Tick
-	value T
+// A series is the recent values of something by the server's tick, oldest first.
+// Each sample is the same number of elements.
+type series[T any] struct {
+	ticks  []ecs.Tick
+	values []T
+	width  int
 }
 
-func (s *series[T]) lastTick() ecs.Tick { return s.samples[len(s.samples)-1].tick }
+func (s *series[T]) sample(i int) []T   { return s.values[i*s.width : (i+1)*s.width] }
+func (s *series[T]) last() []T          { return s.sample(len(s.ticks) - 1) }
+func (s *series[T]) lastTick() ecs.Tick { return s.ticks[len(s.ticks)-1] }
 
-// add appends a value. The last one is known to have held until rested, and nothing before horizon will be asked for.
-func (s *series[T]) add(tick, rested ecs.Tick, value T, horizon float64) {
-	if n := len(s.samples); n > 0 {
-		last := &s.samples[n-1]
-		if tick <= last.tick {
-			last.value = value
-			return
-		}
-		if rested > last.tick && rested < tick {
-			s.push(sample[T]{rested, last.value}, horizon)
-		}
-	}
-	s.push(sample[T]{tick, value}, horizon)
+// restart makes a sample the only one. The value may be one of the series' own.
+func (s *series[T]) restart(tick ecs.Tick, value []T) {
+	s.ticks, s.values, s.width = append(s.ticks[:0], tick), append(s.values[:0], value...), len(value)
 }
 
-// push drops old samples only when that frees half of the room, so that its cost stays constant.
-func (s *series[T]) push(next sample[T], horizon float64) {
-	if half := len(s.samples) / 2; len(s.samples) == cap(s.samples) && half > 0 && float64(s.samples[half].tick) <= horizon {
-		s.samples = slices.Delete(s.samples, 0, half)
+// dropFrom drops the samples of a tick and later.
+func (s *series[T]) dropFrom(tick ecs.Tick) {
+	n := len(s.ticks)
+	for n > 0 && s.ticks[n-1] >= tick {
+		n--
 	}
-	s.samples = append(s.samples, next)
+	s.ticks, s.values = s.ticks[:n], s.values[:n*s.width]
 }
 
-// around returns the samples on each side of a time, and its share of the way between
-// them. Before the first they are both the first. Up to beyond ticks past the last, the share is over 1.
-func (s *series[T]) around(at, beyond float64) (from, to *sample[T], share float64) {
-	i := len(s.samples) - 1
-	at = min(at, float64(s.samples[i].tick)+beyond)
-	for i > 0 && float64(s.samples[i-1].tick) >= at {
-		i--
+// put makes a sample the last. Nothing before horizon will be asked for.
+func (s *series[T]) put(tick ecs.Tick, value []T, horizon float64) {
+	s.dropFrom(tick)
+	s.makeRoom(horizon)
+	s.ticks, s.values, s.width = append(s.ticks, tick), append(s.values, value...), len(value)
+}
+
+// restUntil records that the last value still held at a tick, unless the series has got that far.
+func (s *series[T]) restUntil(tick ecs.Tick, horizon float64) {
+	if len(s.ticks) > 0 && tick > s.lastTick() {
+		s.makeRoom(horizon)
+		s.ticks, s.values = append(s.ticks, tick), append(s.values, s.last()...)
 	}
-	if to = &s.samples[i]; i == 0 {
+}
+
+// makeRoom drops old samples only when that frees half of the room, so that its cost stays constant.
+// It keeps at least two, which with the next are enough to tell whether a motion is steady.
+func (s *series[T]) makeRoom(horizon float64) {
+	if half := len(s.ticks) / 2; len(s.ticks) == cap(s.ticks) && half > 1 && float64(s.ticks[half]) <= horizon {
+		s.ticks, s.values = slices.Delete(s.ticks, 0, half), slices.Delete(s.values, 0, half*s.width)
+	}
+}
+
+// around returns the samples on each side of a tick, and its share of the way between them.
+// Outside the series they are both the nearest sample.
+func (s *series[T]) around(tick float64) (from, to int, share float64) {
+	to = len(s.ticks) - 1
+	for to > 0 && float64(s.ticks[to-1]) >= tick {
+		to--
+	}
+	if to == 0 || tick >= float64(s.ticks[to]) {
 		return to, to, 1
 	}
-	from = &s.samples[i-1]
-	return from, to, (at - float64(from.tick)) / float64(to.tick-from.tick)
+	return to - 1, to, (tick - float64(s.ticks[to-1])) / s.span(to)
 }
 
-// A place is a transform with the frame that it is in.
-type place struct {
-	ecs.Transform
-	parent ecs.Entity
-}
-
-// defaultTeleport is in units a tick.
-const defaultTeleport = 4
-
-// between does not blend across a change of parent, or a move that is faster than teleport.
-func between(from, to *sample[place], share, teleport float64) place {
-	a, b := &from.value, &to.value
-	if a.parent != b.parent || b.Pos.Sub(a.Pos).Len() > teleport*float64(to.tick-from.tick) {
-		if share < 1 {
-			return *a
-		}
-		return *b
-	}
-	p := place{parent: b.parent}
-	wire.Lerp(&p.Pos.X, a.Pos.X, b.Pos.X, share)
-	wire.Lerp(&p.Pos.Y, a.Pos.Y, b.Pos.Y, share)
-	wire.LerpAngle(&p.Angle, a.Angle, b.Angle, share)
-	return p
-}
-
-func placeNow(w *ecs.World, transforms *ecs.Store[ecs.Transform], e ecs.Entity) place {
-	p := place{parent: w.Parent(e)}
-	if t := transforms.Get(e); t != nil {
-		p.Transform = *t
-	}
-	return p
-}
-
-// compose is [ecs.World.WorldTransform] over the places of another time, whose parents may form a cycle.
-func compose(w *ecs.World, e ecs.Entity, placeOf func(ecs.Entity) place) ecs.Transform {
-	var result ecs.Transform
-	for at, depth := e, 0; !at.IsZero(); depth++ {
-		if !w.Alive(at) || depth > ecs.MaxDepth {
-			return w.WorldTransform(e)
-		}
-		p := placeOf(at)
-		result, at = ecs.Transform{Pos: p.Apply(result.Pos), Angle: p.Angle + result.Angle}, p.parent
-	}
-	return result
-}
+// span returns the ticks that lead up to a sample from the one before.
+func (s *series[T]) span(i int) float64 { return float64(s.ticks[i] - s.ticks[i-1]) }

@@ -1,101 +1,119 @@
 package predict
 
 import (
-	"math"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/replication/internal/prediction"
 )
 
-// A timeline turns a client's time into the server's tick to draw, and knows
-// which ticks came in full. Its times are in ticks since the client connected.
+// A timeline is a client's two times. Interpolated time is a little behind the newest
+// state from the server, and predicted time a little behind the last step.
 type timeline struct {
+	interpolated, predicted playhead
+	// These are the ticks that the playheads have yet to follow.
+	received, stepped batch
+
+	// now is the time of the client's last tick, in seconds since origin.
+	now    float64
+	origin time.Time
+	// rate is the server's ticks in a second.
+	rate float64
+	// head is the tick of the last step.
+	head ecs.Tick
+
 	newest   ecs.Tick
 	sequence uint16
 	// damaged is set if a packet that may have been the newest tick's was lost.
 	damaged bool
 	// complete is the last tick before the newest of which nothing was lost. An entity that it did not mention was at rest.
 	complete ecs.Tick
-	// horizon is the oldest tick that may still be drawn.
-	horizon float64
-
-	spacing float64 // the usual ticks between updates
-	transit prediction.Peak
-	// The tick to draw is the time less a delay, which changes by slope from the time since until it reaches target.
-	delay, target, slope, since float64
-
-	drawn    float64 // the last tick that was asked for
-	hasDrawn bool
+	// packets counts those of the newest tick, and usualPackets those of the tick that is complete.
+	packets, usualPackets int
+	// lastLoss is the tick of the last packet that came after a lost one.
+	lastLoss ecs.Tick
+	spacing  float64 // the usual ticks between updates
 }
 
 const (
-	// bufferedUpdates is how many are in hand when the slowest packet comes, so that one loss is still interpolated.
+	// bufferedUpdates is how many are in hand when a late packet comes, so that one loss is still interpolated.
 	bufferedUpdates = 2
-	// maxSlope bounds how much faster or slower than real time the world is drawn.
-	maxSlope  = 0.1
-	slopeGain = 0.1
-	// hindsight is how many ticks before the last packet's time a frame may be asked for.
+	// maxJitter is the most seconds that are added to the delay for packets that come late.
+	maxJitter = 0.25
+	// longOutage is the seconds that interpolated time can be out before it jumps.
+	longOutage = 0.75
+	// hindsight is how many ticks before the client's last a frame may be asked for.
 	hindsight = 4
-
-	transitPeriod = 2 * time.Second
-	// jumpPast is the error at which the delay is set, and not eased.
-	jumpPast = time.Second
+	// predictedSlack is the most ticks by which predicted time strays from the steps, on top of the one that it always trails by.
+	predictedSlack = 2
 )
 
-// onPacket measures the delay of a packet that the receiver has taken, and whether any before it was lost.
-func (t *timeline) onPacket(tick ecs.Tick, sequence uint16, now float64, tickRate int) {
-	lost := t.newest != 0 && sequence-t.sequence != 1
+// onPacket notes a packet that the receiver has taken, and whether any before it was lost.
+func (t *timeline) onPacket(tick ecs.Tick, sequence uint16) {
+	first := t.newest == 0
+	lost := !first && sequence-t.sequence != 1
 	t.sequence, t.damaged = sequence, t.damaged || lost
+	if lost {
+		t.lastLoss = tick
+	}
 	if tick == t.newest {
+		t.packets++
 		return
 	}
-	first := t.newest == 0
 	if !t.damaged {
-		t.complete = t.newest
+		t.complete, t.usualPackets = t.newest, t.packets
 	}
 	if first {
 		t.spacing = 1
-	} else if !lost {
+	} else if !lost && tick > t.newest {
 		t.spacing += (float64(tick-t.newest) - t.spacing) / 8
 	}
-	t.newest, t.damaged = tick, lost
+	t.newest, t.damaged, t.packets = tick, lost, 1
+	t.received.add(float64(tick))
+}
 
-	transit, jump := now-float64(tick), max(prediction.Ticks(jumpPast, tickRate), 8)
-	if peak, _ := t.transit.Value(); transit < peak-jump {
-		t.transit = prediction.Peak{} // it measured a stall
+// seemsComplete reports whether all of the newest tick has probably come. Only the next tick's first packet can prove it.
+func (t *timeline) seemsComplete() bool { return !t.damaged && t.packets >= t.usualPackets }
+
+// followPackets steers interpolated time, which may pass the newest state by overrun ticks. It reports whether it jumped.
+func (t *timeline) followPackets(overrun float64) bool {
+	if t.received == (batch{}) {
+		return false
 	}
-	t.transit.Add(transit, now, max(prediction.Ticks(transitPeriod, tickRate), 8))
-	peak, _ := t.transit.Value()
-	t.delay, t.since, t.target = t.delayAt(now), now, peak+bufferedUpdates*t.spacing
-	if first || math.Abs(t.target-t.delay) > jump {
-		t.delay = t.target
+	jumped := t.interpolated.follow(t.now, t.received, pacing{
+		rate: t.rate, buffer: bufferedUpdates * t.spacing, maxJitter: max(maxJitter*t.rate, 1),
+		overrun: overrun, jumpPast: max(longOutage*t.rate, 8),
+	})
+	t.received = batch{}
+	return jumped > 0
+}
+
+// followSteps steers predicted time, and returns the ticks by which it jumped.
+func (t *timeline) followSteps(rate float64) float64 {
+	if t.stepped == (batch{}) {
+		return 0
 	}
-	t.slope = min(math.Abs(t.target-t.delay)*slopeGain, maxSlope)
-	t.horizon = now - t.delay - hindsight
+	jumped := t.predicted.follow(t.now, t.stepped, pacing{rate: rate, buffer: 1, maxJitter: 1, overrun: 1, jumpPast: predictedSlack})
+	t.stepped = batch{}
+	return jumped
 }
 
-func (t *timeline) delayAt(now float64) float64 {
-	most := max(now-t.since, 0) * t.slope
-	return t.delay + min(max(t.target-t.delay, -most), most)
-}
-
-// drawTick returns the tick to draw.
-func (t *timeline) drawTick(now float64) float64 {
-	t.drawn, t.hasDrawn = now-t.delayAt(now), true
-	return t.drawn
-}
-
-// takeDrawn returns the last tick that was drawn since the call before, or else the one to draw now.
-func (t *timeline) takeDrawn(now float64) float64 {
-	if !t.hasDrawn {
-		t.drawTick(now)
+// tickAt returns the tick that one of the two times has reached.
+func (t *timeline) tickAt(now float64, predicted bool) float64 {
+	switch {
+	case predicted && t.predicted.started():
+		return t.predicted.at(now)
+	case predicted:
+		return float64(t.head)
+	case t.interpolated.started():
+		return t.interpolated.at(now)
 	}
-	t.hasDrawn = false
-	return t.drawn
+	return float64(t.newest)
 }
 
-// restedAfter reports whether an entity whose last state is of this tick is known to have stayed so.
-func (t *timeline) restedAfter(tick ecs.Tick) bool {
-	return t.complete > tick || t.newest > tick && !t.damaged
+// horizon returns the oldest tick that may still be drawn.
+func (t *timeline) horizon() float64 {
+	return min(t.tickAt(t.now, false), float64(t.newest)) - hindsight
 }
+
+// lead returns the ticks by which predicted time is ahead of interpolated time.
+func (t *timeline) lead() float64 { return max(float64(t.head)-t.tickAt(t.now, false), 0) }

@@ -18,6 +18,7 @@ import (
 // A Server gives each player one input on each tick.
 type Server struct {
 	TickRate int
+	Columns  *schema.Columns
 	// Spare tells which input types there are, and takes what is decoded only to check it.
 	Spare Inputs
 	// AfterTick is called once a tick's state is final.
@@ -69,7 +70,7 @@ func (p noInputs) Leave()             { p.server.time.leave(p.timing) }
 // NewServer makes the columns' world a server's.
 func NewServer(columns *schema.Columns, tickRate int) *Server {
 	w := columns.World
-	s := &Server{TickRate: tickRate, world: w, types: columns.Schema, Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate)}
+	s := &Server{TickRate: tickRate, Columns: columns, world: w, types: columns.Schema, Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate)}
 	if s.types.Predicts() {
 		s.rounder = newRounder(columns)
 		s.predicted, s.byView, s.idle = ecs.StoreOf[schema.Predicted](w), map[*pvs.View]*Player{}, s.Spare.encode()

@@ -121,7 +121,6 @@ type Column struct {
 type scratch struct {
 	state, fresh           *Opaque
 	stateValue, freshValue reflect.Value
-	lerpFrom, lerpTo       *Opaque
 }
 
 func (c *Column) state() *Opaque {
@@ -261,21 +260,4 @@ func (c *Column) Read(r *wire.Reader) {
 	for i := range c.Type.Fields {
 		c.Type.Read(state, r, i)
 	}
-}
-
-// CanLerp reports whether the component has a field that is interpolated.
-func (c *Column) CanLerp() bool { return c.Type.Lerp != nil && !c.Type.Manual() }
-
-func (c *Column) lerp(dst, from, to *Opaque, t float64) {
-	typ, between := c.Type, c.state()
-	s := c.scratch
-	if s.lerpFrom == nil {
-		_, s.lerpFrom = newValue(typ.StateType)
-		_, s.lerpTo = newValue(typ.StateType)
-	}
-	typ.GetState(from, s.lerpFrom)
-	typ.GetState(to, s.lerpTo)
-	typ.GetState(dst, between)
-	typ.Lerp(between, s.lerpFrom, s.lerpTo, t)
-	typ.HandleState(dst, between)
 }

@@ -38,8 +38,31 @@ func StateAs[S any](c *Column) *S {
 	return (*S)(unsafe.Pointer(c.state()))
 }
 
-// Lerp sets the lerp fields of dst to lie between two values of the column's component, which must be a T.
-func Lerp[T any](c *Column, dst, from, to *T, t float64) {
+// OpaqueOf returns a pointer to a value of the column's component, which must be a T.
+func OpaqueOf[T any](c *Column, component *T) *Opaque {
 	mustBe[T](c.Type.GoType)
-	c.lerp((*Opaque)(unsafe.Pointer(dst)), (*Opaque)(unsafe.Pointer(from)), (*Opaque)(unsafe.Pointer(to)), t)
+	return (*Opaque)(unsafe.Pointer(component))
+}
+
+// A floatField is the place of a float within a component.
+type floatField struct {
+	offset uintptr
+	narrow bool // it is a float32
+}
+
+func (f floatField) get(component *Opaque) float64 {
+	p := unsafe.Add(unsafe.Pointer(component), f.offset)
+	if f.narrow {
+		return float64(*(*float32)(p))
+	}
+	return *(*float64)(p)
+}
+
+func (f floatField) set(component *Opaque, v float64) {
+	p := unsafe.Add(unsafe.Pointer(component), f.offset)
+	if f.narrow {
+		*(*float32)(p) = float32(v)
+	} else {
+		*(*float64)(p) = v
+	}
 }

@@ -1,0 +1,139 @@
+package predict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// An observer is an interpolator as its client's prediction sees it.
+//
+// The packets, correction and steps of one tick of the client are taken as one change,
+// which is settled when a frame asks for something or when the next tick begins.
+type observer Interpolator
+
+func (o *observer) OnState(now time.Time) {
+	o.begin(now)
+	o.time.onPacket(o.client.Receiver().Newest())
+	o.takeReleases()
+	for _, l := range o.layers {
+		l.onPacket()
+	}
+	o.hasPackets = true
+}
+
+func (o *observer) BeforeStep(now time.Time)       { o.beforeSystems(now) }
+func (o *observer) BeforeCorrection(now time.Time) { o.beforeSystems(now) }
+
+func (o *observer) AfterStep(time.Time) {
+	o.time.head = o.client.Tick()
+	o.time.stepped.add(float64(o.time.head))
+	o.afterSystems((*layer).addStep)
+}
+
+func (o *observer) AfterCorrection(time.Time) { o.afterSystems((*layer).addCorrection) }
+
+// OnPredict has nothing to do: a trail moves to predicted time when the step or replay is over.
+func (o *observer) OnPredict(ecs.Entity) {}
+
+func (o *observer) OnRelease(e ecs.Entity) { o.released = append(o.released, e) }
+
+// ViewTick returns the last tick that was drawn since the call before, or else the one to draw now.
+func (o *observer) ViewTick(now time.Time) float64 {
+	if !o.hasDrawn {
+		o.drawn = (*Interpolator)(o).Tick(now)
+	}
+	o.hasDrawn = false
+	return o.drawn
+}
+
+// begin moves on to the time of a tick of the client. If that has gone backwards, it is taken to have stood still.
+func (o *observer) begin(now time.Time) {
+	t := &o.time
+	if t.origin.IsZero() {
+		t.origin = now
+	}
+	if seconds := now.Sub(t.origin).Seconds(); seconds != t.now {
+		o.inSystems = false
+		o.settle()
+		if seconds < t.now {
+			t.origin = now.Add(-o.elapsed)
+		}
+		o.elapsed = now.Sub(t.origin)
+		t.now = o.elapsed.Seconds()
+		for _, l := range o.layers {
+			l.forgetRemoved()
+		}
+	}
+	t.rate, o.unsettled = float64(o.client.TickRate()), true
+}
+
+func (o *observer) beforeSystems(now time.Time) {
+	o.begin(now)
+	o.settlePackets()
+	o.takeReleases()
+	if head := o.client.Tick(); head != o.time.head {
+		o.time.head, o.time.stepped = head, batch{}
+		o.samplePredicted((*layer).renumber)
+		o.time.predicted.stop()
+	}
+	o.inSystems = true
+}
+
+func (o *observer) afterSystems(sample sampler) {
+	o.samplePredicted(sample)
+	o.takeReleases()
+	o.inSystems, o.unsettled = false, true
+}
+
+func (o *observer) samplePredicted(sample sampler) {
+	o.predicted = o.predicted[:0]
+	for e := range o.client.Predicted {
+		o.predicted = append(o.predicted, e)
+	}
+	for _, l := range o.layers {
+		l.sampleAll(o.predicted, sample)
+	}
+}
+
+// takeReleases moves the entities that have stopped being predicted to interpolated time.
+func (o *observer) takeReleases() {
+	if len(o.released) == 0 {
+		return
+	}
+	o.released = slices.DeleteFunc(o.released, o.client.Predicts)
+	for _, l := range o.layers {
+		l.sampleAll(o.released, (*layer).addRelease)
+	}
+	o.released, o.hasPackets, o.unsettled = o.released[:0], true, true
+}
+
+// settlePackets steers interpolated time by the packets that have come, and decides what may be extrapolated.
+func (o *observer) settlePackets() {
+	if !o.hasPackets {
+		return
+	}
+	o.hasPackets = false
+	most := o.cfg.MaxExtrapolation.Seconds() * o.time.rate
+	jumped := o.time.followPackets(most)
+	for _, l := range o.layers {
+		l.limitExtrapolation(most)
+		if jumped {
+			l.snapInterpolated()
+		}
+	}
+}
+
+// settle ends the change in progress. While systems are running it is not over, and what is held is drawn as it was.
+func (o *observer) settle() {
+	if !o.unsettled || o.inSystems {
+		return
+	}
+	o.settlePackets()
+	jumped := o.time.followSteps(o.time.rate)
+	for _, l := range o.layers {
+		l.resumeAll(jumped)
+	}
+	o.unsettled = false
+}
