@@ -125,7 +125,20 @@ func (c *Client) Draw(rate int, draw func(now time.Time)) error {
 		return errors.New("simtest: there is no function to draw with")
 	}
 	c.process.frames, c.process.draw = c.process.startLoop(c.sim.now, rate), draw
+	if c.process.renders() {
+		c.process.ticks = c.process.startLoop(c.sim.now, c.server.TickRate())
+	}
 	return nil
+}
+
+// Render is [Client.Draw] for a game with a render loop. The sim stops ticking the client,
+// and calls its Frame before each call of draw. A rate of zero goes back to ticking it.
+func (c *Client) Render(rate int, draw func(now time.Time)) error {
+	err := c.Draw(rate, draw)
+	if err == nil && rate > 0 {
+		c.process.ticks = loop{}
+	}
+	return err
 }
 
 func (c *Client) tickIfDue(now time.Time) {
@@ -135,7 +148,13 @@ func (c *Client) tickIfDue(now time.Time) {
 }
 
 func (c *Client) drawIfDue(now time.Time) {
-	if c.err == nil && c.process.takeTurn(&c.process.frames, now) {
+	if c.err != nil || !c.process.takeTurn(&c.process.frames, now) {
+		return
+	}
+	if c.process.renders() {
+		c.noteResult(c.Frame(now))
+	}
+	if c.err == nil {
 		c.process.draw(now)
 	}
 }

@@ -9,5 +9,5 @@
 // play with [Sim.Step] or [Sim.Run], and end with [Sim.Converge].
 //
 // A [Server] and a [Client] can each be frozen, slowed and restarted. [Sim.AddServer] adds
-// further servers, and [Client.Draw] samples what a client draws between its ticks.
+// further servers, and [Client.Draw] and [Client.Render] sample what a client draws between its ticks.
 package simtest

@@ -22,7 +22,7 @@ type process struct {
 	port        *port
 	speed       float64
 	frozenUntil time.Time
-	ticks       loop
+	ticks       loop // it has no rate if the frames run the ticks
 	frames      loop // it has no rate unless the process draws
 	draw        func(now time.Time)
 }
@@ -34,6 +34,9 @@ type loop struct {
 }
 
 func newProcess(sock socket.Socket) *process { return &process{port: &port{Socket: sock}, speed: 1} }
+
+// renders reports whether the process is a render loop, whose frames run its ticks.
+func (p *process) renders() bool { return p.ticks.rate == 0 }
 
 // startLoop returns a loop that is first due one interval from now. One with no rate is never due.
 func (p *process) startLoop(now time.Time, rate int) loop {
