@@ -36,12 +36,12 @@ const (
 // the ticks that have come due, which may be none or several, and spaces them so that predicted motion is
 // drawn evenly. After a hitch it runs those of the last quarter of a second. It never blocks.
 //
-// Its errors, and a now that goes backwards, are as in [Client.Tick].
+// If now goes backwards, no time passes in that frame. The errors are those of [Client.Tick].
 func (c *Client) Frame(now time.Time) error {
 	if c.isClosed() {
 		return cmp.Or(c.ended, ErrClosed)
 	}
-	now = c.clock.read(now)
+	now = c.clock.read(now, 0)
 	if c.due.IsZero() {
 		c.due = now
 	}
@@ -62,11 +62,13 @@ func (c *Client) Frame(now time.Time) error {
 //
 // In a game with inputs or commands the systems keep time with the server's, so now and then
 // a tick runs none of them, or runs the shared ones more than once. If now goes backwards,
-// no time passes for that call, and the client carries on from there.
+// the client takes one tick to have passed, and carries on from there.
 //
 // The error is a [netchan.DisconnectError] once the connection has failed or
 // ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
-func (c *Client) Tick(now time.Time) error { return c.runTick(c.clock.read(now), time.Time{}) }
+func (c *Client) Tick(now time.Time) error {
+	return c.runTick(c.clock.read(now, c.interval()), time.Time{})
+}
 
 // runTick runs a tick, and schedules the next. Due is zero if the game chose this one's moment.
 func (c *Client) runTick(now, due time.Time) error {
@@ -75,8 +77,12 @@ func (c *Client) runTick(now, due time.Time) error {
 	}
 	c.now, c.ticking, c.panicked = now, true, nil
 	err := c.tick(due)
-	c.ticking = false
 	c.due = cmp.Or(due, now).Add(c.interval())
+	// A frame's ticks are sent together, since the rate would hold back all but the first.
+	if err == nil && c.due.After(now) {
+		err = c.net.Flush(now)
+	}
+	c.ticking = false
 	if c.closing || c.ended != nil {
 		err = cmp.Or(c.ended, err, c.Close())
 	}
@@ -94,7 +100,7 @@ func (c *Client) tick(due time.Time) error {
 
 	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
 	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
-	return c.net.Flush(c.now)
+	return nil
 }
 
 // A steadyClock turns the game's times into ones that never go backwards, by adding a shift.
@@ -107,15 +113,15 @@ type steadyClock struct {
 
 func (s *steadyClock) shift() time.Duration { return s.present }
 
-// read takes the least of the known shifts that keeps time from going backwards, or else a new one.
-func (s *steadyClock) read(now time.Time) time.Time {
+// read takes the least of the known shifts that keeps time from going backwards, or else a new one by which usual has passed.
+func (s *steadyClock) read(now time.Time, usual time.Duration) time.Time {
 	switch back := s.last.Sub(now); {
 	case !s.started || back <= 0:
 		s.present, s.former = 0, 0
 	case back <= s.former:
 		s.present = s.former
 	case back > s.present:
-		s.present, s.former = back, s.present
+		s.present, s.former = max(back+usual, back), s.present // the sum overflows for a time that is centuries out
 	}
 	// A shift is at most 292 years, so a time as wrong as the zero one is still behind.
 	if steady := now.Add(s.present); !s.started || steady.After(s.last) {

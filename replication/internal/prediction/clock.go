@@ -21,14 +21,18 @@ type clock struct {
 	held bool
 	// lateness is how far the last step was behind position.
 	lateness float64
-	// firstTimely is the first of the planned steps whose input can reach the server in time.
-	firstTimely float64
-	pauses      pauses
+	// Of the planned steps, those before firstTimely are too late for the server. Those before firstUnmissed
+	// are late because the client fell behind, so the server has had no inputs for them.
+	firstTimely, firstUnmissed float64
+	// scheduled says whether the clock chose the time of the last tick.
+	scheduled bool
+	pauses    pauses
 }
 
 const (
-	// safetyTicks lets the next message make up for one that is lost.
-	safetyTicks = 1.25
+	// safetyTicks puts a step one tick beyond the first that it can reach, so that the next message makes up for one that is lost.
+	// The server reads once a tick, so with anything but a whole tick the clock would hunt for a lead that does not exist.
+	safetyTicks = 1 + idealLateness
 	// The client steps once a tick while its lateness is within this band, which is over a tick wide so that it doesn't flutter.
 	maxLateness, minLateness = 0.5, -1.0
 	idealLateness            = (minLateness + maxLateness) / 2
@@ -37,11 +41,16 @@ const (
 
 	// gentleHaste is the haste for each tick of a small gap, and its bound. It is too little to be seen.
 	gentleHaste = 0.05
-	// Beyond these gaps, in ticks, the haste grows by the gains. A late input is worse than a long lead.
+	// Beyond these gaps the haste grows by the gains. A late input is worse than a long lead. The lead is
+	// measured in nominal ticks, so that it is shed as soon under a slow server.
 	riseGap, riseGain = 0.75, 0.25
-	fallGap, fallGain = 1.5, 0.1
+	fallGap, fallGain = 1.0, 0.1
 	// The clock runs between these multiples of the server's rate, unless it waits.
 	minSpeed, maxSpeed = 0.4, 3.0
+	// waitPast is the excess of lead at which the clock stands until the server has caught up.
+	waitPast = 400 * time.Millisecond
+	// maxUsualPause is the longest pause between ticks that the lead grows to cover.
+	maxUsualPause = 250 * time.Millisecond
 	// maxStretch bounds the interval of a client's loop, in nominal ticks, so that it keeps reading the network.
 	maxStretch = 4.0
 )
@@ -52,15 +61,28 @@ func newClock(start time.Time, tickRate int) clock {
 
 func (c *clock) local(now time.Time) float64 { return Ticks(now.Sub(c.start), c.tickRate) }
 
+// expectedInterval is the longest time between two ticks that is no pause.
+func (c *clock) expectedInterval() float64 { return max(c.stretch(), 1/c.rate) }
+
+// takeReceipt passes a receipt to the estimate. It comes before the tick's plan, so it may be the first sign of a hitch.
+func (c *clock) takeReceipt(r receipt, now float64) {
+	c.pauses.noteHitch(now, now-c.pauses.last-c.expectedInterval())
+	c.onReceipt(r, now, c.pauses.hitchEnd)
+}
+
 // plan returns how many steps to take, and the tick after which they start: last, unless the clock has jumped.
 // The client's tick was due at one time and runs at another, which is later in a render loop.
 func (c *clock) plan(due, now float64, last ecs.Tick) (after ecs.Tick, steps int) {
-	c.pauses.add(now, now-due, max(c.stretch(), 1/c.rate), c.period())
+	c.pauses.add(now, now-due, c.expectedInterval(), c.tickRate)
 	reached, ok := c.reached(due)
 	if !ok {
 		return last, 0
 	}
-	margin := safetyTicks + c.pauses.usual()*c.rate
+	// A scheduled tick's message is stamped with its due time, so its usual pause is part of the delay.
+	margin, overdue := safetyTicks, max(now-due-c.pauses.usual(), 0)*c.rate
+	if !c.scheduled {
+		margin += c.pauses.usual() * c.rate
+	}
 	limit := min(c.limit()+margin, math.MaxUint32-1)
 	target := max(reached+margin, 1)
 	c.move(due, target, limit)
@@ -74,7 +96,7 @@ func (c *clock) plan(due, now float64, last ecs.Tick) (after ecs.Tick, steps int
 		steps = min(1+int(math.Ceil(max(late-maxLateness, 0))), maxSteps)
 	}
 	c.lateness = c.position - float64(last) - float64(steps)
-	c.firstTimely = c.position + (now-due)*c.rate - margin - maxLateness
+	c.firstTimely, c.firstUnmissed = reached+overdue, c.position+overdue-margin
 	return last, steps
 }
 
@@ -92,12 +114,12 @@ func (c *clock) move(to, target, limit float64) {
 
 // steer sets the haste.
 func (c *clock) steer(gap float64) {
-	haste := gentleHaste*min(max(gap, -1), 1) + riseGain*max(gap-riseGap, 0) + fallGain*min(gap+fallGap, 0)
+	haste := gentleHaste*min(max(gap, -1), 1) + riseGain*max(gap-riseGap, 0) + fallGain*min(gap/min(c.rate, 1)+fallGap, 0)
 	c.gap, c.haste = gap, min(max(haste, minSpeed-1), maxSpeed-1)
 	switch {
 	case c.held:
 		c.haste = 0
-	case gap < -c.jumpTicks():
+	case gap < -max(Ticks(waitPast, c.tickRate)*c.rate, 4):
 		c.haste = -1
 	}
 }
@@ -124,21 +146,27 @@ type pauses struct {
 }
 
 // add takes the time of a tick, how overdue it is known to be, and the interval that was expected since the last.
-func (p *pauses) add(now, overdue, interval, period float64) {
+func (p *pauses) add(now, overdue, interval float64, tickRate int) {
 	if now == p.last {
 		return
 	}
 	pause := max(now-p.last-interval, overdue)
-	if pause > p.usual()+spikeTicks {
+	p.noteHitch(now, pause)
+	earlier, _ := p.recent.Value()
+	longest := max(Ticks(maxUsualPause, tickRate), 2)
+	if pause > longest {
+		pause = 0
+	}
+	p.recurring.Add(min(pause, earlier), now, 2*longest)
+	p.recent.Add(pause, now, longest)
+	p.last = now
+}
+
+// noteHitch takes a pause that ends now for a hitch, if it is over a tick longer than usual.
+func (p *pauses) noteHitch(now, pause float64) {
+	if pause > p.usual()+1 {
 		p.hitchEnd = now
 	}
-	earlier, _ := p.recent.Value()
-	if pause > period {
-		earlier, pause = 0, 0 // no lead could cover it
-	}
-	p.recurring.Add(min(pause, earlier), now, period/2)
-	p.recent.Add(pause, now, period/4)
-	p.last = now
 }
 
 func (p *pauses) usual() float64 {

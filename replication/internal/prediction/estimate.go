@@ -32,7 +32,7 @@ const (
 	// peakPeriod is between half and all of the time for which a delay is remembered.
 	peakPeriod = time.Second
 	// A delay that is over spikeTicks above the rest counts only when it recurs. A single one is past by the time that it is known.
-	spikeTicks = 2
+	spikeTicks = 1.5
 	// jumpPast is the error at which the clock is set, and not eased.
 	jumpPast = time.Second
 	// maxSilence is how long a client runs on without news of a further tick.
@@ -52,13 +52,13 @@ func (e *estimate) onReceipt(r receipt, now, since float64) {
 	e.tick, e.position, e.rate = r.tick, float64(r.tick)+float64(r.behind)/subticks, float64(r.rate)/rateUnit
 	e.newest = max(e.newest, r.tick)
 	sent := now - float64(uint16(inSubticks(now))-r.stamp)/subticks
-	if _, known := e.delay.Value(); r.answers && (sent >= since || !known) {
-		read := e.sentAt - float64(uint16(r.time)-r.readAt)/subticks
-		e.addDelay(read-sent, now)
+	if _, known := e.delay.Value(); !r.answers || known && sent < since {
+		return
 	}
-	if reached, ok := e.reached(now); ok {
-		e.lead = min(reached-float64(r.tick), float64(windowOf(e.tickRate)))
-	}
+	read := e.sentAt - float64(uint16(r.time)-r.readAt)/subticks
+	e.addDelay(read-sent, now)
+	reached, _ := e.reached(now)
+	e.lead = min(reached-float64(r.tick), float64(windowOf(e.tickRate)))
 }
 
 func (e *estimate) addDelay(delay, now float64) {

@@ -28,9 +28,8 @@ type clientInputs struct {
 	cleared []bool
 	zeros   [][]byte // by input type
 
-	// sentAt is the time of the client's tick in progress, and scheduled says whether the clock chose it.
-	sentAt    time.Time
-	scheduled bool
+	// sentAt is the time of the client's tick in progress, as it was scheduled.
+	sentAt time.Time
 	// timely is the last step whose input could reach the server in time, and took is set if one of this tick's steps was such.
 	timely ecs.Tick
 	took   bool
@@ -149,10 +148,11 @@ const smallInputs = messageBudget/redundancy - 8
 // appendInputs appends the inputs of a new step. A step that makes up for a hitch is too late for the server, so it
 // does as the server did without it, and leaves the waiting values for a step that is in time.
 func (c *Client) appendInputs(dst []byte) []byte {
-	if float64(c.tick) >= c.clock.firstTimely {
+	switch tick := float64(c.tick); {
+	case tick >= c.clock.firstTimely:
 		c.timely = c.tick
 		c.takeInputs()
-	} else if c.tick-c.timely > repeatTicks(c.TickRate()) {
+	case tick < c.clock.firstUnmissed && c.tick-c.timely > repeatTicks(c.TickRate()):
 		return append(dst, c.idle...)
 	}
 	for i := range c.queues {

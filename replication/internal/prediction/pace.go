@@ -38,7 +38,7 @@ func (c *Client) StepLength() time.Duration {
 	switch {
 	case c.TickRate() == 0:
 		return 0
-	case c.scheduled:
+	case c.clock.scheduled:
 		return durationOf(c.clock.stretch(), c.TickRate())
 	}
 	return durationOf(c.clock.stepTicks(), c.TickRate())
@@ -69,7 +69,7 @@ func (c *Client) OnReceipt(data []byte, now time.Time) bool {
 	if !ok || c.TickRate() == 0 || r.answers && c.frames == nil {
 		return false
 	}
-	c.clock.onReceipt(r, c.clock.local(now), c.clock.pauses.hitchEnd)
+	c.clock.takeReceipt(r, c.clock.local(now))
 	return true
 }
 
@@ -88,12 +88,12 @@ func (c *Client) OnState(now time.Time) {
 // Run is a client's tick, after its packets: it corrects what was mispredicted, and takes the steps that are due.
 // Due is when the tick was scheduled for, or zero if the host chose its moment.
 func (c *Client) Run(now, due time.Time) {
-	c.scheduled = !due.IsZero()
-	if !c.scheduled {
+	c.clock.scheduled = !due.IsZero()
+	if due.IsZero() {
 		due = now
 	}
 	c.now = due.Add(-c.shift())
-	c.beginInputTick(now)
+	c.beginInputTick(due)
 	after, steps := c.tick, 0
 	if c.frames != nil {
 		after, steps = c.clock.plan(c.clock.local(due), c.clock.local(now), c.tick)

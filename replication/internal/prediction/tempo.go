@@ -85,20 +85,26 @@ func (t *tempo) intervals(n int) (shortest, longest float64) {
 	return shortest, longest
 }
 
-// measure sets the rate from the mean of three blocks if they agree, or else from their median.
+// measure sets the rate from three blocks of ticks: their mean if they agree, or else their median.
+// A slow server that is gathering speed is taken at its newest, since to underrate it makes inputs late.
 func (t *tempo) measure() {
 	n := t.steady / 3
+	ticks := float64(n)
 	a, b, c := t.ago(0)-t.ago(n), t.ago(n)-t.ago(2*n), t.ago(2*n)-t.ago(3*n)
+	isNominal := func(length float64) bool { return math.Abs(length-ticks) < nominalTolerance*ticks }
 	length := max(min(a, b), min(max(a, b), c))
-	if samePace(a, length) && samePace(b, length) && samePace(c, length) {
+	switch {
+	case isNominal(length):
+	case length > ticks && a < b && b < c:
+		length = max(a, ticks)
+	case samePace(a, length) && samePace(b, length) && samePace(c, length):
 		length = (a + b + c) / 3
 	}
-	if length <= 0 {
-		return
-	}
-	t.rate = min(max(float64(n)/length, minRate), maxRate)
-	if math.Abs(t.rate-1) < nominalTolerance {
+	switch {
+	case isNominal(length):
 		t.rate = 1
+	case length > 0:
+		t.rate = min(max(ticks/length, minRate), maxRate)
 	}
 }
 
