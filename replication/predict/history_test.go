@@ -176,3 +176,54 @@ func TestInRadiusKeepsToOneSpaceAndItsCoordinates(t *testing.T) {
 	assert.Equal(t, sightings{entering: spot}, seenIn(cellar))
 	assert.Equal(t, sightings{leaving: spot}, seenIn(ecs.Entity{}))
 }
+
+func TestTheServerRewindsToWhatWasDrawn(t *testing.T) {
+	r, view := newHarbour(t, link.Conditions{Lag: lag})
+	history := predict.NewHistory(r.server, predict.HistoryConfig{})
+	raft, rider := r.cruiser(at(9, 3), 0.125, 0.02, false), r.cruiser(at(0, 0), 0.25, 0, false)
+	dial := r.place(ecs.Entity{}, at(0, 0))
+	gauges := ecs.StoreOf[duel.Gauge](r.server)
+	gauges.Set(dial, duel.Gauge{})
+	r.system(r.server, ecs.ServerSide, "dial", func() { gauges.Mut(dial).Level = float64(r.server.Tick() % 7) })
+
+	type screen struct {
+		tick, level float64
+		rider       ecs.Vec2
+	}
+	drawn, checked := map[ecs.Tick]screen{}, 0
+	r.system(r.server, ecs.ServerSide, "check", func() {
+		want, ok := drawn[r.server.Tick()]
+		if !ok {
+			return
+		}
+		checked++
+		gauge, _ := predict.Rewind[duel.Gauge](history, r.ship, dial)
+		assert.InDelta(t, want.tick, history.Tick(r.ship), 1.0/32)
+		assert.InDelta(t, want.level, gauge.Level, 6.0/32)
+		assert.InDelta(t, 0, history.Seen(r.ship, rider).Pos.Sub(want.rider).Len(), 0.04)
+	})
+	r.steps(30)
+	predict.Lerp[duel.Gauge](view, r.local(dial), r.Now())
+	r.steps(5)
+	for i := range 80 {
+		switch i {
+		case 20:
+			reparent(t, r.server, rider, raft)
+		case 50:
+			reparent(t, r.server, rider, ecs.Entity{})
+			r.server.Delete(raft)
+		}
+		now := r.Now().Add(interval / 2)
+		gauge, _ := predict.Lerp[duel.Gauge](view, r.local(dial), now)
+		drawn[predict.Tick(r.world)+1] = screen{view.Tick(now), gauge.Level, view.Transform(r.local(rider), now).Pos}
+		r.steps(1)
+	}
+	assert.Greater(t, checked, 70)
+
+	present, _ := predict.Rewind[duel.Gauge](history, dial, dial)
+	assert.Equal(t, *gauges.Get(dial), present, "nobody is looking")
+	assert.EqualValues(t, r.server.Tick(), history.Tick(dial))
+	_, ok := predict.Rewind[duel.Gauge](history, r.ship, r.ship)
+	assert.False(t, ok)
+	assert.Panics(t, func() { predict.Rewind[duel.Ship](history, r.ship, r.ship) })
+}
