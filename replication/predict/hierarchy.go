@@ -123,7 +123,7 @@ const maxReframed = 512
 // reframe moves a held trail into the frame of its entity's parent, if that has changed. The samples keep their
 // places in the world, so the change is not seen, and the old parent is not needed again. A change of map is a teleport.
 func (l *layer) reframe(t *trail) {
-	from, to, now := t.parent, l.parentOf(t.entity), l.time.now
+	from, to, now := t.parent, l.parentOf(t.entity), t.hold.at
 	if from == to {
 		return
 	}

@@ -29,8 +29,6 @@ type Interpolator struct {
 	world  *ecs.World
 	client *prediction.Client // nil if the world has no network
 	time   timeline
-	// elapsed is time.now, exactly.
-	elapsed time.Duration
 	// layers has that of the transforms, and then one for each type that Lerp has been asked for.
 	layers []*layer
 
@@ -113,7 +111,7 @@ func (ip *Interpolator) seconds(now time.Time) float64 {
 		o.takeReleases()
 		o.settle()
 	}
-	return max(now.Sub(ip.time.origin).Seconds(), ip.time.now-hindsight/ip.time.rate)
+	return max(o.secondsAt(now), ip.time.now-hindsight/ip.time.rate)
 }
 
 // frame is seconds for a call that draws.

@@ -28,7 +28,7 @@ func (o *observer) BeforeCorrection(now time.Time) { o.beforeSystems(now) }
 
 func (o *observer) AfterStep(time.Time) {
 	o.time.head = o.client.Tick()
-	o.time.stepped.add(float64(o.time.head))
+	o.time.stepped.add(o.time.changeAt, o.time.head)
 	o.afterSystems((*layer).addStep)
 }
 
@@ -48,25 +48,27 @@ func (o *observer) ViewTick(now time.Time) float64 {
 	return o.drawn
 }
 
-// begin moves on to the time of a tick of the client. If that has gone backwards, it is taken to have stood still.
-func (o *observer) begin(now time.Time) {
-	t := &o.time
-	if t.origin.IsZero() {
-		t.origin = now
+// secondsAt puts a time of the game's on the timeline.
+func (o *observer) secondsAt(now time.Time) float64 {
+	if o.client.TickRate() == 0 {
+		return 0
 	}
-	if seconds := now.Sub(t.origin).Seconds(); seconds != t.now {
+	return o.client.Elapsed(now) / float64(o.client.TickRate())
+}
+
+// begin starts on a packet, a correction or a step. One that is later than the last starts a new change.
+func (o *observer) begin(now time.Time) {
+	seconds := o.secondsAt(now)
+	if seconds > o.time.now {
 		o.inSystems = false
 		o.settle()
-		if seconds < t.now {
-			t.origin = now.Add(-o.elapsed)
-		}
-		o.elapsed = now.Sub(t.origin)
-		t.now = o.elapsed.Seconds()
+		o.time.now = seconds
 		for _, l := range o.layers {
 			l.forgetRemoved()
 		}
 	}
-	t.rate, o.unsettled = float64(o.client.TickRate()), true
+	o.time.changeAt = seconds
+	o.time.rate, o.unsettled = float64(o.client.TickRate())*o.client.ServerRate(), true
 }
 
 func (o *observer) beforeSystems(now time.Time) {
@@ -131,7 +133,7 @@ func (o *observer) settle() {
 		return
 	}
 	o.settlePackets()
-	jumped := o.time.followSteps(o.time.rate)
+	jumped := o.time.followSteps(1 / o.client.StepLength().Seconds())
 	for _, l := range o.layers {
 		l.resumeAll(jumped)
 	}

@@ -3,6 +3,8 @@ package predict
 import (
 	"math"
 	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
 )
 
 // A playhead turns the time of a frame into the tick to draw. Ticks become known at uneven
@@ -22,14 +24,17 @@ type playhead struct {
 // An arrival is the time at which a tick became known.
 type arrival struct{ at, tick float64 }
 
-// A batch is the ticks that became known at one time. The zero value has none.
-type batch struct{ oldest, newest float64 }
+// tickAt returns the tick that would arrive at another time, if it were as late as this one.
+func (a arrival) tickAt(now, rate float64) float64 { return a.tick + (now-a.at)*rate }
 
-func (b *batch) add(tick float64) {
-	if b.newest == 0 {
-		b.oldest = tick
+// A batch is the ticks that became known since a playhead last followed them. The zero value has none.
+type batch struct{ oldest, newest arrival }
+
+func (b *batch) add(at float64, tick ecs.Tick) {
+	if *b == (batch{}) {
+		b.oldest = arrival{at, float64(tick)}
 	}
-	b.newest = tick
+	b.newest = arrival{at, float64(tick)}
 }
 
 // A pacing says how a playhead follows its ticks. All but the rate is in ticks.
@@ -45,11 +50,11 @@ type pacing struct {
 
 const (
 	// jitterWindow is the seconds for which a late arrival is remembered, and minArrivals how many are kept however old.
-	jitterWindow = 1.25
+	jitterWindow = 0.75
 	minArrivals  = 4
 	// An error of e seconds makes a playhead run fast or slow by a share of (gain + boost × e) × e, up to maxSlope.
 	// So jitter is hardly seen, and a hitch is soon made up.
-	gain, boost, maxSlope = 1.5, 27, 0.5
+	gain, boost, maxSlope = 2, 27, 0.5
 )
 
 func (p *playhead) started() bool { return len(p.arrivals) > 0 }
@@ -75,8 +80,9 @@ func (p *playhead) follow(now float64, ticks batch, how pacing) (jumped float64)
 	for old < len(p.arrivals)-minArrivals && p.arrivals[old].at < now-jitterWindow {
 		old++
 	}
-	p.arrivals = append(slices.Delete(p.arrivals, 0, old), arrival{now, ticks.oldest})
-	target := min(max(p.surelyKnown(now, how.rate), ticks.newest-how.maxJitter), ticks.newest) - how.buffer
+	p.arrivals = append(slices.Delete(p.arrivals, 0, old), ticks.oldest)
+	newest := ticks.newest.tickAt(now, how.rate)
+	target := min(max(p.surelyKnown(now, how.rate), newest-how.maxJitter), newest) - how.buffer
 
 	tick := was
 	if !p.waited {
@@ -88,7 +94,7 @@ func (p *playhead) follow(now float64, ticks batch, how pacing) (jumped float64)
 	}
 	seconds := math.Abs(target-tick) / how.rate
 	*p = playhead{
-		tick: tick, since: now, rate: how.rate, limit: ticks.newest + how.overrun, arrivals: p.arrivals,
+		tick: tick, since: now, rate: how.rate, limit: ticks.newest.tick + how.overrun, arrivals: p.arrivals,
 		behind: target - tick, catchUp: how.rate * min((gain+boost*seconds)*seconds, maxSlope),
 	}
 	if !wasStarted {
@@ -102,7 +108,7 @@ func (p *playhead) follow(now float64, ticks batch, how pacing) (jumped float64)
 func (p *playhead) surelyKnown(now, rate float64) float64 {
 	least, second := math.Inf(1), math.Inf(1)
 	for _, a := range p.arrivals {
-		tick := a.tick + (now-a.at)*rate
+		tick := a.tickAt(now, rate)
 		least, second = min(least, tick), min(second, max(least, tick))
 	}
 	return second

@@ -1,10 +1,6 @@
 package predict
 
-import (
-	"time"
-
-	"github.com/tickwire/tickwire/ecs"
-)
+import "github.com/tickwire/tickwire/ecs"
 
 // A timeline is a client's two times. Interpolated time is a little behind the newest
 // state from the server, and predicted time a little behind the last step.
@@ -13,10 +9,11 @@ type timeline struct {
 	// These are the ticks that the playheads have yet to follow.
 	received, stepped batch
 
-	// now is the time of the client's last tick, in seconds since origin.
-	now    float64
-	origin time.Time
-	// rate is the server's ticks in a second.
+	// now is the time of the client's last tick, in seconds since it connected.
+	now float64
+	// changeAt is the time of the packet or step in hand. In a render loop a step is dated to when it was due, which is before now.
+	changeAt float64
+	// rate is how many ticks the server really runs in a second.
 	rate float64
 	// head is the tick of the last step.
 	head ecs.Tick
@@ -45,6 +42,8 @@ const (
 	hindsight = 4
 	// predictedSlack is the most ticks by which predicted time strays from the steps, on top of the one that it always trails by.
 	predictedSlack = 2
+	// clockWobble is the share by which the steps may run fast or slow, to trim the lead, without predicted time doing the same at once.
+	clockWobble = 0.1
 )
 
 // onPacket notes a packet that the receiver has taken, and whether any before it was lost.
@@ -68,7 +67,7 @@ func (t *timeline) onPacket(tick ecs.Tick, sequence uint16) {
 		t.spacing += (float64(tick-t.newest) - t.spacing) / 8
 	}
 	t.newest, t.damaged, t.packets = tick, lost, 1
-	t.received.add(float64(tick))
+	t.received.add(t.now, tick)
 }
 
 // seemsComplete reports whether all of the newest tick has probably come. Only the next tick's first packet can prove it.
@@ -87,12 +86,13 @@ func (t *timeline) followPackets(overrun float64) bool {
 	return jumped > 0
 }
 
-// followSteps steers predicted time, and returns the ticks by which it jumped.
-func (t *timeline) followSteps(rate float64) float64 {
+// followSteps steers predicted time, given the steps in a second. It returns the ticks by which it jumped.
+func (t *timeline) followSteps(stepRate float64) float64 {
 	if t.stepped == (batch{}) {
 		return 0
 	}
-	jumped := t.predicted.follow(t.now, t.stepped, pacing{rate: rate, buffer: 1, maxJitter: 1, overrun: 1, jumpPast: predictedSlack})
+	rate := min(max(t.rate, stepRate-clockWobble*t.rate), stepRate+clockWobble*t.rate)
+	jumped := t.predicted.follow(t.stepped.oldest.at, t.stepped, pacing{rate: rate, buffer: 1, maxJitter: 1, overrun: 1, jumpPast: predictedSlack})
 	t.stepped = batch{}
 	return jumped
 }

@@ -39,7 +39,8 @@ type trail struct {
 // A hold is how a trail was being drawn before the changes in progress.
 type hold struct {
 	active bool
-	// shown is the value, and speed the size of each number's velocity.
+	at     float64
+	// shown is the value at that time, and speed the size of each number's velocity.
 	shown, speed []float64
 	// ticks is how much of the entity's own motion the changes can skip or repeat.
 	ticks float64
@@ -80,8 +81,8 @@ func (l *layer) holdTrail(t *trail, ticks float64) {
 		h.ticks = max(h.ticks, ticks)
 		return
 	}
-	l.draw(h.shown, t, l.time.now)
-	*h = hold{active: true, shown: h.shown, speed: h.speed, ticks: ticks}
+	l.draw(h.shown, t, l.time.changeAt)
+	*h = hold{active: true, at: l.time.changeAt, shown: h.shown, speed: h.speed, ticks: ticks}
 	clear(h.speed)
 	l.noteSpeed(t)
 	l.held = append(l.held, t)
@@ -106,8 +107,8 @@ func (t *trail) snap() {
 func (l *layer) resume(t *trail) {
 	h, gap := &t.hold, l.scratch
 	h.active = false
-	t.dropEasesOver(l.time.now)
-	l.draw(gap, t, l.time.now)
+	t.dropEasesOver(h.at)
+	l.draw(gap, t, h.at)
 	differs := false
 	for n := range gap {
 		gap[n] = l.change(n, gap, h.shown)
@@ -121,7 +122,7 @@ func (l *layer) resume(t *trail) {
 		t.snap()
 		return
 	}
-	t.eases = append(t.eases, ease{l.time.now, l.time.now + max(minEase, l.easeTicks(h, gap)/l.time.rate)})
+	t.eases = append(t.eases, ease{h.at, h.at + max(minEase, l.easeTicks(h, gap)/l.time.rate)})
 	t.offsets = append(t.offsets, gap...)
 }
 
