@@ -15,8 +15,8 @@
 //
 //   - Inputs: [SetInput], [Inputs].
 //   - Shared systems: [Predicted], [Spawn], [Tick], [Replaying].
-//   - Drawing: [Interpolator], [Lerp].
-//   - Lag compensation: [History.Seen], [History.InRadius].
+//   - Drawing: [Interpolator.Transform], [Lerp], [Interpolator.Tick].
+//   - Lag compensation: [History.Seen], [History.InRadius], [Rewind], [History.Tick].
 //   - Figures: [StatsOf].
 //
 // A game with no input type, interpolator or history pays nothing for this

@@ -66,3 +66,29 @@ func Example() {
 	// client 1 server 0
 	// client 1 server 1
 }
+
+func ExampleInterpolator() {
+	sim, err := simtest.New(simtest.Config{}, Register)
+	must(err)
+	client, err := sim.Join(tickwire.ClientConfig{})
+	must(err)
+	view := predict.NewInterpolator(client.World(), predict.InterpolatorConfig{})
+
+	server := sim.Server().World()
+	tram, transforms := server.Spawn(), ecs.StoreOf[ecs.Transform](server)
+	transforms.Set(tram, ecs.Transform{})
+	must(server.AddSystem(ecs.System{Name: "tram", Run: func(w *ecs.World) { transforms.Mut(tram).Pos.X = float64(w.Tick()) }}))
+	sim.Server().OnJoin(func(s *tickwire.Session) { s.View().SeeAll(true) })
+	must(sim.Run(2 * time.Second))
+
+	fmt.Println("the newest state is of tick", client.Replica().Tick())
+	for frame := range time.Duration(3) {
+		now := sim.Now().Add(frame * time.Second / 120)
+		fmt.Printf("tick %.2f: x = %.2f\n", view.Tick(now), view.Transform(client.Replica().Local(tram), now).Pos.X)
+	}
+	// Output:
+	// the newest state is of tick 61
+	// tick 59.00: x = 59.00
+	// tick 59.25: x = 59.25
+	// tick 59.50: x = 59.50
+}

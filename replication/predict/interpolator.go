@@ -98,7 +98,7 @@ func (ip *Interpolator) addLayer(b blender, present []ecs.Entity, from source) *
 		blender: b, source: from, world: ip.world, receiver: ip.client.Receiver(), time: &ip.time,
 		trails: map[ecs.Entity]*trail{}, value: b.newValue(), scratch: b.newValue(),
 	}
-	l.sampleAll(present, (*layer).addState)
+	l.sampleWritten(present, (*layer).addState)
 	ip.world.Observe(ecs.Hooks{Removing: l.onRemoving})
 	ip.layers = append(ip.layers, l)
 	return l

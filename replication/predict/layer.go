@@ -87,23 +87,29 @@ func (l *layer) sampleOne(e ecs.Entity, t *trail, sample sampler) {
 	sample(l, t)
 	t.restart(t.lastTick(), l.value)
 	t.snap()
-	if t.lastTick() != 0 {
-		l.trails[e] = t
-	}
+	l.trails[e] = t
 }
 
 // onPacket samples what a packet has changed.
 func (l *layer) onPacket() {
 	l.changed = l.appendChanged(l.changed[:0])
-	l.sampleAll(l.changed, (*layer).addState)
+	l.sampleWritten(l.changed, (*layer).addState)
+}
+
+// sampleWritten is sampleAll for those entities of which the world shows the server's state. It overwrites the list.
+func (l *layer) sampleWritten(entities []ecs.Entity, sample sampler) {
+	l.sampleAll(slices.DeleteFunc(entities, func(e ecs.Entity) bool {
+		version, _ := l.receiver.WrittenVersion(e)
+		return version == 0
+	}), sample)
 }
 
 // addState adds a state from the server.
 func (l *layer) addState(t *trail) {
-	version, skipped := l.receiver.WrittenVersion(t.entity)
-	if version == 0 || t.predicted {
+	if t.predicted {
 		return
 	}
+	version, skipped := l.receiver.WrittenVersion(t.entity)
 	last, horizon := t.lastTick(), l.time.horizon()
 	version = max(version, last)
 	l.holdTrail(t, l.ticksPast(last))
@@ -188,12 +194,15 @@ func (l *layer) renumber(t *trail) {
 	}
 }
 
+// onRelease samples the entities that have stopped being predicted.
+func (l *layer) onRelease(entities []ecs.Entity) {
+	l.changed = append(l.changed[:0], entities...)
+	l.sampleWritten(l.changed, (*layer).addRelease)
+}
+
 // addRelease takes a trail back to interpolated time, with the server's newest state.
 func (l *layer) addRelease(t *trail) {
 	version, _ := l.receiver.WrittenVersion(t.entity)
-	if version == 0 {
-		return
-	}
 	l.holdTrail(t, l.time.lead())
 	l.reframe(t)
 	// One that was moving keeps the way that led to that state. One that had stopped does not come that way again.

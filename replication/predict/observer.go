@@ -106,7 +106,7 @@ func (o *observer) takeReleases() {
 	}
 	o.released = slices.DeleteFunc(o.released, o.client.Predicts)
 	for _, l := range o.layers {
-		l.sampleAll(o.released, (*layer).addRelease)
+		l.onRelease(o.released)
 	}
 	o.released, o.hasPackets, o.unsettled = o.released[:0], true, true
 }
