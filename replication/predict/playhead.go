@@ -55,6 +55,8 @@ const (
 	// An error of e seconds makes a playhead run fast or slow by a share of (gain + boost × e) × e, up to maxSlope.
 	// So jitter is hardly seen, and a hitch is soon made up.
 	gain, boost, maxSlope = 2, 27, 0.5
+	// minSteeringRate shortens long ticks for that purpose, since an error of one tick is only jitter at any rate.
+	minSteeringRate = 30
 )
 
 func (p *playhead) started() bool { return len(p.arrivals) > 0 }
@@ -92,7 +94,7 @@ func (p *playhead) follow(now float64, ticks batch, how pacing) (jumped float64)
 	if !wasStarted || math.Abs(target-tick) > how.jumpPast {
 		tick = target
 	}
-	seconds := math.Abs(target-tick) / how.rate
+	seconds := math.Abs(target-tick) / max(how.rate, minSteeringRate)
 	*p = playhead{
 		tick: tick, since: now, rate: how.rate, limit: ticks.newest.tick + how.overrun, arrivals: p.arrivals,
 		behind: target - tick, catchUp: how.rate * min((gain+boost*seconds)*seconds, maxSlope),
