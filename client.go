@@ -94,14 +94,18 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	if c.net, err = openTransport(cfg); err != nil {
 		return nil, err
 	}
+	seam.Of(c.replica).KeepDeleted()
+	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	c.network = events.Connect(c.bus, schema.Events(), events.Link{
 		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
+			if tick := c.predictor.EventWaitsFor(); tick != 0 {
+				return sendLaterEvent(&c.net.Conn, tick, payload, reliable)
+			}
 			return sendEvent(&c.net.Conn, payload, reliable)
 		},
 		Now:     func() time.Time { return c.now },
-		ToLocal: c.replica.Local, ToRemote: c.replica.Remote,
+		ToLocal: seam.Of(c.replica).LocalInEvent, ToRemote: c.predictor.RemoteInEvent,
 	})
-	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
 }

@@ -49,12 +49,14 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 	ok := true
 	switch op {
 	case opState:
-		if newest := c.replica.Tick(); seam.Of(c.replica).TickOf(data) > newest {
-			c.raiseEvents(newest) // before a later state can overtake them
+		if seam.Of(c.replica).TickOf(data) > c.replica.Tick() {
+			c.finishState() // before a later state can overtake its events
 		}
 		c.protect("applying state", func() { err = c.apply(data) })
 	case opReceipt:
 		ok = c.predictor.OnReceipt(data, c.now)
+	case opReport:
+		c.protect("prediction", func() { ok = c.predictor.OnReport(data) })
 	case opEvent, opLossyEvent:
 		ok = c.queueEvent(data, op == opEvent)
 	case opAttach:
@@ -87,6 +89,12 @@ func (c *Client) apply(packet []byte) error {
 		c.recordState(packet)
 	}
 	return nil
+}
+
+// finishState raises the events up to the newest state, and then removes the entities that it deleted, which those events may name.
+func (c *Client) finishState() {
+	c.raiseEvents(c.replica.Tick())
+	c.protect("applying state", seam.Of(c.replica).FinishDeletions)
 }
 
 // A client holds an event until the state of its tick has had the chance to

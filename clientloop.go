@@ -93,13 +93,15 @@ func (c *Client) tick(due time.Time) error {
 	if err := c.net.Pump(c.now, c.handler); err != nil {
 		return err
 	}
-	c.raiseEvents(c.replica.Tick())
+	c.finishState()
 	c.runCalls()
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
 	c.protect("queued deletions", c.world.EndTick)
 
 	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
 	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
+	c.sendLossy(opCommands, c.predictor.AppendCommands(c.message[:0]))
+	c.sendLossy(opQuery, c.predictor.AppendQuery(c.message[:0]))
 	return nil
 }
 

@@ -18,6 +18,10 @@ const (
 	opAttach     netchan.Opcode = 69 // to the client: u32 index and u32 generation of its entity
 	opInputs     netchan.Opcode = 70 // to the server: the newest inputs; see replication/internal/prediction
 	opReceipt    netchan.Opcode = 71 // to the client: when its inputs arrive
+	opCommands   netchan.Opcode = 72 // to the server: the commands that it has yet to acknowledge
+	opQuery      netchan.Opcode = 73 // to the server: the entities that the client predicts
+	opReport     netchan.Opcode = 74 // to the client: the answer to that
+	opLaterEvent netchan.Opcode = 75 // to the server: u32 tick, and an event that must wait for the end of that tick
 
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
 	FirstRawOpcode netchan.Opcode = 96
@@ -88,4 +92,20 @@ func sendEvent(conn *netchan.Conn, payload []byte, reliable bool) error {
 		return conn.Send(opEvent, payload)
 	}
 	return conn.SendUnreliable(opLossyEvent, payload)
+}
+
+// sendLaterEvent sends an event that names a spawn which the server will make on a tick.
+func sendLaterEvent(conn *netchan.Conn, tick ecs.Tick, payload []byte, reliable bool) error {
+	message := append(binary.LittleEndian.AppendUint32(nil, uint32(tick)), payload...)
+	if reliable {
+		return conn.Send(opLaterEvent, message)
+	}
+	return conn.SendUnreliable(opLaterEvent, message)
+}
+
+func parseLaterEvent(message []byte) (tick ecs.Tick, payload []byte, ok bool) {
+	if len(message) < 4 {
+		return 0, nil, false
+	}
+	return ecs.Tick(binary.LittleEndian.Uint32(message)), message[4:], true
 }

@@ -153,10 +153,10 @@ func (c *Client) recordState(packet []byte) {
 	for _, r := range c.recordings {
 		if r.started {
 			r.file.Add(replayfile.Item{Kind: replayfile.State, Tick: c.replica.Tick(), Data: packet})
-		} else if snapshot, ok := seam.Of(c.replica).AppendCheckpoint(nil); ok {
+		} else {
 			r.started = true
 			r.file.Start(replayfile.Header{ClientView: true, TickRate: c.tickRate, Started: c.now})
-			r.file.Add(replayfile.Item{Kind: replayfile.Snapshot, Tick: c.replica.Tick(), Data: snapshot})
+			r.file.Add(replayfile.Item{Kind: replayfile.Snapshot, Tick: c.replica.Tick(), Data: seam.Of(c.replica).AppendCheckpoint(nil)})
 			r.file.Add(replayfile.Item{Kind: replayfile.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
 		}
 	}

@@ -37,8 +37,14 @@ type Server struct {
 	console   console.Console
 	sessions  []*Session // in order of joining
 	byID      map[events.SessionID]*Session
-	onJoin    []func(*Session)
-	onLeave   []func(*Session, error)
+	// drivers has the session that each entity is attached to.
+	drivers map[ecs.Entity]*Session
+	// holding lists the sessions that have held events, and dispatching is the one whose event is being raised.
+	holding     []*Session
+	dispatching *Session
+
+	onJoin  []func(*Session)
+	onLeave []func(*Session, error)
 
 	closeReason *string // of a Close that waits for the end of the tick
 	stats       ServerStats
@@ -66,7 +72,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		return nil, err
 	}
 	s := &Server{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), cfg: cfg, byID: map[events.SessionID]*Session{}}
-	s.handler = s.handle
+	s.handler, s.drivers = s.handle, map[ecs.Entity]*Session{}
 	if s.schema, err = replication.NewSchema(register...); err != nil {
 		return nil, err
 	}
@@ -87,7 +93,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
 		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
-		Deliver: s.deliver, Now: func() time.Time { return s.now },
+		Deliver: s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve,
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil
@@ -187,6 +193,7 @@ var errReplicationPanicked = errors.New("tickwire: encoding a component panicked
 
 func (s *Server) tick() error {
 	start := time.Now()
+	s.raiseHeldEvents()
 	if err := s.net.Pump(s.now, s.handler); err != nil {
 		return err
 	}

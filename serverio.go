@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/replication"
 )
 
 // This file moves bytes between the server's transport and the layers above it.
@@ -53,25 +54,23 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 		err = s.peer.Acknowledge(data)
 	case opInputs:
 		err = s.player.Receive(data)
+	case opCommands:
+		err = s.player.ReceiveCommands(data)
+	case opQuery:
+		err = s.player.ReceiveQuery(data)
 	case opEvent, opLossyEvent:
-		err = s.receiveEvent(data)
+		err = s.receiveEvent(0, data)
+	case opLaterEvent:
+		err = errors.New("malformed event")
+		if tick, payload, ok := parseLaterEvent(data); ok {
+			err = s.receiveEvent(tick, payload)
+		}
 	default:
 		err = fmt.Errorf("unknown message %d", op)
 	}
 	if err != nil {
 		s.Kick(err.Error())
 	}
-}
-
-func (s *Session) receiveEvent(payload []byte) (err error) {
-	srv, reliable := s.server, true
-	srv.protect("network event", func() { reliable, err = srv.network.Dispatch(s.id, s.playing, payload) })
-	// An honest client's events can cross with its being taken out of the game, and unreliable ones may be lost anyway.
-	if errors.Is(err, events.ErrNotPlaying) || errors.Is(err, events.ErrTooFast) && !reliable {
-		srv.stats.DroppedEvents++
-		return nil
-	}
-	return err
 }
 
 // sendReceipt sends a receipt for inputs. A failure is as a loss.
@@ -85,6 +84,7 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 			s.conn.NoteChoke()
 		}
 		overhead := s.conn.Overhead() + netchan.MessageOverhead + netchan.UDPOverhead
+		s.sendReport()
 		for _, packet := range packets {
 			// It fails only if the client has gone or its queue is full, and a lost state packet is repaired.
 			if s.conn.SendUnreliable(opState, packet) == nil {
@@ -93,6 +93,7 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 		}
 		s.server.batches[worker].Transmit(s.server.now, s.conn)
 	}
+	s.reportCredit = min(s.reportCredit+s.conn.Rate()/(reportShare*s.server.cfg.TickRate)+1, replication.MaxPacketBytes)
 	// Whatever else went out, such as events, counts against the rate too.
 	stats := s.conn.Stats()
 	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead
@@ -101,6 +102,18 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 	}
 	s.counted = sent
 	s.followRate()
+}
+
+// Reports take at most one part in reportShare of a client's rate.
+const reportShare = 4
+
+// sendReport sends the answer to the client's query about what it predicts. A failure is as a loss.
+func (s *Session) sendReport() {
+	s.report = s.player.AppendReport(s.report[:0], s.reportCredit)
+	if len(s.report) > 0 {
+		s.reportCredit -= len(s.report)
+		_ = s.conn.SendUnreliable(opReport, s.report)
+	}
 }
 
 func (s *Session) followRate() {

@@ -3,6 +3,7 @@ package tickwire
 import (
 	"fmt"
 	"iter"
+	"math"
 	"net/netip"
 	"slices"
 
@@ -27,6 +28,10 @@ type Session struct {
 	// counted is the bytes on the wire that have been charged to the client's rate.
 	counted uint64
 	choked  uint64 // what the client has been told of
+	held    []heldEvent
+	// report is scratch space, and reportCredit the bytes that the next may take.
+	report       []byte
+	reportCredit int
 
 	gameData
 }
@@ -79,6 +84,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 }
 
 func (s *Server) leave(session *Session, reason error) {
+	_ = session.raiseHeld(math.MaxUint32) // it is leaving anyway
 	session.left = true
 	s.sessions = slices.DeleteFunc(slices.Clone(s.sessions), func(o *Session) bool { return o == session }) // a loop may be on the old list
 	delete(s.byID, session.id)
@@ -87,6 +93,7 @@ func (s *Server) leave(session *Session, reason error) {
 	for _, hook := range s.onLeave {
 		s.protect("OnLeave", func() { hook(session, reason) })
 	}
+	session.stopDriving()
 	session.player.Leave()
 	session.peer.Close()
 	s.network.Forget(session.id)
@@ -120,7 +127,8 @@ func (s *Session) Entity() ecs.Entity {
 
 // Attach makes e the session's entity, in place of any other: the client owns it,
 // sees [ServerConfig.ViewRange] around it, and finds it at [Client.Entity]. The zero entity detaches.
-// In a game with inputs, the client's inputs are for e, and it predicts e.
+// In a game with inputs or commands, the client's are for e, and it predicts e.
+// An entity has one driver: if e is attached to another session, that one is detached.
 //
 // It panics if e is neither zero nor alive.
 func (s *Session) Attach(e ecs.Entity) {
@@ -134,15 +142,35 @@ func (s *Session) Attach(e ecs.Entity) {
 	if e != s.entity {
 		view.RemoveViewer(s.entity)
 		view.Own(s.entity, false)
+		s.stopDriving()
+		if former := s.server.drivers[e]; former != nil {
+			former.giveUp()
+		}
 	}
 	s.entity = e
 	if !e.IsZero() {
 		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
 		view.Own(e, true)
+		s.server.drivers[e] = s
 	}
 	s.player.Attach(e)
 	if err := s.conn.Send(opAttach, encodeAttach(e)); err != nil {
 		s.Kick("the server could not send to you: " + err.Error())
+	}
+}
+
+// giveUp detaches the session's entity for another session's sake. That may be in its own leave hook.
+func (s *Session) giveUp() {
+	if s.left {
+		s.player.Attach(ecs.Entity{})
+	} else {
+		s.Attach(ecs.Entity{})
+	}
+}
+
+func (s *Session) stopDriving() {
+	if s.server.drivers[s.entity] == s {
+		delete(s.server.drivers, s.entity)
 	}
 }
 

@@ -4,6 +4,10 @@ package ecs
 // if e is not alive or is already being deleted. Pointers to their components
 // stay valid until the tick ends.
 func (w *World) Delete(e Entity) bool {
+	if w.keepsHandle(e) {
+		w.Suspend(e)
+		return true
+	}
 	if !w.destroy(e) {
 		return false
 	}

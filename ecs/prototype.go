@@ -106,12 +106,16 @@ func (w *World) SpawnFrom(p *Prototype) Entity {
 		panic("ecs: SpawnFrom was given a nil prototype")
 	}
 	e := w.allocate()
+	w.enlivenFrom(e, p)
+	return e
+}
+
+func (w *World) enlivenFrom(e Entity, p *Prototype) {
 	w.label(e, p)
 	w.enliven(e)
 	for _, d := range p.defaults {
 		d.addTo(w, e)
 	}
-	return e
 }
 
 // PrototypeOf returns the prototype that e is labelled with, or nil.

@@ -21,6 +21,39 @@ func (x worldInside) Register(t reflect.Type, name string, o TypeOptions) error 
 // Store is StoreOf.
 func (x worldInside) Store(t reflect.Type) untypedStore { return untypedStore{x.world.storageOf(t)} }
 
+// StoreByID returns the store that has an id.
+func (x worldInside) StoreByID(id ComponentID) untypedStore { return untypedStore{x.world.stores[id]} }
+
+// ReviveFrom is SpawnFrom for a reserved handle. It ignores any other.
+func (x worldInside) ReviveFrom(e Entity, p *Prototype) {
+	if x.world.is(e, isReserved) {
+		x.world.enlivenFrom(e, p)
+	}
+}
+
+// A watcher lets a client's prediction undo what shared systems do.
+type watcher struct {
+	enterSide  func(Side)
+	keepHandle func(Entity) bool
+}
+
+// Watch sets two functions for the life of the world. RunSystems calls enterSide before the timers
+// and each system, and with Shared at its end. Delete calls keepHandle before it does
+// anything else, and suspends the entity in place of deleting it if that reports true.
+func (x worldInside) Watch(enterSide func(Side), keepHandle func(Entity) bool) {
+	x.world.watcher = watcher{enterSide, keepHandle}
+}
+
+func (w *World) enterSide(side Side) {
+	if w.watcher.enterSide != nil {
+		w.watcher.enterSide(side)
+	}
+}
+
+func (w *World) keepsHandle(e Entity) bool {
+	return w.watcher.keepHandle != nil && w.Alive(e) && !w.is(e, isDying) && w.watcher.keepHandle(e)
+}
+
 // AppendChangedStores appends the stores in which a component was added or dirtied in this tick, in no order.
 func (x worldInside) AppendChangedStores(dst []ComponentID) []ComponentID {
 	for link := x.world.firstBusy; link != 0; {
@@ -42,6 +75,24 @@ func (s untypedStore) Remove(e Entity) bool             { return s.core.remove(e
 func (s untypedStore) Get(e Entity) *seam.Opaque        { return (*seam.Opaque)(s.core.get(e)) }
 func (s untypedStore) Mut(e Entity) *seam.Opaque        { return (*seam.Opaque)(s.core.mut(e)) }
 func (s untypedStore) Set(e Entity, value *seam.Opaque) { s.core.set(e, address(value)) }
+
+// Copy returns a shallow copy of e's component, which it must have.
+func (s untypedStore) Copy(e Entity) *seam.Opaque {
+	value := reflect.New(s.core.goType)
+	value.Elem().Set(reflected(s.core.goType, s.core.get(e)))
+	return (*seam.Opaque)(value.UnsafePointer())
+}
+
+// AppendDrained appends the entities that Store.Drain yields.
+func (s untypedStore) AppendDrained(dst []Entity, cursor *Cursor) []Entity {
+	for end := len(s.core.changed); ; {
+		e, value := s.core.drainNext(cursor, end)
+		if value == nil {
+			return dst
+		}
+		dst = append(dst, e)
+	}
+}
 
 // Provided is the function Provided.
 func (s untypedStore) Provided(p *Prototype) *seam.Opaque {

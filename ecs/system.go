@@ -68,13 +68,16 @@ func (w *World) AddSystem(s System) error {
 // A panic ends the run and is returned as a *PanicError, unless OnPanic is set.
 func (w *World) RunSystems(side Side) error {
 	systems := w.schedule.ordered
+	defer w.enterSide(Shared)
 	if side != Shared {
+		w.enterSide(side)
 		if err := w.runTimers(); err != nil {
 			return err
 		}
 	}
 	for i := range systems {
 		if s := &systems[i]; s.Side == Shared || s.Side == side {
+			w.enterSide(s.Side)
 			if err := w.runSystem(s); err != nil {
 				return err
 			}

@@ -50,6 +50,7 @@ type World struct {
 	onPanic  func(*PanicError)
 
 	worldSeam
+	watcher watcher
 }
 
 // NewWorld returns an empty world at tick 1.

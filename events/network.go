@@ -33,7 +33,8 @@ type Link struct {
 	Deliver func(to []SessionID, payload []byte, reliable bool) error
 	// Now is the clock of the rate limits.
 	Now func() time.Time
-	// ToLocal and ToRemote map entities between a client and its server. They are nil on a server.
+	// ToLocal and ToRemote map entities between a client and its server. A server needs ToLocal
+	// only for the spawns that a client has predicted.
 	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
 }
 

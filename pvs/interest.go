@@ -88,7 +88,12 @@ func (f interestIndex) EndTick() {
 	clear(f.ix.ownerCandidates)
 }
 
-func (f interestIndex) Entity(i uint32) ecs.Entity { return f.ix.nodes[i].entity }
+func (f interestIndex) Entity(i uint32) ecs.Entity {
+	if uint64(i) >= uint64(len(f.ix.nodes)) {
+		return ecs.Entity{}
+	}
+	return f.ix.nodes[i].entity
+}
 
 func (f interestIndex) Announce(i uint32) (b interest.Bucket, public bool) {
 	n := &f.ix.nodes[i]

@@ -11,6 +11,7 @@ import (
 func registerBuiltins(r *Registry) {
 	registerMarker[ecs.Map](r, "Map")
 	registerMarker[ecs.Grid](r, "Grid")
+	registerMarker[ecs.Paused](r, "Paused")
 	RegisterLocal[pvs.Visibility](r, "Visibility", ecs.TypeOptions{Save: true})
 }
 
@@ -22,7 +23,7 @@ func registerMarker[T any](r *Registry, name string) {
 	})
 }
 
-// registerPredicted adds the component that a game with inputs needs.
+// registerPredicted adds the component that a game with inputs or commands needs.
 func registerPredicted(r *Registry) {
 	RegisterComponent(r, Component[schema.Predicted, schema.Predicted]{
 		Name: "Predicted", OwnerOnly: true,

@@ -47,6 +47,7 @@ type Entered struct {
 }
 
 // Left is raised on the client, at the entity and then as a broadcast, just before an entity is taken out of the world.
+// A deletion that is only predicted does not raise it. When the server agrees, the entity is brought back for the handlers.
 type Left struct {
 	Entity ecs.Entity
 	// Deleted is set if the server deleted it, and it did not just go out of view.
@@ -65,6 +66,8 @@ func (v viewEvents) Entered(e ecs.Entity, spawned bool) {
 }
 func (v viewEvents) Left(e ecs.Entity, deleted bool) { raiseOnAndBroadcast(v.bus, e, Left{e, deleted}) }
 func (v viewEvents) ViewComplete()                   { events.Raise(v.bus, ViewComplete{}) }
+
+func (v viewEvents) HearsLeft() bool { return events.Heard[Left](v.bus) }
 
 func raiseOnAndBroadcast[E any](bus *events.Bus, e ecs.Entity, event E) {
 	if events.Heard[E](bus) {

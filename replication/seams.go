@@ -28,11 +28,11 @@ func (s schemaInside) Narrow(recorded schema.Manifest) (*Schema, error) {
 }
 
 // sourceInside is for a server.
-type sourceInside struct{ columns *schema.Columns }
+type sourceInside struct{ source *Source }
 
 // NewInputServer makes the source's world one that takes inputs.
 func (s sourceInside) NewInputServer(tickRate int) driver.InputServer {
-	return prediction.NewServer(s.columns, tickRate)
+	return prediction.NewServer(s.source.columns, s.source.sender, tickRate)
 }
 
 // replicaInside is for a client, which follows the receiver's packets, and for replays, which use its checkpoints.

@@ -48,7 +48,8 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{sourceSeam: seam.New(sourceInside{columns}), columns: columns}
+	s := &Source{columns: columns}
+	s.sourceSeam = seam.New(sourceInside{s})
 	s.snapshot = snapshot.New(columns, seam.Of(index), cfg.Audit)
 	s.sender = sender.New(s.snapshot, seam.Of(index), cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)))
 	for _, c := range schema.types.Components {

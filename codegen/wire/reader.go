@@ -17,6 +17,7 @@ type Reader struct {
 	// entity. Nil leaves references as they are.
 	MapEntity func(ecs.Entity) ecs.Entity
 
+	residualSeam
 	data  []byte
 	pos   int
 	err   error
@@ -204,7 +205,7 @@ func (r *Reader) Quant(step float64) float64 {
 	if r.atFloat() {
 		return r.Float()
 	}
-	steps := float64(r.Int())
+	steps := float64(r.Int()) + r.takeResidual()
 	// Seven steps of 0.01 should be 0.07. Dividing by 100 gives that; multiplying does not.
 	if perUnit := math.RoundToEven(1 / step); 1/perUnit == step {
 		return steps / perUnit

@@ -22,6 +22,7 @@ type Writer struct {
 	// zero entity. Nil leaves references as they are.
 	MapEntity func(ecs.Entity) ecs.Entity
 
+	residualSeam
 	err     error
 	depth   int
 	entries []span // of the maps that are open, innermost last
@@ -150,6 +151,7 @@ func (w *Writer) taggedFloat(v float64) {
 func (w *Writer) Quant(v, step float64) {
 	steps := math.RoundToEven(v / step)
 	if math.Abs(steps) <= MaxSteps {
+		w.noteResidual(v/step - steps)
 		w.Int(int64(steps))
 		return
 	}

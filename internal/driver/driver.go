@@ -24,6 +24,14 @@ type InputServer interface {
 type Player interface {
 	// Receive takes a message of inputs. No client of this build causes an error.
 	Receive(message []byte) error
+	// ReceiveCommands and ReceiveQuery are as Receive, for a client's commands, and for its list of what it predicts.
+	ReceiveCommands(message []byte) error
+	ReceiveQuery(message []byte) error
+	// AppendReport appends the answer to the last query, if there is one of at most limit bytes.
+	// Call it from the peer's Send, and send it before the state.
+	AppendReport(dst []byte, limit int) []byte
+	// Resolve returns the entity that one in the client's event stands for, which may be a spawn that it has only predicted.
+	Resolve(e ecs.Entity) ecs.Entity
 	// Attach names the entity that the inputs are for, in place of any other.
 	Attach(e ecs.Entity)
 	// SetPlaying says whether the inputs count.
@@ -56,6 +64,15 @@ type Predictor interface {
 	Run(now, due time.Time)
 	// AppendMessage appends the inputs to send on this tick. It appends nothing in a game without inputs.
 	AppendMessage(dst []byte) []byte
+	// AppendCommands and AppendQuery append the messages for the player's methods of those names, or nothing.
+	AppendCommands(dst []byte) []byte
+	AppendQuery(dst []byte) []byte
+	// OnReport takes the answer to a query, and reports whether it is well formed.
+	OnReport(report []byte) bool
+	// RemoteInEvent maps an entity that an event names to the server.
+	RemoteInEvent(local ecs.Entity) ecs.Entity
+	// EventWaitsFor returns the tick on which the server makes the predicted spawns that have been mapped since the last call, or zero.
+	EventWaitsFor() ecs.Tick
 	// Stretch returns the factor by which the client's loop should change its next interval.
 	Stretch() float64
 }

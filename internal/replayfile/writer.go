@@ -202,14 +202,12 @@ func (f *file) endTick(next ecs.Tick) {
 	if next-f.checkpointTick < checkpointSeconds*f.tickRate || f.sinceThen < len(f.checkpoint) {
 		return
 	}
-	if snapshot, ok := seam.Of(f.replica).AppendCheckpoint(f.checkpoint[:0]); ok {
-		items := Item{Snapshot, f.last, snapshot}.Append(nil)
-		if f.attached != nil {
-			items = Item{Attach, f.last, f.attached}.Append(items)
-		}
-		f.write(Checkpoint, f.last, items)
-		f.checkpoint, f.checkpointTick, f.sinceThen = snapshot, next, 0
+	f.checkpoint, f.checkpointTick, f.sinceThen = seam.Of(f.replica).AppendCheckpoint(f.checkpoint[:0]), next, 0
+	items := Item{Snapshot, f.last, f.checkpoint}.Append(nil)
+	if f.attached != nil {
+		items = Item{Attach, f.last, f.attached}.Append(items)
 	}
+	f.write(Checkpoint, f.last, items)
 }
 
 func (f *file) finish() {

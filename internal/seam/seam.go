@@ -8,6 +8,8 @@
 //
 //	public type          gives                                    to
 //	ecs.World            its stores, without their Go types       replication's columns
+//	                     and the hooks that undo a prediction     and prediction
+//	wire.Writer, Reader  what rounding a float loses              prediction
 //	events.Bus           raising an event without its Go type     replication's columns
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
@@ -25,6 +27,14 @@ func (s *Seam[T]) open() T { return s.inside }
 
 // Of returns what a public type offers.
 func Of[T any](public interface{ open() T }) T { return public.open() }
+
+// Own is Of for the package that declares the public type. Unlike Of, it costs no call.
+func Own[T any](s *Seam[T]) T { return s.inside }
+
+func (s *Seam[T]) set(inside T) { s.inside = inside }
+
+// Set fills the seam of a public type that has no constructor.
+func Set[T any](public interface{ set(T) }, inside T) { public.set(inside) }
 
 // Opaque stands for a game's type. A *Opaque points at a value whose type only the generated code knows,
 // so that what handles it is compiled once, and not again for each of a game's thousand types.

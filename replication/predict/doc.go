@@ -14,11 +14,12 @@
 // By task:
 //
 //   - Inputs: [SetInput], [Inputs].
+//   - One-shot actions: [Issue], [Commands].
 //   - Shared systems: [Predicted], [Spawn], [Tick], [Replaying].
 //   - Drawing: [Interpolator.Transform], [Lerp], [Interpolator.Tick].
 //   - Lag compensation: [History.Seen], [History.InRadius], [Rewind], [History.Tick].
-//   - Figures: [StatsOf].
+//   - Figures and debugging: [StatsOf], [OnMisprediction], [Predicts].
 //
-// A game with no input type, interpolator or history pays nothing for this
+// A game with no input or command type, interpolator or history pays nothing for this
 // package. Everything here belongs to the world's goroutine.
 package predict

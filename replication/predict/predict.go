@@ -24,12 +24,11 @@ const (
 // ErrInput means that an input can't be sent.
 var ErrInput = errors.New("predict: invalid input")
 
-// Predicted is the component of the entities that shared systems may change. On the
-// server every attached entity has it, and every one from [Spawn]. A client finds it
-// only on those that it owns, so a shared query with ecs.With[Predicted] is right on both sides.
+// Predicted is the component of the entities that a client predicts all the time, and exactly. On the server every
+// attached entity has it, and every one from [Spawn]. A client finds it only on those that it owns, so a
+// shared query with ecs.With[Predicted] is right on both sides. Leave its fields alone.
 //
-// To have a client predict another entity, such as its vehicle, give that a zero
-// Predicted on the server, and make the client its owner. Leave the fields alone.
+// A shared system may change any other replicated entity too. That is predicted until the server's state has passed the change.
 type Predicted = schema.Predicted
 
 // SetInput sets what the client's player is doing, from the next use of [Inputs] until it is
@@ -85,11 +84,11 @@ func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 	}
 }
 
-// Spawn is [ecs.World.Spawn] for a shared system, on behalf of a predicted entity such as a shooter.
+// Spawn is [ecs.World.Spawn] for a shared system, on behalf of an entity such as a shooter.
 // The new entity is [Predicted], and belongs to by's owner. That client has it at once; when the
 // server's arrives the two become one, and if none does, it is deleted.
 //
-// On a client it panics outside the systems, and in a game with no input type.
+// On a client it panics outside the systems, and in a game with no input or command type.
 func Spawn(w *ecs.World, by ecs.Entity) ecs.Entity { return SpawnFrom(w, by, nil) }
 
 // SpawnFrom is [Spawn] with a prototype's components.
@@ -99,7 +98,7 @@ func SpawnFrom(w *ecs.World, by ecs.Entity, p *ecs.Prototype) ecs.Entity {
 	case role.Server != nil:
 		return role.Server.Spawn(by, p)
 	case role.Client != nil:
-		return role.Client.Spawn(p)
+		return role.Client.Spawn(by, p)
 	}
 	panic("predict: Spawn is only for a server's or a client's world")
 }
@@ -118,6 +117,12 @@ func Tick(w *ecs.World) ecs.Tick {
 func Replaying(w *ecs.World) bool {
 	c := prediction.Of(w).Client
 	return c != nil && c.Replaying()
+}
+
+// Predicts reports whether w is a client's world and shows a predicted state of e, in place of the server's newest.
+func Predicts(w *ecs.World, e ecs.Entity) bool {
+	c := prediction.Of(w).Client
+	return c != nil && c.Predicts(e)
 }
 
 // Stats describes a client's prediction.

@@ -47,10 +47,11 @@ func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, er
 	if p.replica, err = replication.NewReplica(w, schema); err != nil {
 		return nil, err
 	}
+	seam.Of(p.replica).KeepDeleted()
 	p.network = events.Connect(p.bus, schema.Events(), events.Link{
 		Deliver: func([]events.SessionID, []byte, bool) error { return events.ErrNoNetwork },
 		Now:     func() time.Time { return f.info.Started },
-		ToLocal: p.replica.Local, ToRemote: p.replica.Remote,
+		ToLocal: seam.Of(p.replica).LocalInEvent, ToRemote: p.replica.Remote,
 	})
 	return p, nil
 }
@@ -160,10 +161,15 @@ func (p *Player) playTo(tick ecs.Tick, withEvents bool) (err error) {
 			break
 		}
 		p.items = rest
+		// What was deleted stays for the events of its tick, which come after the state.
+		if newest, _ := seam.Of(p.replica).Newest(); it.Kind != replayfile.Event && it.Tick != newest {
+			seam.Of(p.replica).FinishDeletions()
+		}
 		if err := p.play(it, withEvents); err != nil {
 			return fmt.Errorf("%w: at tick %d: %w", ErrCorrupt, it.Tick, err)
 		}
 	}
+	seam.Of(p.replica).FinishDeletions()
 	p.tick = tick
 	return nil
 }

@@ -42,6 +42,6 @@ func TestAFloatThatOverflowsItsFieldIsRefused(t *testing.T) {
 	for sent, want := range map[float64]error{1e30: nil, 1e300: errNotFinite} {
 		var w wire.Writer
 		w.Float(sent)
-		assert.ErrorIs(t, s.check(w.Buf), want)
+		assert.ErrorIs(t, s.checkValues(s.Spare, w.Buf), want)
 	}
 }

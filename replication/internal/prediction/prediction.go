@@ -1,10 +1,22 @@
 // Package prediction carries inputs from clients to their server, and keeps each
-// client's own entities ahead of it. Package tickwire drives it, and package
+// client ahead of it. Package tickwire drives it, and package
 // predict is its face. It reads no clock and knows no socket.
 //
 // An input belongs to one server tick. A client runs far enough ahead for each to
 // arrive just before its tick, so the server's state of a tick can be compared
 // with the client's of the same number, and needs no acknowledgement beside it.
+//
+//	pace.go, clock.go   when a client takes a step
+//	inputs.go           what its player does on each tick
+//	commands.go         what its player does once
+//	journal.go          which entities its shared systems touch
+//	track.go            the history of each of those, and the server's word on it
+//	report.go           how the client learns, for each, up to which tick that word holds
+//	compare.go          what counts as a disagreement
+//	rollback.go         going back, replaying, and letting go
+//	spawn.go            predicted spawns
+//	suspend.go          predicted deletions
+//	server.go           the server's end
 package prediction
 
 import (
@@ -51,10 +63,3 @@ func repeatTicks(tickRate int) ecs.Tick { return ecs.Tick(math.Ceil(Ticks(MaxRep
 
 // windowOf returns the length of every ring that is indexed by tick.
 func windowOf(tickRate int) ecs.Tick { return ecs.Tick(max(Ticks(MaxLead, tickRate), minWindow)) }
-
-func spawnFrom(w *ecs.World, p *ecs.Prototype) ecs.Entity {
-	if p == nil {
-		return w.Spawn()
-	}
-	return w.SpawnFrom(p)
-}

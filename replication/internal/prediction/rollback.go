@@ -1,187 +1,251 @@
 package prediction
 
-import (
-	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/replication/internal/schema"
-)
+import "github.com/tickwire/tickwire/ecs"
 
-// repairTicks is how much longer than a round trip the server may take to make up for a lost record.
-const repairTicks = 4
-
-// certainTick returns the newest tick for which silence means that nothing
-// happened: a record that was lost back then has had time to be sent again.
-func (c *Client) certainTick() ecs.Tick {
-	newest, _ := c.receiver.Newest()
-	lead := max(int64(c.tick)-int64(newest), 0)
-	oldest := int64(c.tick) - int64(len(c.frames)) + 1
-	return ecs.Tick(max(int64(newest)-lead-repairTicks, min(oldest, int64(newest)), 0))
-}
-
-// reconcile compares each entity's newest certain state with what was predicted for that tick.
+// reconcile compares the server's newest certain state of each predicted entity with what was predicted for that
+// tick. If any differs, it goes back to there and runs the shared systems again. It then lets go of what is confirmed.
 func (c *Client) reconcile() {
-	silentSince, mispredicted := c.certainTick(), false
-	c.dropTracks(func(t *track) bool {
-		if !t.remote.IsZero() {
-			return !c.refresh(t)
-		}
-		if t.born > silentSince {
-			return false
-		}
-		// The server never made it. If the client has deleted it too, it may just have been too brief to be sent.
-		mispredicted = c.world.Delete(t.entity) || mispredicted
-		return true
-	})
-	for e := range c.predicted.All() {
-		if remote, ok := c.receiver.StartPredicting(e); ok {
-			t := c.newTrack(e)
-			t.remote = remote
-			c.refresh(t)
-		}
+	c.journal.head = c.tick + 1
+	c.trackMarked()
+	newest, _ := c.receiver.Newest()
+	// A client that is further ahead than it remembers can only take the server's state as it comes.
+	from := min(newest, c.tick)
+	pastMemory := from < c.oldestTick()
+	if pastMemory {
+		from = c.tick
 	}
 
-	base, rollBack := ecs.Tick(0), false
-	for _, t := range c.tracks {
-		if t.remote.IsZero() {
+	replay := c.mustReplay
+	c.mustReplay, c.mispredictions = false, c.mispredictions[:0]
+	for _, t := range c.tracks.all {
+		c.refresh(t, newest)
+		if pastMemory && t.unchecked && t.certain != 0 {
+			t.certain, t.countsFrom = c.tick, c.tick+1
+		}
+		// A state that is older than the inputs, such as a large one that took long to come, must wait for a newer word.
+		if t.unchecked && t.certain != 0 && t.certain >= c.oldestTick() {
+			c.check(t)
+		}
+		if t.wrong {
+			from, replay = min(from, t.certain), true
+		}
+	}
+	if replay {
+		c.replayFrom(from)
+	}
+	c.announce()
+	c.releaseConfirmed()
+	c.reportMispredictions()
+}
+
+// trackMarked gives a track to each entity that has come to have the Predicted component. Its inputs are replayed at once.
+func (c *Client) trackMarked() {
+	for e := range c.predicted.All() {
+		if c.tracks.of(e) != nil || c.receiver.Version(e) == 0 {
 			continue
 		}
-		certain := min(max(t.version, silentSince), c.tick)
-		base = max(base, certain)
-		if t.news || certain > t.checked {
-			predicted := t.at(certain)
-			t.checked, t.wrong = max(t.checked, certain), predicted == nil || !predicted.equal(&t.authority)
-			rollBack = rollBack || t.wrong
-			mispredicted = mispredicted || t.wrong && predicted != nil
+		said := c.receiver.Authority(e)
+		if !said.Marked {
+			continue
 		}
-	}
-	if mispredicted {
-		c.countMisprediction()
-	}
-	// While the server is silent, a client that is past its memory only runs on.
-	if newest, _ := c.receiver.Newest(); rollBack && int64(c.tick)-int64(newest) < int64(len(c.frames)) {
-		c.replayFrom(base)
-	} else if rollBack {
-		c.replayFrom(c.tick)
-	}
-	for _, t := range c.tracks {
-		if t.news {
-			t.news = false
-			c.receiver.Announce(t.remote)
+		t := c.trackReplicated(e)
+		t.touched, c.mustReplay = true, true
+		if id := spawnIDOf(said.Mark); id.born > c.oldestTick() {
+			// A replay that makes this spawn must find that it has come already.
+			c.spawns.remember(t, id)
+			t.history.reset(&state{})
+			t.history.set(t.version, &t.coarse)
 		}
 	}
 }
 
-// warnAfter is how many corrections it takes to suspect that the client lacks the shared systems.
-const warnAfter = 30
-
-// countMisprediction counts one, and warns a game that seems to lack its shared systems. That is no error,
-// since a game may mean to act on its inputs on the server alone.
-func (c *Client) countMisprediction() {
-	c.Stats.MispredictedTicks++
-	if c.everSet && !c.everRead && !c.warned && c.Stats.MispredictedTicks >= warnAfter {
-		c.warned = true
-		c.host.Log.Warn("this client sets inputs, but none of its systems uses predict.Inputs, so each move waits " +
-			"for the server's correction: add the shared systems to the client's world too")
+// refresh takes in the server's news of an entity.
+func (c *Client) refresh(t *track, newest ecs.Tick) {
+	switch {
+	case !t.replicated && t.spawn.foreign() && newest >= t.spawn.born:
+		// The server's entity is another's, and takes this one's place.
+		t.certain, t.unchecked, t.countsFrom = newest, true, newest+1
+	case !t.replicated:
+	case c.receiver.Version(t.entity) != t.version:
+		c.readAuthority(t)
+	}
+	if t.replicated && t.reportedVersion <= t.version && t.reported > t.certain {
+		t.certain, t.unchecked = t.reported, true
 	}
 }
 
-// refresh fetches any news of a confirmed entity, and reports whether it is still predicted.
-func (c *Client) refresh(t *track) bool {
-	local, version, ok := c.receiver.StillPredicted(t.remote)
-	if ok && version != t.version {
-		t.entity, t.version, t.news = local, version, true
-		c.rounder.captureAuthority(&t.authority, c.receiver.Authority(t.remote), c.receiver.Columns().ByStore(c.predicted.ID()))
+// check compares the server's state of an entity with what was predicted for that tick.
+func (c *Client) check(t *track) {
+	t.unchecked = false
+	tick := min(t.certain, c.tick)
+	d := c.compare(t, t.history.at(tick), c.authorityOf(t))
+	t.wrong = d.needsReplay
+	if d.isMisprediction && t.certain >= t.countsFrom && t.certain <= c.tick {
+		c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
 	}
-	return ok
+	if !t.wrong && t.precise() {
+		t.exactFields, t.exactPose = true, t.exactPose || t.moved
+	}
+}
+
+// authorityOf returns the server's state at the track's certain tick. It is valid until the next call.
+func (c *Client) authorityOf(t *track) *state {
+	return t.stateInto(&c.authority, c.recorder.columns.Schema.PositionStep)
 }
 
 // replayFrom puts every predicted entity back as it was at the end of a tick, and takes the steps since again.
-func (c *Client) replayFrom(base ecs.Tick) {
+// As each entity's certain tick comes round, it is given the server's state if it differs from that.
+func (c *Client) replayFrom(from ecs.Tick) {
 	head := c.tick
 	c.Observer.BeforeCorrection(c.now)
-	defer c.Observer.AfterCorrection(c.now)
-	c.tick, c.replaying = base, true
-	for _, t := range c.tracks {
-		c.rewind(t, base)
+	c.tick, c.replaying = from, true
+	for _, t := range c.tracks.all {
+		t.history.truncate(from)
+		t.lastChange = min(t.lastChange, from)
+		if t.wrong && (t.certain <= from || from == head) {
+			c.takeAuthority(t)
+		}
 	}
+	c.restore(c.tracks.all)
 	for c.tick < head {
 		c.step(ecs.Shared)
 		c.Stats.ReplayedTicks++
+		c.correctAt(head)
 	}
 	c.replaying = false
+	c.Observer.AfterCorrection(c.now)
+}
 
-	c.dropTracks(func(t *track) bool {
-		if t.unborn {
-			c.world.Release(t.entity)
+// correctAt gives the server's state to each entity that is certain at the tick that was just replayed, and differs.
+func (c *Client) correctAt(head ecs.Tick) {
+	c.restoring = c.restoring[:0]
+	for _, t := range c.tracks.all {
+		if min(t.certain, head) != c.tick {
+			continue
 		}
-		return t.unborn
-	})
-}
-
-func (c *Client) rewind(t *track, base ecs.Tick) {
-	confirmed, past := !t.remote.IsZero(), t.at(base)
-	switch {
-	case !confirmed && t.born > base:
-		c.world.Suspend(t.entity)
-		t.unborn = true
-		return
-	case confirmed && (t.wrong || past == nil):
-		past = t.record(base)
-		past.set(&t.authority)
-		t.checked, t.wrong = base, false
-	case past == nil:
-		return
-	}
-	switch {
-	case !past.alive:
-		c.world.Delete(t.entity)
-		return
-	case c.world.Alive(t.entity):
-	case confirmed:
-		t.entity, t.news = c.receiver.Respawn(t.remote), true
-	default:
-		t.entity = c.world.Spawn()
-	}
-	c.rounder.restore(t.entity, past)
-}
-
-// Spawn makes an entity that waits for the server's. A replay gets the same one back, unless it has a prototype.
-func (c *Client) Spawn(proto *ecs.Prototype) ecs.Entity {
-	// Before the clock is known the systems run outside any step. What they spawn then is deleted at the first.
-	if c.frames == nil || c.clock.synced && !c.stepping {
-		panic("predict: on a client, Spawn is only for shared systems that act on inputs or predicted entities")
-	}
-	t := c.unconfirmed(c.tick, c.spawns)
-	if t == nil {
-		t = c.newTrack(ecs.Entity{})
-	}
-	if proto == nil {
-		c.world.Revive(t.entity)
-	}
-	if !c.world.Alive(t.entity) {
-		c.world.Release(t.entity)
-		t.entity = spawnFrom(c.world, proto)
-		c.Observer.OnPredict(t.entity)
-	}
-	t.born, t.serial, t.unborn = c.tick, c.spawns, false
-	c.spawns++
-	c.predicted.Set(t.entity, schema.Predicted{Born: t.born, Serial: t.serial})
-	return t.entity
-}
-
-func (c *Client) unconfirmed(born ecs.Tick, serial uint32) *track {
-	for _, t := range c.tracks {
-		if t.remote.IsZero() && t.born == born && t.serial == serial {
-			return t
+		t.wrong = false
+		if c.compare(t, t.history.at(c.tick), c.authorityOf(t)).needsReplay {
+			c.takeAuthority(t)
+			c.restoring = append(c.restoring, t)
 		}
 	}
-	return nil
+	if len(c.restoring) > 0 {
+		c.restore(c.restoring)
+	}
 }
 
-func (c *Client) claim(remote ecs.Entity, p schema.Predicted) (ecs.Entity, bool) {
-	t := c.unconfirmed(p.Born, p.Serial)
-	if t == nil {
-		return ecs.Entity{}, false
+// takeAuthority makes the server's state the newest in an entity's history.
+func (c *Client) takeAuthority(t *track) {
+	t.history.set(c.tick, c.authorityOf(t))
+	t.wrong, t.exactPose, t.exactFields = false, t.precise(), t.precise()
+}
+
+// restore makes each of the entities as the newest state in its history says.
+func (c *Client) restore(tracks []*track) {
+	for _, t := range tracks {
+		if t.history.newest().state.alive && !c.world.Alive(t.entity) {
+			c.revive(t, everyComponent)
+		}
 	}
-	t.remote = remote
-	return t.entity, true
+	c.restoreParents(tracks)
+	for _, t := range tracks {
+		if s := &t.history.newest().state; s.alive {
+			c.recorder.restore(t.entity, s)
+		}
+	}
+	// Deletions come last, when those that are to outlive their parents have moved.
+	for _, t := range tracks {
+		if !t.history.newest().state.alive {
+			c.world.Delete(t.entity)
+		}
+	}
+	c.receiver.WriteDeferred()
+
+	// What could not be restored, and what went with a parent, is recorded as it really is.
+	c.readJournal()
+	for _, t := range c.tracks.all {
+		if !t.touched {
+			continue
+		}
+		if s := &t.history.newest().state; s.alive != c.world.Alive(t.entity) || s.parent != c.world.Parent(t.entity) {
+			c.record(t)
+		}
+		t.touched = false
+	}
+}
+
+// restoreParents gives the entities their parents. One move may have to wait for another, so it goes round
+// for as long as any succeeds. An entity whose parent has gone stays where it is, until the server's word of it.
+func (c *Client) restoreParents(tracks []*track) {
+	for progress, waiting := true, true; progress && waiting; {
+		progress, waiting = false, false
+		for _, t := range tracks {
+			s := &t.history.newest().state
+			if !s.alive || c.world.Parent(t.entity) == s.parent {
+				continue
+			}
+			t.touched = true
+			moved := c.recorder.setParent(t.entity, s.parent)
+			progress, waiting = progress || moved, waiting || !moved
+		}
+		if waiting {
+			wrote := c.receiver.WriteDeferred()
+			progress = progress || wrote
+		}
+	}
+}
+
+// announce tells the game of the server's changes to the predicted entities that are alive.
+func (c *Client) announce() {
+	for i := 0; i < len(c.tracks.all); i++ { //nolint:intrange // a handler may delete an entity, which adds a track
+		if t := c.tracks.all[i]; t.unannounced && c.world.Alive(t.entity) {
+			t.unannounced = false
+			c.receiver.Announce(t.entity)
+		}
+	}
+}
+
+// releaseConfirmed lets go of each entity whose last change the server's state has passed.
+func (c *Client) releaseConfirmed() {
+	released := false
+	for _, t := range c.tracks.all {
+		if t.certain == 0 || t.certain < t.lastChange || t.unchecked {
+			continue
+		}
+		if t.manualChanged && t.replicated && c.world.Alive(t.entity) {
+			t.manualChanged = false
+			c.receiver.WriteManualStates(t.entity)
+		}
+		if !t.marked {
+			c.release(t)
+			released = true
+		}
+	}
+	if released {
+		c.tracks.compact()
+		c.receiver.WriteDeferred()
+	}
+}
+
+// release ends an entity's prediction, and leaves it as the server has it.
+func (c *Client) release(t *track) {
+	e := t.entity
+	if t.replicated {
+		if !c.world.Alive(e) {
+			c.revive(t, everyComponent)
+		}
+		// If the world has no place for it under its parent, the receiver writes it once there is one.
+		placed := c.world.Parent(e) == t.coarse.parent || c.recorder.setParent(e, t.coarse.parent)
+		if placed {
+			c.recorder.restore(e, &t.coarse)
+		}
+		c.receiver.StopPredicting(e)
+	} else {
+		c.world.Delete(e)
+		c.dropStash(t)
+		c.receiver.ReleaseSpawn(e)
+	}
+	c.spawns.forget(t)
+	c.tracks.remove(t)
+	c.Observer.OnRelease(e)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/sender"
 )
 
 // A Server gives each player one input on each tick.
@@ -26,53 +27,74 @@ type Server struct {
 
 	world     *ecs.World
 	types     *schema.Schema
-	rounder   rounder
-	predicted *ecs.Store[schema.Predicted] // nil if there are no input types
+	sender    *sender.Sender
+	recorder  recorder
+	predicted *ecs.Store[schema.Predicted] // nil in a game that predicts nothing
 	players   []*Player                    // in order of joining
 	byView    map[*pvs.View]*Player
 	idle      []byte // the zero inputs
 	maxRepeat ecs.Tick
+	window    ecs.Tick // how far ahead an input or a command may be
 	time      timekeeper
+	commands  commandTypes
+	// commanding lists the players who have a command in this tick.
+	commanding []*Player
+	exact      exactValues
 
 	reader wire.Reader
 	writer wire.Writer
 	frames []frame
 }
 
-// A Player is one client's inputs.
+// A Player is one client's inputs, commands, spawns and queries.
 type Player struct {
 	// Inputs are those of the tick in progress.
 	Inputs Inputs
 
 	server *Server
 	view   *pvs.View
+	client *sender.Client
 	timing *receiptSender
 	entity ecs.Entity
+	// marked is set if attaching the entity is what gave it the Predicted component.
+	marked bool
 	out    bool
+	// reader resolves the aliases of this client's spawns.
+	reader wire.Reader
 
 	waiting []frame // by tick
 	current frame
 	fresh   ecs.Tick // when current was first applied
-	spawns  uint32   // in this tick
+
+	spawns   serverSpawns
+	commands playerCommands
+	queries  playerQueries
 }
 
-// noInputs is the player of a game that has no inputs.
+// noInputs is the player of a game that has no inputs and no commands.
 type noInputs struct {
 	server *Server
 	timing *receiptSender
 }
 
-func (noInputs) Receive([]byte) error { return errors.New("this game has no inputs") }
-func (noInputs) Attach(ecs.Entity)    {}
-func (noInputs) SetPlaying(bool)      {}
-func (p noInputs) Leave()             { p.server.time.leave(p.timing) }
+var errNoInputs = errors.New("this game has no inputs")
+
+func (noInputs) Receive([]byte) error                  { return errNoInputs }
+func (noInputs) ReceiveCommands([]byte) error          { return errNoInputs }
+func (noInputs) ReceiveQuery([]byte) error             { return errNoInputs }
+func (noInputs) AppendReport(dst []byte, _ int) []byte { return dst }
+func (noInputs) Resolve(e ecs.Entity) ecs.Entity       { return e }
+func (noInputs) Attach(ecs.Entity)                     {}
+func (noInputs) SetPlaying(bool)                       {}
+func (p noInputs) Leave()                              { p.server.time.leave(p.timing) }
 
 // NewServer makes the columns' world a server's.
-func NewServer(columns *schema.Columns, tickRate int) *Server {
+func NewServer(columns *schema.Columns, clients *sender.Sender, tickRate int) *Server {
 	w := columns.World
 	s := &Server{TickRate: tickRate, Columns: columns, world: w, types: columns.Schema, Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate)}
 	if s.types.Predicts() {
-		s.rounder = newRounder(columns)
+		s.sender, s.recorder, s.commands = clients, newRecorder(columns), newCommandTypes(s.types)
+		s.window, s.exact.byIndex = windowOf(tickRate), map[uint32]answer{}
 		s.predicted, s.byView, s.idle = ecs.StoreOf[schema.Predicted](w), map[*pvs.View]*Player{}, s.Spare.encode()
 		s.maxRepeat = repeatTicks(tickRate)
 	}
@@ -85,7 +107,8 @@ func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
 	if s.predicted == nil {
 		return noInputs{s, s.time.join(send)}
 	}
-	p := &Player{Inputs: newInputs(s.types), server: s, view: view, timing: s.time.join(send), waiting: make([]frame, windowOf(s.TickRate))}
+	p := &Player{Inputs: newInputs(s.types), server: s, view: view, timing: s.time.join(send), waiting: make([]frame, s.window)}
+	p.client, p.reader.MapEntity = s.sender.ClientOf(view), p.Resolve
 	s.players, s.byView[view] = append(s.players, p), p
 	return p
 }
@@ -98,20 +121,18 @@ func (p *Player) Leave() {
 	p.server.time.leave(p.timing)
 }
 
-// Attach names the entity that the inputs are for, in place of any other.
+// Attach names the entity that the inputs are for, in place of any other. The
+// entity has the Predicted component from then on. Detaching it takes that away, unless it had one before.
 func (p *Player) Attach(e ecs.Entity) {
-	s := p.server
-	if mark := s.predicted.Get(p.entity); mark != nil && mark.Born == 0 && !s.attached(p.entity, p) {
-		s.predicted.Remove(p.entity)
+	predicted := p.server.predicted
+	if e != p.entity && p.marked {
+		predicted.Remove(p.entity)
+		p.marked = false
 	}
 	p.entity = e
-	if !s.predicted.Has(e) {
-		s.predicted.Set(e, schema.Predicted{})
+	if !predicted.Has(e) {
+		p.marked = predicted.Set(e, schema.Predicted{}) != nil
 	}
-}
-
-func (s *Server) attached(e ecs.Entity, besides *Player) bool {
-	return slices.ContainsFunc(s.players, func(p *Player) bool { return p != besides && p.entity == e })
 }
 
 // SetPlaying says whether the inputs count.
@@ -139,7 +160,7 @@ func (p *Player) Receive(message []byte) error {
 		if f.tick <= p.current.tick || f.tick >= now && f.tick-now >= window || slot.tick == f.tick && bytes.Equal(slot.inputs, f.inputs) {
 			continue
 		}
-		if err := s.check(f.inputs); err != nil {
+		if err := s.checkValues(s.Spare, f.inputs); err != nil {
 			return fmt.Errorf("the input of tick %d: %w", f.tick, err)
 		}
 		slot.set(f)
@@ -151,13 +172,14 @@ func (p *Player) Receive(message []byte) error {
 	return nil
 }
 
-// check says whether inputs decode, to finite values. It looks at the floats as they are once decoded, since a finite one can overflow a narrower field.
-func (s *Server) check(inputs []byte) error {
-	if err := s.Spare.decode(&s.reader, inputs); err != nil {
+// checkValues says whether inputs or a command decode, to finite values. It looks at
+// the floats as they are once decoded, since a finite one can overflow a narrower field.
+func (s *Server) checkValues(scratch Inputs, data []byte) error {
+	if err := scratch.decode(&s.reader, data); err != nil {
 		return err
 	}
 	s.writer.Reset()
-	for _, value := range s.Spare {
+	for _, value := range scratch {
 		value.Write(&s.writer)
 	}
 	if zeroNonFinite(s.writer.Buf) {
@@ -166,10 +188,11 @@ func (s *Server) check(inputs []byte) error {
 	return s.writer.Err()
 }
 
-// BeginTick picks each player's input for the tick, and sends the receipts that are due.
+// BeginTick picks each player's input and commands for the tick, and sends the receipts that are due.
 func (s *Server) BeginTick(at time.Time) {
 	now := s.world.Tick()
 	s.time.beginTick(now, at)
+	s.commanding = s.commanding[:0]
 	for _, p := range s.players {
 		if f := &p.waiting[now%ecs.Tick(len(p.waiting))]; f.tick == now {
 			p.current.set(f)
@@ -179,8 +202,12 @@ func (s *Server) BeginTick(at time.Time) {
 		if inputs == nil || now-p.fresh > s.maxRepeat {
 			inputs = s.idle
 		}
-		_ = p.Inputs.decode(&s.reader, inputs) // they were checked when they came
-		p.spawns = 0
+		_ = p.Inputs.decode(&p.reader, inputs) // they were checked when they came
+		p.spawns.spawnNamer = spawnNamer{}
+		hasCommands := p.pickCommands()
+		if hasCommands {
+			s.commanding = append(s.commanding, p)
+		}
 	}
 }
 
@@ -188,8 +215,9 @@ func (s *Server) BeginTick(at time.Time) {
 func (s *Server) EndTick() {
 	if s.predicted != nil {
 		for e := range s.predicted.All() {
-			s.rounder.round(e)
+			s.recorder.round(e, s.predicted)
 		}
+		s.measureQueried()
 	}
 	for _, f := range s.AfterTick {
 		f()
@@ -207,23 +235,11 @@ func (s *Server) Players(yield func(ecs.Entity, Inputs) bool) {
 
 func (s *Server) ownerOf(e ecs.Entity) *Player { return s.byView[pvs.IndexOf(s.world).Owner(e)] }
 
-// Spawn makes a predicted entity that belongs to by's owner, if it has one. The prototype may be nil.
-func (s *Server) Spawn(by ecs.Entity, proto *ecs.Prototype) ecs.Entity {
-	e, mark := spawnFrom(s.world, proto), schema.Predicted{Born: s.world.Tick()}
-	if p := s.ownerOf(by); p != nil {
-		mark.Serial = p.spawns
-		p.spawns++
-		p.view.Own(e, true)
-	}
-	ecs.StoreOf[schema.Predicted](s.world).Set(e, mark)
-	return e
-}
-
 // ViewDelay returns how many ticks ago lies the state of target that viewer's
 // owner was looking at. It is zero if there is no owner, or it predicts target.
 func (s *Server) ViewDelay(viewer, target ecs.Entity) float64 {
 	p := s.ownerOf(viewer)
-	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p {
+	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p || p.predicts(target) {
 		return 0
 	}
 	return float64(p.current.viewDelay) / subticks

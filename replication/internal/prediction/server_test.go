@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/sender"
 )
 
 func inputType[I any](write func(*I, *wire.Writer), read func(*I, *wire.Reader)) *schema.Input {
@@ -34,7 +35,7 @@ func newPlayer(t testing.TB) *Player {
 	for w.Tick() < 100 {
 		w.EndTick()
 	}
-	return NewServer(columns, 30).Join(nil, func([]byte) {}).(*Player)
+	return NewServer(columns, &sender.Sender{}, 30).Join(nil, func([]byte) {}).(*Player)
 }
 
 // message holds small numbers, from the newest tick back.

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
@@ -20,32 +20,46 @@ type state struct {
 	// components holds each networked component, manual states apart, in the schema's order:
 	// its uvarint number, a uvarint length, and its encoded fields.
 	components []byte
+	// residuals is what encoding the quantised fields has lost.
+	residuals fieldResiduals
 }
 
-// equal reports whether the server would send the same for both.
-func (s *state) equal(o *state) bool {
+func (s *state) identical(o *state) bool {
 	return s.alive == o.alive && s.hasTransform == o.hasTransform && s.transform == o.transform && s.parent == o.parent &&
-		bytes.Equal(s.components, o.components)
+		bytes.Equal(s.components, o.components) && bytes.Equal(s.residuals, o.residuals)
 }
 
 // set copies o into the memory of s.
 func (s *state) set(o *state) {
-	components := append(s.components[:0], o.components...)
+	components, residuals := append(s.components[:0], o.components...), append(s.residuals[:0], o.residuals...)
 	*s = *o
-	s.components = components
+	s.components, s.residuals = components, residuals
 }
 
 // noComponent sorts after every component's number.
 const noComponent = math.MaxInt
 
-// cutComponent returns the first of a state's components, or noComponent, and the rest.
-func cutComponent(components []byte) (number int, fields, rest []byte) {
-	if len(components) == 0 {
-		return noComponent, nil, nil
+// A componentCursor walks the components of a state.
+type componentCursor struct {
+	number int // or noComponent at the end
+	fields []byte
+	rest   []byte
+}
+
+func (s *state) firstComponent() componentCursor {
+	c := componentCursor{rest: s.components}
+	c.next()
+	return c
+}
+
+func (c *componentCursor) next() {
+	if len(c.rest) == 0 {
+		c.number, c.fields = noComponent, nil
+		return
 	}
-	n, a := binary.Uvarint(components)
-	size, b := binary.Uvarint(components[a:])
-	return int(n), components[a+b:][:size], components[a+b+int(size):]
+	number, a := binary.Uvarint(c.rest)
+	size, b := binary.Uvarint(c.rest[a:])
+	c.number, c.fields, c.rest = int(number), c.rest[a+b:][:size], c.rest[a+b+int(size):]
 }
 
 // A recorder captures the entities of a world as states, and restores them.
@@ -53,93 +67,133 @@ type recorder struct {
 	world      *ecs.World
 	columns    *schema.Columns
 	transforms *ecs.Store[ecs.Transform]
+	// lossy says, by number, whether a component has been found to have quantised floats that can be restored exactly.
+	lossy map[*schema.Column]bool
 
 	// Scratch space.
 	writer  wire.Writer
 	reader  wire.Reader
-	numbers []int
+	lost    []int16 // the residuals of one field
+	unread  []int16
+	present []*schema.Column
 	live    state
 }
 
 func newRecorder(columns *schema.Columns) recorder {
-	return recorder{world: columns.World, columns: columns, transforms: ecs.StoreOf[ecs.Transform](columns.World)}
+	return recorder{
+		world: columns.World, columns: columns, transforms: ecs.StoreOf[ecs.Transform](columns.World),
+		lossy: map[*schema.Column]bool{},
+	}
+}
+
+// isLossy reports whether the wire rounds a component's floats. One that sends a slice, map or pointer does not count,
+// since writing its state back would lose the parts that are not sent.
+func (r *recorder) isLossy(column *schema.Column) bool {
+	lossy, known := r.lossy[column]
+	if !known {
+		lossy = !column.Type.Manual() && column.Type.Quantised() && column.Type.Flat()
+		r.lossy[column] = lossy
+	}
+	return lossy
 }
 
 // capture reads an entity, alive or not.
 func (r *recorder) capture(dst *state, e ecs.Entity) {
-	*dst = state{alive: r.world.Alive(e), parent: r.world.Parent(e), components: dst.components[:0]}
+	*dst = state{alive: r.world.Alive(e), parent: r.world.Parent(e), components: dst.components[:0], residuals: dst.residuals[:0]}
 	if t := r.transforms.Get(e); t != nil {
 		dst.hasTransform, dst.transform = true, *t
 	}
-	r.numbers = r.numbers[:0]
-	for id := range r.world.ComponentIDs(e) {
-		if column := r.columns.ByStore(id); column != nil && !column.Type.Manual() {
-			r.numbers = append(r.numbers, column.Type.Number)
+	r.present = r.columns.AppendOf(r.present[:0], e)
+	for _, column := range r.present {
+		if !column.Type.Manual() {
+			column.Load(e)
+			r.appendComponent(dst, column)
 		}
-	}
-	slices.Sort(r.numbers)
-	for _, number := range r.numbers {
-		column := &r.columns.All[number]
-		column.Load(e)
-		r.appendComponent(dst, column)
 	}
 }
 
 // captureAuthority reads what the server said of an entity.
-func (r *recorder) captureAuthority(dst *state, from receiver.Authority, predicted *schema.Column) {
-	*dst = state{alive: true, hasTransform: from.HasTransform, parent: from.Parent, components: dst.components[:0]}
-	for _, typ := range from.Components {
+func (r *recorder) captureAuthority(dst *state, said receiver.Authority) {
+	*dst = state{alive: true, hasTransform: said.HasTransform, parent: said.Parent, components: dst.components[:0], residuals: dst.residuals[:0]}
+	for _, typ := range said.Components {
 		r.appendComponent(dst, r.columns.Of(typ))
 	}
 	if dst.hasTransform {
-		dst.transform = fineTransform(from.Pose, r.columns.Schema.PositionStep, schema.StateAs[schema.Predicted](predicted).Fine)
+		dst.transform = fineResidual(said.Mark.Fine).apply(said.Pose, r.columns.Schema.PositionStep)
 	}
 }
 
 // appendComponent adds the state that a column holds.
 func (r *recorder) appendComponent(dst *state, column *schema.Column) {
-	r.writer.Reset()
-	column.Write(&r.writer)
+	dst.residuals = r.encode(dst.residuals, column, true)
 	dst.components = binary.AppendUvarint(dst.components, uint64(column.Type.Number))
 	dst.components = append(binary.AppendUvarint(dst.components, uint64(len(r.writer.Buf))), r.writer.Buf...)
 }
 
-// restore makes a live entity as the state says. It touches only what differs.
+// encode writes a column's state into r.writer, and appends the residuals of its fields: all of them, or the public ones.
+func (r *recorder) encode(dst fieldResiduals, column *schema.Column, private bool) fieldResiduals {
+	r.writer.Reset()
+	seam.Set(&r.writer, &r.lost)
+	lossy := r.isLossy(column)
+	for i := range column.Type.Fields {
+		r.lost = r.lost[:0]
+		column.WriteField(&r.writer, i)
+		if id := column.Type.FieldID(i); lossy && (private || !r.columns.Schema.OwnerOnly(id)) {
+			dst = dst.append(id, r.lost)
+		}
+	}
+	return dst
+}
+
+// setParent is SetParent, but gives neither entity a transform that it lacks. It reports whether the entity has moved.
+func (r *recorder) setParent(e, parent ecs.Entity) bool {
+	parentHadTransform := parent.IsZero() || r.transforms.Has(parent)
+	if err := r.world.SetParent(e, parent); err != nil {
+		return false
+	}
+	if !parentHadTransform {
+		r.transforms.Remove(parent)
+	}
+	return true
+}
+
+// restore gives a live entity the transform and the components of a state. It touches only what differs.
 func (r *recorder) restore(e ecs.Entity, s *state) {
 	r.capture(&r.live, e)
-	if r.live.parent != s.parent {
-		_ = r.world.SetParent(e, s.parent) // if that parent has gone, the server's word of it will follow
-	}
-	if t := r.transforms.Get(e); !s.hasTransform {
+	if !s.hasTransform {
 		r.transforms.Remove(e)
-	} else if t == nil || *t != s.transform {
+	} else if !r.live.hasTransform || r.live.transform != s.transform {
 		r.transforms.Set(e, s.transform)
 	}
 
-	has, hasFields, live := cutComponent(r.live.components)
-	for wanted := s.components; ; {
-		var wants int
-		var wantsFields []byte
-		wants, wantsFields, wanted = cutComponent(wanted)
-		for ; has < wants; has, hasFields, live = cutComponent(live) {
-			r.columns.All[has].Remove(e)
+	sameResiduals := bytes.Equal(r.live.residuals, s.residuals)
+	has, wants := r.live.firstComponent(), s.firstComponent()
+	for has.number != noComponent || wants.number != noComponent {
+		if has.number < wants.number {
+			r.columns.All[has.number].Remove(e)
+			has.next()
+			continue
 		}
-		if wants == noComponent {
-			return
+		column := &r.columns.All[wants.number]
+		if has.number != wants.number || !bytes.Equal(has.fields, wants.fields) || !sameResiduals && r.isLossy(column) {
+			r.writeComponent(e, column, wants.fields, s.residuals)
 		}
-		if has != wants || !bytes.Equal(hasFields, wantsFields) {
-			r.writeComponent(e, &r.columns.All[wants], wantsFields)
+		if has.number == wants.number {
+			has.next()
 		}
-		if has == wants {
-			has, hasFields, live = cutComponent(live)
-		}
+		wants.next()
 	}
 }
 
 // writeComponent gives an entity a component from its encoded fields, unless they do not decode.
-func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []byte) {
+func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []byte, residuals fieldResiduals) {
 	r.reader.Reset(fields)
-	column.Read(&r.reader)
+	seam.Set(&r.reader, &r.unread)
+	for i := range column.Type.Fields {
+		r.lost = residuals.appendOf(r.lost[:0], column.Type.FieldID(i))
+		r.unread = r.lost
+		column.ReadField(&r.reader, i)
+	}
 	if r.reader.Err() == nil {
 		column.Handle(e)
 	}

@@ -4,89 +4,183 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
-// A track is the recent past of one predicted entity.
+// A track is one predicted entity: what the client made of it on each tick, and what the server says.
+//
+// An entity gets a track when a shared system changes, deletes or spawns it, and loses it once the server's
+// state has passed its last change. One that has the Predicted component has a track for as long as it has that.
 type track struct {
-	entity ecs.Entity // not alive once its deletion is predicted
-	remote ecs.Entity // zero for a spawn that the server has yet to confirm
-	born   ecs.Tick
-	serial uint32
-	// unborn is set while a rollback has gone back to before the spawn.
-	unborn bool
+	// entity is suspended, and not alive, while it is predicted to be deleted or not yet spawned.
+	entity ecs.Entity
+	// replicated is set once the receiver has a ghost of it. Until then it is a spawn that waits for the server's.
+	replicated bool
+	// spawn names the spawn that made it. It is zero for an entity that was not born in a predicted tick.
+	spawn spawnID
+	// stash holds its components while it is suspended. It is nil while it is alive.
+	stash *stash
 
-	past []dated // by tick
-	last ecs.Tick
+	history history
+	// lastChange is the last tick on which it changed. The server has yet to confirm that while it is later than certain.
+	lastChange ecs.Tick
+	// touched is set when anything has written to it since it was last recorded, and touchedManual if that was to a manual state.
+	touched, touchedManual bool
+	// manualChanged is set while its manual states may differ from the server's.
+	manualChanged bool
 
-	authority state
-	version   ecs.Tick // of authority
-	checked   ecs.Tick // the last tick that was compared with authority
-	// These describe the reconciliation in progress.
-	news, wrong bool
+	authority
+	// unchecked is set when the authority has yet to be compared with the history.
+	unchecked bool
+	// wrong is set between a comparison that failed and its replay.
+	wrong bool
+	// unannounced is set while the game has yet to hear of the server's changes.
+	unannounced bool
+	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.
+	countsFrom ecs.Tick
+
+	// moved is set once its transform has changed. Until then it need not be known past the position step.
+	moved bool
+	// These say whether its transform, and its quantised fields, stem from values that were known exactly.
+	exactPose, exactFields bool
+	// rounded is set if the server rounds it at the end of each tick, as it does each entity that has Predicted.
+	rounded bool
 }
 
-type dated struct {
-	tick  ecs.Tick
-	state state
+// An authority is the server's word on a predicted entity.
+type authority struct {
+	// coarse is the state as the wire has it, at the ghost's version.
+	coarse  state
+	pose    protocol.Pose
+	version ecs.Tick
+	// marked is set if the entity has the Predicted component, which carries the rest of its position.
+	marked bool
+	// certain is the newest tick at which the server is known to have had that state. It is zero while nothing is known.
+	certain ecs.Tick
+
+	// The last report said that the entity's version was reportedVersion at the tick reported, and gave these residuals.
+	reported, reportedVersion ecs.Tick
+	residuals                 residuals
 }
 
-// maxSpareTracks bounds those that are kept for the next spawns.
+// precise reports whether the state at the certain tick is known past the precision of the wire.
+func (a *authority) precise() bool {
+	return a.marked || a.reported == a.certain && a.reportedVersion <= a.version
+}
+
+// stateInto returns the server's state at the certain tick. It may use scratch for that.
+func (a *authority) stateInto(scratch *state, step float64) *state {
+	if a.marked || !a.precise() || !a.coarse.alive {
+		return &a.coarse
+	}
+	scratch.set(&a.coarse)
+	scratch.residuals = append(scratch.residuals, a.residuals.fields...)
+	if scratch.hasTransform {
+		scratch.transform = a.residuals.pose.apply(a.pose, step)
+	}
+	return scratch
+}
+
+// tracks is all of a client's tracks.
+type tracks struct {
+	all      []*track // in the order in which they began
+	byEntity map[ecs.Entity]*track
+	spare    []*track
+}
+
+// maxSpareTracks bounds the tracks whose memory is kept for the next.
 const maxSpareTracks = 64
 
-func (c *Client) newTrack(e ecs.Entity) *track {
-	t := &track{}
-	if n := len(c.spare); n > 0 {
-		t, c.spare = c.spare[n-1], c.spare[:n-1]
-		*t = track{past: t.past}
-		t.forget()
+func newTracks() tracks { return tracks{byEntity: map[ecs.Entity]*track{}} }
+
+// of returns an entity's track, or nil.
+func (ts *tracks) of(e ecs.Entity) *track { return ts.byEntity[e] }
+
+func (ts *tracks) add(e ecs.Entity) *track {
+	var t *track
+	if last := len(ts.spare) - 1; last >= 0 {
+		t, ts.spare = ts.spare[last], ts.spare[:last]
+		*t = track{history: t.history, authority: authority{coarse: t.coarse}}
 	} else {
-		t.past = make([]dated, len(c.frames))
+		t = &track{}
 	}
 	t.entity = e
-	c.tracks = append(c.tracks, t)
-	if !e.IsZero() {
-		c.Observer.OnPredict(e)
-	}
+	t.coarse.set(&state{})
+	ts.all, ts.byEntity[e] = append(ts.all, t), t
 	return t
 }
 
-func (c *Client) dropTracks(gone func(*track) bool) {
-	var released []ecs.Entity
-	c.tracks = slices.DeleteFunc(c.tracks, func(t *track) bool {
-		if !gone(t) {
-			return false
+// remove forgets a track. It stays in the list, with no entity, until compact.
+func (ts *tracks) remove(t *track) {
+	delete(ts.byEntity, t.entity)
+	t.entity, t.stash = ecs.Entity{}, nil
+}
+
+func (ts *tracks) compact() {
+	ts.all = slices.DeleteFunc(ts.all, func(t *track) bool {
+		if t.entity.IsZero() && len(ts.spare) < maxSpareTracks {
+			ts.spare = append(ts.spare, t)
 		}
-		if c.world.Alive(t.entity) {
-			released = append(released, t.entity)
-		}
-		if len(c.spare) < maxSpareTracks {
-			c.spare = append(c.spare, t)
-		}
-		return true
+		return t.entity.IsZero()
 	})
-	for _, e := range released {
-		c.Observer.OnRelease(e)
-	}
 }
 
-func (t *track) forget() {
-	for i := range t.past {
-		t.past[i].tick = 0
-	}
-	t.last, t.checked = 0, 0
+// trackReplicated starts to predict a replicated entity. Up to now it has been as its ghost is.
+func (c *Client) trackReplicated(e ecs.Entity) *track {
+	t := c.tracks.add(e)
+	t.replicated, t.countsFrom = true, c.journal.head
+	c.receiver.StartPredicting(e)
+	c.readAuthority(t)
+	t.history.reset(&t.coarse)
+	t.unchecked, t.unannounced, t.exactPose, t.exactFields = false, false, t.marked, t.marked
+	c.Observer.OnPredict(e)
+	return t
 }
 
-// at returns what was predicted for a tick, or nil.
-func (t *track) at(tick ecs.Tick) *state {
-	if d := &t.past[tick%ecs.Tick(len(t.past))]; d.tick == tick && tick != 0 {
-		return &d.state
+// readAuthority decodes a track's ghost, and returns its Predicted component, or zero.
+func (c *Client) readAuthority(t *track) schema.Predicted {
+	said := c.receiver.Authority(t.entity)
+	c.recorder.captureAuthority(&t.coarse, said)
+	t.pose, t.marked, t.version = said.Pose, said.Marked, c.receiver.Version(t.entity)
+	t.certain, t.unchecked, t.unannounced = t.version, true, true
+	if t.marked {
+		t.rounded = true
 	}
-	return nil
+	return said.Mark
 }
 
-// record returns the state to fill for a tick.
-func (t *track) record(tick ecs.Tick) *state {
-	d := &t.past[tick%ecs.Tick(len(t.past))]
-	d.tick, t.last = tick, tick
-	return &d.state
+// record adds an entity's present state to its history, if it has changed.
+func (c *Client) record(t *track) {
+	c.recorder.capture(&c.live, t.entity)
+	if last := &t.history.newest().state; !c.live.identical(last) {
+		t.moved = t.moved || c.live.transform != last.transform
+		t.history.set(c.tick, &c.live)
+		t.lastChange = c.tick
+	}
+	if t.touchedManual {
+		t.manualChanged, t.lastChange = true, c.tick
+	}
+	t.touched, t.touchedManual = false, false
 }
+
+// predictedSet is the client's [receiver.Predictor].
+type predictedSet struct{ *Client }
+
+func (c predictedSet) OnLeave(e ecs.Entity, revive bool) {
+	t := c.tracks.of(e)
+	if revive && !c.world.Alive(e) {
+		c.revive(t, everyComponent)
+	}
+	c.dropStash(t)
+	c.spawns.forget(t)
+	c.tracks.remove(t)
+	c.tracks.compact()
+	c.Observer.OnRelease(e)
+}
+
+func (c predictedSet) OnOrphaned(e ecs.Entity) {
+	c.tracks.of(e).touched, c.mustReplay = true, true
+}
+
+func (c predictedSet) OnRemapped(e ecs.Entity) { c.tracks.of(e).version = 0 }

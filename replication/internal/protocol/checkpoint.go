@@ -12,8 +12,9 @@ import (
 //	u32  tick
 //	u8   1 if the view is complete
 //
-// Records follow it, each after the uvarint age of its version: the prototypes, and
-// then a full state for each entity, parents first. Their indices have the widest width.
+// Records follow it, each after the uvarint age of its version: the prototypes; a full state for
+// each entity, parents first; a leave for each that stays only for its children; and the fragments of the
+// large records that are partly here. Their indices have the widest width.
 type Checkpoint struct {
 	Epoch    Epoch
 	Tick     ecs.Tick
@@ -35,6 +36,16 @@ func (c Checkpoint) AppendPrototype(dst []byte, p *Prototype) []byte {
 func (c Checkpoint) AppendEntity(dst []byte, f *Full, version ecs.Tick) []byte {
 	dst = appendUvarint(dst, uint32(c.Tick-version))
 	return f.append(dst, Stamp{Width: MaxIndexWidth}, fullHasAngle|fullHasEntries)
+}
+
+// AppendLeave appends a leave to the checkpoint.
+func (c Checkpoint) AppendLeave(dst []byte, l Leave) []byte {
+	return l.Append(appendUvarint(dst, 0), Stamp{Width: MaxIndexWidth})
+}
+
+// AppendFragment appends a fragment to the checkpoint.
+func (c Checkpoint) AppendFragment(dst []byte, f *Fragment) []byte {
+	return f.Append(appendUvarint(dst, 0))
 }
 
 // ParseCheckpoint returns the start of a checkpoint, and a reader of its records. Call [Checkpoint.Next] before each.

@@ -13,17 +13,18 @@ import (
 func (r *Receiver) applyRecords(in *protocol.Reader) error {
 	r.prefetchMoves(in)
 	for in.More() {
-		var err error
-		if in.Peek() == protocol.KindFragment {
-			err = r.applyFragment(in)
-		} else {
-			err = r.applyRecord(in)
-		}
-		if err != nil {
+		if err := r.applyRecordOrFragment(in); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *Receiver) applyRecordOrFragment(in *protocol.Reader) error {
+	if in.Peek() == protocol.KindFragment {
+		return r.applyFragment(in)
+	}
+	return r.applyRecord(in)
 }
 
 // applyRecord applies the next record, which may not be a fragment.
@@ -89,8 +90,11 @@ func (r *Receiver) applyMove(in *protocol.Reader) error {
 	}
 	g.version = in.Stamp.Tick
 	g.setPose(move.Apply(g.pose()))
+	if g.is(unwritten) {
+		return r.writeAll(g)
+	}
 	t := r.transforms.Mut(g.local)
-	if t == nil || g.is(unwritten) {
+	if t == nil {
 		return r.writeAll(g)
 	}
 	*t = g.pose().Transform(r.schema.PositionStep)
@@ -136,7 +140,7 @@ type fullState struct {
 
 func (f *fullState) copyTo(g *ghost) {
 	g.setPose(f.pose)
-	g.version, g.flags, g.parent = f.version, f.flags, idOf(f.parent)
+	g.version, g.flags, g.parent = f.version, g.flags&^recordFlags|f.flags, idOf(f.parent)
 }
 
 func (r *Receiver) applyFull(in *protocol.Reader) error {
@@ -181,7 +185,8 @@ func (r *Receiver) takeFull(full *fullState) error {
 	if g != nil && g.remote != full.remote {
 		// The server has reused the index, so the entity that had it was deleted.
 		r.ghosts.byIndex.Remove(full.remote.Index())
-		r.leave(g, true)
+		r.handles.recent.add(g)
+		r.leaveDeleted(g)
 		g = nil
 	}
 	if g == nil {
@@ -209,20 +214,31 @@ func (r *Receiver) enter(full *fullState) error {
 	}
 	g := r.ghosts.add(full.remote, full.prototype)
 	full.copyTo(g)
-	claimed := r.claimPredictedSpawn(g, full.spawned)
+	if full.spawned {
+		g.flags |= bornInView
+	}
+	claimed := r.claimPredictedSpawn(g)
 	if claimed {
 		return nil
 	}
-	r.spawn(g)
-	if err := r.writeParent(g); err != nil {
-		return err
+	r.takeHandle(g)
+	placed := r.parentIsAlive(g)
+	if placed {
+		r.spawn(g)
+		placed = r.writeParent(g)
+	}
+	if !placed {
+		r.ghosts.setValues(g, &r.next)
+		r.world.Suspend(g.local)
+		r.deferWrite(g)
+		return nil
 	}
 	r.writeTransform(g)
 	r.affected = r.stateOf(g).AppendComponents(r.affected)
 	if err := r.writeNext(g, true); err != nil {
 		return err
 	}
-	r.events.Entered(g.local, full.spawned)
+	r.raiseEntered(g)
 	return nil
 }
 
@@ -243,17 +259,15 @@ func (r *Receiver) replace(g *ghost, full *fullState) error {
 	if older {
 		// The world keeps what it has until the next delta, which will be newer than that.
 		r.ghosts.setValues(g, &r.next)
-		g.flags |= unwritten
+		g.flags |= overtaken
 		return nil
+	}
+	if wasWritten && formerParent != full.parent {
+		wasWritten = r.writeParent(g)
 	}
 	if !wasWritten {
 		r.ghosts.setValues(g, &r.next)
 		return r.writeAll(g)
-	}
-	if formerParent != full.parent {
-		if err := r.writeParent(g); err != nil {
-			return err
-		}
 	}
 	if moved || formerParent != full.parent {
 		r.writeTransform(g)
@@ -267,38 +281,14 @@ func (r *Receiver) applyLeave(in *protocol.Reader) error {
 	if err := in.Leave(&record); err != nil {
 		return err
 	}
-	if g := r.ghosts.at(record.Index); g != nil {
-		r.leave(g, record.Deleted)
+	switch g := r.ghosts.at(record.Index); {
+	case g == nil:
+	case record.Deleted:
+		r.leaveDeleted(g)
+	default:
+		r.leave(g, false)
 	}
 	return nil
-}
-
-// leave takes an entity out of the world, now or once its children have gone or moved.
-func (r *Receiver) leave(g *ghost, wasDeleted bool) {
-	g.flags |= leaving
-	if wasDeleted {
-		g.flags |= deleted
-	}
-	for g != nil && g.is(leaving) && g.children == 0 {
-		parent := r.ghosts.get(g.parent)
-		r.despawn(g)
-		r.ghosts.free(g, r.prototypes[g.prototype])
-		if parent != nil {
-			parent.children--
-		}
-		g = parent
-	}
-}
-
-// dropChildOf counts one child fewer for a ghost, which may be nil. One that stayed only for that child now leaves.
-func (r *Receiver) dropChildOf(parent *ghost) {
-	if parent == nil {
-		return
-	}
-	parent.children--
-	if parent.is(leaving) {
-		r.leave(parent, false)
-	}
 }
 
 func (r *Receiver) applyPrototype(in *protocol.Reader) error {

@@ -1,18 +1,22 @@
 package receiver
 
-import "github.com/tickwire/tickwire/replication/internal/debug"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/replication/internal/debug"
+)
 
 // check asserts the receiver's invariants after a packet. Only a debug build calls it.
 func (r *Receiver) check() {
-	// A ghost that has lost its index is still reached from its children.
+	// A ghost that has lost its index is still reached from its children, or from the list of the dying.
 	children := map[*ghost]uint32{}
-	for g := range r.ghosts.all() {
+	for _, g := range slices.AppendSeq(slices.Clone(r.dying), r.ghosts.all()) {
 		for ; g != nil; g = r.ghosts.get(g.parent) {
-			if _, seen := children[g]; seen {
-				break
-			}
 			children[g] = 0
 		}
+	}
+	for _, g := range r.dying {
+		children[g]++
 	}
 	bytes := 0
 	for g := range children {
@@ -35,5 +39,7 @@ func (r *Receiver) check() {
 		debug.Assert(g.is(leaving) || r.ghosts.at(i) == g, "a ghost that is not leaving has its index", i)
 		debug.Assert(g.version <= r.tick, "no ghost is later than the newest packet", i)
 		debug.Assert(!r.world.Alive(g.local) || r.ghostOf(g.local) == g, "a handle leads to its ghost", i)
+		debug.Assert(g.is(predicted) == r.predicted.predicts(g.local), "the receiver and the predictor agree on what is predicted", i)
+		debug.Assert(!g.is(deferred) || slices.Contains(r.deferred, g.id), "a ghost that is deferred is listed", i)
 	}
 }

@@ -2,24 +2,18 @@ package receiver
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
-// AppendCheckpoint appends all that the receiver holds. One that loads it takes the packets
-// that follow exactly as this one does. It reports false while a record is only partly here.
-func (r *Receiver) AppendCheckpoint(dst []byte) ([]byte, bool) {
-	if r.assembling() {
-		return dst, false
-	}
-	for g := range r.ghosts.all() {
-		if g.is(leaving) || g.is(unwritten) && !r.predicted.has(g) {
-			return dst, false
-		}
-	}
+// AppendCheckpoint appends all that the receiver holds. One that loads it takes the packets that follow exactly as this one does.
+func (r *Receiver) AppendCheckpoint(dst []byte) []byte {
 	w := checkpointWriter{
 		receiver: r, checkpoint: protocol.Checkpoint{Epoch: r.ack.Epoch, Tick: r.tick, Complete: r.complete},
-		written: make(map[*ghost]bool, r.Len()),
+		written: make(map[*ghost]uint32, r.Len()), spareIndex: ecs.MaxEntities,
 	}
 	w.buf = w.checkpoint.Append(dst)
 	for _, p := range r.prototypes[1:] {
@@ -31,33 +25,62 @@ func (r *Receiver) AppendCheckpoint(dst []byte) ([]byte, bool) {
 	for _, index := range r.ghosts.indices() {
 		w.writeWithAncestors(r.ghosts.at(index))
 	}
-	return w.buf, true
+	for _, leave := range w.leaves {
+		w.buf = w.checkpoint.AppendLeave(w.buf, leave)
+	}
+	for _, a := range r.assemblies {
+		for _, number := range slices.Sorted(maps.Keys(a.fragments)) {
+			w.buf = w.checkpoint.AppendFragment(w.buf, &protocol.Fragment{Serial: a.serial, Size: a.size, Number: number, Data: a.fragments[number]})
+		}
+	}
+	return w.buf
 }
 
 type checkpointWriter struct {
 	receiver   *Receiver
 	checkpoint protocol.Checkpoint
-	written    map[*ghost]bool
+	// written has the index under which each ghost was written.
+	written map[*ghost]uint32
+	// spareIndex is the last index that was given to a ghost that has none.
+	spareIndex uint32
+	leaves     []protocol.Leave
 	buf        []byte
 	entries    []byte // scratch space
 }
 
-func (w *checkpointWriter) writeWithAncestors(g *ghost) {
-	if w.written[g] {
-		return
-	}
-	w.written[g] = true
+// indexFor returns a ghost's index. One that another entity has taken its index from gets one that is not in use.
+func (w *checkpointWriter) indexFor(g *ghost) uint32 {
 	ghosts := &w.receiver.ghosts
+	if ghosts.at(g.remote.Index()) == g {
+		return g.remote.Index()
+	}
+	w.spareIndex--
+	for ghosts.at(w.spareIndex) != nil {
+		w.spareIndex--
+	}
+	return w.spareIndex
+}
+
+// writeWithAncestors writes a ghost, unless it has been written, and returns its index in the checkpoint.
+func (w *checkpointWriter) writeWithAncestors(g *ghost) uint32 {
+	if index, ok := w.written[g]; ok {
+		return index
+	}
+	ghosts, index := &w.receiver.ghosts, w.indexFor(g)
+	w.written[g] = index
 	placement := protocol.RootPlacement(g.is(hasTransform))
 	if parent := ghosts.get(g.parent); parent != nil {
-		w.writeWithAncestors(parent)
-		placement = protocol.ChildPlacement(g.is(hasTransform), parent.remote.Index())
+		placement = protocol.ChildPlacement(g.is(hasTransform), w.writeWithAncestors(parent))
+	}
+	if g.is(leaving) {
+		w.leaves = append(w.leaves, protocol.Leave{Index: index, Deleted: g.is(deleted)})
 	}
 	w.entries = ghosts.valuesOf(g).AppendEntries(w.entries[:0])
 	w.buf = w.checkpoint.AppendEntity(w.buf, &protocol.Full{
-		Index: g.remote.Index(), Generation: g.remote.Generation(), Prototype: g.prototype,
+		Index: index, Generation: g.remote.Generation(), Prototype: g.prototype,
 		Placement: placement, Pose: g.pose(), Private: g.is(private), Entries: w.entries,
 	}, g.version)
+	return index
 }
 
 // LoadCheckpoint makes every entity leave, and those of the checkpoint enter. An empty checkpoint has none.
@@ -70,8 +93,9 @@ func (r *Receiver) LoadCheckpoint(data []byte) error {
 	}
 	for err == nil && in.More() {
 		checkpoint.Next(&in)
-		err = r.applyRecord(&in)
+		err = r.applyRecordOrFragment(&in)
 	}
+	r.WriteDeferred()
 	if err != nil {
 		return fmt.Errorf("replication: a checkpoint: %w", err)
 	}

@@ -56,8 +56,3 @@ func (a *assembly) finish() []byte {
 	a.fragments = nil
 	return data
 }
-
-// assembling reports whether any large record is only partly here.
-func (r *Receiver) assembling() bool {
-	return slices.ContainsFunc(r.assemblies, func(a assembly) bool { return a.fragments != nil })
-}

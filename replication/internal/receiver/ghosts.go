@@ -35,18 +35,34 @@ type ghost struct {
 // A ghostID names a ghost while it lasts. Zero means none.
 type ghostID uint32
 
-type ghostFlags uint8
+type ghostFlags uint16
 
 const (
 	hasTransform ghostFlags = 1 << iota
 	// private is set if the client owns the entity, and so takes private records.
 	private
-	// leaving is set while the ghost stays only for the sake of children whose own records have yet to come.
+	// leaving is set while the ghost stays only for the sake of children whose own
+	// records have yet to come, or of the events of the tick on which it was deleted.
 	leaving
 	// deleted says why it is leaving.
 	deleted
-	// unwritten is set while the world shows a later state than the ghost, which is therefore not written to it.
-	unwritten
+	// bornInView is set if its first full state said that it was spawned.
+	bornInView
+	// entered is set once the game has been told that it entered.
+	entered
+
+	// While any of these is set, the ghost's changes are not written to the world.
+
+	// overtaken is set while the world shows a later state than the ghost, which the next delta will pass.
+	overtaken
+	// predicted is set while the entity is in the predicted set.
+	predicted
+	// deferred is set while the world has no place for the entity under its parent.
+	deferred
+
+	unwritten = overtaken | predicted | deferred
+	// recordFlags are those that a full state replaces.
+	recordFlags = hasTransform | private | leaving | deleted | overtaken
 )
 
 func (g *ghost) is(f ghostFlags) bool    { return g.flags&f != 0 }

@@ -17,6 +17,7 @@ type noEvents struct{}
 
 func (noEvents) Entered(ecs.Entity, bool) {}
 func (noEvents) Left(ecs.Entity, bool)    {}
+func (noEvents) HearsLeft() bool          { return false }
 func (noEvents) ViewComplete()            {}
 
 // newReceiverOfOne returns a receiver that holds the entity with index 1, which has no transform and no fields.

@@ -19,6 +19,8 @@ type handles struct {
 	// event has named. Such a handle is reserved while its entity is away.
 	referenced map[ecs.Entity]ecs.Entity
 
+	recent recentHandles
+
 	sweepAt int
 	marks   map[ecs.Entity]bool // during a sweep
 }
@@ -69,6 +71,61 @@ func (r *Receiver) Local(remote ecs.Entity) ecs.Entity {
 	return local
 }
 
+// LocalInEvent is Local for an entity that an event names. One that has lately left keeps the handle that it had.
+func (r *Receiver) LocalInEvent(remote ecs.Entity) ecs.Entity {
+	if _, referenced := r.handles.referenced[remote]; !referenced && r.ghosts.of(remote) == nil {
+		for pair := range r.handles.recent.newestFirst {
+			if pair.remote == remote {
+				return pair.local
+			}
+		}
+	}
+	return r.Local(remote)
+}
+
+// RemoteInMessage is Remote for an entity that the client names to the server. It also knows those that have lately left.
+func (r *Receiver) RemoteInMessage(local ecs.Entity) ecs.Entity {
+	if remote := r.Remote(local); !remote.IsZero() {
+		return remote
+	}
+	for pair := range r.handles.recent.newestFirst {
+		if pair.local == local {
+			return pair.remote
+		}
+	}
+	return ecs.Entity{}
+}
+
+// MaxRecent is how many of the entities that left last an event can still name by their old handles.
+const MaxRecent = 2048
+
+// recentHandles is a ring of the handles of the entities that left last.
+type recentHandles struct {
+	pairs []handlePair
+	next  int // where the next goes, once the ring is full
+}
+
+type handlePair struct{ local, remote ecs.Entity }
+
+func (h *recentHandles) add(g *ghost) {
+	if len(h.pairs) < MaxRecent {
+		h.pairs = append(h.pairs, handlePair{g.local, g.remote})
+		return
+	}
+	h.pairs[h.next] = handlePair{g.local, g.remote}
+	h.next = (h.next + 1) % MaxRecent
+}
+
+func (h *recentHandles) newestFirst(yield func(handlePair) bool) {
+	for _, part := range [...][]handlePair{h.pairs[:h.next], h.pairs[h.next:]} {
+		for _, pair := range slices.Backward(part) {
+			if !yield(pair) {
+				return
+			}
+		}
+	}
+}
+
 // sweepHandles gives up the handles that no field refers to any longer, so that memory follows
 // the view. It reads every field, so it waits until the references have grown enough to be worth that.
 func (r *Receiver) sweepHandles() {
@@ -82,7 +139,7 @@ func (r *Receiver) sweepHandles() {
 	}
 	// They go in order, so that a run replays from its seed.
 	for _, remote := range slices.SortedFunc(maps.Keys(h.referenced), compareEntities) {
-		if local := h.referenced[remote]; !h.marks[remote] {
+		if local := h.referenced[remote]; !h.marks[remote] && !r.predicted.predicts(local) {
 			delete(h.referenced, remote)
 			if r.ghostOf(local) == nil {
 				r.world.Release(local)

@@ -8,26 +8,62 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
+// A Predictor owns the world's version of the entities in the predicted set.
+type Predictor interface {
+	// Predicts reports whether a handle is that of a predicted entity, alive or not.
+	Predicts(local ecs.Entity) bool
+	// Claim is asked about each arriving entity that the client may have spawned too, and returns that spawn.
+	// Mark is the entity's Predicted component or zero, and handle is the one that refers to it already, or zero.
+	Claim(remote ecs.Entity, mark schema.Predicted, handle ecs.Entity) (local ecs.Entity, ok bool)
+	// OnLeave is called before a predicted entity leaves, and ends its prediction.
+	// If revive is set, an entity whose deletion was predicted must be brought back.
+	OnLeave(local ecs.Entity, revive bool)
+	// OnOrphaned is called for a predicted entity that was made a root, because the parent that it had in the world has left.
+	OnOrphaned(local ecs.Entity)
+	// OnRemapped is called for a predicted entity whose ghost names an entity that has been given another handle.
+	OnRemapped(local ecs.Entity)
+}
+
 // predictedSet is the entities that prediction has taken over. Their ghosts are kept up
 // to date, but are not written to the world, which shows a later tick of them.
 type predictedSet struct {
-	claim Claim
+	predictor Predictor // nil in a game that predicts nothing
 	// column is that of schema.Predicted.
 	column *schema.Column
-	// announced has, by the server's entity, the values for which events were last raised.
-	announced map[ecs.Entity]*schema.Values
+	// announced has, for each member, the values for which events were last raised.
+	announced map[ghostID]*schema.Values
+	spare     []*schema.Values
 }
 
-func (p *predictedSet) has(g *ghost) bool { return p.announced[g.remote] != nil }
+func (p *predictedSet) predicts(local ecs.Entity) bool {
+	return p.predictor != nil && p.predictor.Predicts(local)
+}
 
-// A Claim is asked about each arriving entity that is a predicted spawn. If the
-// client has spawned it too, it returns that entity, which may since have been deleted.
-type Claim func(remote ecs.Entity, p schema.Predicted) (local ecs.Entity, ok bool)
+// add makes a ghost a member, and returns its announced values, which start empty.
+func (p *predictedSet) add(g *ghost) *schema.Values {
+	var values *schema.Values
+	if last := len(p.spare) - 1; last >= 0 {
+		values, p.spare = p.spare[last], p.spare[:last]
+	} else {
+		values = &schema.Values{}
+	}
+	g.flags = g.flags&^deferred | predicted
+	p.announced[g.id] = values
+	return values
+}
 
-// EnablePrediction prepares for entities to be predicted. The schema must have inputs. An entity that is claimed is predicted from its start.
-func (r *Receiver) EnablePrediction(claim Claim) {
+func (p *predictedSet) remove(g *ghost) {
+	values := p.announced[g.id]
+	values.Clear()
+	p.spare = append(p.spare, values)
+	g.flags &^= predicted
+	delete(p.announced, g.id)
+}
+
+// EnablePrediction lets entities be predicted. The schema must have inputs or commands.
+func (r *Receiver) EnablePrediction(predictor Predictor) {
 	column := r.columns.ByStore(ecs.StoreOf[schema.Predicted](r.world).ID())
-	r.predicted = predictedSet{claim: claim, column: column, announced: map[ecs.Entity]*schema.Values{}}
+	r.predicted = predictedSet{predictor: predictor, column: column, announced: map[ghostID]*schema.Values{}}
 }
 
 // WrittenVersion returns the version that the world shows of an entity, or zero if it is predicted or is not
@@ -39,99 +75,138 @@ func (r *Receiver) WrittenVersion(local ecs.Entity) (version, skipped ecs.Tick) 
 	return 0, 0
 }
 
+// LocalAt returns the handle of the entity that has one of the server's indices, or zero.
+func (r *Receiver) LocalAt(index uint32) ecs.Entity {
+	if g := r.ghosts.at(index); g != nil {
+		return g.local
+	}
+	return ecs.Entity{}
+}
+
+// markOf returns the Predicted component in a state, and whether there is one.
+func (r *Receiver) markOf(state schema.State) (schema.Predicted, bool) {
+	column := r.predicted.column
+	if !state.Has(column.Type) {
+		return schema.Predicted{}, false
+	}
+	if err := column.Decode(&r.reader, state); err != nil {
+		return schema.Predicted{}, false
+	}
+	return *schema.StateAs[schema.Predicted](column), true
+}
+
 // claimPredictedSpawn gives an entering ghost, whose values are in r.next, the entity that the client spawned for it, if there is one.
-func (r *Receiver) claimPredictedSpawn(g *ghost, spawned bool) bool {
-	p := &r.predicted
-	if p.claim == nil {
+func (r *Receiver) claimPredictedSpawn(g *ghost) bool {
+	p, h := &r.predicted, &r.handles
+	if p.predictor == nil {
 		return false
 	}
-	delete(p.announced, g.remote) // it may have left and come back
-	state := r.stateWith(g, &r.next)
-	if !state.Has(p.column.Type) {
+	mark, marked := r.markOf(r.stateWith(g, &r.next))
+	handle, referenced := h.referenced[g.remote]
+	if !marked && !referenced {
 		return false
 	}
-	if err := p.column.Decode(&r.reader, state); err != nil {
-		return false
-	}
-	local, ok := p.claim(g.remote, *schema.StateAs[schema.Predicted](p.column))
+	local, ok := p.predictor.Claim(g.remote, mark, handle)
 	if !ok {
 		return false
 	}
-	if _, referenced := r.handles.referenced[g.remote]; referenced {
-		r.world.Delete(local) // a field or an event has given the game another handle for it
-		return false
-	}
-	g.local, g.flags, p.announced[g.remote] = local, g.flags|unwritten, r.nothingAnnounced(g)
+	g.local = local
+	h.bind(g)
+	delete(h.reserved, local)
 	r.ghosts.setValues(g, &r.next)
-	if r.world.Alive(local) {
-		r.handles.bind(g)
-		if label := r.prototypes[g.prototype].Label; label != nil {
-			r.world.SetPrototype(local, label)
-		}
-		r.events.Entered(local, spawned)
+	// Nothing has been announced, so the prototype's components are denied.
+	announced := p.add(g)
+	for _, typ := range r.prototypes[g.prototype].Components {
+		announced.Set(schema.Entry{ID: typ.Presence}, []byte(schema.Absent))
+	}
+	if referenced && handle != local {
+		r.remap(g.remote, local)
 	}
 	return true
 }
 
-// nothingAnnounced returns values that deny each of a ghost's prototype's components.
-func (r *Receiver) nothingAnnounced(g *ghost) *schema.Values {
-	values := &schema.Values{}
-	for _, typ := range r.prototypes[g.prototype].Components {
-		values.Set(schema.Entry{ID: typ.Presence}, []byte(schema.Absent))
+// Bind says that one of the client's predicted spawns is an entity of the server's, which has yet to arrive.
+// It reports false if the entity is here already, under another handle.
+func (r *Receiver) Bind(remote, local ecs.Entity) bool {
+	h := &r.handles
+	if r.ghosts.of(remote) != nil {
+		return false
 	}
-	return values
+	h.reserved[local] = remote
+	if _, referenced := h.referenced[remote]; referenced {
+		r.remap(remote, local)
+	}
+	h.referenced[remote] = local
+	return true
 }
 
-// StartPredicting adds an entity to the predicted set. It reports false if it is there already, or is not replicated.
-func (r *Receiver) StartPredicting(local ecs.Entity) (remote ecs.Entity, ok bool) {
+// remap gives up the handle that was reserved for one of the server's entities, and has all
+// fields that name the entity hold another. It reads every ghost, and is needed only after a loss.
+func (r *Receiver) remap(remote, local ecs.Entity) {
+	h := &r.handles
+	if old := h.referenced[remote]; old != local {
+		delete(h.reserved, old)
+		r.world.Release(old)
+	}
+	h.referenced[remote] = local
+	marks := map[ecs.Entity]bool{}
+	for _, index := range r.ghosts.indices() {
+		g := r.ghosts.at(index)
+		clear(marks)
+		h.marks = marks
+		r.markReferences(g)
+		h.marks = nil
+		switch {
+		case !marks[remote]:
+		case g.is(predicted):
+			r.predicted.predictor.OnRemapped(g.local)
+		case !g.is(unwritten):
+			r.deferWrite(g)
+		}
+	}
+}
+
+// ReleaseSpawn gives up the handle of a predicted spawn that is gone, unless a field may refer to it.
+func (r *Receiver) ReleaseSpawn(local ecs.Entity) {
+	if _, reserved := r.handles.reserved[local]; !reserved {
+		r.world.Release(local)
+	}
+}
+
+// StartPredicting adds a replicated entity to the predicted set.
+func (r *Receiver) StartPredicting(local ecs.Entity) {
 	g := r.ghostOf(local)
-	if g == nil || g.is(unwritten) || !r.stateOf(g).Has(r.predicted.column.Type) {
-		return ecs.Entity{}, false
-	}
-	announced := &schema.Values{}
-	announced.CopyFrom(r.ghosts.valuesOf(g))
-	r.predicted.announced[g.remote] = announced
-	g.flags |= unwritten
-	return g.remote, true
+	r.predicted.add(g).CopyFrom(r.ghosts.valuesOf(g))
 }
 
-func (r *Receiver) predictedGhost(remote ecs.Entity) *ghost {
-	if g := r.ghosts.of(remote); g != nil && r.predicted.has(g) {
-		return g
+// StopPredicting takes an entity out of the predicted set. The caller has made it as its ghost is, as far as the world allowed.
+func (r *Receiver) StopPredicting(local ecs.Entity) {
+	g := r.ghostOf(local)
+	r.predicted.remove(g)
+	if !r.world.Alive(local) || r.world.Parent(local) != r.parentOf(g) {
+		r.deferWrite(g)
 	}
-	return nil
 }
 
-// StillPredicted returns a predicted entity's handle and version. It reports false once the entity has
-// left, or has lost its Predicted component. Then it takes it out of the set, and writes it as the server has it.
-func (r *Receiver) StillPredicted(remote ecs.Entity) (local ecs.Entity, version ecs.Tick, ok bool) {
-	g := r.predictedGhost(remote)
-	if g != nil && r.stateOf(g).Has(r.predicted.column.Type) {
-		return g.local, g.version, true
-	}
-	delete(r.predicted.announced, remote)
-	if g == nil {
-		return ecs.Entity{}, 0, false
-	}
-	if err := r.writeAll(g); err != nil {
-		r.Resync()
-	}
-	return ecs.Entity{}, 0, false
-}
-
-// An Authority is what the server last said of a predicted entity.
+// An Authority is what the server last said of an entity.
 type Authority struct {
 	Parent       ecs.Entity
 	Pose         protocol.Pose
 	HasTransform bool
+	Prototype    *ecs.Prototype
+	// Mark is its Predicted component, if Marked is set.
+	Mark   schema.Predicted
+	Marked bool
 	// Components lists the components, manual states apart, in the schema's order. Each one's column holds its state.
 	Components []*schema.Component
 }
 
-// Authority decodes what the server last said of a predicted entity. The result is valid until the receiver is next used.
-func (r *Receiver) Authority(remote ecs.Entity) Authority {
-	g := r.predictedGhost(remote)
+// Authority decodes what the server last said of a replicated entity. The result is valid until the receiver is next used.
+func (r *Receiver) Authority(local ecs.Entity) Authority {
+	g := r.ghostOf(local)
 	state := r.stateOf(g)
+	a := Authority{Parent: r.parentOf(g), Pose: g.pose(), HasTransform: g.is(hasTransform), Prototype: state.Prototype.Label}
+	a.Mark, a.Marked = r.markOf(state)
 	r.affected = state.AppendComponents(r.affected[:0])
 	slices.SortFunc(r.affected, func(a, b *schema.Component) int { return a.Number - b.Number })
 	r.affected = slices.DeleteFunc(r.affected, func(typ *schema.Component) bool {
@@ -144,48 +219,46 @@ func (r *Receiver) Authority(remote ecs.Entity) Authority {
 		}
 		return err != nil
 	})
-	return Authority{Parent: r.parentOf(g), Pose: g.pose(), HasTransform: g.is(hasTransform), Components: r.affected}
+	a.Components = r.affected
+	return a
 }
 
-// Announce raises the events for what the server has changed in a predicted entity since the last call.
-func (r *Receiver) Announce(remote ecs.Entity) {
-	g := r.predictedGhost(remote)
-	if g == nil || !r.world.Alive(g.local) {
-		return
+// WriteManualStates gives a live entity its manual states again, after the client has changed those components.
+func (r *Receiver) WriteManualStates(local ecs.Entity) {
+	if err := r.writeComponents(r.ghostOf(local), (*schema.Component).Manual); err != nil {
+		r.Resync()
 	}
-	old, state := r.stateWith(g, r.predicted.announced[remote]), r.stateOf(g)
+}
+
+// Announce raises the events for what the server has changed in a live, predicted entity since the last call.
+func (r *Receiver) Announce(local ecs.Entity) {
+	g := r.ghostOf(local)
+	old, state := r.stateWith(g, r.predicted.announced[g.id]), r.stateOf(g)
 	r.affected = old.AppendComponents(state.AppendComponents(r.affected[:0]))
+	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	for _, typ := range r.affected {
-		column, had := r.columns.Of(typ), old.Has(typ)
+		column, had, from := r.columns.Of(typ), old.Has(typ), len(r.changed)
 		if !state.Has(typ) {
 			if typ.Manual() {
-				column.Remove(g.local)
+				column.Remove(local)
 			}
 			continue
 		}
-		r.changed = appendChangedFields(r.changed[:0], typ, old, state)
-		if had && len(r.changed) == 0 {
+		r.changed = appendChangedFields(r.changed, typ, old, state)
+		if had && len(r.changed) == from {
 			continue
 		}
 		// A manual state can't be read back on a client, so it is written as it comes.
 		if typ.Manual() {
-			_ = r.writeComponent(g, column, state) // one that does not decode is passed over
+			if err := r.writeComponent(g, column, state); err != nil {
+				r.Resync()
+			}
 		}
-		column.RaiseStateApplied(g.local, !had, r.changed)
+		r.applied = append(r.applied, appliedState{column, !had, from, len(r.changed)})
 	}
 	old.Own.CopyFrom(state.Own)
-}
-
-// Respawn gives a predicted entity that was deleted a new, empty one.
-func (r *Receiver) Respawn(remote ecs.Entity) ecs.Entity {
-	g := r.predictedGhost(remote)
-	_, referenced := r.handles.referenced[remote]
-	delete(r.handles.referenced, remote)
-	r.spawn(g)
-	if referenced {
-		r.handles.referenced[remote] = g.local
+	for _, a := range r.applied {
+		a.column.RaiseStateApplied(local, a.added, r.changed[a.from:a.to])
 	}
-	r.predicted.announced[remote] = r.nothingAnnounced(g)
-	r.respawnChildren(g)
-	return g.local
+	r.raiseEntered(g)
 }

@@ -1,12 +1,14 @@
 // Package receiver is the client's end of replication: it applies packets, maps entities, and writes the world.
 //
 // The client keeps a ghost of each entity that it is sent: the server's last word on it, as encoded
-// fields. A record changes the ghost first, and what differs is then written to the world.
+// fields. The ghosts have a hierarchy of their own, which is the server's. A record changes the ghost first,
+// and what differs is then written to the world, unless prediction has taken the entity over.
 //
 //	receiver.go    which packets are taken, and the acknowledgement
 //	apply.go       each kind of record changes a ghost
 //	fragments.go   large records are put together
 //	world.go       a ghost's changes reach the world: this is what calls HandleState
+//	leave.go       entities are taken out of the world
 //	handles.go     the server's entities are mapped to the client's
 //	predicted.go   the entities that prediction has taken over
 //	checkpoint.go  all ghosts are saved and loaded, for replays
@@ -37,6 +39,8 @@ type Events interface {
 	Entered(e ecs.Entity, spawned bool)
 	Left(e ecs.Entity, deleted bool)
 	ViewComplete()
+	// HearsLeft reports whether Left has any handler.
+	HearsLeft() bool
 }
 
 // A Receiver turns state packets into a world. replication.Replica describes the methods that it passes on.
@@ -54,6 +58,11 @@ type Receiver struct {
 	handles    handles
 	assemblies []assembly // by transfer slot; made on first use
 	predicted  predictedSet
+	// deferred lists the ghosts that wait for a place in the world. Some may have got one, or left.
+	deferred []ghostID
+	// dying lists the ghosts that were deleted, and are kept for the events of their tick, if keepsDying is set.
+	dying      []*ghost
+	keepsDying bool
 
 	ack      protocol.Ack
 	started  bool     // a packet of this epoch has been taken
@@ -65,6 +74,7 @@ type Receiver struct {
 	// next is the fields that the record at hand gives its entity, and affected the components that it speaks of.
 	next     schema.Values
 	affected []*schema.Component
+	present  []*schema.Column
 	applied  []appliedState
 	changed  []int
 	edited   []byte
@@ -107,6 +117,7 @@ func (r *Receiver) Apply(packet []byte) error {
 		r.Resync()
 		return fmt.Errorf("replication: the packet of tick %d: %w", header.Tick, err)
 	}
+	r.WriteDeferred()
 	r.acknowledge(header.Sequence)
 	r.sweepHandles()
 	if debug.Enabled {
@@ -155,6 +166,7 @@ func (r *Receiver) Resync() { r.ack.Resync, r.complete = true, false }
 // startEpoch drops all entities, prototypes and fragments.
 func (r *Receiver) startEpoch(epoch protocol.Epoch) {
 	r.ack, r.started, r.assemblies = protocol.Ack{Epoch: epoch}, false, nil
+	r.FinishDeletions()
 	for _, index := range r.ghosts.indices() {
 		if g := r.ghosts.at(index); g != nil {
 			r.leave(g, false)
@@ -186,7 +198,7 @@ func (r *Receiver) Version(e ecs.Entity) ecs.Tick {
 // Owns reports whether the world has e's owner-only fields.
 func (r *Receiver) Owns(e ecs.Entity) bool {
 	g := r.ghostOf(e)
-	return g != nil && g.is(private) && (!g.is(unwritten) || r.predicted.has(g))
+	return g != nil && g.is(private) && (!g.is(unwritten) || g.is(predicted))
 }
 
 // Received returns the client's handle for one of the server's entities, and the fields

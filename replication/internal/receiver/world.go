@@ -10,42 +10,38 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
-// spawn gives a ghost its entity in the world, under the handle that was reserved for it if there is one.
+// takeHandle gives a new ghost its handle: the one that was reserved for its entity, or else a new one.
+func (r *Receiver) takeHandle(g *ghost) {
+	h := &r.handles
+	if local, ok := h.referenced[g.remote]; ok {
+		delete(h.reserved, local)
+		g.local = local
+	} else {
+		g.local = r.world.Reserve()
+	}
+	h.bind(g)
+}
+
+// spawn brings a ghost's entity to life, with no components. It gets a new handle if the game has deleted the old one.
 func (r *Receiver) spawn(g *ghost) {
 	h := &r.handles
-	local, referenced := h.referenced[g.remote]
-	if referenced && h.reserved[local] == g.remote {
-		// It is bound first, so that those who hear of the spawn can ask about it.
-		g.local = local
+	r.world.Revive(g.local)
+	if !r.world.Alive(g.local) {
+		g.local = r.world.Reserve()
 		h.bind(g)
-		delete(h.reserved, local)
-		r.world.Revive(local)
-	} else {
-		g.local = r.world.Spawn()
-		h.bind(g)
-		if referenced {
-			h.referenced[g.remote] = g.local // the game deleted the old one
+		if _, ok := h.referenced[g.remote]; ok {
+			h.referenced[g.remote] = g.local
 		}
+		r.world.Revive(g.local)
 	}
 	r.world.SetPrototype(g.local, r.prototypes[g.prototype].Label)
 }
 
-// despawn takes a ghost's entity out of the world. Its handle stays reserved if anything refers to it.
-func (r *Receiver) despawn(g *ghost) {
-	h := &r.handles
-	if r.world.Alive(g.local) {
-		r.events.Left(g.local, g.is(deleted))
-	}
-	// A ghost that has lost its index is not found by Local, which may have reserved another handle for it.
-	if h.referenced[g.remote] == g.local && r.world.Alive(g.local) {
-		r.world.Suspend(g.local)
-		h.reserved[g.local] = g.remote
-		return
-	}
-	r.world.Delete(g.local)
-	// This comes last, since a hook of the deletion may have asked for the handle.
-	if h.referenced[g.remote] == g.local {
-		delete(h.referenced, g.remote)
+// raiseEntered tells the game of an entity that is in the world, unless it has been told.
+func (r *Receiver) raiseEntered(g *ghost) {
+	if !g.is(entered) {
+		g.flags |= entered
+		r.events.Entered(g.local, g.is(bornInView))
 	}
 }
 
@@ -57,23 +53,55 @@ func (r *Receiver) parentOf(g *ghost) ecs.Entity {
 	return r.ghosts.get(g.parent).local
 }
 
-func (r *Receiver) writeParent(g *ghost) error {
+func (r *Receiver) parentIsAlive(g *ghost) bool { return g.parent == 0 || r.world.Alive(r.parentOf(g)) }
+
+// writeParent gives an entity its ghost's parent. It reports false if the world has no place for it
+// there: the parent is not alive, or the world's hierarchy differs so that it would have a cycle or be too deep.
+func (r *Receiver) writeParent(g *ghost) bool {
 	parent := r.parentOf(g)
-	if r.world.Parent(g.local) == parent || !r.world.Alive(g.local) {
-		return nil
+	if r.world.Parent(g.local) == parent {
+		return true
 	}
-	if !r.world.Alive(parent) && g.parent != 0 {
-		// The game has deleted it. Its next record brings it back, and the children with it.
-		r.world.Delete(g.local)
-		return nil
-	}
+	parentHadTransform := parent.IsZero() || r.transforms.Has(parent)
 	if err := r.world.SetParent(g.local, parent); err != nil {
-		return err
+		return false
 	}
-	if g.parent != 0 && !r.ghosts.get(g.parent).is(hasTransform) {
+	if !parentHadTransform {
 		r.transforms.Remove(parent) // SetParent gave it one
 	}
-	return nil
+	return true
+}
+
+// deferWrite leaves an entity as it is in the world, until there is a place for it.
+func (r *Receiver) deferWrite(g *ghost) {
+	if !g.is(deferred) {
+		g.flags |= deferred
+		r.deferred = append(r.deferred, g.id)
+	}
+}
+
+// WriteDeferred tries again to write the entities that had no place in the world, for as long as
+// any finds one. It reports whether any did.
+func (r *Receiver) WriteDeferred() (wrote bool) {
+	for progress := true; progress && len(r.deferred) > 0; {
+		waiting := r.deferred
+		r.deferred, progress = nil, false
+		for _, id := range waiting {
+			g := r.ghosts.get(id)
+			if !g.is(deferred) {
+				continue
+			}
+			g.flags &^= deferred
+			if !r.parentIsAlive(g) {
+				r.deferWrite(g)
+			} else if err := r.writeAll(g); err != nil {
+				r.Resync()
+			}
+			progress = progress || !g.is(deferred)
+		}
+		wrote = wrote || progress
+	}
+	return wrote
 }
 
 func (r *Receiver) writeTransform(g *ghost) {
@@ -140,40 +168,71 @@ func (r *Receiver) writeComponent(g *ghost, column *schema.Column, state schema.
 	return nil
 }
 
-// writeAll writes all of a ghost to the world, whatever is there. It brings back an entity that the game deleted.
+// writeAll writes all of a ghost to the world, whatever is there, unless it is predicted or
+// has no place there. It brings back an entity that the game deleted, and the ancestors that went with it.
 func (r *Receiver) writeAll(g *ghost) error {
-	if r.predicted.has(g) {
-		g.flags |= unwritten
+	g.flags &^= overtaken
+	if g.is(predicted | deferred) {
 		return nil
 	}
-	g.flags &^= unwritten
-	if !r.world.Alive(g.local) {
-		if g.parent != 0 && !r.world.Alive(r.parentOf(g)) {
-			return r.writeAll(r.ghosts.get(g.parent))
-		}
-		r.spawn(g)
-		defer r.respawnChildren(g)
+	if !r.parentIsAlive(g) {
+		r.deferWrite(g)
+		return r.writeAll(r.ghosts.get(g.parent))
 	}
-	if err := r.writeParent(g); err != nil {
-		return err
+	wasAlive := r.world.Alive(g.local)
+	if !wasAlive {
+		r.spawn(g)
+	}
+	placed := r.writeParent(g)
+	if !placed {
+		if !wasAlive {
+			r.world.Suspend(g.local)
+		}
+		r.deferWrite(g)
+		return nil
 	}
 	r.writeTransform(g)
+	if err := r.writeComponents(g, func(*schema.Component) bool { return true }); err != nil {
+		return err
+	}
+	for _, a := range r.applied {
+		a.column.RaiseStateApplied(g.local, a.added, r.changed[a.from:a.to])
+	}
+	if !wasAlive && g.is(entered) {
+		r.respawnChildren(g)
+	}
+	r.raiseEntered(g)
+	return nil
+}
+
+// writeComponents makes some of an entity's components as its ghost has them, whatever they are now. It lists them in r.applied.
+func (r *Receiver) writeComponents(g *ghost, wanted func(*schema.Component) bool) error {
 	state := r.stateOf(g)
-	for i := range r.columns.All {
-		column := &r.columns.All[i]
-		if !state.Has(column.Type) {
+	r.present = r.columns.AppendOf(r.present[:0], g.local)
+	for _, column := range r.present {
+		if wanted(column.Type) && !state.Has(column.Type) {
 			column.Remove(g.local)
+		}
+	}
+	r.applied, r.changed = r.applied[:0], r.changed[:0]
+	r.affected = state.AppendComponents(r.affected[:0])
+	for _, typ := range r.affected {
+		if !wanted(typ) || !state.Has(typ) {
 			continue
 		}
+		column, from := r.columns.Of(typ), len(r.changed)
+		for i := range typ.Fields {
+			r.changed = append(r.changed, i)
+		}
+		r.applied = append(r.applied, appliedState{column, !column.Has(g.local), from, len(r.changed)})
 		if err := r.writeComponent(g, column, state); err != nil {
 			return err
 		}
-		column.RaiseStateApplied(g.local, true, nil)
 	}
 	return nil
 }
 
-// respawnChildren brings back the children of an entity that the game had deleted. It reads every ghost.
+// respawnChildren has the children of an entity that the game had deleted brought back. It reads every ghost.
 func (r *Receiver) respawnChildren(parent *ghost) {
 	if parent.children == 0 || !r.world.Alive(parent.local) {
 		return
@@ -186,12 +245,8 @@ func (r *Receiver) respawnChildren(parent *ghost) {
 	}
 	slices.Sort(children) // so that a run replays from its seed
 	for _, index := range children {
-		child := r.ghosts.at(index)
-		if r.world.Alive(child.local) {
-			continue
-		}
-		if err := r.writeAll(child); err != nil {
-			r.Resync()
+		if child := r.ghosts.at(index); !r.world.Alive(child.local) {
+			r.deferWrite(child)
 		}
 	}
 }

@@ -24,6 +24,8 @@ type Store interface {
 	Provided(p *ecs.Prototype) *Opaque
 	// AppendChanged appends the entities whose component was dirtied in this tick.
 	AppendChanged(dst []ecs.Entity) []ecs.Entity
+	// AppendDrained appends the entities whose component was dirtied since a cursor's last use.
+	AppendDrained(dst []ecs.Entity, cursor *ecs.Cursor) []ecs.Entity
 	// AppendAll appends the entities that have the component.
 	AppendAll(dst []ecs.Entity) []ecs.Entity
 }
@@ -106,7 +108,7 @@ func (cs *Columns) appendSorted(dst []*Column, stores []ecs.ComponentID) []*Colu
 // A Column is one networked component type in one world. It holds one state,
 // through which each value passes on its way between a component and its bytes:
 //
-//	server: component → Load → state → Write → bytes
+//	server: component → Load → state → WriteField → bytes
 //	client: bytes → Decode → state → Handle → component
 type Column struct {
 	Store
@@ -246,18 +248,8 @@ func (c *Column) Load(e ecs.Entity) bool {
 	return component != nil
 }
 
-// Write appends all the fields of the column's state.
-func (c *Column) Write(w *wire.Writer) {
-	state := c.state()
-	for i := range c.Type.Fields {
-		c.Type.Write(state, w, i)
-	}
-}
+// WriteField appends one field of the column's state.
+func (c *Column) WriteField(w *wire.Writer, field int) { c.Type.Write(c.state(), w, field) }
 
-// Read is the reverse of Write.
-func (c *Column) Read(r *wire.Reader) {
-	state := c.state()
-	for i := range c.Type.Fields {
-		c.Type.Read(state, r, i)
-	}
-}
+// ReadField is the reverse of WriteField.
+func (c *Column) ReadField(r *wire.Reader, field int) { c.Type.Read(c.state(), r, field) }

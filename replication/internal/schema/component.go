@@ -71,7 +71,8 @@ func isFlat(t reflect.Type) bool {
 // Predicted is the owner-only component that package predict exports. It is in a schema only if an input or a command is.
 type Predicted struct {
 	// Born and Serial name a predicted spawn alike on both sides: the tick, and
-	// how many spawns its owner had made in that tick. Born is zero for any other entity.
+	// how many spawns its owner had made in that tick. For a spawn that a command made, they are the
+	// command's tick and a number with its top bit set. Born is zero for any other entity.
 	Born   ecs.Tick
 	Serial uint32
 	// Fine is what rounding to the position step loses, in 256ths of a step: X in the low byte, Y in the high.

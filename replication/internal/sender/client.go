@@ -127,6 +127,28 @@ func (c *Client) Pending() []ecs.Entity {
 	return entities
 }
 
+// Version returns the tick of the last change to entity i that the client may see, and whether it owns the entity.
+// It reports false if the entity is not in the client's view. Call it from the client's Send, with any index.
+func (c *Client) Version(i uint32) (version ecs.Tick, owns, inView bool) {
+	es := &c.entities
+	if es.inSync.Has(i) {
+		return es.snapshot.Motion(i).Version(), false, true
+	}
+	t := es.find(i)
+	if t == nil || !t.inView() {
+		return 0, false, false
+	}
+	// A full state that is on its way counts as a change, since it may be of another kind than the last.
+	version = max(es.snapshot.Motion(i).Version(), t.restarted)
+	if t.is(owned) {
+		version = max(version, es.snapshot.Detail(i).PrivateChanged())
+	}
+	if state := es.perClient[i]; state != nil {
+		version = max(version, state.Changed())
+	}
+	return version, t.is(owned), true
+}
+
 // OnAck takes an acknowledgement. A worker acts on it when the tick ends. A malformed one is an error, and changes nothing.
 func (c *Client) OnAck(payload []byte) error {
 	ack, err := protocol.ParseAck(payload)

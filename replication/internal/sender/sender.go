@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
@@ -34,6 +35,19 @@ func New(snap *snapshot.Snapshot, index interest.Index[*pvs.View], workers int) 
 
 // Workers returns how many goroutines may call the clients' Send at once.
 func (s *Sender) Workers() int { return len(s.pool.workers) }
+
+// ClientOf returns the client that has a view, or nil. It finds the newest soonest.
+func (s *Sender) ClientOf(view *pvs.View) *Client {
+	for _, c := range slices.Backward(s.clients) {
+		if c.view == view {
+			return c
+		}
+	}
+	return nil
+}
+
+// EntityAt returns the live entity with any index, or zero.
+func (s *Sender) EntityAt(i uint32) ecs.Entity { return s.interest.Entity(i) }
 
 // UsePerClientStates says that some component differs by client. Each tick then has a step that runs game code.
 func (s *Sender) UsePerClientStates() { s.perClient = true }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/schema"
@@ -171,6 +172,14 @@ func (s *Snapshot) checkEncoded(typ *schema.Component, values *schema.Values) er
 
 // A PerClientState is the components of one entity that differ by client, as one client is to have them. The zero value has none.
 type PerClientState struct{ detail Detail }
+
+// Changed returns the tick of the last change to any of the components.
+func (p *PerClientState) Changed() (tick ecs.Tick) {
+	for _, e := range p.detail.values.Entries() {
+		tick = max(tick, e.Changed)
+	}
+	return tick
+}
 
 // UpdatePerClient asks the game for a session's state of entity i, and reports whether that has changed.
 // It runs game code, so only the world's goroutine may call it.

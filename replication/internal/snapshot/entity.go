@@ -172,6 +172,9 @@ func (d *Detail) Generation() uint32 { return d.generation }
 // Born returns the tick on which the index last changed hands.
 func (d *Detail) Born() ecs.Tick { return d.born }
 
+// PrivateChanged returns the tick of the last change to an owner-only field.
+func (d *Detail) PrivateChanged() ecs.Tick { return d.privateChanged }
+
 // Placement returns entity i's parent, and whether it has a transform, as a full state gives them.
 func (s *Snapshot) Placement(i uint32) protocol.Placement {
 	hasTransform, parent := s.motions[i].is(hasTransform), s.details[i].parent

@@ -1,0 +1,234 @@
+package prediction
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/schema"
+)
+
+// Misprediction is predict.Misprediction, which describes the fields.
+type Misprediction struct {
+	Tick              ecs.Tick
+	Entity            ecs.Entity
+	Component, Field  string
+	Predicted, Server string
+}
+
+// A difference is the result of comparing a predicted state with the server's.
+type difference struct {
+	// needsReplay is set if the prediction must start again from the server's state.
+	needsReplay bool
+	// isMisprediction is set too, unless they differ only by what the wire's rounding had kept from the client.
+	isMisprediction bool
+
+	// These say where the misprediction is. For one in a component they hold the two encoded values.
+	component, field  string
+	predicted, server []byte
+}
+
+func mispredicted(component, field string) difference {
+	return difference{needsReplay: true, isMisprediction: true, component: component, field: field}
+}
+
+// Tolerances, in steps of the wire.
+const (
+	// driftTolerance is how far an entity that is known exactly may be out before a replay. A residual is 256 times finer.
+	driftTolerance = 1.0 / 256
+	// exactTolerance is how far it may be out before that counts as a misprediction.
+	exactTolerance = 1.0 / 16
+	// coarseTolerance is half a step for the value that a prediction started from, and half for the one that it is compared with.
+	coarseTolerance = 1 + exactTolerance
+	// inexactTolerance is how far a prediction that started from rounded values may drift before it counts.
+	inexactTolerance = 2
+)
+
+// compare finds the first misprediction in a predicted state, or else whether it needs a replay all the same.
+func (c *Client) compare(t *track, predicted, server *state) difference {
+	switch {
+	case predicted.alive != server.alive:
+		return mispredicted("alive", "")
+	case !predicted.alive:
+		return difference{}
+	case predicted.parent != server.parent:
+		return mispredicted("parent", "")
+	case predicted.hasTransform != server.hasTransform:
+		return mispredicted("Transform", "")
+	}
+	pose := c.comparePose(t, predicted.transform, server.transform)
+	if pose.isMisprediction {
+		return pose
+	}
+	var d difference
+	if !bytes.Equal(predicted.components, server.components) {
+		d = c.compareComponents(t, predicted, server)
+	}
+	// The first residuals to arrive make the prediction exact.
+	refines := t.precise() && !t.exactFields && !bytes.Equal(predicted.residuals, server.residuals)
+	d.needsReplay = d.needsReplay || pose.needsReplay || refines
+	return d
+}
+
+func (c *Client) comparePose(t *track, predicted, server ecs.Transform) difference {
+	replayPast, countPast := coarseTolerance, float64(inexactTolerance)
+	if t.precise() && (t.moved || t.exactPose) {
+		replayPast = driftTolerance
+		if t.rounded {
+			replayPast = driftTolerance / 2 // both sides are on the fine steps
+		}
+		if t.exactPose {
+			countPast = exactTolerance
+		}
+	}
+	offset := predicted.Pos.Sub(server.Pos)
+	distance := max(math.Abs(offset.X), math.Abs(offset.Y)) / c.recorder.columns.Schema.PositionStep
+	turn := math.Abs(math.Remainder(predicted.Angle-server.Angle, 2*math.Pi)) / angleStep
+	// These are written so that a NaN differs.
+	switch {
+	case !(distance <= countPast):
+		return mispredicted("Transform", "Pos")
+	case !(turn <= countPast):
+		return mispredicted("Transform", "Angle")
+	}
+	return difference{needsReplay: distance > replayPast || turn > replayPast}
+}
+
+// compareComponents compares field by field. It passes over what only an owner is sent, unless the client is the owner.
+func (c *Client) compareComponents(t *track, predicted, server *state) (d difference) {
+	owns := c.receiver.Owns(t.entity)
+	for a, b := predicted.firstComponent(), server.firstComponent(); min(a.number, b.number) != noComponent; {
+		number := min(a.number, b.number)
+		column := &c.recorder.columns.All[number]
+		switch typ := column.Type; {
+		case typ.OwnerOnly && !owns:
+		case a.number != b.number:
+			d = mispredicted(typ.Name, "")
+			d.predicted, d.server = presence(a.number == number), presence(b.number == number)
+			return d
+		case column.ID() == c.predicted.ID():
+			d.needsReplay = d.needsReplay || !bytes.Equal(a.fields, b.fields) // the transform has been judged already
+		case !bytes.Equal(a.fields, b.fields):
+			fields := compareFields(typ, a.fields, b.fields, owns, t.exactFields)
+			if fields.isMisprediction {
+				return fields
+			}
+			d.needsReplay = d.needsReplay || fields.needsReplay
+		}
+		if a.number == number {
+			a.next()
+		}
+		if b.number == number {
+			b.next()
+		}
+	}
+	return d
+}
+
+func presence(has bool) []byte {
+	if has {
+		return []byte(schema.Present)
+	}
+	return []byte(schema.Absent)
+}
+
+func compareFields(typ *schema.Component, predicted, server []byte, owns, exact bool) (d difference) {
+	for _, f := range typ.Fields {
+		a, b := cutValue(&predicted), cutValue(&server)
+		if bytes.Equal(a, b) || f.OwnerOnly && !owns {
+			continue
+		}
+		d.needsReplay = true
+		if exact || !schema.ParseShape(f.Shape).Quantised() || !withinRounding(a, b) {
+			d = mispredicted(typ.Name, f.Name)
+			d.predicted, d.server = a, b
+			return d
+		}
+	}
+	return d
+}
+
+// cutValue takes the first value off some encoded fields, or all of them if it is malformed.
+func cutValue(fields *[]byte) []byte {
+	size, err := wire.Size(*fields)
+	if err != nil {
+		size = len(*fields)
+	}
+	value := (*fields)[:size]
+	*fields = (*fields)[size:]
+	return value
+}
+
+// withinRounding reports whether two encoded values differ only in integers that are within inexactTolerance of each other.
+func withinRounding(a, b []byte) bool {
+	for len(a) > 0 && len(b) > 0 {
+		x, y := a[:tokenSize(a)], b[:tokenSize(b)]
+		a, b = a[len(x):], b[len(y):]
+		if !bytes.Equal(x, y) && !(math.Abs(integerOf(x)-integerOf(y)) <= inexactTolerance) {
+			return false
+		}
+	}
+	return len(a) == len(b)
+}
+
+// integerOf returns the integer that a token holds, or NaN.
+func integerOf(token []byte) float64 {
+	if tag := token[0]; !msgpcode.IsFixedNum(tag) && (tag < msgpcode.Uint8 || tag > msgpcode.Int64) {
+		return math.NaN()
+	}
+	var r wire.Reader
+	r.Reset(token)
+	return float64(r.Int())
+}
+
+// describe puts a misprediction into words, if anyone is listening.
+func (c *Client) describe(t *track, tick ecs.Tick, d difference) Misprediction {
+	m := Misprediction{Tick: tick, Entity: t.entity, Component: d.component, Field: d.field}
+	if len(c.OnMisprediction) > 0 {
+		m.Predicted, m.Server = d.format(d.predicted, t.history.at(tick)), d.format(d.server, c.authorityOf(t))
+	}
+	return m
+}
+
+// format returns one side's value: an encoded one if there is one, or else a part of its state.
+func (d difference) format(encoded []byte, s *state) string {
+	switch {
+	case encoded != nil:
+		return wire.Format(encoded)
+	case d.field == "Pos":
+		return fmt.Sprint(s.transform.Pos)
+	case d.field == "Angle":
+		return fmt.Sprint(s.transform.Angle)
+	case d.component == "Transform":
+		return fmt.Sprint(s.hasTransform)
+	case d.component == "parent":
+		return s.parent.String()
+	}
+	return fmt.Sprint(s.alive)
+}
+
+// warnAfter is how many corrections it takes to suspect that the client lacks the shared systems.
+const warnAfter = 30
+
+// reportMispredictions counts this tick's mispredictions as one, and tells the game of each.
+func (c *Client) reportMispredictions() {
+	if len(c.mispredictions) == 0 {
+		return
+	}
+	c.Stats.MispredictedTicks++
+	for _, listener := range c.OnMisprediction {
+		for _, m := range c.mispredictions {
+			listener(m)
+		}
+	}
+	// It is only a warning, since a game may mean to act on its inputs on the server alone.
+	if c.everSet && !c.everRead && !c.warned && c.Stats.MispredictedTicks >= warnAfter {
+		c.warned = true
+		c.host.Log.Warn("this client sets inputs, but none of its systems uses predict.Inputs, so each move waits " +
+			"for the server's correction: add the shared systems to the client's world too")
+	}
+}

@@ -1,0 +1,156 @@
+package prediction
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// A query lists what a client predicts and has yet to see confirmed. It is sent on every tick on which there is any.
+//
+//	uvarint  how many entities, and the uvarint index of each
+//	u32      the key of each spawn that has not arrived, to the end
+type query struct {
+	entities []uint32
+	spawns   []spawnKey
+}
+
+// MaxQueried is how many entities and spawns one query holds. A client that predicts more asks about them in turn.
+const MaxQueried = 96
+
+var errMalformedQuery = errors.New("malformed query of predicted entities")
+
+func (q *query) len() int { return len(q.entities) + len(q.spawns) }
+
+func (q *query) clear() { q.entities, q.spawns = q.entities[:0], q.spawns[:0] }
+
+func (q *query) append(dst []byte) []byte {
+	dst = appendUvarint(dst, uint32(len(q.entities)))
+	for _, index := range q.entities {
+		dst = appendUvarint(dst, index)
+	}
+	for _, key := range q.spawns {
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(key))
+	}
+	return dst
+}
+
+func (q *query) parse(message []byte) error {
+	q.clear()
+	r := messageReader{rest: message}
+	count := r.uvarint()
+	for ; count > 0 && q.len() < MaxQueried; count-- {
+		q.entities = append(q.entities, r.uvarint())
+	}
+	for len(r.rest) > 0 && q.len() < MaxQueried {
+		q.spawns = append(q.spawns, spawnKey(r.fixed(4)))
+	}
+	if r.failed || count > 0 || len(r.rest) > 0 {
+		q.clear()
+		return errMalformedQuery
+	}
+	return nil
+}
+
+// A reportHead starts the server's answer to a query. Answers follow it to the end of the message.
+//
+//	u32      the tick that the report describes
+//	uvarint  how many of the client's commands have acted by the end of that tick
+//	uvarint  how many more have arrived
+type reportHead struct {
+	tick            ecs.Tick
+	acted, received uint32
+}
+
+func (h reportHead) append(dst []byte) []byte {
+	return appendUvarint(appendUvarint(binary.LittleEndian.AppendUint32(dst, uint32(h.tick)), h.acted), h.received-h.acted)
+}
+
+func (r *messageReader) reportHead() reportHead {
+	h := reportHead{tick: ecs.Tick(r.fixed(4)), acted: r.uvarint()}
+	h.received = h.acted + r.uvarint()
+	return h
+}
+
+// An answer is about an entity that is in the client's view, or about a spawn.
+//
+//	entity: u8 flags, uvarint index, uvarint age of its version, [i16 residual] for each of X, Y and angle, [block of field residuals]
+//	spawn:  u8 flags, u32 key, [uvarint index, uvarint generation]
+type answer struct {
+	// key is zero in an answer about an entity.
+	key spawnKey
+	// entity is what the spawn made, or zero if there was none. In an answer about an entity it has only the index.
+	entity ecs.Entity
+	// inView says whether a spawn's entity is alive and in the client's view.
+	inView bool
+
+	// age is how many ticks ago the entity last changed, in what this client may see of it.
+	age       ecs.Tick
+	rounded   bool
+	residuals residuals
+}
+
+const (
+	answerIsSpawn = 1 << 0
+
+	answerMade   = 1 << 1
+	answerInView = 1 << 2
+
+	answerRounded      = 1 << 1
+	answerFields       = 1 << 2
+	answerFirstPoseBit = 3 // and the next two
+)
+
+func flag(on bool, bit byte) byte {
+	if on {
+		return bit
+	}
+	return 0
+}
+
+func (a *answer) append(dst []byte) []byte {
+	if a.key != 0 {
+		dst = append(dst, answerIsSpawn|flag(!a.entity.IsZero(), answerMade)|flag(a.inView, answerInView))
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(a.key))
+		if a.entity.IsZero() {
+			return dst
+		}
+		return appendUvarint(appendUvarint(dst, a.entity.Index()), a.entity.Generation())
+	}
+	at := len(dst)
+	dst = append(dst, flag(a.rounded, answerRounded)|flag(len(a.residuals.fields) > 0, answerFields))
+	dst = appendUvarint(appendUvarint(dst, a.entity.Index()), uint32(a.age))
+	for i, residual := range a.residuals.pose {
+		if residual != 0 {
+			dst[at] |= 1 << (answerFirstPoseBit + i)
+			dst = binary.LittleEndian.AppendUint16(dst, uint16(residual))
+		}
+	}
+	if len(a.residuals.fields) > 0 {
+		dst = appendBlock(dst, a.residuals.fields)
+	}
+	return dst
+}
+
+// answer parses the next answer, which points into the message.
+func (r *messageReader) answer() (a answer) {
+	flags := r.fixed(1)
+	if flags&answerIsSpawn != 0 {
+		a.key, a.inView = spawnKey(r.fixed(4)), flags&answerInView != 0
+		if flags&answerMade != 0 {
+			a.entity = ecs.EntityAt(r.uvarint(), r.uvarint())
+		}
+		return a
+	}
+	a.entity, a.age, a.rounded = ecs.EntityAt(r.uvarint(), 0), ecs.Tick(r.uvarint()), flags&answerRounded != 0
+	for i := range a.residuals.pose {
+		if flags>>(answerFirstPoseBit+i)&1 != 0 {
+			a.residuals.pose[i] = int16(r.fixed(2))
+		}
+	}
+	if flags&answerFields != 0 {
+		a.residuals.fields = r.block()
+	}
+	return a
+}

@@ -1,0 +1,99 @@
+package receiver
+
+import "github.com/tickwire/tickwire/ecs"
+
+// leave takes an entity out of the world, now or once its children have gone or moved.
+func (r *Receiver) leave(g *ghost, wasDeleted bool) {
+	g.flags |= leaving
+	if wasDeleted {
+		g.flags |= deleted
+	}
+	for g != nil && g.is(leaving) && g.children == 0 {
+		parent := r.ghosts.get(g.parent)
+		r.despawn(g)
+		r.ghosts.free(g, r.prototypes[g.prototype])
+		if parent != nil {
+			parent.children--
+		}
+		g = parent
+	}
+}
+
+// dropChildOf counts one child fewer for a ghost, which may be nil. One that stayed only for that child now leaves.
+func (r *Receiver) dropChildOf(parent *ghost) {
+	if parent == nil {
+		return
+	}
+	parent.children--
+	if parent.is(leaving) {
+		r.leave(parent, false)
+	}
+}
+
+// KeepDeleted makes each entity that the server deletes stay in the world until [Receiver.FinishDeletions],
+// so that the events of its last tick can find it.
+func (r *Receiver) KeepDeleted() { r.keepsDying = true }
+
+// leaveDeleted is leave for an entity that was deleted. The list of the dying counts as one of its children.
+func (r *Receiver) leaveDeleted(g *ghost) {
+	if r.keepsDying {
+		g.children++
+		r.dying = append(r.dying, g)
+	}
+	r.leave(g, true)
+}
+
+// FinishDeletions takes the entities that were deleted out of the world.
+func (r *Receiver) FinishDeletions() {
+	if len(r.dying) == 0 {
+		return
+	}
+	dying := r.dying
+	r.dying = nil // a handler may panic half way
+	for _, g := range dying {
+		r.dropChildOf(g)
+	}
+	r.dying = dying[:0]
+	r.WriteDeferred()
+}
+
+// despawn takes a ghost's entity out of the world. Its handle stays reserved if anything refers to it.
+func (r *Receiver) despawn(g *ghost) {
+	h := &r.handles
+	if g.is(predicted) {
+		r.predicted.remove(g)
+		r.predicted.predictor.OnLeave(g.local, g.is(entered) && r.events.HearsLeft())
+	}
+	r.rescueChildren(g.local)
+	if g.is(entered) && r.world.Alive(g.local) {
+		r.events.Left(g.local, g.is(deleted))
+	}
+	h.recent.add(g)
+	r.world.Suspend(g.local)
+	// This comes last, since a hook of the deletion may have asked for the handle.
+	if h.referenced[g.remote] == g.local {
+		h.reserved[g.local] = g.remote
+	} else {
+		r.world.Release(g.local)
+	}
+}
+
+// rescueChildren moves out from under an entity all that must outlive it. The ghost has no children
+// by now, so these are entities that the world has under another parent than the server does.
+func (r *Receiver) rescueChildren(e ecs.Entity) {
+	for child := range r.world.Children(e) {
+		isPredicted := r.predicted.predicts(child)
+		if !isPredicted && r.ghostOf(child) == nil {
+			r.rescueChildren(child) // it is the client's own, and goes with its parent
+			continue
+		}
+		where := r.world.WorldTransform(child)
+		_ = r.world.SetParent(child, ecs.Entity{}) // a live entity can always become a root
+		r.world.SetWorldTransform(child, where)
+		if isPredicted {
+			r.predicted.predictor.OnOrphaned(child)
+		} else {
+			r.deferWrite(r.ghostOf(child))
+		}
+	}
+}

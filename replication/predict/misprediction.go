@@ -1,0 +1,36 @@
+package predict
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
+)
+
+// A Misprediction is the first thing that differed between an entity as a client predicted it and as the server had it.
+type Misprediction struct {
+	// Tick is the server's tick at whose end they differed.
+	Tick ecs.Tick
+	// Entity is the client's handle.
+	Entity ecs.Entity
+	// Component is the name of a component, or "parent", or "alive". Field is empty unless a field differed.
+	Component, Field string
+	// Predicted and Server are the two values. A field's is as the wire has it, so a quantised one is in steps.
+	Predicted, Server string
+}
+
+func (m Misprediction) Error() string {
+	what := m.Component
+	if m.Field != "" {
+		what += "." + m.Field
+	}
+	return fmt.Sprintf("predict: tick %d: entity %v: %s was predicted as %s, and the server has %s", m.Tick, m.Entity, what, m.Predicted, m.Server)
+}
+
+// OnMisprediction adds a function that is called for each entity that the server
+// disagrees about, once it has been corrected. It does nothing unless w is a client's world.
+func OnMisprediction(w *ecs.World, report func(Misprediction)) {
+	if c := prediction.Of(w).Client; c != nil {
+		c.OnMisprediction = append(c.OnMisprediction, func(m prediction.Misprediction) { report(Misprediction(m)) })
+	}
+}
