@@ -21,7 +21,7 @@
 // # Goroutines
 //
 // A server or a client, with its world and sessions, belongs to the goroutine
-// that calls its Tick or Run. Systems, handlers and hooks all run there. Any other
+// that calls its Tick, Frame or Run. Systems, handlers and hooks all run there. Any other
 // goroutine goes through [Server.Do] or [Client.Do]. There is no global state, so
 // one process can hold many servers and thousands of clients.
 package tickwire

@@ -172,7 +172,8 @@ func (s *Server) Run(ctx context.Context) error {
 }
 
 // Tick runs one tick, for a host with a loop of its own: it reads the network,
-// runs the systems, and sends what changed. Call it at the tick rate. It never blocks.
+// runs the systems, and sends what changed. Call it at the tick rate, with the real
+// time: clients follow the rate that it measures by now. It never blocks.
 //
 // The error is [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
 func (s *Server) Tick(now time.Time) error {

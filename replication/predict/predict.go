@@ -35,6 +35,9 @@ type Predicted = schema.Predicted
 // set again. Call it between ticks, or from a client's system that runs before the shared ones.
 // A float that is NaN or infinite becomes zero.
 //
+// Values that are set faster than ticks pass wait in order, and each is applied on at least one tick,
+// but for the samples of a field that keeps changing, such as an aim. docs/prediction.md has the rule.
+//
 // After an error the last input stands. It panics unless w is a client's world and I is an input type.
 func SetInput[I any](w *ecs.World, input I) error {
 	c := prediction.Of(w).Client

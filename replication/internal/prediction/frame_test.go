@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // A stepWatcher notes the time of the last step.
@@ -44,6 +45,29 @@ func TestFramesFallEvenlyBetweenSteps(t *testing.T) {
 					last = drawn
 				}
 				h.run(20 * time.Second)
+			})
+		}
+	}
+}
+
+func TestThePlayerIsDrawnEvenly(t *testing.T) {
+	for _, fps := range []int{20, 60, 144} {
+		for _, rate := range []float64{1, 0.5} {
+			t.Run(fmt.Sprintf("%d fps, rate %v", fps, rate), func(t *testing.T) {
+				h := settledHosts(t, hostsConfig{fps: fps, link: lagged})
+				view := predict.NewInterpolator(h.client.World(), predict.InterpolatorConfig{})
+				h.set(thrust(0.1))
+				h.setRate(rate)
+				h.run(4 * time.Second)
+				last := math.NaN()
+				h.after = func() {
+					x := view.Transform(h.client.Entity(), h.now).Pos.X
+					if !math.IsNaN(last) {
+						require.InEpsilon(t, 0.1*30*rate/float64(fps), x-last, 0.06)
+					}
+					last = x
+				}
+				h.run(10 * time.Second)
 			})
 		}
 	}
