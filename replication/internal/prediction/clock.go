@@ -30,9 +30,9 @@ type clock struct {
 }
 
 const (
-	// safetyTicks puts a step one tick beyond the first that it can reach, so that the next message makes up for one that is lost.
-	// The server reads once a tick, so with anything but a whole tick the clock would hunt for a lead that does not exist.
-	safetyTicks = 1 + idealLateness
+	// A step is this far beyond the first tick that it can reach, and at least one tick, so that the next message makes up for one
+	// that is lost. It is rounded down to whole ticks: the server reads once a tick, so the clock would hunt for any other lead.
+	safety = 25 * time.Millisecond
 	// The client steps once a tick while its lateness is within this band, which is over a tick wide so that it doesn't flutter.
 	maxLateness, minLateness = 0.5, -1.0
 	idealLateness            = (minLateness + maxLateness) / 2
@@ -45,6 +45,8 @@ const (
 	// measured in nominal ticks, so that it is shed as soon under a slow server.
 	riseGap, riseGain = 0.75, 0.25
 	fallGap, fallGain = 1.0, 0.1
+	// At a low tick rate the gain for a long lead is raised, to shed this share of it in a second.
+	fallPerSecond, maxFallGain = 3, 0.4
 	// The clock runs between these multiples of the server's rate, unless it waits.
 	minSpeed, maxSpeed = 0.4, 3.0
 	// waitPast is the excess of lead at which the clock stands until the server has caught up.
@@ -79,7 +81,8 @@ func (c *clock) plan(due, now float64, last ecs.Tick) (after ecs.Tick, steps int
 		return last, 0
 	}
 	// A scheduled tick's message is stamped with its due time, so its usual pause is part of the delay.
-	margin, overdue := safetyTicks, max(now-due-c.pauses.usual(), 0)*c.rate
+	margin := max(math.Floor(Ticks(safety, c.tickRate)), 1) + idealLateness
+	overdue := max(now-due-c.pauses.usual(), 0) * c.rate
 	if !c.scheduled {
 		margin += c.pauses.usual() * c.rate
 	}
@@ -114,12 +117,13 @@ func (c *clock) move(to, target, limit float64) {
 
 // steer sets the haste.
 func (c *clock) steer(gap float64) {
-	haste := gentleHaste*min(max(gap, -1), 1) + riseGain*max(gap-riseGap, 0) + fallGain*min(gap/min(c.rate, 1)+fallGap, 0)
+	fall := min(max(fallGain, fallPerSecond/float64(c.tickRate)), maxFallGain)
+	haste := gentleHaste*min(max(gap, -1), 1) + riseGain*max(gap-riseGap, 0) + fall*min(gap/min(c.rate, 1)+fallGap, 0)
 	c.gap, c.haste = gap, min(max(haste, minSpeed-1), maxSpeed-1)
 	switch {
 	case c.held:
 		c.haste = 0
-	case gap < -max(Ticks(waitPast, c.tickRate)*c.rate, 4):
+	case gap < -max(Ticks(waitPast, c.tickRate)*c.rate, 3):
 		c.haste = -1
 	}
 }
