@@ -85,6 +85,17 @@ func TestClearingAndSettingAgainIsNoRelease(t *testing.T) {
 	assert.Equal(t, 1, h.presses())
 }
 
+func TestATapBeforeTheFirstTickIsNotKept(t *testing.T) {
+	h := newHosts(t, hostsConfig{fps: 60})
+	for range 8 {
+		h.set(shield)
+		h.set(duel.Control{})
+	}
+	h.run(2 * time.Second)
+	require.NotEmpty(t, h.applied)
+	assert.Zero(t, h.presses())
+}
+
 func TestLargeValuesAreAllSent(t *testing.T) {
 	h := settledHosts(t, hostsConfig{})
 	w := h.server.World()

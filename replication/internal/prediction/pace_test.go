@@ -92,6 +92,18 @@ func TestTheDelayRecoversWithinTwoSecondsOfAHitch(t *testing.T) {
 	})
 }
 
+func TestASingleStallOfTheNetworkDoesNotLengthenTheLead(t *testing.T) {
+	for seed := range uint64(10) {
+		h := settledHosts(t, hostsConfig{seed: seed})
+		usual := h.worstDelay(time.Second)
+		h.must(h.link.Set(link.Conditions{Jitter: 400 * time.Millisecond})) // it keeps the order, so later packets wait too
+		h.run(nominal)
+		h.must(h.link.Set(link.Conditions{}))
+		h.run(time.Second)
+		assert.LessOrEqual(t, h.worstDelay(time.Second), usual+2*nominal, "seed %d", seed)
+	}
+}
+
 func TestAClientWaitsForASilentServer(t *testing.T) {
 	forEachLoop(t, func(t *testing.T, cfg hostsConfig) {
 		for name, silence := range map[string]func(*hosts){
