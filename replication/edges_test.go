@@ -161,3 +161,24 @@ func TestPiecesCostWhatCameAndNotWhatTheyPromise(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20))
 }
+
+func TestMovesThatArriveOutOfOrderMayPassMaxDepthForAWhile(t *testing.T) {
+	for _, loss := range []float64{0, 0.5} {
+		r := audited(t)
+		c, _ := r.player(0, 0)
+		chain := func() []ecs.Entity {
+			links := []ecs.Entity{r.spawn(0, 0)}
+			for len(links) < ecs.MaxDepth-10 {
+				links = append(links, r.spawnUnder(links[len(links)-1], 0, 0))
+			}
+			return links
+		}
+		a, b := chain(), chain()
+		r.quiesce()
+		c.down.loss = loss
+		r.world.Delete(a[1])
+		require.NoError(t, r.world.SetParent(a[0], b[len(b)-1]))
+		r.converge()
+		assert.Len(t, c.log, len(a)-1, "only the deleted ones have left")
+	}
+}

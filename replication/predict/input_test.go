@@ -254,29 +254,3 @@ func TestAGameWithoutInputsIsUntouched(t *testing.T) {
 	assert.Equal(t, at(1.0/3, 0), w.WorldTransform(e))
 	assert.Zero(t, predict.StatsOf(c.World()))
 }
-
-// BenchmarkTick is a tick of a server and of one moving client that sees 2,000 entities.
-func BenchmarkTick(b *testing.B) {
-	for _, shove := range []float64{0, 1} {
-		b.Run(map[float64]string{0: "right", 1: "corrected"}[shove], func(b *testing.B) {
-			r := newRig(b, 1, link.Conditions{Lag: lag})
-			for i := range 2000 {
-				r.place(ecs.Entity{}, at(float64(i%45), float64(i/45)))
-			}
-			r.steps(100)
-			now, sign, client := r.Now(), 1.0, time.Duration(0)
-			b.ReportAllocs()
-			for b.Loop() {
-				now, sign = now.Add(interval), -sign
-				_ = predict.SetInput(r.world, duel.Control{Thrust: ecs.Vec2{X: sign}})
-				ecs.StoreOf[ecs.Transform](r.server).Mut(r.ship).Pos.Y += sign * shove
-				_ = r.Server().Tick(now)
-				start := time.Now()
-				_ = r.client.Tick(now)
-				client += time.Since(start)
-			}
-			require.True(b, r.client.Connected())
-			b.ReportMetric(float64(client)/float64(b.N), "client-ns/op")
-		})
-	}
-}

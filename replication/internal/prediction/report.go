@@ -35,7 +35,8 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 			q.entities = append(q.entities, c.receiver.Remote(t.entity).Index())
 		}
 	}
-	if q.len() == 0 && !c.commands.anyUnconfirmed() {
+	q.commands = c.commands.anyUnconfirmed()
+	if q.len() == 0 && !q.commands {
 		return dst
 	}
 	return q.append(dst)
@@ -181,7 +182,7 @@ func (p *Player) AppendReport(dst []byte, limit int) []byte {
 	if now >= q.expires {
 		return dst
 	}
-	start, informative := len(dst), p.commands.unreported
+	start, informative := len(dst), q.query.commands
 	dst = reportHead{now, p.commands.acted, p.commands.received}.append(dst)
 	for n := range q.query.len() {
 		q.next = (q.next + 1) % q.query.len()

@@ -9,11 +9,13 @@ import (
 
 // A query lists what a client predicts and has yet to see confirmed. It is sent on every tick on which there is any.
 //
-//	uvarint  how many entities, and the uvarint index of each
+//	uvarint  twice the number of entities, plus 1 if it waits to hear of its commands
+//	uvarint  the index of each entity
 //	u32      the key of each spawn that has not arrived, to the end
 type query struct {
 	entities []uint32
 	spawns   []spawnKey
+	commands bool
 }
 
 // MaxQueried is how many entities and spawns one query holds. A client that predicts more asks about them in turn.
@@ -23,10 +25,10 @@ var errMalformedQuery = errors.New("malformed query of predicted entities")
 
 func (q *query) len() int { return len(q.entities) + len(q.spawns) }
 
-func (q *query) clear() { q.entities, q.spawns = q.entities[:0], q.spawns[:0] }
+func (q *query) clear() { *q = query{entities: q.entities[:0], spawns: q.spawns[:0]} }
 
 func (q *query) append(dst []byte) []byte {
-	dst = appendUvarint(dst, uint32(len(q.entities)))
+	dst = appendUvarint(dst, uint32(len(q.entities))<<1|uint32(flag(q.commands, 1)))
 	for _, index := range q.entities {
 		dst = appendUvarint(dst, index)
 	}
@@ -39,7 +41,9 @@ func (q *query) append(dst []byte) []byte {
 func (q *query) parse(message []byte) error {
 	q.clear()
 	r := messageReader{rest: message}
-	count := r.uvarint()
+	head := r.uvarint()
+	count := head >> 1
+	q.commands = head&1 != 0
 	for ; count > 0 && q.len() < MaxQueried; count-- {
 		q.entities = append(q.entities, r.uvarint())
 	}

@@ -56,8 +56,6 @@ type Player struct {
 	client *sender.Client
 	timing *receiptSender
 	entity ecs.Entity
-	// marked is set if attaching the entity is what gave it the Predicted component.
-	marked bool
 	out    bool
 	// reader resolves the aliases of this client's spawns.
 	reader wire.Reader
@@ -121,17 +119,19 @@ func (p *Player) Leave() {
 	p.server.time.leave(p.timing)
 }
 
-// Attach names the entity that the inputs are for, in place of any other. The
-// entity has the Predicted component from then on. Detaching it takes that away, unless it had one before.
+// attachedSerial tells the Predicted component that attaching gave an entity from one that the game or a spawn did.
+const attachedSerial = 1
+
+// Attach names the entity that the inputs are for, in place of any other. The entity has
+// the Predicted component from then on. Detaching takes that away, unless the game has set one.
 func (p *Player) Attach(e ecs.Entity) {
 	predicted := p.server.predicted
-	if e != p.entity && p.marked {
+	if mark := predicted.Get(p.entity); e != p.entity && mark != nil && spawnIDOf(*mark) == (spawnID{serial: attachedSerial}) {
 		predicted.Remove(p.entity)
-		p.marked = false
 	}
 	p.entity = e
 	if !predicted.Has(e) {
-		p.marked = predicted.Set(e, schema.Predicted{}) != nil
+		predicted.Set(e, schema.Predicted{Serial: attachedSerial})
 	}
 }
 

@@ -20,8 +20,6 @@ type playerCommands struct {
 	due int
 	// These count the commands that have arrived, and that have acted or act in this tick.
 	received, acted uint32
-	// unreported is set while the client may not know those counts.
-	unreported bool
 	// behind counts the ticks for which late commands have been left over, since fewest were.
 	behind, fewestLeft int
 }
@@ -101,7 +99,6 @@ func (p *Player) pickCommands() bool {
 		cs.due, cs.behind = ripe, 0
 	}
 	cs.acted += uint32(cs.due)
-	cs.unreported = cs.received > 0
 	return cs.due > 0
 }
 
