@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // maxFrameRate is the most frames a second that a client may draw.
@@ -27,6 +28,7 @@ type Client struct {
 	name    string
 	cfg     *tickwire.ClientConfig
 	process *process
+	strict  bool // a misprediction fails the step
 	err     error
 }
 
@@ -73,6 +75,7 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 		p.ticks.due = c.sim.now // the clients' turn is still to come
 	}
 	c.Client, c.Link, c.process, c.err = client, connection, p, nil
+	c.FailOnMisprediction(c.strict)
 	c.sim.clients = append(c.sim.clients, c)
 	return nil
 }
@@ -139,6 +142,23 @@ func (c *Client) Render(rate int, draw func(now time.Time)) error {
 		c.process.ticks = loop{}
 	}
 	return err
+}
+
+// FailOnMisprediction sets whether a step fails when the server disagrees with what the client predicted. The
+// error wraps a [predict.Misprediction], which names the entity, the component, the field and both values.
+//
+// It may be changed at any time, so a test can allow the corrections that it expects. It lasts through a restart.
+func (c *Client) FailOnMisprediction(fail bool) {
+	c.strict = fail
+	if !fail || c.process.watched {
+		return
+	}
+	c.process.watched = true
+	predict.OnMisprediction(c.World(), func(m predict.Misprediction) {
+		if c.strict {
+			c.fail(m)
+		}
+	})
 }
 
 func (c *Client) tickIfDue(now time.Time) {

@@ -25,6 +25,7 @@ type process struct {
 	ticks       loop // it has no rate if the frames run the ticks
 	frames      loop // it has no rate unless the process draws
 	draw        func(now time.Time)
+	watched     bool // its world reports mispredictions to the sim
 }
 
 // A loop is something that a process does at a steady rate.

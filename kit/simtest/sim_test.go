@@ -8,12 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 var awful = link.Conditions{
@@ -67,4 +69,51 @@ func TestLostClientIsNotConverged(t *testing.T) {
 	sim.Server().World().Delete(e)
 	assert.ErrorIs(t, sim.Converge(), netchan.ErrTimeout)
 	assert.ErrorIs(t, sim.Await(c.Connected), simtest.ErrImpatient)
+}
+
+// heal is a command that is registered by hand.
+type heal struct{}
+
+func registerHeal(r *replication.Registry) {
+	replication.RegisterCommand(r, replication.Command[heal]{
+		Name: "heal", Shape: "{}", Write: func(*heal, *wire.Writer) {}, Read: func(*heal, *wire.Reader) {},
+	})
+}
+
+func TestMispredictionNamesEntityComponentFieldAndBothValues(t *testing.T) {
+	sim, err := simtest.New(simtest.Config{Seed: 3}, testgame.Register, registerHeal)
+	require.NoError(t, err)
+	healBy := func(w *ecs.World, amount int) {
+		require.NoError(t, w.AddSystem(ecs.System{Name: "heal", Run: func(w *ecs.World) {
+			for player := range predict.Commands[heal](w) {
+				ecs.StoreOf[testgame.Body](w).Mut(player).Health += amount
+			}
+		}}))
+	}
+	healBy(sim.Server().World(), 5)
+	sim.Server().OnJoin(func(s *tickwire.Session) {
+		player := sim.Server().World().Spawn()
+		ecs.StoreOf[testgame.Body](sim.Server().World()).Set(player, testgame.Body{})
+		s.Attach(player)
+	})
+	c, err := sim.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 100 * time.Millisecond}})
+	require.NoError(t, err)
+	healBy(c.World(), 7)
+	healWrongly := func() error {
+		require.NoError(t, sim.Run(2*time.Second))
+		require.NoError(t, predict.Issue(c.World(), heal{}))
+		return sim.Run(time.Second)
+	}
+	require.NoError(t, healWrongly(), "a misprediction is no failure by default")
+
+	c.FailOnMisprediction(true)
+	err = healWrongly()
+	require.ErrorAs(t, err, new(predict.Misprediction))
+	assert.Regexp(t, `seed 3, tick \d+: client1: .*entity `+c.Entity().String()+`: Body.Health was predicted as 12, and the server has 10`, err.Error())
+
+	require.NoError(t, c.Restart())
+	healBy(c.World(), 7)
+	require.ErrorAs(t, healWrongly(), new(predict.Misprediction))
+	c.FailOnMisprediction(false)
+	assert.NoError(t, healWrongly())
 }
