@@ -3,7 +3,7 @@
 //
 //   - dirty finds a change to a synced field or a transform that nothing dirties.
 //   - keep finds a component pointer or a row that is kept past the tick.
-//   - clock finds the clock or unseeded randomness in a function that uses predict.Inputs.
+//   - clock finds the clock or unseeded randomness in a function that uses predict.Inputs or predict.Commands.
 //   - generated finds generated code that is older than its directives or types.
 //   - ignore finds a malformed //tickwire:ignore comment.
 //
@@ -72,8 +72,8 @@ variable or a channel, or is given to a goroutine, a timer, a system or a handle
 
 	clockDoc = `report the clock and unseeded randomness in predicted systems
 
-A client and its server must get the same result from an input. This reports time.Now and its kin,
-and the global random numbers, in a function that uses predict.Inputs and in its helpers.`
+A client and its server must get the same result from an input or a command. This reports time.Now and its kin,
+and the global random numbers, in a function that uses predict.Inputs or predict.Commands, and in its helpers.`
 
 	generatedDoc = `report generated code that is older than its directives or types
 

@@ -134,7 +134,7 @@ func (w *walker) knownCall(s site) (result refs, known bool) {
 	case c.is("ecs.Store.All"):
 		obtained.chosen, obtained.loops, obtained.harmless = s.expr.Pos(), true, w.isClients(c.receiver, maxDefinitions)
 		return pointerTo(obtained).within(yielded), true
-	case c.is("ecs.Store.Changed", "ecs.Store.Drain", "predict.Inputs"):
+	case c.is("ecs.Store.Changed", "ecs.Store.Drain", "predict.Inputs", "predict.Commands"):
 		obtained.harmless = true
 		return pointerTo(obtained).within(yielded), true
 	case c.is("ecs.Singleton", "tickwire.Data"):

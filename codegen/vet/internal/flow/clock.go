@@ -46,11 +46,16 @@ func (u *unit) sourceOf(name inspector.Cursor) string {
 	return obj.Pkg().Name() + "." + obj.Name()
 }
 
-// spreadClockReads finds the functions that use predict.Inputs, and those whose effects depend on the clock.
+// yieldsPlayers reports whether an object is predict.Inputs or predict.Commands.
+func yieldsPlayers(obj types.Object) bool {
+	return obj != nil && (obj.Name() == "Inputs" || obj.Name() == "Commands") && nameOf(obj) == "predict."+obj.Name()
+}
+
+// spreadClockReads finds the functions that use inputs or commands, and those whose effects depend on the clock.
 func (u *unit) spreadClockReads() {
 	var pending []*function
 	mark := func(f *function, source string) {
-		if f.summary.Clock == "" && !f.usesInputs {
+		if f.summary.Clock == "" && f.predicts == "" {
 			f.summary.Clock = source
 			pending = append(pending, f)
 		}
@@ -60,8 +65,8 @@ func (u *unit) spreadClockReads() {
 		if source := u.sourceOf(c); source != "" && u.functionAt(c) != nil && u.affectsPrediction(u.whole(c)) {
 			f := u.functionAt(c)
 			f.clockReads = append(f.clockReads, clockRead{node: u.whole(c).Node(), source: source})
-		} else if obj != nil && obj.Name() == "Inputs" && nameOf(obj) == "predict.Inputs" && u.functionAt(c) != nil {
-			u.functionAt(c).usesInputs = true
+		} else if yieldsPlayers(obj) && u.functionAt(c) != nil {
+			u.functionAt(c).predicts = nameOf(obj)
 		}
 	}
 	for _, f := range u.functions {
@@ -186,19 +191,19 @@ func leaves(block *ast.BlockStmt) bool {
 	return false
 }
 
-// clockReadsInPrediction returns the uses of the clock and of randomness in the functions that use predict.Inputs.
+// clockReadsInPrediction returns the uses of the clock and of randomness in the functions that use inputs or commands.
 func (u *unit) clockReadsInPrediction() []analysis.Diagnostic {
 	var findings []analysis.Diagnostic
 	for _, f := range u.functions {
 		system := f
-		for !system.usesInputs && !system.entry && system.parent != nil {
+		for system.predicts == "" && !system.entry && system.parent != nil {
 			system = system.parent
 		}
-		if !system.usesInputs || system.runsOnlyOn(serverSide|clientSide, map[*function]bool{}) {
+		if system.predicts == "" || system.runsOnlyOn(serverSide|clientSide, map[*function]bool{}) {
 			continue
 		}
 		for _, read := range slices.Concat(f.clockReads, u.helpersThatRead(f, system)) {
-			findings = append(findings, analysis.Diagnostic{Pos: read.node.Pos(), End: read.node.End(), Message: read.describe()})
+			findings = append(findings, analysis.Diagnostic{Pos: read.node.Pos(), End: read.node.End(), Message: read.describe(system.predicts)})
 		}
 	}
 	return findings
@@ -221,7 +226,7 @@ func (u *unit) helpersThatRead(f, system *function) []clockRead {
 	return reads
 }
 
-func (r clockRead) describe() string {
+func (r clockRead) describe(predicts string) string {
 	cause := r.source + " is used"
 	if r.helper != "" {
 		cause = fmt.Sprintf("%s, which uses %s, is called", r.helper, r.source)
@@ -230,5 +235,5 @@ func (r clockRead) describe() string {
 	if strings.HasPrefix(r.source, "rand.") {
 		remedy = "seed a generator from predict.Tick and synced fields"
 	}
-	return cause + " in a function that uses predict.Inputs, so client and server will disagree; " + remedy
+	return cause + " in a function that uses " + predicts + ", so client and server will disagree; " + remedy
 }

@@ -34,7 +34,8 @@ type function struct {
 	paramKeeps  []keep
 	captures    refs
 
-	usesInputs bool
+	// predicts is predict.Inputs or predict.Commands if the function uses one, and otherwise empty.
+	predicts string
 	clockReads []clockRead
 }
 

@@ -101,3 +101,9 @@ func host(w *ecs.World) {
 		}
 	}})
 }
+
+func commanded(w *ecs.World) {
+	for player, throw := range predict.Commands[Throw](w) {
+		ecs.StoreOf[ecs.Transform](w).Mut(player).Angle = throw.Force * rand.Float64() // want `^rand.Float64 is used in a function that uses predict.Commands, so`
+	}
+}

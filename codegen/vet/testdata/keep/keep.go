@@ -39,6 +39,7 @@ type system struct {
 	rows    []ecs.Row1[Health]
 	seen    map[ecs.Entity]*Health
 	inputs  map[ecs.Entity]*Control
+	throw   *Throw
 	pending []func()
 
 	log      []string
@@ -73,6 +74,9 @@ func (s *system) fields(w *ecs.World, e ecs.Entity) {
 	}
 	for player, in := range predict.Inputs[Control](w) {
 		s.inputs[player] = in // want `a pointer to Control`
+	}
+	for _, throw := range predict.Commands[Throw](w) {
+		s.throw = throw // want `a pointer to Throw`
 	}
 	s.pending = append(s.pending, func() { println(h.HP) }) // want `the field pending`
 	ecs.Singleton[system](w).target = h                     // want `the field target`

@@ -135,3 +135,6 @@ type Control struct {
 	Walk ecs.Vec2
 	Fire bool
 }
+
+//tickwire:command
+type Throw struct{ Force float64 }
