@@ -62,7 +62,7 @@ func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) 
 
 func (f *hostFlags) readMap(seed uint64) (*prototype.Map, error) {
 	if f.mapFile == "" {
-		return game.GenerateMap(seed), nil
+		return game.GenerateMapWithHangar(seed), nil
 	}
 	layout, err := prototype.ReadMapFile(f.mapFile)
 	if err != nil {

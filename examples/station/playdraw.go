@@ -159,13 +159,14 @@ func (p *screenPlayer) drawMessages(b box) {
 // drawMap draws in the frame of the player's grid, with y up. The player stays in the middle.
 func (p *screenPlayer) drawMap(b box) {
 	w, me, now := p.world, p.client.Entity(), p.now()
-	grid, items := w.WorldTransform(w.Parent(me)), ecs.StoreOf[game.Item](w)
-	// People move by half tiles across the screen. All else keeps to its tile.
+	ground, myPos := game.Ground(w, me)
+	grid, items, shuttles := w.WorldTransform(ground), ecs.StoreOf[game.Item](w), ecs.StoreOf[game.Shuttle](w)
+	// People and crates move by half tiles across the screen. All else keeps to its tile.
 	cellOf := func(e ecs.Entity) (column, row int) {
 		pos := tileCentre(grid.Unapply(w.WorldTransform(e).Pos))
 		if e == me {
-			pos = localPos(w, me)
-		} else if ecs.StoreOf[game.Player](w).Has(e) {
+			pos = myPos
+		} else if ecs.StoreOf[game.Player](w).Has(e) || ecs.StoreOf[game.Crate](w).Has(e) {
 			pos = grid.Unapply(p.smooth.Transform(e, now).Pos)
 		}
 		return int(math.Round((pos.X - 0.5) * tileWidth)), -int(math.Floor(pos.Y))
@@ -178,14 +179,19 @@ func (p *screenPlayer) drawMap(b box) {
 		if items.Has(e) && ecs.StoreOf[game.Player](w).Has(w.Parent(e)) {
 			continue
 		}
+		if shuttle := shuttles.Get(e); shuttle != nil {
+			p.drawDeck(b, heights, e, shuttle, func(column, row int) ecs.Vec2 {
+				return grid.Apply(ecs.Vec2{X: (float64(left+column) + 0.5) / tileWidth, Y: 0.5 - float64(top+row)})
+			})
+			continue
+		}
 		column, row := cellOf(e)
 		column, row = column-left, row-top
 		if row < 0 || row >= b.height || column <= -tileWidth || column >= b.width {
 			continue
 		}
 		glyphs, style := p.glyphsOf(e, look)
-		// Ties go by the glyph, so that a tile does not flicker with the order of the store.
-		height := (int(look.Layer)+1)<<8 | int(glyphs[0])
+		height := heightOf(look, glyphs)
 		if e == me {
 			height = math.MaxInt
 		}
@@ -194,6 +200,25 @@ func (p *screenPlayer) drawMap(b box) {
 				heights[row*b.width+x] = height
 				b.put(x, row, string(glyph), style)
 			}
+		}
+	}
+}
+
+// heightOf ranks what shares a cell. Ties go by the glyph, so that a tile does not flicker with the order of the store.
+func heightOf(look *game.Appearance, glyphs string) int {
+	return (int(look.Layer)+1)<<8 | int(glyphs[0])
+}
+
+// drawDeck fills the cells whose middles are on a shuttle's deck, so that it has no holes at any angle.
+func (p *screenPlayer) drawDeck(b box, heights []int, e ecs.Entity, shuttle *game.Shuttle, worldPosOf func(column, row int) ecs.Vec2) {
+	look, frame := ecs.StoreOf[game.Appearance](p.world).Get(e), p.smooth.Transform(e, p.now())
+	glyphs, style := p.glyphsOf(e, look)
+	height := heightOf(look, glyphs)
+	for i := range heights {
+		column, row := i%b.width, i/b.width
+		if heights[i] < height && shuttle.Covers(frame.Unapply(worldPosOf(column, row))) {
+			heights[i] = height
+			b.put(column, row, glyphs[:1], style)
 		}
 	}
 }
@@ -220,6 +245,10 @@ func (p *screenPlayer) glyphsOf(e ecs.Entity, look *game.Appearance) (string, tc
 		return glyph + glyph, tcell.StyleDefault
 	case ecs.StoreOf[game.Item](w).Has(e):
 		return glyph, styleOf(tcell.ColorFuchsia)
+	case ecs.StoreOf[game.Crate](w).Has(e):
+		return glyph, styleOf(tcell.ColorTan).Bold(true)
+	case ecs.StoreOf[game.Shuttle](w).Has(e):
+		return glyph, styleOf(tcell.ColorLightSkyBlue)
 	case machine != nil && machine.Reading > game.Overload:
 		return glyph, styleOf(tcell.ColorRed)
 	case machine != nil:
@@ -236,7 +265,8 @@ func (p *screenPlayer) drawSide(b box) {
 	if player == nil || b.width <= 0 {
 		return
 	}
-	pos, items := localPos(w, me), p.carried()
+	_, pos := game.Ground(w, me)
+	items := p.carried()
 	b.put(0, 0, printable(player.Name), styleOf(tcell.ColorAqua).Bold(true))
 	b.put(0, 1, fmt.Sprintf("at %.0f, %.0f", math.Floor(pos.X), math.Floor(pos.Y)), dim)
 	if e := p.nearestFitting(); !e.IsZero() {

@@ -14,6 +14,7 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/kit/login"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 const (
@@ -136,7 +137,7 @@ func (p *screenPlayer) act(key *tcell.EventKey) {
 		p.held = (p.held + 1) % max(len(p.carried()), 1)
 	case 'x':
 		if items := p.carried(); len(items) > 0 {
-			p.complain(events.SendToServer(p.client.Bus(), game.Drop{Item: items[min(p.held, len(items)-1)]}))
+			p.complainUnlessTooFast(predict.Issue(p.world, game.Drop{Item: items[min(p.held, len(items)-1)]}))
 		}
 	case 't':
 		p.chatting = true
@@ -165,10 +166,14 @@ func (p *screenPlayer) use(target ecs.Entity) {
 	if door := ecs.StoreOf[game.Door](p.world).Get(target); door != nil && door.Bolted {
 		p.tell(styleOf(tcell.ColorYellow), "The door is bolted.")
 	} else if !target.IsZero() {
-		// A held key can pass the event's rate, and then one of its earlier presses is on its way.
-		if err := events.SendToServer(p.client.Bus(), game.Use{Target: target}); !errors.Is(err, events.ErrTooFast) {
-			p.complain(err)
-		}
+		p.complainUnlessTooFast(predict.Issue(p.world, game.Use{Target: target}))
+	}
+}
+
+// complainUnlessTooFast shows why a command was refused. A held key can pass a command's rate, which is no news.
+func (p *screenPlayer) complainUnlessTooFast(err error) {
+	if !errors.Is(err, events.ErrTooFast) {
+		p.complain(err)
 	}
 }
 

@@ -48,13 +48,13 @@ func twoRooms() *prototype.Map {
 	return m
 }
 
-func newStationSim(t *testing.T) (*simtest.Sim, *game.Station) {
+func newStationSim(t *testing.T, layout *prototype.Map) (*simtest.Sim, *game.Station) {
 	sim, err := simtest.New(simtest.Config{Seed: 1, Server: tickwire.ServerConfig{ViewRange: game.ViewRange}}, game.Register)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, sim.Server().Close("the test is over")) })
 	station, err := game.New(sim.Server().World(), 1)
 	require.NoError(t, err)
-	require.NoError(t, station.LoadMap(twoRooms()))
+	require.NoError(t, station.LoadMap(layout))
 	station.Host(sim.Server())
 	return sim, station
 }
@@ -74,7 +74,7 @@ func sitDown(t *testing.T, sim *simtest.Sim, name string) *desk {
 }
 
 func guestAtDesk(t *testing.T) *desk {
-	sim, station := newStationSim(t)
+	sim, station := newStationSim(t, twoRooms())
 	station.WelcomeGuests(sim.Server())
 	d := sitDown(t, sim, "Ada")
 	d.await("Connecting to")
@@ -168,6 +168,33 @@ func TestScreenWalksThroughADoorAndCarries(t *testing.T) {
 	assert.Empty(t, d.sim.Clients())
 }
 
+func TestScreenPushesACrateAndRidesTheShuttle(t *testing.T) {
+	t.Parallel()
+	sim, station := newStationSim(t, &prototype.Map{Rows: []prototype.Row{
+		{UID: 1}, {UID: 2, Parent: 1},
+		{UID: 3, Proto: "SpawnPoint", Parent: 2, Pos: ecs.Vec2{X: 1.5, Y: 0.5}},
+		{UID: 4, Proto: "CargoCrate", Parent: 2, Pos: ecs.Vec2{X: 2.5, Y: 0.5}},
+		{UID: 5, Proto: "Shuttle", Parent: 2, Pos: ecs.Vec2{X: 3.5, Y: -5.5}},
+	}})
+	station.WelcomeGuests(sim.Server())
+	d := sitDown(t, sim, "Ada")
+	d.await("@ H")
+	assert.InDelta(t, 5*3*tileWidth, strings.Count(d.text(), ":"), 4, "the deck is drawn whole")
+	d.keys("d")
+	d.wait(time.Second)
+	assert.Contains(t, d.text(), ". @H")
+
+	w, player := sim.Server().World(), d.client.Session().Entity()
+	aboard := func() bool { return ecs.StoreOf[game.Shuttle](w).Has(w.Parent(player)) }
+	require.NoError(t, sim.Await(aboard))
+	d.wait(3 * time.Second)
+	assert.Regexp(t, `: ?@|@ ?:`, d.text())
+	assert.Regexp(t, `at -[23], -[345] `, d.text(), "the shuttle has carried the player along")
+	d.keys(strings.Repeat("w", 60))
+	d.wait(time.Second)
+	assert.False(t, aboard())
+}
+
 func TestScreenShowsChatAsText(t *testing.T) {
 	t.Parallel()
 	d := guestAtDesk(t)
@@ -219,7 +246,7 @@ func deskAtLogin(t *testing.T) *desk {
 	store, err := sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "accounts.db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, store.Close()) })
-	sim, station := newStationSim(t)
+	sim, station := newStationSim(t, twoRooms())
 	service, err := station.RequireLogin(sim.Server(), store, login.Config{Logger: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, service.Close(context.Background())) })

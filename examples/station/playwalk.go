@@ -13,12 +13,12 @@ import (
 const (
 	// maxStride is how many tiles ahead a held key can put the goal, and so how far the player walks on after it.
 	maxStride = 1.75
-	// walkPatience is how many ticks a goal is pursued, which allows for a door's round trip.
+	// walkPatience is how many ticks a goal is pursued, which allows for a crate in the way.
 	walkPatience = 3 * game.TickRate / 2
 )
 
 type walk struct {
-	goal      ecs.Vec2
+	goal      ecs.Vec2 // on the grid, also while the player is aboard a shuttle
 	ticksLeft int
 	door      ecs.Entity // on the way, and yet to be asked to open
 }
@@ -40,7 +40,7 @@ func (p *screenPlayer) step(way ecs.Vec2) {
 	if me.IsZero() {
 		return
 	}
-	pos := localPos(w, me)
+	grid, pos := game.Ground(w, me)
 	if p.walk.ticksLeft == 0 {
 		p.walk = walk{goal: tileCentre(pos)}
 	}
@@ -49,7 +49,7 @@ func (p *screenPlayer) step(way ecs.Vec2) {
 		return
 	}
 	for e := range ecs.StoreOf[game.Solid](w).All() {
-		if w.Parent(e) != w.Parent(me) || tileCentre(localPos(w, e)) != goal {
+		if w.Parent(e) != grid || tileCentre(localPos(w, e)) != goal {
 			continue
 		}
 		door := ecs.StoreOf[game.Door](w).Get(e)
@@ -70,12 +70,12 @@ func (p *screenPlayer) steer() game.Input {
 	if player == nil || k.ticksLeft == 0 {
 		return game.Input{}
 	}
-	// The server's player is behind this one, so the request waits until that too is within reach.
-	if !k.door.IsZero() && localPos(w, k.door).Sub(localPos(w, me)).Len() < 1.1 {
+	if game.InReach(w, me, k.door) {
 		p.use(k.door)
 		k.door = ecs.Entity{}
 	}
-	gap, halfStep := k.goal.Sub(localPos(w, me)), min(player.Speed/game.TickRate, 0.5)/2
+	_, pos := game.Ground(w, me)
+	gap, halfStep := k.goal.Sub(pos), min(player.Speed/game.TickRate, 0.5)/2
 	sign := func(v float64) int8 {
 		if math.Abs(v) <= halfStep {
 			return 0

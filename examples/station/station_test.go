@@ -37,6 +37,42 @@ func TestBotsConvergeOnABadNetworkInBothModes(t *testing.T) {
 	}
 }
 
+func TestBotsUseDoorsCratesAndTheShuttleAndStillConverge(t *testing.T) {
+	t.Parallel()
+	// The bots arrive between two doors and a crate, just behind the shuttle's deck.
+	layout := writeFile(t, "dock.csv", `uid,proto,parent,x,y
+1,,0,0,0
+2,,1,0,0
+3,SpawnPoint,2,0.5,0.5
+4,Airlock,2,-0.5,0.5
+5,Airlock,2,0.5,-0.5
+6,CargoCrate,2,1.5,0.5
+7,Shuttle,2,-5.5,3.5
+`)
+	h, err := (&hostFlags{mapFile: layout}).open(tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}, 1)
+	require.NoError(t, err)
+	h.station.WelcomeGuests(h.server)
+	var opened, pushed, boarded bool
+	require.NoError(t, h.server.World().AddSystem(ecs.System{Name: "watch", Run: func(w *ecs.World) {
+		opened = opened || ecs.StoreOf[game.Closing](w).Len() > 0
+		for e := range ecs.StoreOf[game.Crate](w).All() {
+			pushed = pushed || localPos(w, e) != ecs.Vec2{X: 1.5, Y: 0.5}
+		}
+		for e := range ecs.StoreOf[game.Shuttle](w).All() {
+			boarded = boarded || game.CountChildren(w, e) > 0
+		}
+	}}))
+	result, err := h.playWith(t.Context(), bots.Config{
+		Client: tickwire.ClientConfig{Addr: h.server.Addr().String()},
+		Bots:   24, Duration: 3 * time.Second, Play: game.Wander, Verify: h.compare,
+	})
+	require.NoError(t, err)
+	assert.Empty(t, result.Report.Failures)
+	assert.Equal(t, 24, result.BotsConverged)
+	assert.Equal(t, 7, result.MapEntities)
+	assert.Equal(t, [3]bool{true, true, true}, [3]bool{opened, pushed, boarded})
+}
+
 func TestBotsConvergeOnBox(t *testing.T) {
 	t.Parallel()
 	got := figures(t, "-map", boxFile(t), "-bots", "20", "-lag", "100ms", "-loss", "5", "-duration", "3s")

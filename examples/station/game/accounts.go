@@ -35,6 +35,8 @@ type Character struct {
 	Grid int
 	// Home is where the player wakes after dying: by the last bed slept in, or where they began.
 	Home ecs.Vec2
+	// Aboard is set while the player is on a shuttle, where their position means nothing on the grid.
+	Aboard bool
 }
 
 // accounts is the station's use of the login kit.
@@ -66,6 +68,7 @@ func (s *Station) RequireLogin(srv *tickwire.Server, db *login.Store, cfg login.
 	events.SubscribeOn(s.bus, a.useBed)
 	events.SubscribeOn(s.bus, a.useMachine)
 	events.SubscribeOn(s.bus, a.saveGiver)
+	events.SubscribeOn(s.bus, func(e ecs.Entity, c *Character, _ *events.Reparented) { c.Aboard = aboard(s.world, e) })
 	srv.Console().Add(console.Command{Name: "slay", Usage: "ACCOUNT", Help: "Kill a player's character.", Run: a.slay})
 	return service, nil
 }
@@ -89,18 +92,22 @@ func (s *Station) gridNumber(e ecs.Entity) int {
 }
 
 // arrive puts a loaded character back on its grid or, if this map has no such place, at a spawn point.
+// One that left aboard a shuttle wakes at home.
 func (s *Station) arrive(_ *tickwire.Session, e ecs.Entity) {
 	c := ecs.StoreOf[Character](s.world).Get(e)
 	if c == nil {
 		c = ecs.StoreOf[Character](s.world).Set(e, Character{})
 	}
 	grids, pos := entitiesWith[ecs.Grid](s.world), positionOf(s.world, e)
+	if c.Aboard {
+		pos = c.Home
+	}
 	if c.Grid >= 0 && c.Grid < len(grids) && s.habitable(grids[c.Grid], pos) {
-		s.place(e, grids[c.Grid], pos)
+		place(s.world, e, grids[c.Grid], pos)
 		return
 	}
 	at := s.freeTile()
-	s.place(e, at.grid, at.centre())
+	place(s.world, e, at.grid, at.centre())
 	c.Grid, c.Home = s.gridNumber(e), at.centre()
 }
 
@@ -120,7 +127,8 @@ func (s *Station) habitable(grid ecs.Entity, pos ecs.Vec2) bool {
 
 func (a accounts) useBed(_ ecs.Entity, _ *Bed, used *Used) {
 	if c := ecs.StoreOf[Character](a.world).Get(used.Player); c != nil {
-		c.Home, used.Handled = positionOf(a.world, used.Player), true
+		_, c.Home = Ground(a.world, used.Player)
+		used.Handled = true
 		a.leave(used.Player, "You fall asleep.")
 	}
 }
@@ -153,9 +161,10 @@ func (a accounts) die(player ecs.Entity, notice string) {
 		return
 	}
 	for _, item := range slices.Collect(a.world.Children(player)) {
-		a.drop(player, &Drop{Item: item})
+		drop(a.world, player, item)
 	}
-	a.place(player, a.world.Parent(player), c.Home)
+	grid, _ := Ground(a.world, player)
+	place(a.world, player, grid, c.Home)
 	a.leave(player, notice)
 }
 

@@ -158,3 +158,18 @@ func TestADroppedItemStaysDroppedAndAnotherMapHasAPlace(t *testing.T) {
 	assert.Equal(t, game.StartingItems, game.CountChildren(next.world, next.player()))
 	assert.Equal(t, ecs.Vec2{X: 1.5, Y: -1.5}, position(next.world, next.player()))
 }
+
+func TestWhoeverLeavesAboardTheShuttleWakesAtHome(t *testing.T) {
+	p := newMember(t, accountsFile(t), drawn("@         S"))
+	p.say("Ada", "pw", "pw", "n", "d")
+	grid, home, shuttle := p.world.Parent(p.player()), position(p.world, p.player()), named(p.world, "Shuttle")[0]
+	ecs.StoreOf[ecs.Transform](p.world).Mut(p.player()).Pos = position(p.world, shuttle)
+	p.step(2)
+	require.Equal(t, shuttle, p.world.Parent(p.player()))
+	require.NoError(t, p.service.Leave(p.server.Session(p.client.ID()), "Goodbye."))
+	p.await()
+
+	require.Equal(t, login.Playing, p.say("a", "Ada", "pw").State)
+	assert.Equal(t, grid, p.world.Parent(p.player()))
+	assert.Equal(t, home, position(p.world, p.player()))
+}

@@ -1,11 +1,14 @@
 package game
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/kit/bots"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // How often a bot does each thing, as the mean number of ticks between two times.
@@ -15,8 +18,16 @@ const (
 	chatEvery    = 30 * TickRate
 )
 
-// Wander is a bot that never stops walking. It opens the doors in its way, and now and
-// then picks something up, drops something or speaks. A light one walks blind.
+const (
+	// errandRange is how far off a crate or a shuttle draws a bot, in tiles.
+	errandRange = 5
+	// errandTicks is how long a bot makes for one, and rideTicks how long it stands on a shuttle that it has boarded.
+	errandTicks = 2 * TickRate
+	rideTicks   = 2 * TickRate
+)
+
+// Wander is a bot that walks about. It opens the doors in its way, pushes the crates and rides the shuttles
+// that it comes across, and now and then picks something up, drops something or speaks. A light one walks blind.
 func Wander(b *bots.Bot) func(*ecs.World) {
 	bot := &wanderer{rand: b.Rand()}
 	bot.turn()
@@ -32,6 +43,7 @@ func Wander(b *bots.Bot) func(*ecs.World) {
 			bot.turn()
 		}
 		if !me.IsZero() {
+			bot.runErrand(w, me)
 			bot.findWay(w, me)
 			if bot.sometimes(rummageEvery) {
 				bot.rummage(w, me)
@@ -39,9 +51,13 @@ func Wander(b *bots.Bot) func(*ecs.World) {
 		}
 		if bot.sometimes(chatEvery) {
 			lines := []string{"Hello.", "Has anyone seen my crowbar?", "Which way is the bar?", "All quiet here."}
-			request(w, Say{Text: lines[bot.rand.IntN(len(lines))]})
+			_ = events.SendToServer(events.BusOf(w), Say{Text: lines[bot.rand.IntN(len(lines))]}) // a bot can do without it
 		}
-		SendInput(w, bot.heading)
+		if bot.rides(w, me) {
+			SendInput(w, Input{})
+		} else {
+			SendInput(w, bot.heading)
+		}
 	}
 }
 
@@ -50,10 +66,15 @@ type wanderer struct {
 	heading Input
 	// patience is the ticks until it will ask for a door again.
 	patience int
+	// errand is the crate or shuttle that it makes for, for errandLeft more ticks.
+	errand     ecs.Entity
+	errandLeft int
+	// ticksAboard counts how long it has been on a shuttle.
+	ticksAboard int
 }
 
-// request sends what a bot can do without: if the rate or the queue refuses it, another chance comes soon.
-func request[E any](w *ecs.World, event E) { _ = events.SendToServer(events.BusOf(w), event) }
+// request issues a command that a bot can do without: if the rate or the queue refuses it, another chance comes soon.
+func request[C any](w *ecs.World, command C) { _ = predict.Issue(w, command) }
 
 func (b *wanderer) sometimes(every int) bool { return b.rand.IntN(every) == 0 }
 
@@ -61,6 +82,37 @@ func (b *wanderer) turn() {
 	for was := b.heading; b.heading == was || b.heading == (Input{}); {
 		b.heading = Input{X: int8(b.rand.IntN(3) - 1), Y: int8(b.rand.IntN(3) - 1)}
 	}
+}
+
+// runErrand now and then picks a shuttle or a crate nearby, and heads for it for a while.
+func (b *wanderer) runErrand(w *ecs.World, me ecs.Entity) {
+	offset := func(e ecs.Entity) ecs.Vec2 { return positionOf(w, e).Sub(positionOf(w, me)) }
+	near := func(e ecs.Entity) bool { return w.Parent(e) == w.Parent(me) && offset(e).Len() <= errandRange }
+	if b.errandLeft == 0 && b.sometimes(turnEvery) {
+		choices := append(entitiesWith[Shuttle](w), entitiesWith[Crate](w)...)
+		if i := slices.IndexFunc(choices, near); i >= 0 {
+			b.errand, b.errandLeft = choices[i], errandTicks
+		}
+	}
+	if b.errandLeft == 0 {
+		return
+	}
+	b.errandLeft--
+	if way := offset(b.errand); near(b.errand) && way != (ecs.Vec2{}) {
+		way = way.Scale(1 / way.Len())
+		b.heading = Input{X: int8(math.Round(way.X)), Y: int8(math.Round(way.Y))}
+	}
+}
+
+// rides reports whether the bot stands still on a shuttle, which it does once it has walked a tile on to the deck.
+func (b *wanderer) rides(w *ecs.World, me ecs.Entity) bool {
+	const boardingTicks = TickRate / 4
+	if !aboard(w, me) {
+		b.ticksAboard = 0
+		return false
+	}
+	b.ticksAboard++
+	return b.ticksAboard > boardingTicks && b.ticksAboard <= boardingTicks+rideTicks
 }
 
 // findWay turns away from walls, but not from doors.

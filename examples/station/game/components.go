@@ -59,6 +59,28 @@ type Machine struct {
 	Reading float32 `net:"sync,quant=0.5"`
 }
 
+// A Crate blocks the way, and slides when a player walks into it.
+//
+//tickwire:component save
+type Crate struct{}
+
+// A Shuttle hovers over its grid, and flies round a circle nose first. Whoever is on its deck is its child.
+//
+//tickwire:component save
+type Shuttle struct {
+	// Length and Width are those of the deck, in tiles.
+	Length float64 `net:"sync"`
+	Width  float64 `net:"sync"`
+	// Centre and Radius give the circle. [Station.LoadMap] puts the centre where the map has the shuttle.
+	Centre ecs.Vec2 `net:"sync"`
+	Radius float64  `net:"sync"`
+	// Elapsed counts the ticks of a lap, up to LapTicks.
+	LapTicks int `net:"sync"`
+	Elapsed  int `net:"sync"`
+	// Halted is set while the world is held still.
+	Halted bool `net:"sync"`
+}
+
 // A SpawnPoint is where a new player may appear.
 //
 //tickwire:component local
@@ -75,7 +97,7 @@ type Player struct {
 	Capacity int `net:"sync,owner"`
 }
 
-// Frozen is on a player who can't walk.
+// Frozen is on a player who can't walk or use anything.
 //
 //tickwire:component owner
 type Frozen struct{}
@@ -88,14 +110,17 @@ type Input struct {
 }
 
 // Use asks to use something within [Reach]: to open a door, or to pick up an item.
+// Issued as a command, it is predicted. Sent as an event, it acts only once the server has answered.
 //
+//tickwire:command rate=30
 //tickwire:event toserver rate=30
 type Use struct {
 	Target ecs.Entity
 }
 
-// Drop asks to put down a carried item.
+// Drop asks to put down a carried item. It is a command and an event, as [Use] is.
 //
+//tickwire:command rate=30
 //tickwire:event toserver rate=30
 type Drop struct {
 	Item ecs.Entity

@@ -80,7 +80,8 @@ func addNotices(c *console.Console) {
 				"while the server sends each of them the part of the station that they can see."},
 		{"station_guide", "How to play.",
 			"Use a door to open it; it closes by itself once nobody is in the way. Doors to space are bolted. " +
-				"Use an item to pick it up, and drop it to leave it for someone else. Only those who can see you hear what you say."},
+				"Use an item to pick it up, and drop it to leave it for someone else. " +
+				"Walk into a crate to push it, and on to the shuttle to ride it. Only those who can see you hear what you say."},
 		{"station_conduct", "What is asked of players.",
 			"Be civil in chat, and choose a name that others can say. Don't stand in doorways, and don't hoard the tools. " +
 				"The operator may kick or ban anyone who spoils the game for the rest."},
@@ -88,7 +89,7 @@ func addNotices(c *console.Console) {
 			"The server logs your name and address when you join and leave, and anyone who queries it can see your name. " +
 				"Traffic is encrypted unless your client asks for classic mode."},
 		{"station_legend", "What the map's characters mean.",
-			"@ crew, # wall, = window, % grille, + door, X bolted door, b bed, & machine, o vent, n furniture, ( tool, [ clothing, * other item"},
+			"@ crew, # wall, = window, % grille, + door, X bolted door, H crate, : shuttle, b bed, & machine, o vent, n furniture, ( tool, [ clothing, * other item"},
 		{"station_bot_policy", "What is asked of those who bring bots.",
 			"Bots are welcome, and many of the crew may be bots already. Ask the operator before you bring more than a handful, " +
 				"since each takes a player's slot."},

@@ -105,7 +105,7 @@ func (s *Station) createCharacter(session *tickwire.Session, name string) (ecs.E
 	d := tickwire.Data[draft](session)
 	chosen := classes()[d.class]
 	e := s.SpawnPlayer(name)
-	s.place(s.world.SpawnFrom(s.prototypes[chosen.item]), e, ecs.Vec2{})
+	place(s.world, s.world.SpawnFrom(s.prototypes[chosen.item]), e, ecs.Vec2{})
 	player := ecs.StoreOf[Player](s.world).Mut(e)
 	player.Capacity += d.stats[strength] / 6
 	player.Speed += float64(d.stats[agility]-10) / 16

@@ -20,11 +20,20 @@ func tileAt(grid ecs.Entity, pos ecs.Vec2) tile {
 
 func tileOf(w *ecs.World, e ecs.Entity) tile { return tileAt(w.Parent(e), positionOf(w, e)) }
 
-func positionOf(w *ecs.World, e ecs.Entity) ecs.Vec2 {
+func positionOf(w *ecs.World, e ecs.Entity) ecs.Vec2 { return transformOf(w, e).Pos }
+
+func transformOf(w *ecs.World, e ecs.Entity) ecs.Transform {
 	if t := ecs.StoreOf[ecs.Transform](w).Get(e); t != nil {
-		return t.Pos
+		return *t
 	}
-	return ecs.Vec2{}
+	return ecs.Transform{}
+}
+
+// place moves e, unless the map has nested its parent as deep as entities can go.
+func place(w *ecs.World, e, parent ecs.Entity, pos ecs.Vec2) {
+	if w.SetParent(e, parent) == nil {
+		ecs.StoreOf[ecs.Transform](w).Set(e, ecs.Transform{Pos: pos})
+	}
 }
 
 func (t tile) centre() ecs.Vec2 { return ecs.Vec2{X: float64(t.x) + 0.5, Y: float64(t.y) + 0.5} }

@@ -13,9 +13,11 @@ const (
 	roomSide    = 8 // with one wall
 )
 
+// The first two rows of a generated map.
+const mapUID, gridUID = 1, 2
+
 // GenerateMap lays out a square of furnished rooms, with a door in every inner wall.
 func GenerateMap(seed uint64) *prototype.Map {
-	const mapUID, gridUID = 1, 2
 	random := rand.New(rand.NewPCG(seed, 1))
 	m := &prototype.Map{Name: "generated", Rows: []prototype.Row{{UID: mapUID}, {UID: gridUID, Parent: mapUID}}}
 	add := func(proto string, x, y int) {

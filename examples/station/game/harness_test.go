@@ -84,7 +84,10 @@ func ask[E any](r *rig, c *tickwire.Client, event E) {
 
 // drawn makes a map from a picture, whose top left tile is at -2,-2 so that tests cross zero.
 func drawn(picture ...string) *prototype.Map {
-	names := map[rune]string{'#': "Wall", '+': "Airlock", 'X': "BoltedDoor", '*': "Item", '@': "SpawnPoint", 'b': "Bed"}
+	names := map[rune]string{
+		'#': "Wall", '+': "Airlock", 'X': "BoltedDoor", '*': "Item", '@': "SpawnPoint", 'b': "Bed",
+		'H': "CargoCrate", 'S': "Shuttle",
+	}
 	m := &prototype.Map{Rows: []prototype.Row{{UID: 1}, {UID: 2, Parent: 1, Pos: ecs.Vec2{X: 100.25}}}}
 	for y, line := range picture {
 		for x, glyph := range line {

@@ -10,10 +10,10 @@ import (
 	"github.com/tickwire/tickwire/events"
 )
 
-// Host has the station act on what the server's clients send, and adds its commands and variables to the console.
+// Host has the station act on the events that the server's clients send, and adds its commands and variables to the console.
 func (s *Station) Host(srv *tickwire.Server) {
-	fromPlayer(s, srv, s.use)
-	fromPlayer(s, srv, s.drop)
+	fromPlayer(s, srv, func(player ecs.Entity, request *Use) { use(s.world, player, request.Target) })
+	fromPlayer(s, srv, func(player ecs.Entity, request *Drop) { drop(s.world, player, request.Item) })
 	fromPlayer(s, srv, s.say)
 	s.addToConsole(srv.Console())
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/tickwire/tickwire/events"
 )
 
-// Used is raised on the server at whatever a player uses. Each kind of thing
-// subscribes to it on its own component, and the first that acts marks it handled.
+// Used is raised at whatever a player uses, on the server and on that player's predicting client.
+// Each kind of thing subscribes to it on its own component, and the first that acts marks it handled.
 type Used struct {
 	events.Outcome
 	Player ecs.Entity
 }
 
-// InReach reports whether target stands on the player's grid, within [Reach]. What is carried never does.
+// InReach reports whether target stands on the player's grid or shuttle, within [Reach]. What is carried never does.
 func InReach(w *ecs.World, player, target ecs.Entity) bool {
 	return w.Alive(player) && w.Alive(target) && w.Parent(target) == w.Parent(player) &&
 		positionOf(w, target).Sub(positionOf(w, player)).Len() <= Reach
@@ -30,20 +30,38 @@ func CountChildren(w *ecs.World, e ecs.Entity) int {
 }
 
 // use takes a client's word for nothing: the target may be anything, or nothing.
-func (s *Station) use(player ecs.Entity, request *Use) {
-	if InReach(s.world, player, request.Target) {
-		events.RaiseOn(s.bus, request.Target, Used{Player: player})
+func use(w *ecs.World, player, target ecs.Entity) {
+	if InReach(w, player, target) {
+		events.RaiseOn(events.BusOf(w), target, Used{Player: player})
 	}
 }
 
-func (s *Station) useDoor(e ecs.Entity, door *Door, used *Used) {
-	used.Handled = true
-	if door.Bolted {
-		return
+func pickUp(w *ecs.World, item ecs.Entity, used *Used) {
+	if p := ecs.StoreOf[Player](w).Get(used.Player); p != nil && CountChildren(w, used.Player) < p.Capacity {
+		place(w, item, used.Player, ecs.Vec2{})
+		used.Handled = true
 	}
-	// Using an open door holds it, so two who arrive together don't shut it on each other.
-	ecs.StoreOf[Door](s.world).Mut(e).Open = true
-	ecs.StoreOf[Closing](s.world).Set(e, Closing{Ticks: s.settings.doorTicks})
+}
+
+func drop(w *ecs.World, player, item ecs.Entity) {
+	if w.Parent(item) == player {
+		place(w, item, w.Parent(player), positionOf(w, player))
+	}
+}
+
+func openDoor(w *ecs.World, e ecs.Entity, door *Door, used *Used) {
+	used.Handled = true
+	if !door.Bolted && !door.Open {
+		ecs.StoreOf[Door](w).Mut(e).Open = true
+	}
+}
+
+// holdDoor starts the countdown of a door that is used, on the server alone and before [openDoor] handles the event.
+// Using an open door holds it, so two who arrive together don't shut it on each other.
+func (s *Station) holdDoor(e ecs.Entity, door *Door, _ *Used) {
+	if !door.Bolted {
+		ecs.StoreOf[Closing](s.world).Set(e, Closing{Ticks: s.settings.doorTicks})
+	}
 }
 
 func (s *Station) closeDoors() {
@@ -74,17 +92,4 @@ func (s *Station) occupied(t tile) bool {
 		}
 	}
 	return false
-}
-
-func (s *Station) pickUp(item ecs.Entity, _ *Item, used *Used) {
-	if p := ecs.StoreOf[Player](s.world).Get(used.Player); p != nil && CountChildren(s.world, used.Player) < p.Capacity {
-		s.place(item, used.Player, ecs.Vec2{})
-		used.Handled = true
-	}
-}
-
-func (s *Station) drop(player ecs.Entity, request *Drop) {
-	if s.world.Parent(request.Item) == player {
-		s.place(request.Item, s.world.Parent(player), positionOf(s.world, player))
-	}
 }

@@ -15,23 +15,36 @@ const (
 	maxStep = 0.5
 )
 
-// Move walks a player for one tick, sliding along walls and closed doors.
+// Move walks a player for one tick, sliding along walls and closed doors. Crates and shuttles are left to [Predict].
 //
 // It reads only what the player's client is sent, and changes only the player's
 // transform, so a client that runs it gets the server's result.
-func Move(w *ecs.World, e ecs.Entity, in Input) {
+func Move(w *ecs.World, e ecs.Entity, in Input) { move(w, e, in, nil) }
+
+// move is [Move] among crates, unless those are nil.
+func move(w *ecs.World, e ecs.Entity, in Input, crates *crateIndex) {
 	transforms := ecs.StoreOf[ecs.Transform](w)
 	player, t := ecs.StoreOf[Player](w).Get(e), transforms.Get(e)
 	if player == nil || t == nil || in == (Input{}) {
 		return
 	}
-	way := in.direction()
-	step := way.Scale(min(player.Speed/TickRate, maxStep))
-	f, grid := floorOf(w), w.Parent(e)
-	t.Pos.X = slide(t.Pos.X, t.Pos.Y, step.X, func(x, y int32) bool { return f.blocked(tile{grid, x, y}) })
-	t.Pos.Y = slide(t.Pos.Y, t.Pos.X, step.Y, func(y, x int32) bool { return f.blocked(tile{grid, x, y}) })
-	t.Angle = math.Atan2(way.Y, way.X)
-	transforms.Dirty(e)
+	f, grid, way := floorOf(w), w.Parent(e), in.direction()
+	if crates != nil && aboard(w, e) {
+		way = way.Rotate(-transformOf(w, grid).Angle) // the keys keep their directions as the shuttle turns
+	}
+	pos, step := t.Pos, way.Scale(min(player.Speed/TickRate, maxStep))
+	// Each axis goes as far as the walls allow, and then as far as the crates give way.
+	advance := func(a axis, from, to float64) float64 {
+		if crates != nil && to != from {
+			if allowed := crates.push(grid, pos, a, to-from); allowed != to-from {
+				return from + allowed
+			}
+		}
+		return to
+	}
+	pos.X = advance(xAxis, pos.X, slide(pos.X, pos.Y, step.X, func(x, y int32) bool { return f.blocked(tile{grid, x, y}) }))
+	pos.Y = advance(yAxis, pos.Y, slide(pos.Y, pos.X, step.Y, func(y, x int32) bool { return f.blocked(tile{grid, x, y}) }))
+	*transforms.Mut(e) = ecs.Transform{Pos: pos, Angle: math.Atan2(way.Y, way.X)}
 }
 
 // direction has length 1, so that walking diagonally is no faster.

@@ -43,8 +43,7 @@ func New(w *ecs.World, seed uint64) (*Station, error) {
 	for p := range library.All() {
 		s.prototypes[p.Name()] = p
 	}
-	events.SubscribeOn(s.bus, s.useDoor)
-	events.SubscribeOn(s.bus, s.pickUp)
+	events.SubscribeOn(s.bus, s.holdDoor)
 	return s, errors.Join(
 		w.AddSystem(ecs.System{Name: "freeze", Side: ecs.ServerSide, Run: s.freeze}),
 		Predict(w, "freeze"),
@@ -89,6 +88,12 @@ func (s *Station) LoadMap(m *prototype.Map) error {
 			grids.Set(e, ecs.Grid{})
 		}
 	}
+	shuttles := ecs.StoreOf[Shuttle](s.world)
+	for _, row := range m.Rows {
+		if shuttle := shuttles.Mut(entities[row.UID]); shuttle != nil {
+			shuttle.Centre = row.Pos
+		}
+	}
 	s.survey()
 	return nil
 }
@@ -122,11 +127,11 @@ func (s *Station) SpawnPlayer(name string) ecs.Entity {
 	w, at := s.world, s.freeTile()
 	player := w.SpawnFrom(s.prototypes["Player"])
 	ecs.StoreOf[Player](w).Mut(player).Name = name
-	s.place(player, at.grid, at.centre())
+	place(w, player, at.grid, at.centre())
 	for _, item := range [StartingItems]string{
 		"Jumpsuit", "Boots", "Headset", "IDCard", "Pen", "Ration", "Crowbar", "Wrench", "Screwdriver", "Flashlight",
 	} {
-		s.place(w.SpawnFrom(s.prototypes[item]), player, ecs.Vec2{})
+		place(w, w.SpawnFrom(s.prototypes[item]), player, ecs.Vec2{})
 	}
 	return player
 }
@@ -140,13 +145,6 @@ func (s *Station) freeTile() tile {
 		at.x++
 	}
 	return at
-}
-
-// place moves e, unless the map has nested its parent as deep as entities can go.
-func (s *Station) place(e, parent ecs.Entity, pos ecs.Vec2) {
-	if s.world.SetParent(e, parent) == nil {
-		ecs.StoreOf[ecs.Transform](s.world).Set(e, ecs.Transform{Pos: pos})
-	}
 }
 
 // runMachines gives the station its background of small changes.

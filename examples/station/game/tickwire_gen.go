@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/replication"
 )
 
-// RegisterNet adds this package's components, events and inputs to a registry.
+// RegisterNet adds this package's components, events, inputs and commands to a registry.
 func RegisterNet(r *replication.Registry) {
 	replication.RegisterLocal[Character](r, "Character", ecs.TypeOptions{Save: true})
 	replication.RegisterComponent(r, replication.Component[Appearance, AppearanceState]{
@@ -71,6 +71,31 @@ func RegisterNet(r *replication.Registry) {
 		Write:       tickwireWriteMachineField,
 		Read:        tickwireReadMachineField,
 	})
+	replication.RegisterComponent(r, replication.Component[Crate, CrateState]{
+		Name:        "Crate",
+		Save:        true,
+		GetState:    (*Crate).GetState,
+		HandleState: (*Crate).HandleState,
+		Write:       tickwireWriteCrateField,
+		Read:        tickwireReadCrateField,
+	})
+	replication.RegisterComponent(r, replication.Component[Shuttle, ShuttleState]{
+		Name: "Shuttle",
+		Save: true,
+		Fields: []replication.Field{
+			{Name: "Length", Shape: "float64"},
+			{Name: "Width", Shape: "float64"},
+			{Name: "Centre", Shape: "{X float64; Y float64}"},
+			{Name: "Radius", Shape: "float64"},
+			{Name: "LapTicks", Shape: "int64"},
+			{Name: "Elapsed", Shape: "int64"},
+			{Name: "Halted", Shape: "bool"},
+		},
+		GetState:    (*Shuttle).GetState,
+		HandleState: (*Shuttle).HandleState,
+		Write:       tickwireWriteShuttleField,
+		Read:        tickwireReadShuttleField,
+	})
 	replication.RegisterLocal[SpawnPoint](r, "SpawnPoint", ecs.TypeOptions{})
 	replication.RegisterComponent(r, replication.Component[Player, PlayerState]{
 		Name: "Player",
@@ -99,6 +124,13 @@ func RegisterNet(r *replication.Registry) {
 		Write: tickwireWriteInput,
 		Read:  tickwireReadInput,
 	})
+	replication.RegisterCommand(r, replication.Command[Use]{
+		Name:      "Use",
+		Shape:     "{Target entity}",
+		PerSecond: 30.0,
+		Write:     tickwireWriteUse,
+		Read:      tickwireReadUse,
+	})
 	replication.RegisterEvent(r, events.Codec[Use]{
 		Name:      "Use",
 		Shape:     "{Target entity}",
@@ -106,6 +138,13 @@ func RegisterNet(r *replication.Registry) {
 		PerSecond: 30.0,
 		Write:     tickwireWriteUse,
 		Read:      tickwireReadUse,
+	})
+	replication.RegisterCommand(r, replication.Command[Drop]{
+		Name:      "Drop",
+		Shape:     "{Item entity}",
+		PerSecond: 30.0,
+		Write:     tickwireWriteDrop,
+		Read:      tickwireReadDrop,
 	})
 	replication.RegisterEvent(r, events.Codec[Drop]{
 		Name:      "Drop",
@@ -291,6 +330,101 @@ func tickwireReadMachineField(s *MachineState, r *wire.Reader, field int) {
 	}
 }
 
+// CrateState is the part of Crate that is sent to clients.
+type CrateState struct{}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Crate) GetState(s *CrateState) {}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Crate) HandleState(s *CrateState) {}
+
+func tickwireWriteCrateField(s *CrateState, w *wire.Writer, field int) {}
+
+func tickwireReadCrateField(s *CrateState, r *wire.Reader, field int) {}
+
+// ShuttleState is the part of Shuttle that is sent to clients.
+type ShuttleState struct {
+	Length   float64
+	Width    float64
+	Centre   ecs.Vec2
+	Radius   float64
+	LapTicks int
+	Elapsed  int
+	Halted   bool
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Shuttle) GetState(s *ShuttleState) {
+	s.Length = c.Length
+	s.Width = c.Width
+	s.Centre = c.Centre
+	s.Radius = c.Radius
+	s.LapTicks = c.LapTicks
+	s.Elapsed = c.Elapsed
+	s.Halted = c.Halted
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Shuttle) HandleState(s *ShuttleState) {
+	c.Length = s.Length
+	c.Width = s.Width
+	c.Centre = s.Centre
+	c.Radius = s.Radius
+	c.LapTicks = s.LapTicks
+	c.Elapsed = s.Elapsed
+	c.Halted = s.Halted
+}
+
+// The fields of Shuttle, as replication.StateApplied knows them.
+const (
+	ShuttleLengthField   replication.FieldOf[Shuttle] = 0
+	ShuttleWidthField    replication.FieldOf[Shuttle] = 1
+	ShuttleCentreField   replication.FieldOf[Shuttle] = 2
+	ShuttleRadiusField   replication.FieldOf[Shuttle] = 3
+	ShuttleLapTicksField replication.FieldOf[Shuttle] = 4
+	ShuttleElapsedField  replication.FieldOf[Shuttle] = 5
+	ShuttleHaltedField   replication.FieldOf[Shuttle] = 6
+)
+
+func tickwireWriteShuttleField(s *ShuttleState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.Float(s.Length)
+	case 1:
+		w.Float(s.Width)
+	case 2:
+		tickwireWriteEcsVec2(&s.Centre, w)
+	case 3:
+		w.Float(s.Radius)
+	case 4:
+		w.Int(int64(s.LapTicks))
+	case 5:
+		w.Int(int64(s.Elapsed))
+	case 6:
+		w.Bool(s.Halted)
+	}
+}
+
+func tickwireReadShuttleField(s *ShuttleState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		wire.ReadFloat(r, &s.Length)
+	case 1:
+		wire.ReadFloat(r, &s.Width)
+	case 2:
+		tickwireReadEcsVec2(&s.Centre, r)
+	case 3:
+		wire.ReadFloat(r, &s.Radius)
+	case 4:
+		wire.ReadInt(r, &s.LapTicks)
+	case 5:
+		wire.ReadInt(r, &s.Elapsed)
+	case 6:
+		wire.ReadBool(r, &s.Halted)
+	}
+}
+
 // PlayerState is the part of Player that is sent to clients.
 type PlayerState struct {
 	Name     string
@@ -418,13 +552,26 @@ func tickwireReadSaid(v *Said, r *wire.Reader) {
 	wire.ReadString(r, &v.Text)
 }
 
+func tickwireWriteEcsVec2(v *ecs.Vec2, w *wire.Writer) {
+	w.Array(2)
+	w.Float(v.X)
+	w.Float(v.Y)
+}
+
+func tickwireReadEcsVec2(v *ecs.Vec2, r *wire.Reader) {
+	r.Array(2)
+	wire.ReadFloat(r, &v.X)
+	wire.ReadFloat(r, &v.Y)
+}
+
 // An error below means that a type has changed since this file was made. Run go generate.
 var (
 	_ Character = struct {
-		Class string
-		Stats Stats
-		Grid  int
-		Home  ecs.Vec2
+		Class  string
+		Stats  Stats
+		Grid   int
+		Home   ecs.Vec2
+		Aboard bool
 	}{}
 	_ Appearance = struct {
 		Glyph string `net:"sync,max=8"`
@@ -442,6 +589,16 @@ var (
 	_ Bed     = struct{}{}
 	_ Machine = struct {
 		Reading float32 `net:"sync,quant=0.5"`
+	}{}
+	_ Crate   = struct{}{}
+	_ Shuttle = struct {
+		Length   float64  `net:"sync"`
+		Width    float64  `net:"sync"`
+		Centre   ecs.Vec2 `net:"sync"`
+		Radius   float64  `net:"sync"`
+		LapTicks int      `net:"sync"`
+		Elapsed  int      `net:"sync"`
+		Halted   bool     `net:"sync"`
 	}{}
 	_ SpawnPoint = struct{}{}
 	_ Player     = struct {

@@ -35,3 +35,14 @@ prototypes:
     parent: [SpawnPoint, Machine]
     components:
       Appearance: {glyph: "o", layer: 1}
+
+  - id: CargoCrate
+    components:
+      Crate:
+      Appearance: {glyph: "H", layer: 5}
+
+  # It circles the place that the map gives it, at about 2 tiles a second.
+  - id: Shuttle
+    components:
+      Shuttle: {length: 5, width: 3, radius: 6, lapTicks: 600}
+      Appearance: {glyph: ":", layer: 3}
