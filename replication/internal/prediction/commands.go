@@ -152,7 +152,7 @@ func (c *Client) Issue(t reflect.Type) error {
 	if cs.issued-cs.acted >= MaxPendingCommands {
 		return fmt.Errorf("%w: %d have yet to act", events.ErrTooFast, MaxPendingCommands)
 	}
-	allowed := cs.allowances[kind].spend(float64(c.now.UnixMilli())/1e3, cs.perSecond(kind), clientBurst)
+	allowed := cs.allowances[kind].spend(float64(c.sentAt.UnixMilli())/1e3, cs.perSecond(kind), clientBurst)
 	if !allowed {
 		return fmt.Errorf("%w: the limit is %v a second", events.ErrTooFast, cs.perSecond(kind))
 	}

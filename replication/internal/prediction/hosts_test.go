@@ -47,10 +47,11 @@ type hostLoop struct {
 
 // hostsConfig describes the client's loop, which calls Tick at the tick rate if fps is zero, and otherwise Frame.
 type hostsConfig struct {
-	fps      int
-	link     link.Conditions
-	seed     uint64
-	noInputs bool
+	fps  int
+	link link.Conditions
+	seed uint64
+	// game registers other types in place of the duel's.
+	game func(*replication.Registry)
 }
 
 func newHosts(t testing.TB, cfg hostsConfig) *hosts {
@@ -60,22 +61,22 @@ func newHosts(t testing.TB, cfg hostsConfig) *hosts {
 		require.NoError(t, err)
 		return sock
 	}
-	register := []func(*replication.Registry){duel.Register}
-	if cfg.noInputs {
-		register = nil
+	register := cfg.game
+	if register == nil {
+		register = duel.Register
 	}
 	h := &hosts{t: t, now: time.Unix(1e9, 0), before: func() {}, after: func() {}}
 	entropy := rand.NewChaCha8([32]byte{})
 	server := tickwire.ServerConfig{Socket: listen(), OnError: func(err error) { t.Error(err) }}
 	server.Net.Rand, server.Replication.Workers = entropy, 1
 	var err error
-	h.server, err = tickwire.NewServer(server, register...)
+	h.server, err = tickwire.NewServer(server, register)
 	require.NoError(t, err)
 	h.link, err = link.New(listen(), cfg.link, cfg.seed)
 	require.NoError(t, err)
 	client := tickwire.ClientConfig{Socket: h.link, Addr: h.server.Addr().String(), OnError: server.OnError}
 	client.Net.Rand = entropy
-	h.client, err = tickwire.NewClient(client, register...)
+	h.client, err = tickwire.NewClient(client, register)
 	require.NoError(t, err)
 
 	phase := time.Duration(rand.New(rand.NewPCG(cfg.seed, 1)).Int64N(int64(nominal)))
@@ -83,7 +84,7 @@ func newHosts(t testing.TB, cfg hostsConfig) *hosts {
 	if cfg.fps > 0 {
 		h.clientLoop.interval, h.drive = time.Second/time.Duration(cfg.fps), h.client.Frame
 	}
-	if !cfg.noInputs {
+	if cfg.game == nil {
 		h.addDuel()
 	}
 	return h

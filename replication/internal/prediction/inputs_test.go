@@ -9,8 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/predict"
 )
@@ -94,6 +97,44 @@ func TestATapBeforeTheFirstTickIsNotKept(t *testing.T) {
 	h.run(2 * time.Second)
 	require.NotEmpty(t, h.applied)
 	assert.Zero(t, h.presses())
+}
+
+type knock struct{}
+
+func registerKnock(r *replication.Registry) {
+	replication.RegisterCommand(r, replication.Command[knock]{
+		Name: "Knock", Shape: "nil", PerSecond: 10,
+		Write: func(_ *knock, w *wire.Writer) { w.Nil() },
+		Read:  func(_ *knock, r *wire.Reader) { r.Nil() },
+	})
+}
+
+// Such a game's frames have no bytes of inputs. Its rate limit outlasts a clock that is set back.
+func TestAGameWithCommandsAloneKeepsTime(t *testing.T) {
+	h := newHosts(t, hostsConfig{fps: 60, link: lagged, game: registerKnock})
+	h.server.OnJoin(func(s *tickwire.Session) { s.Attach(h.server.World().Spawn()) })
+	knocks := map[*ecs.World][]ecs.Tick{}
+	for _, w := range []*ecs.World{h.server.World(), h.client.World()} {
+		h.must(w.AddSystem(ecs.System{Name: "knock", Run: func(*ecs.World) {
+			for range predict.Commands[knock](w) {
+				if !predict.Replaying(w) {
+					knocks[w] = append(knocks[w], predict.Tick(w))
+				}
+			}
+		}}))
+	}
+	h.setRate(0.5)
+	h.run(4 * time.Second)
+	for i := range 100 {
+		if i == 5 {
+			h.drive = func(now time.Time) error { return h.client.Frame(now.Add(-time.Hour)) }
+		}
+		require.NoError(t, predict.Issue(h.client.World(), knock{}))
+		h.run(200 * time.Millisecond)
+	}
+	assert.Less(t, h.worstDelay(time.Second), h.allowedDelay(roundTrip))
+	assert.Len(t, knocks[h.server.World()], 100)
+	assert.Equal(t, knocks[h.server.World()], knocks[h.client.World()])
 }
 
 func TestLargeValuesAreAllSent(t *testing.T) {

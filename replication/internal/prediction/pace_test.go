@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
@@ -147,7 +148,7 @@ func TestAServerThatTicksInBurstsIsNotOutrun(t *testing.T) {
 }
 
 func TestAGameWithoutInputsLearnsTheRate(t *testing.T) {
-	h := settledHosts(t, hostsConfig{fps: 60, link: link.Conditions{Lag: roundTrip, Loss: 5}, noInputs: true})
+	h := settledHosts(t, hostsConfig{fps: 60, link: link.Conditions{Lag: roundTrip, Loss: 5}, game: func(*replication.Registry) {}})
 	ticks := 0
 	h.must(h.client.World().AddSystem(ecs.System{Name: "count", Run: func(*ecs.World) { ticks++ }}))
 	for _, rate := range []float64{0.5, 0.8, 1} {
