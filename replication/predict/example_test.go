@@ -67,6 +67,56 @@ func Example() {
 	// client 1 server 1
 }
 
+// Use is a command, and RegisterUse is what go generate writes when it is marked //tickwire:command.
+type Use struct{ Target ecs.Entity }
+
+func RegisterUse(r *replication.Registry) {
+	replication.RegisterCommand(r, replication.Command[Use]{
+		Name: "Use", Shape: "entity",
+		Write: func(use *Use, w *wire.Writer) { w.Entity(use.Target) },
+		Read:  func(use *Use, r *wire.Reader) { use.Target = r.Entity() },
+	})
+}
+
+func pickUp(w *ecs.World) {
+	for player, use := range predict.Commands[Use](w) {
+		if w.Alive(use.Target) && w.Parent(use.Target).IsZero() {
+			_ = w.SetParent(use.Target, player) // a player can't pick itself up
+		}
+	}
+}
+
+func ExampleIssue() {
+	sim, err := simtest.New(simtest.Config{}, RegisterUse)
+	must(err)
+	client, err := sim.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 150 * time.Millisecond}})
+	must(err)
+	server, local := sim.Server().World(), client.World()
+	for _, w := range []*ecs.World{server, local} {
+		must(w.AddSystem(ecs.System{Name: "pick up", Run: pickUp}))
+	}
+	player, crowbar := server.Spawn(), server.Spawn()
+	ecs.StoreOf[ecs.Transform](server).Set(player, ecs.Transform{})
+	ecs.StoreOf[ecs.Transform](server).Set(crowbar, ecs.Transform{})
+	sim.Server().OnJoin(func(s *tickwire.Session) { s.Attach(player) })
+	must(sim.Run(2 * time.Second))
+
+	seen := client.Replica().Local(crowbar)
+	report := func() {
+		fmt.Println("held on the client:", local.Parent(seen) == client.Entity(), "on the server:", server.Parent(crowbar) == player)
+	}
+	must(predict.Issue(local, Use{Target: seen}))
+	must(sim.Step())
+	report()
+	must(sim.Run(time.Second))
+	report()
+	fmt.Println("corrections:", predict.StatsOf(local).MispredictedTicks)
+	// Output:
+	// held on the client: true on the server: false
+	// held on the client: true on the server: true
+	// corrections: 0
+}
+
 func ExampleInterpolator() {
 	sim, err := simtest.New(simtest.Config{}, Register)
 	must(err)
