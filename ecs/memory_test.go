@@ -57,3 +57,31 @@ func TestSmallWorldsAreSmall(t *testing.T) {
 	assert.Less(t, empty, int64(32<<10))
 	assert.Less(t, client, int64(1<<20))
 }
+
+func TestAnUnusedTypeIsTiny(t *testing.T) {
+	each := (worldBytes(0, 1010) - worldBytes(0, 10)) / 1000
+	t.Logf("%d bytes for each registered type", each)
+	assert.Less(t, each, int64(600))
+}
+
+func TestEndTickVisitsOnlyTheStoresThatChanged(t *testing.T) {
+	w := NewWorld()
+	busy := func() (ids []ComponentID) {
+		for next := w.firstBusy; next != 0; next = w.stores[next-1].nextBusy {
+			ids = append(ids, w.stores[next-1].id)
+		}
+		return ids
+	}
+	e, points, grids := w.Spawn(), StoreOf[Vec2](w), StoreOf[Grid](w)
+	points.Set(e, Vec2{})
+	grids.Set(e, Grid{})
+	w.EndTick()
+	assert.Empty(t, busy())
+
+	points.Dirty(e)
+	points.Remove(e)
+	assert.Equal(t, []ComponentID{points.ID()}, busy())
+	w.EndTick()
+	w.Delete(e)
+	assert.Equal(t, []ComponentID{grids.ID()}, busy())
+}
