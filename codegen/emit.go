@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/types"
+	"slices"
 	"strconv"
 
 	"github.com/dave/jennifer/jen"
@@ -139,6 +140,7 @@ func (e *emitter) emitRegister() {
 		body = append(body, e.registration(d))
 	}
 	registry := func() *jen.Statement { return jen.Op("*").Add(e.replication("Registry")) }
+	body = e.splitRegistrations(body)
 	constrained := func() *jen.Statement { return jen.Id(e.names.claim("constrained", "tickwireConstrained")) }
 
 	if e.unit != e.source.units[0] {
@@ -157,6 +159,26 @@ func (e *emitter) emitRegister() {
 	name := e.public("register", "Register", "RegisterNet")
 	e.declare(jen.Func().Id(name).Params(jen.Id(e.r).Add(registry())).Block(body...),
 		name+" adds this package's components, events and inputs to a registry.")
+}
+
+// maxRegistrations is how many types one generated function registers. The compiler needs memory
+// for the whole of a function at once, and compiles the parts of a split one in parallel.
+const maxRegistrations = 100
+
+// splitRegistrations moves a long list of registrations into functions, and returns calls of those.
+func (e *emitter) splitRegistrations(registrations []jen.Code) []jen.Code {
+	if len(registrations) <= maxRegistrations {
+		return registrations
+	}
+	var calls []jen.Code
+	for part := range slices.Chunk(registrations, maxRegistrations) {
+		name := e.names.claim(fmt.Sprint("register part ", e.path, " ", len(calls)), "tickwireRegisterPart")
+		e.pending = append(e.pending, func() {
+			e.declare(jen.Func().Id(name).Params(jen.Id(e.r).Op("*").Add(e.replication("Registry"))).Block(part...))
+		})
+		calls = append(calls, jen.Id(name).Call(jen.Id(e.r)))
+	}
+	return calls
 }
 
 func (e *emitter) registration(d *declaration) jen.Code {

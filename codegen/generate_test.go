@@ -174,6 +174,22 @@ func TestAnyNumberOfFieldsAndWindowsText(t *testing.T) {
 	m.mustGo("build", ".")
 }
 
+func TestALongListOfTypesIsRegisteredInParts(t *testing.T) {
+	t.Parallel()
+	m := newModule(t)
+	var text strings.Builder
+	text.WriteString("package many\n")
+	for i := range 101 {
+		fmt.Fprintf(&text, "\n//tickwire:component\ntype C%d struct{}\n", i)
+	}
+	m.write("many.go", text.String())
+	files, _ := m.generate()
+	generated := files["tickwire_gen.go"]
+	assert.Contains(t, generated, "func Register(r *replication.Registry) {\n\ttickwireRegisterPart(r)\n\ttickwireRegisterPart2(r)\n}")
+	assert.Equal(t, 101, strings.Count(generated, "\treplication.Register"))
+	m.mustGo("build", ".")
+}
+
 func TestRemovingTheLastDirectiveLeavesAnEmptyRegister(t *testing.T) {
 	t.Parallel()
 	m := newModule(t)

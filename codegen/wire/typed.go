@@ -39,6 +39,9 @@ func ReadComplex[T ~complex64 | ~complex128](r *Reader, p *T) {
 }
 
 // ReadString reads a string into *p. It allocates only if *p holds another string.
+// It is not inlined, since a copy for every string field would slow a large game's build.
+//
+//go:noinline
 func ReadString[T ~string](r *Reader, p *T) {
 	if b := r.text(); string(b) != string(*p) {
 		*p = T(b)
