@@ -42,13 +42,14 @@ func (t *table) at(slot uint32) *cell {
 }
 
 // dirty adds the cell of a value to this tick's changes, unless the value is
-// nil or is listed already. It calls nothing, since every Row has copies of it.
+// nil or is listed already. It repeats markBusy because each query compiles
+// it many times, and a nested call would add to the cost of each.
 func (s *storage) dirty(value address) {
 	if value == nil {
 		return
 	}
 	if c := (*cell)(unsafe.Add(value, -valueOffset)); c.stamp != s.tick {
-		if s.tick == 0 { // as in markBusy
+		if s.tick == 0 {
 			s.tick, s.nextBusy, s.world.firstBusy = s.world.tick, s.world.firstBusy, storageLink(s.id)+1
 		}
 		c.stamp = s.tick

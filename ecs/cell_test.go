@@ -105,7 +105,7 @@ func TestValuesOfAnySizeSurviveChurn(t *testing.T) {
 	type padded struct {
 		small byte
 		large int64
-		last  struct{}
+		_     struct{}
 	}
 	churnComparable(t, func(int) struct{} { return struct{}{} })
 	churnComparable(t, func(int) [0]*int { return [0]*int{} })

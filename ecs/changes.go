@@ -30,6 +30,7 @@ type Cursor struct {
 
 // drainNext moves a cursor past the next change whose component is still
 // there, and returns that. The value is nil once the cursor has reached end.
+// It is kept out of line so that no component type compiles it again.
 //
 //go:noinline
 func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {

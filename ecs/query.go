@@ -9,6 +9,8 @@ import "iter"
 // components in their direct indices. A hole, a miss, a rare component and a
 // filter are left to match, the only call. What the loop reads from the walk is
 // copied to variables first, so that it stays in registers.
+//
+// As in Store, the empty field of each query forbids converting it to other types.
 
 // Query1 finds the entities that have one component and pass some filters.
 // Make it once and keep it: creating a query allocates, and running it does not.
@@ -121,7 +123,7 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 					}
 				} else {
 					a, b, c = address(&lead.value), address(&x[i].value), address(&y[i].value)
-					if column > 0 {
+					if column > 0 { // move the lead along to its position
 						a, b = b, a
 					}
 					if column > 1 {
@@ -167,7 +169,7 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 					}
 				} else {
 					a, b, c, d = address(&lead.value), address(&x[i].value), address(&y[i].value), address(&z[i].value)
-					if column > 0 {
+					if column > 0 { // move the lead along to its position
 						a, b = b, a
 					}
 					if column > 1 {

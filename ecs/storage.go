@@ -118,8 +118,7 @@ func (s *storage) drop(e Entity) bool {
 // markBusy has the next EndTick visit the storage.
 func (s *storage) markBusy() {
 	if s.tick == 0 {
-		w := s.world
-		s.tick, s.nextBusy, w.firstBusy = w.tick, w.firstBusy, storageLink(s.id)+1
+		s.tick, s.nextBusy, s.world.firstBusy = s.world.tick, s.world.firstBusy, storageLink(s.id)+1
 	}
 }
 

@@ -52,8 +52,8 @@ func (t *table) find(e Entity) *cell {
 	return nil
 }
 
-// get returns the value of the cell that find returns. It repeats find to stay
-// small enough for Store.Get to be inlined.
+// get returns the value of the cell that find returns. Both are kept small
+// enough for Store.Get and Store.Has to be inlined.
 func (t *table) get(e Entity) address {
 	var c *cell
 	if uint(uint32(e.bits)) < uint(len(t.direct)) {

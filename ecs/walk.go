@@ -2,7 +2,8 @@ package ecs
 
 import "slices"
 
-// walk is a query's place in its leading store.
+// walk is a query's place in its leading store. The steps that move it are not
+// inlined, because each query in a game would compile them again.
 type walk struct {
 	lead      *storage
 	next, end uint32 // the slots still to come
@@ -53,28 +54,28 @@ func (w *walk) nextBlock() bool {
 }
 
 // match returns the row of the entity in a cell of the leading store, and
-// reports whether the entity matches. It is written out for each position
-// because results in registers make it twice as fast.
+// reports whether the entity matches.
 func (q *query) match(lead *cell) (a, b, c, d address, ok bool) {
-	if lead.entity.IsZero() {
-		return
+	e := lead.entity
+	if e.IsZero() {
+		return nil, nil, nil, nil, false
 	}
 	var row [maxColumns]address
-	e := lead.entity
-	for position := range uint(q.columns) {
-		s := q.row[position%maxColumns]
+	for position, s := range q.row[:q.columns] {
 		var found *cell
 		if index := uint(e.Index()); index < uint(len(s.direct)) {
 			found = s.direct[index]
 		} else if lead.slot < s.end && s.at(lead.slot).entity == e {
+			// Stores that are filled and emptied together have an entity in the
+			// same slot, and looking there is much faster than asking the map.
 			found = s.at(lead.slot)
 		} else {
 			found = s.distant[e]
 		}
 		if found != nil {
-			row[position%maxColumns] = address(&found.value)
-		} else if !q.optional[position%maxColumns] {
-			return
+			row[position] = address(&found.value)
+		} else if !q.optional[position] {
+			return nil, nil, nil, nil, false
 		}
 	}
 	return row[0], row[1], row[2], row[3], *q.objections == 0 || q.accepts(e)
