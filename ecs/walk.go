@@ -53,9 +53,10 @@ func (w *walk) nextBlock() bool {
 	return true
 }
 
-// match returns the row of the entity in a cell of the leading store, and
+// match returns the row of the entity at an offset in the current block, and
 // reports whether the entity matches.
-func (q *query) match(lead *cell) (a, b, c, d address, ok bool) {
+func (q *query) match(w *walk, offset uintptr) (a, b, c, d address, ok bool) {
+	lead := w.first.after(offset)
 	e := lead.entity
 	if e.IsZero() {
 		return nil, nil, nil, nil, false
