@@ -61,7 +61,7 @@ func TestSmallWorldsAreSmall(t *testing.T) {
 func TestAnUnusedTypeIsTiny(t *testing.T) {
 	each := (worldBytes(0, 1010) - worldBytes(0, 10)) / 1000
 	t.Logf("%d bytes for each registered type", each)
-	assert.Less(t, each, int64(600))
+	assert.Less(t, each, int64(400))
 }
 
 func TestEndTickVisitsOnlyTheStoresThatChanged(t *testing.T) {

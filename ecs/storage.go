@@ -80,7 +80,7 @@ func (s *storage) announce(e Entity) {
 func (s *storage) set(e Entity, from address) bool {
 	value, announce := s.put(e)
 	if value != nil {
-		s.assign(value, from)
+		s.layout.assign(value, from)
 	}
 	if announce {
 		s.announce(e)

@@ -33,9 +33,12 @@ type table struct {
 	pages   []*cell          // the first cell of each
 	end     uint32           // the slots below it are cells or holes
 	holes   []uint32         // slots vacated in this tick
-	layout                   // set with the first page
 	goType  reflect.Type
-	tidying tidying
+
+	// These are set with the first page, since most types go unused in most worlds.
+	stride  uintptr // the layout's, copied so that at need not visit it
+	layout  *layout
+	tidying *tidying
 }
 
 func (t *table) count() int { return int(t.end) - len(t.holes) }
@@ -96,15 +99,16 @@ func blockPages(first int) int { return min(1+first/8, maxPagesAtOnce) }
 // addPages adds a block to the table.
 func (t *table) addPages() {
 	if t.pages == nil {
-		t.layout = layoutOf(t.goType)
+		t.layout, t.tidying = new(layoutOf(t.goType)), new(tidying)
+		t.stride = t.layout.stride
 	}
 	pages := blockPages(len(t.pages))
-	block := t.allocate(pages * pageSize)
+	block := t.layout.allocate(pages * pageSize)
 	for i := range uintptr(pages) {
 		t.pages = append(t.pages, block.after(i*pageSize*t.stride))
 	}
 	if t.tidying.spare == nil && len(t.pages)*pageSize >= minTidyCells {
-		t.tidying.spare = t.allocate(1)
+		t.tidying.spare = t.layout.allocate(1)
 	}
 }
 
@@ -152,7 +156,7 @@ func (t *table) vacate(e Entity) bool {
 func (t *table) place(slot uint32, from *cell) {
 	c := t.at(slot)
 	c.header = header{entity: from.entity, stamp: from.stamp, slot: slot}
-	t.assign(address(&c.value), address(&from.value))
+	t.layout.assign(address(&c.value), address(&from.value))
 	t.point(c)
 }
 
@@ -174,7 +178,7 @@ func (t *table) closeHoles() {
 	}
 	for slot := end; slot < t.end; {
 		n := min(pageSize-slot%pageSize, t.end-slot)
-		t.zero(t.at(slot), uintptr(n))
+		t.layout.zero(t.at(slot), uintptr(n))
 		slot += n
 	}
 	t.end = end

@@ -39,7 +39,7 @@ func (t *table) untidy() bool {
 
 // tidy does this tick's share of the sweep. The table must have no holes.
 func (t *table) tidy() {
-	s := &t.tidying
+	s := t.tidying
 	cells := minTidyCellsPerTick + tidyRatio*s.fresh
 	s.disorder = min(s.disorder+s.fresh, t.count())
 	s.fresh = 0
@@ -59,7 +59,7 @@ func (t *table) tidy() {
 			cells--
 		}
 	}
-	t.zero(s.spare, 1)
+	t.layout.zero(s.spare, 1)
 	s.sweeping = s.index < len(t.direct)
 }
 
@@ -68,7 +68,7 @@ func (t *table) moveTo(slot uint32, c *cell) {
 	if c.slot != slot {
 		moving := t.tidying.spare
 		moving.header = c.header
-		t.assign(address(&moving.value), address(&c.value))
+		t.layout.assign(address(&moving.value), address(&c.value))
 		t.place(c.slot, t.at(slot))
 		t.place(slot, moving)
 	}
