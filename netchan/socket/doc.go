@@ -5,6 +5,7 @@
 //     they use recvmmsg and sendmmsg, start no goroutine and allocate nothing
 //     per datagram. Elsewhere they fall back on [Wrap].
 //   - [Wrap] adapts any [net.PacketConn], with a goroutine that receives.
+//     [ReplyFromDestination] prepares one that listens on every interface.
 //   - [Network] connects sockets inside the process, for single player and tests.
 //
 // Package link adds lag, loss and other faults to any of them.

@@ -100,7 +100,25 @@ func TestEachClientIsAnsweredFromTheAddressThatItCalled(t *testing.T) {
 	}
 }
 
+// listenWrapped is like listen, through a connection of the caller's own.
+func listenWrapped(t *testing.T, address string) socket.Socket {
+	udp, err := net.ListenPacket("udp", address)
+	require.NoError(t, err)
+	_, err = socket.ReplyFromDestination(udp.(*net.UDPConn), 0)
+	require.ErrorContains(t, err, "must be positive")
+	conn, err := socket.ReplyFromDestination(udp.(*net.UDPConn), 16)
+	require.NoError(t, err)
+	sock := socket.Wrap(conn)
+	t.Cleanup(func() { require.NoError(t, sock.Close()) })
+	return sock
+}
+
 func TestTheSourceFollowsTheClientAndTheMachine(t *testing.T) {
+	t.Run("Listen", func(t *testing.T) { testTheSourceFollows(t, listen) })
+	t.Run("Wrap", func(t *testing.T) { testTheSourceFollows(t, listenWrapped) })
+}
+
+func testTheSourceFollows(t *testing.T, open func(*testing.T, string) socket.Socket) {
 	for _, network := range []string{"192.0.2.", "2001:db8::"} {
 		t.Run(network, func(t *testing.T) {
 			enterNamespace(t)
@@ -108,7 +126,7 @@ func TestTheSourceFollowsTheClientAndTheMachine(t *testing.T) {
 			for _, own := range []string{first, second, third} {
 				ip(t, fmt.Sprintf("address add %s/%d dev lo", own, netip.MustParseAddr(own).BitLen()))
 			}
-			server, client := listen(t, ":0"), listen(t, net.JoinHostPort(first, "0"))
+			server, client := open(t, ":0"), listen(t, net.JoinHostPort(first, "0"))
 			require.Equal(t, first, answerSource(t, client, server), "the system chooses for a stranger")
 			for _, own := range []string{second, third} {
 				call(t, client, server, own)

@@ -17,19 +17,19 @@ import (
 )
 
 // windowsSocket fails a read whose datagram is longer than the buffer, as Windows does.
-type windowsSocket struct{ udpSocket }
+type windowsSocket struct{ net.PacketConn }
 
-func (s windowsSocket) ReadMsgUDPAddrPort(data, control []byte) (n, controlLen, flags int, from netip.AddrPort, err error) {
+func (s windowsSocket) ReadFrom(data []byte) (int, net.Addr, error) {
 	const wsaMessageSize = syscall.Errno(10040)
 	whole := make([]byte, 1<<16)
-	n, controlLen, flags, from, err = s.udpSocket.ReadMsgUDPAddrPort(whole, control)
+	n, from, err := s.PacketConn.ReadFrom(whole)
 	if err != nil {
-		return 0, 0, 0, from, err
+		return 0, from, err
 	}
 	if n > len(data) {
 		err = &net.OpError{Op: "read", Net: "udp", Err: os.NewSyscallError("wsarecvmsg", wsaMessageSize)}
 	}
-	return copy(data, whole[:n]), controlLen, flags, from, err
+	return copy(data, whole[:n]), from, err
 }
 
 type logLines struct {
@@ -47,7 +47,7 @@ func (l *logLines) Write(line []byte) (int, error) {
 func TestAnOversizedDatagramEndsNeitherTheRelayNorAnAllocation(t *testing.T) {
 	var log logLines
 	cfg := Config{Addr: "127.0.0.1:0", AllowPrivate: true, Logger: slog.New(slog.NewTextHandler(&log, nil))}
-	server, err := newServer(cfg, func(sock udpSocket) udpSocket { return windowsSocket{sock} })
+	server, err := newServer(cfg, func(sock net.PacketConn) net.PacketConn { return windowsSocket{sock} })
 	require.NoError(t, err)
 	u, caller := allocate(t, server, "a"), listen(t)
 	for range 3 {

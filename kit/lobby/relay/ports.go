@@ -73,19 +73,20 @@ type meteredConn struct {
 
 func (c *meteredConn) ReadFrom(buffer []byte) (int, net.Addr, error) {
 	for {
-		n, from, err := c.read(buffer)
+		n, addr, err := c.steadyConn.ReadFrom(buffer)
 		if err != nil {
 			return 0, nil, err
 		}
 		if !c.in.AllowN(time.Now(), n) {
 			continue
 		}
+		from := addrPortOf(addr)
 		c.mu.Lock()
 		if !slices.Contains(c.callers[:], from) {
 			c.callers[c.next], c.next = from, (c.next+1)%maxCallers
 		}
 		c.mu.Unlock()
-		return n, net.UDPAddrFromAddrPort(from), nil
+		return n, addr, nil
 	}
 }
 

@@ -75,10 +75,10 @@ type Server struct {
 
 // NewServer starts to listen and to relay. A field that can't be used is [ErrInvalid].
 func NewServer(cfg Config) (*Server, error) {
-	return newServer(cfg, func(sock udpSocket) udpSocket { return sock })
+	return newServer(cfg, func(sock net.PacketConn) net.PacketConn { return sock })
 }
 
-func newServer(cfg Config, wrap func(udpSocket) udpSocket) (*Server, error) {
+func newServer(cfg Config, wrap func(net.PacketConn) net.PacketConn) (*Server, error) {
 	if min(cfg.MaxAllocations, cfg.MaxPerUser, cfg.Bandwidth) < 0 {
 		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
 	}
