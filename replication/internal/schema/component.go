@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/bridge"
 )
 
 // A Component is a networked component type. Its functions are the generated ones, as replication.Component describes them.
@@ -69,14 +70,7 @@ func isFlat(t reflect.Type) bool {
 }
 
 // Predicted is the owner-only component that package predict exports. It is in a schema only if an input is.
-type Predicted struct {
-	// Born and Serial name a predicted spawn alike on both sides: the tick, and
-	// how many spawns its owner had made in that tick. Born is zero for any other entity.
-	Born   ecs.Tick
-	Serial uint32
-	// Fine is what rounding to the position step loses, in 256ths of a step: X in the low byte, Y in the high.
-	Fine uint16
-}
+type Predicted = bridge.Predicted
 
 // An Input is an input type, with its generated codec.
 type Input struct {
