@@ -1,7 +1,9 @@
 package ecs
 
 import (
+	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/tickwire/tickwire/internal/seam"
 )
@@ -16,6 +18,20 @@ type worldInside struct{ world *World }
 // Register is the function Register.
 func (x worldInside) Register(t reflect.Type, name string, o TypeOptions) error {
 	return x.world.register(t, name, o)
+}
+
+// Reserve makes room for some more component types, so that registering them grows nothing.
+func (x worldInside) Reserve(types int) {
+	w, c := x.world, &x.world.catalogue
+	w.stores, c.byID = slices.Grow(w.stores, types), slices.Grow(c.byID, types)
+	w.storeOf, c.byName = withRoom(w.storeOf, types), withRoom(c.byName, types)
+}
+
+// withRoom returns a copy of a map, with room for some more entries.
+func withRoom[K comparable, V any](m map[K]V, more int) map[K]V {
+	larger := make(map[K]V, len(m)+more)
+	maps.Copy(larger, m)
+	return larger
 }
 
 // Store is StoreOf.

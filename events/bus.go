@@ -12,6 +12,7 @@ import (
 type Bus struct {
 	world  *ecs.World
 	topics map[typeKey]*topic
+	types  []reflect.Type // of the topics, oldest first
 	// received keeps what comes off the network apart from a local Raise of the same type.
 	received map[typeKey]*topic
 
@@ -55,6 +56,7 @@ func (b *Bus) topicOf(kind eventPointer) *topic {
 		t = &topic{bus: b, goType: reflect.TypeOf(kind).Elem()}
 		_, t.hasOutcome = kind.(settler)
 		b.topics[keyOf(kind)] = t
+		b.types = append(b.types, t.goType)
 		b.world.Observe(lifecycleHooks(t, kind))
 	}
 	return t

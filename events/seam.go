@@ -13,6 +13,9 @@ type busSeam = seam.Seam[busInside]
 
 type busInside struct{ bus *Bus }
 
+// Types returns the types of local events that the bus knows, which include all that have a handler. The list only grows.
+func (x busInside) Types() []reflect.Type { return x.bus.types }
+
 // RaiseOn is the function RaiseOn, for the type that a nil pointer stands for. If the
 // event has a handler, fill is called first, with a pointer to the zero event.
 func (x busInside) RaiseOn(kind eventPointer, e ecs.Entity, fill func(event *seam.Opaque)) {

@@ -17,9 +17,8 @@ func registerBuiltins(r *Registry) {
 // registerMarker networks a component that has no fields, and that every world has named already.
 func registerMarker[T any](r *Registry, name string) {
 	nothing := func(_, _ *schema.Opaque) {}
-	r.addNetworked(&Component[schema.Opaque, schema.Opaque]{Name: name, GetState: nothing, HandleState: nothing}, &componentTypes{
-		component: typeTag{(*T)(nil)}, state: typeTag{(*struct{})(nil)}, stateApplied: typeTag{(*StateApplied[T])(nil)},
-	})
+	marker := &Component[schema.Opaque, schema.Opaque]{Name: name, GetState: nothing, HandleState: nothing}
+	r.addNetworked(marker, typeTag{(*T)(nil)}, typeTag{(*struct{})(nil)})
 }
 
 // registerPredicted adds the component that a game with inputs needs.

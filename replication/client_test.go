@@ -24,6 +24,25 @@ func TestEnteringAndLeavingAreToldApartFromSpawnAndDelete(t *testing.T) {
 	assert.Equal(t, []passage{{"spawn", e}, {"leave", e}, {"enter", e}, {"delete", e}}, c.log)
 }
 
+func TestStateAppliedReachesALateSubscriberAndNoLookalike(t *testing.T) {
+	type applied = replication.StateApplied[testgame.Body]
+	type wrapper struct{ *applied }
+	type nested struct{ *wrapper }
+	r := audited(t)
+	c, e := r.player(0, 0)
+	bus := events.BusOf(c.world)
+	set(r.world, e, testgame.Body{})
+	r.quiesce()
+
+	heard := 0
+	events.SubscribeOn(bus, func(ecs.Entity, *testgame.Body, *applied) { heard++ })
+	events.SubscribeOn(bus, func(ecs.Entity, *testgame.Body, *wrapper) { t.Error("a struct that embeds the event was raised") })
+	events.SubscribeOn(bus, func(ecs.Entity, *testgame.Body, *nested) { t.Error("a struct that embeds the event was raised") })
+	mut[testgame.Body](r.world, e).Health = 5
+	r.quiesce()
+	assert.Equal(t, 1, heard)
+}
+
 func TestStateAppliedSaysWhichFieldsChanged(t *testing.T) {
 	r := audited(t)
 	c, e := r.player(0, 0)

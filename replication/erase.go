@@ -18,11 +18,7 @@ import (
 //go:noinline
 func RegisterComponent[T, S any](r *Registry, c Component[T, S]) {
 	// This is compiled for every component of a game, so it only names the types.
-	r.addComponent((*Component[schema.Opaque, schema.Opaque])(unsafe.Pointer(&c)), &componentTypes{
-		component: typeTag{(*T)(nil)}, state: typeTag{(*S)(nil)},
-		getState: typeTag{(*ComponentGetState[S])(nil)}, handleState: typeTag{(*ComponentHandleState[S])(nil)},
-		stateApplied: typeTag{(*StateApplied[T])(nil)},
-	})
+	r.addComponent((*Component[schema.Opaque, schema.Opaque])(unsafe.Pointer(&c)), typeTag{(*T)(nil)}, typeTag{(*S)(nil)})
 }
 
 func eraseInput[I any](in *Input[I]) *Input[schema.Opaque] {
@@ -34,26 +30,29 @@ type typeTag struct{ nilPointer any }
 
 func (t typeTag) goType() reflect.Type { return reflect.TypeOf(t.nilPointer).Elem() }
 
-// componentTypes names a component, its state, and the events about it. It is their [schema.Events].
-type componentTypes struct {
-	component, state                    typeTag
-	getState, handleState, stateApplied typeTag
+// GetState raises a [ComponentGetState].
+func (r *raiser) GetState(c *schema.Component, e ecs.Entity, session events.SessionID, state *schema.Opaque) {
+	if kind := r.find(getStateEvent, c.StateType); kind != nil {
+		seam.Of(r.bus).RaiseOn(kind, e, func(event *schema.Opaque) {
+			*(*ComponentGetState[schema.Opaque])(unsafe.Pointer(event)) = ComponentGetState[schema.Opaque]{Session: session, State: state}
+		})
+	}
 }
 
-func (t *componentTypes) GetState(bus *events.Bus, e ecs.Entity, session events.SessionID, state *schema.Opaque) {
-	seam.Of(bus).RaiseOn(t.getState.nilPointer, e, func(event *schema.Opaque) {
-		*(*ComponentGetState[schema.Opaque])(unsafe.Pointer(event)) = ComponentGetState[schema.Opaque]{Session: session, State: state}
-	})
+// HandleState raises a [ComponentHandleState].
+func (r *raiser) HandleState(c *schema.Component, e ecs.Entity, state *schema.Opaque) {
+	if kind := r.find(handleStateEvent, c.StateType); kind != nil {
+		seam.Of(r.bus).RaiseOn(kind, e, func(event *schema.Opaque) {
+			(*ComponentHandleState[schema.Opaque])(unsafe.Pointer(event)).State = state
+		})
+	}
 }
 
-func (t *componentTypes) HandleState(bus *events.Bus, e ecs.Entity, state *schema.Opaque) {
-	seam.Of(bus).RaiseOn(t.handleState.nilPointer, e, func(event *schema.Opaque) {
-		(*ComponentHandleState[schema.Opaque])(unsafe.Pointer(event)).State = state
-	})
-}
-
-func (t *componentTypes) StateApplied(bus *events.Bus, e ecs.Entity, added bool, changed []int) {
-	seam.Of(bus).RaiseOn(t.stateApplied.nilPointer, e, func(event *schema.Opaque) {
-		*(*StateApplied[schema.Opaque])(unsafe.Pointer(event)) = StateApplied[schema.Opaque]{Added: added, changed: changed}
-	})
+// StateApplied raises a [StateApplied].
+func (r *raiser) StateApplied(c *schema.Component, e ecs.Entity, added bool, changed []int) {
+	if kind := r.find(stateAppliedEvent, c.GoType); kind != nil {
+		seam.Of(r.bus).RaiseOn(kind, e, func(event *schema.Opaque) {
+			*(*StateApplied[schema.Opaque])(unsafe.Pointer(event)) = StateApplied[schema.Opaque]{Added: added, changed: changed}
+		})
+	}
 }

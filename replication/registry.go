@@ -14,15 +14,12 @@ import (
 //
 // [Component], [Field] and [Input] may gain fields, whose zero values will mean what they do today.
 type Registry struct {
-	seen  map[registration]bool
+	seen  map[reflect.Type]roleSet
 	types schema.Types
 }
 
-// A registration is a Go type in one role.
-type registration struct {
-	goType reflect.Type
-	role   role
-}
+// A roleSet has a bit for each role in which a Go type is registered.
+type roleSet uint8
 
 type role uint8
 
@@ -68,30 +65,31 @@ type Input[I any] struct {
 
 // add notes a registration, and reports whether it is new. A package may be registered twice, by the game and by a library.
 func (r *Registry) add(goType reflect.Type, as role) bool {
-	if r.seen[registration{goType, as}] {
+	roles := r.seen[goType]
+	if roles&(1<<as) != 0 {
 		return false
 	}
 	if r.seen == nil {
-		r.seen = map[registration]bool{}
+		r.seen = map[reflect.Type]roleSet{}
 	}
-	r.seen[registration{goType, as}] = true
+	r.seen[goType] = roles | 1<<as
 	return true
 }
 
-func (r *Registry) addComponent(c *Component[schema.Opaque, schema.Opaque], types *componentTypes) {
-	r.addName(types.component, c.Name, ecs.TypeOptions{Save: c.Save})
-	r.addNetworked(c, types)
+func (r *Registry) addComponent(c *Component[schema.Opaque, schema.Opaque], component, state typeTag) {
+	r.addName(component, c.Name, ecs.TypeOptions{Save: c.Save})
+	r.addNetworked(c, component, state)
 }
 
-func (r *Registry) addNetworked(c *Component[schema.Opaque, schema.Opaque], types *componentTypes) {
-	goType := types.component.goType()
+func (r *Registry) addNetworked(c *Component[schema.Opaque, schema.Opaque], component, state typeTag) {
+	goType := component.goType()
 	isNew := r.add(goType, networkedComponent)
 	if !isNew {
 		return
 	}
 	r.types.Components = append(r.types.Components, &schema.Component{
 		ComponentInfo: schema.ComponentInfo{Name: c.Name, OwnerOnly: c.OwnerOnly, PerClient: c.PerClient, Fields: fieldInfos(c.Fields)},
-		GoType:        goType, StateType: types.state.goType(), Events: types,
+		GoType:        goType, StateType: state.goType(),
 		GetState: c.GetState, HandleState: c.HandleState, Write: c.Write, Read: c.Read, Lerp: c.Lerp,
 	})
 }

@@ -15,7 +15,7 @@ type Schema struct {
 
 // NewSchema runs the generated Register functions. Their order does not matter.
 func NewSchema(register ...func(*Registry)) (*Schema, error) {
-	r := Registry{types: schema.Types{PositionStep: schema.DefaultPositionStep}}
+	r := Registry{types: schema.Types{PositionStep: schema.DefaultPositionStep, NewRaiser: newRaiser}}
 	registerBuiltins(&r)
 	for _, f := range register {
 		f(&r)

@@ -8,7 +8,7 @@
 //
 //	public type          gives                                    to
 //	ecs.World            its stores, without their Go types       replication's columns
-//	events.Bus           raising an event without its Go type     replication's columns
+//	events.Bus           its event types, and raising by type     replication's raiser
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
 //	replication.Source   a driver.InputServer                     tickwire.Server

@@ -45,9 +45,12 @@ func (s *Schema) Bind(w *ecs.World) (*Columns, error) {
 		return nil, err
 	}
 	cs := &Columns{Schema: s, World: w, All: make([]Column, len(s.Components))}
-	bus := events.BusOf(w)
+	var raiser Raiser
+	if len(s.Components) > 0 {
+		raiser = s.NewRaiser(events.BusOf(w))
+	}
 	for i, c := range s.Components {
-		cs.All[i] = Column{Type: c, Store: seam.Of(w).Store(c.GoType), bus: bus}
+		cs.All[i] = Column{Type: c, Store: seam.Of(w).Store(c.GoType), raiser: raiser}
 		id := int(cs.All[i].ID())
 		if id >= len(cs.byStore) {
 			cs.byStore = append(cs.byStore, make([]*Column, id+1-len(cs.byStore))...)
@@ -114,7 +117,7 @@ type Column struct {
 	// Filter says whether a session is sent an entity's component. Nil means that all are.
 	Filter func(events.SessionID, ecs.Entity) bool
 
-	bus     *events.Bus
+	raiser  Raiser
 	scratch *scratch // made on first use
 }
 
@@ -165,7 +168,7 @@ func (c *Column) Encode(out *Encoded, e ecs.Entity, session events.SessionID) bo
 		return false
 	}
 	if c.Type.Manual() {
-		c.Type.Events.GetState(c.bus, e, session, c.zeroState())
+		c.raiser.GetState(c.Type, e, session, c.zeroState())
 	} else {
 		c.Type.GetState(component, c.state())
 	}
@@ -222,7 +225,7 @@ func (c *Column) Handle(e ecs.Entity) {
 			c.scratch.freshValue.SetZero()
 			c.Set(e, c.scratch.fresh)
 		}
-		c.Type.Events.HandleState(c.bus, e, state)
+		c.raiser.HandleState(c.Type, e, state)
 	case component != nil:
 		c.Type.HandleState(component, state)
 	default:
@@ -235,7 +238,7 @@ func (c *Column) Handle(e ecs.Entity) {
 
 // RaiseStateApplied tells the game that the server has added e's component, or changed some of its fields.
 func (c *Column) RaiseStateApplied(e ecs.Entity, added bool, changed []int) {
-	c.Type.Events.StateApplied(c.bus, e, added, changed)
+	c.raiser.StateApplied(c.Type, e, added, changed)
 }
 
 // Load makes e's component, which must not be manual, the column's state. It reports false if e has none.

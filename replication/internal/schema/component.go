@@ -20,7 +20,6 @@ type Component struct {
 	Write                 func(state *Opaque, w *wire.Writer, field int)
 	Read                  func(state *Opaque, r *wire.Reader, field int)
 	Lerp                  func(dst, from, to *Opaque, t float64)
-	Events                Events
 
 	// Number is the component's place in its schema.
 	Number int
@@ -28,11 +27,11 @@ type Component struct {
 	Presence FieldID
 }
 
-// Events raises the events about one component type. Package replication implements it, since their types are public.
-type Events interface {
-	GetState(bus *events.Bus, e ecs.Entity, session events.SessionID, state *Opaque)
-	HandleState(bus *events.Bus, e ecs.Entity, state *Opaque)
-	StateApplied(bus *events.Bus, e ecs.Entity, added bool, changed []int)
+// A Raiser raises the events about components in one world. Package replication implements it, since their types are public.
+type Raiser interface {
+	GetState(c *Component, e ecs.Entity, session events.SessionID, state *Opaque)
+	HandleState(c *Component, e ecs.Entity, state *Opaque)
+	StateApplied(c *Component, e ecs.Entity, added bool, changed []int)
 }
 
 // Manual reports whether the game exchanges the state through events, and not by GetState and HandleState.

@@ -7,8 +7,6 @@ package schema
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"reflect"
@@ -39,6 +37,9 @@ type Types struct {
 	Events       []Event
 	Inputs       []*Input
 	PositionStep float64
+
+	// NewRaiser is called for each world that the components are bound to.
+	NewRaiser func(*events.Bus) Raiser
 }
 
 // A Name is what prototypes, maps and saves call a component.
@@ -68,6 +69,7 @@ type Schema struct {
 	Hash uint64
 
 	fields []fieldInfo // by FieldID
+	zeros  []byte      // the encodings of the fields' zero values, end to end
 }
 
 // A FieldID numbers every synced field of a schema. Each component takes one
@@ -76,8 +78,8 @@ type FieldID uint32
 
 type fieldInfo struct {
 	component *Component
+	zeroEnd   uint32 // where its zero value ends in zeros, and that of the next field begins
 	ownerOnly bool
-	zero      []byte
 }
 
 // The two values of a presence, in MessagePack.
@@ -104,8 +106,7 @@ func New(types Types) (*Schema, error) {
 	if err := s.numberFields(); err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(s.Manifest().JSON())
-	s.Hash = binary.BigEndian.Uint64(digest[:])
+	s.Hash = s.hash()
 	return s, nil
 }
 
@@ -127,27 +128,28 @@ func sortByName[T any](list []T, kind string, identify func(T) (string, reflect.
 	return errors.Join(errs...)
 }
 
+// numberFields gives each component its number and its field ids, and encodes each field's zero value.
 func (s *Schema) numberFields() error {
 	count := 0
 	for _, c := range s.Components {
 		count += 1 + len(c.Fields)
 	}
 	s.fields = make([]fieldInfo, 0, count)
-	absent := []byte(Absent)
-	var w wire.Writer // it holds all the zero values, end to end
+	var w wire.Writer
 	for number, c := range s.Components {
 		c.Number, c.Presence = number, FieldID(len(s.fields))
-		s.fields = append(s.fields, fieldInfo{c, c.OwnerOnly, absent})
+		w.Buf = append(w.Buf, Absent...)
+		s.fields = append(s.fields, fieldInfo{c, uint32(len(w.Buf)), c.OwnerOnly})
 		_, zero := newValue(c.StateType)
 		for i, f := range c.Fields {
-			start := len(w.Buf)
 			c.Write(zero, &w, i)
 			if w.Err() != nil {
 				return fmt.Errorf("replication: the zero value of %s.%s can't be encoded: %w", c.Name, f.Name, w.Err())
 			}
-			s.fields = append(s.fields, fieldInfo{c, c.OwnerOnly || f.OwnerOnly, slices.Clip(w.Buf[start:])})
+			s.fields = append(s.fields, fieldInfo{c, uint32(len(w.Buf)), c.OwnerOnly || f.OwnerOnly})
 		}
 	}
+	s.zeros = w.Buf
 	return nil
 }
 
@@ -161,10 +163,17 @@ func (s *Schema) ComponentOf(id FieldID) *Component { return s.fields[id].compon
 func (s *Schema) OwnerOnly(id FieldID) bool { return s.fields[id].ownerOnly }
 
 // Zero returns the encoding of a field's zero value.
-func (s *Schema) Zero(id FieldID) []byte { return s.fields[id].zero }
+func (s *Schema) Zero(id FieldID) []byte {
+	start, end := uint32(0), s.fields[id].zeroEnd
+	if id > 0 {
+		start = s.fields[id-1].zeroEnd
+	}
+	return s.zeros[start:end:end]
+}
 
 // Install names the schema's components in a world.
 func (s *Schema) Install(w *ecs.World) error {
+	seam.Of(w).Reserve(len(s.Names))
 	for _, n := range s.Names {
 		if err := seam.Of(w).Register(n.GoType, n.Name, n.Options); err != nil {
 			return err
@@ -191,7 +200,7 @@ func (s *Schema) Manifest() Manifest {
 // Narrow returns a schema that numbers its types as a recording did. The components that were added
 // since become local. The recorded manifest must be sorted, and have no [Obstacles] for this build.
 func (s *Schema) Narrow(recorded Manifest) (*Schema, error) {
-	types := Types{Names: slices.Clone(s.Names), PositionStep: recorded.PositionStep}
+	types := Types{Names: slices.Clone(s.Names), PositionStep: recorded.PositionStep, NewRaiser: s.NewRaiser}
 	for _, was := range recorded.Components {
 		i, _ := slices.BinarySearchFunc(s.Components, was.Name, func(c *Component, name string) int { return cmp.Compare(c.Name, name) })
 		renumbered := *s.Components[i]
