@@ -68,6 +68,17 @@ func TestCurveMeasuresEachSize(t *testing.T) {
 	assert.Positive(t, c.Points[1].BaselineMsPerTick)
 }
 
+func TestTypesBuildsAndRunsAGame(t *testing.T) {
+	var out bytes.Buffer
+	require.NoError(t, run(t.Context(), strings.Fields("types -types 12 -json"), &out))
+	var r typesReport
+	require.NoError(t, json.Unmarshal(out.Bytes(), &r))
+	assert.Equal(t, 12, r.Types)
+	assert.Positive(t, r.ClientKept)
+	assert.Greater(t, r.ClientAllocated, r.ClientKept)
+	assert.Positive(t, min(r.BuildSeconds, r.ClientMs, r.IdleMicros, r.FewIdleMicros))
+}
+
 func TestPlotIsLogarithmic(t *testing.T) {
 	var svg struct {
 		Dots []struct {
@@ -87,7 +98,7 @@ func TestPlotIsLogarithmic(t *testing.T) {
 }
 
 func TestUsageErrors(t *testing.T) {
-	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0"} {
+	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0", "types -types 10", "types -types 100000"} {
 		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), new(bytes.Buffer)), errUsage, args)
 	}
 }

@@ -7,6 +7,7 @@
 //	bench curve     field, from 100 to 2,500 clients, with a plot
 //	bench ecs       the operations of the ECS
 //	bench codec     generated codecs against reflection
+//	bench types     the cost of 1,000 component types: to build, for a client, and on a tick
 //
 // Each takes -h. docs/performance.md has the method and the figures.
 package main
@@ -32,6 +33,7 @@ const usage = `Usage: bench NAME [flags]
   curve     field, from 100 to 2,500 clients, with a plot
   ecs       the operations of the ECS
   codec     generated codecs against reflection
+  types     the cost of 1,000 component types: to build, for a client, and on a tick
 
 See bench NAME -h for the flags.
 `
@@ -46,7 +48,7 @@ func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
 		"field": fieldWorkload.benchmark, "station": stationWorkload.benchmark,
 		"crowd": crowdWorkload.benchmark, "idle": idleWorkload.benchmark,
-		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark,
+		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark,
 	}
 }
 
