@@ -9,6 +9,8 @@ import "iter"
 // components in their direct indices. A hole, a miss, a rare component and a
 // filter are left to match, the only call. What the loop reads from the walk is
 // copied to variables first, so that it stays in registers.
+//
+// As in Store, the empty field of each query forbids converting it to other types.
 
 // Query1 finds the entities that have one component and pass some filters.
 // Make it once and keep it: creating a query allocates, and running it does not.
@@ -37,7 +39,7 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 				var a address
 				if e.IsZero() || *objections != 0 {
 					var ok bool
-					if a, _, _, _, ok = q.core.match(lead); !ok {
+					if a, _, _, _, ok = q.core.match(&at, offset); !ok {
 						continue
 					}
 				} else {
@@ -75,7 +77,7 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 				var a, b address
 				if i >= uint(len(other)) || other[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, _, _, ok = q.core.match(lead); !ok {
+					if a, b, _, _, ok = q.core.match(&at, offset); !ok {
 						continue
 					}
 				} else if column == 0 {
@@ -116,12 +118,12 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 				if i >= uint(len(x)) || x[i] == nil ||
 					i >= uint(len(y)) || y[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, c, _, ok = q.core.match(lead); !ok {
+					if a, b, c, _, ok = q.core.match(&at, offset); !ok {
 						continue
 					}
 				} else {
 					a, b, c = address(&lead.value), address(&x[i].value), address(&y[i].value)
-					if column > 0 {
+					if column > 0 { // move the lead along to its position
 						a, b = b, a
 					}
 					if column > 1 {
@@ -162,12 +164,12 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 					i >= uint(len(y)) || y[i] == nil ||
 					i >= uint(len(z)) || z[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, c, d, ok = q.core.match(lead); !ok {
+					if a, b, c, d, ok = q.core.match(&at, offset); !ok {
 						continue
 					}
 				} else {
 					a, b, c, d = address(&lead.value), address(&x[i].value), address(&y[i].value), address(&z[i].value)
-					if column > 0 {
+					if column > 0 { // move the lead along to its position
 						a, b = b, a
 					}
 					if column > 1 {

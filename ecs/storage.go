@@ -80,7 +80,7 @@ func (s *storage) announce(e Entity) {
 func (s *storage) set(e Entity, from address) bool {
 	value, announce := s.put(e)
 	if value != nil {
-		s.assign(value, from)
+		s.layout.assign(value, from)
 	}
 	if announce {
 		s.announce(e)
@@ -118,8 +118,7 @@ func (s *storage) drop(e Entity) bool {
 // markBusy has the next EndTick visit the storage.
 func (s *storage) markBusy() {
 	if s.tick == 0 {
-		w := s.world
-		s.tick, s.nextBusy, w.firstBusy = w.tick, w.firstBusy, storageLink(s.id)+1
+		s.tick, s.nextBusy, s.world.firstBusy = s.world.tick, s.world.firstBusy, storageLink(s.id)+1
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/bridge"
 )
 
 // A Component is a networked component type. Its functions are the generated ones, as replication.Component describes them.
@@ -19,7 +20,6 @@ type Component struct {
 	Write                 func(state *Opaque, w *wire.Writer, field int)
 	Read                  func(state *Opaque, r *wire.Reader, field int)
 	Lerp                  func(dst, from, to *Opaque, t float64)
-	Events                Events
 
 	// Number is the component's place in its schema.
 	Number int
@@ -27,11 +27,11 @@ type Component struct {
 	Presence FieldID
 }
 
-// Events raises the events about one component type. Package replication implements it, since their types are public.
-type Events interface {
-	GetState(bus *events.Bus, e ecs.Entity, session events.SessionID, state *Opaque)
-	HandleState(bus *events.Bus, e ecs.Entity, state *Opaque)
-	StateApplied(bus *events.Bus, e ecs.Entity, added bool, changed []int)
+// A Raiser raises the events about components in one world. Package replication implements it, since their types are public.
+type Raiser interface {
+	GetState(c *Component, e ecs.Entity, session events.SessionID, state *Opaque)
+	HandleState(c *Component, e ecs.Entity, state *Opaque)
+	StateApplied(c *Component, e ecs.Entity, added bool, changed []int)
 }
 
 // Manual reports whether the game exchanges the state through events, and not by GetState and HandleState.
@@ -69,15 +69,7 @@ func isFlat(t reflect.Type) bool {
 }
 
 // Predicted is the owner-only component that package predict exports. It is in a schema only if an input or a command is.
-type Predicted struct {
-	// Born and Serial name a predicted spawn alike on both sides: the tick, and
-	// how many spawns its owner had made in that tick. For a spawn that a command made, they are the
-	// command's tick and a number with its top bit set. Born is zero for any other entity.
-	Born   ecs.Tick
-	Serial uint32
-	// Fine is what rounding to the position step loses, in 256ths of a step: X in the low byte, Y in the high.
-	Fine uint16
-}
+type Predicted = bridge.Predicted
 
 // An Input is an input type, with its generated codec.
 type Input struct {
