@@ -130,6 +130,26 @@ func TestABoltedDoorShutsAgainWithOneCorrection(t *testing.T) {
 	})
 }
 
+// The first word of the door comes for a later tick than the click's, by which the client has walked on.
+func TestARefusalThatIsHeardLateIsUndoneFromItsOwnTick(t *testing.T) {
+	forEachDepotSeed(t, func(t *testing.T, r *depotRig) {
+		door := spawnWith(r, doorX, 0, depot.Door{Bolted: true})
+		p := r.join(0, 0)
+		require.NoError(t, p.Link.Set(link.Conditions{Lag: lag}))
+		r.run(time.Second)
+		corrections := p.countCorrections()
+		p.walk(1, 0)
+		p.click(door)
+		clicked := predict.Tick(p.World())
+		require.NoError(t, r.Await(func() bool { return r.server.Tick() == clicked }))
+		require.NoError(t, p.Link.Set(link.Conditions{Lag: lag, Partition: true}))
+		require.NoError(t, r.Step())
+		require.NoError(t, p.Link.Set(link.Conditions{Lag: lag}))
+		r.run(time.Second)
+		assert.Equal(t, 1, corrections(), p.disagreements)
+	})
+}
+
 func TestPushingACrateCausesAtMostTwoCorrections(t *testing.T) {
 	forEachDepotSeed(t, func(t *testing.T, r *depotRig) {
 		crate := spawnWith(r, 1.3, 0.55, depot.Crate{})

@@ -1,6 +1,10 @@
 package prediction
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"cmp"
+
+	"github.com/tickwire/tickwire/ecs"
+)
 
 // reconcile compares the server's newest certain state of each predicted entity with what was predicted for that
 // tick. If any differs, it goes back to there and runs the shared systems again. It then lets go of what is confirmed.
@@ -27,7 +31,7 @@ func (c *Client) reconcile() {
 			c.check(t)
 		}
 		if t.wrong {
-			from, replay = min(from, t.certain), true
+			from, replay = min(from, t.correctedFrom()), true
 		}
 	}
 	if replay {
@@ -82,11 +86,30 @@ func (c *Client) check(t *track) {
 	t.wrong = d.needsReplay
 	if d.isMisprediction && t.certain >= t.countsFrom && t.certain <= c.tick {
 		c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
+		c.backdate(t)
 	}
 	if !t.wrong && t.precise() {
 		t.exactFields, t.exactPose = true, t.exactPose || t.moved
 	}
 }
+
+// backdate finds out whether a mispredicted entity was wrong before its certain tick. The server has had the
+// same state since its version, so a replay from there also undoes what the mistake did to other entities.
+func (c *Client) backdate(t *track) {
+	if !t.replicated {
+		return
+	}
+	server := c.authorityOf(t)
+	for tick := t.certain; tick > max(t.version, t.countsFrom, c.oldestTick()); tick-- {
+		if !c.compare(t, t.history.at(tick-1), server).isMisprediction {
+			return
+		}
+		t.wrongSince = tick - 1
+	}
+}
+
+// correctedFrom returns the first tick on which a replay holds an entity to the server's state. Its certain tick is the last.
+func (t *track) correctedFrom() ecs.Tick { return cmp.Or(t.wrongSince, t.certain) }
 
 // authorityOf returns the server's state at the track's certain tick. It is valid until the next call.
 func (c *Client) authorityOf(t *track) *state {
@@ -102,7 +125,7 @@ func (c *Client) replayFrom(from ecs.Tick) {
 	for _, t := range c.tracks.all {
 		t.history.truncate(from)
 		t.lastChange = min(t.lastChange, from)
-		if t.wrong && (t.certain <= from || from == head) {
+		if t.wrong && (t.correctedFrom() <= from || from == head) {
 			c.takeAuthority(t)
 		}
 	}
@@ -112,15 +135,18 @@ func (c *Client) replayFrom(from ecs.Tick) {
 		c.Stats.ReplayedTicks++
 		c.correctAt(head)
 	}
+	for _, t := range c.tracks.all {
+		t.wrongSince = 0
+	}
 	c.replaying = false
 	c.Observer.AfterCorrection(c.now)
 }
 
-// correctAt gives the server's state to each entity that is certain at the tick that was just replayed, and differs.
+// correctAt gives the server's state to each entity that is known at the tick that was just replayed, and differs.
 func (c *Client) correctAt(head ecs.Tick) {
 	c.restoring = c.restoring[:0]
 	for _, t := range c.tracks.all {
-		if min(t.certain, head) != c.tick {
+		if c.tick < min(t.correctedFrom(), head) || c.tick > t.certain {
 			continue
 		}
 		t.wrong = false

@@ -35,6 +35,8 @@ type track struct {
 	unchecked bool
 	// wrong is set between a comparison that failed and its replay.
 	wrong bool
+	// wrongSince is then the first tick that is known to be wrong, if that is before the certain one. Otherwise it is zero.
+	wrongSince ecs.Tick
 	// unannounced is set while the game has yet to hear of the server's changes.
 	unannounced bool
 	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.
