@@ -113,12 +113,17 @@ func (l *layer) addState(t *trail) {
 	last, horizon := t.lastTick(), l.time.horizon()
 	version = max(version, last)
 	l.holdTrail(t, l.ticksPast(last))
-	gap := version - last
-	repaired := t.unsure && float64(gap) < maxRepair*l.time.rate && !l.jumps(t.last(), l.value, 1)
-	if skipped <= last && gap > maxUnbrokenGap && !repaired {
+	// After a loss, a state may be the repair of a change that was made some ticks ago. It is then eased in, and not played in one tick.
+	mayRepair := l.time.lastLoss > last && float64(version)-float64(l.time.lastLoss) < maxRepair*l.time.rate
+	rested := skipped <= last && version-last > maxUnbrokenGap
+	if rested {
 		t.restUntil(min(l.time.complete, version-1), horizon)
 	}
+	reparented := t.parent != l.parentOf(t.entity)
 	l.reframe(t)
+	if rested && mayRepair && (t.unsure || reparented) && !l.jumps(t.last(), l.value, 1) {
+		l.shift(&t.series, l.value)
+	}
 	t.put(version, l.value, horizon)
 	l.setMoving(t)
 }
