@@ -186,9 +186,6 @@ func TestAChangeOfParentIsNotSeen(t *testing.T) {
 	const walk, sail, spin = 0.25, 0.125, 0.002
 	for i := range 8 {
 		riderPredicted, raftPredicted, sinks := i&1 != 0, i&2 != 0, i&4 != 0
-		if riderPredicted && sinks {
-			continue
-		}
 		t.Run(fmt.Sprintf("rider predicted %t, raft predicted %t, sinks %t", riderPredicted, raftPredicted, sinks), func(t *testing.T) {
 			r, view := newHarbour(t, link.Conditions{Lag: lag})
 			raft := r.cruiser(at(20, 3), sail, spin, raftPredicted)
@@ -217,7 +214,7 @@ func TestAChangeOfParentIsNotSeen(t *testing.T) {
 }
 
 func TestAParentAndChildMayChangePlaces(t *testing.T) {
-	for _, predicted := range []bool{false} {
+	for _, predicted := range []bool{false, true} {
 		r, view := newHarbour(t, link.Conditions{Lag: lag})
 		bicycle, rider := r.cruiser(at(30, 0), 0, 0, predicted), r.cruiser(at(1, 0), 0, 0, predicted)
 		require.NoError(t, r.server.SetParent(rider, bicycle))

@@ -33,8 +33,8 @@ type Interpolator struct {
 	layers []*layer
 
 	// These describe the change in progress.
-	unsettled, hasPackets, inSystems bool
-	released, predicted              []ecs.Entity
+	unsettled, hasPackets, hasReleases, inSystems bool
+	released, predicted                           []ecs.Entity
 
 	drawn    float64 // the last tick that a frame asked for
 	hasDrawn bool
@@ -107,10 +107,10 @@ func (ip *Interpolator) addLayer(b blender, present []ecs.Entity, from source) *
 // seconds settles what the client's last tick changed, and returns the time of a frame on the timeline.
 func (ip *Interpolator) seconds(now time.Time) float64 {
 	o := (*observer)(ip)
-	if !ip.inSystems {
+	if ip.hasReleases && !ip.inSystems {
 		o.takeReleases()
-		o.settle()
 	}
+	o.settle()
 	return max(o.secondsAt(now), ip.time.now-hindsight/ip.time.rate)
 }
 

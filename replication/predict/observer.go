@@ -32,12 +32,15 @@ func (o *observer) AfterStep(time.Time) {
 	o.afterSystems((*layer).addStep)
 }
 
-func (o *observer) AfterCorrection(time.Time) { o.afterSystems((*layer).addCorrection) }
+func (o *observer) AfterCorrection(time.Time) {
+	o.afterSystems((*layer).addCorrection)
+	o.hasPackets = true
+}
 
 // OnPredict has nothing to do: a trail moves to predicted time when the step or replay is over.
 func (o *observer) OnPredict(ecs.Entity) {}
 
-func (o *observer) OnRelease(e ecs.Entity) { o.released = append(o.released, e) }
+func (o *observer) OnRelease(e ecs.Entity) { o.released, o.hasReleases = append(o.released, e), true }
 
 // ViewTick returns the last tick that was drawn since the call before, or else the one to draw now.
 func (o *observer) ViewTick(now time.Time) float64 {
@@ -108,7 +111,13 @@ func (o *observer) takeReleases() {
 	for _, l := range o.layers {
 		l.onRelease(o.released)
 	}
-	o.released, o.hasPackets, o.unsettled = o.released[:0], true, true
+	// One that has no place in the world under its parent yet is written later, and stays in the list until then.
+	r := o.client.Receiver()
+	o.released = slices.DeleteFunc(o.released, func(e ecs.Entity) bool {
+		written, _ := r.WrittenVersion(e)
+		return written == r.Version(e)
+	})
+	o.hasReleases, o.hasPackets, o.unsettled = false, true, true
 }
 
 // settlePackets steers interpolated time by the packets that have come, and decides what may be extrapolated.

@@ -20,6 +20,8 @@ type trail struct {
 
 	// predicted says which of the two times it is drawn in.
 	predicted bool
+	// version is that of the server's state when the trail was last predicted.
+	version ecs.Tick
 	// beyond is how many ticks past the last sample it may be extrapolated.
 	beyond float64
 	// unsure is set if it seems to have stopped, but a lost packet may have moved it on.

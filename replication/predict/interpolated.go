@@ -1,0 +1,93 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// This file adds the server's states to trails, in interpolated time.
+
+const (
+	// maxUnbrokenGap is the most ticks between two states that count as one
+	// motion. When a client's rate is used up, a moving entity misses a tick now and then.
+	maxUnbrokenGap = 2
+	// maxRepair is the most seconds that the server is taken to need to make up for a lost packet.
+	maxRepair = 1.0
+)
+
+// onPacket samples what a packet has changed.
+func (l *layer) onPacket() {
+	l.changed = l.appendChanged(l.changed[:0])
+	l.sampleWritten(l.changed, (*layer).addState)
+}
+
+// sampleWritten is sampleAll for those entities of which the world shows the server's state. It overwrites the list.
+func (l *layer) sampleWritten(entities []ecs.Entity, sample sampler) {
+	l.sampleAll(slices.DeleteFunc(entities, func(e ecs.Entity) bool {
+		version, _ := l.receiver.WrittenVersion(e)
+		return version == 0
+	}), sample)
+}
+
+// addState adds a state from the server.
+func (l *layer) addState(t *trail) {
+	if !t.predicted {
+		version, skipped := l.receiver.WrittenVersion(t.entity)
+		l.addVersion(t, version, skipped)
+	}
+}
+
+// addVersion adds the server's state of a tick. Skipped is as [receiver.Receiver.WrittenVersion] gives it.
+func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
+	last, horizon := t.lastTick(), l.time.horizon()
+	version = max(version, last)
+	l.holdTrail(t, l.ticksPast(last))
+	// After a loss, a state may be the repair of a change that was made some ticks ago. It is then eased in, and not played in one tick.
+	mayRepair := l.time.lastLoss > last && float64(version)-float64(l.time.lastLoss) < maxRepair*l.time.rate
+	rested := skipped <= last && version-last > maxUnbrokenGap
+	if rested {
+		t.restUntil(min(l.time.complete, version-1), horizon)
+	}
+	reparented := t.parent != l.parentOf(t.entity)
+	l.reframe(t)
+	if rested && mayRepair && (t.unsure || reparented) && !l.jumps(t.last(), l.value, 1) {
+		l.shift(&t.series, l.value)
+	}
+	t.put(version, l.value, horizon)
+	l.setMoving(t)
+}
+
+// ticksPast returns how far interpolated time is past a sample, up to the length of a repair.
+func (l *layer) ticksPast(tick ecs.Tick) float64 {
+	return min(max(l.time.tickAt(l.time.now, false)-float64(tick), 0), maxRepair*l.time.rate)
+}
+
+func (l *layer) setMoving(t *trail) {
+	t.unsure = false
+	if !t.moving {
+		t.moving, l.moving = true, append(l.moving, t)
+	}
+}
+
+// limitExtrapolation decides, after some packets, how far each moving trail may be carried on. Most is the usual limit, in ticks.
+func (l *layer) limitExtrapolation(most float64) {
+	l.moving = slices.DeleteFunc(l.moving, func(t *trail) bool {
+		if t.removed || t.predicted {
+			t.moving = false
+			return true
+		}
+		last, beyond := t.lastTick(), 0.0
+		_, skipped := l.receiver.WrittenVersion(t.entity)
+		rests := skipped <= last && l.time.complete > last
+		seemsToRest := skipped <= last && l.time.newest > last && l.time.seemsComplete()
+		if !rests && !seemsToRest {
+			beyond = most + min(float64(max(skipped, last)-last), most)
+		}
+		if beyond != t.beyond {
+			l.holdTrail(t, l.ticksPast(last))
+		}
+		t.beyond, t.moving, t.unsure = beyond, !rests, rests && l.time.lastLoss > last
+		return rests
+	})
+}
