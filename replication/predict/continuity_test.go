@@ -375,3 +375,16 @@ func TestDrawingASteadyTickAllocatesNothing(t *testing.T) {
 	}
 	assert.Equal(t, allocations(false), allocations(true))
 }
+
+func TestWhatIsDeletedIsForgotten(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	view, history := r.interpolate(), predict.NewHistory(r.server, predict.HistoryConfig{})
+	r.control(duel.Control{Fire: true})
+	r.steps(60)
+	assert.Greater(t, view.Trails(), 1)
+	assert.Positive(t, history.Deleted())
+	r.control(duel.Control{})
+	r.steps(70)
+	assert.Equal(t, 1, view.Trails())
+	assert.Zero(t, history.Deleted())
+}
