@@ -95,7 +95,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		return nil, err
 	}
 	seam.Of(c.replica).KeepDeleted()
-	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
+	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, RunAlone: c.stepAlone, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	c.network = events.Connect(c.bus, schema.Events(), events.Link{
 		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
 			if tick := c.predictor.EventWaitsFor(); tick != 0 {
@@ -186,6 +186,14 @@ func (c *Client) Do(ctx context.Context, f func()) error { return c.do(ctx, f) }
 func (c *Client) step(side ecs.Side) {
 	if c.panicked == nil {
 		c.runSystems(side)
+		c.protect("queued deletions", c.world.Flush)
+	}
+}
+
+// stepAlone is step for the client's own systems and timers, while the shared ones wait for the server.
+func (c *Client) stepAlone(side ecs.Side) {
+	if c.panicked == nil {
+		c.finishSystems(seam.Of(c.world).RunAlone(side))
 		c.protect("queued deletions", c.world.Flush)
 	}
 }

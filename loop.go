@@ -90,8 +90,11 @@ func (c *core) protect(name string, f func()) { c.note(c.world.Protect(name, f))
 
 func (c *core) note(panicked error) { c.panicked = cmp.Or(c.panicked, panicked) }
 
-func (c *core) runSystems(side ecs.Side) {
-	c.note(c.world.RunSystems(side))
+func (c *core) runSystems(side ecs.Side) { c.finishSystems(c.world.RunSystems(side)) }
+
+// finishSystems takes the result of running the systems, and raises the events that they queued.
+func (c *core) finishSystems(err error) {
+	c.note(err)
 	if c.panicked == nil {
 		c.note(c.bus.Flush())
 	}

@@ -40,7 +40,7 @@ type hello struct {
 
 const (
 	helloMagic   = "TW"
-	helloVersion = 1
+	helloVersion = 2
 	helloLen     = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].

@@ -47,6 +47,9 @@ func (x worldInside) ReviveFrom(e Entity, p *Prototype) {
 	}
 }
 
+// RunAlone is RunSystems without the shared systems.
+func (x worldInside) RunAlone(side Side) error { return x.world.runSystems(side, false) }
+
 // A watcher lets a client's prediction undo what shared systems do.
 type watcher struct {
 	enterSide  func(Side)

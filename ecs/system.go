@@ -66,7 +66,9 @@ func (w *World) AddSystem(s System) error {
 // systems and no timers, which is what replaying a tick needs.
 //
 // A panic ends the run and is returned as a *PanicError, unless OnPanic is set.
-func (w *World) RunSystems(side Side) error {
+func (w *World) RunSystems(side Side) error { return w.runSystems(side, true) }
+
+func (w *World) runSystems(side Side, withShared bool) error {
 	systems := w.schedule.ordered
 	defer w.enterSide(Shared)
 	if side != Shared {
@@ -76,7 +78,7 @@ func (w *World) RunSystems(side Side) error {
 		}
 	}
 	for i := range systems {
-		if s := &systems[i]; s.Side == Shared || s.Side == side {
+		if s := &systems[i]; s.Side == Shared && withShared || s.Side == side {
 			w.enterSide(s.Side)
 			if err := w.runSystem(s); err != nil {
 				return err

@@ -43,7 +43,8 @@ type Player interface {
 // A Host is what a [Predictor] needs of the client that it belongs to.
 type Host struct {
 	// Run runs the systems of a side, and whatever they queue.
-	Run func(ecs.Side)
+	// RunAlone leaves out the shared ones.
+	Run, RunAlone func(ecs.Side)
 	// Entity returns the attached entity, or zero.
 	Entity func() ecs.Entity
 	// Shift returns how far the times that the predictor is given are ahead of the game's clock, which may have been set back.

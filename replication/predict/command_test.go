@@ -177,3 +177,16 @@ func FuzzClientMessages(f *testing.F) {
 		require.True(t, watcher.Connected())
 	})
 }
+
+func TestACommandIssuedInAHitchIsNotLate(t *testing.T) {
+	r := newOrderRig(t, link.Conditions{Lag: lag}, func(w *ecs.World, player ecs.Entity, _ *order) {
+		ecs.StoreOf[duel.Ship](w).Mut(player).Health = int(predict.Tick(w))
+	})
+	before := r.stats().ReplayedTicks
+	r.client.Freeze(6 * interval)
+	r.steps(5)
+	require.NoError(t, predict.Issue(r.world, order{number: 1}))
+	r.steps(60)
+	require.NoError(t, r.Compare())
+	assert.Equal(t, before, r.stats().ReplayedTicks)
+}

@@ -97,9 +97,13 @@ func (h *History) forgetDeleted() {
 	}
 }
 
-// delay returns how many ticks ago lies the state of target that viewer's owner had on screen.
+// delay returns how many ticks ago lies the transform of target that viewer's owner had on screen.
 func (h *History) delay(viewer, target ecs.Entity) float64 {
-	return min(h.server.ViewDelay(viewer, target), h.maxRewind)
+	return h.delayOf(prediction.TransformPart, viewer, target)
+}
+
+func (h *History) delayOf(part prediction.Parts, viewer, target ecs.Entity) float64 {
+	return min(h.server.ViewDelay(viewer, target, part), h.maxRewind)
 }
 
 // Tick returns the tick, with its fraction, that viewer's owner had on screen when it gave this tick's input:

@@ -227,3 +227,33 @@ func TestTheServerRewindsToWhatWasDrawn(t *testing.T) {
 	assert.False(t, ok)
 	assert.Panics(t, func() { predict.Rewind[duel.Ship](history, r.ship, r.ship) })
 }
+
+func TestOnlyThePartThatIsPredictedEscapesTheRewind(t *testing.T) {
+	const wound, turnDial, shove = 0, 1, 2
+	r := newOrderRig(t, link.Conditions{Lag: lag}, func(w *ecs.World, _ ecs.Entity, o *order) {
+		switch o.number {
+		case wound:
+			ecs.StoreOf[duel.Ship](w).Mut(o.target).Health--
+		case turnDial:
+			ecs.StoreOf[duel.Gauge](w).Mut(o.target).Needle += 0.01
+		case shove:
+			ecs.StoreOf[ecs.Transform](w).Mut(o.target).Pos.Y += 0.25
+		}
+	})
+	history, gauges := predict.NewHistory(r.server, predict.HistoryConfig{}), ecs.StoreOf[duel.Gauge](r.server)
+	walker, local := r.prop(ecs.Entity{})
+	ecs.StoreOf[duel.Ship](r.server).Set(walker, duel.Ship{})
+	r.system(r.server, ecs.ServerSide, "walk", func() {
+		ecs.StoreOf[ecs.Transform](r.server).Mut(walker).Pos.X += 0.25
+		gauges.Mut(walker).Level++
+	})
+	for _, action := range []int{wound, turnDial, shove} {
+		r.steps(30)
+		for range 20 {
+			r.issue(action, local)
+		}
+		gauge, _ := predict.Rewind[duel.Gauge](history, r.ship, walker)
+		assert.Equal(t, action == turnDial, gauge.Level == gauges.Get(walker).Level, "action %d", action)
+		assert.Equal(t, action == shove, history.Seen(r.ship, walker) == r.server.WorldTransform(walker), "action %d", action)
+	}
+}

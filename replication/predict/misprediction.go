@@ -8,7 +8,7 @@ import (
 )
 
 // A Misprediction is the first thing that differed between an entity as a client predicted it and as the server had it.
-type Misprediction struct {
+type Misprediction struct { //nolint:errname // it is a report first, and an error only so that a test can return it
 	// Tick is the server's tick at whose end they differed.
 	Tick ecs.Tick
 	// Entity is the client's handle.

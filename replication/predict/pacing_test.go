@@ -169,3 +169,16 @@ func TestAClockThatIsSetBackDoesNoHarm(t *testing.T) {
 	r.own, r.other = r.own[31:], r.other[31:]
 	r.requireSpeeds(1, 0.3)
 }
+
+func TestAClientsOwnSystemsRunWhileItWaitsForTheServer(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	var own, shared, timed int
+	r.system(r.world, ecs.ClientSide, "own", func() { own++ })
+	r.system(r.world, ecs.Shared, "shared", func() { shared++ })
+	r.world.StartTimer(ecs.TimerConfig{After: 1, Every: 1, Run: func(*ecs.World) { timed++ }})
+	r.Servers()[0].Freeze(90 * interval)
+	r.steps(120)
+	assert.Greater(t, own, 100)
+	assert.Greater(t, timed, 100)
+	assert.Less(t, shared, 60)
+}

@@ -2,6 +2,7 @@ package predict
 
 import (
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/prediction"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -58,7 +59,7 @@ func (f *fieldHistory) note(h *History, entities []ecs.Entity) {
 
 // rewind sets the lerp fields of dst to target's, as viewer's owner saw them.
 func (f *fieldHistory) rewind(dst *schema.Opaque, h *History, viewer, target ecs.Entity) {
-	if s, delay := f.past[target], h.delay(viewer, target); s != nil && delay > 0 {
+	if s, delay := f.past[target], h.delayOf(prediction.LerpPart, viewer, target); s != nil && delay > 0 {
 		f.valueAt(f.value, s, float64(h.world.Tick())-delay, 0)
 		f.fields.Set(dst, f.value)
 	}

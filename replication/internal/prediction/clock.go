@@ -128,6 +128,9 @@ func (c *clock) steer(gap float64) {
 	}
 }
 
+// waiting reports whether the clock stands still, until the server is heard from or has caught up.
+func (c *clock) waiting() bool { return c.held || c.haste == -1 }
+
 // stepTicks returns the time from one step to the next, at the clock's present speed.
 func (c *clock) stepTicks() float64 { return 1 / (c.rate * max(1+c.haste, minSpeed)) }
 

@@ -163,6 +163,7 @@ func (c *Client) Issue(t reflect.Type) error {
 }
 
 // latchCommands gives the step in progress the commands that were issued before it, and forgets those that no replay can reach.
+// A step that makes up for a hitch is too late for the server, and leaves them for one that is in time.
 func (c *Client) latchCommands() {
 	cs := &c.commands
 	if cs.latched || c.replaying {
@@ -170,6 +171,9 @@ func (c *Client) latchCommands() {
 	}
 	cs.latched = true
 	cs.list = slices.DeleteFunc(cs.list, func(cmd issuedCommand) bool { return cmd.sequence < cs.acted && cmd.scheduled <= c.oldestTick() })
+	if float64(c.tick) < c.clock.firstTimely {
+		return
+	}
 	for i := len(cs.list) - 1; i >= 0 && cs.list[i].scheduled == 0; i-- {
 		cs.list[i].tick, cs.list[i].scheduled = c.tick, c.tick
 	}

@@ -103,6 +103,9 @@ func (c *Client) Run(now, due time.Time) {
 		return
 	}
 	c.advance(after, steps)
+	if steps == 0 && c.clock.waiting() {
+		c.runJournalled(c.host.RunAlone, ecs.ClientSide)
+	}
 	newest, _ := c.receiver.Newest()
 	c.Stats.Lead = int(int32(c.tick - newest))
 }

@@ -32,7 +32,7 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 		case !t.replicated && !t.spawn.foreign():
 			q.spawns = append(q.spawns, t.spawn.key())
 		case t.replicated && (t.lastChange > t.certain || t.unchecked):
-			q.entities = append(q.entities, c.receiver.Remote(t.entity).Index())
+			q.entities = append(q.entities, queriedOf(c.receiver.Remote(t.entity).Index(), t.changed))
 		}
 	}
 	q.commands = c.commands.anyUnconfirmed()
@@ -123,9 +123,11 @@ func (p *Player) ReceiveQuery(message []byte) error {
 	return p.queries.query.parse(message)
 }
 
-// predicts reports whether the client has lately said that it predicts an entity.
-func (p *Player) predicts(e ecs.Entity) bool {
-	return !e.IsZero() && slices.Contains(p.queries.query.entities, e.Index())
+// predicts reports whether the client has lately said that it predicts a part of an entity.
+func (p *Player) predicts(e ecs.Entity, part Parts) bool {
+	return !e.IsZero() && slices.ContainsFunc(p.queries.query.entities, func(q queried) bool {
+		return q.index() == e.Index() && q.changed()&part != 0
+	})
 }
 
 // exactValues holds, by index, the residuals of the entities that any client has asked about in this tick.
@@ -143,9 +145,9 @@ func (s *Server) measureQueried() {
 		if s.world.Tick() >= p.queries.expires {
 			p.queries.query.clear()
 		}
-		for _, index := range p.queries.query.entities {
-			if _, done := exact.byIndex[index]; !done {
-				exact.byIndex[index] = s.measure(s.sender.EntityAt(index))
+		for _, q := range p.queries.query.entities {
+			if _, done := exact.byIndex[q.index()]; !done {
+				exact.byIndex[q.index()] = s.measure(s.sender.EntityAt(q.index()))
 			}
 		}
 	}
@@ -213,8 +215,8 @@ func (p *Player) answer(n int, now ecs.Tick) (answer, bool) {
 		a.inView = inView && p.server.world.Alive(a.entity)
 		return a, a.key != 0
 	}
-	version, owns, inView := p.client.Version(q.entities[n])
-	a := p.server.exact.byIndex[q.entities[n]]
+	version, owns, inView := p.client.Version(q.entities[n].index())
+	a := p.server.exact.byIndex[q.entities[n].index()]
 	if !inView || a.entity.IsZero() {
 		return a, false
 	}

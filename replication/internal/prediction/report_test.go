@@ -18,7 +18,7 @@ func fromHex(t *testing.T, text string) []byte {
 }
 
 func TestQueryBytes(t *testing.T) {
-	q := query{entities: []uint32{5, 300}, spawns: []spawnKey{0x01020304}, commands: true}
+	q := query{entities: []queried{queriedOf(1, TransformPart), queriedOf(75, 0)}, spawns: []spawnKey{0x01020304}, commands: true}
 	data := fromHex(t, "05 05 ac02 04030201")
 	assert.Equal(t, data, q.append(nil))
 
@@ -35,8 +35,8 @@ func TestQueryBytes(t *testing.T) {
 
 func TestQueryPastItsLimitIsRefused(t *testing.T) {
 	for _, q := range []query{
-		{entities: make([]uint32, MaxQueried+1)},
-		{entities: make([]uint32, MaxQueried), spawns: []spawnKey{1}},
+		{entities: make([]queried, MaxQueried+1)},
+		{entities: make([]queried, MaxQueried), spawns: []spawnKey{1}},
 	} {
 		assert.ErrorIs(t, new(query).parse(q.append(nil)), errMalformedQuery)
 	}

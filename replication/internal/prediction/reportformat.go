@@ -10,13 +10,30 @@ import (
 // A query lists what a client predicts and has yet to see confirmed. It is sent on every tick on which there is any.
 //
 //	uvarint  twice the number of entities, plus 1 if it waits to hear of its commands
-//	uvarint  the index of each entity
+//	uvarint  for each entity, four times its index, plus the Parts that the client has changed
 //	u32      the key of each spawn that has not arrived, to the end
 type query struct {
-	entities []uint32
+	entities []queried
 	spawns   []spawnKey
 	commands bool
 }
+
+// Parts says which drawn parts of an entity are meant. One that prediction has changed is drawn in predicted time.
+type Parts uint8
+
+// These are the parts.
+const (
+	TransformPart Parts = 1 << iota
+	LerpPart
+)
+
+// A queried is one entity of a query.
+type queried uint32
+
+func queriedOf(index uint32, changed Parts) queried { return queried(index<<2 | uint32(changed)) }
+
+func (q queried) index() uint32  { return uint32(q >> 2) }
+func (q queried) changed() Parts { return Parts(q & 3) }
 
 // MaxQueried is how many entities and spawns one query holds. A client that predicts more asks about them in turn.
 const MaxQueried = 96
@@ -29,8 +46,8 @@ func (q *query) clear() { *q = query{entities: q.entities[:0], spawns: q.spawns[
 
 func (q *query) append(dst []byte) []byte {
 	dst = appendUvarint(dst, uint32(len(q.entities))<<1|uint32(flag(q.commands, 1)))
-	for _, index := range q.entities {
-		dst = appendUvarint(dst, index)
+	for _, e := range q.entities {
+		dst = appendUvarint(dst, uint32(e))
 	}
 	for _, key := range q.spawns {
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(key))
@@ -45,7 +62,7 @@ func (q *query) parse(message []byte) error {
 	count := head >> 1
 	q.commands = head&1 != 0
 	for ; count > 0 && q.len() < MaxQueried; count-- {
-		q.entities = append(q.entities, r.uvarint())
+		q.entities = append(q.entities, queried(r.uvarint()))
 	}
 	for len(r.rest) > 0 && q.len() < MaxQueried {
 		q.spawns = append(q.spawns, spawnKey(r.fixed(4)))

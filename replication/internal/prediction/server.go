@@ -235,11 +235,11 @@ func (s *Server) Players(yield func(ecs.Entity, Inputs) bool) {
 
 func (s *Server) ownerOf(e ecs.Entity) *Player { return s.byView[pvs.IndexOf(s.world).Owner(e)] }
 
-// ViewDelay returns how many ticks ago lies the state of target that viewer's
-// owner was looking at. It is zero if there is no owner, or it predicts target.
-func (s *Server) ViewDelay(viewer, target ecs.Entity) float64 {
+// ViewDelay returns how many ticks ago lies the state of a part of target that viewer's
+// owner was looking at. It is zero if there is no owner, or it predicts that part.
+func (s *Server) ViewDelay(viewer, target ecs.Entity, part Parts) float64 {
 	p := s.ownerOf(viewer)
-	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p || p.predicts(target) {
+	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p || p.predicts(target, part) {
 		return 0
 	}
 	return float64(p.current.viewDelay) / subticks

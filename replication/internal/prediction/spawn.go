@@ -92,8 +92,8 @@ func (s *clientSpawns) forget(t *track) {
 
 // Spawn makes an entity that waits for the server's. A replay gets the same handle back, with its local components.
 func (c *Client) Spawn(by ecs.Entity, prototype *ecs.Prototype) ecs.Entity {
-	// Before the clock is known the systems run outside any step. What they spawn then is deleted after the first.
-	if !c.enabled() || c.clock.synced && !c.stepping {
+	// Before the clock is known, and while it waits, systems run outside any step. What they spawn then is soon deleted.
+	if !c.enabled() || c.clock.synced && !c.journal.running {
 		panic("predict: on a client, Spawn is only for shared systems, in a game that has inputs or commands")
 	}
 	id := c.nameSpawn(by)

@@ -198,3 +198,18 @@ func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []
 		column.Handle(e)
 	}
 }
+
+// differInLerp reports whether two states both have some component with lerp fields, and differ in it.
+func (r *recorder) differInLerp(x, y *state) bool {
+	for a, b := x.firstComponent(), y.firstComponent(); max(a.number, b.number) != noComponent; {
+		if a.number == b.number && r.columns.All[a.number].CanLerp() && !bytes.Equal(a.fields, b.fields) {
+			return true
+		}
+		if a.number <= b.number {
+			a.next()
+		} else {
+			b.next()
+		}
+	}
+	return false
+}

@@ -44,6 +44,8 @@ type track struct {
 
 	// moved is set once its transform has changed. Until then it need not be known past the position step.
 	moved bool
+	// changed says which of its parts prediction has changed.
+	changed Parts
 	// These say whether its transform, and its quantised fields, stem from values that were known exactly.
 	exactPose, exactFields bool
 	// rounded is set if the server rounds it at the end of each tick, as it does each entity that has Predicted.
@@ -157,6 +159,12 @@ func (c *Client) record(t *track) {
 	c.recorder.capture(&c.live, t.entity)
 	if last := &t.history.newest().state; !c.live.identical(last) {
 		t.moved = t.moved || c.live.transform != last.transform
+		if c.live.transform != last.transform || c.live.parent != last.parent {
+			t.changed |= TransformPart
+		}
+		if t.changed&LerpPart == 0 && c.recorder.differInLerp(&c.live, last) {
+			t.changed |= LerpPart
+		}
 		t.history.set(c.tick, &c.live)
 		t.lastChange = c.tick
 	}
