@@ -35,7 +35,7 @@ type function struct {
 	captures    refs
 
 	// predicts is predict.Inputs or predict.Commands if the function uses one, and otherwise empty.
-	predicts string
+	predicts   string
 	clockReads []clockRead
 }
 
