@@ -37,9 +37,11 @@ type Client struct {
 	reader wire.Reader
 	warned bool
 
-	tick      ecs.Tick // of the step in progress, or else of the last
-	stepping  bool
-	replaying bool
+	tick ecs.Tick // of the step in progress, or else of the last
+	// newestAtStep is the tick of the newest state when the last new step ended.
+	newestAtStep ecs.Tick
+	stepping     bool
+	replaying    bool
 
 	predicted *ecs.Store[schema.Predicted] // nil in a game that predicts nothing
 	recorder  recorder
@@ -117,6 +119,7 @@ func (c *Client) advance(after ecs.Tick, steps int) {
 		}
 		c.Observer.BeforeStep(c.now)
 		c.step(side)
+		c.newestAtStep, _ = c.receiver.Newest()
 		c.Observer.AfterStep(c.now)
 		if len(c.tracks.all) > 0 {
 			c.Stats.PredictedTicks++

@@ -60,7 +60,7 @@ func (c *Client) compare(t *track, predicted, server *state) difference {
 	case predicted.hasTransform != server.hasTransform:
 		return mispredicted("Transform", "")
 	}
-	pose := c.comparePose(t, predicted.transform, server.transform)
+	pose := c.comparePose(t, predicted.transform, server.transform, c.driftFromFields(t, server))
 	if pose.isMisprediction {
 		return pose
 	}
@@ -74,7 +74,21 @@ func (c *Client) compare(t *track, predicted, server *state) difference {
 	return d
 }
 
-func (c *Client) comparePose(t *track, predicted, server ecs.Transform) difference {
+// driftFromFields returns the steps by which a transform may have drifted because it was moved by a
+// quantised field, such as a velocity, that the client knew only as the wire rounds it. It allows one a tick.
+func (c *Client) driftFromFields(t *track, server *state) float64 {
+	if t.exactFields || !t.moved || t.certain <= t.startedAt {
+		return 0
+	}
+	for cursor := server.firstComponent(); cursor.number != noComponent; cursor.next() {
+		if c.recorder.isLossy(&c.recorder.columns.All[cursor.number]) {
+			return float64(t.certain - t.startedAt)
+		}
+	}
+	return 0
+}
+
+func (c *Client) comparePose(t *track, predicted, server ecs.Transform, drift float64) difference {
 	replayPast, countPast := coarseTolerance, float64(inexactTolerance)
 	if t.precise() && (t.moved || t.exactPose) {
 		replayPast = driftTolerance
@@ -85,6 +99,7 @@ func (c *Client) comparePose(t *track, predicted, server ecs.Transform) differen
 			countPast = exactTolerance
 		}
 	}
+	countPast += drift
 	offset := predicted.Pos.Sub(server.Pos)
 	distance := max(math.Abs(offset.X), math.Abs(offset.Y)) / c.recorder.columns.Schema.PositionStep
 	turn := math.Abs(math.Remainder(predicted.Angle-server.Angle, 2*math.Pi)) / angleStep

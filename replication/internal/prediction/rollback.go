@@ -58,7 +58,7 @@ func (c *Client) trackMarked() {
 			// A replay that makes this spawn must find that it has come already.
 			c.spawns.remember(t, id)
 			t.history.reset(&state{})
-			t.history.set(t.version, &t.coarse)
+			t.history.set(min(t.version, c.tick), &t.coarse) // after an outage, the client may be behind its newest state
 		}
 	}
 }
@@ -84,9 +84,12 @@ func (c *Client) check(t *track) {
 	tick := min(t.certain, c.tick)
 	d := c.compare(t, t.history.at(tick), c.authorityOf(t))
 	t.wrong = d.needsReplay
-	if d.isMisprediction && t.certain >= t.countsFrom && t.certain <= c.tick {
-		c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
-		c.backdate(t)
+	if t.certain >= t.countsFrom && t.certain <= c.tick {
+		if d.isMisprediction && !t.behind {
+			c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
+			c.backdate(t)
+		}
+		t.behind = false
 	}
 	if !t.wrong && t.precise() {
 		t.exactFields, t.exactPose = true, t.exactPose || t.moved
@@ -164,6 +167,7 @@ func (c *Client) correctAt(head ecs.Tick) {
 func (c *Client) takeAuthority(t *track) {
 	t.history.set(c.tick, c.authorityOf(t))
 	t.wrong, t.exactPose, t.exactFields = false, t.precise(), t.precise()
+	t.behind, t.startedAt = false, c.tick
 }
 
 // restore makes each of the entities as the newest state in its history says.
@@ -182,6 +186,7 @@ func (c *Client) restore(tracks []*track) {
 	// Deletions come last, when those that are to outlive their parents have moved.
 	for _, t := range tracks {
 		if !t.history.newest().state.alive {
+			c.rescueChildren(t)
 			c.world.Delete(t.entity)
 		}
 	}
@@ -197,6 +202,24 @@ func (c *Client) restore(tracks []*track) {
 			c.record(t)
 		}
 		t.touched = false
+	}
+}
+
+// rescueChildren moves out from under a spawn that is being undone the entities that were predicted to be put in it, and
+// that nothing has deleted. Each stays where it stands, until the server's word of it.
+func (c *Client) rescueChildren(spawn *track) {
+	if spawn.spawn.born == 0 {
+		return
+	}
+	for e := range c.world.Children(spawn.entity) {
+		t := c.tracks.of(e)
+		if t == nil || !t.history.newest().state.alive {
+			continue
+		}
+		t.touched = true
+		where := c.world.WorldTransform(e)
+		_ = c.world.SetParent(e, ecs.Entity{}) // a live entity can always become a root
+		c.world.SetWorldTransform(e, where)
 	}
 }
 
@@ -267,6 +290,7 @@ func (c *Client) release(t *track) {
 		}
 		c.receiver.StopPredicting(e)
 	} else {
+		c.rescueChildren(t)
 		c.world.Delete(e)
 		c.dropStash(t)
 		c.receiver.ReleaseSpawn(e)

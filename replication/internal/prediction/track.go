@@ -41,11 +41,16 @@ type track struct {
 	unannounced bool
 	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.
 	countsFrom ecs.Tick
+	// behind is set if it was first changed in the step after news of it came. The steps since the tick of that
+	// news ran without it, and might have changed it too, so its first difference is no misprediction either.
+	behind bool
 
 	// moved is set once its transform has changed. Until then it need not be known past the position step.
 	moved bool
 	// These say whether its transform, and its quantised fields, stem from values that were known exactly.
 	exactPose, exactFields bool
+	// startedAt is the last tick on which it had the server's values.
+	startedAt ecs.Tick
 	// rounded is set if the server rounds it at the end of each tick, as it does each entity that has Predicted.
 	rounded bool
 }
@@ -135,6 +140,7 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	c.receiver.StartPredicting(e)
 	c.readAuthority(t)
 	t.history.reset(&t.coarse)
+	t.behind, t.startedAt = t.version > c.newestAtStep, c.tick
 	t.unchecked, t.unannounced, t.exactPose, t.exactFields = false, false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t
