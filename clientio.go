@@ -59,6 +59,8 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 		c.protect("prediction", func() { ok = c.predictor.OnReport(data) })
 	case opEvent, opLossyEvent:
 		ok = c.queueEvent(data, op == opEvent)
+	case opMentions:
+		ok = c.receiveMentions(data)
 	case opAttach:
 		c.attached, ok = parseAttach(data)
 		if ok {
@@ -94,7 +96,10 @@ func (c *Client) apply(packet []byte) error {
 // finishState raises the events up to the newest state, and then removes the entities that it deleted, which those events may name.
 func (c *Client) finishState() {
 	c.raiseEvents(c.replica.Tick())
-	c.protect("applying state", seam.Of(c.replica).FinishDeletions)
+	c.protect("applying state", func() {
+		c.releaseMentioned()
+		seam.Of(c.replica).FinishDeletions()
+	})
 }
 
 // A client holds an event until the state of its tick has had the chance to
@@ -110,6 +115,7 @@ const (
 type waitingEvents struct {
 	list     []waitingEvent // in order of arrival
 	payloads []byte         // end to end
+	raised   ecs.Tick       // that of the last reliable one to be raised
 }
 
 type waitingEvent struct {
@@ -148,6 +154,9 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 			blocked = blocked || e.reliable
 			kept, keptBytes = append(kept, e), append(keptBytes, payload...)
 			continue
+		}
+		if e.reliable {
+			w.raised = e.tick
 		}
 		var err error
 		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })

@@ -80,7 +80,7 @@ func (c *Client) runTick(now, due time.Time) error {
 	c.due = cmp.Or(due, now).Add(c.interval())
 	// A frame's ticks are sent together, since the rate would hold back all but the first.
 	if err == nil && c.due.After(now) {
-		err = c.net.Flush(now)
+		err = c.flush(now)
 	}
 	c.ticking = false
 	if c.closing || c.ended != nil {
@@ -98,11 +98,23 @@ func (c *Client) tick(due time.Time) error {
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
 	c.protect("queued deletions", c.world.EndTick)
 
+	// Each tick's messages replace the last's. To queue them behind those would only delay them all, more and more.
+	if c.choked {
+		return nil
+	}
 	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
 	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
 	c.sendLossy(opCommands, c.predictor.AppendCommands(c.message[:0]))
 	c.sendLossy(opQuery, c.predictor.AppendQuery(c.message[:0]))
 	return nil
+}
+
+// flush sends what is queued, and notes whether the client's rate has held it back.
+func (c *Client) flush(now time.Time) error {
+	before := c.net.Stats().Choked
+	err := c.net.Flush(now)
+	c.choked = c.net.Stats().Choked > before
+	return err
 }
 
 // A steadyClock turns the game's times into ones that never go backwards, by adding a shift.

@@ -22,6 +22,7 @@ const (
 	opQuery      netchan.Opcode = 73 // to the server: the entities that the client predicts
 	opReport     netchan.Opcode = 74 // to the client: the answer to that
 	opLaterEvent netchan.Opcode = 75 // to the server: u32 tick, and an event that must wait for the end of that tick
+	opMentions   netchan.Opcode = 76 // to the client: deleted entities that reliable events name; see mentions.go
 
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
 	FirstRawOpcode netchan.Opcode = 96

@@ -42,6 +42,9 @@ type Server struct {
 	// holding lists the sessions that have held events, and dispatching is the one whose event is being raised.
 	holding     []*Session
 	dispatching *Session
+	// named is the entities of the event being sent, and mentioning the sessions to which this tick's events have named any.
+	named      []ecs.Entity
+	mentioning []*Session
 
 	onJoin  []func(*Session)
 	onLeave []func(*Session, error)
@@ -93,7 +96,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
 		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
-		Deliver: s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve,
+		Deliver: s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil
@@ -210,6 +213,7 @@ func (s *Server) tick() error {
 	}
 	s.protect("queued deletions", s.world.Flush)
 	s.inputs.EndTick()
+	s.sendMentions()
 	s.prepareRecordings()
 	simulated := time.Now()
 

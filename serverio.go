@@ -134,8 +134,12 @@ func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) e
 			if err := sendEvent(&session.conn.Conn, s.payload, reliable); err != nil && !errors.Is(err, netchan.ErrNotConnected) {
 				errs = append(errs, fmt.Errorf("session %d: %w", id, err))
 			}
+			if reliable {
+				session.mention(s.named)
+			}
 		}
 	}
+	s.named = s.named[:0]
 	return errors.Join(errs...)
 }
 

@@ -32,6 +32,8 @@ type Session struct {
 	// report is scratch space, and reportCredit the bytes that the next may take.
 	report       []byte
 	reportCredit int
+	// mentioned is the entities that this tick's reliable events name to it.
+	mentioned []ecs.Entity
 
 	gameData
 }

@@ -8,14 +8,18 @@ import (
 
 // check asserts the receiver's invariants after a packet. Only a debug build calls it.
 func (r *Receiver) check() {
-	// A ghost that has lost its index is still reached from its children, or from the list of the dying.
+	// A ghost that has lost its index is still reached from its children, or from the lists of the dying and the retained.
 	children := map[*ghost]uint32{}
-	for _, g := range slices.AppendSeq(slices.Clone(r.dying), r.ghosts.all()) {
+	kept := slices.Clone(r.dying)
+	for _, held := range r.retained {
+		kept = append(kept, held.ghost)
+	}
+	for _, g := range slices.AppendSeq(slices.Clone(kept), r.ghosts.all()) {
 		for ; g != nil; g = r.ghosts.get(g.parent) {
 			children[g] = 0
 		}
 	}
-	for _, g := range r.dying {
+	for _, g := range kept {
 		children[g]++
 	}
 	bytes := 0

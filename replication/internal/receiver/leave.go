@@ -57,6 +57,31 @@ func (r *Receiver) FinishDeletions() {
 	r.WriteDeferred()
 }
 
+// A retention keeps a ghost for the events of a tick. It counts as one of its children.
+type retention struct {
+	ghost *ghost
+	tick  ecs.Tick
+}
+
+// maxRetained bounds the retentions. Past it an entity leaves as usual.
+const maxRetained = 4096
+
+// Retain keeps one of the server's entities from leaving until [Receiver.ReleaseRetained] reaches a tick.
+func (r *Receiver) Retain(remote ecs.Entity, tick ecs.Tick) {
+	if g := r.ghosts.of(remote); g != nil && len(r.retained) < maxRetained {
+		g.children++
+		r.retained = append(r.retained, retention{g, tick})
+	}
+}
+
+// ReleaseRetained ends the retentions up to a tick, from the next [Receiver.FinishDeletions] on.
+func (r *Receiver) ReleaseRetained(upTo ecs.Tick) {
+	for len(r.retained) > 0 && r.retained[0].tick <= upTo {
+		r.dying = append(r.dying, r.retained[0].ghost)
+		r.retained = r.retained[1:]
+	}
+}
+
 // despawn takes a ghost's entity out of the world. Its handle stays reserved if anything refers to it.
 func (r *Receiver) despawn(g *ghost) {
 	h := &r.handles

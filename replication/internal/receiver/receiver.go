@@ -16,6 +16,7 @@ package receiver
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/tickwire/tickwire/codegen/wire"
@@ -63,6 +64,8 @@ type Receiver struct {
 	// dying lists the ghosts that were deleted, and are kept for the events of their tick, if keepsDying is set.
 	dying      []*ghost
 	keepsDying bool
+	// retained lists, in order of tick, the ghosts that are kept for events which have yet to come.
+	retained []retention
 
 	ack      protocol.Ack
 	started  bool     // a packet of this epoch has been taken
@@ -166,6 +169,7 @@ func (r *Receiver) Resync() { r.ack.Resync, r.complete = true, false }
 // startEpoch drops all entities, prototypes and fragments.
 func (r *Receiver) startEpoch(epoch protocol.Epoch) {
 	r.ack, r.started, r.assemblies = protocol.Ack{Epoch: epoch}, false, nil
+	r.ReleaseRetained(math.MaxUint32)
 	r.FinishDeletions()
 	for _, index := range r.ghosts.indices() {
 		if g := r.ghosts.at(index); g != nil {
