@@ -53,7 +53,7 @@ func (c *Client) trackMarked() {
 			continue
 		}
 		t := c.trackReplicated(e)
-		t.touched, c.mustReplay = true, true
+		t.touched, t.behind, c.mustReplay = true, false, true
 		if id := spawnIDOf(said.Mark); id.born > c.oldestTick() {
 			// A replay that makes this spawn must find that it has come already.
 			c.spawns.remember(t, id)
