@@ -99,8 +99,8 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, RunAlone: c.stepAlone, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	c.network = events.Connect(c.bus, schema.Events(), events.Link{
 		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
-			if tick := c.predictor.EventWaitsFor(); tick != 0 {
-				return sendLaterEvent(&c.net.Conn, tick, payload, reliable)
+			if wait := c.predictor.EventWaitsFor(); wait.Tick != 0 {
+				return sendLaterEvent(&c.net.Conn, wait, payload, reliable)
 			}
 			return sendEvent(&c.net.Conn, payload, reliable)
 		},

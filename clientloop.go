@@ -102,6 +102,10 @@ func (c *Client) tick(due time.Time) error {
 	if c.choked {
 		return nil
 	}
+	// Each of these covers the ticks before it, so they would only build a queue.
+	if c.net.Choked(c.now) {
+		return nil
+	}
 	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
 	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
 	c.sendLossy(opCommands, c.predictor.AppendCommands(c.message[:0]))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -21,7 +22,7 @@ const (
 	opCommands   netchan.Opcode = 72 // to the server: the commands that it has yet to acknowledge
 	opQuery      netchan.Opcode = 73 // to the server: the entities that the client predicts
 	opReport     netchan.Opcode = 74 // to the client: the answer to that
-	opLaterEvent netchan.Opcode = 75 // to the server: u32 tick, and an event that must wait for the end of that tick
+	opLaterEvent netchan.Opcode = 75 // to the server: u32 tick, u32 count of commands, and an event that must wait for those
 	opMentions   netchan.Opcode = 76 // to the client: deleted entities that reliable events name; see mentions.go
 
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
@@ -96,17 +97,19 @@ func sendEvent(conn *netchan.Conn, payload []byte, reliable bool) error {
 }
 
 // sendLaterEvent sends an event that names a spawn which the server will make on a tick.
-func sendLaterEvent(conn *netchan.Conn, tick ecs.Tick, payload []byte, reliable bool) error {
-	message := append(binary.LittleEndian.AppendUint32(nil, uint32(tick)), payload...)
+func sendLaterEvent(conn *netchan.Conn, wait driver.EventWait, payload []byte, reliable bool) error {
+	message := binary.LittleEndian.AppendUint32(nil, uint32(wait.Tick))
+	message = append(binary.LittleEndian.AppendUint32(message, wait.Commands), payload...)
 	if reliable {
 		return conn.Send(opLaterEvent, message)
 	}
 	return conn.SendUnreliable(opLaterEvent, message)
 }
 
-func parseLaterEvent(message []byte) (tick ecs.Tick, payload []byte, ok bool) {
-	if len(message) < 4 {
-		return 0, nil, false
+func parseLaterEvent(message []byte) (wait driver.EventWait, payload []byte, ok bool) {
+	if len(message) < 8 {
+		return wait, nil, false
 	}
-	return ecs.Tick(binary.LittleEndian.Uint32(message)), message[4:], true
+	wait.Tick, wait.Commands = ecs.Tick(binary.LittleEndian.Uint32(message)), binary.LittleEndian.Uint32(message[4:])
+	return wait, message[8:], true
 }

@@ -6,41 +6,47 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/driver"
 )
 
 // A client runs ahead of the server, so its event may name a predicted spawn that the server has yet to make.
-// Such an event waits for the end of that spawn's tick, and the session's later events wait behind it.
+// Such an event waits for that spawn's tick or command, and the session's later events wait behind it.
 // These limits end the wait early, and lose nothing.
 const (
 	maxHeldTicks  = 64
 	maxHeldEvents = 256
 )
 
-// A heldEvent is a client's event that waits for a tick to end.
+// A heldEvent is a client's event that waits, until the tick of its deadline has ended at the latest.
 type heldEvent struct {
-	after   ecs.Tick
-	payload []byte
+	wait     driver.EventWait
+	deadline ecs.Tick
+	payload  []byte
 }
 
-// receiveEvent raises a client's event once a tick has ended, which for most is at once.
-func (s *Session) receiveEvent(after ecs.Tick, payload []byte) error {
+// receiveEvent raises a client's event once its wait is over, which for most is at once.
+func (s *Session) receiveEvent(wait driver.EventWait, payload []byte) error {
 	now := s.server.world.Tick()
-	if len(s.held) == 0 && after < now {
+	if len(s.held) == 0 && s.isOver(wait, now) {
 		return s.raiseEvent(payload)
 	}
 	if len(s.held) == 0 {
 		s.server.holding = append(s.server.holding, s)
 	}
-	s.held = append(s.held, heldEvent{min(after, now+maxHeldTicks), slices.Clone(payload)})
+	s.held = append(s.held, heldEvent{wait, now + maxHeldTicks, slices.Clone(payload)})
 	if len(s.held) > maxHeldEvents {
 		return s.raiseHeld(now + maxHeldTicks + 1)
 	}
 	return nil
 }
 
-// raiseHeld raises the session's events that wait for a tick before now.
+func (s *Session) isOver(wait driver.EventWait, now ecs.Tick) bool {
+	return wait.Tick < now && wait.Commands <= s.player.CommandsActed()
+}
+
+// raiseHeld raises the session's events whose wait is over at the start of a tick.
 func (s *Session) raiseHeld(now ecs.Tick) error {
-	for len(s.held) > 0 && s.held[0].after < now {
+	for len(s.held) > 0 && (s.isOver(s.held[0].wait, now) || s.held[0].deadline < now) {
 		payload := s.held[0].payload
 		s.held = s.held[1:]
 		if err := s.raiseEvent(payload); err != nil {

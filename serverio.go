@@ -7,6 +7,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -59,11 +60,11 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 	case opQuery:
 		err = s.player.ReceiveQuery(data)
 	case opEvent, opLossyEvent:
-		err = s.receiveEvent(0, data)
+		err = s.receiveEvent(driver.EventWait{}, data)
 	case opLaterEvent:
 		err = errors.New("malformed event")
-		if tick, payload, ok := parseLaterEvent(data); ok {
-			err = s.receiveEvent(tick, payload)
+		if wait, payload, ok := parseLaterEvent(data); ok {
+			err = s.receiveEvent(wait, payload)
 		}
 	default:
 		err = fmt.Errorf("unknown message %d", op)

@@ -23,6 +23,12 @@ func (w *World) Suspend(e Entity) {
 	}
 }
 
+type queuedDeletion struct {
+	entity Entity
+	// shared is set if shared code queued it.
+	shared bool
+}
+
 // QueueDelete has e deleted at the next Flush or EndTick; until then it is an
 // ordinary entity. It reports false if e is not alive or is already queued.
 func (w *World) QueueDelete(e Entity) bool {
@@ -30,7 +36,7 @@ func (w *World) QueueDelete(e Entity) bool {
 		return false
 	}
 	w.records[e.Index()].flags |= isQueued
-	w.doomed = append(w.doomed, e)
+	w.doomed = append(w.doomed, queuedDeletion{e, w.watcher.shared})
 	return true
 }
 
@@ -45,10 +51,12 @@ func (w *World) Flush() {
 	}
 	w.flushing = true
 	defer func() { w.flushing = false }()
+	defer w.setShared(w.watcher.shared)
 	for i := 0; i < len(w.doomed); i++ { //nolint:intrange // hooks may lengthen the queue
 		// The flag is gone if the entity was suspended and revived meanwhile.
-		if e := w.doomed[i]; w.DeleteQueued(e) {
-			w.Delete(e)
+		if queued := w.doomed[i]; w.DeleteQueued(queued.entity) {
+			w.setShared(queued.shared)
+			w.Delete(queued.entity)
 		}
 	}
 	w.doomed = w.doomed[:0]

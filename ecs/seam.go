@@ -52,20 +52,27 @@ func (x worldInside) RunAlone(side Side) error { return x.world.runSystems(side,
 
 // A watcher lets a client's prediction undo what shared systems do.
 type watcher struct {
-	enterSide  func(Side)
+	// shared is set while a shared system runs, or what one has queued.
+	shared     bool
+	onSwitch   func(shared bool)
 	keepHandle func(Entity) bool
 }
 
-// Watch sets two functions for the life of the world. RunSystems calls enterSide before the timers
-// and each system, and with Shared at its end. Delete calls keepHandle before it does
-// anything else, and suspends the entity in place of deleting it if that reports true.
-func (x worldInside) Watch(enterSide func(Side), keepHandle func(Entity) bool) {
-	x.world.watcher = watcher{enterSide, keepHandle}
+// Watch sets two functions for the life of the world. OnSwitch is called whenever shared code starts or stops
+// running. Delete calls keepHandle before it does anything else,
+// and suspends the entity in place of deleting it if that reports true.
+func (x worldInside) Watch(onSwitch func(shared bool), keepHandle func(Entity) bool) {
+	x.world.watcher = watcher{onSwitch: onSwitch, keepHandle: keepHandle}
 }
 
-func (w *World) enterSide(side Side) {
-	if w.watcher.enterSide != nil {
-		w.watcher.enterSide(side)
+// Shared reports whether shared code is running, and SetShared says so. They let a queue run its work as the code that queued it.
+func (x worldInside) Shared() bool          { return x.world.watcher.shared }
+func (x worldInside) SetShared(shared bool) { x.world.setShared(shared) }
+
+func (w *World) setShared(shared bool) {
+	if w.watcher.onSwitch != nil && w.watcher.shared != shared {
+		w.watcher.shared = shared
+		w.watcher.onSwitch(shared)
 	}
 }
 

@@ -70,16 +70,16 @@ func (w *World) RunSystems(side Side) error { return w.runSystems(side, true) }
 
 func (w *World) runSystems(side Side, withShared bool) error {
 	systems := w.schedule.ordered
-	defer w.enterSide(Shared)
+	defer w.setShared(w.watcher.shared)
 	if side != Shared {
-		w.enterSide(side)
+		w.setShared(false)
 		if err := w.runTimers(); err != nil {
 			return err
 		}
 	}
 	for i := range systems {
 		if s := &systems[i]; s.Side == Shared && withShared || s.Side == side {
-			w.enterSide(s.Side)
+			w.setShared(s.Side == Shared)
 			if err := w.runSystem(s); err != nil {
 				return err
 			}

@@ -42,7 +42,7 @@ type World struct {
 
 	hooks    hookLists
 	removals []removal // the Removing hooks that are running, innermost last
-	doomed   []Entity  // queued for deletion
+	doomed   []queuedDeletion
 	flushing bool
 
 	schedule schedule

@@ -17,6 +17,7 @@ type frame struct {
 	target   ecs.Entity // of a directed event
 	from     SessionID  // of a network event
 	directed bool       // tells apart the two kinds of queued event
+	shared   bool       // is set if shared code queued it
 
 	next *frame // among the topic's idle frames, or in the bus's queue
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 const (
@@ -45,7 +46,7 @@ func (b *Bus) enqueue(kind eventPointer, target ecs.Entity, directed bool) (even
 		return nil, fmt.Errorf("%w: no room for %v behind %d others", ErrBacklog, t.goType, MaxBacklog)
 	}
 	f := t.borrow()
-	f.target, f.directed, f.next = target, directed, nil
+	f.target, f.directed, f.shared, f.next = target, directed, seam.Of(b.world).Shared(), nil
 	if b.backlog == 0 {
 		b.oldest = f
 	} else {
@@ -69,6 +70,7 @@ func (b *Bus) Flush() error {
 	}
 	b.flushing = true
 	defer func() { b.flushing = false }()
+	defer seam.Of(b.world).SetShared(seam.Of(b.world).Shared())
 
 	for round := 0; round < MaxFlushRounds && b.backlog > 0; round++ {
 		for range b.backlog {
@@ -84,6 +86,7 @@ func (b *Bus) deliverOldest() {
 	f := b.oldest
 	b.oldest = f.next
 	b.backlog--
+	seam.Of(b.world).SetShared(f.shared)
 	if f.directed {
 		f.deliver(f.topic.matching(f.target))
 	} else {

@@ -151,6 +151,10 @@ func (c *Client) Flush(now time.Time) error {
 	return c.out.Flush()
 }
 
+// Choked reports whether the rate forbids a packet now. Unreliable messages wait
+// meanwhile, so leave out one that the next will supersede.
+func (c *Client) Choked(now time.Time) bool { return c.open() && c.channel.Choked(now) }
+
 // Transmit is Flush without its tests: once connected, it always sends at least
 // one packet. It returns the bytes of UDP payload.
 func (c *Client) Transmit(now time.Time) (int, error) {

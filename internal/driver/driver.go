@@ -32,12 +32,20 @@ type Player interface {
 	AppendReport(dst []byte, limit int) []byte
 	// Resolve returns the entity that one in the client's event stands for, which may be a spawn that it has only predicted.
 	Resolve(e ecs.Entity) ecs.Entity
+	// CommandsActed counts the client's commands that have acted.
+	CommandsActed() uint32
 	// Attach names the entity that the inputs are for, in place of any other.
 	Attach(e ecs.Entity)
 	// SetPlaying says whether the inputs count.
 	SetPlaying(playing bool)
 	// Leave removes the player.
 	Leave()
+}
+
+// An EventWait is what must happen on the server before it raises a client's event: a tick must end, and a number of the client's commands must have acted.
+type EventWait struct {
+	Tick     ecs.Tick
+	Commands uint32
 }
 
 // A Host is what a [Predictor] needs of the client that it belongs to.
@@ -72,8 +80,8 @@ type Predictor interface {
 	OnReport(report []byte) bool
 	// RemoteInEvent maps an entity that an event names to the server.
 	RemoteInEvent(local ecs.Entity) ecs.Entity
-	// EventWaitsFor returns the tick on which the server makes the predicted spawns that have been mapped since the last call, or zero.
-	EventWaitsFor() ecs.Tick
+	// EventWaitsFor returns when the server has the predicted spawns that have been mapped since the last call. It is zero if there are none.
+	EventWaitsFor() EventWait
 	// Stretch returns the factor by which the client's loop should change its next interval.
 	Stretch() float64
 }

@@ -69,8 +69,13 @@ func TestALateCommandStaysPredictedUntilItActs(t *testing.T) {
 	assert.Equal(t, 105, healthOf(r.server, r.ship))
 }
 
-func TestCommandsOfTwoTypesOnEveryTickCatchUpAfterAnOutage(t *testing.T) {
+func TestCommandsOfTwoTypesInOneTickCatchUpAfterAnOutage(t *testing.T) {
 	r := newOrderRig(t, link.Conditions{Lag: lag}, addToHealth)
+	r.system(r.server, ecs.ServerSide, "counterorders", func() {
+		for _, c := range predict.Commands[counterorder](r.server) {
+			assert.Empty(t, c.text)
+		}
+	})
 	var before uint64
 	for tick := range 400 {
 		r.partition(tick > 10 && tick < 22)
@@ -189,4 +194,73 @@ func TestACommandIssuedInAHitchIsNotLate(t *testing.T) {
 	r.steps(60)
 	require.NoError(t, r.Compare())
 	assert.Equal(t, before, r.stats().ReplayedTicks)
+}
+
+func TestLateCommandsOfAlternatingTypesCatchUpInOrder(t *testing.T) {
+	var want, got []string
+	r := newOrderRig(t, link.Conditions{Lag: lag}, func(w *ecs.World, _ ecs.Entity, o *order) {
+		if tickwire.ServerOf(w) != nil {
+			got = append(got, fmt.Sprint(o.number))
+		}
+	})
+	r.system(r.server, ecs.ServerSide, "counterorders", func() {
+		for _, c := range predict.Commands[counterorder](r.server) {
+			got = append(got, c.text)
+		}
+	})
+	for n := range 200 {
+		r.partition(n > 10 && n < 20)
+		want = append(want, fmt.Sprint(n))
+		if n%2 == 0 {
+			require.NoError(t, predict.Issue(r.world, counterorder{fmt.Sprint(n)}))
+		} else {
+			require.NoError(t, predict.Issue(r.world, order{number: n}))
+		}
+		for tick := predict.Tick(r.world); predict.Tick(r.world) == tick; {
+			r.steps(1)
+		}
+		if n > 50 {
+			require.Len(t, got, n+1-int(predict.Tick(r.world)-r.server.Tick()+1), "none is late")
+		}
+	}
+	r.steps(30)
+	assert.Equal(t, want, got)
+}
+
+func TestLargeCommandsDoNotWaitForTheLastToBeAcknowledged(t *testing.T) {
+	for _, loss := range []float64{0, 20} {
+		var predicted, acted []ecs.Tick
+		r := newOrderRig(t, link.Conditions{Lag: lag, Loss: loss}, addToHealth)
+		for w, ticks := range map[*ecs.World]*[]ecs.Tick{r.world: &predicted, r.server: &acted} {
+			r.system(w, ecs.Shared, "letters", func() {
+				for range predict.Commands[letter](w) {
+					if !predict.Replaying(w) {
+						*ticks = append(*ticks, predict.Tick(w))
+					}
+				}
+			})
+		}
+		for range 50 {
+			require.NoError(t, predict.Issue(r.world, letter{strings.Repeat("x", 600)}))
+			r.steps(2)
+		}
+		r.steps(90)
+		assert.Len(t, acted, 50)
+		if loss == 0 {
+			assert.Equal(t, predicted, acted)
+		}
+	}
+}
+
+func TestInputsBuildNoQueueAtALowRate(t *testing.T) {
+	for _, rate := range []int{1000, 2000} {
+		cfg := tickwire.ClientConfig{Link: link.Conditions{Lag: lag}}
+		cfg.Net.Rate = rate
+		r := newOrderRigFor(t, cfg, addToHealth)
+		for n := range 300 {
+			r.control(duel.Control{Thrust: ecs.Vec2{X: float64(n / 20 % 2)}})
+			r.steps(1)
+		}
+		assert.Less(t, r.stats().Lead, 15, "at %d bytes a second", rate)
+	}
 }

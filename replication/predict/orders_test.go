@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
@@ -16,12 +17,15 @@ import (
 )
 
 // An order is a command whose meaning each test decides. A counterorder is one of another type, with low limits.
+// A letter is a large one, and a sighting is an event in either direction.
 type (
 	order struct {
 		number int
 		target ecs.Entity
 	}
 	counterorder struct{ text string }
+	letter       struct{ text string }
+	sighting     struct{ entity ecs.Entity }
 )
 
 const counterordersPerSecond = 20
@@ -44,16 +48,30 @@ func registerOrders(r *replication.Registry) {
 		Write: func(c *counterorder, w *wire.Writer) { w.String(c.text) },
 		Read:  func(c *counterorder, r *wire.Reader) { wire.ReadString(r, &c.text) },
 	})
+	replication.RegisterCommand(r, replication.Command[letter]{
+		Name:  "letter",
+		Write: func(l *letter, w *wire.Writer) { w.String(l.text) },
+		Read:  func(l *letter, r *wire.Reader) { wire.ReadString(r, &l.text) },
+	})
+	replication.RegisterEvent(r, events.Codec[sighting]{
+		Name: "sighting", ToServer: true, ToClient: true,
+		Write: func(s *sighting, w *wire.Writer) { w.Entity(s.entity) },
+		Read:  func(s *sighting, r *wire.Reader) { s.entity = r.Entity() },
+	})
 }
 
 // newOrderRig is newRig for a game in which a shared system obeys each order. It fails the test on a resync.
 func newOrderRig(t testing.TB, conditions link.Conditions, obey func(w *ecs.World, player ecs.Entity, o *order)) *rig {
+	return newOrderRigFor(t, tickwire.ClientConfig{Link: conditions}, obey)
+}
+
+func newOrderRigFor(t testing.TB, cfg tickwire.ClientConfig, obey func(w *ecs.World, player ecs.Entity, o *order)) *rig {
 	sim, err := simtest.New(simtest.Config{Seed: 1, Server: tickwire.ServerConfig{ViewRange: 500}}, duel.Register, registerOrders)
 	require.NoError(t, err)
 	r := &rig{Sim: sim, t: t, server: sim.Server().World()}
 	require.NoError(t, duel.Setup(r.server))
 	sim.Server().OnJoin(func(s *tickwire.Session) { s.Attach(duel.SpawnShip(r.server)) })
-	r.client = r.join(tickwire.ClientConfig{Link: conditions})
+	r.client = r.join(cfg)
 	r.world = r.client.World()
 	for _, w := range []*ecs.World{r.server, r.world} {
 		r.system(w, ecs.Shared, "orders", func() {

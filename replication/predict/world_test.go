@@ -2,6 +2,7 @@ package predict_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -245,4 +246,98 @@ func TestALargeTransferOfThePlayerCausesOneCorrection(t *testing.T) {
 	}
 	assert.Len(t, ecs.StoreOf[duel.Gauge](r.world).Get(r.ownsShip).Secret, 300_000)
 	assert.EqualValues(t, 1, r.stats().MispredictedTicks)
+}
+
+func TestWhatAClientSideSystemQueuesIsNotPredicted(t *testing.T) {
+	type paint struct{}
+	r := newOrderRig(t, link.Conditions{Lag: lag}, addToHealth)
+	_, hidden := r.prop(ecs.Entity{})
+	_, painted := r.prop(ecs.Entity{})
+	gauges := ecs.StoreOf[duel.Gauge](r.world)
+	events.Subscribe(r.client.Bus(), func(*paint) { gauges.Mut(painted).Level = 3 })
+	r.system(r.world, ecs.ClientSide, "tidy", func() {
+		if r.world.QueueDelete(hidden) {
+			require.NoError(t, events.Queue(r.client.Bus(), paint{}))
+		}
+	})
+	r.steps(30)
+	assert.False(t, r.world.Alive(hidden))
+	assert.Equal(t, 3.0, gauges.Get(painted).Level)
+	assert.Zero(t, r.stats().MispredictedTicks)
+}
+
+func TestTakingOverWhatIsPredictedIsNoMisprediction(t *testing.T) {
+	var r *rig
+	r = newOrderRig(t, link.Conditions{Lag: lag}, func(w *ecs.World, _ ecs.Entity, o *order) {
+		ecs.StoreOf[duel.Gauge](w).Mut(o.target).Level++
+		if w == r.server {
+			r.client.Session().Attach(o.target)
+		}
+	})
+	remote, local := r.prop(ecs.Entity{})
+	ecs.StoreOf[duel.Gauge](r.server).Mut(remote).Secret = "for its owner"
+	ecs.StoreOf[duel.Ship](r.server).Set(remote, duel.Ship{})
+	require.NoError(t, r.Converge())
+	r.issue(0, local)
+	r.steps(30)
+	assert.Equal(t, local, r.client.Entity())
+	assert.Zero(t, r.stats().MispredictedTicks)
+}
+
+func TestAnEventFindsWhatTheClientHasPredictedToBeDeleted(t *testing.T) {
+	for _, spawned := range []bool{false, true} {
+		var r *rig
+		var want ecs.Entity
+		r = newOrderRig(t, link.Conditions{Lag: lag}, func(w *ecs.World, player ecs.Entity, o *order) {
+			e := o.target
+			if spawned {
+				e = predict.Spawn(w, player)
+			}
+			if w == r.server {
+				require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), sighting{e}))
+			} else {
+				want = e
+			}
+			w.Delete(e)
+		})
+		var got []ecs.Entity
+		events.Receive(r.client.Bus(), func(_ events.SessionID, s *sighting) {
+			got = append(got, s.entity)
+			assert.Equal(t, !spawned, r.world.Alive(s.entity), "a spawn that dies at once is never sent")
+		})
+		_, local := r.prop(ecs.Entity{})
+		r.issue(0, local)
+		for range 30 {
+			require.False(t, r.world.Alive(want))
+			r.steps(1)
+		}
+		assert.Equal(t, []ecs.Entity{want}, got)
+	}
+}
+
+func TestAnEventWaitsForTheLateCommandThatSpawnsWhatItNames(t *testing.T) {
+	r := newOrderRig(t, link.Conditions{Lag: lag, Loss: 30}, func(w *ecs.World, player ecs.Entity, _ *order) {
+		ecs.StoreOf[duel.Gauge](w).Set(predict.Spawn(w, player), duel.Gauge{})
+	})
+	found := 0
+	events.Receive(r.Server().Bus(), func(_ events.SessionID, s *sighting) {
+		if r.server.Alive(s.entity) {
+			found++
+		}
+	})
+	const throws = 40
+	for range throws {
+		before := all[duel.Gauge](r.world)
+		r.partition(true)
+		r.issue(0, ecs.Entity{})
+		r.steps(4)
+		for _, e := range all[duel.Gauge](r.world) {
+			if !slices.Contains(before, e) {
+				require.NoError(t, events.SendToServer(r.client.Bus(), sighting{e}))
+			}
+		}
+		r.partition(false)
+		r.steps(20)
+	}
+	assert.Equal(t, throws, found)
 }

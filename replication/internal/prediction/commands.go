@@ -2,6 +2,7 @@ package prediction
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,7 +14,8 @@ import (
 )
 
 // A command must reach the server in time for its tick, which a message that is sent again after a round trip would
-// not. So a client repeats, on every tick, the oldest commands that the server's reports have not acknowledged.
+// not. So a client repeats, on every tick, the newest that the server's reports have not acknowledged.
+// The server takes them only in order. When a report shows a gap, all from there on count as new again.
 //
 //	uvarint  the sequence number of the first
 //	then, for each: uvarint type, uvarint tick, block of its MessagePack value
@@ -25,6 +27,8 @@ const (
 
 	// commandsBudget ends a message of commands.
 	commandsBudget = MaxCommandBytes + 100
+	// maxRepeatedBytes bounds what a message repeats, so that a large command does not use up the rate for a round trip.
+	maxRepeatedBytes = 160
 	// These are the bursts of a type's rate, in seconds' worth. The server's is the
 	// larger because a stalled link delivers at once what was issued over a long time.
 	clientBurst, serverBurst = 2, 32
@@ -107,6 +111,8 @@ type clientCommands struct {
 	list       []issuedCommand
 	// These count the commands that have been issued, have reached the server, and have acted there.
 	issued, received, acted uint32
+	// sent counts those that have been sent, and are not known to be lost.
+	sent uint32
 	// latched is set once the step in progress has fixed its commands.
 	latched bool
 	// acting is the command that a system is acting on.
@@ -117,6 +123,8 @@ type issuedCommand struct {
 	command
 	// scheduled is the tick that it is predicted on. That is zero until the next step, and moves on for as long as the command is late.
 	scheduled ecs.Tick
+	// sentOn is the tick on which it last counted as new, and was sent.
+	sentOn ecs.Tick
 }
 
 func newClientCommands(types *schema.Schema) clientCommands {
@@ -124,6 +132,16 @@ func newClientCommands(types *schema.Schema) clientCommands {
 }
 
 func (cs *clientCommands) anyUnconfirmed() bool { return cs.acted != cs.issued }
+
+// issuedBy counts the commands that were first predicted on a tick or before it.
+func (cs *clientCommands) issuedBy(tick ecs.Tick) uint32 {
+	for _, cmd := range cs.list {
+		if cmd.tick == 0 || cmd.tick > tick {
+			return cmd.sequence
+		}
+	}
+	return cs.issued
+}
 
 func (cs *clientCommands) beginStep() {
 	cs.latched = false
@@ -191,9 +209,14 @@ func (cs *clientCommands) rescheduleAfter(tick ecs.Tick) {
 // tick, and has not, is predicted on the next instead. It reports whether there was any such.
 func (cs *clientCommands) onReport(head reportHead) (late bool) {
 	cs.received, cs.acted = max(cs.received, min(head.received, cs.issued)), max(cs.acted, min(head.acted, cs.issued))
+	cs.sent = max(cs.sent, cs.received)
 	for i := range cs.list {
-		if cmd := &cs.list[i]; cmd.sequence >= cs.acted && cmd.scheduled != 0 && cmd.scheduled <= head.tick {
+		cmd := &cs.list[i]
+		if cmd.sequence >= cs.acted && cmd.scheduled != 0 && cmd.scheduled <= head.tick {
 			cmd.scheduled, late = head.tick+1, true
+		}
+		if cmd.sequence == cs.received && cmd.sentOn <= head.tick {
+			cs.sent = cs.received
 		}
 	}
 	return late
@@ -229,21 +252,62 @@ func (c *Client) Commands(t reflect.Type, yield func(ecs.Entity, schema.InputVal
 	}
 }
 
-// AppendCommands appends the oldest commands that the server has yet to receive, or nothing if there are none.
+// AppendCommands appends commands that the server has yet to receive, or nothing if there are none.
 func (c *Client) AppendCommands(dst []byte) []byte {
-	start := len(dst)
-	for _, cmd := range c.commands.list {
-		if cmd.sequence < c.commands.received || cmd.scheduled == 0 {
-			continue
-		}
+	cs, start := &c.commands, len(dst)
+	unreceived := cs.unreceived()
+	toSend := unreceived[cs.startOfMessage(unreceived):]
+	for i := range countThatFit(toSend) {
+		cmd := &toSend[i]
 		if len(dst) == start {
 			dst = appendUvarint(dst, cmd.sequence)
 		}
-		longer := appendBlock(appendUvarint(appendUvarint(dst, uint32(cmd.kind)), uint32(cmd.tick)), cmd.data)
-		if len(longer)-start > commandsBudget {
-			break
+		dst = appendBlock(appendUvarint(appendUvarint(dst, uint32(cmd.kind)), uint32(cmd.tick)), cmd.data)
+		if cmd.sequence >= cs.sent {
+			cs.sent, cmd.sentOn = cmd.sequence+1, c.tick
 		}
-		dst = longer
 	}
 	return dst
 }
+
+// unreceived returns the commands that have a tick, and that the server has not acknowledged.
+func (cs *clientCommands) unreceived() []issuedCommand {
+	list := cs.list
+	for len(list) > 0 && list[0].sequence < cs.received {
+		list = list[1:]
+	}
+	for len(list) > 0 && list[len(list)-1].scheduled == 0 {
+		list = list[:len(list)-1]
+	}
+	return list
+}
+
+// startOfMessage returns the place of the first command to send: the oldest that leaves room for those that have not been sent.
+func (cs *clientCommands) startOfMessage(unreceived []issuedCommand) int {
+	from := min(int(cs.sent-cs.received), len(unreceived))
+	room := commandsBudget
+	for i := from; i < len(unreceived) && room >= 0; i++ {
+		room -= unreceived[i].size()
+	}
+	room = min(room, maxRepeatedBytes)
+	for from > 0 && unreceived[from-1].size() <= room {
+		from--
+		room -= unreceived[from].size()
+	}
+	return from
+}
+
+// countThatFit returns how many of the commands one message holds.
+func countThatFit(commands []issuedCommand) int {
+	room := commandsBudget
+	for i := range commands {
+		room -= commands[i].size()
+		if room < 0 {
+			return i
+		}
+	}
+	return len(commands)
+}
+
+// size returns the most bytes that a command takes in a message, while there are under 16,384 types.
+func (c *command) size() int { return 2 + binary.MaxVarintLen32 + 2 + len(c.data) }

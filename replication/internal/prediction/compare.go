@@ -121,12 +121,13 @@ func (c *Client) compareComponents(t *track, predicted, server *state) (d differ
 		column := &c.recorder.columns.All[number]
 		switch typ := column.Type; {
 		case typ.OwnerOnly && !owns:
+		case column.ID() == c.predicted.ID():
+			// Only the server gives or takes it, and the transform has been judged already.
+			d.needsReplay = d.needsReplay || a.number != b.number || !bytes.Equal(a.fields, b.fields)
 		case a.number != b.number:
 			d = mispredicted(typ.Name, "")
 			d.predicted, d.server = presence(a.number == number), presence(b.number == number)
 			return d
-		case column.ID() == c.predicted.ID():
-			d.needsReplay = d.needsReplay || !bytes.Equal(a.fields, b.fields) // the transform has been judged already
 		case !bytes.Equal(a.fields, b.fields):
 			fields := compareFields(typ, a.fields, b.fields, owns, t.exactFields)
 			if fields.isMisprediction {

@@ -30,6 +30,8 @@ type clientInputs struct {
 
 	// sentAt is the time of the client's tick in progress, as it was scheduled.
 	sentAt time.Time
+	// unsentSince is that of the first tick since the last message, which is an earlier one if the rate has held messages back.
+	unsentSince time.Time
 	// timely is the last step whose input could reach the server in time, and took is set if one of this tick's steps was such.
 	timely ecs.Tick
 	took   bool
@@ -54,6 +56,9 @@ func newClientInputs(types *schema.Schema) clientInputs {
 // beginInputTick starts one of the client's ticks, which may take any number of steps.
 func (in *clientInputs) beginInputTick(now time.Time) {
 	in.sentAt, in.took = now, false
+	if in.unsentSince.IsZero() {
+		in.unsentSince = now
+	}
 	in.applyClear()
 }
 
@@ -194,7 +199,8 @@ func (c *Client) AppendMessage(dst []byte) []byte {
 	if c.frames == nil {
 		return dst
 	}
-	dst = binary.LittleEndian.AppendUint16(dst, uint16(inSubticks(c.clock.local(c.sentAt))))
+	dst = binary.LittleEndian.AppendUint16(dst, uint16(inSubticks(c.clock.local(c.unsentSince))))
+	c.unsentSince = time.Time{}
 	if !c.clock.synced {
 		return dst
 	}

@@ -35,7 +35,7 @@ func (c *Client) startJournal() {
 	j.transforms, j.cursors = ecs.StoreOf[ecs.Transform](c.world), map[*schema.Column]*ecs.Cursor{}
 	run := c.host.Run
 	c.host.Run = func(side ecs.Side) { c.runJournalled(run, side) }
-	seam.Of(c.world).Watch(c.enterSide, c.keepHandle)
+	seam.Of(c.world).Watch(c.switchSide, c.keepHandle)
 	c.world.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
 		if column := c.recorder.columns.ByStore(id); column != nil || id == j.transforms.ID() {
 			c.touch(e, column != nil && column.Type.Manual())
@@ -50,18 +50,18 @@ func (c *Client) runJournalled(run func(ecs.Side), side ecs.Side) {
 	if !c.replaying {
 		j.head = c.Tick()
 	}
-	j.running, j.shared = true, side == ecs.Shared
+	j.running = true
 	run(side)
 	c.readJournal()
-	j.running, j.shared = false, false
+	j.running = false
 	c.trackCandidates()
 }
 
-// enterSide is called before each system.
-func (c *Client) enterSide(side ecs.Side) {
-	if j := &c.journal; j.running && j.shared != (side == ecs.Shared) {
+// switchSide is called whenever shared code starts or stops running.
+func (c *Client) switchSide(shared bool) {
+	if j := &c.journal; j.running {
 		c.readJournal()
-		j.shared = side == ecs.Shared
+		j.shared = shared
 	}
 }
 

@@ -65,6 +65,10 @@ func (c *Client) trackMarked() {
 
 // refresh takes in the server's news of an entity.
 func (c *Client) refresh(t *track, newest ecs.Tick) {
+	if t.revivedForEvent {
+		t.revivedForEvent = false
+		c.world.Delete(t.entity)
+	}
 	switch {
 	case !t.replicated && t.spawn.foreign() && newest >= t.spawn.born:
 		// The server's entity is another's, and takes this one's place.

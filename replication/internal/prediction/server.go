@@ -29,6 +29,7 @@ type Server struct {
 	types     *schema.Schema
 	sender    *sender.Sender
 	recorder  recorder
+	readOrder readOrder
 	predicted *ecs.Store[schema.Predicted] // nil in a game that predicts nothing
 	players   []*Player                    // in order of joining
 	byView    map[*pvs.View]*Player
@@ -84,6 +85,7 @@ func (noInputs) AppendReport(dst []byte, _ int) []byte { return dst }
 func (noInputs) Resolve(e ecs.Entity) ecs.Entity       { return e }
 func (noInputs) Attach(ecs.Entity)                     {}
 func (noInputs) SetPlaying(bool)                       {}
+func (noInputs) CommandsActed() uint32                 { return 0 }
 func (p noInputs) Leave()                              { p.server.time.leave(p.timing) }
 
 // NewServer makes the columns' world a server's.
@@ -193,6 +195,7 @@ func (s *Server) BeginTick(at time.Time) {
 	now := s.world.Tick()
 	s.time.beginTick(now, at)
 	s.commanding = s.commanding[:0]
+	s.readOrder.beginTick(len(s.commands.types))
 	for _, p := range s.players {
 		if f := &p.waiting[now%ecs.Tick(len(p.waiting))]; f.tick == now {
 			p.current.set(f)

@@ -1,6 +1,7 @@
 package prediction
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -20,8 +21,6 @@ type playerCommands struct {
 	due int
 	// These count the commands that have arrived, and that have acted or act in this tick.
 	received, acted uint32
-	// behind counts the ticks for which late commands have been left over, since fewest were.
-	behind, fewestLeft int
 }
 
 type waitingCommand struct {
@@ -79,10 +78,6 @@ func (s *Server) checkCommand(cmd *command) error {
 }
 
 // pickCommands chooses the player's commands for this tick, and reports whether there are any.
-//
-// Systems take commands one type at a time, so a tick keeps their order only within a type. Late commands
-// from several of the client's ticks therefore share a tick only if they are of one type. If the client
-// goes on issuing them as fast as that drains them, they all act at once, or they would stay late for ever.
 func (p *Player) pickCommands() bool {
 	cs, now := &p.commands, p.server.world.Tick()
 	cs.waiting = slices.Delete(cs.waiting, 0, cs.due)
@@ -90,35 +85,63 @@ func (p *Player) pickCommands() bool {
 	for ripe < len(cs.waiting) && cs.waiting[ripe].at <= now {
 		ripe++
 	}
-	cs.due = orderedPrefix(cs.waiting[:ripe])
-	cs.behind++
-	if left := ripe - cs.due; left == 0 || cs.behind == 1 || left < cs.fewestLeft {
-		cs.behind, cs.fewestLeft = min(left, 1), left
-	}
-	if cs.behind > int(p.server.window) {
-		cs.due, cs.behind = ripe, 0
-	}
+	cs.due = p.server.readOrder.orderedPrefix(cs.waiting[:ripe])
 	cs.acted += uint32(cs.due)
 	return cs.due > 0
 }
 
-// orderedPrefix returns how many of the commands can act in one tick, in the order in which their client predicted them.
-func orderedPrefix(commands []waitingCommand) int {
-	oneTick, oneKind := true, true
-	prefix := 0
-	for i, cmd := range commands {
-		oneTick, oneKind = oneTick && cmd.tick == commands[0].tick, oneKind && cmd.kind == commands[0].kind
-		if !oneTick && !oneKind {
-			break
-		}
-		prefix = i + 1
-	}
-	return prefix
+// A readOrder is the order in which the systems read the command types. They take one type at a time, so late commands
+// from several of a client's ticks can share a tick only if that order is theirs. The last tick's stands for the next.
+type readOrder struct {
+	// These are by kind.
+	previous, current []reads
+	count             int
+	earlier           []int // scratch space
 }
+
+// reads numbers the first and the last time that a type was read in a tick, from 1. Both are zero if it was not.
+type reads struct{ first, last int }
+
+func (o *readOrder) beginTick(kinds int) {
+	o.previous, o.current, o.count = o.current, append(o.previous[:0], make([]reads, kinds)...), 0
+}
+
+func (o *readOrder) note(kind int) {
+	o.count++
+	if kind < len(o.current) {
+		o.current[kind] = reads{cmp.Or(o.current[kind].first, o.count), o.count}
+	}
+}
+
+// keepsOrder reports whether a command of one kind acts before a later one of another, if they share a tick.
+func (o *readOrder) keepsOrder(kind, later int) bool {
+	return kind == later || len(o.previous) > 0 && o.previous[kind].last != 0 && o.previous[kind].last < o.previous[later].first
+}
+
+// orderedPrefix returns how many of the commands can act in one tick, in the order in which their client predicted them.
+func (o *readOrder) orderedPrefix(commands []waitingCommand) int {
+	o.earlier = o.earlier[:0] // the kinds of the commands before done, which are of earlier ticks
+	done := 0
+	for i, cmd := range commands {
+		for ; commands[done].tick != cmd.tick; done++ {
+			if kind := commands[done].kind; !slices.Contains(o.earlier, kind) {
+				o.earlier = append(o.earlier, kind)
+			}
+		}
+		if slices.ContainsFunc(o.earlier, func(kind int) bool { return !o.keepsOrder(kind, cmd.kind) }) {
+			return i
+		}
+	}
+	return len(commands)
+}
+
+// CommandsActed counts the client's commands that have acted.
+func (p *Player) CommandsActed() uint32 { return p.commands.acted }
 
 // Commands yields this tick's commands of a type, each with its player's entity.
 func (s *Server) Commands(t reflect.Type, yield func(ecs.Entity, schema.InputValue) bool) {
 	kind := s.commands.kindOf(t)
+	s.readOrder.note(kind)
 	for _, p := range s.commanding {
 		more := p.yieldCommands(kind, yield)
 		if !more {

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
@@ -71,8 +72,8 @@ type clientSpawns struct {
 	spawnNamer
 	foreign uint32 // how many of this tick were not the client's own
 	byID    map[spawnID]*track
-	// named is the latest tick of the unconfirmed spawns that the event at hand names.
-	named ecs.Tick
+	// wait is what must happen before the server has the unconfirmed spawns that the event at hand names.
+	wait driver.EventWait
 }
 
 func (s *clientSpawns) beginStep() { s.spawnNamer, s.foreign = spawnNamer{}, 0 }
@@ -105,6 +106,7 @@ func (c *Client) Spawn(by ecs.Entity, prototype *ecs.Prototype) ecs.Entity {
 		c.spawns.remember(t, id)
 		defer c.Observer.OnPredict(t.entity)
 	}
+	t.lastChange = c.tick // even if it is deleted again in this tick, and so leaves no mark in its history
 	if prototype != nil {
 		seam.Of(c.world).ReviveFrom(t.entity, prototype)
 	}
@@ -143,7 +145,7 @@ func (c predictedSet) Claim(_ ecs.Entity, mark schema.Predicted, handle ecs.Enti
 	if t == nil || t.replicated {
 		return ecs.Entity{}, false
 	}
-	t.replicated, t.certain = true, 0
+	t.replicated, t.certain, t.owned = true, 0, true
 	return t.entity, true
 }
 
@@ -177,19 +179,23 @@ func (c *Client) spawnWithKey(key spawnKey) *track {
 	return nil
 }
 
-// RemoteInEvent maps an entity that an event names to the server, and notes the tick of one that is an unconfirmed spawn.
+// RemoteInEvent maps an entity that an event names to the server, and notes one that is an unconfirmed spawn.
 func (c *Client) RemoteInEvent(local ecs.Entity) ecs.Entity {
 	remote := c.remoteOrSpawn(local)
 	if _, isAlias := keyOfAlias(remote); isAlias {
-		c.spawns.named = max(c.spawns.named, c.tracks.of(local).spawn.born)
+		id, wait := c.tracks.of(local).spawn, &c.spawns.wait
+		wait.Tick = max(wait.Tick, id.born)
+		if id.serial&byCommand != 0 {
+			wait.Commands = max(wait.Commands, c.commands.issuedBy(id.born))
+		}
 	}
 	return remote
 }
 
-// EventWaitsFor returns the tick that the server must finish before it raises the event that was just encoded, or zero.
-func (c *Client) EventWaitsFor() (tick ecs.Tick) {
-	tick, c.spawns.named = c.spawns.named, 0
-	return tick
+// EventWaitsFor returns what must happen on the server before it raises the event that was just encoded.
+func (c *Client) EventWaitsFor() (wait driver.EventWait) {
+	wait, c.spawns.wait = c.spawns.wait, driver.EventWait{}
+	return wait
 }
 
 // serverSpawns is the spawns that the server has lately made for one player.

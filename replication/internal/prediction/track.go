@@ -21,6 +21,8 @@ type track struct {
 	spawn spawnID
 	// stash holds its components while it is suspended. It is nil while it is alive.
 	stash *stash
+	// revivedForEvent is set while it is alive only because an event names it.
+	revivedForEvent bool
 
 	history history
 	// lastChange is the last tick on which it changed. The server has yet to confirm that while it is later than certain.
@@ -65,6 +67,7 @@ type authority struct {
 	version ecs.Tick
 	// marked is set if the entity has the Predicted component, which carries the rest of its position.
 	marked bool
+	owned  bool
 	// certain is the newest tick at which the server is known to have had that state. It is zero while nothing is known.
 	certain ecs.Tick
 
@@ -138,7 +141,7 @@ func (ts *tracks) compact() {
 // trackReplicated starts to predict a replicated entity. Up to now it has been as its ghost is.
 func (c *Client) trackReplicated(e ecs.Entity) *track {
 	t := c.tracks.add(e)
-	t.replicated, t.countsFrom = true, c.journal.head
+	t.replicated, t.countsFrom, t.owned = true, c.journal.head, c.receiver.Owns(e)
 	c.receiver.StartPredicting(e)
 	c.readAuthority(t)
 	t.history.reset(&t.coarse)
@@ -154,6 +157,10 @@ func (c *Client) readAuthority(t *track) schema.Predicted {
 	c.recorder.captureAuthority(&t.coarse, said)
 	t.pose, t.marked, t.version = said.Pose, said.Marked, c.receiver.Version(t.entity)
 	t.certain, t.unchecked, t.unannounced = t.version, true, true
+	// A new owner is sent fields that it could not have predicted.
+	if owned := c.receiver.Owns(t.entity); owned != t.owned {
+		t.owned, t.countsFrom = owned, max(t.countsFrom, t.version+1)
+	}
 	if t.marked {
 		t.rounded = true
 	}
@@ -193,6 +200,13 @@ func (c predictedSet) OnLeave(e ecs.Entity, revive bool) {
 	c.tracks.remove(t)
 	c.tracks.compact()
 	c.Observer.OnRelease(e)
+}
+
+func (c predictedSet) OnNamedDying(e ecs.Entity) {
+	if t := c.tracks.of(e); !c.world.Alive(e) {
+		c.revive(t, everyComponent)
+		t.revivedForEvent = true
+	}
 }
 
 func (c predictedSet) OnOrphaned(e ecs.Entity) {

@@ -73,7 +73,11 @@ func (r *Receiver) Local(remote ecs.Entity) ecs.Entity {
 
 // LocalInEvent is Local for an entity that an event names. One that has lately left keeps the handle that it had.
 func (r *Receiver) LocalInEvent(remote ecs.Entity) ecs.Entity {
-	if _, referenced := r.handles.referenced[remote]; !referenced && r.ghosts.of(remote) == nil {
+	g := r.ghosts.of(remote)
+	if g != nil && g.is(predicted) && g.is(deleted) {
+		r.predicted.predictor.OnNamedDying(g.local)
+	}
+	if _, referenced := r.handles.referenced[remote]; !referenced && g == nil {
 		for pair := range r.handles.recent.newestFirst {
 			if pair.remote == remote {
 				return pair.local

@@ -18,6 +18,8 @@ type Predictor interface {
 	// OnLeave is called before a predicted entity leaves, and ends its prediction.
 	// If revive is set, an entity whose deletion was predicted must be brought back.
 	OnLeave(local ecs.Entity, revive bool)
+	// OnNamedDying is called when an event names a predicted entity that the server has deleted, which must be alive for the handlers.
+	OnNamedDying(local ecs.Entity)
 	// OnOrphaned is called for a predicted entity that was made a root, because the parent that it had in the world has left.
 	OnOrphaned(local ecs.Entity)
 	// OnRemapped is called for a predicted entity whose ghost names an entity that has been given another handle.
