@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// errandRange is how far off a crate or a shuttle draws a bot, in tiles.
-	errandRange = 5
+	// These are how far off a crate and a shuttle draw a bot, in tiles.
+	crateRange, shuttleRange = 5.0, 12.0
 	// errandTicks is how long a bot makes for one, and rideTicks how long it stands on a shuttle that it has boarded.
 	errandTicks = 2 * TickRate
 	rideTicks   = 2 * TickRate
@@ -87,7 +87,11 @@ func (b *wanderer) turn() {
 // runErrand now and then picks a shuttle or a crate nearby, and heads for it for a while.
 func (b *wanderer) runErrand(w *ecs.World, me ecs.Entity) {
 	offset := func(e ecs.Entity) ecs.Vec2 { return positionOf(w, e).Sub(positionOf(w, me)) }
-	near := func(e ecs.Entity) bool { return w.Parent(e) == w.Parent(me) && offset(e).Len() <= errandRange }
+	near := func(e ecs.Entity) bool {
+		distance := offset(e).Len()
+		inRange := distance <= crateRange || distance <= shuttleRange && ecs.StoreOf[Shuttle](w).Has(e)
+		return inRange && w.Parent(e) == w.Parent(me)
+	}
 	if b.errandLeft == 0 && b.sometimes(turnEvery) {
 		choices := append(entitiesWith[Shuttle](w), entitiesWith[Crate](w)...)
 		if i := slices.IndexFunc(choices, near); i >= 0 {
