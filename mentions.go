@@ -66,8 +66,7 @@ func (c *Client) receiveMentions(data []byte) bool {
 	return true
 }
 
-// releaseMentioned lets go of the entities whose events have been raised, or are a second behind the state.
+// releaseMentioned lets go of the entities whose events have been raised, or have not come in a second of the client's ticks.
 func (c *Client) releaseMentioned() {
-	newest := c.replica.Tick()
-	seam.Of(c.replica).ReleaseRetained(max(c.waiting.raised, newest-min(newest, ecs.Tick(c.tickRate))))
+	seam.Of(c.replica).ReleaseRetained(c.waiting.raised, ecs.Tick(c.tickRate))
 }

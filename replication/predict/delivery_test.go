@@ -2,6 +2,7 @@ package predict_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -40,6 +41,7 @@ func TestAnEventThatWaitsBehindAnotherFindsWhatItsTickDeleted(t *testing.T) {
 		}
 	})
 
+	r.client.Freeze(2 * time.Second) // so it acknowledges the first event late
 	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{Text: "first"}))
 	r.steps(1)
 	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{About: barrel}))

@@ -60,7 +60,8 @@ func (r *Receiver) FinishDeletions() {
 // A retention keeps a ghost for the events of a tick. It counts as one of its children.
 type retention struct {
 	ghost *ghost
-	tick  ecs.Tick
+	// tick is the server's, and since is the world's own when the retention began.
+	tick, since ecs.Tick
 }
 
 // maxRetained bounds the retentions. Past it an entity leaves as usual.
@@ -70,13 +71,14 @@ const maxRetained = 4096
 func (r *Receiver) Retain(remote ecs.Entity, tick ecs.Tick) {
 	if g := r.ghosts.of(remote); g != nil && len(r.retained) < maxRetained {
 		g.children++
-		r.retained = append(r.retained, retention{g, tick})
+		r.retained = append(r.retained, retention{g, tick, r.world.Tick()})
 	}
 }
 
-// ReleaseRetained ends the retentions up to a tick, from the next [Receiver.FinishDeletions] on.
-func (r *Receiver) ReleaseRetained(upTo ecs.Tick) {
-	for len(r.retained) > 0 && r.retained[0].tick <= upTo {
+// ReleaseRetained ends the retentions up to a tick, and those that have lasted for more than most of the world's ticks,
+// from the next [Receiver.FinishDeletions] on.
+func (r *Receiver) ReleaseRetained(upTo, most ecs.Tick) {
+	for len(r.retained) > 0 && (r.retained[0].tick <= upTo || r.world.Tick()-r.retained[0].since > most) {
 		r.dying = append(r.dying, r.retained[0].ghost)
 		r.retained = r.retained[1:]
 	}

@@ -169,7 +169,7 @@ func (r *Receiver) Resync() { r.ack.Resync, r.complete = true, false }
 // startEpoch drops all entities, prototypes and fragments.
 func (r *Receiver) startEpoch(epoch protocol.Epoch) {
 	r.ack, r.started, r.assemblies = protocol.Ack{Epoch: epoch}, false, nil
-	r.ReleaseRetained(math.MaxUint32)
+	r.ReleaseRetained(math.MaxUint32, 0)
 	r.FinishDeletions()
 	for _, index := range r.ghosts.indices() {
 		if g := r.ghosts.at(index); g != nil {
