@@ -66,7 +66,7 @@ func (c *Client) receiveMentions(data []byte) bool {
 	return true
 }
 
-// releaseMentioned lets go of the entities whose events have been raised, or have not come in a second of the client's ticks.
+// releaseMentioned lets go of the entities whose events have been raised, or have not come in a second's ticks.
 func (c *Client) releaseMentioned() {
 	seam.Of(c.replica).ReleaseRetained(c.waiting.raised, ecs.Tick(c.tickRate))
 }

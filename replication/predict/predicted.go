@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -17,6 +18,17 @@ func (l *layer) followsServer(t *trail) bool {
 // isUnchanged reports whether a trail ends on the value in hand.
 func (l *layer) isUnchanged(t *trail) bool {
 	return t.parent == l.parentOf(t.entity) && slices.Equal(t.last(), l.value)
+}
+
+// isServers reports whether a transform in hand is the server's, and not one that a replay has moved on from there.
+func (l *layer) isServers(t *trail) bool {
+	if l.teleport == 0 {
+		return true
+	}
+	step := l.receiver.Columns().Schema.PositionStep
+	said, here := l.receiver.Authority(t.entity).Pose.Transform(step), transformOf(l.value)
+	const turnStep = 2 * math.Pi / (1 << 16)
+	return said.Pos.Sub(here.Pos).Len() <= step && math.Abs(math.Remainder(said.Angle-here.Angle, 2*math.Pi)) <= turnStep
 }
 
 // addStep adds the state that a step has predicted.
@@ -50,8 +62,9 @@ func (l *layer) addCorrection(t *trail) {
 		if l.isUnchanged(t) {
 			return
 		}
-		if version := l.receiver.Version(t.entity); version > t.lastTick() {
-			l.addVersion(t, version, 0)
+		if version := l.receiver.Version(t.entity); version > t.lastTick() && l.isServers(t) {
+			_, skipped := l.receiver.WrittenVersion(t.entity)
+			l.addVersion(t, version, skipped)
 			return
 		}
 	}

@@ -31,7 +31,7 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 		switch t := all[c.queries.next]; {
 		case !t.replicated && !t.spawn.foreign():
 			q.spawns = append(q.spawns, t.spawn.key())
-		case t.replicated && (t.lastChange > t.certain || t.unchecked):
+		case t.replicated && (t.lastChange > t.certain || t.unchecked || t.misplaced):
 			q.entities = append(q.entities, queriedOf(c.receiver.Remote(t.entity).Index(), t.changed))
 		}
 	}

@@ -54,6 +54,7 @@ func (c *Client) trackMarked() {
 		}
 		t := c.trackReplicated(e)
 		t.touched, t.behind, c.mustReplay = true, false, true
+		t.unchecked = t.version > c.tick
 		if id := spawnIDOf(said.Mark); id.born > c.oldestTick() {
 			// A replay that makes this spawn must find that it has come already.
 			c.spawns.remember(t, id)
@@ -80,10 +81,12 @@ func (c *Client) refresh(t *track, newest ecs.Tick) {
 
 // check compares the server's state of an entity with what was predicted for that tick.
 func (c *Client) check(t *track) {
-	t.unchecked = false
+	// A state that the client has yet to reach must be compared again, since the steps up to it may change the entity.
+	t.unchecked = t.certain > c.tick
 	tick := min(t.certain, c.tick)
 	d := c.compare(t, t.history.at(tick), c.authorityOf(t))
 	t.wrong = d.needsReplay
+	t.misplaced = t.misplaced && t.wrong
 	if t.certain >= t.countsFrom && t.certain <= c.tick {
 		if d.isMisprediction && !t.behind {
 			c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
@@ -200,6 +203,7 @@ func (c *Client) restore(tracks []*track) {
 		}
 		if s := &t.history.newest().state; s.alive != c.world.Alive(t.entity) || s.parent != c.world.Parent(t.entity) {
 			c.record(t)
+			t.misplaced = true
 		}
 		t.touched = false
 	}

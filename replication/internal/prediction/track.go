@@ -37,6 +37,8 @@ type track struct {
 	wrong bool
 	// wrongSince is then the first tick that is known to be wrong, if that is before the certain one. Otherwise it is zero.
 	wrongSince ecs.Tick
+	// misplaced is set from when the world had no place for a state of it, until a comparison passes. The client asks about it meanwhile.
+	misplaced bool
 	// unannounced is set while the game has yet to hear of the server's changes.
 	unannounced bool
 	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.

@@ -71,16 +71,21 @@ const maxRetained = 4096
 func (r *Receiver) Retain(remote ecs.Entity, tick ecs.Tick) {
 	if g := r.ghosts.of(remote); g != nil && len(r.retained) < maxRetained {
 		g.children++
+		r.handles.referenced[remote] = g.local // another entity may take its index meanwhile
 		r.retained = append(r.retained, retention{g, tick, r.world.Tick()})
 	}
 }
 
-// ReleaseRetained ends the retentions up to a tick, and those that have lasted for more than most of the world's ticks,
-// from the next [Receiver.FinishDeletions] on.
+// ReleaseRetained ends the retentions up to a tick, and those that have lasted for more than most ticks at both
+// ends, so that a hitch at either does not count. They leave with the next [Receiver.FinishDeletions].
 func (r *Receiver) ReleaseRetained(upTo, most ecs.Tick) {
-	for len(r.retained) > 0 && (r.retained[0].tick <= upTo || r.world.Tick()-r.retained[0].since > most) {
-		r.dying = append(r.dying, r.retained[0].ghost)
-		r.retained = r.retained[1:]
+	for len(r.retained) > 0 {
+		first := r.retained[0]
+		expired := r.world.Tick()-first.since > most && r.tick > first.tick+most
+		if first.tick > upTo && !expired {
+			return
+		}
+		r.dying, r.retained = append(r.dying, first.ghost), r.retained[1:]
 	}
 }
 

@@ -69,10 +69,14 @@ func (r *Receiver) EnablePrediction(predictor Predictor) {
 // WrittenVersion returns the version that the world shows of an entity, or zero if it is predicted or is not
 // replicated. Skipped is the last tick at which it is known to have changed, in a way that a loss kept from it.
 func (r *Receiver) WrittenVersion(local ecs.Entity) (version, skipped ecs.Tick) {
-	if g := r.ghostOf(local); g != nil && !g.is(unwritten) {
-		return g.version, g.skipped
+	g := r.ghostOf(local)
+	switch {
+	case g == nil:
+		return 0, 0
+	case g.is(unwritten):
+		return 0, g.skipped
 	}
-	return 0, 0
+	return g.version, g.skipped
 }
 
 // LocalAt returns the handle of the entity that has one of the server's indices, or zero.

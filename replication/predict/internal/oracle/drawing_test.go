@@ -95,7 +95,10 @@ type drawingCheck struct {
 	// newest is the tick of the newest state, which came at heard. Drawing may jump until excused.
 	newest         ecs.Tick
 	heard, excused time.Time
-	corrected      map[ecs.Entity]bool // since the last frame
+	// An entity that the budget leaves out of some updates is drawn as stopping and starting. That may be so until starved.
+	choked    uint64
+	starved   time.Time
+	corrected map[ecs.Entity]bool // since the last frame
 
 	// step is where the stepper is, and stepArrived says whether it had been drawn at rest before it went there.
 	step        float64
@@ -116,6 +119,9 @@ func (c *client) checkDrawing() {
 	}
 	if tick := c.host.Replica().Tick(); tick != d.newest {
 		d.newest, d.heard = tick, m.now
+	}
+	if c.session != nil && c.session.Peer().Stats().Choked > d.choked {
+		d.choked, d.starved = c.session.Peer().Stats().Choked, m.now.Add(2*outageEnd)
 	}
 	checked := 0
 	for e, tag := range c.tags.All() {
@@ -143,6 +149,9 @@ func (c *client) checkDrawing() {
 // checkStride checks an entity's move between two frames, and reports whether it is bounded at all.
 func (c *client) checkStride(e ecs.Entity, last, now *sprite) bool {
 	p := c.match.paces[now.id]
+	if c.match.now.Before(c.drawing.starved) && !ecs.StoreOf[predict.Predicted](c.world).Has(e) {
+		return false
+	}
 	if p.speed > teleportDistance || now.way > teleportDistance {
 		return false
 	}

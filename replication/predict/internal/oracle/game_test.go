@@ -168,6 +168,7 @@ func (g *game) do(actor ecs.Entity, d Deed) {
 			g.motions.Remove(e)
 		} else if !g.isMap(e) {
 			g.motions.Set(e, motionOf(d.Amount))
+			g.match.paces.measure(g) // it may be steered again before the next frame
 		}
 	case load:
 		g.cargoes.Set(e, cargoOf(d.Amount))

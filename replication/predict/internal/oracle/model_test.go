@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication"
 )
 
 // This file is the model: a plain copy of the server's world after each tick.
@@ -120,6 +121,17 @@ func (s *server) factAt(tick ecs.Tick, e ecs.Entity) fact {
 		}
 	}
 	return fact{}
+}
+
+// hadSince reports whether a large entity had a state at some tick after a version. A client goes on showing such a
+// state when a change of owner comes in fragments, and is older than what it has by the time that it is whole.
+func (s *server) hadSince(version ecs.Tick, e ecs.Entity, got state) bool {
+	for tick := version + 1; tick <= s.tick && len(got.cargo.value.Text) > replication.MaxPacketBytes; tick++ {
+		if truth := s.factAt(tick, e).state; truth != nil && (got.matches(*truth, true) || got.matches(*truth, false)) {
+			return true
+		}
+	}
+	return false
 }
 
 // saw reports whether one of the server's entities was in the client's view after a tick.

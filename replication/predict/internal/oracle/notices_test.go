@@ -65,7 +65,7 @@ func (c *client) hasStayed(remote ecs.Entity) bool {
 }
 
 func (c *client) awaitsNoticeOfDeletion() bool {
-	return slices.ContainsFunc(c.notices.sent[c.notices.heard:], func(n sentNotice) bool { return n.deleted })
+	return slices.ContainsFunc(c.notices.sent[c.notices.heard:], func(n sentNotice) bool { return !c.match.server.world.Alive(n.about) })
 }
 
 func (c *client) watchNotices() {

@@ -2,6 +2,8 @@ package oracle
 
 import (
 	"bytes"
+	"errors"
+	"io"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
@@ -110,10 +112,16 @@ func (c *client) checkPlayback() {
 		}
 		for _, h := range o.holdings {
 			got, truth := played.stateOf(player.Replica().Local(h.remote), player.Replica().Remote), m.server.factAt(h.version, h.remote).state
-			if truth == nil || !got.matches(*truth, h.owned) {
+			if truth == nil || !got.matches(*truth, h.owned) && !m.server.hadSince(h.version, h.remote, got) {
 				c.fail(trueRecording, "at tick %d, %v", o.tick, &differenceError{h.remote, h.version, got, truth})
 			}
 		}
+	}
+	for err == nil {
+		err = player.Step()
+	}
+	if !errors.Is(err, io.EOF) {
+		c.fail(trueRecording, "after tick %d: %v", player.Tick(), err)
 	}
 	if got, want := player.Replica().Remote(player.Entity()), c.remote(c.host.Entity()); got != want {
 		c.fail(trueRecording, "it ends attached to the server's %v, and not to %v", got, want)

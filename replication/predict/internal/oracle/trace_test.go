@@ -19,7 +19,7 @@ func (c *client) checkUnpredicted() {
 			continue
 		}
 		compared++
-		if err := c.compare(e, replica.Version(e)); err != nil {
+		if err := c.compare(e, replica.Version(e)); err != nil && !c.match.server.hadSince(replica.Version(e), c.remote(e), c.stateOf(e, c.remote)) {
 			c.fail(noTrace, "though it is not predicted, %v", err)
 		}
 	}
