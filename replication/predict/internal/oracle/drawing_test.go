@@ -84,7 +84,7 @@ type sprite struct {
 	id            int
 	frame         int
 	drawn, actual ecs.Transform
-	parent        ecs.Entity
+	parent, space ecs.Entity
 	// way and arc are how far it has lately been drawn from its place in the world.
 	way, arc float64
 }
@@ -125,7 +125,7 @@ func (c *client) checkDrawing() {
 	}
 	checked := 0
 	for e, tag := range c.tags.All() {
-		now := sprite{id: tag.ID, frame: m.frames, drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e), parent: c.world.Parent(e)}
+		now := sprite{id: tag.ID, frame: m.frames, drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e), parent: c.world.Parent(e), space: c.spaceOf(e)}
 		last := d.sprites.Get(e)
 		if last == nil {
 			d.sprites.Set(e, now)
@@ -133,7 +133,9 @@ func (c *client) checkDrawing() {
 		}
 		now.way = max(last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
 		now.arc = max(last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
-		if last.id == now.id && last.frame == now.frame-1 && m.now.After(d.excused) && c.checkStride(e, last, &now) {
+		// A spawn that a replay makes on another map has been teleported.
+		same := last.id == now.id && last.space == now.space
+		if same && last.frame == now.frame-1 && m.now.After(d.excused) && c.checkStride(e, last, &now) {
 			checked++
 			m.meet(&frameAfterReparenting, last.parent != now.parent)
 			m.meet(&frameAfterCorrection, d.corrected[e])
@@ -152,7 +154,7 @@ func (c *client) checkStride(e ecs.Entity, last, now *sprite) bool {
 	if c.match.now.Before(c.drawing.starved) && !ecs.StoreOf[predict.Predicted](c.world).Has(e) {
 		return false
 	}
-	if p.speed > teleportDistance || now.way > teleportDistance {
+	if p.speed > teleportDistance || max(now.way, now.actual.Pos.Sub(last.actual.Pos).Len()) > teleportDistance {
 		return false
 	}
 	stride := now.drawn.Pos.Sub(last.drawn.Pos).Len()

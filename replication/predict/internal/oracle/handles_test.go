@@ -89,7 +89,7 @@ func (c *client) checkHandles() {
 	for remote, s := range h.inView {
 		alive := c.world.Alive(s.handle)
 		switch {
-		case c.remote(s.handle) != remote || c.host.Replica().Local(remote) != s.handle:
+		case c.remote(s.handle) != remote: // Replica.Local is not asked, since that would pin the handle
 			c.fail(stableHandles, "the server's %v has lost its handle %v", remote, s.handle)
 		case alive && !h.stickers.Has(s.handle):
 			c.fail(stableHandles, "the server's %v has lost its local component", remote)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -132,6 +133,15 @@ func (s *server) hadSince(version ecs.Tick, e ecs.Entity, got state) bool {
 		}
 	}
 	return false
+}
+
+// referredSince reports whether a field, or an attachment, may have named e at any time from a tick on.
+func (s *server) referredSince(tick ecs.Tick, e ecs.Entity) bool {
+	return slices.ContainsFunc(s.history[tick:], func(then moment) bool {
+		return slices.ContainsFunc(then.facts, func(f fact) bool {
+			return f.state != nil && (f.state.counter.value.Ref == e || f.entity == e && f.state.avatar)
+		})
+	})
 }
 
 // saw reports whether one of the server's entities was in the client's view after a tick.

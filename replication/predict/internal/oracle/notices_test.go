@@ -82,8 +82,9 @@ func (c *client) checkNotice(n *Notice) {
 	s, known := c.handles.inView[sent.about]
 	m.meet(&noticeOfKnown, known)
 	if old, ok := c.handles.left[sent.about]; !known && ok && m.now.Sub(old.ended) < lately {
-		s, known = old, true
-		m.meet(&noticeOfLeft, true)
+		// A field that has named it since it left holds a new handle, which the client knows as well.
+		s, known = old, c.remote(n.About) != sent.about || !m.server.referredSince(old.since, sent.about)
+		m.meet(&noticeOfLeft, known)
 	}
 	if known && n.About != s.handle {
 		c.fail(eventsFind, "an event names the server's %v as %v, and not as %v", sent.about, n.About, s.handle)

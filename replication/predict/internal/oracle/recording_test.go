@@ -111,7 +111,11 @@ func (c *client) checkPlayback() {
 			c.fail(trueRecording, "tick %d has %d entities, and not %d", o.tick, played.world.Len(), len(o.holdings))
 		}
 		for _, h := range o.holdings {
-			got, truth := played.stateOf(player.Replica().Local(h.remote), player.Replica().Remote), m.server.factAt(h.version, h.remote).state
+			e := player.Replica().Local(h.remote)
+			if !played.world.Alive(e) && m.server.factAt(o.tick, h.remote).state == nil {
+				continue // it stays only for its children, and another entity may have its index
+			}
+			got, truth := played.stateOf(e, player.Replica().Remote), m.server.factAt(h.version, h.remote).state
 			if truth == nil || !got.matches(*truth, h.owned) && !m.server.hadSince(h.version, h.remote, got) {
 				c.fail(trueRecording, "at tick %d, %v", o.tick, &differenceError{h.remote, h.version, got, truth})
 			}
