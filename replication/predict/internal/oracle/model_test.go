@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication"
 )
 
 // This file is the model: a plain copy of the server's world after each tick.
@@ -120,6 +122,26 @@ func (s *server) factAt(tick ecs.Tick, e ecs.Entity) fact {
 		}
 	}
 	return fact{}
+}
+
+// hadSince reports whether a large entity had a state at some tick after a version. A client goes on showing such a
+// state when a change of owner comes in fragments, and is older than what it has by the time that it is whole.
+func (s *server) hadSince(version ecs.Tick, e ecs.Entity, got state) bool {
+	for tick := version + 1; tick <= s.tick && len(got.cargo.value.Text) > replication.MaxPacketBytes; tick++ {
+		if truth := s.factAt(tick, e).state; truth != nil && (got.matches(*truth, true) || got.matches(*truth, false)) {
+			return true
+		}
+	}
+	return false
+}
+
+// referredSince reports whether a field, or an attachment, may have named e at any time from a tick on.
+func (s *server) referredSince(tick ecs.Tick, e ecs.Entity) bool {
+	return slices.ContainsFunc(s.history[tick:], func(then moment) bool {
+		return slices.ContainsFunc(then.facts, func(f fact) bool {
+			return f.state != nil && (f.state.counter.value.Ref == e || f.entity == e && f.state.avatar)
+		})
+	})
 }
 
 // saw reports whether one of the server's entities was in the client's view after a tick.
