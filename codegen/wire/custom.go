@@ -48,22 +48,20 @@ func WriteCustom[T any](w *Writer, p *T, field string) {
 func (w *Writer) custom(p any, sortMaps bool) error {
 	// finish makes what the type wrote fit to send.
 	finish := func(b []byte) ([]byte, error) {
-		b, err := rawpack.Safe(b)
+		b, err := codecOf(p).Safe(b)
 		if err != nil || !sortMaps {
 			return b, err
 		}
-		return rawpack.Sorted(b, reflect.ValueOf(p), decodeMsgpack), nil
+		return rawpack.Sorted(b, reflect.ValueOf(p), codecOf(p)), nil
 	}
 	switch v := p.(type) {
 	case msgpackCoder:
-		var buf bytes.Buffer
-		enc := msgpack.NewEncoder(&buf)
-		enc.SetSortMapKeys(true)
-		if err := v.EncodeMsgpack(enc); err != nil {
+		b, err := encodeMsgpack(reflect.ValueOf(p))
+		if err != nil {
 			return err
 		}
 		// The method may write any number of values, so they travel as one byte string.
-		b, err := finish(buf.Bytes())
+		b, err = finish(b)
 		w.Bytes(b)
 		return err
 	case msgpackMarshaler:
@@ -110,14 +108,14 @@ func (r *Reader) custom(p any) (err error) {
 	var unmarshal func([]byte) error
 	switch v := p.(type) {
 	case msgpackCoder:
-		body, err = rawpack.Safe(r.blob())
+		body, err = codecOf(p).Safe(r.blob())
 		unmarshal = func(b []byte) error { return decodeMsgpack(b, reflect.ValueOf(p)) }
 	case msgpackMarshaler:
 		n, sizeErr := Size(r.data[r.pos:])
 		if sizeErr != nil {
 			r.fail(sizeErr)
 		}
-		body, err = rawpack.Safe(r.take(uint64(n)))
+		body, err = codecOf(p).Safe(r.take(uint64(n)))
 		unmarshal = v.UnmarshalMsgpack
 	case binaryMarshaler:
 		body, unmarshal = r.blob(), v.UnmarshalBinary
@@ -131,6 +129,24 @@ func (r *Reader) custom(p any) (err error) {
 	}
 	// A method that keeps its argument must not end up holding a packet buffer.
 	return unmarshal(bytes.Clone(body))
+}
+
+// codecOf returns the codec of what p points at, which has one of the two pairs of MessagePack methods.
+func codecOf(p any) rawpack.Codec {
+	return rawpack.Codec{Type: reflect.TypeOf(p).Elem(), Decode: decodeMsgpack, Encode: encodeMsgpack}
+}
+
+// encodeMsgpack marshals a type that has one of the two pairs of MessagePack methods.
+func encodeMsgpack(source reflect.Value) ([]byte, error) {
+	v, ok := source.Interface().(msgpackCoder)
+	if !ok {
+		return source.Interface().(msgpackMarshaler).MarshalMsgpack()
+	}
+	var buf bytes.Buffer
+	enc := msgpack.NewEncoder(&buf)
+	enc.SetSortMapKeys(true)
+	err := v.EncodeMsgpack(enc)
+	return buf.Bytes(), err
 }
 
 // decodeMsgpack fills a type that has one of the two pairs of MessagePack methods.

@@ -76,7 +76,7 @@ func hidingPlaces() map[string]string {
 		"running past the end": "92d50581a2c407" + "dd010000000000",
 		"stopping short":       "92c70905" + "80" + hugeList + "00",
 		"a nil stopping short": "92c70905" + "c0" + hugeList + "00",
-		"an empty body":        "92c7000580",
+		"after an empty body":  "92c70005" + "81a161d705" + hugeList,
 	}
 }
 
@@ -172,7 +172,7 @@ func TestHonestExtensionsArrive(t *testing.T) {
 
 func TestTheWriterRefusesWhatTheReaderWould(t *testing.T) {
 	var w wire.Writer
-	wire.WriteCustom(&w, new(msgpack.RawMessage(unhex(t, "d60585ddffff"))), "Item.ID")
+	wire.WriteCustom(&w, new(msgpack.RawMessage(unhex(t, "d60585dcffff"))), "Item.ID")
 	require.ErrorIs(t, w.Err(), wire.ErrMalformed)
 	require.ErrorContains(t, w.Err(), "Item.ID")
 	require.ErrorContains(t, w.Err(), "byte string")
@@ -249,6 +249,7 @@ func FuzzCheckedBytesAllocateInProportion(f *testing.F) {
 	for _, text := range []string{"82a14d81a1619101a154d6ff00000001", "92c7040581a16190d405c0", "82a14ea3616263a14ed48000", "81a141c70cff000000000000000000000001"} {
 		f.Add(unhex(f, text))
 	}
+	f.Add(unhex(f, "82a24944d809"+hugeList+"0000000000000000"+"a14d81a1619101"))
 	type tree map[string]tree
 	type record struct {
 		M map[string][]int64
@@ -268,6 +269,9 @@ func FuzzCheckedBytesAllocateInProportion(f *testing.F) {
 		"struct":         decodeAs[record],
 		"slice of those": decodeAs[[]record],
 		"any":            decodeAs[any],
+		"with an id":     decodeAs[identified],
+		"list with ids":  decodeAs[[]identified],
+		"lenient":        func(data []byte) { _, _ = readCustom[lenient](data) },
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for name, decode := range decoders {

@@ -10,11 +10,10 @@ func Size(data []byte) (int, error) { return rawpack.Size(data) }
 // Check returns an error unless data is exactly one well-formed value. Only bytes that pass are
 // safe to give to vmihailenco/msgpack, which allocates whatever a header declares.
 //
-// msgpack may read the body of an extension as a value, so a body that starts like a map or a nil
-// must be exactly that. In a game's own extension, one that starts like an array, an extension or
-// a long string must be well-formed too. About one timestamp in fourteen fails this test in its
-// 64-bit form, and none in its 96-bit form, which a [Writer] uses instead and to which
-// [ReadCustom] converts it.
+// msgpack may read the body of an extension as a value, so Check also refuses an extension that
+// would then declare more than the data can hold. Honest bytes can do that by chance. A [Writer]
+// gives a timestamp a form that cannot, and [ReadCustom], which knows the type that will read the
+// bytes, accepts both timestamps and the extensions that the type takes as opaque.
 func Check(data []byte) error {
 	if err := rawpack.OneValue(data); err != nil {
 		return err

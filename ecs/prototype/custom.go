@@ -48,16 +48,17 @@ func (f *filler) throughMsgpack(n *node, v reflect.Value) error {
 		return err
 	}
 	// The encoder made these bytes, but the file chose those of each timestamp.
-	safe, err := rawpack.Safe(data.Bytes())
+	codec := rawpack.Codec{Type: v.Type(), Decode: func(data []byte, target reflect.Value) error {
+		return msgpack.Unmarshal(data, target.Interface())
+	}}
+	safe, err := codec.Safe(data.Bytes())
 	if err != nil {
 		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}
 	if err := f.allocate(n, rawpack.DecodedBytes(safe)); err != nil {
 		return err
 	}
-	target, err := rawpack.Decode(safe, v.Type(), func(data []byte, target reflect.Value) error {
-		return msgpack.Unmarshal(data, target.Interface())
-	})
+	target, err := rawpack.Decode(safe, codec.Type, codec.Decode)
 	if err != nil {
 		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}

@@ -1,7 +1,6 @@
 package save
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -19,11 +18,11 @@ func (e *encoder) custom(v reflect.Value) error {
 	if err := rawpack.OneValue(data); err != nil {
 		return fmt.Errorf("%s must marshal as one MessagePack value: %w", v.Type(), err)
 	}
-	if data, err = decodable(data, v.Type()); err != nil {
+	if data, err = codecOf(v).Safe(data); err != nil {
 		return fmt.Errorf("%w %s, which could not be loaded again: %w", ErrUnsupported, v.Type(), err)
 	}
 	e.weight += 2 * rawpack.DecodedBytes(data)
-	e.buf.Write(rawpack.Sorted(data, v.Addr(), decodeMsgpack))
+	e.buf.Write(rawpack.Sorted(data, v.Addr(), codecOf(v)))
 	return nil
 }
 
@@ -41,7 +40,7 @@ func (d *decoder) custom(v reflect.Value) error {
 	if err := d.memory.Spend(bytes); err != nil {
 		return err
 	}
-	if saved, err = decodable(saved, v.Type()); err != nil {
+	if saved, err = codecOf(v).Safe(saved); err != nil {
 		return fmt.Errorf("%w: reading %s: %w", ErrDamaged, v.Type(), err)
 	}
 	v.SetZero()
@@ -52,22 +51,6 @@ func decodeMsgpack(data []byte, target reflect.Value) error {
 	return msgpack.Unmarshal(data, target.Interface())
 }
 
-// decodable returns one well-formed value in a form that the type t can safely decode.
-//
-// An extension of the game's own, such as a UUID, may start like a map by chance, and a save that
-// holds one must still open. So the type first gets a trial on a harmless copy, which it fails if
-// it reads that body as MessagePack.
-func decodable(data []byte, t reflect.Type) ([]byte, error) {
-	safe, refusal := rawpack.Safe(data)
-	if !errors.Is(refusal, rawpack.ErrAmbiguous) {
-		return safe, refusal
-	}
-	widened, blinded, err := rawpack.Blind(data)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := rawpack.Decode(blinded, t, decodeMsgpack); err != nil {
-		return nil, refusal
-	}
-	return widened, nil
+func codecOf(v reflect.Value) rawpack.Codec {
+	return rawpack.Codec{Type: v.Type(), Decode: decodeMsgpack}
 }

@@ -30,8 +30,18 @@ const (
 // ErrAmbiguous is an extension that msgpack could misread. It comes wrapped with [ErrMalformed].
 var ErrAmbiguous = errors.New("an extension's body starts like MessagePack but is not")
 
-// Check returns an error unless data is a run of well-formed values with no ambiguous extension.
+// Check returns an error unless data is a run of well-formed values that msgpack decodes in
+// proportion to their length, whatever type it decodes them as.
 func Check(data []byte) error {
+	err := checkUnambiguous(data)
+	if errors.Is(err, ErrAmbiguous) && misreadsCheaply(data) {
+		return nil
+	}
+	return err
+}
+
+// checkUnambiguous returns an error unless data is a run of well-formed values with no ambiguous extension.
+func checkUnambiguous(data []byte) error {
 	if _, err := countValues(data, 0); err != nil {
 		return err
 	}
@@ -39,30 +49,11 @@ func Check(data []byte) error {
 	return c.run(0, len(data), 0)
 }
 
-// Safe returns a run of values in a form that passes [Check]. That is data itself unless it has
-// an ambiguous timestamp or string index, which get a wider form with the same meaning.
-func Safe(data []byte) ([]byte, error) {
-	err := Check(data)
-	if !errors.Is(err, ErrAmbiguous) {
-		return data, err
-	}
-	data = appendWidened(nil, data, 0)
-	return data, Check(data)
-}
-
-// Blind is for data that [Safe] refuses with [ErrAmbiguous]. It returns the data as widened by
-// Safe, and a copy in which each ambiguous body starts with a byte that starts no value. The copy
-// is harmless, and a decoder that accepts it has not read those bodies as MessagePack.
-func Blind(data []byte) (widened, blinded []byte, err error) {
-	widened = appendWidened(nil, data, 0)
-	c := checker{data: widened, blinded: bytes.Clone(widened)}
-	return widened, c.blinded, c.run(0, len(widened), 0)
-}
-
 // checker looks for ambiguous extensions in well-formed data.
 type checker struct {
-	data    []byte
-	blinded []byte // if not nil, a copy of data in which to blind them instead of failing
+	data   []byte
+	masked []byte // if not nil, a copy of data in which to mask those of the game's own instead of failing
+	mask   string
 }
 
 // run checks the values in data[start:end].
@@ -106,10 +97,15 @@ func (c *checker) extension(start, end, depth int) error {
 		return nil
 	case len(body) == 0 && !StartsMap(c.data[start]), len(body) > 0 && !mayBeRead(kind, body[0]):
 		return nil
-	case holdsValues(body, depth):
-		return c.run(start, end, depth)
-	case c.blinded != nil && len(body) > 0:
-		c.blinded[start] = neverUsed
+	}
+	maskable := c.masked != nil && len(body) > 0 && kind != timestampType && kind != internedType
+	if holdsValues(body, depth) {
+		if err := c.run(start, end, depth); err == nil || !maskable {
+			return err
+		}
+	}
+	if maskable {
+		copy(c.masked[start:end], c.mask)
 		return nil
 	}
 	return fmt.Errorf("%w: %w (type %d, first byte %#x); write such data as a byte string", ErrMalformed, ErrAmbiguous, kind, c.data[start])
@@ -145,8 +141,8 @@ func holdsValues(body []byte, depth int) bool {
 }
 
 // appendWidened copies well-formed data, widening the extensions of msgpack's own that start like
-// a map. Their wide forms start with a small number.
-func appendWidened(dst, data []byte, depth int) []byte {
+// a map. Their wide forms start with a small number. It looks inside that many nested extensions.
+func appendWidened(dst, data []byte, nesting int) []byte {
 	for len(data) > 0 {
 		h, size := Token(data)
 		token, body := data[:size], data[h.Size:size]
@@ -159,8 +155,8 @@ func appendWidened(dst, data []byte, depth int) []byte {
 			dst = appendExtension(dst, kind, timestamp96(body))
 		case kind == internedType && len(body) <= 2:
 			dst = appendExtension(dst, kind, append(make([]byte, 4-len(body), 4), body...))
-		case depth < maxWidenedNesting && holdsValues(body, depth+1):
-			dst = appendResized(dst, token, body, appendWidened(nil, body, depth+1))
+		case nesting > 0 && holdsValues(body, 1):
+			dst = appendResized(dst, token, body, appendWidened(nil, body, nesting-1))
 		default:
 			dst = append(dst, token...)
 		}

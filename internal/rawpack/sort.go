@@ -29,12 +29,12 @@ func Decode(data []byte, t reflect.Type, decode Decoder) (target reflect.Value, 
 // The bytes do not show whether an order is random or has a meaning, as it has in an ordered map
 // or for a decoder that expects one key first. So Sorted decodes its result, and keeps the order
 // of the maps at each level of nesting where sorting would change the value.
-func Sorted(data []byte, original reflect.Value, decode Decoder) []byte {
+func Sorted(data []byte, original reflect.Value, codec Codec) []byte {
 	sorted, unsorted := sortLevels(data, allLevels)
 	if unsorted == 0 {
 		return data
 	}
-	c := comparison{data: data, original: original, decode: decode}
+	c := comparison{data: data, original: original, codec: codec}
 	if c.same(sorted, unsorted) {
 		return sorted
 	}
@@ -55,15 +55,16 @@ func Sorted(data []byte, original reflect.Value, decode Decoder) []byte {
 type comparison struct {
 	data     []byte
 	original reflect.Value
-	decode   Decoder
+	codec    Codec
 }
 
 func (c *comparison) same(other []byte, moved levels) bool {
-	if Check(other) != nil { // an empty extension has a new neighbour
+	// Sorting gives extensions new neighbours, which a misreading runs into.
+	other, err := c.codec.Safe(other)
+	if err != nil {
 		return false
 	}
-	t := c.original.Type().Elem()
-	got, err := Decode(other, t, c.decode)
+	got, err := Decode(other, c.codec.Type, c.codec.Decode)
 	if err != nil {
 		return false
 	}
@@ -71,7 +72,7 @@ func (c *comparison) same(other []byte, moved levels) bool {
 		return true
 	}
 	// The original may hold more than it marshals.
-	want, err := Decode(c.data, t, c.decode)
+	want, err := Decode(c.data, c.codec.Type, c.codec.Decode)
 	if err != nil {
 		return false
 	}
@@ -80,7 +81,7 @@ func (c *comparison) same(other []byte, moved levels) bool {
 	}
 	// A value with a NaN or a func in it equals no other, so decoding without error must do.
 	// That is not enough for the body of an extension, which may look like a map by chance.
-	again, err := Decode(c.data, t, c.decode)
+	again, err := Decode(c.data, c.codec.Type, c.codec.Decode)
 	return err == nil && !equal(want, again) && moved&inExtension == 0
 }
 
