@@ -31,8 +31,8 @@ type feed struct {
 }
 
 // newFeed returns a feed, and a function to call when it is no longer needed.
-func newFeed(s source, text, key string, memory *scene.Budget) (f *feed, stop func()) {
-	next, stop := iter.Pull(parts(text, key))
+func newFeed(s source, all iter.Seq[part], memory *scene.Budget) (f *feed, stop func()) {
+	next, stop := iter.Pull(all)
 	return &feed{source: s, memory: memory, next: next}, stop
 }
 

@@ -10,8 +10,9 @@ import (
 // the list of a long document is cut between its items, and the parser gets each part as a
 // document of its own. Anchors carry over, since the parser keeps them from one to the next.
 //
-// The cuts are found without parsing. One that fell inside a quoted text or a nested list would
-// give a syntax error, never another value.
+// The cuts are found without parsing. One that falls inside a quoted text or a nested list, or
+// parts a tag from its %TAG directive, gives a syntax error and never another value. The file is
+// then read again without cuts.
 
 // partBytes is the length from which a part ends at its next item.
 const partBytes = 1 << 20
@@ -43,6 +44,17 @@ func parts(text, key string) iter.Seq[part] {
 					return
 				}
 				p.joint, start = joint, end
+			}
+		}
+	}
+}
+
+// wholeDocuments makes one part of each document.
+func wholeDocuments(text string) iter.Seq[part] {
+	return func(yield func(part) bool) {
+		for document := range documents(text) {
+			if !yield(part{text: document}) {
+				return
 			}
 		}
 	}

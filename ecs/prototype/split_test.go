@@ -63,6 +63,21 @@ func TestALongListIsReadInParts(t *testing.T) {
 	}
 }
 
+func TestAListThatCannotBeCutIsReadWhole(t *testing.T) {
+	for name, f := range map[string]longFile{
+		"dashes in a text": {"", "- {uid: %d, proto: %s, components: {Note: '%s\n- a dash'}}\n", ""},
+		"a tag's handle":   {"%TAG !y! tag:yaml.org,2002:\n---\n", "- {uid: %d, proto: %s,\n   components: {Note: !y!str '%s'}}\n", ""},
+	} {
+		m, err := ReadMap("m.yml", strings.NewReader(f.String()))
+		require.NoError(t, err, name)
+		require.Len(t, m.Rows, longFileItems, name)
+		for i, row := range m.Rows {
+			require.Equal(t, UID(i+1), row.UID, name)
+			require.Equal(t, strings.Count(f.head, "\n")+1+2*i, row.Line, name)
+		}
+	}
+}
+
 func TestAFaultInALaterPartHasItsLine(t *testing.T) {
 	text := longFiles()["a list alone"].String()
 	line := strings.Count(text, "\n") + 1

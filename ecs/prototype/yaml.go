@@ -3,6 +3,7 @@ package prototype
 import (
 	"errors"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +16,31 @@ import (
 // readItems parses a YAML file and calls each for the items of the list under key,
 // from all of its documents. A document may also be that list alone.
 func (s source) readItems(text, key string, memory *scene.Budget, each func(item *node) error) error {
-	in, stop := newFeed(s, text, key, memory)
+	read := 0
+	badCut, err := s.readParts(text, parts(text, key), key, memory, func(item *node) error {
+		read++
+		return each(item)
+	})
+	if !badCut {
+		return err
+	}
+	// Only a parse of whole documents shows whether the fault is the file's.
+	_, wholeErr := s.readParts(text, wholeDocuments(text), key, memory, func(item *node) error {
+		read--
+		if read >= 0 {
+			return nil
+		}
+		return each(item)
+	})
+	if errors.Is(wholeErr, ErrLimit) {
+		return err
+	}
+	return wholeErr
+}
+
+// readParts is readItems for one way to cut the text. It reports whether a cut may have caused its error.
+func (s source) readParts(text string, all iter.Seq[part], key string, memory *scene.Budget, each func(item *node) error) (badCut bool, _ error) {
+	in, stop := newFeed(s, all, memory)
 	defer stop()
 	flat := flattener{source: s, memory: memory, lineOf: in.lineOf, done: map[*yaml.Node]flatNode{}}
 	decoder := yaml.NewDecoder(in)
@@ -23,23 +48,23 @@ func (s source) readItems(text, key string, memory *scene.Budget, each func(item
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case in.err != nil:
-			return in.err
+			return false, in.err
 		case errors.Is(err, io.EOF):
-			return nil
+			return false, nil
 		case err != nil:
-			return s.syntaxError(text, err, in.lineOf)
+			return len(in.joints) > 0, s.syntaxError(text, err, in.lineOf)
 		}
 		root, err := flat.flatten(document.Content[0], 1)
 		if err != nil {
-			return err
+			return false, err
 		}
 		items, err := s.listUnder(root.node, key)
 		if err != nil {
-			return err
+			return false, err
 		}
 		for _, item := range items {
 			if err := each(item); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
