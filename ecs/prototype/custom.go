@@ -55,7 +55,7 @@ func (f *filler) throughMsgpack(n *node, v reflect.Value) error {
 	if err != nil {
 		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}
-	if err := f.allocate(n, rawpack.DecodedBytes(safe)); err != nil {
+	if err := f.allocate(n, new(rawpack.Estimator).DecodedBytes(safe, v.Type())); err != nil {
 		return err
 	}
 	target, err := rawpack.Decode(safe, codec.Type, codec.Decode)

@@ -21,7 +21,7 @@ func (e *encoder) custom(v reflect.Value) error {
 	if data, err = codecOf(v).Safe(data); err != nil {
 		return fmt.Errorf("%w %s, which could not be loaded again: %w", ErrUnsupported, v.Type(), err)
 	}
-	e.weight += 2 * rawpack.DecodedBytes(data)
+	e.weight += 2 * e.estimator.DecodedBytes(data, v.Type())
 	e.buf.Write(rawpack.Sorted(data, v.Addr(), codecOf(v)))
 	return nil
 }
@@ -33,7 +33,7 @@ func (d *decoder) custom(v reflect.Value) error {
 		return err
 	}
 	// The bytes are copied on the way, and msgpack makes each slice twice.
-	bytes := rawpack.DecodedBytes(saved)
+	bytes := d.estimator.DecodedBytes(saved, v.Type())
 	if err := d.memory.Borrow(2*bytes + 3*int64(len(saved))); err != nil {
 		return err
 	}

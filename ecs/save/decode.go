@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/rawpack"
 	"github.com/tickwire/tickwire/internal/scene"
 )
 
@@ -26,6 +27,8 @@ type decoder struct {
 	memory   *scene.Budget
 	room     int64          // bytes of component data that may still be made
 	skipped  map[string]int // by path
+
+	estimator rawpack.Estimator
 }
 
 func (d *decoder) value(v reflect.Value, depth int) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/rawpack"
 	"github.com/tickwire/tickwire/internal/scene"
 )
 
@@ -26,6 +27,8 @@ type encoder struct {
 	places  map[ecs.Entity]uint32 // from 1
 	severed int                   // references so far that pointed outside the save
 	weight  int64                 // a rough measure of the memory that a load will take
+
+	estimator rawpack.Estimator
 }
 
 // value writes v, which must be addressable.

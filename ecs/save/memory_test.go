@@ -1,6 +1,7 @@
 package save_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"runtime"
 	"strings"
@@ -76,6 +77,20 @@ func TestALargeSaveCannotGrowPastTheLimitOnMemory(t *testing.T) {
 
 	_, _, err = loadAs[Own[any]](t, frame(1, oneComponent+list+strings.Repeat("\x81\xa0\x00", 12<<20)), save.Options{})
 	require.ErrorIs(t, err, save.ErrLimit)
+
+	// msgpack reads the body of this extension as the map.
+	body := "\x81\xa0" + list + strings.Repeat("\x81\xa0\x00", 12<<20)
+	header := string(binary.BigEndian.AppendUint32([]byte{0xc9}, uint32(len(body)))) + "\x05"
+	_, _, err = loadAs[Own[map[string][]map[string]int]](t, frame(1, oneComponent+header+body), save.Options{})
+	require.ErrorIs(t, err, save.ErrLimit)
+}
+
+func TestSelfMarshalledStructsAreNotChargedAsMaps(t *testing.T) {
+	type point struct{ X int32 }
+	const list = "\x81\xa4road\xdd\x00\x20\x00\x00"
+	got, _, err := loadAs[Own[map[string][]point]](t, frame(1, oneComponent+list+strings.Repeat("\x81\xa1X\x07", 2<<20)), save.Options{})
+	require.NoError(t, err)
+	require.Len(t, got.v["road"], 2<<20)
 }
 
 func TestASaveThatWouldNotFitIsNotWritten(t *testing.T) {

@@ -168,26 +168,3 @@ func countValues(data []byte, depth int) (count int, err error) {
 	}
 	return count, nil
 }
-
-// DecodedBytes estimates the memory that well-formed data takes once msgpack has decoded it into
-// interfaces, slices and maps. Elements that are large structs take more.
-func DecodedBytes(data []byte) int64 { return decodedBytes(data, 0) }
-
-func decodedBytes(data []byte, depth int) (bytes int64) {
-	const value, boxed, table, slot = 16, 24, 336, 48
-	for len(data) > 0 {
-		h, size := Token(data)
-		token := data[:size]
-		data = data[size:]
-		bytes += value + int64(size-1)
-		switch body := token[h.Size:]; {
-		case h.Family == Extension && len(body) > 0 && mayBeRead(int8(token[h.Size-1]), body[0]) && holdsValues(body, depth+1):
-			bytes += boxed + decodedBytes(body, depth+1) - int64(len(body))
-		case h.Family == Map:
-			bytes += table + slot*int64(h.Length)
-		case h.Family != Scalar:
-			bytes += boxed
-		}
-	}
-	return bytes
-}
