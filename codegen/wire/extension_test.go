@@ -73,6 +73,44 @@ func TestOpaqueExtensionsArriveWhateverTheirBytes(t *testing.T) {
 	alwaysTheSameBytes(t, all)
 }
 
+// catalogued points at the game's catalogue once it is decoded.
+type catalogued struct {
+	uuid
+	catalogue *[]msgpack.RawMessage
+}
+
+// catalogue holds what a trial would take for a raw copy of its own bytes.
+var catalogue = []msgpack.RawMessage{{0xd4, 9, 0xc1}}
+
+func (c *catalogued) UnmarshalMsgpack(b []byte) error {
+	c.catalogue = &catalogue
+	return c.uuid.UnmarshalMsgpack(b)
+}
+
+func TestATrialLeavesTheGamesOwnDataAlone(t *testing.T) {
+	id := *randomUUIDs(t)[0]
+	require.Equal(t, id, sent(t, catalogued{uuid: id}).uuid)
+}
+
+// registered is an extension that msgpack knows, and so can decode into an interface.
+type registered struct{ body []byte }
+
+func (r *registered) MarshalMsgpack() ([]byte, error) { return r.body, nil }
+
+func (r *registered) UnmarshalMsgpack(b []byte) error {
+	r.body = bytes.Clone(b)
+	return nil
+}
+
+func TestRegisteredExtensionsArrive(t *testing.T) {
+	msgpack.RegisterExt(10, (*registered)(nil))
+	defer msgpack.UnregisterExt(10)
+	for _, id := range randomUUIDs(t) {
+		v := marshaled[map[string]any]{map[string]any{"owner": &registered{id[:]}, "name": "axe"}}
+		require.Equal(t, v, sent(t, v))
+	}
+}
+
 func TestCheckRefusesOnlyCostlyMisreadings(t *testing.T) {
 	for _, cheap := range []string{"d60585010203", "d60590a5ffff", "d605c0c1ddff", "92c7000580"} {
 		assert.NoError(t, wire.Check(unhex(t, cheap)), cheap)

@@ -47,7 +47,8 @@ func (c Codec) takesAsOpaque(data []byte) bool {
 	if err != nil || c.Encode == nil {
 		return err == nil
 	}
-	if keepsRaw(value, map[reference]bool{}) || !c.writesBack(value, noValueMask) {
+	twin, err := c.try(data, noValueMask)
+	if err != nil || keepsRaw(value, twin, map[reference]bool{}) || !c.writesBack(value, noValueMask) {
 		return false
 	}
 	value, err = c.try(data, emptyMapMask)
@@ -99,13 +100,22 @@ type reference struct {
 
 // keepsRaw reports whether a value from a trial holds a masked extension undecoded, as a
 // msgpack.RawMessage does. Nobody knows how the game will read that.
-func keepsRaw(v reflect.Value, seen map[reference]bool) bool {
+//
+// The twin was decoded from the same bytes. What both point at is the game's own, such as a
+// catalogue of items, and is left alone: it may be large, or in use on another goroutine.
+func keepsRaw(v, twin reflect.Value, seen map[reference]bool) bool {
+	if !v.IsValid() {
+		return false
+	}
+	if !twin.IsValid() || twin.Type() != v.Type() {
+		twin = reflect.Zero(v.Type())
+	}
 	if kind := v.Kind(); kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map {
 		ref := reference{address: v.Pointer(), t: v.Type()}
 		if kind == reflect.Slice {
 			ref.length = v.Len()
 		}
-		if seen[ref] {
+		if seen[ref] || v.Pointer() == twin.Pointer() {
 			return false
 		}
 		seen[ref] = true
@@ -114,25 +124,33 @@ func keepsRaw(v reflect.Value, seen map[reference]bool) bool {
 	case reflect.String:
 		return holdsMask([]byte(v.String()), noValueMask, 0)
 	case reflect.Pointer, reflect.Interface:
-		return keepsRaw(v.Elem(), seen)
+		return keepsRaw(v.Elem(), twin.Elem(), seen)
 	case reflect.Slice, reflect.Array:
 		if v.Type().Elem().Kind() == reflect.Uint8 {
 			return v.Kind() == reflect.Slice && holdsMask(v.Bytes(), noValueMask, 0)
 		}
 		for i := range v.Len() {
-			if keepsRaw(v.Index(i), seen) {
+			var other reflect.Value
+			if i < twin.Len() {
+				other = twin.Index(i)
+			}
+			if keepsRaw(v.Index(i), other, seen) {
 				return true
 			}
 		}
 	case reflect.Map:
 		for key, element := range v.Seq2() {
-			if keepsRaw(key, seen) || keepsRaw(element, seen) {
+			other, otherKey := twin.MapIndex(key), reflect.Value{}
+			if other.IsValid() {
+				otherKey = key
+			}
+			if keepsRaw(key, otherKey, seen) || keepsRaw(element, other, seen) {
 				return true
 			}
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if keepsRaw(v.Field(i), seen) {
+			if keepsRaw(v.Field(i), twin.Field(i), seen) {
 				return true
 			}
 		}
