@@ -103,7 +103,8 @@ func (c *checker) declareComponent(d *declaration) {
 
 	owner := d.typ
 	if d.state != "" {
-		if d.manual = c.lookupStruct(d.state); d.manual == nil {
+		d.manual = c.lookupStruct(d.state)
+		if d.manual == nil {
 			c.refuse(d.at, "state=%s names no struct of this package; declare one", d.state)
 			return
 		}

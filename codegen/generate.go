@@ -117,7 +117,8 @@ func loadUnits(ctx context.Context, cfg Config, sources []*source, rep *report) 
 			return nil, err
 		}
 		for _, u := range units[t] {
-			if loaded[u] = byDir[u.source.dir]; loaded[u] == nil {
+			loaded[u] = byDir[u.source.dir]
+			if loaded[u] == nil {
 				return nil, fmt.Errorf("the go command finds no package in %s; is it inside a module?", u.source.dir)
 			}
 		}

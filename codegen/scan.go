@@ -117,7 +117,8 @@ type sourceFile struct {
 func parseFile(path string, text []byte, rep *report) (sourceFile, bool) {
 	syntax, err := parser.ParseFile(rep.fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
 	file := sourceFile{path: path, ast: syntax, test: strings.HasSuffix(path, "_test.go")}
-	if file.constraint = constraintOf(path, syntax); file.constraint == "ignore" {
+	file.constraint = constraintOf(path, syntax)
+	if file.constraint == "ignore" {
 		return file, false
 	}
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok && !file.test {

@@ -293,7 +293,8 @@ func (m *machine) reparent(e, parent ecs.Entity) {
 func (m *machine) togglePause(e ecs.Entity) {
 	pauses := ecs.StoreOf[ecs.Paused](m.world)
 	if me := m.live[e]; me != nil {
-		if me.paused = !me.paused; me.paused {
+		me.paused = !me.paused
+		if me.paused {
 			pauses.Set(e, ecs.Paused{})
 		} else {
 			pauses.Remove(e)

@@ -39,7 +39,8 @@ func (q *Query1[A]) All() iter.Seq2[Entity, Row1[A]] {
 				var a address
 				if e.IsZero() || *objections != 0 {
 					var ok bool
-					if a, _, _, _, ok = q.core.match(&at, offset); !ok {
+					a, _, _, _, ok = q.core.match(&at, offset)
+					if !ok {
 						continue
 					}
 				} else {
@@ -77,7 +78,8 @@ func (q *Query2[A, B]) All() iter.Seq2[Entity, Row2[A, B]] {
 				var a, b address
 				if i >= uint(len(other)) || other[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, _, _, ok = q.core.match(&at, offset); !ok {
+					a, b, _, _, ok = q.core.match(&at, offset)
+					if !ok {
 						continue
 					}
 				} else if column == 0 {
@@ -118,7 +120,8 @@ func (q *Query3[A, B, C]) All() iter.Seq2[Entity, Row3[A, B, C]] {
 				if i >= uint(len(x)) || x[i] == nil ||
 					i >= uint(len(y)) || y[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, c, _, ok = q.core.match(&at, offset); !ok {
+					a, b, c, _, ok = q.core.match(&at, offset)
+					if !ok {
 						continue
 					}
 				} else {
@@ -164,7 +167,8 @@ func (q *Query4[A, B, C, D]) All() iter.Seq2[Entity, Row4[A, B, C, D]] {
 					i >= uint(len(y)) || y[i] == nil ||
 					i >= uint(len(z)) || z[i] == nil || *objections != 0 {
 					var ok bool
-					if a, b, c, d, ok = q.core.match(&at, offset); !ok {
+					a, b, c, d, ok = q.core.match(&at, offset)
+					if !ok {
 						continue
 					}
 				} else {

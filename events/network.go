@@ -212,7 +212,8 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 	}
 	t := &n.types[id]
 	t.traffic.received(len(payload))
-	if err = n.admit(t, from, playing, len(payload)-head); err == nil {
+	err = n.admit(t, from, playing, len(payload)-head)
+	if err == nil {
 		err = n.raise(t, from, payload[head:])
 	}
 	if err != nil {

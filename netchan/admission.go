@@ -70,7 +70,8 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 	if s.answerRepeat(from, digest) || !s.allow(s.handshakes, from.Addr()) {
 		return
 	}
-	if reason = checkProtInfo(protInfo); reason == "" && len(ticket) > maxTicket {
+	reason = checkProtInfo(protInfo)
+	if reason == "" && len(ticket) > maxTicket {
 		reason = "Invalid ticket.\n"
 	}
 	if reason != "" {
@@ -85,7 +86,8 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 	request := &Request{Addr: from, server: s, digest: digest, arrived: s.now}
 	if message, sealed := bytes.CutPrefix(ticket, []byte(sealedMagic)); sealed {
 		var ok bool
-		if userInfo, ok = s.unseal(request, line, message); !ok {
+		userInfo, ok = s.unseal(request, line, message)
+		if !ok {
 			return
 		}
 	} else if hello, ours := bytes.CutPrefix(ticket, []byte(helloMagic)); ours {

@@ -49,7 +49,8 @@ func (b *Batch) send() {
 	if len(b.packets) == 0 {
 		return
 	}
-	if b.lastErr = b.socket.Send(b.now, b.packets); b.lastErr != nil {
+	b.lastErr = b.socket.Send(b.now, b.packets)
+	if b.lastErr != nil {
 		b.failures.Add(1)
 	}
 	b.buffer, b.packets = b.buffer[:0], b.packets[:0]

@@ -217,7 +217,8 @@ func (c *Client) receive(from netip.AddrPort, datagram []byte) {
 	fromServer := c.fromServer(from)
 	if fromServer && oob.IsPart(datagram) {
 		var err error
-		if datagram, err = c.joiner.Add(datagram); err != nil {
+		datagram, err = c.joiner.Add(datagram)
+		if err != nil {
 			c.drops.add(DropMalformed)
 		}
 		if datagram == nil {

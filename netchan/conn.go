@@ -146,7 +146,8 @@ func checkFileName(name string) error {
 
 func fileEvent(peer *Peer, file *channel.File) Event {
 	event := Event{Kind: EventFile, Peer: peer}
-	if event.Err = checkFileName(file.Name); event.Err != nil {
+	event.Err = checkFileName(file.Name)
+	if event.Err != nil {
 		return event
 	}
 	event.Name, event.Data = file.Name, file.Data
@@ -212,7 +213,8 @@ func (c *Conn) transmit(now time.Time, b *Batch) (bytes int) {
 			fit = fitMessages(queue, MaxUnreliable+MessageOverhead, toServer)
 		}
 		bytes += b.commit(now, c.addr, c.channel.AppendPacket(b.buffer, now, queue[:fit]))
-		if queue = queue[fit:]; len(queue) == 0 {
+		queue = queue[fit:]
+		if len(queue) == 0 {
 			break
 		}
 	}

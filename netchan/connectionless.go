@@ -163,7 +163,8 @@ func (s *Server) ReplyRcon(to netip.AddrPort, output string) {
 		// Each reply is one datagram, since few rcon tools join split ones.
 		chunk := oob.Truncate(output, maxDatagramTo(to)-rconFraming)
 		s.reply(to, "l"+chunk+"\x00\x00")
-		if output = output[len(chunk):]; output == "" {
+		output = output[len(chunk):]
+		if output == "" {
 			break
 		}
 	}

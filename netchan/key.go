@@ -111,7 +111,8 @@ func createKey(path string) (Key, error) {
 		return Key{}, fmt.Errorf("save the server's key: %w", err)
 	}
 	_, err = fmt.Fprintf(file, "%s %x\n", keyFileTag, key.pair.Private)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return Key{}, fmt.Errorf("save the server's key: %w", errors.Join(err, os.Remove(path)))
 	}
 	return key, nil

@@ -48,7 +48,8 @@ func nextMessage(payload []byte, toServer bool) (op Opcode, data, rest []byte, o
 	switch {
 	case op >= FirstOpcode:
 		var n int
-		if size, n = binary.Uvarint(rest); n <= 0 {
+		size, n = binary.Uvarint(rest)
+		if n <= 0 {
 			return op, nil, nil, false
 		}
 		rest = rest[n:]

@@ -316,7 +316,8 @@ func (s *Server) remove(peer *Peer, cause error, reason string) {
 }
 
 func (s *Server) releaseSource(source netip.Prefix) {
-	if s.perSource[source]--; s.perSource[source] == 0 {
+	s.perSource[source]--
+	if s.perSource[source] == 0 {
 		delete(s.perSource, source)
 	}
 }

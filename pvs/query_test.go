@@ -56,7 +56,8 @@ func TestAreaQueriesAgreeWithBruteForce(t *testing.T) {
 				}
 				d := w.WorldTransform(e).Pos.Sub(centre)
 				if e != otherMap && (root == otherMap) == (space == otherMap) && max(math.Abs(d.X), math.Abs(d.Y)) <= radius {
-					if inBox = append(inBox, e); d.Len() <= radius {
+					inBox = append(inBox, e)
+					if d.Len() <= radius {
 						inCircle = append(inCircle, e)
 					}
 				}

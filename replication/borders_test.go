@@ -165,10 +165,12 @@ func (b *borders) upset(w *walker) {
 func (b *borders) tick() {
 	b.step(1)
 	for _, w := range b.walkers {
-		if w.outage = max(w.outage-1, 0); w.outage == 0 {
+		w.outage = max(w.outage-1, 0)
+		if w.outage == 0 {
 			w.down.loss, w.up.loss = w.loss, w.loss
 		}
-		if w.dropUnseen(); w.peer.Stats().Resyncs != w.resyncs && !w.replica.Complete() {
+		w.dropUnseen()
+		if w.peer.Stats().Resyncs != w.resyncs && !w.replica.Complete() {
 			w.await()
 		}
 		w.resyncs = w.peer.Stats().Resyncs
@@ -179,7 +181,8 @@ func (b *borders) play(upsets bool) {
 	strides := append(slices.Repeat([]float64{3}, 39), bordersSide) // the last is a teleport
 	for range 80 {
 		for _, w := range b.walkers {
-			if b.stray(w.avatar, pick(b.rand, strides)); upsets {
+			b.stray(w.avatar, pick(b.rand, strides))
+			if upsets {
 				b.upset(w)
 			}
 		}

@@ -158,7 +158,8 @@ func TestOwnerNeverSeesItsInventoryLeaveOnATeleport(t *testing.T) {
 		r.place(me, 500, 0)
 		sent := 0
 		c.onSend = func([]byte) { // one of the first packets is lost
-			if c.down.loss = 0; sent == lost {
+			c.down.loss = 0
+			if sent == lost {
 				c.down.loss = 1
 			}
 			sent++

@@ -127,7 +127,8 @@ func (g *game) edit(e ecs.Entity) {
 	case 8:
 		g.glows.Set(e, testgame.Glowing{})
 	case 9:
-		if side := g.rand.IntN(2); g.custom && g.chance(0.5) {
+		side := g.rand.IntN(2)
+		if g.custom && g.chance(0.5) {
 			g.orders.Set(e, testgame.Orders{Side: side, Text: g.secret(fmt.Sprint("side", side), e)})
 		} else if g.custom {
 			g.whispers.Set(e, testgame.Whisper{Volume: 1 + g.rand.IntN(100)})
@@ -141,7 +142,8 @@ func (g *game) editBag(e ecs.Entity) {
 		g.bags.Set(e, testgame.Bag{Items: slices.Repeat([]int{7000}, 40)})
 		return
 	}
-	switch at := g.rand.IntN(len(b.Items)); g.rand.IntN(4) {
+	at := g.rand.IntN(len(b.Items))
+	switch g.rand.IntN(4) {
 	case 0:
 		b.Items = slices.Insert(b.Items, at, g.rand.IntN(9000))
 	case 1:
@@ -205,7 +207,8 @@ func (g *game) changeView(p *player, e ecs.Entity) {
 		view.Own(e, true)
 		g.owners[e] = p.id
 	case roll < 11:
-		if view.Own(e, false); g.owners[e] == p.id {
+		view.Own(e, false)
+		if g.owners[e] == p.id {
 			delete(g.owners, e)
 		}
 	case roll < 16:

@@ -172,7 +172,8 @@ func TestSequenceNumbersWrap(t *testing.T) {
 		if tick%100 == 0 {
 			set(r.world, e, testgame.Body{Health: tick})
 		}
-		if r.step(1); tick%100 == 99 {
+		r.step(1)
+		if tick%100 == 99 {
 			require.NoError(t, r.compare())
 		}
 	}

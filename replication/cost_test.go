@@ -26,7 +26,8 @@ func TestOneLostPacketStallsNoSteadyMover(t *testing.T) {
 		"darting": func(r *rig, e ecs.Entity) { mut[ecs.Transform](r.world, e).Pos.X = float64(r.world.Tick() % 5 * 3 / 2) },
 		"turning": func(r *rig, e ecs.Entity) { mut[ecs.Transform](r.world, e).Angle += 0.1 },
 		"hurt now and then": func(r *rig, e ecs.Entity) {
-			if mut[ecs.Transform](r.world, e).Pos.X += 0.1; r.world.Tick()%3 == 0 {
+			mut[ecs.Transform](r.world, e).Pos.X += 0.1
+			if r.world.Tick()%3 == 0 {
 				mut[testgame.Body](r.world, e).Health--
 			}
 		},
@@ -54,7 +55,8 @@ func TestOneLostPacketStallsNoSteadyMover(t *testing.T) {
 						}
 					}
 					move(r, e)
-					if r.step(1); tick != lost {
+					r.step(1)
+					if tick != lost {
 						require.NoError(t, r.compare(), "%s, layers %d, packet %d lost", name, layers, lost)
 					}
 				}
@@ -73,7 +75,8 @@ func TestWalkerSurvivesFourLostPacketsInARow(t *testing.T) {
 			c.up.delay, c.down.loss = 100, float64(min(tick%5, 1))
 		}
 		mut[ecs.Transform](r.world, e).Pos.X += 0.15
-		if r.step(1); tick%5 == 0 {
+		r.step(1)
+		if tick%5 == 0 {
 			require.NoError(t, r.compare())
 		}
 	}
@@ -133,7 +136,8 @@ func TestOneElementOfAThousandCostsUnder64Bytes(t *testing.T) {
 					edit(mut[testgame.Bag](r.world, e), at+int(loss)*3)
 					for tick := range 12 {
 						for _, c := range r.clients {
-							if c.down.loss = 0; tick < 3 {
+							c.down.loss = 0
+							if tick < 3 {
 								c.down.loss = loss
 							}
 						}
@@ -164,7 +168,8 @@ func TestMebibyteEntityGetsThroughAndALargerOneIsNamed(t *testing.T) {
 		mut[ecs.Transform](r.world, e).Angle += 0.1
 		mut[ecs.Transform](r.world, me).Angle += 0.1
 		mut[testgame.Blob](r.world, e).Data[r.world.Tick()*1000]++
-		if r.step(1); r.world.Tick() > 20 {
+		r.step(1)
+		if r.world.Tick() > 20 {
 			require.Less(t, r.world.Tick()-c.replica.Version(c.replica.Local(me)), ecs.Tick(10))
 		}
 	}
@@ -363,7 +368,8 @@ func TestSteadyTickAllocatesNothing(t *testing.T) {
 					t.Fatal(err)
 				}
 				world.EndTick()
-				if ack = replica.AppendAck(ack[:0]); peer.Acknowledge(ack) != nil {
+				ack = replica.AppendAck(ack[:0])
+				if peer.Acknowledge(ack) != nil {
 					t.Fatal("the acknowledgement was refused")
 				}
 			})

@@ -152,7 +152,8 @@ func (g *game) play() {
 		require.Less(g.t, ticks, 3000, "no convergence: %v", err)
 		g.history = append(g.history, last)
 		g.step(1)
-		if err = g.compare(); err == nil {
+		err = g.compare()
+		if err == nil {
 			settled++
 		} else {
 			settled = 0

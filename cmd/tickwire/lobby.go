@@ -97,12 +97,14 @@ func (o *lobbyOptions) setPorts(text string) error {
 func (o *lobbyOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
 	o.relay.Logger = log
 	if o.keyFile != "" {
-		if o.lobby.Key, err = netchan.LoadOrCreateKey(o.keyFile); err != nil {
+		o.lobby.Key, err = netchan.LoadOrCreateKey(o.keyFile)
+		if err != nil {
 			return err
 		}
 	}
 	if o.turn != "" {
-		if o.lobby.Relay, err = socket.Resolve(ctx, net.JoinHostPort(splitPort(o.turn, turnPort))); err != nil {
+		o.lobby.Relay, err = socket.Resolve(ctx, net.JoinHostPort(splitPort(o.turn, turnPort)))
+		if err != nil {
 			return err
 		}
 	} else if !o.noRelay {

@@ -89,7 +89,8 @@ func fetchGames(ctx context.Context, config lobby.Config, filter lobby.Filter, l
 		if err != nil {
 			return nil, err
 		}
-		if games = append(games, game); len(games) == limit {
+		games = append(games, game)
+		if len(games) == limit {
 			break
 		}
 	}

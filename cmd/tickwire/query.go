@@ -70,7 +70,8 @@ func query(ctx context.Context, addr netip.AddrPort, timeout time.Duration, warn
 	}
 	defer func() { _ = client.Close() }() // nothing is buffered
 	report := &queryReport{Address: addr}
-	if report.Info, err = within(ctx, timeout, client.Info); err != nil {
+	report.Info, err = within(ctx, timeout, client.Info)
+	if err != nil {
 		return nil, err
 	}
 
@@ -91,7 +92,8 @@ func query(ctx context.Context, addr netip.AddrPort, timeout time.Duration, warn
 			report.Players[i] = queryPlayer{player.Name, player.Score, player.Connected.Round(time.Millisecond).Seconds()}
 		}
 	}
-	if report.rules, err = within(ctx, timeout, client.Rules); err != nil {
+	report.rules, err = within(ctx, timeout, client.Rules)
+	if err != nil {
 		warn("rules", err)
 	} else {
 		report.Rules = make(map[string]string, len(report.rules))

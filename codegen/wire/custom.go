@@ -164,7 +164,8 @@ func CopyCustom[T any](dst, src *T) {
 	if w.custom(src, false) == nil {
 		var r Reader
 		r.Reset(w.Buf)
-		if ReadCustom(&r, dst, ""); r.err == nil {
+		ReadCustom(&r, dst, "")
+		if r.err == nil {
 			return
 		}
 	}

@@ -42,7 +42,8 @@ func appendValue(out, data []byte) []byte {
 	case rawpack.Extension:
 		var r Reader
 		r.Reset(data)
-		if t := r.Time(); r.Err() == nil {
+		t := r.Time()
+		if r.Err() == nil {
 			return t.AppendFormat(out, time.RFC3339Nano)
 		}
 		out = fmt.Appendf(out, "ext%d:", int8(data[h.Size-1]))

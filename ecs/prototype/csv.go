@@ -17,7 +17,8 @@ func (s source) readCSVRows(text string) ([]Row, []*Error, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if body, err = s.tidy(body, h); err != nil {
+	body, err = s.tidy(body, h)
+	if err != nil {
 		return nil, nil, err
 	}
 	var warnings []*Error
@@ -61,7 +62,8 @@ func (s source) readTable(t *table, body string) ([]Row, error) {
 		} else if err != nil {
 			return nil, s.errorf(0, "%w", err)
 		}
-		if cells = trimCells(cells); len(cells) == 0 || len(cells) == 1 && strings.HasPrefix(cells[0], "#") {
+		cells = trimCells(cells)
+		if len(cells) == 0 || len(cells) == 1 && strings.HasPrefix(cells[0], "#") {
 			continue
 		}
 		line, _ := r.FieldPos(0)
@@ -127,7 +129,8 @@ func trimRow(line string, separator rune) string {
 func trimCells(cells []string) []string {
 	width := 0
 	for i := range cells {
-		if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+		cells[i] = strings.TrimSpace(cells[i])
+		if cells[i] != "" {
 			width = i + 1
 		}
 	}

@@ -79,7 +79,8 @@ func (f *filler) transcode(n *node, out *msgpack.Encoder) error {
 	default:
 		var guessed any // with no field to go by, YAML's own rules give the type
 		scalar := yaml.Node{Kind: yaml.ScalarNode, Tag: n.tag.String(), Value: n.value}
-		if err = scalar.Decode(&guessed); err == nil {
+		err = scalar.Decode(&guessed)
+		if err == nil {
 			err = out.Encode(guessed)
 		}
 	}

@@ -43,7 +43,8 @@ func (f *feed) Read(buf []byte) (int, error) {
 		if !ok {
 			return 0, io.EOF
 		}
-		if f.err = f.admit(p); f.err != nil {
+		f.err = f.admit(p)
+		if f.err != nil {
 			return 0, f.err
 		}
 	}

@@ -75,10 +75,12 @@ func (s source) readDefinition(item *node) (*definition, error) {
 			return nil, d.fault(within("abstract", err))
 		}
 	}
-	if d.parents, err = s.names(values["parent"]); err != nil {
+	d.parents, err = s.names(values["parent"])
+	if err != nil {
 		return nil, d.fault(err)
 	}
-	if d.layer, err = s.readLayer(values); err != nil {
+	d.layer, err = s.readLayer(values)
+	if err != nil {
 		return nil, d.fault(err)
 	}
 	return d, nil

@@ -121,7 +121,8 @@ func (m *Map) resolve(t *tree, prototypes func(string) (*ecs.Prototype, error)) 
 		if p == nil && row.Proto != "" {
 			if prototypes != nil {
 				var err error
-				if p, err = prototypes(row.Proto); err != nil {
+				p, err = prototypes(row.Proto)
+				if err != nil {
 					return nil, m.fault(i, err)
 				}
 			}

@@ -33,7 +33,8 @@ func (f *filler) allocate(n *node, bytes int64) error {
 
 func (f *filler) spend(n *node) error {
 	f.memory.Pace()
-	if f.spent += weight(n); f.spent > MaxValues {
+	f.spent += weight(n)
+	if f.spent > MaxValues {
 		return f.errorf(n.line(), "%w: more than %d values, counting inherited ones", ErrLimit, MaxValues)
 	}
 	return nil

@@ -18,7 +18,8 @@ func (e *encoder) custom(v reflect.Value) error {
 	if err := rawpack.OneValue(data); err != nil {
 		return fmt.Errorf("%s must marshal as one MessagePack value: %w", v.Type(), err)
 	}
-	if data, err = codecOf(v).Safe(data); err != nil {
+	data, err = codecOf(v).Safe(data)
+	if err != nil {
 		return fmt.Errorf("%w %s, which could not be loaded again: %w", ErrUnsupported, v.Type(), err)
 	}
 	e.weight += 2 * e.estimator.DecodedBytes(data, v.Type())
@@ -40,7 +41,8 @@ func (d *decoder) custom(v reflect.Value) error {
 	if err := d.memory.Spend(bytes); err != nil {
 		return err
 	}
-	if saved, err = codecOf(v).Safe(saved); err != nil {
+	saved, err = codecOf(v).Safe(saved)
+	if err != nil {
 		return fmt.Errorf("%w: reading %s: %w", ErrDamaged, v.Type(), err)
 	}
 	v.SetZero()

@@ -141,7 +141,8 @@ func (d *decoder) scalar(v reflect.Value) error {
 	fits := false
 	switch saved := saved.(type) {
 	case bool:
-		if fits = v.Kind() == reflect.Bool; fits {
+		fits = v.Kind() == reflect.Bool
+		if fits {
 			v.SetBool(saved)
 		}
 	case int64:

@@ -31,7 +31,8 @@ func ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := Read(f)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return data, nil

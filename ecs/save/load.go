@@ -88,7 +88,8 @@ func newLoader(w *ecs.World, data []byte, o Options) (*loader, error) {
 	if err := l.memory.Spend(l.size); err != nil {
 		return nil, err
 	}
-	if l.index, err = readIndex(body, l.memory); err != nil {
+	l.index, err = readIndex(body, l.memory)
+	if err != nil {
 		return nil, err
 	}
 	return l, l.resolve(o.Prototypes)

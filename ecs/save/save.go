@@ -98,7 +98,8 @@ func (s *writer) checkMemory(data []byte) error {
 	if err == nil {
 		err = scene.Rehearse(s.w, l.nodes, l.memory, l.fill)
 	}
-	if err = asLimit(err); errors.Is(err, ErrLimit) {
+	err = asLimit(err)
+	if errors.Is(err, ErrLimit) {
 		return fmt.Errorf("the save could not be loaded again: %w", err)
 	}
 	return nil

@@ -21,7 +21,8 @@ func randomWorld(t testing.TB, seed uint64, n int, p *ecs.Prototype) *ecs.World 
 	}
 	pick := func() ecs.Entity { return all[random.IntN(len(all))] }
 	for range 2 * n {
-		switch e := pick(); random.IntN(20) {
+		e := pick()
+		switch random.IntN(20) {
 		case 0:
 			w.Delete(e)
 		case 1:

@@ -77,7 +77,8 @@ func (c *client) receive(tick int, dice *rand.Rand, loss float64) (int, error) {
 		c.world.EndTick()
 	}
 	ack := c.ack(tick)
-	if *ack = (*ack)[:0]; dice.Float64()*100 >= loss {
+	*ack = (*ack)[:0]
+	if dice.Float64()*100 >= loss {
 		*ack = c.replica.AppendAck(*ack)
 	}
 	c.second[tick%tickRate] = sent + (c.end-c.first)*netchan.UDPOverhead

@@ -79,10 +79,12 @@ func (w workload) start(o options) (*trial, error) {
 		return nil, err
 	}
 	t := &trial{world: ecs.NewWorld(), dice: rand.New(rand.NewPCG(2, 2)), loss: o.loss}
-	if t.source, err = replication.NewSource(t.world, schema, replication.SourceConfig{Workers: o.workers}); err != nil {
+	t.source, err = replication.NewSource(t.world, schema, replication.SourceConfig{Workers: o.workers})
+	if err != nil {
 		return nil, err
 	}
-	if t.scene, err = w.build(t.world, o); err != nil {
+	t.scene, err = w.build(t.world, o)
+	if err != nil {
 		return nil, err
 	}
 	t.batches = make([]batch, t.source.Workers())
@@ -186,7 +188,8 @@ func (w workload) measure(ctx context.Context, o options) (*result, error) {
 	for _, n := range t.allocs {
 		r.AllocsPerTickMean += n / float64(o.ticks)
 	}
-	if r.VerifiedClients, err = t.verify(); err != nil {
+	r.VerifiedClients, err = t.verify()
+	if err != nil {
 		return nil, err
 	}
 	r.MemoryPerClient = t.memoryPerClient()
@@ -203,7 +206,8 @@ func (t *trial) verify() (verified int, err error) {
 			verified++
 			continue
 		}
-		if waited++; waited > settleTicks {
+		waited++
+		if waited > settleTicks {
 			return 0, fmt.Errorf("client %d: %w", verified+1, difference)
 		}
 		if err := t.tick(); err != nil {

@@ -17,7 +17,8 @@ func buildStation(w *ecs.World, o options) (*scene, error) {
 	}
 	plan := game.GenerateMap(1)
 	if o.mapFile != "" {
-		if plan, err = prototype.ReadMapFile(o.mapFile); err != nil {
+		plan, err = prototype.ReadMapFile(o.mapFile)
+		if err != nil {
 			return nil, err
 		}
 	}

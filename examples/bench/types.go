@@ -80,7 +80,8 @@ func (m scratchModule) measure(ctx context.Context, types int) (*typesReport, er
 	var cpu [3]time.Duration
 	for i, pkg := range [...]string{module + "/replication", "./few", "./many"} {
 		var err error
-		if _, cpu[i], err = goCommand(ctx, string(m), "build", pkg); err != nil {
+		_, cpu[i], err = goCommand(ctx, string(m), "build", pkg)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -176,7 +176,8 @@ func wrap(name string, b block) string {
 	var declarations, statements, pending string
 	closing, line := "", b.line
 	for text := range strings.Lines(b.text) {
-		if pending += text; !balanced(pending) {
+		pending += text
+		if !balanced(pending) {
 			continue
 		}
 		if strings.HasPrefix(pending, "case ") && closing == "" {

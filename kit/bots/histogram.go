@@ -61,7 +61,8 @@ func (h *histogram) percentile(p float64) float64 {
 		return h.min
 	}
 	for i, n := range h.buckets[1:] {
-		if seen += n; seen >= rank {
+		seen += n
+		if seen >= rank {
 			fraction := (1 + (float64(i%subBuckets)+0.5)/subBuckets) / 2
 			return min(max(math.Ldexp(fraction, i/subBuckets+minExponent), h.min), h.max)
 		}

@@ -52,7 +52,8 @@ func (r *runner) open(ctx context.Context, b *Bot) (err error) {
 			return err
 		}
 	}
-	if b.client, err = tickwire.NewClient(cfg, r.register...); err != nil {
+	b.client, err = tickwire.NewClient(cfg, r.register...)
+	if err != nil {
 		if cfg.Socket != nil {
 			_ = cfg.Socket.Close() // the first error says more
 		}
@@ -100,7 +101,8 @@ func (r *runner) arrive(a arrival) {
 // depart counts a bot that has failed or was dropped. Its seat stays empty.
 func (r *runner) depart(d departure) {
 	r.seats[d.bot.seat] = nil
-	if t := r.total.of(d.bot); d.bot.connected {
+	t := r.total.of(d.bot)
+	if d.bot.connected {
 		t.dropped++
 	} else {
 		t.failed++

@@ -237,7 +237,8 @@ func TestVerifyIsRepeatedForThoseThatFailUntilItsTimeout(t *testing.T) {
 			Verify: func(_ context.Context, swarm []*bots.Bot) []error {
 				verdicts := make([]error, len(swarm))
 				for i, b := range swarm {
-					if calls[b.Seat()]++; b.Seat() == 2 || b.Seat() == 1 && calls[1] < 3 {
+					calls[b.Seat()]++
+					if b.Seat() == 2 || b.Seat() == 1 && calls[1] < 3 {
 						verdicts[i] = errWrong
 					}
 				}

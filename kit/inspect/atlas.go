@@ -191,7 +191,8 @@ func (a *atlas) spotOf(e ecs.Entity) spot {
 
 // rounded keeps a number short in JSON, which has no way to write one that is not finite.
 func rounded(v float64) float64 {
-	if v = math.Round(v*1000) / 1000; math.IsNaN(v) || math.IsInf(v, 0) {
+	v = math.Round(v*1000) / 1000
+	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0
 	}
 	return v

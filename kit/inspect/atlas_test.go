@@ -70,7 +70,8 @@ func TestMapFollowsAChangingWorld(t *testing.T) {
 					}
 				}
 				r.step(1)
-				if r.poll(&often); round%50 == 49 {
+				r.poll(&often)
+				if round%50 == 49 {
 					r.poll(&seldom)
 					require.Equal(t, often.spots, seldom.spots, "seed %d", seed)
 				}

@@ -88,7 +88,8 @@ func describeClient(s *tickwire.Session) *clientDetail {
 		Backlog: conn.Stats().Backlog,
 	}
 	for e := range s.View().Entities() {
-		if c.Sees++; len(c.Seen) < maxMarks {
+		c.Sees++
+		if len(c.Seen) < maxMarks {
 			c.Seen = append(c.Seen, e.Index())
 		}
 	}

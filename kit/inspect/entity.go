@@ -98,7 +98,8 @@ func (r *reader) entity(name string, e ecs.Entity) value {
 }
 
 func (r *reader) read(name string, v reflect.Value, depth int) value {
-	if r.left--; r.left < 0 || depth > maxDepth {
+	r.left--
+	if r.left < 0 || depth > maxDepth {
 		return value{Name: name, Text: "…"}
 	}
 	switch v.Kind() {

@@ -80,7 +80,8 @@ func (c *codec) require(ok bool) {
 }
 
 func (c *codec) take(n int) []byte {
-	if c.require(n <= len(c.data)); c.bad {
+	c.require(n <= len(c.data))
+	if c.bad {
 		return nil
 	}
 	taken := c.data[:n]
@@ -102,7 +103,8 @@ func number[T ~uint8 | ~uint16 | ~uint32 | ~uint64](c *codec, value *T) {
 		return
 	}
 	wide, size := binary.Uvarint(c.data)
-	if c.require(size > 0 && uint64(T(wide)) == wide); !c.bad {
+	c.require(size > 0 && uint64(T(wide)) == wide)
+	if !c.bad {
 		*value, c.data = T(wide), c.data[size:]
 	}
 }
@@ -111,7 +113,8 @@ func number[T ~uint8 | ~uint16 | ~uint32 | ~uint64](c *codec, value *T) {
 func (c *codec) count(value *int, limit int) {
 	wide := uint64(max(0, min(*value, limit)))
 	number(c, &wide)
-	if c.require(wide <= uint64(limit)); c.reading && !c.bad {
+	c.require(wide <= uint64(limit))
+	if c.reading && !c.bad {
 		*value = int(wide)
 	}
 }
@@ -121,7 +124,8 @@ func (c *codec) flag(value *bool) {
 	if *value {
 		n = 1
 	}
-	if c.count(&n, 1); c.reading {
+	c.count(&n, 1)
+	if c.reading {
 		*value = n == 1
 	}
 }

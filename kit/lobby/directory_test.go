@@ -85,7 +85,8 @@ func TestListSurvivesLossAndTheDeathOfItsNode(t *testing.T) {
 		for game, err := range List(t.Context(), Config{Lobbies: []string{lobbyAddr, spare}, Socket: lossy}, Filter{}) {
 			require.NoError(t, err)
 			require.False(t, seen[game.Key])
-			if seen[game.Key] = true; len(seen) == games/2 {
+			seen[game.Key] = true
+			if len(seen) == games/2 {
 				require.NoError(t, sockets[0].Close())
 			}
 		}

@@ -87,7 +87,8 @@ func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig)
 	}
 	sock := server.Socket
 	if sock == nil {
-		if sock, err = socket.Listen(cmp.Or(server.Addr, tickwire.DefaultAddr)); err != nil {
+		sock, err = socket.Listen(cmp.Or(server.Addr, tickwire.DefaultAddr))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,8 @@ func Join(ctx context.Context, cfg Config, filter Filter) (*Route, error) {
 		return nil, err
 	}
 	j := newJoiner(v, game)
-	if err = v.await(ctx, j); err != nil || j.path != PathRelay {
+	err = v.await(ctx, j)
+	if err != nil || j.path != PathRelay {
 		j.release()
 	}
 	if err != nil {
@@ -173,7 +174,8 @@ func (j *joiner) fromOther(now time.Time, packet socket.Packet) {
 }
 
 func (j *joiner) advance(now time.Time) (bool, error) {
-	if j.now = now; j.began.IsZero() {
+	j.now = now
+	if j.began.IsZero() {
 		j.began = now
 	}
 	j.lan.tick(now)

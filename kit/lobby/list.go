@@ -48,7 +48,8 @@ type visit struct {
 
 func newVisit(ctx context.Context, cfg Config, filter Filter) (*visit, error) {
 	lobbies, err := resolve(ctx, cfg.Lobbies)
-	if err = cmp.Or(filter.check(), err); err != nil {
+	err = cmp.Or(filter.check(), err)
+	if err != nil {
 		if cfg.Socket != nil {
 			err = errors.Join(err, cfg.Socket.Close())
 		}
@@ -56,7 +57,8 @@ func newVisit(ctx context.Context, cfg Config, filter Filter) (*visit, error) {
 	}
 	sock := cfg.Socket
 	if sock == nil {
-		if sock, err = socket.Open(widest(slices.Concat(lobbies, cfg.LAN))); err != nil {
+		sock, err = socket.Open(widest(slices.Concat(lobbies, cfg.LAN)))
+		if err != nil {
 			return nil, err
 		}
 	}

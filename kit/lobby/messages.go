@@ -203,7 +203,8 @@ func (m *page) fields(c *codec) {
 	c.flag(&m.last)
 	c.flag(&m.end)
 	n := len(m.games)
-	if c.count(&n, netchan.MaxUnreliable/len(netchan.PublicKey{})); c.reading && n > 0 {
+	c.count(&n, netchan.MaxUnreliable/len(netchan.PublicKey{}))
+	if c.reading && n > 0 {
 		m.games = make([]listing, n)
 	}
 	for i := range m.games {

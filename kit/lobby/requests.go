@@ -49,7 +49,8 @@ func (s *Server) serve(c *client, m message) {
 		}
 		ok = c.hosts()
 	case *list:
-		if ok = s.scanned < scanBudget; ok {
+		ok = s.scanned < scanBudget
+		if ok {
 			s.scanned += s.games.answer(m, func(p *page) { s.send(c, p) })
 		}
 	case *attend:
@@ -57,11 +58,13 @@ func (s *Server) serve(c *client, m message) {
 	case *connect:
 		ok = s.connect(c, m)
 	case *reach:
-		if ok = s.strangers.mayAsk(s.now, c); ok {
+		ok = s.strangers.mayAsk(s.now, c)
+		if ok {
 			s.reach(c, m)
 		}
 	case *verdict:
-		if ok = c.hosts(); ok {
+		ok = c.hosts()
+		if ok {
 			s.post(everyNode, &ruling{c.seat.game, *m})
 		}
 	}

@@ -109,7 +109,8 @@ func (r *Route) Reach(ctx context.Context, player events.SessionID) (netip.AddrP
 	rand.Read(e.token[:])
 	m := r.member
 	m.mu.Lock()
-	switch m.errands[e.token] = e; {
+	m.errands[e.token] = e
+	switch {
 	case m.closed:
 		m.finish(e, net.ErrClosed)
 	case m.private || len(m.lobbies) == 0:

@@ -121,7 +121,8 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 	sock := cfg.Socket
 	if sock == nil {
 		var err error
-		if sock, err = socket.Listen(withPort(cmp.Or(cfg.Addr, "127.0.0.1"))); err != nil {
+		sock, err = socket.Listen(withPort(cmp.Or(cfg.Addr, "127.0.0.1")))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -38,7 +38,8 @@ func resolve(ctx context.Context, lobbies []string) ([]netip.AddrPort, error) {
 	var addrs []netip.AddrPort
 	var failure error
 	for _, lobby := range lobbies {
-		if lobby = strings.TrimSpace(lobby); lobby == "" {
+		lobby = strings.TrimSpace(lobby)
+		if lobby == "" {
 			return nil, fmt.Errorf("%w: a lobby's address is empty", ErrInvalid)
 		}
 		addr, err := socket.Resolve(ctx, withPort(lobby))
@@ -145,7 +146,8 @@ func (u *uplink) tick(now time.Time) {
 	if u.connected && now.Sub(u.heard) > u.heartbeat*3/2 {
 		failure = cmp.Or(failure, netchan.ErrTimeout)
 	}
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		u.fail(now, err)
 	}
 }

@@ -59,7 +59,8 @@ func (b *Bans) Reload() error {
 	}
 	decoded := transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	text, err := io.ReadAll(io.LimitReader(decoded, maxBanFileBytes+1))
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return fmt.Errorf("login: reading bans: %w", err)
 	}
 	if len(text) > maxBanFileBytes {
@@ -116,7 +117,8 @@ func parseBans(text string) (banRules, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		rule, err := parseBan(line)

@@ -27,7 +27,8 @@ func NewBot(c *tickwire.Client, cfg BotConfig) (*Bot, error) {
 	b := &Bot{cfg: cfg}
 	var err error
 	b.Client, err = NewClient(c, func(p Prompt) {
-		if b.err = b.answer(p); b.err != nil {
+		b.err = b.answer(p)
+		if b.err != nil {
 			_ = c.Close() // within a tick it is only put off to the tick's end
 		}
 	})

@@ -126,7 +126,8 @@ func (c Config) resolved() (Config, error) {
 		return c, errors.New("StateTimeout, SaveInterval, HandoverTimeout and Hashers must not be negative")
 	}
 	var err error
-	if c.Throttle, err = c.Throttle.resolved(); err != nil {
+	c.Throttle, err = c.Throttle.resolved()
+	if err != nil {
 		return c, err
 	}
 	c.StateTimeout = cmp.Or(c.StateTimeout, 2*time.Minute)

@@ -60,7 +60,8 @@ func victim(db testdb.DB) error {
 		give(w, e, count)
 		_ = service.Leave(s, fmt.Sprint(count+1))
 	}
-	if service, err = login.New(srv, accounts, cfg); err != nil {
+	service, err = login.New(srv, accounts, cfg)
+	if err != nil {
 		return err
 	}
 	fmt.Println(srv.Addr())

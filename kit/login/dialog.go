@@ -111,7 +111,8 @@ func (s *Service) proposePassword(p *player, password string, confirm State) {
 // confirmed checks the second copy of a new password, and forgets the first.
 func (s *Service) confirmed(p *player, password string) bool {
 	match := password == p.password
-	if p.password = ""; !match {
+	p.password = ""
+	if !match {
 		s.fail(p, Mismatch, "The passwords differ.")
 	}
 	return match

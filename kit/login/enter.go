@@ -112,7 +112,8 @@ func (s *Service) pursue(p *player) {
 // take runs off the tick.
 func (s *Service) take(want *claim, force bool) (character []byte, err error) {
 	err = query(s.ctx, func(ctx context.Context) error {
-		if character, err = s.db.Take(ctx, want.Hold, force); err == nil && want.stronger != "" {
+		character, err = s.db.Take(ctx, want.Hold, force)
+		if err == nil && want.stronger != "" {
 			_ = s.db.SetPassword(ctx, want.Hold, want.stronger) // the old hash still works, and the next login tries again
 		}
 		return err
@@ -147,7 +148,8 @@ func (s *Service) enter(p *player, awaited bool, held store.Hold, character []by
 		return
 	}
 	var err error
-	if h.entity, err = s.load(p, character); err != nil {
+	h.entity, err = s.load(p, character)
+	if err != nil {
 		s.enqueue(h, store.Write{Release: true})
 		s.badCharacter(p, err)
 		return

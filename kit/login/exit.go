@@ -63,7 +63,8 @@ func (s *Service) Save(done func(error), sessions ...*tickwire.Session) {
 		holds[i] = p.hold
 		p.hold.saveAt = s.now + s.cfg.SaveInterval
 		var err error
-		if characters[i], err = s.snapshot(p.hold.entity); err != nil {
+		characters[i], err = s.snapshot(p.hold.entity)
+		if err != nil {
 			s.cfg.Logger.Error("could not save a character", "account", p.name, "error", err)
 			done(err)
 			return
@@ -134,7 +135,8 @@ func (s *Service) exit(p *player) error {
 	var character []byte
 	err := ecs.ErrNotAlive
 	if s.intact(h) {
-		if character, err = s.snapshot(h.entity); err != nil {
+		character, err = s.snapshot(h.entity)
+		if err != nil {
 			s.cfg.Logger.Error("could not save a character; its last save stands", "account", p.name, "error", err)
 		}
 	}

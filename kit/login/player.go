@@ -119,7 +119,8 @@ func (s *Service) setBack(p *player, problem Problem, notice string) {
 
 // fail is setBack for a failure that counts against the connection.
 func (s *Service) fail(p *player, problem Problem, notice string) {
-	if p.failures++; p.failures >= s.cfg.Throttle.PerConnection {
+	p.failures++
+	if p.failures >= s.cfg.Throttle.PerConnection {
 		s.drop(p, "too many failed attempts")
 		return
 	}

@@ -83,7 +83,8 @@ func (s *Service) commit(polled []*hold) {
 		if len(writes) > 0 {
 			lost, writeErr = s.db.Commit(s.ctx, writes, queryTimeout)
 		}
-		if pollErr = writeErr; pollErr == nil && len(polled) > 0 {
+		pollErr = writeErr
+		if pollErr == nil && len(polled) > 0 {
 			pollErr = query(s.ctx, func(ctx context.Context) (err error) {
 				uncontested, err = s.db.Uncontested(ctx, s.id)
 				return err

@@ -145,7 +145,8 @@ func (c *Console) RunQueued() {
 	c.queue, c.waiting, c.clients = nil, nil, 0
 	c.mu.Unlock()
 	for _, line := range lines {
-		if output := c.run(line); line.Reply != nil {
+		output := c.run(line)
+		if line.Reply != nil {
 			line.Reply(output)
 		}
 	}

@@ -93,7 +93,8 @@ func parse[T Value](text string) (T, error) {
 		*target, err = strconv.Atoi(text)
 	case *float64:
 		expected = "a number"
-		if *target, err = strconv.ParseFloat(text, 64); math.IsNaN(*target) || math.IsInf(*target, 0) {
+		*target, err = strconv.ParseFloat(text, 64)
+		if math.IsNaN(*target) || math.IsInf(*target, 0) {
 			err = strconv.ErrRange
 		}
 	case *time.Duration:

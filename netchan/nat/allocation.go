@@ -93,7 +93,8 @@ func (a *Allocation) Tick(now time.Time) {
 		return
 	}
 	if a.request == nil {
-		if a.request = a.due(now); a.request == nil {
+		a.request = a.due(now)
+		if a.request == nil {
 			return
 		}
 		a.resend, a.deadline = now, now.Add(setupTimeout)
@@ -238,7 +239,8 @@ func (a *Allocation) Send(now time.Time, packets []socket.Packet) error {
 	}
 	var first error
 	for _, packet := range packets {
-		if err := a.relay(now, packet); first == nil {
+		err := a.relay(now, packet)
+		if first == nil {
 			first = err
 		}
 	}

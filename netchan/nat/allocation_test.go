@@ -129,8 +129,11 @@ func FuzzAllocation(f *testing.F) {
 		s := newScript(t)
 		if established {
 			s.establish()
-		} else if id := s.request(stun.MethodAllocate).TransactionID; len(data) >= 20 {
-			data = append(append(data[:8:8], id[:]...), data[20:]...)
+		} else {
+			id := s.request(stun.MethodAllocate).TransactionID
+			if len(data) >= 20 {
+				data = append(append(data[:8:8], id[:]...), data[20:]...)
+			}
 		}
 		if inner, ok := s.Handle(s.now, socket.Packet{Addr: s.server, Data: data}); ok {
 			require.Equal(t, s.peer.Addr(), inner.Addr.Addr())

@@ -90,7 +90,8 @@ func run(ctx context.Context, server netip.AddrPort, password, command string) (
 	}
 	output, err := collect(ctx, exchange)
 	if detail, refused := strings.CutPrefix(output, badPassword); refused {
-		if detail = strings.TrimSpace(detail); detail != "" {
+		detail = strings.TrimSpace(detail)
+		if detail != "" {
 			return "", fmt.Errorf("%w: %s", ErrRefused, oob.Printable(detail))
 		}
 		return "", ErrBadPassword

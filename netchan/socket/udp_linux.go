@@ -50,7 +50,8 @@ func adopt(conn *net.UDPConn, size sizing) (Socket, error) {
 	var sources *pktinfo.Sources
 	if size.senders > 0 {
 		var err error
-		if sources, err = pktinfo.Enable(conn, size.senders); err != nil {
+		sources, err = pktinfo.Enable(conn, size.senders)
+		if err != nil {
 			return nil, fmt.Errorf("listen on %s: %w", conn.LocalAddr(), err)
 		}
 	}

@@ -31,7 +31,8 @@ func TestACutFilePlaysUpToTheCut(t *testing.T) {
 					require.NoError(t, p.Step())
 				}
 				require.ErrorIs(t, p.Step(), io.EOF)
-				if require.Equal(t, last, p.Tick()); last > 0 {
+				require.Equal(t, last, p.Tick())
+				if last > 0 {
 					require.Equal(t, whole[last], describe(p))
 				}
 			}

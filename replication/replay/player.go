@@ -44,7 +44,8 @@ func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, er
 		return nil, err
 	}
 	p := &Player{file: f, world: w, bus: events.BusOf(w), tick: max(f.info.First, 1) - 1}
-	if p.replica, err = replication.NewReplica(w, schema); err != nil {
+	p.replica, err = replication.NewReplica(w, schema)
+	if err != nil {
 		return nil, err
 	}
 	p.network = events.Connect(p.bus, schema.Events(), events.Link{
@@ -120,7 +121,8 @@ func (p *Player) protect(f func() error) error {
 		p.world.EndTick() // at the start, so that the caller can still ask what changed
 		err = cmp.Or(f(), p.bus.Flush())
 	})
-	if err = cmp.Or(panicked, err); err != nil {
+	err = cmp.Or(panicked, err)
+	if err != nil {
 		p.failed = fmt.Errorf("replay: %w", err)
 	}
 	return p.failed
@@ -149,7 +151,8 @@ func (p *Player) playTo(tick ecs.Tick, withEvents bool) (err error) {
 			if !withEvents {
 				p.world.EndTick() // a long seek would otherwise keep all that it deleted
 			}
-			if p.items, err = p.file.read(blocks[p.next]); err != nil {
+			p.items, err = p.file.read(blocks[p.next])
+			if err != nil {
 				return err
 			}
 			p.next++

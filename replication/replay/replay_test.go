@@ -183,7 +183,8 @@ func TestAFailedDiskIsReportedOnceAndTheGameGoesOn(t *testing.T) {
 	recording, err := m.Server().Record(writerFunc(func([]byte) (int, error) { return 0, full }))
 	require.NoError(t, err)
 	for range 10_000 {
-		if err = m.Step(); err != nil {
+		err = m.Step()
+		if err != nil {
 			break
 		}
 		time.Sleep(time.Millisecond) // the writer has a goroutine of its own

@@ -80,7 +80,8 @@ func checkDecoder(t *testing.T, d decoder, data []byte) error {
 	}
 
 	var first, second wire.Writer
-	if write(&first); errors.Is(first.Err(), foreign.ErrPoison) {
+	write(&first)
+	if errors.Is(first.Err(), foreign.ErrPoison) {
 		return nil
 	}
 	require.NoError(t, first.Err(), "input %x", data)
@@ -109,7 +110,8 @@ func TestDecodersSurviveMutatedInput(t *testing.T) {
 		sample := d.sample(uint64(seed))
 		for range 25 {
 			data := slices.Clone(sample)
-			if at := f.IntN(len(data)); f.IntN(3) == 0 {
+			at := f.IntN(len(data))
+			if f.IntN(3) == 0 {
 				data = slices.Insert(data, at, huge[f.IntN(len(huge))]...)
 			} else {
 				data[at] = byte(f.Uint32())

@@ -36,7 +36,8 @@ func (c codec[T, S]) roundTrips(t *testing.T) {
 		changed := make([]bool, c.fields())
 		for i := range changed {
 			field := reflect.ValueOf(server).Elem().Field(i)
-			if value := f.make(field.Type(), 1); f.IntN(2) == 0 {
+			value := f.make(field.Type(), 1)
+			if f.IntN(2) == 0 {
 				changed[i] = !reflect.DeepEqual(field.Interface(), value.Interface())
 				field.Set(value)
 			}

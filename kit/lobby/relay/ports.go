@@ -50,7 +50,8 @@ func (p *ports) AllocatePacketConn(request turn.AllocateListenerConfig) (net.Pac
 	for i := range min(span, portTries) {
 		var conn *steadyConn
 		port := int(p.config.MinPort) + (start+i)%span
-		if conn, err = p.sockets.open(port, maxCallers, 0); err != nil {
+		conn, err = p.sockets.open(port, maxCallers, 0)
+		if err != nil {
 			continue
 		}
 		limit, burst := rate.Limit(p.config.Bandwidth), max(p.config.Bandwidth, maxDatagram)

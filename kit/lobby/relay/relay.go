@@ -184,7 +184,8 @@ func (s *Server) count(user string, change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.total += change
-	if s.byUser[user] += change; s.byUser[user] == 0 {
+	s.byUser[user] += change
+	if s.byUser[user] == 0 {
 		delete(s.byUser, user)
 	}
 }

@@ -241,7 +241,8 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	}
 	var fragments [streams]descriptor
 	if fragmented {
-		if fragments, body, err = parseDescriptors(body); err != nil {
+		fragments, body, err = parseDescriptors(body)
+		if err != nil {
 			return Delivery{}, err
 		}
 		c.inbox.compressed.ack = c.ackWord()

@@ -166,7 +166,8 @@ func FuzzReceive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b, c []byte) {
 		_, server := pair()
 		for _, p := range [][]byte{a, b, c} {
-			if p = bytes.Clone(p); len(p) > HeaderSize {
+			p = bytes.Clone(p)
+			if len(p) > HeaderSize {
 				scramble(p[HeaderSize:], p[0])
 			}
 			delivery, _ := server.Receive(time.Unix(1, 0), p)

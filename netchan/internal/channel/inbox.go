@@ -131,13 +131,15 @@ func (in *inbox) accept(config *Config, fragments [streams]descriptor, body []by
 	var err error
 	// The later fragment goes first, which leaves the other's offset true.
 	if f := fragments[fileStream]; f.count > 0 {
-		if delivery.File, err = in.acceptFile(config, f, body[f.offset:f.offset+f.length]); err != nil {
+		delivery.File, err = in.acceptFile(config, f, body[f.offset:f.offset+f.length])
+		if err != nil {
 			return Delivery{}, err
 		}
 		body = append(body[:f.offset], body[f.offset+f.length:]...)
 	}
 	if f := fragments[normalStream]; f.count > 0 {
-		if delivery.Transfer, err = in.acceptNormal(f, body[f.offset:f.offset+f.length]); err != nil {
+		delivery.Transfer, err = in.acceptNormal(f, body[f.offset:f.offset+f.length])
+		if err != nil {
 			return Delivery{}, err
 		}
 		body = append(body[:f.offset], body[f.offset+f.length:]...)

@@ -142,7 +142,8 @@ func newSession(send, receive *noise.CipherState) (Session, error) {
 		if err != nil {
 			return Session{}, err
 		}
-		if ciphers[i], err = cipher.NewGCM(block); err != nil {
+		ciphers[i], err = cipher.NewGCM(block)
+		if err != nil {
 			return Session{}, err
 		}
 	}

@@ -80,7 +80,8 @@ func (q *Queue[T]) Take(n int) []T {
 
 // Compact reclaims the room of the items that were taken, once they outnumber the rest.
 func (q *Queue[T]) Compact() {
-	if b := &q.buffer; q.head >= q.Len() {
+	b := &q.buffer
+	if q.head >= q.Len() {
 		b.Items, q.head = b.Items[:copy(b.Items, q.Items())], 0
 		b.Shrink()
 	}

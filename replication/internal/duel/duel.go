@@ -86,7 +86,8 @@ func Setup(w *ecs.World) error {
 	bullets := ecs.NewQuery2[Bullet, ecs.Transform](w, ecs.With[predict.Predicted]())
 	return w.AddSystem(ecs.System{Name: "duel", Run: func(w *ecs.World) {
 		for e, row := range bullets.All() {
-			if row.MutB().Pos = row.B().Pos.Add(row.A().Step); predict.Tick(w) >= row.A().Until {
+			row.MutB().Pos = row.B().Pos.Add(row.A().Step)
+			if predict.Tick(w) >= row.A().Until {
 				w.QueueDelete(e)
 			}
 		}

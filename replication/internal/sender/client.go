@@ -72,7 +72,8 @@ func (s *Sender) Join(c *Client, cfg Config) (err error) {
 	c.sender, c.cfg, c.number = s, cfg, s.joins
 	c.window.Runs, c.window.Candidates = c.firstRuns[:0], c.firstCandidates[:0]
 	c.reset()
-	if c.view, err = s.interest.Open(&c.window); err != nil {
+	c.view, err = s.interest.Open(&c.window)
+	if err != nil {
 		return err
 	}
 	c.SetRate(0, 1)

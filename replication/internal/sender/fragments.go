@@ -89,7 +89,8 @@ func (w *worker) transferPrototype(p *snapshot.Prototype) outcome {
 	// A prototype whose instances have all left would hold its slot for ever. So one goes at a time, and any instance drives it.
 	tr := ts.find(func(t *transfer) bool { return t.prototype != nil })
 	if tr == nil {
-		if tr = ts.takeSlot(); tr == nil {
+		tr = ts.takeSlot()
+		if tr == nil {
 			return blocked
 		}
 		tr.prototype = p

@@ -69,7 +69,8 @@ func (d *Differ) nextMatch(from, to []byte, cursor, done, room int) (i, j int, f
 		d.index(from)
 	}
 	for j = done; j-done <= room && j+window <= len(to); j++ {
-		if i = int(d.table[d.slot(word(to, j))]); word(from, i) == word(to, j) {
+		i = int(d.table[d.slot(word(to, j))])
+		if word(from, i) == word(to, j) {
 			for i > 0 && j > done && from[i-1] == to[j-1] {
 				i, j = i-1, j-1
 			}

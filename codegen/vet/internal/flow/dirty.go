@@ -161,7 +161,8 @@ func (u *unit) mutName(r *root) (getter callee, mut string) {
 	if r.call == nil {
 		return callee{}, ""
 	}
-	switch getter = u.calleeOf(r.call.Fun); {
+	getter = u.calleeOf(r.call.Fun)
+	switch {
 	case getter.is("ecs.Store.Get"):
 		mut = "Mut"
 	case getter.readsRow():

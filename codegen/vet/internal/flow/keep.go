@@ -37,7 +37,8 @@ func (u *unit) keptIn(target ast.Expr) keep {
 	for index, ok := ast.Unparen(target).(*ast.IndexExpr); ok; index, ok = ast.Unparen(target).(*ast.IndexExpr) {
 		target = index.X
 	}
-	switch k.target = u.variableOf(target); {
+	k.target = u.variableOf(target)
+	switch {
 	case k.target == nil:
 	case k.target.IsField():
 		k.where, k.inField = "the field "+k.target.Name(), true
