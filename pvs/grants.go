@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// grants lists the views that have a special claim on one entity. Few entities have any.
+// grants lists the views that have an override on one entity, or access to it. Few entities have any.
 type grants struct {
 	own    []*View // have an override on it
 	deep   []*View // have one on it or on an ancestor

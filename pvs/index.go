@@ -41,7 +41,7 @@ type Index struct {
 	staleViews []*View
 	spans      []span // scratch space
 	// ownerCandidates holds, by a view's slot, a link to the first of its own entities that changed
-	// in this tick. That is most often the only one, and the view itself is far away in memory.
+	// in this tick. Most views have only one, and noting it here avoids a cache miss on the view.
 	ownerCandidates []uint32
 
 	updatedAt   ecs.Tick // when replication last called Update; zero if the index only serves queries
@@ -166,7 +166,7 @@ func (ix *Index) spawned(e ecs.Entity) {
 	ix.markPending(e)
 }
 
-// deleting freezes e's visibility, so that handlers of its deletion can still tell those who see it.
+// deleting freezes e's visibility, so that handlers of its deletion can still send events to those who see it.
 func (ix *Index) deleting(e ecs.Entity) {
 	if n := ix.nodeOf(e); n != nil {
 		n.flags |= dying

@@ -139,7 +139,7 @@ func (ix *Index) hasPendingAncestor(e ecs.Entity) bool {
 func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	n := ix.nodeOf(e)
 	if n == nil {
-		return // a hook that runs before ours is asking questions
+		return // another hook has queried the index before the index's own hook has seen this entity
 	}
 	ix.touch(e.Index())
 	n.flags &^= pending

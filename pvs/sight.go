@@ -78,7 +78,7 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
 		if !interest.ValidPosition(p) {
-			// It stays where it was, as far as that is still in its space.
+			// The position is unusable, so the viewer keeps those of its old sights that are still in its space.
 			for _, old := range w.sights {
 				if old.frame == space || old.frame.space == space {
 					sights = append(sights, old)

@@ -64,7 +64,7 @@ const epochMask = 0xF
 // Next returns the epoch that a resync starts.
 func (e Epoch) Next() Epoch { return (e + 1) & epochMask }
 
-// A Stamp is what records are written and read against.
+// A Stamp is the context that is needed to write or read a record: the tick, and the width of an index.
 type Stamp struct {
 	// Tick is the tick that they describe. Ages count back from it.
 	Tick ecs.Tick

@@ -58,7 +58,7 @@ const (
 	MaxBytesInFlight   = 128 << 10
 	maxPacketsInFlight = 512
 
-	// These are room for a round trip of a few ticks, in which little crosses the view's border.
+	// These are the first capacities of the lists: enough for a round trip of a few ticks, in which little crosses the view's border.
 	usualPackets = 8
 	usualRecords = 64
 )
@@ -92,7 +92,7 @@ func (s *sentPackets) onAck(ack protocol.Ack) {
 	}
 }
 
-// takeDecided removes the oldest packet if its fate is known. One that is older than the newest
+// takeDecided removes the oldest packet if it is known to have arrived or been lost. One that is older than the newest
 // acknowledged packet, and was not acknowledged itself, is lost, since the client takes no older packet.
 func (s *sentPackets) takeDecided() (packet sentPacket, records []sentRecord, ok bool) {
 	if s.packets.Len() == 0 || s.packets.Items()[0].sequence >= s.acked {
@@ -108,7 +108,7 @@ func (s *sentPackets) wasAcked(packet sentPacket) bool {
 	return age == 0 || s.earlier>>(age-1)&1 != 0
 }
 
-// processAcks acts on the fate of every packet up to the newest that was acknowledged.
+// processAcks treats each packet, up to the newest that was acknowledged, as either received or lost.
 func (w *worker) processAcks() {
 	c := w.client
 	var expired expiredLoss

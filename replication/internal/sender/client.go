@@ -90,7 +90,7 @@ func (c *Client) Close() {
 // View returns what the client may see.
 func (c *Client) View() *pvs.View { return c.view }
 
-// Session returns the session that filters and per-client states are told.
+// Session returns the session id that is passed to the game's filters and per-client states.
 func (c *Client) Session() events.SessionID { return c.cfg.Session }
 
 // SetRate is replication.Peer.SetRate.
@@ -152,7 +152,7 @@ func (c *Client) reset() {
 	c.sent = newSentPackets(c.sent.next)
 }
 
-// resyncIfAsked starts afresh for a client that asks, and has not done so lately. The new epoch tells it to do the same.
+// resyncIfAsked forgets what a client was sent, if it asks for a resync and has not had one lately. The new epoch tells it to do the same.
 func (c *Client) resyncIfAsked(now ecs.Tick) {
 	if !c.wantsResync || now < c.nextResync {
 		return

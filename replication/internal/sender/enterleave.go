@@ -7,6 +7,8 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
+// This file only sends the entities that enter or leave a view. visibility.go decides which do.
+
 // borderQueues are the enter queue and the leave queue: the simple entities that have crossed the border of a view.
 //
 // Beside the shared records they are nearly all that a client is sent, hundreds at a time. Each is written straight
@@ -18,7 +20,7 @@ type borderQueues struct {
 	waited   uint8 // ticks for which some have been left over
 }
 
-// maxBorderWait is how many ticks a row of chunks may take before what is left goes by priority.
+// maxBorderWait is how many ticks the enter queue may stay unfinished before the rest of it moves to the send queue.
 const maxBorderWait = 6
 
 func newBorderQueues() borderQueues {
@@ -78,7 +80,7 @@ func (w *worker) sendEntering(entering []uint32) int {
 			if !out.canAfford(len(w.record)) {
 				return n
 			}
-			// The record, and its parent's being ready, held for the packet that ends here.
+			// The record was encoded for the packet that ends here, and may rely on a parent in it. So it can't go in the next.
 			out.nextPacket()
 			ready, readyParent = false, ecs.Entity{}
 		}

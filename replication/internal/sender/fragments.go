@@ -48,7 +48,7 @@ func (ts *transfers) withSerial(serial uint32) *transfer {
 	return ts.find(func(t *transfer) bool { return t.serial == serial })
 }
 
-// takeSlot returns a free slot with a new serial, or nil if the client has its fill of large records.
+// takeSlot returns a free slot with a new serial, or nil if the client has too many large records on their way.
 func (ts *transfers) takeSlot() *transfer {
 	if ts.slots == nil {
 		ts.slots = make([]transfer, protocol.TransferSlots)
@@ -82,11 +82,11 @@ func (w *worker) startEntityTransfer(t *tracked) outcome {
 	return w.sendFragment(tr)
 }
 
-// transferPrototype sends the next fragment of a large prototype. An instance drives
-// it, and stays in the send queue until the prototype has arrived.
+// transferPrototype sends the next fragment of a large prototype. It is sent when one of its
+// instances has its turn, and that stays in the send queue until the prototype has arrived.
 func (w *worker) transferPrototype(p *snapshot.Prototype) outcome {
 	ts := &w.client.entities.transfers
-	// A prototype whose instances have all left would hold its slot for ever. So one goes at a time, and any instance drives it.
+	// A prototype whose instances have all left would hold its slot for ever. So only one is sent at a time, on any instance's turn.
 	tr := ts.find(func(t *transfer) bool { return t.prototype != nil })
 	if tr == nil {
 		tr = ts.takeSlot()

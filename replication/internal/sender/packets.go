@@ -10,7 +10,7 @@ type packetWriter struct {
 	client *Client
 	now    protocol.Stamp
 	budget int // bytes left, after the open packet as it stands
-	// overdraft lets the next record be written whatever the budget. Later updates make that good.
+	// overdraft lets the next record be written whatever the budget. Later updates are smaller by as much.
 	// Without it, a record that is larger than one update's budget would never go.
 	overdraft bool
 

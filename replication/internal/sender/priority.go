@@ -46,7 +46,7 @@ func (w *worker) sendByPriority() (finished bool) {
 			c.stats.Choked++
 		}
 	}
-	// Viewers that take a whole update give way in the next, so that even they starve nothing.
+	// If the client's viewers use up a whole update, they lose their priority in the next, so that others get a turn.
 	c.viewersYield = !servedOthers && len(heap) > 0
 	es.queue.Items, w.blockedSends = append(heap, waiting...), waiting
 	es.queue.Shrink()

@@ -78,7 +78,7 @@ func (c *Client) repairUntrackedEnter(i uint32, packet sentPacket) {
 	if t.concerns(packet) {
 		es.enqueueFull(t, false)
 	}
-	// A view that is streaming in waits for it, also if a later full state has taken this one's place.
+	// A view that is still streaming in is incomplete without this entity, even if a later full state has replaced the lost one.
 	if packet.sequence < c.streamsUntil {
 		es.setStreaming(t, true)
 	}

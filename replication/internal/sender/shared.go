@@ -42,7 +42,7 @@ func (w *worker) copyShared() {
 	}
 }
 
-// enqueueAll moves all of this tick's news to the send queue, for a client that can't be sent it now.
+// enqueueAll moves this tick's changes to the send queue, for a client that can't be sent them now.
 func (w *worker) enqueueAll() {
 	es, changes := &w.client.entities, w.snapshot.Changes()
 	es.trackBorder()

@@ -107,8 +107,8 @@ type trackedFlags uint8
 const (
 	queued       trackedFlags = 1 << iota // it is in the send queue
 	indexSent                             // the client has been sent some entity under this index
-	entitySent                            // and that was this entity, in this stay in view
-	deleted                               // its leave says so
+	entitySent                            // the client has been sent this entity since it last came into view
+	deleted                               // the entity was deleted, and its leave will say so
 	owned                                 // the client gets private records, and ignores shared ones
 	spawned                               // its full state says that it was born in view
 	streaming                             // the view is not complete without it
@@ -196,7 +196,7 @@ func (es *entityStates) track(i uint32) *tracked {
 	return t
 }
 
-// untrackIfIdle puts an entity back in sync, if nothing about it needs remembering. That ends t.
+// untrackIfIdle puts an entity back in sync, if nothing about it needs remembering. That makes t invalid.
 func (es *entityStates) untrackIfIdle(t *tracked) {
 	i := t.index
 	if t.stage == fullAcked && !t.is(activeFlags) && t.since == nothingPending && !es.snapshot.Motion(i).NeedsTracking() {
@@ -249,7 +249,7 @@ func (es *entityStates) trackLeaving(i uint32) {
 func (es *entityStates) enterView(t *tracked, bornInView, jumped bool) {
 	t.set(entitySent, false)
 	t.set(spawned, bornInView)
-	// What is let in from the join queue can't be told from what walks in, but it is never newborn.
+	// While the join queue is active, any entity that was not just spawned may have come from it, so the view waits for it.
 	if jumped || es.join.active && !bornInView {
 		es.setStreaming(t, true)
 	}
@@ -257,7 +257,7 @@ func (es *entityStates) enterView(t *tracked, bornInView, jumped bool) {
 	prefetch.All(es.snapshot.Detail(t.index))
 }
 
-// leaveView ends an entity's stay in view, and enqueues its leave if the client may hold it. That may end t.
+// leaveView ends an entity's stay in view, and enqueues its leave if the client may hold it. It may stop tracking the entity, which makes t invalid.
 func (es *entityStates) leaveView(t *tracked, wasDeleted bool) {
 	es.restart(t, needsLeave)
 	es.setStreaming(t, false)
@@ -324,7 +324,7 @@ func (es *entityStates) setStreaming(t *tracked, on bool) {
 
 // What was written into a packet.
 
-// onDequeued follows the sending of all that was pending of an entity. That may end t.
+// onDequeued notes that all that was pending of an entity was sent. It may stop tracking the entity, which makes t invalid.
 func (es *entityStates) onDequeued(t *tracked) {
 	t.flags &^= queued
 	es.untrackIfIdle(t)
@@ -343,7 +343,7 @@ func (t *tracked) onTransferStarted() { t.since, t.flags = nothingPending, t.fla
 
 func (t *tracked) onFragmentSent() { t.flags |= indexSent | entitySent }
 
-// What became of a packet. Packets are processed in order, and each of these may end t.
+// What became of a packet. Packets are processed in order, and each of these may make t invalid.
 
 // onFullAcked notes that the client has the entity.
 func (es *entityStates) onFullAcked(t *tracked) {
@@ -365,7 +365,7 @@ func (es *entityStates) onTransferAcked(t *tracked, record *largeRecord) {
 	// A record that clients share may be older than the entity's entry into this view, and deltas must reach back to it.
 	t.stage, t.restarted = fullAcked, min(t.restarted, record.tick)
 	es.setStreaming(t, false)
-	// What was pending from before a delta's own start still is, since the client may have lacked that delta's base.
+	// Changes from before the start of a delta stay pending, since the client may have lacked that delta's base.
 	if record.full || t.since >= record.since {
 		t.since = nothingPending
 	}

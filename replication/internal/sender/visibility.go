@@ -86,7 +86,7 @@ func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool
 // ownerRedundancy is how many ticks' changes an owner's record carries, so that one loss doesn't stall it.
 const ownerRedundancy ecs.Tick = 2
 
-// judgeTracked acts on the verdict on any entity, and enqueues what the client needs of it. Twice in a tick is the same as once.
+// judgeTracked acts on the verdict on any entity, and enqueues what the client needs of it. A second call in one tick changes nothing.
 func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 	m, d, es, now := w.snapshot.Motion(i), w.snapshot.Detail(i), &c.entities, w.snapshot.Now().Tick
 	t := es.track(i)
@@ -112,7 +112,7 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 	case m.Barrier() == now || owns != t.is(owned):
 		es.enqueueFull(t, owns)
 	case m.GotFirstChild(now) && t.stage == fullAcked && c.sent.hasUntrackedEnter(i):
-		// It was only taken as delivered, which is not enough for a child to go by.
+		// Its full state was only assumed to arrive, and a child may be sent only once its parent has been acknowledged.
 		es.enqueueFull(t, owns)
 	case m.Touched() != now:
 	case owns:

@@ -37,7 +37,7 @@ type pastIndices struct {
 
 // A sharedRecord is a move or a patch that waits to be sorted. It is three words, so that it travels in registers.
 type sharedRecord struct {
-	head uint32 // the entity's index<<8, and the length of a move or 0 for a patch
+	head uint32 // the entity's index<<8; the low byte is a move's length, or 0 for a patch
 	// These are a move's own bytes; or a patch's offset in patches, and its length.
 	low, high uint32
 }
@@ -53,7 +53,7 @@ func (c *ChangeSet) addMove(b interest.Bucket, index uint32, move protocol.Packe
 	c.records.add(b, sharedRecord{index<<8 | uint32(move.Len), uint32(move.Bytes), uint32(move.Bytes >> 32)})
 }
 
-// addPatch adds the record by which patches is longer than c.patches.
+// addPatch adds a patch to the shared records. The caller has appended it to c.patches, and passes the result.
 func (c *ChangeSet) addPatch(b interest.Bucket, index uint32, patches []byte) {
 	c.records.add(b, sharedRecord{index << 8, uint32(len(c.patches)), uint32(len(patches) - len(c.patches))})
 	c.patches = patches
@@ -65,10 +65,10 @@ func (c *ChangeSet) finish() {
 	c.records.sort()
 	past, records := &c.history[c.tick%historyTicks], c.records.sorted
 	if cap(past.indices) < len(records) {
-		past.indices = make([]uint32, 0, 2*len(records)) // with room for the ticks that will take this one's place
+		past.indices = make([]uint32, 0, 2*len(records)) // later ticks reuse this slot, and may have more
 	}
 	indices, offsets := past.indices[:len(records)], slices.Grow(c.offsets[:0], len(records)+1)[:len(records)]
-	// A move is written as 8 bytes, and the next record covers what it didn't need.
+	// A move is written as 8 bytes, and the next record overwrites those that it didn't need.
 	size := len(c.patches) + 8*len(records)
 	data, end := slices.Grow(c.data[:0], size)[:size], uint32(0)
 	for k, r := range records {
@@ -100,7 +100,7 @@ func (c *ChangeSet) AppendRecordRanges(dst []Range, runs []interest.Run, all boo
 // Records returns the bytes of a range of the shared records.
 func (c *ChangeSet) Records(r Range) []byte { return c.data[c.offsets[r.From]:c.offsets[r.To]] }
 
-// Size returns the length of Records.
+// Size returns how many bytes a range of the shared records takes.
 func (c *ChangeSet) Size(r Range) int { return int(c.offsets[r.To] - c.offsets[r.From]) }
 
 // Fitting returns as much of the start of a range of the shared records as fits in so many bytes.

@@ -176,7 +176,7 @@ type PerClientState struct{ detail Detail }
 // It runs game code, so only the world's goroutine may call it.
 func (s *Snapshot) UpdatePerClient(state *PerClientState, i uint32, session events.SessionID) (changed bool) {
 	d, e := &state.detail, s.interest.Entity(i)
-	// A field that counts as born in this tick gets no edit log, which is not worth keeping for one client.
+	// An edit log is not worth keeping for one client. Marking the state as born in this tick prevents one.
 	d.prototype, d.born = s.prototypes[0], s.now.Tick
 	for _, column := range s.details[i].rare.perClient {
 		has := column.Encode(&s.encoded, e, session)

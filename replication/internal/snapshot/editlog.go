@@ -11,7 +11,7 @@ import (
 // minEditedBytes is the size from which a field is sent as edits.
 const minEditedBytes = 48
 
-// An editLog is the unbroken run of a large field's latest changes. It is kept smaller than half of
+// An editLog holds a large field's latest changes, with none left out. It is kept smaller than half of
 // the field, so sending any part of it beats sending the field. A client that is further behind gets the
 // whole field, so [protocol.MaxEdits] must outlast the transfer of the largest entity at a usual rate.
 type editLog struct {

@@ -23,7 +23,7 @@ type Subject struct {
 	Private bool
 	// PerClient is the client's own components. It is nil if the entity has none that differ by client.
 	PerClient *PerClientState
-	// Floor is when the client came to see the entity as it does now. No delta reaches back past it: an
+	// Floor is the tick since which the client has had its present view of the entity. No delta reaches back past it: an
 	// older edit may hold bytes that were not for this client, and its older per-client state has been forgotten.
 	Floor ecs.Tick
 }
@@ -101,7 +101,7 @@ func (enc *Encoder) AppendFull(dst []byte, who Subject, spawned bool, previous p
 	return within(full.Append(dst, s.now, previous), len(dst), limit)
 }
 
-// within takes back the record that starts at start, if it is longer than limit.
+// within removes the record that starts at start, and reports false, if it is longer than limit.
 func within(buf []byte, start, limit int) ([]byte, bool) {
 	if len(buf)-start > limit {
 		return buf[:start], false

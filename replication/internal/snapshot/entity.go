@@ -36,7 +36,7 @@ const (
 	hasPerClient                         // it has had a component that differs by client
 	hasEditLog                           // a field of it has had an edit log
 	hasHadChild
-	wasPublic // all who covered its bucket saw its last version
+	wasPublic // every view that covered its bucket could see its last version
 
 	// The rest describe the tick on which it was last touched.
 	published  // it has been through publish
@@ -169,7 +169,7 @@ func (d *Detail) Parent() ecs.Entity { return d.parent }
 // Generation returns the entity's generation, or zero if its index is free.
 func (d *Detail) Generation() uint32 { return d.generation }
 
-// Born returns the tick on which the index last changed hands.
+// Born returns the tick on which an entity last took or gave up this index.
 func (d *Detail) Born() ecs.Tick { return d.born }
 
 // Placement returns entity i's parent, and whether it has a transform, as a full state gives them.

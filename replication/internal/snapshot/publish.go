@@ -18,7 +18,7 @@ func (s *Snapshot) publishTouched() {
 	}
 }
 
-// publish puts an entity in the change set: as a shared record if all who cover its
+// publish puts an entity in the change set: as a shared record if all clients that cover its
 // bucket may have the same bytes, and otherwise as a candidate for each client to judge.
 func (s *Snapshot) publish(i uint32, m *Motion) {
 	bucket, public := s.interest.Announce(i)

@@ -4,6 +4,9 @@
 // [Snapshot.Commit] compares what was dirtied with that, and writes a [ChangeSet]: each change encoded
 // once, and sorted by chunk. Package sender then only reads the snapshot, from many goroutines.
 //
+// A bucket is the index's number for a chunk, and a view covers the buckets that are in its range. A record
+// is public if everyone who sees the entity may have it, and private if it is for the entity's owner.
+//
 //	structure.go   spawns, deletions and changes of parent
 //	components.go  dirtied components: GetState, and the comparison
 //	transforms.go  dirtied transforms, which become moves

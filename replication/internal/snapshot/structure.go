@@ -9,7 +9,7 @@ import (
 func (s *Snapshot) commitStructure(touches []interest.Touch, first bool) {
 	for _, t := range touches {
 		s.updateStructure(t.Index)
-		// Those who cover the bucket that it came from may have to drop it.
+		// The clients whose views cover its old bucket may lose sight of it.
 		if t.From != interest.Nowhere {
 			s.changes.candidates.add(t.From, t.Index)
 		}

@@ -25,7 +25,7 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 			continue
 		}
 
-		// The rest is what commitTransform comes to for a public entity that has only moved, without its calls.
+		// What follows is commitTransform, written out for speed, for a public entity that has only moved.
 		if pose == m.pose() {
 			continue
 		}
