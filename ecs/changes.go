@@ -40,8 +40,8 @@ func (s *storage) drainNext(cursor *Cursor, end int) (Entity, address) {
 	for cursor.next < end {
 		c := s.changed[cursor.next]
 		cursor.next++
-		if cursor.next > s.drained {
-			s.drained = cursor.next
+		if cursor.next > int(s.drained) {
+			s.drained = uint32(cursor.next)
 			c.stamp = drainedStamp
 		}
 		if !c.entity.IsZero() {

@@ -13,7 +13,7 @@ type storage struct {
 	// zero, which is no cell's stamp. So dirtying need not visit the world.
 	tick     Tick
 	nextBusy storageLink
-	drained  int // how much of changed some cursor has passed
+	drained  uint32 // how much of changed some cursor has passed
 }
 
 // storageLink is a storage's ComponentID plus one, or zero at the end of a list.

@@ -30,6 +30,16 @@ type typeTag struct{ nilPointer any }
 
 func (t typeTag) goType() reflect.Type { return reflect.TypeOf(t.nilPointer).Elem() }
 
+// A typeKey identifies a type by the address of its descriptor. As a map's key it is half the size of a reflect.Type, and faster.
+type typeKey uintptr
+
+func keyOf(t reflect.Type) typeKey { return typeKey(reflect.ValueOf(t).Pointer()) }
+
+// fieldInfos returns the same array as a list of the schema's type, which differs from Field only in its tags.
+func fieldInfos(fields []Field) []schema.FieldInfo {
+	return unsafe.Slice((*schema.FieldInfo)(unsafe.SliceData(fields)), len(fields))
+}
+
 // GetState raises a [ComponentGetState].
 func (r *raiser) GetState(c *schema.Component, e ecs.Entity, session events.SessionID, state *schema.Opaque) {
 	if kind := r.find(getStateEvent, c.StateType); kind != nil {

@@ -14,7 +14,7 @@ import (
 //
 // [Component], [Field] and [Input] may gain fields, whose zero values will mean what they do today.
 type Registry struct {
-	seen  map[reflect.Type]roleSet
+	seen  map[typeKey]roleSet
 	types schema.Types
 }
 
@@ -43,7 +43,8 @@ type Component[T, S any] struct {
 	Name      string
 	Save      bool
 	OwnerOnly bool
-	Fields    []Field
+	// Fields is kept by the schema, and must not be changed afterwards.
+	Fields []Field
 	// GetState and HandleState are nil for a manual state, which is exchanged
 	// through [ComponentGetState] and [ComponentHandleState] instead.
 	GetState, HandleState func(*T, *S)
@@ -65,14 +66,14 @@ type Input[I any] struct {
 
 // add notes a registration, and reports whether it is new. A package may be registered twice, by the game and by a library.
 func (r *Registry) add(goType reflect.Type, as role) bool {
-	roles := r.seen[goType]
+	roles := r.seen[keyOf(goType)]
 	if roles&(1<<as) != 0 {
 		return false
 	}
 	if r.seen == nil {
-		r.seen = map[reflect.Type]roleSet{}
+		r.seen = map[typeKey]roleSet{}
 	}
-	r.seen[goType] = roles | 1<<as
+	r.seen[keyOf(goType)] = roles | 1<<as
 	return true
 }
 
@@ -92,14 +93,6 @@ func (r *Registry) addNetworked(c *Component[schema.Opaque, schema.Opaque], comp
 		GoType:        goType, StateType: state.goType(),
 		GetState: c.GetState, HandleState: c.HandleState, Write: c.Write, Read: c.Read, Lerp: c.Lerp,
 	})
-}
-
-func fieldInfos(fields []Field) []schema.FieldInfo {
-	infos := make([]schema.FieldInfo, len(fields))
-	for i, f := range fields {
-		infos[i] = schema.FieldInfo(f)
-	}
-	return infos
 }
 
 // RegisterLocal names a component that is not networked, for prototypes, maps and saves.

@@ -49,13 +49,14 @@ func (s *Schema) Bind(w *ecs.World) (*Columns, error) {
 	if len(s.Components) > 0 {
 		raiser = s.NewRaiser(events.BusOf(w))
 	}
+	stores := 0
 	for i, c := range s.Components {
 		cs.All[i] = Column{Type: c, Store: seam.Of(w).Store(c.GoType), raiser: raiser}
-		id := int(cs.All[i].ID())
-		if id >= len(cs.byStore) {
-			cs.byStore = append(cs.byStore, make([]*Column, id+1-len(cs.byStore))...)
-		}
-		cs.byStore[id] = &cs.All[i]
+		stores = max(stores, int(cs.All[i].ID())+1)
+	}
+	cs.byStore = make([]*Column, stores)
+	for i := range cs.All {
+		cs.byStore[cs.All[i].ID()] = &cs.All[i]
 	}
 	return cs, nil
 }

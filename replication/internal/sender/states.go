@@ -257,7 +257,8 @@ func (es *entityStates) enterView(t *tracked, bornInView, jumped bool) {
 	prefetch.All(es.snapshot.Detail(t.index))
 }
 
-// leaveView ends an entity's stay in view, and enqueues its leave if the client may hold it. It may stop tracking the entity, which makes t invalid.
+// leaveView ends an entity's stay in view, and enqueues its leave if the client may hold it.
+// It may stop tracking the entity, which makes t invalid.
 func (es *entityStates) leaveView(t *tracked, wasDeleted bool) {
 	es.restart(t, needsLeave)
 	es.setStreaming(t, false)
