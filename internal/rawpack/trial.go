@@ -34,7 +34,8 @@ func (c Codec) Safe(data []byte) ([]byte, error) {
 	// What looks like a timestamp inside an extension may be opaque bytes, so it is widened last.
 	for _, nesting := range [...]int{0, maxWidenedNesting} {
 		widened := appendWidened(nil, data, nesting)
-		if err = Check(widened); err == nil || c.takesAsOpaque(widened) {
+		err = Check(widened)
+		if err == nil || c.takesAsOpaque(widened) {
 			return widened, nil
 		}
 	}
