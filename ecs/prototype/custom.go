@@ -48,16 +48,17 @@ func (f *filler) throughMsgpack(n *node, v reflect.Value) error {
 		return err
 	}
 	// The encoder made these bytes, but the file chose those of each timestamp.
-	safe, err := rawpack.Safe(data.Bytes())
+	codec := rawpack.Codec{Type: v.Type(), Decode: func(data []byte, target reflect.Value) error {
+		return msgpack.Unmarshal(data, target.Interface())
+	}}
+	safe, err := codec.Safe(data.Bytes())
 	if err != nil {
 		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}
-	if err := f.allocate(n, rawpack.DecodedBytes(safe)); err != nil {
+	if err := f.allocate(n, new(rawpack.Estimator).DecodedBytes(safe, v.Type())); err != nil {
 		return err
 	}
-	target, err := rawpack.Decode(safe, v.Type(), func(data []byte, target reflect.Value) error {
-		return msgpack.Unmarshal(data, target.Interface())
-	})
+	target, err := rawpack.Decode(safe, codec.Type, codec.Decode)
 	if err != nil {
 		return f.errorf(n.line(), "cannot read a %s: %w", v.Type(), err)
 	}
@@ -78,7 +79,8 @@ func (f *filler) transcode(n *node, out *msgpack.Encoder) error {
 	default:
 		var guessed any // with no field to go by, YAML's own rules give the type
 		scalar := yaml.Node{Kind: yaml.ScalarNode, Tag: n.tag.String(), Value: n.value}
-		if err = scalar.Decode(&guessed); err == nil {
+		err = scalar.Decode(&guessed)
+		if err == nil {
 			err = out.Encode(guessed)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/fields"
+	"github.com/tickwire/tickwire/internal/rawpack"
 	"github.com/tickwire/tickwire/internal/scene"
 )
 
@@ -26,6 +27,8 @@ type decoder struct {
 	memory   *scene.Budget
 	room     int64          // bytes of component data that may still be made
 	skipped  map[string]int // by path
+
+	estimator rawpack.Estimator
 }
 
 func (d *decoder) value(v reflect.Value, depth int) error {
@@ -138,7 +141,8 @@ func (d *decoder) scalar(v reflect.Value) error {
 	fits := false
 	switch saved := saved.(type) {
 	case bool:
-		if fits = v.Kind() == reflect.Bool; fits {
+		fits = v.Kind() == reflect.Bool
+		if fits {
 			v.SetBool(saved)
 		}
 	case int64:

@@ -72,7 +72,8 @@ func (s *Sender) Join(c *Client, cfg Config) (err error) {
 	c.sender, c.cfg, c.number = s, cfg, s.joins
 	c.window.Runs, c.window.Candidates = c.firstRuns[:0], c.firstCandidates[:0]
 	c.reset()
-	if c.view, err = s.interest.Open(&c.window); err != nil {
+	c.view, err = s.interest.Open(&c.window)
+	if err != nil {
 		return err
 	}
 	c.SetRate(0, 1)
@@ -89,7 +90,7 @@ func (c *Client) Close() {
 // View returns what the client may see.
 func (c *Client) View() *pvs.View { return c.view }
 
-// Session returns the session that filters and per-client states are told.
+// Session returns the session id that is passed to the game's filters and per-client states.
 func (c *Client) Session() events.SessionID { return c.cfg.Session }
 
 // SetRate is replication.Peer.SetRate.
@@ -173,7 +174,7 @@ func (c *Client) reset() {
 	c.sent = newSentPackets(c.sent.next)
 }
 
-// resyncIfAsked starts afresh for a client that asks, and has not done so lately. The new epoch tells it to do the same.
+// resyncIfAsked forgets what a client was sent, if it asks for a resync and has not had one lately. The new epoch tells it to do the same.
 func (c *Client) resyncIfAsked(now ecs.Tick) {
 	if !c.wantsResync || now < c.nextResync {
 		return
