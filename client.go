@@ -88,11 +88,13 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	}
 	c := &Client{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), tickRate: defaultTickRate}
 	c.handler, c.schema, c.light = c.handle, schema, cfg.Light
-	if c.replica, err = replication.NewReplica(c.world, schema); err != nil {
+	c.replica, err = replication.NewReplica(c.world, schema)
+	if err != nil {
 		return nil, err
 	}
 	cfg.Net.Hello = hello{schema.Hash(), cfg.Token}.encode()
-	if c.net, err = openTransport(cfg); err != nil {
+	c.net, err = openTransport(cfg)
+	if err != nil {
 		return nil, err
 	}
 	seam.Of(c.replica).KeepDeleted()
@@ -115,12 +117,14 @@ func openTransport(cfg ClientConfig) (*netchan.Client, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
 	defer cancel()
 	server, err := socket.Resolve(ctx, cmp.Or(cfg.Addr, DefaultAddr))
-	if err = cmp.Or(err, cfg.Link.Validate()); err != nil {
+	err = cmp.Or(err, cfg.Link.Validate())
+	if err != nil {
 		return nil, err
 	}
 	sock := cfg.Socket
 	if sock == nil {
-		if sock, err = socket.Open(server); err != nil {
+		sock, err = socket.Open(server)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -26,7 +26,8 @@ func (s *Server) Console() *console.Console { return &s.console }
 // command queues a line from rcon or from a client.
 func (s *Server) command(event netchan.Event) {
 	line := console.Line{Text: string(event.Data)}
-	if peer, addr := event.Peer, event.Addr; event.Kind == netchan.EventRcon {
+	peer, addr := event.Peer, event.Addr
+	if event.Kind == netchan.EventRcon {
 		s.log.Info("rcon", "addr", addr, "command", firstWord(line.Text))
 		line.Operator, line.Reply = true, func(output string) { s.net.ReplyRcon(addr, output) }
 	} else {
@@ -176,7 +177,8 @@ func (s *Server) ban(call *console.Call) error {
 }
 
 func (s *Server) parseBan(args []string) (ban netchan.Ban, err error) {
-	if ban.Range, err = netchan.ParseRange(args[0]); err != nil {
+	ban.Range, err = netchan.ParseRange(args[0])
+	if err != nil {
 		peer, notFound := s.findPeer(args[0])
 		if notFound != nil {
 			return ban, fmt.Errorf("%w, and it is no address or range", notFound)

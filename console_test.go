@@ -65,7 +65,8 @@ func TestClassicPeerWithNoSchemaGetsTheConsoleAndNoState(t *testing.T) {
 			for end := now.Add(d); now.Before(end); now = now.Add(time.Second / 30) {
 				require.NoError(t, srv.Tick(now))
 				require.NoError(t, peer.Pump(now, func(e netchan.Event) {
-					if assert.NotEqual(t, netchan.EventMessage, e.Kind); e.Kind == netchan.EventPrint {
+					assert.NotEqual(t, netchan.EventMessage, e.Kind)
+					if e.Kind == netchan.EventPrint {
 						prints = append(prints, string(e.Data))
 					}
 				}))

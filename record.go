@@ -88,7 +88,8 @@ func (s *Server) Record(w io.Writer) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.peer, err = s.source.Join(replication.PeerConfig{Lossless: true, Send: r.addTick}); err != nil {
+	r.peer, err = s.source.Join(replication.PeerConfig{Lossless: true, Send: r.addTick})
+	if err != nil {
 		_ = r.Close(context.Background()) // it has written nothing, so it has nothing to wait for
 		return nil, err
 	}

@@ -76,10 +76,12 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	}
 	s := &Server{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), cfg: cfg, byID: map[events.SessionID]*Session{}}
 	s.handler, s.drivers = s.handle, map[ecs.Entity]*Session{}
-	if s.schema, err = replication.NewSchema(register...); err != nil {
+	s.schema, err = replication.NewSchema(register...)
+	if err != nil {
 		return nil, err
 	}
-	if s.source, err = replication.NewSource(s.world, s.schema, cfg.Replication); err != nil {
+	s.source, err = replication.NewSource(s.world, s.schema, cfg.Replication)
+	if err != nil {
 		return nil, err
 	}
 	if limit := pvs.MaxRangeChunks * pvs.IndexOf(s.world).Config().ChunkSize; !(cfg.ViewRange > 0 && cfg.ViewRange <= limit) {
@@ -105,11 +107,13 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 func (s *Server) listen() (err error) {
 	sock := s.cfg.Socket
 	if sock == nil {
-		if sock, err = socket.Listen(s.cfg.Addr); err != nil {
+		sock, err = socket.Listen(s.cfg.Addr)
+		if err != nil {
 			return err
 		}
 	}
-	if s.link, err = link.New(sock, s.cfg.Link, s.cfg.LinkSeed); err == nil {
+	s.link, err = link.New(sock, s.cfg.Link, s.cfg.LinkSeed)
+	if err == nil {
 		s.net, err = netchan.NewServer(s.link, s.withQueries(s.cfg.Net))
 	}
 	if err != nil {

@@ -173,7 +173,8 @@ func TestAClientIsConnectedBeforeItHasASession(t *testing.T) {
 func TestMismatchedBuildIsRefusedWithAReason(t *testing.T) {
 	builds := 0
 	sim, err := simtest.New(simtest.Config{}, func(r *replication.Registry) {
-		if builds++; builds == 1 {
+		builds++
+		if builds == 1 {
 			testgame.Register(r)
 		}
 	})

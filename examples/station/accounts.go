@@ -56,7 +56,8 @@ func (f *accountFlags) open(ctx context.Context, cfg *tickwire.ServerConfig) (a 
 		return nil, usagef("-bans needs -db")
 	}
 	if f.bans != "" {
-		if a.bans, err = login.LoadBans(f.bans); err != nil {
+		a.bans, err = login.LoadBans(f.bans)
+		if err != nil {
 			return nil, err
 		}
 		next := cfg.Admit
@@ -86,7 +87,8 @@ func (a *accounts) welcome(h *host) (err error) {
 		h.station.WelcomeGuests(h.server)
 		return nil
 	}
-	if a.service, err = h.station.RequireLogin(h.server, a.store, login.Config{Bans: a.bans, Logger: a.log}); err != nil {
+	a.service, err = h.station.RequireLogin(h.server, a.store, login.Config{Bans: a.bans, Logger: a.log})
+	if err != nil {
 		return errors.Join(err, h.server.Close("the server could not start"))
 	}
 	if a.bans != nil {

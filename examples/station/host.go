@@ -72,7 +72,8 @@ func (f *hostFlags) readMap(seed uint64) (*prototype.Map, error) {
 }
 
 func (h *host) build(seed uint64) (err error) {
-	if h.station, err = game.New(h.server.World(), seed); err != nil {
+	h.station, err = game.New(h.server.World(), seed)
+	if err != nil {
 		return err
 	}
 	if err := h.station.LoadMap(h.layout); err != nil {

@@ -52,7 +52,8 @@ func (m *tickMeter) rate() float64 {
 func (m *tickMeter) percentile(p int) float64 {
 	timed, seen := m.ticks-1, 0
 	for _, took := range slices.Sorted(maps.Keys(m.counts)) {
-		if seen += m.counts[took]; 100*seen >= p*timed {
+		seen += m.counts[took]
+		if 100*seen >= p*timed {
 			return float64(took) / float64(time.Millisecond)
 		}
 	}

@@ -44,7 +44,8 @@ func (p *screenPlayer) readKeys() {
 	}
 	for len(p.typed) > 0 && !p.answered {
 		key := p.typed[0]
-		if p.typed = p.typed[1:]; p.asked() || p.chatting {
+		p.typed = p.typed[1:]
+		if p.asked() || p.chatting {
 			p.edit(key)
 		} else {
 			p.act(key)
@@ -58,7 +59,8 @@ func (p *screenPlayer) edit(key *tcell.EventKey) {
 	switch key.Key() {
 	case tcell.KeyEnter, tcell.KeyLF:
 		line := p.line
-		if p.line, p.chatting = "", false; p.asked() {
+		p.line, p.chatting = "", false
+		if p.asked() {
 			err := p.account.Reply(line)
 			p.answered = err == nil
 			p.complain(err)

@@ -42,7 +42,8 @@ func playByLines(ctx context.Context, client *tickwire.Client, env environment) 
 	// A server without accounts sends no prompt, only a player.
 	p := &linePlayer{env: env, client: client, prompt: login.Prompt{State: login.Playing}, input: newLineReader(env.stdin)}
 	defer p.input.close()
-	if p.account, err = login.NewClient(client, p.onPrompt); err != nil {
+	p.account, err = login.NewClient(client, p.onPrompt)
+	if err != nil {
 		return err
 	}
 	events.Receive(client.Bus(), func(_ events.SessionID, r *login.Refusal) {
@@ -70,7 +71,8 @@ func (p *linePlayer) tick(*ecs.World) {
 		fmt.Fprintln(p.env.stdout, strings.TrimSpace("["+printable(string(p.prompt.State))+"] "+promptText(p.prompt)))
 		p.shown, p.turn = true, true
 	}
-	if p.chatLeft = max(p.chatLeft-1, 0); !p.turn || p.chatLeft > 0 {
+	p.chatLeft = max(p.chatLeft-1, 0)
+	if !p.turn || p.chatLeft > 0 {
 		return
 	}
 	line, ok, err := p.input.poll(p.prompt.Secret)

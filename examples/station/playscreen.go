@@ -83,7 +83,8 @@ func (p *screenPlayer) attach(client *tickwire.Client) (err error) {
 	p.smooth = predict.NewInterpolator(p.world, predict.InterpolatorConfig{})
 	// A server without accounts sends no prompt, only a player.
 	p.prompt.State = login.Playing
-	if p.account, err = login.NewClient(client, p.onPrompt); err != nil {
+	p.account, err = login.NewClient(client, p.onPrompt)
+	if err != nil {
 		return err
 	}
 	events.Receive(client.Bus(), func(_ events.SessionID, r *login.Refusal) {
@@ -120,7 +121,8 @@ func (p *screenPlayer) onPrompt(prompt login.Prompt) {
 func (p *screenPlayer) asked() bool { return p.prompt.State != login.Playing }
 
 func (p *screenPlayer) tell(style tcell.Style, text string) {
-	if text = printable(text); text != "" {
+	text = printable(text)
+	if text != "" {
 		p.messages = append(slices.Delete(p.messages, 0, max(len(p.messages)+1-maxMessages, 0)), message{text, style})
 	}
 }

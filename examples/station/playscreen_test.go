@@ -87,7 +87,8 @@ func (d *desk) text() string {
 	cells, width, _ := d.screen.GetContents()
 	var text strings.Builder
 	for i, cell := range cells {
-		if text.WriteString(string(cell.Runes)); i%width == width-1 {
+		text.WriteString(string(cell.Runes))
+		if i%width == width-1 {
 			text.WriteByte('\n')
 		}
 	}

@@ -83,7 +83,8 @@ func (p *screenPlayer) steer() game.Input {
 		return int8(math.Copysign(1, v))
 	}
 	in := game.Input{X: sign(gap.X), Y: sign(gap.Y)}
-	if k.ticksLeft--; in == (game.Input{}) {
+	k.ticksLeft--
+	if in == (game.Input{}) {
 		*k = walk{}
 	}
 	return in

@@ -94,7 +94,8 @@ func startServer(t *testing.T, args ...string) (addr string) {
 			_ = cmd.Process.Kill() // Windows has no SIGTERM
 		}
 		<-drained
-		if err := cmd.Wait(); runtime.GOOS != "windows" {
+		err := cmd.Wait()
+		if runtime.GOOS != "windows" {
 			assert.NoError(t, err, log.String())
 		}
 	})

@@ -110,7 +110,8 @@ func TestAlteringOneFieldOfOneBotFailsTheComparison(t *testing.T) {
 	// One bot is altered only once all have matched, so that nothing else can be the difference.
 	var verdicts []error
 	verify := func(ctx context.Context, swarm []*bots.Bot) []error {
-		if verdicts = h.compare(ctx, swarm); len(swarm) < 3 || errors.Join(verdicts...) != nil {
+		verdicts = h.compare(ctx, swarm)
+		if len(swarm) < 3 || errors.Join(verdicts...) != nil {
 			return slices.Repeat([]error{errors.New("not all have converged yet")}, len(swarm))
 		}
 		victim := swarm[1].Client()

@@ -257,7 +257,8 @@ func TestEverythingConvergesAfterChaos(t *testing.T) {
 
 func (r *rig) meddle(raft ecs.Entity) {
 	random, ship := r.Rand(), r.client.Session().Entity()
-	switch bullets := all[duel.Bullet](r.server); random.IntN(60) {
+	bullets := all[duel.Bullet](r.server)
+	switch random.IntN(60) {
 	case 0, 1, 2, 3, 4, 5, 6, 7, 8:
 		r.control(duel.Control{Thrust: ecs.Vec2{X: random.Float64() - 0.5}, Fire: random.IntN(3) > 0, Shield: random.IntN(2) == 0})
 	case 10:

@@ -73,7 +73,8 @@ func (s *Station) roll() Stats {
 
 func (s *Station) answerRoll(session *tickwire.Session, text string) login.Outcome {
 	stats := &tickwire.Data[draft](session).stats
-	switch text = strings.ToLower(strings.ReplaceAll(text, " ", "")); {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	switch {
 	case text == "n":
 		return login.Advance
 	case text == "q":

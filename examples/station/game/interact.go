@@ -67,7 +67,8 @@ func (s *Station) holdDoor(e ecs.Entity, door *Door, _ *Used) {
 func (s *Station) closeDoors() {
 	doors, closing := ecs.StoreOf[Door](s.world), ecs.StoreOf[Closing](s.world)
 	for e, c := range closing.All() {
-		if c.Ticks--; c.Ticks > 0 {
+		c.Ticks--
+		if c.Ticks > 0 {
 			continue
 		}
 		if s.occupied(tileOf(s.world, e)) {

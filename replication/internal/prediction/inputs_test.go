@@ -53,7 +53,8 @@ func TestAnAimBuildsUpNoDelayAndHidesNoTap(t *testing.T) {
 		aim, taps, lastTap := 0.0, 0, h.now
 		h.before = func() {
 			aim += 0.001
-			if in := thrust(aim); h.now.Sub(lastTap) > time.Second {
+			in := thrust(aim)
+			if h.now.Sub(lastTap) > time.Second {
 				in.Shield = true
 				h.set(in)
 				taps, lastTap = taps+1, h.now

@@ -150,7 +150,8 @@ func (p *Player) Receive(message []byte) error {
 	s := p.server
 	now, window := s.world.Tick(), ecs.Tick(len(p.waiting))
 	var err error
-	if s.frames, err = parseFrames(s.frames[:0], message[stampLen:]); err != nil {
+	s.frames, err = parseFrames(s.frames[:0], message[stampLen:])
+	if err != nil {
 		return err
 	}
 	for i := range s.frames {

@@ -205,7 +205,8 @@ func (c predictedSet) OnLeave(e ecs.Entity, revive bool) {
 }
 
 func (c predictedSet) OnNamedDying(e ecs.Entity) {
-	if t := c.tracks.of(e); !c.world.Alive(e) {
+	if !c.world.Alive(e) {
+		t := c.tracks.of(e)
 		c.revive(t, everyComponent)
 		t.revivedForEvent = true
 	}

@@ -162,7 +162,8 @@ func (r *Receiver) applyFull(in *protocol.Reader) error {
 		return protocol.Malformed("entity %d has no such prototype or generation", record.Index)
 	}
 	if index, ok := record.Placement.Parent(); ok {
-		if full.parent = r.ghosts.at(index); full.parent == nil {
+		full.parent = r.ghosts.at(index)
+		if full.parent == nil {
 			return protocol.Malformed("entity %d came before its parent", record.Index)
 		}
 	}

@@ -34,7 +34,8 @@ func (r *Receiver) readEntries(entries []byte, prototype *schema.Prototype, rule
 	var typ *schema.Component
 	var entry protocol.Entry
 	for edits := 0; len(entries) > 0; {
-		if entries, err = protocol.CutEntry(entries, &entry); err != nil {
+		entries, err = protocol.CutEntry(entries, &entry)
+		if err != nil {
 			return err
 		}
 		if !r.schema.HasField(entry.Field) {
@@ -57,7 +58,8 @@ func (r *Receiver) readEntries(entries []byte, prototype *schema.Prototype, rule
 			if entry.Age >= rule.oldAge {
 				continue
 			}
-			if r.edited, err = splice.Apply(r.edited[:0], state.Value(id), entry.Data, protocol.MaxEntityBytes); err != nil {
+			r.edited, err = splice.Apply(r.edited[:0], state.Value(id), entry.Data, protocol.MaxEntityBytes)
+			if err != nil {
 				return protocol.Malformed("an edit of %s: %v", typ.Name, err)
 			}
 			value = r.edited
