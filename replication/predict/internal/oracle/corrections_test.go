@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/replication/predict"
@@ -49,7 +50,7 @@ func (c *client) checkCorrections() {
 		c.fail(noIdleCorrection, "the count of mispredictions rose by %d, with %d reports", count-check.mispredicted, len(check.reports))
 	}
 	if check.causeless {
-		if rose {
+		if slices.ContainsFunc(check.reports, func(r predict.Misprediction) bool { return r.Tick >= m.round.from }) {
 			c.fail(noIdleCorrection, "it is corrected: %v", check.reports)
 		}
 		choked, playing := c.session.Peer().Stats().Choked, m.round.covers(m.server.tick)

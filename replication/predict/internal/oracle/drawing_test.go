@@ -123,29 +123,39 @@ func (c *client) checkDrawing() {
 	if c.session != nil && c.session.Peer().Stats().Choked > d.choked {
 		d.choked, d.starved = c.session.Peer().Stats().Choked, m.now.Add(2*outageEnd)
 	}
-	checked := 0
-	for e, tag := range c.tags.All() {
-		now := sprite{id: tag.ID, frame: m.frames, drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e), parent: c.world.Parent(e), space: c.spaceOf(e)}
-		last := d.sprites.Get(e)
-		if last == nil {
-			d.sprites.Set(e, now)
-			continue
+	for e := range c.tags.All() {
+		if c.world.Parent(e).IsZero() {
+			c.checkTree(e, m.now.After(d.excused))
 		}
-		now.way = max(last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
-		now.arc = max(last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
-		// A spawn that a replay makes on another map has been teleported.
-		same := last.id == now.id && last.space == now.space
-		if same && last.frame == now.frame-1 && m.now.After(d.excused) && c.checkStride(e, last, &now) {
-			checked++
-			m.meet(&frameAfterReparenting, last.parent != now.parent)
-			m.meet(&frameAfterCorrection, d.corrected[e])
-		}
-		*last = now
 	}
-	m.met[&frameChecked] += checked
 	clear(d.corrected)
 	c.checkStepper()
 	c.checkDrawingDelay()
+}
+
+// checkTree draws an entity and its descendants. Bounded is false if all of them may jump, as when an ancestor may.
+func (c *client) checkTree(e ecs.Entity, bounded bool) {
+	d, m := &c.drawing, c.match
+	now := sprite{
+		id: c.tags.Get(e).ID, frame: m.frames, parent: c.world.Parent(e), space: c.spaceOf(e),
+		drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e),
+	}
+	if last := d.sprites.Get(e); last == nil {
+		d.sprites.Set(e, now)
+	} else {
+		now.way = max(last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
+		now.arc = max(last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
+		// A spawn that a replay makes on another map has been teleported.
+		same := last.id == now.id && last.space == now.space && last.frame == now.frame-1
+		bounded = bounded && same && c.checkStride(e, last, &now)
+		m.meet(&frameChecked, bounded)
+		m.meet(&frameAfterReparenting, bounded && last.parent != now.parent)
+		m.meet(&frameAfterCorrection, bounded && d.corrected[e])
+		*last = now
+	}
+	for child := range c.world.Children(e) {
+		c.checkTree(child, bounded)
+	}
 }
 
 // checkStride checks an entity's move between two frames, and reports whether it is bounded at all.

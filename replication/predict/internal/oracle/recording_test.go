@@ -116,6 +116,9 @@ func (c *client) checkPlayback() {
 				continue // it stays only for its children, and another entity may have its index
 			}
 			got, truth := played.stateOf(e, player.Replica().Remote), m.server.factAt(h.version, h.remote).state
+			if truth != nil && !got.parent.IsZero() && !truth.parent.IsZero() && m.server.factAt(o.tick, truth.parent).state == nil {
+				got.parent = truth.parent // a checkpoint renames a deleted parent whose index another entity has taken
+			}
 			if truth == nil || !got.matches(*truth, h.owned) && !m.server.hadSince(h.version, h.remote, got) {
 				c.fail(trueRecording, "at tick %d, %v", o.tick, &differenceError{h.remote, h.version, got, truth})
 			}
