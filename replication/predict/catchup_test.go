@@ -4,12 +4,32 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/predict"
 )
+
+func TestAStateThatWaitedForItsParentIsDrawn(t *testing.T) {
+	r := newRig(t, 1, link.Conditions{Lag: lag})
+	view := predict.NewInterpolator(r.world, predict.InterpolatorConfig{})
+	bag, coin := r.place(ecs.Entity{}, at(1, 0)), r.place(ecs.Entity{}, at(0, 0))
+	r.steps(30)
+	// The client has burnt the bag, which the server has not, when it hears that the coin is in it.
+	local, start := r.local(bag), r.server.Tick()+10
+	r.system(r.world, ecs.Shared, "burn", func() {
+		if predict.Tick(r.world) == start {
+			r.world.Delete(local)
+		}
+	})
+	r.steps(7)
+	require.NoError(t, r.server.SetParent(coin, bag))
+	r.steps(60)
+	require.NoError(t, r.Compare())
+	assert.InDelta(t, 1, view.Transform(r.local(coin), r.Now()).Pos.X, 0.02)
+}
 
 func TestWhatAReplayFirstMovesIsEasedIntoPredictedTime(t *testing.T) {
 	const speed = 0.125

@@ -22,6 +22,15 @@ func (l *layer) onPacket() {
 	l.sampleWritten(l.changed, (*layer).addState)
 }
 
+// onLateWrites samples the states that have reached the world since their packets, having waited for a place in it.
+func (l *layer) onLateWrites() {
+	l.changed = slices.DeleteFunc(l.appendChanged(l.changed[:0]), func(e ecs.Entity) bool {
+		t := l.drawable(e)
+		return t != nil && t.lastTick() >= l.receiver.Version(e)
+	})
+	l.sampleWritten(l.changed, (*layer).addState)
+}
+
 // sampleWritten is sampleAll for those entities of which the world shows the server's state. It overwrites the list.
 func (l *layer) sampleWritten(entities []ecs.Entity, sample sampler) {
 	l.sampleAll(slices.DeleteFunc(entities, func(e ecs.Entity) bool {

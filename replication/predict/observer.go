@@ -78,6 +78,9 @@ func (o *observer) beforeSystems(now time.Time) {
 	o.begin(now)
 	o.settlePackets()
 	o.takeReleases()
+	for _, l := range o.layers {
+		l.onLateWrites()
+	}
 	if head := o.client.Tick(); head != o.time.head {
 		o.time.head, o.time.stepped = head, batch{}
 		o.samplePredicted((*layer).renumber)
