@@ -14,6 +14,7 @@ import (
 // the way to where the client's world has it. A correction or a change of time that is not eased makes up all of it.
 
 var (
+	restDrawn             = situation{"the picture is compared with the world after a long rest", 0.05}
 	frameChecked          = situation{"an entity's move between two frames is bounded", 2000}
 	frameAfterReparenting = situation{"such a frame follows a change of its parent", 1}
 	frameAfterCorrection  = situation{"such a frame follows a correction of it", 2}
@@ -179,6 +180,16 @@ func (c *client) checkStride(e ecs.Entity, last, now *sprite) bool {
 }
 
 func (s *sprite) places() [2]ecs.Transform { return [2]ecs.Transform{s.drawn, s.actual} }
+
+// checkPictureAtRest checks that every entity is drawn where the world has it, once every ease has had time to end.
+func (c *client) checkPictureAtRest() {
+	c.match.meet(&restDrawn, true)
+	for e, s := range c.drawing.sprites.All() {
+		if s.drawn.Pos.Sub(s.actual.Pos).Len() > 0.1 || turn(s.drawn.Angle, s.actual.Angle) > 0.01 {
+			c.fail(continuousDrawing, "%v (the server's %v) stays drawn apart from its place: %.3f", e, c.remote(e), s.places())
+		}
+	}
+}
 
 // checkStepper checks that a single step is not extrapolated, in a transform or in a lerp field.
 func (c *client) checkStepper() {

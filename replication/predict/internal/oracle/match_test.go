@@ -49,7 +49,7 @@ type situation struct {
 
 var situations = []*situation{
 	&unpredictedCompared, &entityLeft, &deletionUndone, &faithfulTick, &faithfulTickAfterLoss, &faithfulTickChoked, &corrected,
-	&inputInTime, &commandActed, &commandLate, &frameChecked, &frameAfterReparenting, &frameAfterCorrection,
+	&inputInTime, &commandActed, &commandLate, &frameChecked, &restDrawn, &frameAfterReparenting, &frameAfterCorrection,
 	&delayMeasured, &delayAfterStall, &delayOnSlowServer, &noticeOfKnown, &noticeOfLeft, &noticeOfDeleted, &tickPlayedBack,
 }
 
@@ -135,6 +135,15 @@ func (m *match) play() {
 	}
 	for _, c := range m.clients {
 		c.checkPlayback()
+	}
+	if m.chance(0.15) { // it takes as long as a round
+		m.round.stalls = nil
+		for range 5 * time.Second / frameTime {
+			m.frame()
+		}
+		for _, c := range m.clients {
+			c.checkPictureAtRest()
+		}
 	}
 }
 

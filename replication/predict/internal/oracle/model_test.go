@@ -127,7 +127,11 @@ func (s *server) factAt(tick ecs.Tick, e ecs.Entity) fact {
 // hadSince reports whether a large entity had a state at some tick after a version. A client goes on showing such a
 // state when a change of owner comes in fragments, and is older than what it has by the time that it is whole.
 func (s *server) hadSince(version ecs.Tick, e ecs.Entity, got state) bool {
-	for tick := version + 1; tick <= s.tick && len(got.cargo.value.Text) > replication.MaxPacketBytes; tick++ {
+	sent := s.factAt(version, e).state
+	if sent == nil || len(sent.cargo.value.Text) <= replication.MaxPacketBytes {
+		return false
+	}
+	for tick := version + 1; tick <= s.tick; tick++ {
 		if truth := s.factAt(tick, e).state; truth != nil && (got.matches(*truth, true) || got.matches(*truth, false)) {
 			return true
 		}

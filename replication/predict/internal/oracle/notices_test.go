@@ -28,8 +28,8 @@ type sentNotice struct {
 }
 
 type noticeCheck struct {
-	sent  []sentNotice // by serial number
-	heard int
+	sent    []sentNotice // by serial number
+	awaited []int        // the reliable ones that have yet to be raised
 }
 
 // sendNotice tells the clients that see an entity about it, and may then delete it.
@@ -45,8 +45,14 @@ func (s *server) sendNotice() {
 	deleted := m.chance(0.4) && !foreseen && s.mayDelete(e)
 	for _, c := range m.clients {
 		if c.session.View().Sees(e) {
-			m.must(events.Send(s.host.Bus(), c.session.ID(), Notice{Serial: len(c.notices.sent), About: e}))
+			n, reliable := Notice{Serial: len(c.notices.sent), About: e}, m.chance(0.7)
 			c.notices.sent = append(c.notices.sent, sentNotice{e, m.now, deleted, c.hasStayed(e)})
+			if reliable {
+				c.notices.awaited = append(c.notices.awaited, n.Serial)
+				m.must(events.Send(s.host.Bus(), c.session.ID(), n))
+			} else {
+				m.must(events.Send(s.host.Bus(), c.session.ID(), Rumour(n)))
+			}
 		}
 	}
 	if deleted {
@@ -65,19 +71,23 @@ func (c *client) hasStayed(remote ecs.Entity) bool {
 }
 
 func (c *client) awaitsNoticeOfDeletion() bool {
-	return slices.ContainsFunc(c.notices.sent[c.notices.heard:], func(n sentNotice) bool { return !c.match.server.world.Alive(n.about) })
+	return slices.ContainsFunc(c.notices.awaited, func(n int) bool { return !c.match.server.world.Alive(c.notices.sent[n].about) })
 }
 
 func (c *client) watchNotices() {
-	events.Receive(c.host.Bus(), func(_ events.SessionID, n *Notice) { c.checkNotice(n) })
+	events.Receive(c.host.Bus(), func(_ events.SessionID, n *Notice) {
+		if len(c.notices.awaited) == 0 || n.Serial != c.notices.awaited[0] {
+			c.fail(eventsFind, "event %d comes twice or out of order", n.Serial)
+			return
+		}
+		c.notices.awaited = c.notices.awaited[1:]
+		c.checkNotice(*n)
+	})
+	events.Receive(c.host.Bus(), func(_ events.SessionID, n *Rumour) { c.checkNotice(Notice(*n)) })
 }
 
-func (c *client) checkNotice(n *Notice) {
+func (c *client) checkNotice(n Notice) {
 	m := c.match
-	if n.Serial != c.notices.heard {
-		c.fail(eventsFind, "event %d comes in place of %d", n.Serial, c.notices.heard)
-	}
-	c.notices.heard = n.Serial + 1
 	sent := c.notices.sent[n.Serial]
 	s, known := c.handles.inView[sent.about]
 	m.meet(&noticeOfKnown, known)

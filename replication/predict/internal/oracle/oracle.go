@@ -109,3 +109,11 @@ type Notice struct {
 	Serial int
 	About  ecs.Entity
 }
+
+// A Rumour is a Notice that may be lost. The two are numbered together.
+//
+//tickwire:event toclient unreliable
+type Rumour struct {
+	Serial int
+	About  ecs.Entity
+}

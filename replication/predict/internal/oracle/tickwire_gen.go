@@ -102,6 +102,14 @@ func Register(r *replication.Registry) {
 		Write:    tickwireWriteNotice,
 		Read:     tickwireReadNotice,
 	})
+	replication.RegisterEvent(r, events.Codec[Rumour]{
+		Name:       "Rumour",
+		Shape:      "{Serial int64; About entity}",
+		ToClient:   true,
+		Unreliable: true,
+		Write:      tickwireWriteRumour,
+		Read:       tickwireReadRumour,
+	})
 }
 
 // TagState is the part of Tag that is sent to clients.
@@ -401,6 +409,18 @@ func tickwireReadNotice(v *Notice, r *wire.Reader) {
 	v.About = r.Entity()
 }
 
+func tickwireWriteRumour(v *Rumour, w *wire.Writer) {
+	w.Array(2)
+	w.Int(int64(v.Serial))
+	w.Entity(v.About)
+}
+
+func tickwireReadRumour(v *Rumour, r *wire.Reader) {
+	r.Array(2)
+	wire.ReadInt(r, &v.Serial)
+	v.About = r.Entity()
+}
+
 func tickwireWriteEcsVec2(v *ecs.Vec2, w *wire.Writer) {
 	w.Array(2)
 	w.Float(v.X)
@@ -487,6 +507,10 @@ var (
 		Deed   Deed
 	}{}
 	_ Notice = struct {
+		Serial int
+		About  ecs.Entity
+	}{}
+	_ Rumour = struct {
 		Serial int
 		About  ecs.Entity
 	}{}
