@@ -41,10 +41,12 @@ func (l *layer) sampleWritten(entities []ecs.Entity, sample sampler) {
 
 // addState adds a state from the server.
 func (l *layer) addState(t *trail) {
-	if !t.predicted {
-		version, skipped := l.receiver.WrittenVersion(t.entity)
-		l.addVersion(t, version, skipped)
+	if t.predicted {
+		l.addRelease(t) // the world shows the server's state, so its prediction has ended
+		return
 	}
+	version, skipped := l.receiver.WrittenVersion(t.entity)
+	l.addVersion(t, version, skipped)
 }
 
 // addVersion adds the server's state of a tick. Skipped is as [receiver.Receiver.WrittenVersion] gives it.

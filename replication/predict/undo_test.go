@@ -19,7 +19,9 @@ func TestARefusedSpawnDoesNotTakeWhatWasPutInIt(t *testing.T) {
 	local, packAt := r.local(crate), r.server.Tick()+20
 	r.system(r.world, ecs.Shared, "pack", func() {
 		if predict.Tick(r.world) == packAt {
-			require.NoError(t, r.world.SetParent(local, predict.Spawn(r.world, r.ownsShip)))
+			bag, pouch := predict.Spawn(r.world, r.ownsShip), predict.Spawn(r.world, r.ownsShip)
+			require.NoError(t, r.world.SetParent(pouch, bag))
+			require.NoError(t, r.world.SetParent(local, pouch))
 		}
 	})
 	r.steps(19)

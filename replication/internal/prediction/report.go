@@ -80,10 +80,14 @@ func (c *Client) onEntityAnswer(tick ecs.Tick, a *answer) {
 }
 
 func (c *Client) onSpawnAnswer(tick ecs.Tick, a *answer) {
-	t := c.spawnWithKey(a.key)
-	if t == nil || t.replicated {
+	// A confirmed spawn may have the same key, so the one that waits for the answer is looked for.
+	i := slices.IndexFunc(c.tracks.all, func(t *track) bool {
+		return !t.replicated && !t.spawn.foreign() && t.spawn.key() == a.key
+	})
+	if i < 0 {
 		return
 	}
+	t := c.tracks.all[i]
 	comes := a.inView
 	if !a.entity.IsZero() && c.receiver.Remote(t.entity).IsZero() {
 		bound := c.receiver.Bind(a.entity, t.entity)

@@ -221,7 +221,11 @@ func (c *Client) rescueChildren(spawn *track) {
 	}
 	for e := range c.world.Children(spawn.entity) {
 		t := c.tracks.of(e)
-		if t == nil || !t.history.newest().state.alive {
+		if t == nil {
+			continue
+		}
+		if !t.history.newest().state.alive {
+			c.rescueChildren(t) // it goes too, and may be another such spawn
 			continue
 		}
 		t.touched = true

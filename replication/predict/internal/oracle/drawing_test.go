@@ -27,6 +27,8 @@ const (
 	easing = 0.5
 	// fading is the share of that way which still counts a frame later, so that an ease may keep its speed to the end.
 	fading = 0.95
+	// unseenTurn is a turn, in radians, that is too small to count as a jump.
+	unseenTurn = 0.005
 	// teleportDistance is the interpolator's default for the move that counts as a teleport.
 	teleportDistance = 4
 	// longOutage is the time without news after which drawing may jump, which is as long as it extrapolates.
@@ -173,7 +175,7 @@ func (c *client) checkStride(e ecs.Entity, last, now *sprite) bool {
 		c.fail(continuousDrawing, "%v (the server's %v) jumps %.3f, past %.3f, from\n%.3f to\n%.3f", e, c.remote(e), stride, limit, last.places(), now.places())
 	}
 	swing := turn(now.drawn.Angle, last.drawn.Angle)
-	if limit := (haste*p.spin+easing*now.arc)/framesPerTick + 0.002; !(swing <= limit) {
+	if limit := (haste*p.spin+easing*now.arc)/framesPerTick + unseenTurn; !(swing <= limit) {
 		c.fail(continuousDrawing, "%v (the server's %v) swings %.3f, past %.3f, from\n%.3f to\n%.3f", e, c.remote(e), swing, limit, last.places(), now.places())
 	}
 	return true

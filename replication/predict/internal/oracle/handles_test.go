@@ -44,6 +44,12 @@ func (c *client) watchHandles() {
 		inView: map[ecs.Entity]stay{}, left: map[ecs.Entity]stay{}, doomed: map[ecs.Entity]bool{},
 		stickers: ecs.StoreOf[sticker](c.world),
 	}
+	// A rollback may put an entity under one whose deletion was predicted, and it then goes with that.
+	c.world.Observe(ecs.Hooks{Deleting: func(e ecs.Entity) {
+		for above := c.world.Parent(e); !above.IsZero(); above = c.world.Parent(above) {
+			c.handles.doomed[e] = c.handles.doomed[e] || c.handles.doomed[above]
+		}
+	}})
 	events.Subscribe(c.host.Bus(), func(ev *replication.Entered) { c.entered(ev.Entity) })
 	events.Subscribe(c.host.Bus(), func(ev *replication.Left) { c.leaving(ev.Entity) })
 }

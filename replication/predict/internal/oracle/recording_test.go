@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
@@ -25,7 +26,7 @@ type holding struct {
 type observation struct {
 	tick     ecs.Tick
 	holdings []holding
-	// partial is set if it may have been sent more: an entity does not enter while it, or its parent, is predicted to be gone.
+	// partial is set if it may have been sent more: an entity does not enter while it, or its parent, is predicted to be gone or unborn.
 	partial bool
 }
 
@@ -69,7 +70,7 @@ func (c *client) observeForRecording() {
 	if c.awaitsNoticeOfDeletion() {
 		return // it keeps that entity for the handler, and a player does not
 	}
-	o := observation{replica.Tick(), make([]holding, 0, len(c.handles.inView)), c.handles.rearranged}
+	o := observation{replica.Tick(), make([]holding, 0, len(c.handles.inView)), c.handles.rearranged || slices.Contains(m.round.verbs, spawn)}
 	for remote, s := range c.handles.inView {
 		o.holdings = append(o.holdings, holding{remote, replica.Version(s.handle), replica.Owns(s.handle)})
 	}
