@@ -56,7 +56,7 @@ func newClientInputs(types *schema.Schema) clientInputs {
 // beginInputTick starts one of the client's ticks, which may take any number of steps.
 func (in *clientInputs) beginInputTick(now time.Time) {
 	in.sentAt, in.took = now, false
-	if in.unsentSince.IsZero() || in.frames == nil {
+	if in.unsentSince.IsZero() && in.frames != nil {
 		in.unsentSince = now
 	}
 	in.applyClear()
