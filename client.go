@@ -63,7 +63,6 @@ type Client struct {
 
 	closing bool  // Close waits for the end of the tick
 	ended   error // why the connection is over
-	choked  bool  // the rate has held back the last tick's messages
 	message []byte
 }
 

@@ -80,7 +80,7 @@ func (c *Client) runTick(now, due time.Time) error {
 	c.due = cmp.Or(due, now).Add(c.interval())
 	// A frame's ticks are sent together, since the rate would hold back all but the first.
 	if err == nil && c.due.After(now) {
-		err = c.flush(now)
+		err = c.net.Flush(now)
 	}
 	c.ticking = false
 	if c.closing || c.ended != nil {
@@ -98,10 +98,6 @@ func (c *Client) tick(due time.Time) error {
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
 	c.protect("queued deletions", c.world.EndTick)
 
-	// Each tick's messages replace the last's. To queue them behind those would only delay them all, more and more.
-	if c.choked {
-		return nil
-	}
 	// Each of these covers the ticks before it, so they would only build a queue.
 	if c.net.Choked(c.now) {
 		return nil
@@ -111,14 +107,6 @@ func (c *Client) tick(due time.Time) error {
 	c.sendLossy(opCommands, c.predictor.AppendCommands(c.message[:0]))
 	c.sendLossy(opQuery, c.predictor.AppendQuery(c.message[:0]))
 	return nil
-}
-
-// flush sends what is queued, and notes whether the client's rate has held it back.
-func (c *Client) flush(now time.Time) error {
-	before := c.net.Stats().Choked
-	err := c.net.Flush(now)
-	c.choked = c.net.Stats().Choked > before
-	return err
 }
 
 // A steadyClock turns the game's times into ones that never go backwards, by adding a shift.

@@ -29,9 +29,6 @@ type client struct {
 	phase   int
 	// upset is when its loop or its route last stalled.
 	upset time.Time
-	// chokes counts the calls whose packets its rate has held back, and choked says whether the last was one.
-	chokes uint64
-	choked bool
 
 	// steps are its first runs of each tick, and applied is what the server's latest tick took from it.
 	steps    map[ecs.Tick]*stepLog
@@ -100,7 +97,6 @@ func (c *client) frame() {
 		m.must(c.host.Tick(m.now))
 	}
 	if c.world.Tick() != before {
-		c.noteChoking()
 		c.checkUnpredicted()
 		c.checkHandles()
 		c.checkCorrections()
@@ -109,16 +105,6 @@ func (c *client) frame() {
 		m.paces.measure(c.game)
 	}
 	c.checkDrawing()
-}
-
-// noteChoking counts a call's messages as lost if the client's own rate holds them back, or held back those before them.
-func (c *client) noteChoking() {
-	count := c.host.Transport().Stats().Choked
-	choked := count > c.chokes
-	if choked || c.choked {
-		c.route.flight.sent++
-	}
-	c.chokes, c.choked = count, choked
 }
 
 // play sets inputs and issues commands at random.
