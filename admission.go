@@ -128,3 +128,15 @@ func (s *Server) answer(v verdict) {
 		}
 	}
 }
+
+// arrived makes the session of an admitted client whose first packet has come.
+func (s *Server) arrived(peer *netchan.Peer) {
+	applicant := s.admission.accepted[peer]
+	delete(s.admission.accepted, peer)
+	if !applicant.ConsoleOnly {
+		s.join(peer, applicant)
+	}
+}
+
+// forgetApplicant drops the applicant of a connection that has ended, if it never became a session.
+func (s *Server) forgetApplicant(peer *netchan.Peer) { delete(s.admission.accepted, peer) }

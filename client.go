@@ -202,13 +202,6 @@ func (c *Client) stepAlone(side ecs.Side) {
 	}
 }
 
-func (c *Client) sendLossy(op netchan.Opcode, message []byte) {
-	c.message = message
-	if len(message) > 0 {
-		_ = c.net.SendUnreliable(op, message) // one that fails is as one that is lost
-	}
-}
-
 // Close says goodbye and closes the socket. The world stays as it is. Called from
 // game code, it takes effect at the end of the tick.
 func (c *Client) Close() error {

@@ -98,14 +98,7 @@ func (c *Client) tick(due time.Time) error {
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
 	c.protect("queued deletions", c.world.EndTick)
 
-	// Each of these covers the ticks before it, so they would only build a queue.
-	if c.net.Choked(c.now) {
-		return nil
-	}
-	c.sendLossy(opAck, c.replica.AppendAck(c.message[:0]))
-	c.sendLossy(opInputs, c.predictor.AppendMessage(c.message[:0]))
-	c.sendLossy(opCommands, c.predictor.AppendCommands(c.message[:0]))
-	c.sendLossy(opQuery, c.predictor.AppendQuery(c.message[:0]))
+	c.sendUplink()
 	return nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/netchan"
-	"github.com/tickwire/tickwire/replication"
 )
 
 // This file moves bytes between the server's transport and the layers above it.
@@ -23,13 +22,9 @@ func (s *Server) handle(event netchan.Event) {
 	case netchan.EventRequest:
 		s.consider(event.Request)
 	case netchan.EventConnected:
-		applicant := s.admission.accepted[event.Peer]
-		delete(s.admission.accepted, event.Peer)
-		if !applicant.ConsoleOnly {
-			s.join(event.Peer, applicant)
-		}
+		s.arrived(event.Peer)
 	case netchan.EventDisconnected:
-		delete(s.admission.accepted, event.Peer)
+		s.forgetApplicant(event.Peer)
 		if session != nil {
 			s.leave(session, event.Err)
 		}
@@ -72,54 +67,6 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 	if err != nil {
 		s.Kick(err.Error())
 	}
-}
-
-// sendReceipt sends a receipt for inputs. A failure is as a loss.
-func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opReceipt, receipt) }
-
-// sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
-func (s *Session) sendState(worker int, packets [][]byte) {
-	if len(packets) > 0 {
-		if choked := s.peer.Stats().Choked; choked != s.choked {
-			s.choked = choked
-			s.conn.NoteChoke()
-		}
-		overhead := s.conn.Overhead() + netchan.MessageOverhead + netchan.UDPOverhead
-		s.sendReport()
-		for _, packet := range packets {
-			// It fails only if the client has gone or its queue is full, and a lost state packet is repaired.
-			if s.conn.SendUnreliable(opState, packet) == nil {
-				s.counted += uint64(len(packet) + overhead)
-			}
-		}
-		s.server.batches[worker].Transmit(s.server.now, s.conn)
-	}
-	s.reportCredit = min(s.reportCredit+s.conn.Rate()/(reportShare*s.server.cfg.TickRate)+1, replication.MaxPacketBytes)
-	// Whatever else went out, such as events, counts against the rate too.
-	stats := s.conn.Stats()
-	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead
-	if sent > s.counted {
-		s.peer.Charge(int(sent - s.counted))
-	}
-	s.counted = sent
-	s.followRate()
-}
-
-// Reports take at most one part in reportShare of a client's rate.
-const reportShare = 4
-
-// sendReport sends the answer to the client's query about what it predicts. A failure is as a loss.
-func (s *Session) sendReport() {
-	s.report = s.player.AppendReport(s.report[:0], s.reportCredit)
-	if len(s.report) > 0 {
-		s.reportCredit -= len(s.report)
-		_ = s.conn.SendUnreliable(opReport, s.report)
-	}
-}
-
-func (s *Session) followRate() {
-	tickRate := float64(s.server.cfg.TickRate)
-	s.peer.SetRate(float64(s.conn.Rate())/tickRate, tickRate/float64(s.conn.UpdateRate()))
 }
 
 func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) error {

@@ -25,16 +25,11 @@ type Session struct {
 	entity  ecs.Entity
 	playing bool
 	left    bool
-	// counted is the bytes on the wire that have been charged to the client's rate.
-	counted uint64
-	choked  uint64 // what the client has been told of
 	held    []heldEvent
-	// report is scratch space, and reportCredit the bytes that the next may take.
-	report       []byte
-	reportCredit int
 	// mentioned is the entities that this tick's reliable events name to it.
 	mentioned []ecs.Entity
 
+	downlink
 	gameData
 }
 
@@ -156,7 +151,7 @@ func (s *Session) Attach(e ecs.Entity) {
 		s.server.drivers[e] = s
 	}
 	s.player.Attach(e)
-	if err := s.conn.Send(opAttach, encodeAttach(e)); err != nil {
+	if err := s.sendAttach(); err != nil {
 		s.Kick("the server could not send to you: " + err.Error())
 	}
 }

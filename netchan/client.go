@@ -1,14 +1,11 @@
 package netchan
 
 import (
-	"errors"
 	"fmt"
 	"net/netip"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/tickwire/tickwire/netchan/internal/channel"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
@@ -239,46 +236,5 @@ func (c *Client) receive(from netip.AddrPort, datagram []byte) {
 		c.receivePacket(datagram)
 	default:
 		c.drops.add(DropStranger)
-	}
-}
-
-func (c *Client) receivePacket(packet []byte) {
-	delivery, err := c.channel.Receive(c.now, packet)
-	if errors.Is(err, channel.ErrBroken) {
-		c.leave(ErrProtocol, err.Error())
-		return
-	}
-	if err != nil {
-		c.drops.add(dropFor(err))
-		return
-	}
-	c.state = StateActive
-	c.readMessages(delivery.Payload)
-	c.readMessages(delivery.Transfer)
-	if delivery.File != nil && c.open() {
-		c.events.push(fileEvent(nil, delivery.File))
-	}
-}
-
-func (c *Client) readMessages(payload []byte) {
-	for len(payload) > 0 && c.open() {
-		op, data, rest, ok := nextMessage(payload, false)
-		switch {
-		case !ok:
-			c.drops.add(DropMessage)
-		case op >= FirstOpcode:
-			c.events.push(Event{Kind: EventMessage, Opcode: op, Data: data})
-		case op == opPrint:
-			c.events.push(Event{Kind: EventPrint, Data: data})
-		case op == opChoke:
-			c.serverChoked++
-		case op == opDisconnect && string(data) == strings.TrimSpace(reasonBanned):
-			c.end(&DisconnectError{Cause: ErrBanned})
-		case op == opDisconnect:
-			c.end(&DisconnectError{Cause: ErrGoodbye, Reason: strings.TrimSpace(string(data))})
-		case op == opPath && len(c.unreliable) < maxUnreliableQueue:
-			c.unreliable = append(append(c.unreliable, byte(opPath)), data...)
-		}
-		payload = rest
 	}
 }

@@ -221,19 +221,3 @@ func (c *Conn) transmit(now time.Time, b *Batch) (bytes int) {
 	c.unreliable = c.unreliable[:0]
 	return bytes
 }
-
-// sayGoodbye gives what is queued one chance to arrive, and then sends the last message.
-func (c *Conn) sayGoodbye(now time.Time, b *Batch, op Opcode, text string) {
-	if len(c.unreliable) > 0 || c.channel.Prepare() > 0 {
-		c.transmit(now, b)
-	}
-	message := appendText(nil, op, text)
-	for range goodbyeCopies {
-		b.commit(now, c.addr, c.channel.AppendBare(b.buffer, now, message))
-	}
-}
-
-// cleanReason makes any text fit for a message that ends at a zero byte.
-func cleanReason(reason string) string {
-	return oob.Truncate(strings.ReplaceAll(reason, "\x00", ""), MaxReason)
-}

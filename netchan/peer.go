@@ -104,14 +104,3 @@ func (p *Peer) NoteChoke() {
 // Print queues text for the client's console, reliably. It fails as Send does,
 // or with [ErrInvalid] if the text holds a zero byte.
 func (p *Peer) Print(text string) error { return p.sendText(opPrint, text) }
-
-// Disconnect tells the client why and frees its slot at once. Queued messages
-// get one packet's chance. The pump then reports [ErrClosed] with the reason.
-// It does nothing for a peer that has gone.
-func (p *Peer) Disconnect(reason string) {
-	if p.open() {
-		p.muted = true
-		p.server.kick(p, ErrClosed, cleanReason(reason))
-		p.server.sendNow()
-	}
-}

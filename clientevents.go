@@ -1,0 +1,81 @@
+package tickwire
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/replayfile"
+)
+
+// A client holds an event until the state of its tick has had the chance to
+// apply, so that a handler finds the entities that the event speaks of.
+const (
+	// MaxEventWait is the longest that an event is held.
+	MaxEventWait = 500 * time.Millisecond
+	// maxWaitingEvents and maxWaitingBytes end the wait early, and lose nothing.
+	maxWaitingEvents = 4096
+	maxWaitingBytes  = 1 << 20
+)
+
+type waitingEvents struct {
+	list     []waitingEvent // in order of arrival
+	payloads []byte         // end to end
+	raised   ecs.Tick       // that of the last reliable one to be raised
+}
+
+type waitingEvent struct {
+	tick     ecs.Tick
+	deadline time.Time
+	size     int
+	reliable bool
+	inGame   bool
+}
+
+// queueEvent keeps an event until its tick has come. It reports false for one that is malformed.
+func (c *Client) queueEvent(data []byte, reliable bool) bool {
+	head, n := binary.Uvarint(data)
+	tick := head >> 1
+	if n <= 0 || tick > math.MaxUint32 {
+		return false
+	}
+	w := &c.waiting
+	if len(w.list) == maxWaitingEvents || len(w.payloads) > maxWaitingBytes {
+		c.raiseEvents(math.MaxUint32)
+	}
+	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(MaxEventWait), len(data) - n, reliable, head&outsideGame == 0})
+	w.payloads = append(w.payloads, data[n:]...)
+	return true
+}
+
+// raiseEvents raises the events up to a tick, and those that have waited long enough. Reliable ones keep their order.
+func (c *Client) raiseEvents(upTo ecs.Tick) {
+	w := &c.waiting
+	kept, keptBytes, rest := w.list[:0], w.payloads[:0], w.payloads
+	blocked := false
+	for _, e := range w.list {
+		payload := rest[:e.size]
+		rest = rest[e.size:]
+		if due := e.tick <= upTo || !c.now.Before(e.deadline); !due || blocked && e.reliable {
+			blocked = blocked || e.reliable
+			kept, keptBytes = append(kept, e), append(keptBytes, payload...)
+			continue
+		}
+		if e.reliable {
+			w.raised = e.tick
+		}
+		var err error
+		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })
+		if err != nil {
+			c.report(err)
+		} else if e.inGame {
+			c.recordItem(replayfile.Event, payload)
+		}
+	}
+	w.list, w.payloads = kept, keptBytes
+}
+
+// endEvents raises the events that still wait when the connection ends, since no more state will come.
+func (c *Client) endEvents() { c.raiseEvents(math.MaxUint32) }
