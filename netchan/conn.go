@@ -53,6 +53,9 @@ func (c *Conn) Err() error {
 
 func (c *Conn) open() bool { return c.channel != nil && c.err == nil }
 
+// delivered reports whether the other end has acknowledged all reliable data, files too.
+func (c *Conn) delivered() bool { return c.channel == nil || c.channel.Delivered() }
+
 // Send queues a message that arrives once, and in order with the other reliable
 // messages. It fails with [ErrNotConnected], [ErrTooLarge] above [MaxReliable],
 // or [ErrBacklogFull], and then queues nothing. It panics below [FirstOpcode].

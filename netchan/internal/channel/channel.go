@@ -100,6 +100,9 @@ func (c *Channel) Urgent() bool {
 // Waiting reports whether a block is unacknowledged. Only further packets can reveal its loss.
 func (c *Channel) Waiting() bool { return len(c.block) > 0 }
 
+// Delivered reports whether all reliable data, files too, has been acknowledged.
+func (c *Channel) Delivered() bool { return len(c.block) == 0 && c.outbox.empty() }
+
 func (c *Channel) blockDue() bool {
 	lost := c.inAck > c.lastReliable && c.ackBit != c.outBit
 	return len(c.block) > 0 && (c.blockUnsent || lost)
