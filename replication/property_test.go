@@ -144,8 +144,11 @@ func (g *game) play() {
 		g.remember()
 		g.step(1)
 	}
+	g.settle()
+}
 
-	// The world stands still, and the network stays as bad as it was.
+// settle checks that the clients converge. The world stands still, and the network stays as bad as it was.
+func (g *game) settle() {
 	last := g.history[len(g.history)-1]
 	var err error
 	for settled, ticks := 0, 0; settled < 5; ticks++ {

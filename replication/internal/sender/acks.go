@@ -57,6 +57,8 @@ const (
 	// Past either it is sent empty packets, and the rest stays pending.
 	MaxBytesInFlight   = 128 << 10
 	maxPacketsInFlight = 512
+	// maxUnacked is the same bound for sequence numbers, which empty packets take too. It keeps their low 16 bits unambiguous.
+	maxUnacked = 1 << 14
 
 	// These are the first capacities of the lists: enough for a round trip of a few ticks, in which little crosses the view's border.
 	usualPackets = 8
@@ -66,13 +68,21 @@ const (
 func newSentPackets(next uint32) sentPackets {
 	return sentPackets{
 		next:    next,
+		acked:   next,
 		packets: container.NewQueue[sentPacket](usualPackets),
 		records: container.NewQueue[sentRecord](usualRecords),
 	}
 }
 
 func (s *sentPackets) full() bool {
-	return s.bytes >= MaxBytesInFlight || s.packets.Len() >= maxPacketsInFlight
+	return s.bytes >= MaxBytesInFlight || s.packets.Len() >= maxPacketsInFlight || s.next-s.acked >= maxUnacked
+}
+
+// limitSequence has an empty packet repeat the number of the last, once that is so far past maxUnacked that it was empty too.
+func (s *sentPackets) limitSequence() {
+	if s.next-s.acked > maxUnacked+maxUpdatePackets {
+		s.next--
+	}
 }
 
 // hasUntrackedEnter reports whether the full state of an entity that was taken as delivered may yet be lost.

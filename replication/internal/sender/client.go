@@ -47,6 +47,9 @@ type Client struct {
 	streamsUntil uint32
 	// viewersYield is set after an update that had room for nothing but the client's viewers.
 	viewersYield bool
+	paused       bool
+	// firstSkipped is the first tick of a pause, until the update after it. Otherwise it is zero.
+	firstSkipped ecs.Tick
 
 	epoch       protocol.Epoch
 	wantsResync bool

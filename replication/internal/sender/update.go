@@ -46,12 +46,17 @@ const (
 
 // update builds a client's packets for this tick, and hands them to its Send.
 func (w *worker) update(c *Client) {
+	if c.paused {
+		w.skipUpdate(c)
+		return
+	}
 	budget, choked := c.budget.startTick(c.packetCost())
 	if choked {
 		c.stats.Choked++
 	}
 	w.client = c
 	w.out.begin(c, w.snapshot.Now(), budget)
+	w.enqueueSkipped(c)
 	w.processAcks()
 	c.entities.pruneQueue()
 	w.findShared()
@@ -65,6 +70,7 @@ func (w *worker) update(c *Client) {
 		// The acknowledgement of an empty packet will tell what became of the rest.
 		c.stats.Choked++
 		w.enqueueAll()
+		c.sent.limitSequence()
 		w.out.openPacket()
 		w.out.closePacket()
 	default:
