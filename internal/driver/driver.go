@@ -38,6 +38,8 @@ type Player interface {
 	Attach(e ecs.Entity)
 	// SetPlaying says whether the inputs count.
 	SetPlaying(playing bool)
+	// ClearInputs makes the inputs zero until the next message.
+	ClearInputs()
 	// Leave removes the player.
 	Leave()
 }
@@ -64,6 +66,8 @@ type Host struct {
 type Predictor interface {
 	// Connected starts the clock.
 	Connected(now time.Time, tickRate int)
+	// Reset forgets the server: its entities leave the world, and the replica and the clock start afresh.
+	Reset()
 	// OnReceipt takes a receipt from the server, and reports whether it is well formed.
 	OnReceipt(receipt []byte, now time.Time) bool
 	// OnState is called after the replica has taken a state packet.

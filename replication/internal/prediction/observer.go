@@ -21,6 +21,8 @@ type Observer interface {
 	OnPredict(e ecs.Entity)
 	// OnRelease is called when the world shows the server's newest state of an entity again.
 	OnRelease(e ecs.Entity)
+	// OnReset is called when the client has forgotten its server. Ticks and times then start again.
+	OnReset()
 	// ViewTick returns the server's tick, with its fraction, that the player is looking at.
 	ViewTick(now time.Time) float64
 }
@@ -35,6 +37,7 @@ func (noObserver) BeforeCorrection(time.Time) {}
 func (noObserver) AfterCorrection(time.Time)  {}
 func (noObserver) OnPredict(ecs.Entity)       {}
 func (noObserver) OnRelease(ecs.Entity)       {}
+func (noObserver) OnReset()                   {}
 
 func (o noObserver) ViewTick(time.Time) float64 {
 	newest, _ := o.receiver.Newest()

@@ -12,6 +12,7 @@
 //	handles.go     the server's entities are mapped to the client's
 //	predicted.go   the entities that prediction has taken over
 //	checkpoint.go  all ghosts are saved and loaded, for replays
+//	reset.go       the server is forgotten, for a client that connects again
 package receiver
 
 import (
