@@ -105,8 +105,9 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 			}
 			return sendEvent(&c.net.Conn, payload, reliable)
 		},
-		Now:     func() time.Time { return c.now },
-		ToLocal: seam.Of(c.replica).LocalInEvent, ToRemote: c.predictor.RemoteInEvent,
+		Connected: func(events.SessionID) bool { return c.Connected() },
+		Now:       func() time.Time { return c.now },
+		ToLocal:   seam.Of(c.replica).LocalInEvent, ToRemote: c.predictor.RemoteInEvent,
 	})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
@@ -210,5 +211,7 @@ func (c *Client) Close() error {
 		return nil
 	}
 	close(c.closed)
-	return c.net.Close()
+	err := c.net.Close()
+	c.closeEvents()
+	return err
 }

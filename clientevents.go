@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/netchan"
 )
 
 // A client holds an event until the state of its tick has had the chance to
@@ -70,7 +71,7 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })
 		if err != nil {
 			c.report(err)
-		} else if e.inGame {
+		} else if e.inGame && !c.network.IsRequest(payload) {
 			c.recordItem(replayfile.Event, payload)
 		}
 	}
@@ -78,4 +79,15 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 }
 
 // endEvents raises the events that still wait when the connection ends, since no more state will come.
-func (c *Client) endEvents() { c.raiseEvents(math.MaxUint32) }
+// Then it ends the requests that got no reply, and leaves the bus ready for another connection.
+func (c *Client) endEvents() {
+	c.raiseEvents(math.MaxUint32)
+	c.endRequests(events.Server, c.net.Err())
+	c.waiting.raised = 0
+}
+
+// closeEvents is endEvents for a client that the game has closed, and that wants no more events.
+func (c *Client) closeEvents() {
+	c.waiting = waitingEvents{}
+	c.endRequests(events.Server, &netchan.DisconnectError{Cause: netchan.ErrClosed})
+}

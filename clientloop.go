@@ -96,6 +96,7 @@ func (c *Client) tick(due time.Time) error {
 	c.finishState()
 	c.runCalls()
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
+	c.pollRequests()
 	c.protect("queued deletions", c.world.EndTick)
 
 	c.sendUplink()

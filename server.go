@@ -98,7 +98,8 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
 		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
-		Deliver: s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
+		Connected: func(id events.SessionID) bool { return s.byID[id] != nil },
+		Deliver:   s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil
@@ -215,6 +216,7 @@ func (s *Server) tick() error {
 	if s.panicked != nil {
 		return nil // clients are not shown a tick that was left half done
 	}
+	s.pollRequests()
 	s.protect("queued deletions", s.world.Flush)
 	s.inputs.EndTick()
 	s.sendMentions()

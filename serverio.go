@@ -71,7 +71,9 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 
 func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) error {
 	s.payload = append(binary.AppendUvarint(s.payload[:0], uint64(s.world.Tick())<<1), payload...)
-	s.recordEvent(to, payload)
+	if !s.network.IsRequest(payload) {
+		s.recordEvent(to, payload)
+	}
 	var errs []error
 	for _, id := range to {
 		if session := s.byID[id]; session != nil {

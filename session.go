@@ -93,7 +93,7 @@ func (s *Server) leave(session *Session, reason error) {
 	session.stopDriving()
 	session.player.Leave()
 	session.peer.Close()
-	s.network.Forget(session.id)
+	s.endRequests(session.id, reason)
 }
 
 // ID returns the id that event handlers are told, and that [events.Send] takes.

@@ -2,6 +2,7 @@ package codegen
 
 import (
 	"go/types"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
@@ -26,7 +27,8 @@ type declaration struct {
 	manual    *types.Named   // its state, if the user wrote it
 	embedded  []*types.Named // the structs that may lend it fields
 
-	body *layout // of an event, an input or a command
+	body      *layout // of an event, an input or a command
+	replyBody *layout // of a request
 }
 
 // declare checks the types of a unit's directives and works out what to generate for each.
@@ -74,14 +76,37 @@ func (c *checker) lookupStruct(name string) *types.Named {
 }
 
 func (c *checker) declareMessage(d *declaration) {
-	d.body = c.of(d.typ, 0)
-	at := site{d.typ.Obj().Pos(), d.typeName}
-	c.checkLayout(d.body, at, 0)
-	for _, m := range d.body.members {
+	d.body = c.messageBody(d.typ, site{d.typ.Obj().Pos(), d.typeName})
+	if d.reply == "" {
+		return
+	}
+	reply := c.lookupStruct(d.reply)
+	if reply == nil {
+		c.refuse(d.at, "reply=%s names no struct of this package; declare one", d.reply)
+		return
+	}
+	d.replyBody = c.messageBody(reply, site{c.pkg.Scope().Lookup(d.reply).Pos(), d.reply})
+
+	// What it embeds may have the name, and so may the output of an earlier run.
+	own, path, _ := types.LookupFieldOrMethod(d.typ, true, c.pkg, replyMethod)
+	if own != nil && len(path) == 1 && !isOutputName(filepath.Base(c.fset.Position(own.Pos()).Filename)) {
+		c.refuse(site{own.Pos(), d.typeName + "." + replyMethod}, "a request is given a method of this name; rename this")
+	}
+}
+
+// replyMethod is the method of events.Request, which ties a request to its reply for the compiler.
+const replyMethod = "TickwireReply"
+
+// messageBody checks a struct that is sent whole, and returns its layout.
+func (c *checker) messageBody(t *types.Named, at site) *layout {
+	body := c.of(t, 0)
+	c.checkLayout(body, at, 0)
+	for _, m := range body.members {
 		if m.lerp != lerpNone {
-			c.refuse(c.fieldSite(d.typ, m.field, at), "only components are interpolated; remove lerp")
+			c.refuse(c.fieldSite(t, m.field, at), "only components are interpolated; remove lerp")
 		}
 	}
+	return body
 }
 
 func (c *checker) declareComponent(d *declaration) {

@@ -32,6 +32,7 @@ type directive struct {
 	toServer, toClient, unreliable bool
 	maxBytes                       int
 	rate                           float64
+	reply                          string // the type of a request's reply
 }
 
 // findDirectives returns a file's directives, and refuses those that are wrong or misplaced.
@@ -146,14 +147,19 @@ func (d *directive) parseComponent(words []string) *optionSet {
 }
 
 func (d *directive) parseEvent(words []string) *optionSet {
-	s := parseOptions(words, []string{"toserver", "toclient", "unreliable", "name=", "maxbytes=", "rate="})
+	s := parseOptions(words, []string{"toserver", "toclient", "unreliable", "name=", "maxbytes=", "rate=", "reply="})
 	d.toServer, d.toClient, d.unreliable = s.has("toserver"), s.has("toclient"), s.has("unreliable")
 	d.maxBytes, d.rate = s.count("maxbytes"), s.positive("rate")
+	d.reply = s.values["reply"]
 	switch {
 	case len(s.problems) > 0:
 	case !d.toServer && !d.toClient:
 		s.problem("an event needs a direction; add toserver, toclient or both")
-	case !d.toServer && (d.maxBytes != 0 || d.rate != 0):
+	case d.reply != "" && d.unreliable:
+		s.problem("a request is always reliable; remove unreliable or reply=")
+	case d.reply != "" && !d.toServer && d.rate != 0:
+		s.problem("rate= limits what a client asks, and it sends only one reply to each request; add toserver or remove rate=")
+	case d.reply == "" && !d.toServer && (d.maxBytes != 0 || d.rate != 0):
 		s.problem("maxbytes= and rate= limit what a client sends; add toserver or remove them")
 	}
 	return s

@@ -49,6 +49,10 @@ func emit(file *outputFile, rep *report) ([]byte, error) {
 		if d.networked {
 			e.emitComponent(d)
 		}
+		if d.replyBody != nil {
+			e.declare(jen.Func().Params(jen.Id(d.typeName)).Id(replyMethod).Params(jen.Op("*").Id(d.reply)).Block(),
+				replyMethod+" tells package events that the reply to "+d.typeName+" is "+d.reply+".")
+		}
 	}
 	for len(e.pending) > 0 { // a helper may call for more
 		next := e.pending[0]
@@ -207,8 +211,13 @@ func (e *emitter) registration(d *declaration) jen.Code {
 	if d.rate != 0 {
 		k.set("PerSecond", jen.Lit(d.rate))
 	}
-	k.set("Write", e.messageFunc(d, writing{e}))
-	k.set("Read", e.messageFunc(d, reading{e}))
+	e.setCodec(&k, d.typeName, d.body)
+	if d.replyBody != nil {
+		var reply keyed
+		e.setCodec(&reply, d.reply, d.replyBody)
+		k.set("ReplyShape", jen.Lit(shapeOf(d.replyBody, 0)))
+		k.set("Reply", e.qual(eventsPath, "events", "Codec").Types(jen.Id(d.reply)).Add(literal(reply...)))
+	}
 	switch d.role {
 	case roleInput:
 		return e.replication("RegisterInput").Call(r, e.replication("Input").Types(t).Add(literal(k...)))
@@ -218,14 +227,20 @@ func (e *emitter) registration(d *declaration) jen.Code {
 	return e.replication("RegisterEvent").Call(r, e.qual(eventsPath, "events", "Codec").Types(t).Add(literal(k...)))
 }
 
-// messageFunc returns the function that writes or reads an event, an input or a command.
-func (e *emitter) messageFunc(d *declaration, dir direction) jen.Code {
-	if e.hasHelpers(d.body) && !d.body.recursive {
-		return e.codecHelper(dir, d.body)
+// setCodec sets the Write and Read of an event, a reply, an input or a command.
+func (e *emitter) setCodec(k *keyed, typeName string, body *layout) {
+	k.set("Write", e.messageFunc(typeName, body, writing{e}))
+	k.set("Read", e.messageFunc(typeName, body, reading{e}))
+}
+
+// messageFunc returns the function that writes or reads a struct that is sent whole.
+func (e *emitter) messageFunc(typeName string, body *layout, dir direction) jen.Code {
+	if e.hasHelpers(body) && !body.recursive {
+		return e.codecHelper(dir, body)
 	}
 	v := place{e.local("v"), true}
-	return jen.Func().Params(v.addr().Op("*").Id(d.typeName), dir.param()).Block(
-		e.code(dir, d.body, v, use{label: d.typeName})...,
+	return jen.Func().Params(v.addr().Op("*").Id(typeName), dir.param()).Block(
+		e.code(dir, body, v, use{label: typeName})...,
 	)
 }
 
@@ -255,6 +270,14 @@ func (e *emitter) emitFreeze() {
 		}
 		frozen = append(frozen, check)
 	}
+	freezeParts := func(root *layout) {
+		root.contains(func(l *layout) bool {
+			if l.kind != kindCustom && l.kind != kindEntity && l.kind != kindTime {
+				freeze(l.typ)
+			}
+			return false
+		})
+	}
 	for _, d := range e.decls {
 		freeze(d.typ)
 		for _, t := range d.embedded {
@@ -263,13 +286,10 @@ func (e *emitter) emitFreeze() {
 		if d.manual != nil {
 			freeze(d.manual)
 		}
-		root := &layout{members: d.fields, elem: d.body}
-		root.contains(func(l *layout) bool {
-			if l.kind != kindCustom && l.kind != kindEntity && l.kind != kindTime {
-				freeze(l.typ)
-			}
-			return false
-		})
+		freezeParts(&layout{members: d.fields, elem: d.body})
+		if d.replyBody != nil {
+			freezeParts(d.replyBody)
+		}
 	}
 	if len(frozen) > 0 {
 		e.declare(jen.Var().Defs(frozen...),

@@ -70,5 +70,8 @@ func (d *declaration) changeSince(r marks.Registration) string {
 	if !slices.Equal(fields, r.Fields) || d.role == roleComponent && d.networked != r.Networked {
 		return "the type's fields"
 	}
+	if d.replyBody != nil && shapeOf(d.replyBody, 0) != r.ReplyShape {
+		return "the fields of its reply, " + d.reply
+	}
 	return ""
 }

@@ -12,6 +12,11 @@
 //   - [SendToServer] takes one the other way;
 //   - [Receive] handles one, and is told the sender.
 //
+// One that is declared with reply= is a request:
+//
+//   - [Ask] and [AskClient] send one, and hear its outcome exactly once;
+//   - [Answer] handles one at once, and [AnswerLater] from any goroutine.
+//
 // [Connect], [Link] and [Network] are only for carrying events over a transport of your own.
 //
 // A bus belongs to its world's goroutine.

@@ -31,6 +31,10 @@ type Codec[E any] struct {
 	PerSecond float64
 	Write     func(*E, *wire.Writer)
 	Read      func(*E, *wire.Reader)
+	// Reply makes the event a request, which is always reliable. It is the Codec of the
+	// reply, of which only Write and Read are used. ReplyShape describes its encoding.
+	Reply      interface{ Type() Type }
+	ReplyShape string
 }
 
 // A Type is a [Codec] with its Go type erased.
@@ -43,6 +47,7 @@ type Type struct {
 	perSecond          float64
 	write              func(eventPointer, *wire.Writer)
 	read               func(eventPointer, *wire.Reader)
+	reply              *Type // nil unless it is a request
 }
 
 // Type erases the codec's Go type, for [Connect].
@@ -57,7 +62,17 @@ func (c Codec[E]) Type() Type {
 		clientBytes: c.MaxBytes, perSecond: c.PerSecond,
 		write: func(ev eventPointer, w *wire.Writer) { write(ev.(*E), w) },
 		read:  func(ev eventPointer, r *wire.Reader) { read(ev.(*E), r) },
+	}.withReply(c.Reply)
+}
+
+// withReply returns t as a request, unless reply is nil.
+//
+//go:noinline
+func (t Type) withReply(reply interface{ Type() Type }) Type {
+	if reply != nil {
+		t.reply, t.unreliable = new(reply.Type()), false
 	}
+	return t
 }
 
 // withDefaults returns t with the limits that its codec left at zero filled in.

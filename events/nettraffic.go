@@ -1,13 +1,10 @@
 package events
 
-import (
-	"iter"
-
-	"github.com/tickwire/tickwire/ecs"
-)
+import "iter"
 
 // Traffic counts one type of network event at one end, since its start. Bytes are
 // the encoded event and its type's number, without the transport's framing or resends.
+// The responses to a request count as its own type.
 type Traffic struct {
 	// Sent and SentBytes count an event once for each recipient that it was addressed to.
 	Sent, SentBytes uint64
@@ -18,7 +15,7 @@ type Traffic struct {
 // TrafficOf yields every network event type of a bus, by name, with its counts.
 func TrafficOf(b *Bus) iter.Seq2[string, Traffic] {
 	return func(yield func(string, Traffic) bool) {
-		for _, t := range ecs.Singleton[Network](b.world).types {
+		for _, t := range networkOf(b).types {
 			if !yield(t.name, t.traffic) {
 				return
 			}

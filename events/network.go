@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,8 +32,13 @@ type Link struct {
 	// Deliver queues a payload for each recipient; a client's only one is [Server].
 	// It must copy the payload, and must fail rather than drop a reliable one.
 	Deliver func(to []SessionID, payload []byte, reliable bool) error
-	// Now is the clock of the rate limits.
+	// Connected reports whether there is a connection to one end. If it is nil, a request to an end that has gone times out.
+	Connected func(SessionID) bool
+	// Now is the clock of the rate limits and the timeouts.
 	Now func() time.Time
+	// MaxStall is the longest that a connection may deliver nothing and still go on. A server
+	// lets a client's events of that long arrive at once. Anything less counts as 30 seconds.
+	MaxStall time.Duration
 	// ToLocal and ToRemote map entities between a client and its server. A server needs ToLocal
 	// only for the spawns that a client has predicted.
 	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
@@ -40,7 +46,7 @@ type Link struct {
 
 // A Network turns a bus's network events into payloads, and payloads into
 // events. A payload is the type's place among all the types by name, as a
-// uvarint, and then the event as one MessagePack value.
+// uvarint, and then the event as one MessagePack value. That of a request has a header between the two.
 type Network struct {
 	link   Link
 	bus    *Bus
@@ -51,7 +57,11 @@ type Network struct {
 	reader     wire.Reader
 	recipients []SessionID
 	allowances map[SessionID]map[uint64]*allowance
+
+	requests
 }
+
+func networkOf(b *Bus) *Network { return ecs.Singleton[Network](b.world) }
 
 type boundType struct {
 	Type
@@ -64,14 +74,15 @@ type boundType struct {
 type early map[typeKey]bool
 
 // Connect joins a bus to a link. Both ends must pass the same types, in any order.
+// Joining it to another link disconnects the requests of the first.
 func Connect(b *Bus, types []Type, link Link) *Network {
-	n := ecs.Singleton[Network](b.world)
-	*n = Network{
-		link: link, bus: b,
-		types:      make([]boundType, 0, len(types)),
-		byType:     make(map[typeKey]*boundType, len(types)),
-		allowances: map[SessionID]map[uint64]*allowance{},
+	n := networkOf(b)
+	for _, id := range slices.Sorted(maps.Keys(n.peers)) {
+		n.Forget(id)
 	}
+	n.link, n.bus = link, b
+	n.types, n.byType = make([]boundType, 0, len(types)), make(map[typeKey]*boundType, len(types))
+	n.allowances, n.disconnecting = map[SessionID]map[uint64]*allowance{}, map[SessionID]bool{}
 	n.writer.MapEntity, n.reader.MapEntity = link.ToRemote, link.ToLocal
 	for _, t := range types {
 		n.types = append(n.types, boundType{Type: t.withDefaults()})
@@ -110,17 +121,29 @@ type outgoing struct {
 }
 
 func (b *Bus) prepareSend(kind eventPointer, toServer bool) (outgoing, error) {
-	n := ecs.Singleton[Network](b.world)
+	n := networkOf(b)
+	t, err := n.typeToSend(kind, toServer)
+	if err == nil && t.reply != nil {
+		err = fmt.Errorf("%w: it is a request; use Ask or AskClient", ErrUndeclared)
+	}
+	if err != nil {
+		return outgoing{}, sendError(kind, err)
+	}
+	return outgoing{network: n, typ: t, frame: n.topicOf(t).borrow()}, nil
+}
+
+// typeToSend returns a registered type, if this end may send it in this direction.
+func (n *Network) typeToSend(kind eventPointer, toServer bool) (*boundType, error) {
 	t := n.byType[keyOf(kind)]
 	switch {
 	case n.bus == nil:
-		return outgoing{}, sendError(kind, ErrNoNetwork)
+		return nil, ErrNoNetwork
 	case t == nil:
-		return outgoing{}, sendError(kind, ErrUndeclared)
+		return nil, ErrUndeclared
 	case toServer != n.isClient() || !t.goes(toServer):
-		return outgoing{}, sendError(kind, ErrDirection)
+		return nil, ErrDirection
 	}
-	return outgoing{network: n, typ: t, frame: n.topicOf(t).borrow()}, nil
+	return t, nil
 }
 
 func (o outgoing) send(to Audience) error {
@@ -185,14 +208,21 @@ func (t *boundType) checkSize(size int, toServer bool) error {
 
 // Receive subscribes to a network event. On a server, from is the session that
 // sent it, which the sender cannot forge; on a client it is [Server]. A local
-// [Raise] of the same type does not reach the handler.
+// [Raise] of the same type does not reach the handler. It panics for a request, which takes [Answer].
 func Receive[E any](b *Bus, handler func(from SessionID, event *E), opts ...Option) Subscription {
-	return b.networkTopicOf((*E)(nil)).subscribe(nil, handler, opts, func(f *frame) {
+	return b.topicToReceive((*E)(nil)).subscribe(nil, handler, opts, func(f *frame) {
 		handler(f.from, f.event.(*E))
 	})
 }
 
-// AllowEarly lets a session send E before it is in the game, as a login must.
+func (b *Bus) topicToReceive(kind eventPointer) *topic {
+	if t := networkOf(b).byType[keyOf(kind)]; t != nil && t.reply != nil {
+		panic(fmt.Sprintf("events: %v is a request; handle it with Answer, not Receive", reflect.TypeOf(kind).Elem()))
+	}
+	return b.networkTopicOf(kind)
+}
+
+// AllowEarly lets a session send or ask E before it is in the game, as a login must.
 func AllowEarly[E any](b *Bus) { b.allowEarly((*E)(nil)) }
 
 func (b *Bus) allowEarly(kind eventPointer) {
@@ -213,9 +243,10 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 	}
 	t := &n.types[id]
 	t.traffic.received(len(payload))
-	err = n.admit(t, from, playing, len(payload)-head)
-	if err == nil {
-		err = n.raise(t, from, payload[head:])
+	if t.reply != nil {
+		err = n.dispatchRequest(t, from, playing, payload[head:])
+	} else {
+		err = n.raise(t, from, playing, payload[head:])
 	}
 	if err != nil {
 		err = fmt.Errorf("events: receiving %s: %w", t.name, err)
@@ -223,20 +254,31 @@ func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliab
 	return !t.unreliable, err
 }
 
-// raise decodes an event, which must use up its bytes, and hands it to the subscribers.
-func (n *Network) raise(t *boundType, from SessionID, encoded []byte) error {
+// raise checks and decodes an event, and hands it to the subscribers.
+func (n *Network) raise(t *boundType, from SessionID, playing bool, encoded []byte) error {
+	if err := n.admit(t, from, playing, len(encoded)); err != nil {
+		return err
+	}
 	f := n.topicOf(t).borrow()
 	defer f.recycle()
+	if err := n.decode(t.read, f.event, encoded); err != nil {
+		return err
+	}
+	f.from = from
+	f.deliver(f.topic.broadcast)
+	return nil
+}
+
+// decode reads an event or a reply, which must use up its bytes.
+func (n *Network) decode(read func(eventPointer, *wire.Reader), into eventPointer, encoded []byte) error {
 	n.reader.Reset(encoded)
-	t.read(f.event, &n.reader)
+	read(into, &n.reader)
 	if err := n.reader.Err(); err != nil {
 		return err
 	}
 	if n.reader.Len() != 0 {
 		return fmt.Errorf("%d bytes left over", n.reader.Len())
 	}
-	f.from = from
-	f.deliver(f.topic.broadcast)
 	return nil
 }
 
@@ -248,7 +290,7 @@ func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) er
 	if err := t.checkSize(size, toServer); err != nil || !toServer {
 		return err
 	}
-	if err := n.spend(from, t, receiverBurst); err != nil {
+	if err := n.spend(from, t, n.receiverBurst()); err != nil {
 		return err
 	}
 	if !playing && !(*ecs.Singleton[early](n.bus.world))[keyOf(t.kind)] {
@@ -257,15 +299,20 @@ func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) er
 	return nil
 }
 
-// Forget frees what the network holds for a session that has left.
-func (n *Network) Forget(id SessionID) { delete(n.allowances, id) }
+// Forget is [Network.Disconnect] with no cause.
+func (n *Network) Forget(id SessionID) { n.Disconnect(id, nil) }
 
-// Bursts, in seconds' worth of a type's rate. The receiver's is the larger
-// because a stalled connection delivers at once what was sent over a long time.
 const (
-	senderBurst   = 2
-	receiverBurst = 32
+	// senderBurst is how many seconds' worth of a type's rate a client may send at once.
+	senderBurst = 2
+	// leastMaxStall is the least value of [Link.MaxStall].
+	leastMaxStall = 30 * time.Second
 )
+
+// receiverBurst is larger than the sender's, because a stalled connection delivers at once what was sent over a long time.
+func (n *Network) receiverBurst() float64 {
+	return senderBurst + max(n.link.MaxStall, leastMaxStall).Seconds()
+}
 
 // allowance is a token bucket that counts what has been used, so that it starts full.
 type allowance struct {

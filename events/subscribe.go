@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"runtime"
@@ -70,23 +71,27 @@ func SubscribeOn[C, E any](b *Bus, h func(e ecs.Entity, c *C, ev *E), opts ...Op
 // subscribe adds a listener on a component, or for broadcasts if store is nil.
 // The listener runs call, and takes its name from the user's handler.
 func (t *topic) subscribe(store componentStore, handler any, opts []Option, call func(*frame)) Subscription {
-	function := reflect.ValueOf(handler)
-	if function.IsNil() {
-		panic(fmt.Sprintf("events: the handler given for %v is nil", t.goType))
-	}
+	defaultName := handlerName(t.goType, handler)
 	t.subscribed++
 	l := &listener{serial: t.subscribed, call: call, store: store}
 	for _, opt := range opts {
 		opt(&l.listenerOptions)
 	}
-	if l.name == "" {
-		l.name = t.goType.String() + " handler " + runtime.FuncForPC(function.Pointer()).Name()
-	}
+	l.name = cmp.Or(l.name, defaultName)
 	t.editLists(l, withListener)
 	return Subscription{end: func() {
 		l.ended = true
 		t.editLists(l, withoutListener)
 	}}
+}
+
+// handlerName returns the name under which a handler's panic is reported. It panics if the handler is nil.
+func handlerName(event reflect.Type, handler any) string {
+	function := reflect.ValueOf(handler)
+	if function.IsNil() {
+		panic(fmt.Sprintf("events: the handler given for %v is nil", event))
+	}
+	return event.String() + " handler " + runtime.FuncForPC(function.Pointer()).Name()
 }
 
 // editLists applies an edit to each list in which a listener belongs.

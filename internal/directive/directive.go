@@ -94,7 +94,7 @@ func appendDirectives(found []Directive, doc *ast.CommentGroup, spec *ast.TypeSp
 // changesSince describes how a directive differs from the one that a registration was made from.
 func (d Directive) changesSince(r Registration) []string {
 	var changes []string
-	for _, name := range append(slices.Sorted(maps.Values(optionOfField())), "state") {
+	for _, name := range append(slices.Sorted(maps.Values(optionOfField())), "state", "reply") {
 		has, had := d.Options.Has(name), r.Options.Has(name)
 		switch {
 		case name == "name" && cmp.Or(d.Options[name], d.Type) == cmp.Or(r.Options[name], d.Type):

@@ -17,6 +17,8 @@ type Registration struct {
 	Networked bool
 	// Fields are a component's. An event, an input or a command has one, with no name, for the whole of it.
 	Fields []Field
+	// ReplyShape is that of a request's reply.
+	ReplyShape string
 }
 
 // A Field describes a value that is sent.
@@ -84,6 +86,9 @@ func readRegistration(call *ast.CallExpr) (Registration, bool) {
 		}
 	case "RegisterEvent":
 		r.Role, r.Fields = Event, []Field{{Shape: textOf(values["Shape"])}}
+		if reply := typeArgumentOf(values["Reply"]); reply != "" {
+			r.Options["reply"], r.ReplyShape = reply, textOf(values["ReplyShape"])
+		}
 	case "RegisterInput":
 		r.Role, r.Fields = Input, []Field{{Shape: textOf(values["Shape"])}}
 	case "RegisterCommand":
@@ -126,6 +131,19 @@ func splitInstance(x ast.Expr) (ast.Expr, []ast.Expr) {
 		return x.X, x.Indices
 	}
 	return x, nil
+}
+
+// typeArgumentOf returns the T of a literal such as Codec[T]{...}, and "" for anything else.
+func typeArgumentOf(x ast.Expr) string {
+	literal, ok := x.(*ast.CompositeLit)
+	if !ok {
+		return ""
+	}
+	_, typeArgs := splitInstance(literal.Type)
+	if len(typeArgs) != 1 {
+		return ""
+	}
+	return types.ExprString(typeArgs[0])
 }
 
 // valuesOf returns the values of a struct literal by key. The generator leaves out those that are zero.

@@ -1,0 +1,20 @@
+package tickwire
+
+import "github.com/tickwire/tickwire/events"
+
+// This file ties the requests of package events to the ticks and connections of a server or a client.
+
+// pollRequests sends the replies that were given later, and ends the requests that have timed out.
+// It runs after the systems, so that what they reply leaves in their own tick.
+func (c *core) pollRequests() {
+	var err error
+	c.protect("requests", func() { err = c.network.Poll() })
+	if err != nil {
+		c.report(err)
+	}
+}
+
+// endRequests tells those who await a reply from one end that its connection is over.
+func (c *core) endRequests(from events.SessionID, cause error) {
+	c.protect("requests", func() { c.network.Disconnect(from, cause) })
+}
