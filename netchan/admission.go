@@ -14,8 +14,9 @@ import (
 
 // admission holds the requests that await an answer, and the memory of sealed ones.
 type admission struct {
-	pending map[netip.AddrPort]*Request
-	queue   []*Request // oldest first; answered ones are removed by the next pump
+	pending  map[netip.AddrPort]*Request
+	queue    []*Request // oldest first; answered ones are removed by the next pump
+	partials partialTickets
 
 	// A sealed connect is remembered for as long as its challenge is valid. A
 	// retry then gets the same reply, and a replay never becomes a second request.
@@ -30,7 +31,10 @@ type rememberedConnect struct {
 }
 
 func newAdmission() admission {
-	return admission{pending: make(map[netip.AddrPort]*Request), replies: make(map[[sha256.Size]byte][]byte)}
+	return admission{
+		pending: make(map[netip.AddrPort]*Request), replies: make(map[[sha256.Size]byte][]byte),
+		partials: partialTickets{byAddr: make(map[netip.AddrPort]*partialTicket), perSource: make(map[netip.Prefix]int)},
+	}
 }
 
 func (s *Server) refuse(to netip.AddrPort, reason string) {
@@ -66,15 +70,12 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 		}
 		return
 	}
-	digest := sha256.Sum256(slices.Concat(line, []byte{'\n'}, ticket))
-	if s.answerRepeat(from, digest) || !s.allow(s.handshakes, from.Addr()) {
+	request := &Request{Addr: from, server: s, arrived: s.now}
+	ticket, whole := s.wholeTicket(request, line, ticket)
+	if !whole {
 		return
 	}
-	reason = checkProtInfo(protInfo)
-	if reason == "" && len(ticket) > maxTicket {
-		reason = "Invalid ticket.\n"
-	}
-	if reason != "" {
+	if reason = s.checkConnect(request, protInfo, ticket); reason != "" {
 		s.drops.add(DropMalformed)
 		s.refuse(from, reason)
 		return
@@ -83,10 +84,9 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 		s.drops.add(DropRateLimited)
 		return
 	}
-	request := &Request{Addr: from, server: s, digest: digest, arrived: s.now}
-	if message, sealed := bytes.CutPrefix(ticket, []byte(sealedMagic)); sealed {
+	if request.Sealed {
 		var ok bool
-		userInfo, ok = s.unseal(request, line, message)
+		userInfo, ok = s.unseal(request, line, ticket)
 		if !ok {
 			return
 		}
@@ -98,8 +98,45 @@ func (s *Server) receiveConnect(from netip.AddrPort, line, args, ticket []byte) 
 	s.admit(request, string(userInfo))
 }
 
-// answerRepeat deals with a connect that must not become a new request.
-func (s *Server) answerRepeat(from netip.AddrPort, digest [sha256.Size]byte) bool {
+// wholeTicket notes a connect's form and digest in request, and returns its ticket, without the magic if it is sealed.
+// It reports false for a repeat, for a connect that is over the limit, and while parts are missing.
+func (s *Server) wholeTicket(request *Request, line, ticket []byte) ([]byte, bool) {
+	from := request.Addr
+	data, modern := bytes.CutPrefix(ticket, []byte(sealedMagic))
+	if !modern {
+		request.digest = sha256.Sum256(slices.Concat(line, []byte{'\n'}, ticket))
+		ticket, request.Sealed = bytes.CutPrefix(ticket, []byte(sealedMagicV1))
+		return ticket, !s.answerRepeat(from, request.digest, true) && s.allow(s.handshakes, from.Addr())
+	}
+	part, ok := parseTicketPart(data)
+	if !ok {
+		s.drops.add(DropMalformed)
+		return nil, false
+	}
+	// The line is all that the parts share. It is unique by its random CD key, and the ticket opens with no other.
+	request.Sealed, request.modern, request.digest = true, true, sha256.Sum256(sealedPrologue(line, true))
+	if s.answerRepeat(from, request.digest, part.index == 0) {
+		return nil, false
+	}
+	ticket = s.gatherTicket(from, request.digest, part)
+	return ticket, ticket != nil
+}
+
+// checkConnect returns the reason for refusing a connect before its ticket is opened, if any.
+func (s *Server) checkConnect(request *Request, protInfo, ticket []byte) string {
+	switch reason := checkProtInfo(protInfo); {
+	case reason != "" || request.modern:
+		return reason
+	case len(ticket) > maxTicket:
+		return "Invalid ticket.\n"
+	case request.Sealed && !s.config.AllowSealedV1:
+		return reasonSealedV1
+	}
+	return ""
+}
+
+// answerRepeat deals with a connect that must not become a new request. Of a connect in parts, only one part is answered.
+func (s *Server) answerRepeat(from netip.AddrPort, digest [sha256.Size]byte, answer bool) bool {
 	reply, repeat := s.admission.replies[digest]
 	if peer := s.byAddr[from]; peer != nil && !repeat {
 		silence := s.now.Sub(peer.channel.LastHeard)
@@ -112,7 +149,7 @@ func (s *Server) answerRepeat(from netip.AddrPort, digest [sha256.Size]byte) boo
 	if !repeat && s.admission.pending[from] == nil {
 		return false
 	}
-	if reply == nil {
+	if reply == nil || !answer {
 		s.drops.add(DropStale)
 	} else if s.allow(s.connectionless, from.Addr()) {
 		s.out.add(s.now, from, reply)
@@ -128,7 +165,7 @@ func (s *Server) unseal(request *Request, line, message []byte) (userInfo []byte
 		return nil, false
 	}
 	a.exchanges++
-	responder, payload, err := seal.Respond(s.config.Rand, s.config.Key.pair, line, message)
+	responder, payload, err := seal.Respond(s.config.Rand, s.config.Key.pair, sealedPrologue(line, request.modern), message)
 	if err != nil {
 		s.drops.add(DropForged)
 		return nil, false
@@ -138,7 +175,7 @@ func (s *Server) unseal(request *Request, line, message []byte) (userInfo []byte
 		s.drops.add(DropMalformed)
 		return nil, false
 	}
-	request.Sealed, request.responder, request.Hello = true, responder, append([]byte(nil), hello...)
+	request.responder, request.Hello = responder, append([]byte(nil), hello...)
 	a.replies[request.digest] = nil
 	a.remembered = append(a.remembered, rememberedConnect{request.digest, s.now})
 	return userInfo, true
@@ -149,16 +186,18 @@ func (s *Server) admit(request *Request, userInfo string) {
 	info, err := oob.ParseInfo(userInfo, oob.MaxUserInfo)
 	request.Name = cleanName(info["name"])
 	switch {
+	case s.draining:
+		request.refuse(reasonDraining, "")
 	case s.config.RequireSealed && !request.Sealed:
-		request.refuse(reasonSealRequired)
+		request.refuse(reasonSealRequired, "")
 	case err != nil:
-		request.refuse("Invalid userinfo in connect command.\n")
+		request.refuse("Invalid userinfo in connect command.\n", "")
 	case s.config.Password != "" && !samePassword(info["password"], s.config.Password):
-		request.refuse(reasonBadPassword)
+		request.refuse(reasonBadPassword, "")
 	case s.fullFor(request):
-		request.refuse(reasonFull)
+		request.refuse(reasonFull, "")
 	case s.addressFullFor(request):
-		request.refuse("Too many connections from your address.\n")
+		request.refuse("Too many connections from your address.\n", "")
 	default:
 		delete(info, "password")
 		request.UserInfo = info
@@ -173,9 +212,10 @@ func (s *Server) expireRequests() {
 	a := &s.admission
 	for _, request := range a.queue {
 		if s.now.Sub(request.arrived) > s.config.AdmitTimeout {
-			request.Reject("The server took too long to admit you.\n")
+			request.reject("The server took too long to admit you.\n", causesOf(ErrTimeout))
 		}
 	}
+	a.partials.expire(s.now)
 	a.queue = slices.DeleteFunc(a.queue, func(request *Request) bool { return !request.Pending() })
 	for len(a.remembered) > 0 && s.now.Sub(a.remembered[0].at) > 2*guard.ChallengePeriod {
 		delete(a.replies, a.remembered[0].digest)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -58,8 +57,7 @@ func (s *Server) Ban(ban Ban) error {
 // turnOut removes a banned peer, with the words that a client knows as a ban.
 func (s *Server) turnOut(peer *Peer) {
 	peer.muted = true
-	peer.sayGoodbye(s.now, &s.out, opDisconnect, strings.TrimSpace(reasonBanned))
-	s.remove(peer, ErrBanned, "")
+	s.dismiss(peer, &DisconnectError{Cause: ErrBanned})
 }
 
 // Unban lifts the ban on exactly this range, and reports whether there was one.

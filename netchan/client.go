@@ -2,6 +2,7 @@ package netchan
 
 import (
 	"fmt"
+	"net"
 	"net/netip"
 	"sync/atomic"
 	"time"
@@ -50,6 +51,10 @@ type Client struct {
 	joiner    oob.Joiner
 	id        int
 	serverKey PublicKey
+	modern    bool          // sealed, and not in the first release's form
+	timeout   time.Duration // the silence that ends the connection
+	reset     resetWatch
+	goodbye   *goodbye // while Disconnect is under way
 
 	drops        Drops
 	sendFailures atomic.Uint64
@@ -69,7 +74,7 @@ func NewClient(sock socket.Socket, server netip.AddrPort, config ClientConfig) (
 	if err != nil {
 		return nil, fmt.Errorf("client config: %w", err)
 	}
-	c := &Client{config: config, state: StateChallenging, dial: dial}
+	c := &Client{config: config, state: StateChallenging, dial: dial, timeout: config.Timeout}
 	c.addr = netip.AddrPortFrom(server.Addr().Unmap(), server.Port())
 	c.maxBacklog, c.probeEvery = config.MaxBacklog, clientProbeInterval
 	c.out = Batch{socket: sock, failures: &c.sendFailures}
@@ -122,14 +127,14 @@ func (c *Client) Pump(now time.Time, handle func(Event)) error {
 	switch {
 	case c.dial != nil:
 		c.advanceDial()
-	case !c.open():
-	case now.Sub(c.channel.LastHeard) > c.config.Timeout:
-		c.leave(ErrTimeout, "")
-	case c.channel.Exhausted():
-		c.leave(ErrExhausted, "")
+	case c.open():
+		c.checkConnection()
+	}
+	if c.goodbye != nil {
+		c.goodbye.advance(now, &c.Conn, &c.out)
 	}
 	c.dispatch(handle)
-	return c.out.Flush()
+	return c.send()
 }
 
 func (c *Client) dispatch(handle func(Event)) {
@@ -144,8 +149,10 @@ func (c *Client) dispatch(handle func(Event)) {
 // owed, unless the rate forbids that. It fails only if the socket is closed.
 func (c *Client) Flush(now time.Time) error {
 	c.now = now
-	c.flush(now, &c.out)
-	return c.out.Flush()
+	if c.goodbye == nil { // otherwise the pump sends
+		c.flush(now, &c.out)
+	}
+	return c.send()
 }
 
 // Choked reports whether the rate forbids a packet now. Unreliable messages wait
@@ -157,7 +164,7 @@ func (c *Client) Choked(now time.Time) bool { return c.open() && c.channel.Choke
 func (c *Client) Transmit(now time.Time) (int, error) {
 	c.now = now
 	bytes := c.transmit(now, &c.out)
-	return bytes, c.out.Flush()
+	return bytes, c.send()
 }
 
 // Command queues a line for the server's console, reliably. It fails as Send
@@ -178,31 +185,28 @@ func (c *Client) ReplaceSocket(sock socket.Socket) (old socket.Socket) {
 	return old
 }
 
-// Close says goodbye, if connected, and closes the socket. Queued messages get
-// one packet's chance. One more Pump reports [ErrClosed], unless the connection
-// had already ended, and returns [net.ErrClosed].
-func (c *Client) Close() error {
-	if c.closed {
-		return nil
+// checkConnection ends a connection whose time is up.
+func (c *Client) checkConnection() {
+	switch {
+	case c.goodbye != nil && c.goodbye.said && (c.reset.doubting || !c.goodbye.pending(c.now)):
+		c.end(&DisconnectError{Cause: ErrClosed}) // a reset confirms that the server has heard the goodbye
+	case c.wasReset():
+		c.end(&DisconnectError{Cause: ErrReset, Reason: "it has restarted, or has ended this connection"})
+	case c.now.Sub(c.channel.LastHeard) > c.timeout:
+		c.leave(ErrTimeout, "")
+	case c.channel.Exhausted():
+		c.leave(ErrExhausted, "")
 	}
-	c.closed, c.muted = true, true
-	if c.err == nil {
-		c.leave(ErrClosed, "")
-	}
-	c.out.send()
-	return c.out.socket.Close()
 }
 
-// leave says goodbye and ends the connection.
-func (c *Client) leave(cause error, reason string) {
-	if c.open() {
-		c.sayGoodbye(c.now, &c.out, opCommand, goodbyeCommand+"\n")
-	}
-	c.end(&DisconnectError{Cause: cause, Reason: reason})
+// send puts the batch on the wire.
+func (c *Client) send() error {
+	c.noteSent()
+	return c.out.Flush()
 }
 
 func (c *Client) end(err *DisconnectError) {
-	c.err, c.state, c.dial = err, StateDisconnected, nil
+	c.err, c.state, c.dial, c.goodbye = err, StateDisconnected, nil, nil
 	c.events.push(Event{Kind: EventDisconnected, Err: err})
 }
 
@@ -230,11 +234,27 @@ func (c *Client) receive(from netip.AddrPort, datagram []byte) {
 	switch {
 	case connectionless && fromServer && isHandshakeReply(payload):
 		c.receiveHandshake(payload)
+	case connectionless && fromServer && isReset(payload):
+		c.receiveReset(payload)
 	case connectionless:
 		c.events.push(Event{Kind: EventConnectionless, Addr: from, Data: payload})
 	case fromServer && c.open():
+		received := c.channel.PacketsReceived
 		c.receivePacket(datagram)
+		if c.channel.PacketsReceived != received {
+			c.reset.serverHeard()
+		}
 	default:
 		c.drops.add(DropStranger)
 	}
 }
+
+// closedSocket stands in for the socket of a client that has closed or handed back its own.
+type closedSocket struct{ local netip.AddrPort }
+
+func (closedSocket) Receive(time.Time) ([]socket.Packet, bool, error) {
+	return nil, false, net.ErrClosed
+}
+func (closedSocket) Send(time.Time, []socket.Packet) error { return net.ErrClosed }
+func (s closedSocket) LocalAddr() netip.AddrPort           { return s.local }
+func (closedSocket) Close() error                          { return nil }

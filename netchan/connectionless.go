@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/tickwire/tickwire/netchan/internal/guard"
@@ -66,7 +67,7 @@ func (s *Server) receiveConnectionless(from netip.AddrPort, payload []byte) {
 	case string(command) == "ping" || string(command) == "i":
 		s.reply(from, "j\x00")
 	case string(command) == "getchallenge":
-		s.reply(from, s.challengeReply(ip, string(first), len(payload)))
+		s.reply(from, s.challengeReply(ip, args, len(payload)))
 	case string(command) == "challenge" && string(first) == "rcon":
 		s.receiveRconChallenge(from, args)
 	case string(command) == "rcon":
@@ -78,11 +79,16 @@ func (s *Server) receiveConnectionless(from netip.AddrPort, payload []byte) {
 	}
 }
 
-func (s *Server) challengeReply(ip netip.Addr, form string, requestSize int) string {
+func (s *Server) challengeReply(ip netip.Addr, forms []byte, requestSize int) string {
 	challenge := s.challenges.Issue(s.now, ip)
+	first, _, _ := oob.Token(forms)
+	form := string(first)
+	if slices.Contains(strings.Fields(string(forms)), sealedForm) {
+		form = sealedForm
+	}
 	switch {
-	case form == sealedForm && requestSize >= sealedChallengeSize:
-		return fmt.Sprintf("%s%d 3 0 0 %s %s\n\x00", challengePrefix, challenge, sealedForm, s.config.Key.Public())
+	case (form == sealedForm || form == sealedFormV1) && requestSize >= sealedChallengeSize:
+		return fmt.Sprintf("%s%d 3 0 0 %s %s\n\x00", challengePrefix, challenge, form, s.config.Key.Public())
 	case form == "steam":
 		return fmt.Sprintf("%s%d 3 1 0\n\x00", challengePrefix, challenge)
 	}

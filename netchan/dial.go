@@ -28,7 +28,8 @@ type dial struct {
 	jitter    *rand.Rand
 	started   time.Time
 	nextSend  time.Time
-	connect   []byte // the datagram, the same for every retry
+	connect   [][]byte // the datagrams, the same for every retry
+	firstPart int      // of the next retry
 	initiator *seal.Initiator
 	serverKey PublicKey
 }
@@ -65,17 +66,21 @@ func (c *Client) advanceDial() {
 	d.nextSend = c.now.Add(minRetry + time.Duration(d.jitter.Int64N(int64(maxRetry-minRetry))))
 	switch {
 	case c.state == StateConnecting:
-		c.out.add(c.now, c.addr, d.connect)
+		// A narrow line loses the end of a burst, so the parts take turns at going first.
+		for i := range d.connect {
+			c.out.add(c.now, c.addr, d.connect[(d.firstPart+i)%len(d.connect)])
+		}
+		d.firstPart += len(d.connect)/3 + 1
 	case c.config.Classic:
 		c.out.addText(c.now, c.addr, "getchallenge steam\n")
 	default:
-		request := "getchallenge " + sealedForm + "\n"
+		request := "getchallenge " + sealedFormV1 + " " + sealedForm + "\n"
 		c.out.addText(c.now, c.addr, request+strings.Repeat("\x00", sealedChallengeSize-len(request)))
 	}
 }
 
 func isHandshakeReply(payload []byte) bool {
-	for _, prefix := range [...]string{challengePrefix, sealedMagic, "B ", "8", "9", "l" + reasonBanned} {
+	for _, prefix := range [...]string{challengePrefix, sealedMagic, sealedMagicV1, "B ", "8", "9", "l" + reasonBanned} {
 		if bytes.HasPrefix(payload, []byte(prefix)) {
 			return true
 		}
@@ -90,15 +95,15 @@ func (c *Client) receiveHandshake(payload []byte) {
 	kind, connecting := payload[0], c.state == StateConnecting
 	switch {
 	case c.dial != nil && kind == 'l':
-		c.end(refusalError(reasonBanned))
+		c.end(refusalError(reasonBanned, ""))
 	case c.state == StateChallenging && kind == 'A':
 		c.receiveChallenge(text[len(challengePrefix):])
 	case connecting && kind == '9' && string(text[1:]) == reasonBadChallenge:
 		c.state = StateChallenging // it expired, or our address changed
 	case connecting && kind == '9':
-		c.end(refusalError(string(text[1:])))
+		c.end(refusalError(string(text[1:]), ""))
 	case connecting && kind == '8' && c.config.Classic:
-		c.end(refusalError(reasonBadPassword))
+		c.end(refusalError(reasonBadPassword, ""))
 	case connecting && kind == 'B' && c.config.Classic:
 		idText, _, _ := oob.Token(text[1:])
 		id, _ := oob.Uint32(idText)
@@ -119,7 +124,7 @@ func (c *Client) receiveChallenge(text []byte) {
 		return
 	}
 	if c.config.Classic {
-		d.connect = append(oob.Datagram(connectLine(challenge, d.cdKey[:], d.userInfo)+"\n"+helloMagic), c.config.Hello...)
+		d.connect = [][]byte{append(oob.Datagram(connectLine(challenge, d.cdKey[:], d.userInfo)+"\n"+helloMagic), c.config.Hello...)}
 	} else if err := c.sealConnect(challenge, text); err != nil {
 		c.end(err)
 		return
@@ -130,20 +135,34 @@ func (c *Client) receiveChallenge(text []byte) {
 // sealConnect builds the connect from the rest of the challenge reply, which offers the server's key.
 func (c *Client) sealConnect(challenge uint32, offer []byte) *DisconnectError {
 	d := c.dial
-	_, keyText, _ := bytes.Cut(offer, []byte(" "+sealedForm+" "))
+	_, offer, _ = bytes.Cut(offer, []byte(" "+sealedFamily))
+	version, keyText, _ := bytes.Cut(offer, []byte(" "))
 	if d.serverKey.UnmarshalText(keyText) != nil {
 		return &DisconnectError{Cause: ErrNotSealed}
+	}
+	form := sealedFamily + string(version)
+	c.modern = form == sealedForm
+	if !c.modern && (form != sealedFormV1 || !c.config.AllowSealedV1 || len(c.config.Hello) > MaxClassicHello) {
+		return &DisconnectError{Cause: ErrVersion, Reason: fmt.Sprintf("the server speaks %.16q, and this client %q", form, sealedForm)}
 	}
 	if pinned := c.config.ServerKey; pinned != (PublicKey{}) && pinned != d.serverKey {
 		return &DisconnectError{Cause: ErrKeyMismatch, Reason: "it offered " + d.serverKey.String()}
 	}
+	// A server tells sealed connects apart by their lines, so a second attempt needs another.
+	if d.initiator != nil {
+		binary.LittleEndian.PutUint64(d.cdKey[:], d.jitter.Uint64())
+	}
 	line := connectLine(challenge, d.cdKey[:], `\name\sealed`)
 	var err error
-	d.initiator, err = seal.Initiate(c.config.Rand, d.serverKey, []byte(line), sealedRequest(d.userInfo, c.config.Hello))
+	d.initiator, err = seal.Initiate(c.config.Rand, d.serverKey, sealedPrologue([]byte(line), c.modern), sealedRequest(d.userInfo, c.config.Hello))
 	if err != nil {
 		return &DisconnectError{Cause: ErrProtocol, Reason: err.Error()}
 	}
-	d.connect = append(oob.Datagram(line+"\n"+sealedMagic), d.initiator.Message...)
+	if c.modern {
+		d.connect = connectDatagrams(line, d.initiator.Message)
+	} else {
+		d.connect = [][]byte{append(oob.Datagram(line+"\n"+sealedMagicV1), d.initiator.Message...)}
+	}
 	return nil
 }
 
@@ -153,19 +172,38 @@ func (c *Client) receiveVerdict(message []byte) {
 	case err != nil:
 		c.drops.add(DropForged)
 	case len(payload) > 0 && payload[0] == verdictReject:
-		c.end(refusalError(string(payload[1:])))
-	case len(payload) >= acceptHeader && payload[0] == verdictAccept:
-		c.serverKey = c.dial.serverKey
-		keys := &channel.Keys{Send: session.Send, Receive: session.Receive, ID: binary.LittleEndian.Uint32(payload[5:])}
-		c.establish(binary.LittleEndian.Uint32(payload[1:]), keys, payload[acceptHeader:])
+		c.receiveRejection(string(payload[1:]))
+	case len(payload) > 0 && payload[0] == verdictAccept:
+		c.receiveAccept(payload[1:], session)
 	default:
 		c.end(&DisconnectError{Cause: ErrProtocol, Reason: "malformed answer to connect"})
 	}
 }
 
+func (c *Client) receiveRejection(reason string) {
+	var named causes
+	if c.modern {
+		named, reason = parseExplanation(reason)
+	}
+	c.end(refusalError(reason, named))
+}
+
+func (c *Client) receiveAccept(data []byte, session seal.Session) {
+	g, welcome, ok := parseGrant(data, c.modern)
+	if !ok {
+		c.end(&DisconnectError{Cause: ErrProtocol, Reason: "malformed accept"})
+		return
+	}
+	c.serverKey, c.reset = c.dial.serverKey, resetWatch{token: g.resetToken, needsProof: g.keyWasGiven}
+	if g.resumeLimit > 0 {
+		c.timeout = max(c.timeout, g.resumeLimit+resumeGrace)
+	}
+	c.establish(g.userID, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: g.connectionID}, welcome)
+}
+
 func (c *Client) establish(userID uint32, keys *channel.Keys, welcome []byte) {
 	c.channel = channel.New(channel.Config{
-		Keys: keys, FragmentSize: channel.MaxFragment, MaxJump: maxSequenceJump, MaxFile: c.config.MaxFile,
+		Keys: keys, FragmentSize: channel.MaxFragment, MaxJump: maxJump(keys), MaxFile: c.config.MaxFile,
 	}, c.config.Rate)
 	c.channel.LastHeard = c.now
 	c.id, c.state, c.dial = int(userID), StateConnected, nil

@@ -2,6 +2,7 @@ package netchan
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tickwire/tickwire/netchan/internal/oob"
@@ -15,6 +16,7 @@ var (
 	ErrBanned       = errors.New("banned from the server")
 	ErrVersion      = errors.New("protocol version mismatch")
 	ErrSealRequired = errors.New("the server accepts only sealed connections")
+	ErrDraining     = errors.New("the server is draining, and takes no new clients")
 )
 
 // Why a client gave up on connecting.
@@ -33,6 +35,14 @@ var (
 	ErrReplaced    = errors.New("replaced by a new connection from the same address")
 	ErrProtocol    = errors.New("protocol violation")
 	ErrExhausted   = errors.New("sequence numbers used up")
+	// ErrReset means that the server no longer knows the connection: it has restarted, or ended it unheard. It also matches ErrTimeout.
+	ErrReset = errors.New("reset by the server")
+)
+
+// Why a server said goodbye. A client's error matches these beside [ErrGoodbye], as it does the server's [ErrTimeout] and the like.
+var (
+	ErrKicked   = errors.New("kicked by the server")
+	ErrShutdown = errors.New("the server is shutting down")
 )
 
 // Why a call failed. The connection, if there is one, carries on.
@@ -46,11 +56,13 @@ var (
 
 // DisconnectError says why a connection ended or never began.
 type DisconnectError struct {
-	// Cause is one of this package's errors, and is what errors.Is matches.
+	// Cause is one of this package's errors, which errors.Is matches. It may match finer causes too.
 	Cause error
 	// Reason is the text for people, if any. It may be the other end's own bytes;
 	// Error makes it safe to print.
 	Reason string
+
+	causes causes // what the server named
 }
 
 // Error returns one printable line.
@@ -64,18 +76,25 @@ func (e *DisconnectError) Error() string {
 // Unwrap returns the cause.
 func (e *DisconnectError) Unwrap() error { return e.Cause }
 
-// Is makes every kind of refusal match [ErrRejected].
+// Is makes every kind of refusal match [ErrRejected], and matches the causes that a sealed server named: [ErrKicked], [ErrShutdown],
+// its own [ErrTimeout], or the error that it gave to [Request.RejectWith] or [Peer.DisconnectWith] and up to nine that this wraps.
+//
+// Errors from other packages are recognised by their text, so a game's sentinel errors need no registering. Those that mean "this
+// end has stopped" never match from afar: [ErrClosed], [net.ErrClosed], [context.Canceled] and [context.DeadlineExceeded].
 func (e *DisconnectError) Is(target error) bool {
-	refusals := [...]error{ErrServerFull, ErrBadPassword, ErrBanned, ErrVersion, ErrSealRequired}
-	for _, refusal := range refusals {
-		if target == ErrRejected && errors.Is(e.Cause, refusal) {
-			return true
-		}
+	switch {
+	case target == ErrRejected && slices.ContainsFunc(refusals(), func(r refusal) bool { return errors.Is(e.Cause, r.cause) }):
+		return true
+	case target == ErrTimeout && errors.Is(e.Cause, ErrReset):
+		return true
+	case target == ErrKicked && e.causes == "":
+		// Only a server's goodbye has a reason, and one that names no cause is a kick.
+		return errors.Is(e.Cause, ErrGoodbye) && e.Reason != ""
 	}
-	return false
+	return e.causes.has(target)
 }
 
-// The protocol has no codes for refusals, so clients recognise these texts.
+// The engine's protocol has no codes for refusals, so clients recognise these texts.
 const (
 	reasonFull         = "Server is full.\n"
 	reasonBadPassword  = "BADPASSWORD"
@@ -83,22 +102,49 @@ const (
 	reasonBadChallenge = "Bad challenge.\n"
 	reasonSealRequired = "This server accepts only sealed connections.\n"
 	reasonVersion      = "This server is using "
+	reasonDraining     = "This server is draining, and takes no new clients.\n"
+	reasonShutdown     = "Server shutting down"
 )
 
-func refusalError(reason string) *DisconnectError {
-	switch reason {
-	case reasonFull:
-		return &DisconnectError{Cause: ErrServerFull}
-	case reasonBadPassword:
-		return &DisconnectError{Cause: ErrBadPassword}
-	case reasonBanned:
-		return &DisconnectError{Cause: ErrBanned}
-	case reasonSealRequired:
-		return &DisconnectError{Cause: ErrSealRequired}
+// refusal pairs a cause with the words that stand for it.
+type refusal struct {
+	cause error
+	words string
+}
+
+func refusals() []refusal {
+	return []refusal{
+		{ErrServerFull, reasonFull}, {ErrBadPassword, reasonBadPassword}, {ErrBanned, reasonBanned},
+		{ErrSealRequired, reasonSealRequired}, {ErrDraining, reasonDraining}, {ErrVersion, reasonVersion + "another version.\n"},
+	}
+}
+
+// refusalText returns the reason for a client that can be sent no causes. It starts with the words for one, if there are any.
+func refusalText(reason string, named causes) string {
+	for _, r := range refusals() {
+		if named.has(r.cause) {
+			return cleanReason(strings.TrimSpace(r.words) + "\n" + reason)
+		}
+	}
+	return reason
+}
+
+// refusalError reads a refusal, by the causes that it names or else by its words.
+func refusalError(reason string, named causes) *DisconnectError {
+	for _, r := range refusals() {
+		if named.has(r.cause) {
+			return &DisconnectError{Cause: r.cause, Reason: strings.TrimSpace(reason), causes: named}
+		}
+		if reason == r.words {
+			return &DisconnectError{Cause: r.cause, causes: named}
+		}
+		if rest, ok := strings.CutPrefix(reason, strings.TrimSpace(r.words)+"\n"); ok {
+			return &DisconnectError{Cause: r.cause, Reason: strings.TrimSpace(rest), causes: named}
+		}
 	}
 	cause := ErrRejected
 	if strings.HasPrefix(reason, reasonVersion) {
 		cause = ErrVersion
 	}
-	return &DisconnectError{Cause: cause, Reason: strings.TrimSpace(reason)}
+	return &DisconnectError{Cause: cause, Reason: strings.TrimSpace(reason), causes: named}
 }

@@ -2,6 +2,7 @@ package netchan
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 )
 
@@ -35,12 +36,16 @@ const (
 	// EventConnectionless: Data is a connectionless payload from Addr that this
 	// package does not know. Addr is not verified: never answer with more than came.
 	EventConnectionless
+	// EventAway: a sealed peer has been silent for [AwayAfter], and is kept for [ServerConfig.ResumeWindow]. Server only.
+	EventAway
+	// EventReturned: a peer that was away has been heard. It comes before any message of that peer. Server only.
+	EventReturned
 )
 
 // String returns the kind in lower case.
 func (k EventKind) String() string {
 	names := [...]string{"request", "connected", "message", "command", "print",
-		"file", "migrated", "disconnected", "rcon", "connectionless"}
+		"file", "migrated", "disconnected", "rcon", "connectionless", "away", "returned"}
 	if k < 1 || int(k) > len(names) {
 		return "event " + strconv.Itoa(int(k))
 	}
@@ -68,6 +73,13 @@ type eventQueue struct {
 }
 
 func (q *eventQueue) push(event Event) { q.events = append(q.events, event) }
+
+// end returns the place of the next event to be pushed, for insert and truncate.
+func (q *eventQueue) end() int { return len(q.events) }
+
+func (q *eventQueue) insert(at int, event Event) { q.events = slices.Insert(q.events, at, event) }
+
+func (q *eventQueue) truncate(end int) { q.events = slices.Delete(q.events, end, len(q.events)) }
 
 func (q *eventQueue) pop() (Event, bool) {
 	if q.next == len(q.events) {

@@ -3,25 +3,36 @@ package netchan
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/seal"
 )
 
 // The handshake, after the connectionless marker. Sealed mode's forms are on the right.
 //
-//	C: getchallenge steam\n                        getchallenge sealed1\n <zeros>
-//	S: A00000000 <challenge> 3 1 0\n\0             A00000000 <challenge> 3 0 0 sealed1 <key>\n\0
+//	C: getchallenge steam\n                           getchallenge sealed1 sealed2\n <zeros>
+//	S: A00000000 <challenge> 3 1 0\n\0                A00000000 <challenge> 3 0 0 sealed2 <key>\n\0
 //	C: connect 48 <challenge> "<protinfo>" "<userinfo>"\n
-//	   TWH1 <hello>                                TWS1 Noise(u8 length, userinfo, hello)
-//	S: B <userid> "<address>" 0 <build>\0 <welcome>   TWS1 Noise(01, u32 userid, u32 connection id, welcome)
-//	or 9<reason>\0, 8BADPASSWORD\0                 TWS1 Noise(00, reason)
+//	   TWH1 <hello>                                   TWS2 Noise(u8 length, userinfo, hello), in parts; see ticket.go
+//	S: B <userid> "<address>" 0 <build>\0 <welcome>   TWS2 Noise(01, grant, welcome)
+//	or 9<reason>\0, 8BADPASSWORD\0                    TWS2 Noise(00, causes, space, reason)
 //
-// The Noise prologue is the connect line, which ties the ticket to the challenge.
+// The Noise prologue is the connect line and the magic, which ties the ticket to the challenge and the version.
+//
+// A server offers the newest form that the client names. One of the first release reads only the first, and offers that, so the client
+// can tell it from a server that has no sealed mode. That release's form has TWS1, one part without a header, the line
+// alone as its prologue, only the two ids as its grant, and no causes.
 const (
 	challengePrefix = "A00000000 "
-	sealedForm      = "sealed1"
 	helloMagic      = "TWH1"
-	sealedMagic     = "TWS1"
+	sealedFamily    = "sealed"
+	sealedForm      = "sealed2"
+	sealedMagic     = "TWS2"
+	sealedFormV1    = "sealed1"
+	sealedMagicV1   = "TWS1"
 
 	// sealedChallengeSize is the padded size of a request for the key, so that the reply is no larger.
 	sealedChallengeSize = 104
@@ -31,8 +42,32 @@ const (
 
 	verdictReject = 0
 	verdictAccept = 1
-	acceptHeader  = 9
+
+	// modernIDMark is the top byte of a connection's id, unless it has the first release's form. Classic packets rarely look so, and get no reset.
+	modernIDMark = 0xa7
+
+	// reasonSealedV1 starts with the words that the first release knows as ErrVersion.
+	reasonSealedV1 = reasonVersion + "a newer sealed protocol ( 2 ) than your client ( 1 ).\n"
 )
+
+func isModernID(id uint32) bool { return id>>24 == modernIDMark }
+
+// modern reports whether the connection is sealed, and not in the first release's form.
+func (p *Peer) modern() bool { return p.Sealed() && isModernID(p.channel.Keys.ID) }
+
+func sealedPrologue(line []byte, modern bool) []byte {
+	if !modern {
+		return line
+	}
+	return slices.Concat(line, []byte("\n"+sealedMagic))
+}
+
+func magicOf(modern bool) string {
+	if modern {
+		return sealedMagic
+	}
+	return sealedMagicV1
+}
 
 func connectLine(challenge uint32, cdKey []byte, userInfo string) string {
 	return fmt.Sprintf(`connect %d %d "\prot\3\unique\-1\raw\steam\cdkey\%x" "%s"`, Protocol, challenge, cdKey, userInfo)
@@ -84,7 +119,43 @@ func parseSealedRequest(payload []byte) (userInfo, hello []byte, ok bool) {
 	return payload[1:end], payload[end:], true
 }
 
-func sealedAccept(userID int, connectionID uint32, welcome []byte) []byte {
-	payload := binary.LittleEndian.AppendUint32([]byte{verdictAccept}, uint32(userID))
-	return append(binary.LittleEndian.AppendUint32(payload, connectionID), welcome...)
+// grant is what a sealed accept tells the client before the welcome.
+//
+//	u32 user id, u32 connection id, u32 resume limit in milliseconds, u8 1 if the key was given, the reset token
+type grant struct {
+	userID, connectionID uint32
+	resumeLimit          time.Duration // the silence that the server sits out; 0 if it has no resume window
+	keyWasGiven          bool
+	resetToken           seal.ResetToken
+}
+
+const (
+	grantSizeV1 = 8
+	grantSize   = grantSizeV1 + 4 + 1 + seal.ResetTokenSize
+)
+
+func (g grant) append(dst []byte, modern bool) []byte {
+	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, g.userID), g.connectionID)
+	if !modern {
+		return dst
+	}
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(min(g.resumeLimit.Milliseconds(), math.MaxUint32)))
+	var keyWasGiven byte
+	if g.keyWasGiven {
+		keyWasGiven = 1
+	}
+	return append(append(dst, keyWasGiven), g.resetToken[:]...)
+}
+
+func parseGrant(data []byte, modern bool) (g grant, welcome []byte, ok bool) {
+	if len(data) < grantSizeV1 || modern && len(data) < grantSize {
+		return g, nil, false
+	}
+	g.userID, g.connectionID = binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
+	if !modern {
+		return g, data[grantSizeV1:], true
+	}
+	g.resumeLimit = time.Duration(binary.LittleEndian.Uint32(data[8:])) * time.Millisecond
+	g.keyWasGiven, g.resetToken = data[12] != 0, seal.ResetToken(data[13:])
+	return g, data[grantSize:], true
 }

@@ -88,7 +88,7 @@ func TestAdmissionMayTakeItsTime(t *testing.T) {
 	bothModes(t, func(t *testing.T, classic bool) {
 		w := newWorld(t, 1, netchan.ServerConfig{Password: "pw"})
 		w.manual = true
-		hello := w.bytes(netchan.MaxHello)
+		hello := w.bytes(longestHello(classic))
 		p := w.dialFrom("[2001:db8::1]:0", netchan.ClientConfig{
 			Classic: classic, Name: "Zoë", Password: "pw", Hello: hello,
 			UserInfo: map[string]string{"a": strings.Repeat("x", 126), "b": strings.Repeat("y", 55)},

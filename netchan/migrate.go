@@ -47,10 +47,18 @@ func (s *Server) confirmPath(peer *Peer, from netip.AddrPort, token []byte) {
 	}
 	peer.addr, peer.path = from, pathProbe{}
 	// Only now is the address known to be the peer's own, and not that of someone who copies its packets.
-	if s.bans.Contains(s.now, from.Addr()) {
+	delete(s.absent, peer)
+	if s.bans.Contains(s.now, from.Addr()) && !peer.lingers() {
 		s.turnOut(peer)
 		return
 	}
-	s.byAddr[from] = peer
+	s.bindAddress(peer)
 	s.events.push(Event{Kind: EventMigrated, Peer: peer, Addr: old})
+}
+
+// bindAddress makes the peer the holder of its address. A lingering one holds none.
+func (s *Server) bindAddress(peer *Peer) {
+	if !peer.lingers() {
+		s.byAddr[peer.addr] = peer
+	}
 }

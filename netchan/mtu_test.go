@@ -48,7 +48,7 @@ func fillPackets(t *testing.T, w *world, p *player, peer *netchan.Peer) {
 func TestPacketsFitIPv6sMinimumMTU(t *testing.T) {
 	bothModes(t, func(t *testing.T, classic bool) {
 		w := newWorldAt(t, serverIPv6, 1, netchan.ServerConfig{})
-		p := w.dialFrom(clientIPv6, netchan.ClientConfig{Classic: classic, Hello: make([]byte, netchan.MaxHello)})
+		p := w.dialFrom(clientIPv6, netchan.ClientConfig{Classic: classic, Hello: make([]byte, longestHello(classic))})
 		peer := w.await(p)
 		fillPackets(t, w, p, peer)
 		require.NoError(t, peer.SendUnreliable(opState, make([]byte, netchan.MaxUnreliable)))

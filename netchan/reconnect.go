@@ -27,8 +27,12 @@ func (s *Server) mayHaveCrashed(peer *Peer) bool {
 // ReHLDS gives a client any silent slot of its IP address. Here the name must match too,
 // or a player who stalls would be turned out by the next one to join from behind the same router.
 func (s *Server) predecessor(r *Request) *Peer {
-	if peer := s.byAddr[r.Addr]; peer != nil || r.Sealed {
-		return peer
+	holder := s.byAddr[r.Addr]
+	if holder != nil && s.resumable(holder) {
+		return nil // a router may have given its address to someone else, and it can still return from another
+	}
+	if holder != nil || r.Sealed {
+		return holder
 	}
 	var longestSilent *Peer
 	for _, peer := range s.silent {
@@ -44,6 +48,7 @@ func (s *Server) predecessor(r *Request) *Peer {
 
 // removePredecessor frees the slot that an accepted request takes, if any.
 func (s *Server) removePredecessor(r *Request) {
+	s.forgetLingerersAt(r.Addr)
 	switch old := s.predecessor(r); {
 	case old == nil:
 	case old.addr == r.Addr:

@@ -49,6 +49,8 @@ type Request struct {
 	responder *seal.Responder
 	digest    [sha256.Size]byte
 	arrived   time.Time
+	modern    bool // sealed, and not in the first release's form
+	err       *DisconnectError
 }
 
 // Pending reports whether the request can still be answered.
@@ -56,20 +58,43 @@ func (r *Request) Pending() bool { return r.server.admission.pending[r.Addr] == 
 
 func (r *Request) settle() {
 	delete(r.server.admission.pending, r.Addr)
-	r.server.releaseSource(guard.Source(r.Addr.Addr()))
+	release(r.server.perSource, guard.Source(r.Addr.Addr()))
+}
+
+// Err returns the [*DisconnectError] with which the client was turned away, or nil if it was not.
+func (r *Request) Err() error {
+	if r.err == nil {
+		return nil
+	}
+	return r.err
 }
 
 // Reject turns the client away with a reason. It does nothing unless the request is pending.
-func (r *Request) Reject(reason string) {
+func (r *Request) Reject(reason string) { r.reject(reason, "") }
+
+// RejectWith is [Request.Reject] with the text of cause as the reason. A sealed client's error matches cause and what it
+// wraps; see [DisconnectError.Is]. A classic client's matches only this package's refusals, such as [ErrServerFull].
+func (r *Request) RejectWith(cause error) {
+	cause = cmp.Or(cause, ErrRejected)
+	r.reject(cause.Error(), causesOf(cause))
+}
+
+func (r *Request) reject(reason string, named causes) {
 	if r.Pending() {
 		r.settle()
-		r.refuse(cleanReason(reason))
+		r.refuse(cleanReason(reason), named)
 		r.server.sendNow()
 	}
 }
 
-func (r *Request) refuse(reason string) {
+func (r *Request) refuse(reason string, named causes) {
 	s := r.server
+	r.err = refusalError(reason, named)
+	if r.modern {
+		reason = named.explain(reason)
+	} else {
+		reason = refusalText(reason, named)
+	}
 	if !r.Sealed {
 		s.refuse(r.Addr, reason)
 		return
@@ -81,7 +106,7 @@ func (r *Request) refuse(reason string) {
 }
 
 func (r *Request) sealReply(payload []byte) ([]byte, seal.Session, error) {
-	reply, session, err := r.responder.Finish(oob.Datagram(sealedMagic), payload)
+	reply, session, err := r.responder.Finish(oob.Datagram(magicOf(r.modern)), payload)
 	r.responder = nil
 	replies := r.server.admission.replies
 	if _, remembered := replies[r.digest]; remembered {
@@ -128,16 +153,42 @@ func (r *Request) acceptReply(userID int, welcome []byte) ([]byte, *channel.Keys
 		}
 		return append(oob.Datagram(text), welcome...), nil, nil
 	}
-	var random [4]byte
-	if _, err := io.ReadFull(r.server.config.Rand, random[:]); err != nil {
+	s := r.server
+	id, err := s.newConnectionID(r.modern)
+	if err != nil {
 		return nil, nil, err
 	}
-	id := binary.LittleEndian.Uint32(random[:])
-	for id == 0 || r.server.byID[id] != nil {
-		id++
-	}
-	reply, session, err := r.sealReply(sealedAccept(userID, id, welcome))
+	g := grant{uint32(userID), id, s.config.resumeLimit(), s.keyWasGiven, s.resetKey.Token(id)}
+	reply, session, err := r.sealReply(append(g.append([]byte{verdictAccept}, r.modern), welcome...))
 	return reply, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: id}, err
+}
+
+// newConnectionID returns a random id that is free, and that tells the connection's form.
+func (s *Server) newConnectionID(modern bool) (uint32, error) {
+	var random [4]byte
+	if _, err := io.ReadFull(s.config.Rand, random[:]); err != nil {
+		return 0, err
+	}
+	const serials = 1 << 24
+	mark, first := uint32(modernIDMark), binary.LittleEndian.Uint32(random[:])
+	if !modern {
+		mark++
+	}
+	for tried := range uint32(serials) {
+		if id := mark*serials + (first+tried)%serials; s.byID[id] == nil {
+			return id, nil
+		}
+	}
+	return 0, ErrServerFull
+}
+
+// maxJump returns how far a sequence may run ahead. A sealed packet cannot be forged, and
+// a client that resumes may have sent any number in vain, so only a classic one is bounded.
+func maxJump(keys *channel.Keys) uint32 {
+	if keys != nil {
+		return 1 << 30
+	}
+	return maxSequenceJump
 }
 
 func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
@@ -154,7 +205,7 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 	}
 	peer.info["name"] = peer.name
 	peer.channel = channel.New(channel.Config{
-		Server: true, Keys: keys, MaxJump: maxSequenceJump, MaxFile: s.config.MaxFile,
+		Server: true, Keys: keys, MaxJump: maxJump(keys), MaxFile: s.config.MaxFile,
 		FragmentSize: min(max(setting("cl_dlmax", channel.MaxFragment), minFragment), channel.MaxFragment),
 		MayInflate:   func() bool { return s.exempt(peer.addr.Addr()) || s.inflations.Allow(s.now, peer.addr.Addr()) },
 	}, engineRate)

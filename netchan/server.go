@@ -13,6 +13,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/channel"
 	"github.com/tickwire/tickwire/netchan/internal/guard"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/seal"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -20,21 +21,24 @@ import (
 // It never blocks, reads no clock and starts no goroutine. One goroutine at a
 // time may use it; see [Batch] for sending in parallel.
 type Server struct {
-	config  ServerConfig
-	socket  socket.Socket
-	now     time.Time // of the latest Pump or Flush
-	out     Batch
-	events  eventQueue
-	pumping bool
-	closed  bool
+	config   ServerConfig
+	socket   socket.Socket
+	now      time.Time // of the latest Pump or Flush
+	out      Batch
+	events   eventQueue
+	pumping  bool
+	closed   bool
+	draining bool
 
 	peers     []*Peer
 	byAddr    map[netip.AddrPort]*Peer
-	byID      map[uint32]*Peer // sealed peers, by connection id
+	byID      map[uint32]*Peer // sealed peers, and lingering ones, by connection id
 	names     map[string]bool  // in lower case
 	perSource map[netip.Prefix]int
-	stalled   []*Peer // those with a compressed transfer that waits, in the order in which they came
-	silent    []*Peer // the classic peers that the last pump found silent for reconnectSilence
+	stalled   []*Peer           // those with a compressed transfer that waits, in the order in which they came
+	silent    []*Peer           // the classic peers that the last pump found silent for reconnectSilence
+	absent    map[*Peer]absence // those to which nothing is sent
+	lingering lingerers
 	lastID    int
 	admission admission
 
@@ -42,6 +46,9 @@ type Server struct {
 	connectionless *guard.Limiter
 	handshakes     *guard.Limiter
 	inflations     *guard.Limiter
+	resets         *guard.Limiter
+	resetKey       seal.ResetKey
+	keyWasGiven    bool
 	bans           guard.Bans
 	lockout        guard.Lockout
 	rcon           rconChallenges
@@ -53,6 +60,7 @@ type Server struct {
 
 // NewServer serves on sock, and owns it unless it returns an error.
 func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
+	keyWasGiven := config.Key != Key{}
 	config, err := config.withDefaults()
 	if err != nil {
 		return nil, fmt.Errorf("server config: %w", err)
@@ -60,6 +68,10 @@ func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
 	var secret [40]byte
 	if _, err := io.ReadFull(config.Rand, secret[:]); err != nil {
 		return nil, fmt.Errorf("generate the server's secrets: %w", err)
+	}
+	resetKey, err := config.Key.pair.ResetKey()
+	if err != nil {
+		return nil, fmt.Errorf("derive the server's secrets: %w", err)
 	}
 	salt := binary.LittleEndian.Uint64(secret[32:])
 	s := &Server{
@@ -69,11 +81,16 @@ func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
 		byID:           make(map[uint32]*Peer),
 		names:          make(map[string]bool),
 		perSource:      make(map[netip.Prefix]int),
+		absent:         make(map[*Peer]absence),
+		lingering:      lingerers{perSource: make(map[netip.Prefix]int)},
 		admission:      newAdmission(),
 		challenges:     guard.NewChallenges(secret[:32]),
 		connectionless: guard.NewLimiter(config.ConnectionlessLimit.PerAddress, config.ConnectionlessLimit.Total, salt),
 		handshakes:     guard.NewLimiter(config.HandshakeLimit.PerAddress, config.HandshakeLimit.Total, salt),
 		inflations:     guard.NewLimiter(inflationsPerAddress, inflationsInAll, salt),
+		resets:         guard.NewLimiter(config.ConnectionlessLimit.PerAddress, config.ConnectionlessLimit.Total, salt),
+		resetKey:       resetKey,
+		keyWasGiven:    keyWasGiven,
 	}
 	s.out = *s.NewBatch()
 	return s, nil
@@ -133,6 +150,7 @@ func (s *Server) Pump(now time.Time, handle func(Event)) error {
 	}
 	s.expireRequests()
 	s.expirePeers()
+	s.advanceGoodbyes()
 	s.dispatch(handle)
 	return s.out.Flush()
 }
@@ -168,25 +186,6 @@ func (s *Server) SendConnectionless(to netip.AddrPort, payload []byte) error {
 	return s.out.sendConnectionless(s.now, to, payload)
 }
 
-// Close tells every peer and waiting client the reason, and closes the socket.
-// One more Pump reports the disconnections, and returns [net.ErrClosed].
-func (s *Server) Close(reason string) error {
-	if s.closed {
-		return nil
-	}
-	reason = cleanReason(cmp.Or(reason, "Server shutting down"))
-	for _, request := range s.admission.queue {
-		request.Reject(reason)
-	}
-	for _, peer := range s.Peers() {
-		peer.muted = true
-		s.kick(peer, ErrClosed, reason)
-	}
-	s.out.send()
-	s.closed = true
-	return s.socket.Close()
-}
-
 func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 	if len(datagram) > channel.MaxDatagram || oob.IsPart(datagram) {
 		s.drops.add(DropMalformed)
@@ -203,9 +202,18 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 	}
 	if peer == nil {
 		s.drops.add(DropStranger)
+		s.sendReset(from, datagram)
 		return
 	}
-	s.receivePacket(peer, from, datagram)
+	firstEvent := s.events.end()
+	if s.absent[peer] == present {
+		s.receivePacket(peer, from, datagram)
+	} else {
+		s.receiveFromAbsent(peer, from, datagram)
+	}
+	if peer.lingers() {
+		s.events.truncate(firstEvent)
+	}
 }
 
 func (s *Server) expirePeers() {
@@ -214,26 +222,32 @@ func (s *Server) expirePeers() {
 	// Backwards, because removing a peer moves the last one into its place.
 	for _, peer := range slices.Backward(s.peers) {
 		switch {
-		case s.now.Sub(peer.channel.LastHeard) > s.config.Timeout:
+		case s.now.Sub(peer.channel.LastHeard) > s.silenceLimit(peer):
 			s.kick(peer, ErrTimeout, "")
 		case !peer.joined && s.now.Sub(peer.accepted) > s.config.JoinTimeout:
-			s.kick(peer, ErrJoinTimeout, "")
+			s.dismiss(peer, &DisconnectError{Cause: ErrJoinTimeout})
 		case peer.channel.Exhausted():
 			s.kick(peer, ErrExhausted, "")
+		case s.leaving(peer):
+			s.absent[peer] = away
+			s.events.push(Event{Kind: EventAway, Peer: peer})
 		case s.mayHaveCrashed(peer):
 			s.silent = append(s.silent, peer)
 		}
 	}
 }
 
-// kick says goodbye to a peer and removes it.
-func (s *Server) kick(peer *Peer, cause error, reason string) {
-	peer.sayGoodbye(s.now, &s.out, opDisconnect, cmp.Or(reason, cause.Error()))
-	s.remove(peer, cause, reason)
+func (s *Server) remove(peer *Peer, cause error, reason string) {
+	s.removeWith(peer, &DisconnectError{Cause: cause, Reason: reason})
 }
 
-func (s *Server) remove(peer *Peer, cause error, reason string) {
-	peer.err = &DisconnectError{Cause: cause, Reason: reason}
+// removeWith frees a peer's slot, name and address, and reports err.
+func (s *Server) removeWith(peer *Peer, err *DisconnectError) {
+	if peer.lingers() {
+		s.forget(peer)
+		return
+	}
+	peer.err = err
 	last := len(s.peers) - 1
 	s.peers[peer.index] = s.peers[last]
 	s.peers[peer.index].index = peer.index
@@ -246,13 +260,15 @@ func (s *Server) remove(peer *Peer, cause error, reason string) {
 		delete(s.byID, peer.channel.Keys.ID)
 	}
 	s.releaseName(peer.name)
-	s.releaseSource(peer.source)
+	release(s.perSource, peer.source)
+	delete(s.absent, peer)
 	s.events.push(Event{Kind: EventDisconnected, Peer: peer, Err: peer.err})
 }
 
-func (s *Server) releaseSource(source netip.Prefix) {
-	s.perSource[source]--
-	if s.perSource[source] == 0 {
-		delete(s.perSource, source)
+// release takes one off the count of a source.
+func release(counts map[netip.Prefix]int, source netip.Prefix) {
+	counts[source]--
+	if counts[source] == 0 {
+		delete(counts, source)
 	}
 }

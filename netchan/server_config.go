@@ -15,10 +15,13 @@ import (
 
 // ServerConfig configures a [Server]. The zero value works, and a zero field means its default.
 type ServerConfig struct {
-	// Key identifies the server to sealed clients. Default: a new one.
+	// Key identifies the server to sealed clients, and proves its resets after a restart, so keep it the same. Default: a new one.
 	Key Key
 	// RequireSealed refuses classic clients.
 	RequireSealed bool
+	// AllowSealedV1 also lets in the sealed clients of the first release, for a service that must outlive its clients' builds.
+	// Their connections work as they did then. Default: they are refused with [ErrVersion].
+	AllowSealedV1 bool
 	// Password is what clients must give. Default: none. "none" also means none, as in the engine.
 	// It has at most 126 bytes, and no quote, backslash, ".." or control character.
 	Password string
@@ -46,6 +49,11 @@ type ServerConfig struct {
 	JoinTimeout time.Duration
 	// Timeout is how long a peer may be silent. Default 30 s.
 	Timeout time.Duration
+	// ResumeWindow keeps a sealed peer that falls silent: after [AwayAfter] it is [Peer.Away], and it times out only when this
+	// much more has passed, and Timeout too. Its client waits as long. It is at most [MaxResumeWindow]. Default: no peer is away.
+	ResumeWindow time.Duration
+	// GoodbyeTimeout is how long a goodbye waits for the reliable data before it to arrive. Default 5 s.
+	GoodbyeTimeout time.Duration
 
 	// MinRate and MaxRate bound the bytes per second that a client asks for. Defaults 1,000 and 1,000,000.
 	MinRate, MaxRate int
@@ -88,6 +96,8 @@ func (c ServerConfig) withDefaults() (ServerConfig, error) {
 	fill(&d, "AdmitTimeout", &c.AdmitTimeout, 10*time.Second)
 	fill(&d, "JoinTimeout", &c.JoinTimeout, 30*time.Second)
 	fill(&d, "Timeout", &c.Timeout, defaultTimeout)
+	fill(&d, "ResumeWindow", &c.ResumeWindow, 0)
+	fill(&d, "GoodbyeTimeout", &c.GoodbyeTimeout, defaultGoodbyeTimeout)
 	fill(&d, "MaxRate", &c.MaxRate, max(1_000_000, c.MinRate))
 	fill(&d, "MinRate", &c.MinRate, min(1000, c.MaxRate))
 	fill(&d, "MaxUpdateRate", &c.MaxUpdateRate, max(defaultUpdateRate, c.MinUpdateRate))
@@ -99,6 +109,9 @@ func (c ServerConfig) withDefaults() (ServerConfig, error) {
 	}
 	if c.MinRate > c.MaxRate || c.MinUpdateRate > c.MaxUpdateRate {
 		return c, fmt.Errorf("%w: a minimum rate is above its maximum", ErrInvalid)
+	}
+	if c.ResumeWindow > MaxResumeWindow {
+		return c, fmt.Errorf("%w: ResumeWindow is %v, and the limit is %v", ErrInvalid, c.ResumeWindow, MaxResumeWindow)
 	}
 	if c.Password == "none" {
 		c.Password = ""

@@ -128,6 +128,8 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 	}
 	transport, err := netchan.NewServer(sock, netchan.ServerConfig{
 		Key: cfg.Key, RequireSealed: true,
+		// Hosts and players of every release share a lobby.
+		AllowSealedV1: true,
 		MaxPeers:      cmp.Or(cfg.MaxClients, defaultMaxClients),
 		MaxPerAddress: cmp.Or(cfg.MaxPerAddress, defaultMaxPerAddress),
 		// When a node dies, all its clients come at once.

@@ -161,6 +161,7 @@ func (u *uplink) dial(now time.Time) {
 	u.client, err = netchan.NewClient(&u.shared, u.lobbies[u.current], netchan.ClientConfig{
 		// The lobby would have to number clients of the same name.
 		Name: rand.Text(), Hello: hello(), ServerKey: u.pinned, ConnectTimeout: timeout, MaxFile: 1,
+		AllowSealedV1: true,
 	})
 	if err != nil {
 		u.fail(now, err)
