@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -34,15 +35,20 @@ const (
 	maxAdmitting = 1024
 )
 
-// admission holds the clients between their request and their first packet.
+// admission holds the clients between their request and their session.
 type admission struct {
 	ctx      context.Context
-	close    context.CancelFunc
+	cancel   context.CancelFunc
 	running  int
 	accepted map[*netchan.Peer]*Applicant
 
+	// onAbandon holds the hooks, each guarded against its panics. Only one runs at a time, under reporting.
+	onAbandon []func(a *Applicant, reason error)
+	reporting sync.Mutex
+
 	mu       sync.Mutex
 	verdicts []verdict
+	closed   bool // no tick will take another verdict
 }
 
 type verdict struct {
@@ -52,8 +58,71 @@ type verdict struct {
 }
 
 func (a *admission) open() {
-	a.ctx, a.close = context.WithCancel(context.Background())
+	a.ctx, a.cancel = context.WithCancel(context.Background())
 	a.accepted = map[*netchan.Peer]*Applicant{}
+}
+
+// close ends the calls of Admit, and reports the applicants whose verdict no tick has taken.
+func (a *admission) close() {
+	a.mu.Lock()
+	verdicts := a.verdicts
+	a.verdicts, a.closed = nil, true
+	a.mu.Unlock()
+	a.cancel()
+	for _, v := range verdicts {
+		a.discard(v)
+	}
+}
+
+// post leaves a verdict for the next tick, and reports false if there will be none.
+func (a *admission) post(v verdict) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.closed {
+		a.verdicts = append(a.verdicts, v)
+	}
+	return !a.closed
+}
+
+// discard deals with a verdict that came too late for the server.
+func (a *admission) discard(v verdict) {
+	if v.err == nil {
+		a.abandon(v.applicant, &netchan.DisconnectError{Cause: netchan.ErrShutdown})
+	}
+}
+
+// OnAbandon adds a hook for each applicant that was admitted and will never be a session, so that the game can release
+// what [ServerConfig.Admit] reserved. Every admitted applicant reaches either the join hooks or these, exactly once.
+// The reason is a [netchan.DisconnectError]: the verdict came too late, the server had filled, drained or closed, or the client
+// left or fell silent before its first packet. A console client has no session, so it is reported when it leaves.
+//
+// The hook runs in a tick or in Close. If Admit returns only after Close, it runs on Admit's goroutine,
+// though never beside another call of these hooks. Add it before the first tick.
+func (s *Server) OnAbandon(hook func(a *Applicant, reason error)) {
+	s.admission.onAbandon = append(s.admission.onAbandon, func(a *Applicant, reason error) {
+		if !s.isClosed() {
+			s.protect("OnAbandon", func() { hook(a, reason) })
+			return
+		}
+		defer func() { s.logPanic("OnAbandon", recover()) }()
+		hook(a, reason)
+	})
+}
+
+// abandon runs the hooks.
+func (a *admission) abandon(applicant *Applicant, reason error) {
+	a.reporting.Lock()
+	defer a.reporting.Unlock()
+	for _, hook := range a.onAbandon {
+		hook(applicant, reason)
+	}
+}
+
+// logPanic logs what recover returned, if anything. Any goroutine may call it.
+func (s *Server) logPanic(in string, value any) {
+	if value != nil {
+		s.log.Error("panic in game code", "in", in, "value", value)
+	}
 }
 
 func (s *Server) consider(request *netchan.Request) {
@@ -80,8 +149,8 @@ func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
 		return nil, err
 	}
 	if h.schema != s.schema.Hash() {
-		return nil, fmt.Errorf("the client's build does not match the server's: its networked types have the schema hash %016x, and the server's %016x",
-			h.schema, s.schema.Hash())
+		return nil, fmt.Errorf("%w: the client's build does not match the server's: its networked types have the schema hash %016x, and the server's %016x",
+			netchan.ErrVersion, h.schema, s.schema.Hash())
 	}
 	a.Token = h.token
 	return a, nil
@@ -94,12 +163,10 @@ func (s *Server) admit(request *netchan.Request, applicant *Applicant) {
 	v := verdict{request, applicant, errors.New("the server could not check your request")}
 	defer func() {
 		cancel()
-		if value := recover(); value != nil {
-			s.log.Error("panic in game code", "in", "Admit", "value", value)
+		s.logPanic("Admit", recover())
+		if !a.post(v) {
+			a.discard(v)
 		}
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.verdicts = append(a.verdicts, v)
 	}()
 	v.err = s.cfg.Admit(ctx, applicant)
 }
@@ -116,27 +183,41 @@ func (s *Server) answerApplicants() {
 }
 
 func (s *Server) answer(v verdict) {
-	if v.err != nil {
-		v.request.Reject(v.err.Error())
+	if errors.Is(v.err, ErrClosed) {
+		v.request.Reject(v.err.Error()) // as a cause, it would tell the client's loop that the client was closed
 		return
 	}
-	// If it fails, the client has been told or has gone.
-	if peer, err := v.request.Accept(encodeWelcome(s.cfg.TickRate)); err == nil {
-		s.admission.accepted[peer] = v.applicant
-		if v.applicant.ConsoleOnly {
-			peer.MarkJoined()
-		}
+	if v.err != nil {
+		v.request.RejectWith(v.err)
+		return
+	}
+	peer, err := v.request.Accept(encodeWelcome(s.cfg.TickRate))
+	if err != nil {
+		s.admission.abandon(v.applicant, cmp.Or[error](v.request.Err(), &netchan.DisconnectError{Cause: netchan.ErrClosed, Reason: err.Error()}))
+		return
+	}
+	s.admission.accepted[peer] = v.applicant
+	if v.applicant.ConsoleOnly {
+		peer.MarkJoined()
 	}
 }
 
 // arrived makes the session of an admitted client whose first packet has come.
 func (s *Server) arrived(peer *netchan.Peer) {
 	applicant := s.admission.accepted[peer]
-	delete(s.admission.accepted, peer)
-	if !applicant.ConsoleOnly {
-		s.join(peer, applicant)
+	if applicant.ConsoleOnly {
+		return
+	}
+	s.join(peer, applicant)
+	if s.Session(events.SessionID(peer.ID())) != nil {
+		delete(s.admission.accepted, peer)
 	}
 }
 
-// forgetApplicant drops the applicant of a connection that has ended, if it never became a session.
-func (s *Server) forgetApplicant(peer *netchan.Peer) { delete(s.admission.accepted, peer) }
+// forgetApplicant reports the applicant of a connection that has ended, if it never became a session.
+func (s *Server) forgetApplicant(peer *netchan.Peer) {
+	if applicant := s.admission.accepted[peer]; applicant != nil {
+		delete(s.admission.accepted, peer)
+		s.admission.abandon(applicant, peer.Err())
+	}
+}

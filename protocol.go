@@ -42,11 +42,13 @@ type hello struct {
 
 const (
 	helloMagic   = "TW"
-	helloVersion = 2
+	helloVersion = 3
 	helloLen     = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].
-	MaxToken = netchan.MaxHello - helloLen
+	MaxToken = min(8<<10, netchan.MaxHello-helloLen)
+	// MaxClassicToken bounds it in classic mode.
+	MaxClassicToken = netchan.MaxClassicHello - helloLen
 )
 
 func (h hello) encode() []byte {
@@ -58,7 +60,7 @@ func parseHello(b []byte) (hello, error) {
 		return hello{}, errNotTickwire
 	}
 	if version := b[len(helloMagic)]; version != helloVersion {
-		return hello{}, fmt.Errorf("the client speaks version %d of Tickwire's protocol, and the server %d", version, helloVersion)
+		return hello{}, fmt.Errorf("%w: the client speaks version %d of Tickwire's protocol, and the server %d", netchan.ErrVersion, version, helloVersion)
 	}
 	return hello{binary.LittleEndian.Uint64(b[len(helloMagic)+1:]), b[helloLen:]}, nil
 }
