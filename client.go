@@ -1,11 +1,13 @@
 package tickwire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
+	"maps"
+	"net/netip"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -24,11 +26,14 @@ type ClientConfig struct {
 	Addr string
 	// Socket is used in place of a new UDP socket. The client takes it over.
 	Socket socket.Socket
+	// OpenSocket opens a socket for each connection that is given none, and in place of one that breaks. It runs in a
+	// tick, and must not block. Default: [socket.Open], except that a client which was given a Socket keeps to that.
+	OpenSocket func(server netip.AddrPort) (socket.Socket, error)
 	// Link simulates a bad network, with faults drawn from LinkSeed.
 	Link     link.Conditions
 	LinkSeed uint64
 
-	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes.
+	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes, or [MaxClassicToken] in classic mode.
 	Token []byte
 	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
 	Net netchan.ClientConfig
@@ -43,9 +48,14 @@ type ClientConfig struct {
 	Logger        *slog.Logger
 }
 
-// A Client holds a copy of the part of a server's world that it may see. To reconnect, make another.
+// A Client holds a copy of the part of a server's world that it may see.
+// It outlives a connection: see [Client.Connect] and [Client.OnDisconnect].
 type Client struct {
 	core
+	connections
+	cfg     ClientConfig
+	resolve resolver
+	socket  socketState
 	replica *replication.Replica
 	net     *netchan.Client
 	handler func(netchan.Event)
@@ -54,20 +64,13 @@ type Client struct {
 	// predictor runs the systems.
 	predictor driver.Predictor
 
-	clock     steadyClock
-	due       time.Time // of the next tick, for Frame
-	tickRate  int
-	attached  ecs.Entity // by the server's name
-	waiting   waitingEvents
-	onConnect []func()
-
-	closing bool  // Close waits for the end of the tick
-	ended   error // why the connection is over
-	message []byte
+	clock    steadyClock
+	due      time.Time // of the next tick, for Frame
+	tickRate int
+	attached ecs.Entity // by the server's name
+	waiting  waitingEvents
+	message  []byte
 }
-
-// resolveTimeout bounds the one wait in NewClient: for the address of a host that is given by name.
-const resolveTimeout = 10 * time.Second
 
 // NewClient makes a client that starts to connect on its first tick. Pass it
 // the same Register functions as the server, in any order.
@@ -75,8 +78,8 @@ const resolveTimeout = 10 * time.Second
 // It blocks only to look up a host that is given by name, for up to 10 seconds.
 // To do that under a context, call [socket.Resolve] first.
 func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Client, error) {
-	if len(cfg.Token) > MaxToken {
-		return nil, fmt.Errorf("tickwire: Token is %d bytes; the limit is %d", len(cfg.Token), MaxToken)
+	if err := cmp.Or(checkToken(cfg.Token), cfg.Link.Validate()); err != nil {
+		return nil, err
 	}
 	if len(cfg.Net.Hello) != 0 {
 		return nil, errors.New("tickwire: Net.Hello is Tickwire's own; use Token")
@@ -91,16 +94,22 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	if err != nil {
 		return nil, err
 	}
-	cfg.Net.Hello = hello{schema.Hash(), cfg.Token}.encode()
-	c.net, err = openTransport(cfg)
-	if err != nil {
+	c.destination = Destination{
+		Addr: cfg.Addr, Key: cfg.Net.ServerKey, Token: bytes.Clone(cfg.Token), Password: cfg.Net.Password, UserInfo: maps.Clone(cfg.Net.UserInfo),
+	}
+	c.cfg, c.resolve = cfg, socket.Resolve
+	if err := c.connectFirst(cfg.Socket); err != nil {
 		return nil, err
 	}
 	seam.Of(c.replica).KeepDeleted()
 	c.predictor = seam.Of(c.replica).NewPredictor(driver.Host{Run: c.step, RunAlone: c.stepAlone, Entity: c.Entity, Shift: c.clock.shift, Log: c.log})
 	c.network = events.Connect(c.bus, schema.Events(), events.Link{
 		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
-			if wait := c.predictor.EventWaitsFor(); wait.Tick != 0 {
+			wait := c.predictor.EventWaitsFor()
+			if !c.live {
+				return netchan.ErrNotConnected // the last transport may still be saying goodbye
+			}
+			if wait.Tick != 0 {
 				return sendLaterEvent(&c.net.Conn, wait, payload, reliable)
 			}
 			return sendEvent(&c.net.Conn, payload, reliable)
@@ -111,31 +120,6 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
-}
-
-func openTransport(cfg ClientConfig) (*netchan.Client, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
-	defer cancel()
-	server, err := socket.Resolve(ctx, cmp.Or(cfg.Addr, DefaultAddr))
-	err = cmp.Or(err, cfg.Link.Validate())
-	if err != nil {
-		return nil, err
-	}
-	sock := cfg.Socket
-	if sock == nil {
-		sock, err = socket.Open(server)
-		if err != nil {
-			return nil, err
-		}
-	}
-	if cfg.Link != (link.Conditions{}) {
-		sock, _ = link.New(sock, cfg.Link, cfg.LinkSeed) // the conditions have been checked
-	}
-	client, err := netchan.NewClient(sock, server, cfg.Net)
-	if err != nil {
-		return nil, errors.Join(err, sock.Close())
-	}
-	return client, nil
 }
 
 // ClientOf returns the client that a world belongs to, or nil.
@@ -151,15 +135,21 @@ func (c *Client) Bus() *events.Bus { return c.bus }
 func (c *Client) Replica() *replication.Replica { return c.replica }
 
 // Transport returns the layer below events: the connection's state and figures, raw messages, files and commands.
+// Each connection has its own, so do not keep it. Between two, it is the one that has ended.
 func (c *Client) Transport() *netchan.Client { return c.net }
 
 // ID returns the id of this client's session, or zero until it is connected.
-func (c *Client) ID() events.SessionID { return events.SessionID(c.net.ID()) }
+func (c *Client) ID() events.SessionID {
+	if c.dial != nil {
+		return 0
+	}
+	return events.SessionID(c.net.ID())
+}
 
 // Connected reports whether the server has let the client in, and the connection has not ended.
 // The server makes the [Session] only when the client's next packet reaches it, so for half a round
 // trip or more there is none, and [Client.Entity] is zero for at least a whole one.
-func (c *Client) Connected() bool { return c.net.State() >= netchan.StateConnected }
+func (c *Client) Connected() bool { return c.live && c.net.State() >= netchan.StateConnected }
 
 // TickRate returns the server's ticks per second, or 30 until it is connected.
 func (c *Client) TickRate() int { return c.tickRate }
@@ -174,9 +164,6 @@ func (c *Client) Entity() ecs.Entity {
 	}
 	return ecs.Entity{}
 }
-
-// OnConnect adds a hook for when the server lets the client in. From then on it may send events.
-func (c *Client) OnConnect(hook func()) { c.onConnect = append(c.onConnect, hook) }
 
 // OnRaw adds a listener for what Tickwire itself has no use for: messages from
 // [FirstRawOpcode] up, console text, files, and unknown connectionless packets.
@@ -201,17 +188,4 @@ func (c *Client) stepAlone(side ecs.Side) {
 		c.finishSystems(seam.Of(c.world).RunAlone(side))
 		c.protect("queued deletions", c.world.Flush)
 	}
-}
-
-// Close says goodbye and closes the socket. The world stays as it is. Called from
-// game code, it takes effect at the end of the tick.
-func (c *Client) Close() error {
-	c.closing = true
-	if c.ticking || c.isClosed() {
-		return nil
-	}
-	close(c.closed)
-	err := c.net.Close()
-	c.closeEvents()
-	return err
 }

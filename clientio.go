@@ -1,7 +1,6 @@
 package tickwire
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/tickwire/tickwire/internal/replayfile"
@@ -12,13 +11,26 @@ import (
 
 // This file takes what the client's transport receives to the layers above it.
 
+// pump reads the network, or works towards the next connection.
+func (c *Client) pump() error {
+	if c.dial != nil {
+		c.advanceDial()
+	}
+	if !c.live {
+		return nil
+	}
+	err := c.survive(c.net.Pump(c.now, c.handler))
+	c.reopenIfBroken()
+	return err
+}
+
 func (c *Client) handle(event netchan.Event) {
 	switch {
+	case !c.live: // the client has ended the connection itself
 	case event.Kind == netchan.EventConnected:
 		c.connected(event.Data)
 	case event.Kind == netchan.EventDisconnected:
-		c.endEvents()
-		c.ended = cmp.Or(c.ended, event.Err)
+		c.disconnected(event.Err)
 	case event.Kind == netchan.EventMessage && event.Opcode < FirstRawOpcode:
 		c.receive(event.Opcode, event.Data)
 	default:
@@ -29,10 +41,11 @@ func (c *Client) handle(event netchan.Event) {
 func (c *Client) connected(welcome []byte) {
 	tickRate, ok := parseWelcome(welcome)
 	if !ok {
-		c.ended = &netchan.DisconnectError{Cause: netchan.ErrProtocol, Reason: "that is not a Tickwire server"}
+		c.net.Disconnect()
+		c.disconnected(&netchan.DisconnectError{Cause: netchan.ErrProtocol, Reason: "that is not a Tickwire server"})
 		return
 	}
-	c.tickRate = tickRate
+	c.tickRate, c.acceptedAt = tickRate, c.now
 	c.predictor.Connected(c.now, tickRate)
 	for _, hook := range c.onConnect {
 		c.protect("OnConnect", hook)
@@ -56,6 +69,8 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 		ok = c.queueEvent(data, op == opEvent)
 	case opMentions:
 		ok = c.receiveMentions(data)
+	case opRedirect:
+		ok = c.receiveRedirect(data)
 	case opAttach:
 		c.attached, ok = parseAttach(data)
 		if ok {

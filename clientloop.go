@@ -11,14 +11,21 @@ import (
 
 // This file has the three ways to drive a client: Run, Frame and Tick.
 
-// Run ticks at the rate at which the server really does, and then closes the client. It returns
-// nil when ctx ends or Close is called, and otherwise the error of [Client.Tick].
+// Run ticks at the rate at which the server really does, and then closes the client. It returns nil when ctx ends
+// or Close is called, once what was sent has been delivered; see [Client.Shutdown]. Otherwise it returns the error
+// of [Client.Tick]. After [Client.Connect] it may be called again.
 func (c *Client) Run(ctx context.Context) error {
+	c.running = true
 	err := ticker.Run(ctx, c.interval, c.Tick)
-	if errors.Is(err, ErrClosed) {
+	c.running = false
+	switch {
+	case errors.Is(err, ErrClosed):
 		return nil
+	case err != nil:
+		_ = c.Close() // the first error is the one to report
+		return err
 	}
-	return cmp.Or(err, c.Close())
+	return cmp.Or(c.Shutdown(), c.finishGoodbye(c.interval, c.Tick))
 }
 
 // interval returns the time from the last tick to the next.
@@ -38,10 +45,10 @@ const (
 //
 // If now goes backwards, no time passes in that frame. The errors are those of [Client.Tick].
 func (c *Client) Frame(now time.Time) error {
-	if c.isClosed() {
-		return cmp.Or(c.ended, ErrClosed)
-	}
 	now = c.clock.read(now, 0)
+	if c.isClosed() {
+		return c.tickClosed(now)
+	}
 	if c.due.IsZero() {
 		c.due = now
 	}
@@ -50,7 +57,7 @@ func (c *Client) Frame(now time.Time) error {
 		c.due = c.due.Add(excess.Truncate(interval)).Add(interval)
 	}
 	for !c.due.After(now) {
-		if err := c.runTick(now, c.due); err != nil {
+		if err := c.runTick(now, c.due); err != nil || c.lingering && c.isClosed() {
 			return err
 		}
 	}
@@ -64,8 +71,9 @@ func (c *Client) Frame(now time.Time) error {
 // a tick runs none of them, or runs the shared ones more than once. If now goes backwards,
 // the client takes one tick to have passed, and carries on from there.
 //
-// The error is a [netchan.DisconnectError] once the connection has failed or
-// ended, [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
+// Once the connection has failed or ended, and no other is to follow, the client is closed and the error is a
+// [netchan.DisconnectError]. Otherwise it is [ErrClosed], that of a socket which
+// the client can't replace, or an [ecs.PanicError] from game code.
 func (c *Client) Tick(now time.Time) error {
 	return c.runTick(c.clock.read(now, c.interval()), time.Time{})
 }
@@ -73,24 +81,34 @@ func (c *Client) Tick(now time.Time) error {
 // runTick runs a tick, and schedules the next. Due is zero if the game chose this one's moment.
 func (c *Client) runTick(now, due time.Time) error {
 	if c.isClosed() {
-		return cmp.Or(c.ended, ErrClosed)
+		return c.tickClosed(now)
 	}
 	c.now, c.ticking, c.panicked = now, true, nil
 	err := c.tick(due)
 	c.due = cmp.Or(due, now).Add(c.interval())
 	// A frame's ticks are sent together, since the rate would hold back all but the first.
-	if err == nil && c.due.After(now) {
-		err = c.net.Flush(now)
+	if err == nil && c.live && c.due.After(now) {
+		err = c.survive(c.net.Flush(now))
 	}
+	closeErr := c.applyRequests()
 	c.ticking = false
-	if c.closing || c.ended != nil {
-		err = cmp.Or(c.ended, err, c.Close())
+	return cmp.Or(c.panicked, c.ended, err, closeErr)
+}
+
+// tickClosed is the tick of a client that has stopped. It only finishes the goodbye, and then returns why the client stopped.
+func (c *Client) tickClosed(now time.Time) error {
+	if c.lingering {
+		c.now = now
 	}
-	return cmp.Or(c.panicked, err)
+	busy := c.linger()
+	if busy {
+		return nil
+	}
+	return cmp.Or(c.ended, c.closeTransport(), ErrClosed)
 }
 
 func (c *Client) tick(due time.Time) error {
-	if err := c.net.Pump(c.now, c.handler); err != nil {
+	if err := c.pump(); err != nil && c.live {
 		return err
 	}
 	c.finishState()
@@ -99,7 +117,9 @@ func (c *Client) tick(due time.Time) error {
 	c.pollRequests()
 	c.protect("queued deletions", c.world.EndTick)
 
-	c.sendUplink()
+	if c.live {
+		c.sendUplink()
+	}
 	return nil
 }
 

@@ -112,6 +112,9 @@ func (s *Server) status(call *console.Call) error {
 	peers := s.net.Peers()
 	fmt.Fprintf(call, "hostname: %s\nmap: %s\naddress: %v\ntick: %d\nentities: %d\nplayers: %d of %d\n",
 		s.cfg.Name, s.cfg.Map, s.Addr(), s.world.Tick(), s.world.Len(), len(peers), s.maxPeers())
+	if s.Draining() {
+		fmt.Fprintln(call, "draining: no new client is let in")
+	}
 	table := tabwriter.NewWriter(call, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "id\tname\taddress\tmode\ttime\tping\tloss")
 	for _, p := range peers {
@@ -119,8 +122,12 @@ func (s *Server) status(call *console.Call) error {
 		if p.Sealed() {
 			mode = "sealed"
 		}
-		fmt.Fprintf(table, "#%d\t%q\t%v\t%s\t%v\t%d\t%.0f%%\n",
+		fmt.Fprintf(table, "#%d\t%q\t%v\t%s\t%v\t%d\t%.0f%%",
 			p.ID(), p.Name(), p.Addr(), mode, s.now.Sub(p.Accepted()).Round(time.Second), stats.RTT.Milliseconds(), stats.Loss)
+		if p.Away() {
+			fmt.Fprintf(table, "\taway for %v", s.now.Sub(stats.LastHeard).Round(time.Second))
+		}
+		fmt.Fprintln(table)
 	}
 	return table.Flush()
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/ticker"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -27,9 +29,12 @@ type core struct {
 	now     time.Time // of the tick in progress
 
 	calls  chan *call
-	closed chan struct{}
-	// ticking defers a Close from game code until the tick is over.
+	closed *latch
+	// ticking defers a Close from game code until the tick is over, and closing holds it meanwhile.
 	ticking bool
+	closing closeMode
+	// running is set while Run drives the ticks, and lingering while the transport stays open only to finish a goodbye.
+	running, lingering bool
 	// panicked is the first panic of game code in this tick, unless panics are recovered.
 	panicked error
 
@@ -38,6 +43,48 @@ type core struct {
 	unlogged     int
 	rawListeners []func(netchan.Event)
 	recordings   []*Recording
+}
+
+// A closeMode says how the game has asked for a client or a server to be closed.
+type closeMode uint8
+
+const (
+	notClosing closeMode = iota
+	// closeGracefully lets the ticks go on until what was sent has been delivered.
+	closeGracefully
+	closeAtOnce
+)
+
+// A latch tells any goroutine that a loop has stopped. Only the tick's goroutine changes it.
+type latch struct{ channel atomic.Pointer[chan struct{}] }
+
+func newLatch() *latch {
+	l := &latch{}
+	l.channel.Store(new(make(chan struct{})))
+	return l
+}
+
+func (l *latch) done() <-chan struct{} { return *l.channel.Load() }
+
+func (l *latch) close() {
+	if !isDone(l.done()) {
+		close(*l.channel.Load())
+	}
+}
+
+func (l *latch) reopen() {
+	if isDone(l.done()) {
+		l.channel.Store(new(make(chan struct{})))
+	}
+}
+
+func isDone(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
 }
 
 type call struct {
@@ -49,7 +96,7 @@ func newCore(log *slog.Logger, onError func(error), recoverPanics bool) core {
 	w := ecs.NewWorld()
 	c := core{
 		world: w, bus: events.BusOf(w), log: cmp.Or(log, slog.Default()), onError: onError,
-		calls: make(chan *call), closed: make(chan struct{}),
+		calls: make(chan *call), closed: newLatch(),
 	}
 	if recoverPanics {
 		log := c.log
@@ -66,7 +113,7 @@ func (c *core) do(ctx context.Context, f func()) error {
 	case c.calls <- call:
 		<-call.done
 		return nil
-	case <-c.closed:
+	case <-c.closed.done():
 		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
@@ -100,14 +147,20 @@ func (c *core) finishSystems(err error) {
 	}
 }
 
-func (c *core) isClosed() bool {
-	select {
-	case <-c.closed:
-		return true
-	default:
-		return false
+func (c *core) isClosed() bool { return isDone(c.closed.done()) }
+
+// finishGoodbye ticks a loop that has been shut down, for as long as its goodbye takes.
+func (c *core) finishGoodbye(interval func() time.Duration, tick func(time.Time) error) error {
+	if !c.lingering {
+		return nil
 	}
+	if err := ticker.Run(context.Background(), interval, tick); !errors.Is(err, ErrClosed) {
+		return err
+	}
+	return nil
 }
+
+func ignoreEvent(netchan.Event) {}
 
 // report handles an error that the loop survives. The log gets one a second, so that no peer or entity can flood it.
 func (c *core) report(err error) {

@@ -28,9 +28,13 @@ func (s *Server) withQueries(cfg netchan.ServerConfig) netchan.ServerConfig {
 }
 
 func (s *Server) queryInfo() a2s.Info {
+	slots := s.maxPeers()
+	if s.Draining() {
+		slots = len(s.sessions)
+	}
 	return a2s.Info{
 		Name: s.cfg.Name, Map: s.cfg.Map, Game: s.cfg.Game, Folder: "tickwire",
-		Players: len(s.sessions), MaxPlayers: s.maxPeers(),
+		Players: len(s.sessions), MaxPlayers: slots,
 		Password: s.cfg.Net.Password != "" && s.cfg.Net.Password != "none",
 		Version:  fmt.Sprintf("%016x", s.schema.Hash()),
 		Port:     s.Addr().Port(),

@@ -141,11 +141,24 @@ func (s *Server) recordEvent(to []events.SessionID, payload []byte) {
 
 // Record starts to record what this client is sent while it is in the game, owner-only fields and
 // events included. It holds neither what the client sends nor what it predicts. A light client can't.
+//
+// A recording holds one connection, and ends when the client starts on another. Its Close must still be called.
 func (c *Client) Record(w io.Writer) (*Recording, error) {
 	if c.light {
 		return nil, errors.New("tickwire: a light client has no world to record")
 	}
 	return c.record(w, c.schema)
+}
+
+// endRecordings finishes those that have started, since a replay holds one server's game. It does not wait for their writers.
+func (c *Client) endRecordings() {
+	ended, end := context.WithCancel(context.Background())
+	end()
+	for _, r := range c.recordings {
+		if r.started {
+			_ = r.Close(ended) // the game's own call of Close reports any failure
+		}
+	}
 }
 
 // recordState records a packet that the replica has taken. A recording starts with a checkpoint in place of its first.

@@ -46,10 +46,12 @@ type Server struct {
 	named      []ecs.Entity
 	mentioning []*Session
 
-	onJoin  []func(*Session)
-	onLeave []func(*Session, error)
+	onJoin           []func(*Session)
+	onLeave          []func(*Session, error)
+	onAway, onReturn []func(*Session)
 
-	closeReason *string // of a Close that waits for the end of the tick
+	drain       drain
+	closeReason string
 	stats       ServerStats
 	payload     []byte
 }
@@ -59,6 +61,9 @@ type ServerStats struct {
 	// Ticks is how many have run.
 	Ticks              uint64
 	Sessions, Entities int
+	// Away is how many of the sessions are away, and Resumes counts the times that one has returned.
+	Away    int
+	Resumes uint64
 	// Receive, Simulate and Send are the real time that the last tick spent in
 	// reading the network and its handlers, in systems, and in replicating.
 	Receive, Simulate, Send time.Duration
@@ -75,7 +80,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		return nil, err
 	}
 	s := &Server{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), cfg: cfg, byID: map[events.SessionID]*Session{}}
-	s.handler, s.drivers = s.handle, map[ecs.Entity]*Session{}
+	s.handler, s.drivers, s.drain.done = s.handle, map[ecs.Entity]*Session{}, make(chan struct{})
 	s.schema, err = replication.NewSchema(register...)
 	if err != nil {
 		return nil, err
@@ -100,6 +105,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
 		Connected: func(id events.SessionID) bool { return s.byID[id] != nil },
 		Deliver:   s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
+		MaxStall: max(cfg.Net.Timeout, netchan.AwayAfter+cfg.Net.ResumeWindow),
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil
@@ -165,18 +171,20 @@ func (s *Server) OnRaw(listener func(netchan.Event)) {
 // an error, f has not run and never will.
 func (s *Server) Do(ctx context.Context, f func()) error { return s.do(ctx, f) }
 
-// Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and
-// then closes the server. After a stall it makes up at most 5 ticks.
+// Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and then closes the server. Unless a tick
+// has failed, it first delivers what was sent; see [Server.Shutdown]. After a stall it makes up at most 5 ticks.
 func (s *Server) Run(ctx context.Context) error {
-	interval := time.Second / time.Duration(s.cfg.TickRate)
-	err := ticker.Run(ctx, func() time.Duration { return interval }, s.Tick)
-	if errors.Is(err, ErrClosed) {
+	interval := func() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
+	s.running = true
+	err := ticker.Run(ctx, interval, s.Tick)
+	s.running = false
+	switch {
+	case errors.Is(err, ErrClosed):
 		return nil
-	}
-	if err != nil {
+	case err != nil:
 		return errors.Join(err, s.Close("the server has failed"))
 	}
-	return s.Close("the server is shutting down")
+	return cmp.Or(s.Shutdown("the server is shutting down"), s.finishGoodbye(interval, s.Tick))
 }
 
 // Tick runs one tick, for a host with a loop of its own: it reads the network,
@@ -185,16 +193,18 @@ func (s *Server) Run(ctx context.Context) error {
 //
 // The error is [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
 func (s *Server) Tick(now time.Time) error {
+	s.now = now
 	if s.isClosed() {
-		return ErrClosed
+		return s.linger()
 	}
-	s.now, s.ticking, s.panicked = now, true, nil
+	s.ticking, s.panicked = true, nil
 	err := s.tick()
-	s.ticking = false
-	if s.closeReason != nil {
-		err = cmp.Or(err, s.Close(*s.closeReason))
+	s.ticking, err = false, cmp.Or(s.panicked, err)
+	if s.closing != notClosing {
+		return cmp.Or(err, s.stop())
 	}
-	return cmp.Or(s.panicked, err)
+	s.checkDrained()
+	return err
 }
 
 // A half-built update can't be carried on from, so a panic in a codec ends the server even with RecoverPanics.
@@ -202,6 +212,7 @@ var errReplicationPanicked = errors.New("tickwire: encoding a component panicked
 
 func (s *Server) tick() error {
 	start := time.Now()
+	s.applyDrain()
 	s.raiseHeldEvents()
 	if err := s.net.Pump(s.now, s.handler); err != nil {
 		return err
@@ -241,23 +252,4 @@ func (s *Server) tick() error {
 		s.report(problems)
 	}
 	return err
-}
-
-// Close tells every client the reason, runs the leave hooks, and closes the socket.
-// Called from game code, it takes effect at the end of the tick. To stop [Server.Run]
-// from another goroutine, end its context.
-func (s *Server) Close(reason string) error {
-	if s.isClosed() {
-		return nil
-	}
-	if s.ticking {
-		s.closeReason = &reason
-		return nil
-	}
-	close(s.closed)
-	s.admission.close()
-	s.panicked = nil
-	err := s.net.Close(reason)
-	_ = s.net.Pump(s.now, s.handler) // it reports the disconnections, and then that the socket is closed
-	return cmp.Or(s.panicked, err)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
@@ -43,10 +44,16 @@ type ServerConfig struct {
 
 	// Admit decides whether a client may connect; its error's text is the
 	// client's reason. It runs on a goroutine of its own, so it may block, until
-	// ctx ends, and must not touch the world. Default: let everyone in.
+	// ctx ends, and must not touch the world. The client's error matches its error, and what that
+	// wraps; see [netchan.DisconnectError.Is]. See also [Server.OnAbandon]. Default: let everyone in.
 	Admit func(ctx context.Context, a *Applicant) error
 	// AllowConsoleClients lets in GoldSrc clients that name no schema. They get the console, and no session.
 	AllowConsoleClients bool
+
+	// ResumeWindow is how long a session is kept once it is away, which is when its client has been silent for
+	// [netchan.AwayAfter]. That client picks up where it was, from any address. It is for sealed connections, and
+	// never shortens Net.Timeout. Default: Net.ResumeWindow; with neither, no session is ever away.
+	ResumeWindow time.Duration
 
 	// Replication tunes chunks and workers, and turns on the Dirty audit.
 	Replication replication.SourceConfig
@@ -69,5 +76,9 @@ func (c ServerConfig) resolved() (ServerConfig, error) {
 	if c.TickRate < 1 || c.TickRate > MaxTickRate {
 		return c, fmt.Errorf("tickwire: TickRate is %d; want 1 to %d", c.TickRate, MaxTickRate)
 	}
+	if c.ResumeWindow < 0 {
+		return c, fmt.Errorf("tickwire: ResumeWindow is %v; it must not be negative", c.ResumeWindow)
+	}
+	c.Net.ResumeWindow = cmp.Or(c.ResumeWindow, c.Net.ResumeWindow)
 	return c, c.Link.Validate()
 }

@@ -28,6 +28,10 @@ func (s *Server) handle(event netchan.Event) {
 		if session != nil {
 			s.leave(session, event.Err)
 		}
+	case netchan.EventAway:
+		s.wentAway(session)
+	case netchan.EventReturned:
+		s.returned(session)
 	case netchan.EventCommand, netchan.EventRcon:
 		s.command(event)
 	case netchan.EventMessage:
@@ -83,8 +87,11 @@ func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) e
 			}
 			if err := sendEvent(&session.conn.Conn, s.payload, reliable); err != nil && !errors.Is(err, netchan.ErrNotConnected) {
 				errs = append(errs, fmt.Errorf("session %d: %w", id, err))
+				if reliable && errors.Is(err, netchan.ErrBacklogFull) {
+					session.overflowed()
+				}
 			}
-			if reliable {
+			if reliable && !session.away {
 				session.mention(s.named)
 			}
 		}

@@ -25,6 +25,7 @@ type Session struct {
 	entity  ecs.Entity
 	playing bool
 	left    bool
+	away    bool
 	held    []heldEvent
 	// mentioned is the entities that this tick's reliable events name to it.
 	mentioned []ecs.Entity
@@ -86,6 +87,9 @@ func (s *Server) leave(session *Session, reason error) {
 	s.sessions = slices.DeleteFunc(slices.Clone(s.sessions), func(o *Session) bool { return o == session }) // a loop may be on the old list
 	delete(s.byID, session.id)
 	s.stats.Leaves++
+	if session.away {
+		s.stats.Away--
+	}
 	s.log.Debug("session left", "session", session.id, "name", session.Name(), "reason", reason)
 	for _, hook := range s.onLeave {
 		s.protect("OnLeave", func() { hook(session, reason) })
@@ -183,7 +187,7 @@ func (s *Session) SetPlaying(playing bool) {
 	s.View().Suspend(!playing)
 }
 
-// Kick ends the session, and tells the client why. The leave hooks run by the next tick.
+// Kick ends the session, and tells the client why, after the reliable events that it was sent. The leave hooks run by the next tick.
 func (s *Session) Kick(reason string) { s.conn.Disconnect(reason) }
 
 // Compare checks that a client in this process holds exactly this session's

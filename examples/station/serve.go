@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"log/slog"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/pvs"
@@ -13,13 +15,14 @@ import (
 const rconVariable = "TICKWIRE_RCON_PASSWORD"
 
 type serveFlags struct {
-	host         hostFlags
-	accounts     accountFlags
-	listing      listingFlags
-	web          webFlags
-	listen, name string
-	maxClients   int
-	seed         uint64
+	host          hostFlags
+	accounts      accountFlags
+	listing       listingFlags
+	web           webFlags
+	listen, name  string
+	maxClients    int
+	seed          uint64
+	resume, drain time.Duration
 }
 
 func serveCommand(flags *flag.FlagSet) action {
@@ -32,6 +35,8 @@ func serveCommand(flags *flag.FlagSet) action {
 	flags.StringVar(&f.name, "name", "Tickwire station", "the server's `name` in browsers")
 	flags.IntVar(&f.maxClients, "max-clients", 4096, "the most clients at once")
 	flags.Uint64Var(&f.seed, "seed", 1, "seeds the generated map and the game")
+	flags.DurationVar(&f.resume, "resume", 0, "keep the session of a client that falls silent for this `long`")
+	flags.DurationVar(&f.drain, "drain", 0, "on SIGTERM or Ctrl-C, let nobody else in, and wait this `long` for the players to leave")
 	return f.run
 }
 
@@ -39,8 +44,11 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	if f.maxClients < 1 || f.maxClients > pvs.MaxViews {
 		return usagef("-max-clients is %d; want 1 to %d", f.maxClients, pvs.MaxViews)
 	}
+	if f.resume < 0 || f.drain < 0 {
+		return usagef("-resume is %v and -drain is %v; neither may be negative", f.resume, f.drain)
+	}
 	log := env.logger()
-	cfg := tickwire.ServerConfig{Addr: f.listen, Name: f.name, AllowConsoleClients: true, Logger: log}
+	cfg := tickwire.ServerConfig{Addr: f.listen, Name: f.name, AllowConsoleClients: true, ResumeWindow: f.resume, Logger: log}
 	cfg.Net.MaxPeers, cfg.Net.RconPassword = f.maxClients, env.getenv(rconVariable)
 	accounts, err := f.accounts.open(ctx, &cfg)
 	if err != nil {
@@ -71,5 +79,25 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	defer func() { err = errors.Join(err, finishRecording()) }()
 
 	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.Name, "entities", len(h.layout.Rows), "rcon", cfg.Net.RconPassword != "")
-	return h.server.Run(ctx)
+	if f.drain == 0 {
+		return h.server.Run(ctx)
+	}
+	return runAndDrain(ctx, h.server, f.drain, log)
+}
+
+// runAndDrain runs the server until ctx ends, and then until its players have left or its patience is over.
+func runAndDrain(ctx context.Context, server *tickwire.Server, patience time.Duration, log *slog.Logger) error {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	forget := context.AfterFunc(ctx, func() {
+		defer stop()
+		log.Info("draining", "for_up_to", patience)
+		waiting, cancel := context.WithTimeout(running, patience)
+		defer cancel()
+		if err := server.Drain(waiting); err != nil {
+			log.Info("the drain is over, and some players are still here")
+		}
+	})
+	defer forget()
+	return server.Run(running)
 }

@@ -28,7 +28,7 @@ const (
 type webFlags struct{ addr string }
 
 func (f *webFlags) declare(flags *flag.FlagSet) {
-	flags.StringVar(&f.addr, "http", "", "serve the inspector, /metrics and /healthz on this `address`, such as 127.0.0.1:8080;\nany but loopback needs a token in "+tokenVariable)
+	flags.StringVar(&f.addr, "http", "", "serve the inspector, /metrics, /healthz and /readyz on this `address`, such as 127.0.0.1:8080;\nany but loopback needs a token in "+tokenVariable)
 }
 
 // start comes before the server's first tick. If it fails, it closes the server.
@@ -81,6 +81,7 @@ func (f *webFlags) listen(server *tickwire.Server, env environment) (net.Listene
 	routes.Handle("/", inspector)
 	routes.Handle("GET /metrics", inspector.Guard(metrics.Handler(server)))
 	routes.Handle("GET /healthz", inspect.Health(server))
+	routes.Handle("GET /readyz", inspect.Ready(server))
 	return listener, routes, nil
 }
 

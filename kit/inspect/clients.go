@@ -22,6 +22,7 @@ type clientRow struct {
 	Name    string           `json:"name"`
 	Entity  string           `json:"entity"` // its id, or empty
 	Playing bool             `json:"playing"`
+	Away    bool             `json:"away"`
 	RTT     float64          `json:"rtt"` // in milliseconds
 	Loss    float64          `json:"loss"`
 	Sent    uint64           `json:"sent"`
@@ -69,7 +70,7 @@ func (w *watch) roster() *roster {
 func rowOf(s *tickwire.Session) clientRow {
 	conn := s.Conn().Stats()
 	row := clientRow{
-		ID: s.ID(), Name: s.Name(), Playing: s.Playing(),
+		ID: s.ID(), Name: s.Name(), Playing: s.Playing(), Away: s.Away(),
 		RTT: milliseconds(conn.RTT), Loss: rounded(conn.Loss), Sent: conn.BytesSent, Owes: s.Peer().Stats().Owed,
 	}
 	if e := s.Entity(); !e.IsZero() {

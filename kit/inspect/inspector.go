@@ -148,6 +148,20 @@ func Health(srv *tickwire.Server) http.Handler {
 	})
 }
 
+// Ready returns a handler for a load balancer's check of readiness. It answers as [Health]
+// does, but with 503 from the moment that the server starts to drain.
+func Ready(srv *tickwire.Server) http.Handler {
+	health := Health(srv)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !srv.Draining() {
+			health.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-store")
+		http.Error(w, "the server is draining", http.StatusServiceUnavailable)
+	})
+}
+
 // A probe lets those who wait for a tick share one call, so that strangers can't crowd out the game's own.
 type probe struct {
 	server   *tickwire.Server

@@ -23,13 +23,15 @@ type Client struct {
 	// Link is its connection's conditions, which may be changed at any time.
 	Link *link.Link
 
-	sim     *Sim
-	server  *Server
-	name    string
-	cfg     *tickwire.ClientConfig
-	process *process
-	strict  bool // a misprediction fails the step
-	err     error
+	sim *Sim
+	// home is the server that it joined, and server the one that it has gone to since.
+	home, server *Server
+	name         string
+	cfg          *tickwire.ClientConfig
+	process      *process
+	host         *host
+	strict       bool // a misprediction fails the step
+	err          error
 }
 
 // Join adds a client of the first server, which connects as the sim runs. Set its network's
@@ -39,10 +41,10 @@ func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) { return s.server
 // Join adds a client of this server, as [Sim.Join] does of the first.
 func (s *Server) Join(cfg tickwire.ClientConfig) (*Client, error) {
 	s.sim.joined++
-	c := &Client{sim: s.sim, server: s, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.sim.joined)), cfg: &cfg}
+	c := &Client{sim: s.sim, home: s, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.sim.joined)), cfg: &cfg}
 	conditions := cfg.Link
 	cfg.Addr, cfg.Link = s.Addr().String(), link.Conditions{}
-	cfg.Net.Name, cfg.Net.Rand = c.name, s.sim.entropy
+	cfg.Net.Name, cfg.Net.Rand, cfg.OpenSocket = c.name, s.sim.entropy, c.openSocket
 	// A link may be bad enough to need many tries.
 	cfg.Net.ConnectTimeout = cmp.Or(cfg.Net.ConnectTimeout, Patience/2)
 	if cfg.OnError == nil {
@@ -56,8 +58,8 @@ func (s *Server) Join(cfg tickwire.ClientConfig) (*Client, error) {
 
 // start runs a new process at an address, or at a free one if that is zero.
 func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
-	sock, err := c.sim.network.Listen(addr)
-	if err != nil {
+	sock := &host{network: &c.sim.network, addrs: map[netip.AddrPort]bool{}}
+	if err := sock.bind(addr); err != nil {
 		return err
 	}
 	connection, err := link.New(sock, conditions, c.sim.entropy.Uint64())
@@ -66,6 +68,7 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 	}
 	p, cfg := newProcess(connection), *c.cfg
 	cfg.Socket = p.port
+	c.server = c.home
 	client, err := tickwire.NewClient(cfg, c.sim.register...)
 	if err != nil {
 		return errors.Join(err, connection.Close())
@@ -74,7 +77,7 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 	if c.sim.phase == tickingServers {
 		p.ticks.due = c.sim.now // the clients' turn is still to come
 	}
-	c.Client, c.Link, c.process, c.err = client, connection, p, nil
+	c.Client, c.Link, c.process, c.host, c.err = client, connection, p, sock, nil
 	c.FailOnMisprediction(c.strict)
 	c.sim.clients = append(c.sim.clients, c)
 	return nil
@@ -85,13 +88,13 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 func (c *Client) Session() *tickwire.Session {
 	session := c.server.Session(c.ID())
 	// A server that has restarted may have given the id to another client.
-	if session == nil || session.Addr() != c.Link.LocalAddr() {
+	if session == nil || !c.host.addrs[session.Addr()] {
 		return nil
 	}
 	return session
 }
 
-// Err returns why the client's connection ended, or nil.
+// Err returns why the client's connection ended, or nil. It stays nil if the client goes on to another, as after a redirect.
 func (c *Client) Err() error { return c.err }
 
 // Freeze makes the client miss every tick and frame for the next d of simulated time, as in a hitch. What is
@@ -103,7 +106,7 @@ func (c *Client) Freeze(d time.Duration) { c.process.frozenUntil = c.sim.now.Add
 func (c *Client) SetSpeed(speed float64) error { return c.process.setSpeed(c.sim.now, speed) }
 
 // Restart ends the client as a crash does, with no goodbye, and starts another with the same address, configuration
-// and link conditions. That has an empty world, so set the game up again. It runs at full speed, and draws nothing.
+// and link conditions. That joins the server that this one first did. It has an empty world, so set the game up again. It runs at full speed, and draws nothing.
 //
 // For a clean exit, call Close first. Restart also brings back a client whose connection has ended.
 // It may not be called from inside a step.
@@ -181,6 +184,7 @@ func (c *Client) drawIfDue(now time.Time) {
 
 // noteResult takes the result of a tick for the end of the connection, or for a failure of the step.
 func (c *Client) noteResult(err error) {
+	c.followServer()
 	if gone := (*netchan.DisconnectError)(nil); errors.As(err, &gone) || errors.Is(err, tickwire.ErrClosed) {
 		c.err = err
 	} else if err != nil {

@@ -47,6 +47,11 @@ func (p *process) startLoop(now time.Time, rate int) loop {
 	return loop{rate: rate, due: now.Add(p.interval(rate))}
 }
 
+// resume has the loops of a process that had stopped go on from now.
+func (p *process) resume(now time.Time) {
+	p.ticks, p.frames = p.startLoop(now, p.ticks.rate), p.startLoop(now, p.frames.rate)
+}
+
 func (p *process) interval(rate int) time.Duration {
 	return time.Duration(float64(time.Second) / (float64(rate) * p.speed))
 }

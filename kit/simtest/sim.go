@@ -36,7 +36,8 @@ type Sim struct {
 	audit    bool
 	servers  []*Server
 	clients  []*Client
-	joined   int
+	// joined counts the clients, and moves their changes of address.
+	joined, moves int
 
 	now     time.Time
 	entropy *rand.ChaCha8

@@ -40,7 +40,7 @@ export function showClients(world, selected) {
     row.dataset.client = c.id;
     row.ariaPressed = c.id === selected;
     row.title = c.name;
-    [c.name, c.rtt.toFixed(0), `${c.loss.toFixed(0)}%`, last(c)].forEach((text, i) => setText(row.children[i], text));
+    [c.name, c.away ? "away" : c.rtt.toFixed(0), `${c.loss.toFixed(0)}%`, last(c)].forEach((text, i) => setText(row.children[i], text));
   });
 }
 
@@ -77,7 +77,7 @@ export function showClient(c, selected, world) {
   showEither("client", c, selected ? `Session ${selected} has left.` : "Choose a client to see what it sees, and what it is owed.");
   if (!c) return;
   setText(byId("client-name"), c.name);
-  setText(byId("client-note"), [`#${c.id}`, c.addr, c.sealed ? "sealed" : "classic", ...(c.playing ? [] : ["not playing"])].join(" · "));
+  setText(byId("client-note"), [`#${c.id}`, c.addr, c.sealed ? "sealed" : "classic", ...(c.playing ? [] : ["not playing"]), ...(c.away ? ["away"] : [])].join(" · "));
   setText(byId("client-entity"), c.entity ? `${world.markOf(c.entity)?.kind.name ?? ""} ${c.entity}`.trim() : "none");
   setLink(byId("client-entity"), c.entity, world);
   fillFigures(byId("client-figures"), [

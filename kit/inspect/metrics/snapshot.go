@@ -40,6 +40,7 @@ type snapshot struct {
 	tickwire.ServerStats
 	traffic
 	tickRate, owed, backlog int
+	draining                int // 0 or 1
 	roundTrips              []float64
 	drops                   netchan.Drops
 	leaves                  map[string]uint64
@@ -52,12 +53,17 @@ func (c *collector) snapshot() snapshot {
 		ServerStats: srv.Stats(), traffic: c.departed, tickRate: srv.TickRate(), drops: srv.Transport().Drops(),
 		leaves: maps.Clone(c.leaves), events: maps.Collect(events.TrafficOf(srv.Bus())),
 	}
+	if srv.Draining() {
+		s.draining = 1
+	}
 	for session := range srv.Sessions() {
 		conn := session.Conn().Stats()
 		s.add(session)
 		s.owed += session.Peer().Stats().Owed
 		s.backlog += conn.Backlog
-		s.roundTrips = append(s.roundTrips, conn.RTT.Seconds())
+		if !session.Away() {
+			s.roundTrips = append(s.roundTrips, conn.RTT.Seconds())
+		}
 	}
 	return s
 }
@@ -70,6 +76,7 @@ type leaveReason struct {
 
 func leaveReasons() []leaveReason {
 	return []leaveReason{
+		{"redirected", tickwire.ErrRedirected}, {"backlog_full", netchan.ErrBacklogFull},
 		{"goodbye", netchan.ErrGoodbye}, {"dropped", netchan.ErrClosed}, {"timeout", netchan.ErrTimeout},
 		{"join_timeout", netchan.ErrJoinTimeout}, {"replaced", netchan.ErrReplaced}, {"protocol", netchan.ErrProtocol},
 		{otherReason, nil},
@@ -113,12 +120,15 @@ func (s *snapshot) report(emit func(prometheus.Metric)) {
 	emit(up(1))
 	gauge("tick_rate", "The ticks that there should be in a second.", s.tickRate)
 	gauge("sessions", "Connected clients.", s.Sessions)
+	gauge("away_sessions", "Sessions that are kept for a client that has fallen silent.", s.Away)
+	gauge("draining", "1 if the server refuses new sessions, and waits for the rest to leave.", s.draining)
 	gauge("entities", "Entities in the world.", s.Entities)
 	gauge("owed_entities", "Entities that wait to be sent, summed over the clients.", s.owed)
 	gauge("backlog_bytes", "Reliable bytes that wait to be sent, summed over the clients.", s.backlog)
 
 	counter("ticks", "Ticks that have run.", s.Ticks)
 	counter("joins", "Sessions that have begun.", s.Joins)
+	counter("resumes", "Times that a session has returned from being away.", s.Resumes)
 	for _, r := range leaveReasons() {
 		counter("leaves", "Sessions that have ended.", s.leaves[r.label], "reason", r.label)
 	}

@@ -1,0 +1,59 @@
+package tickwire
+
+import (
+	"fmt"
+
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// This file keeps the sessions whose clients have fallen silent; see [ServerConfig.ResumeWindow].
+
+// Away reports whether the client has fallen silent, and the session is being kept for it.
+// Meanwhile it is sent nothing, its inputs are zero, and reliable events wait for it.
+func (s *Session) Away() bool { return s.away && !s.left }
+
+// OnAway adds a hook for each session whose client has been silent for [netchan.AwayAfter], on a server
+// with a [ServerConfig.ResumeWindow]. Either the [Server.OnReturn] or the [Server.OnLeave] hooks run for it next.
+func (s *Server) OnAway(hook func(*Session)) { s.onAway = append(s.onAway, hook) }
+
+// OnReturn adds a hook for each session that was away, and whose client has been
+// heard again. It runs before the handlers of what the client sent meanwhile.
+func (s *Server) OnReturn(hook func(*Session)) { s.onReturn = append(s.onReturn, hook) }
+
+// wentAway takes the silence of a connection. The session is nil if the connection has none.
+func (s *Server) wentAway(session *Session) {
+	if session == nil {
+		return
+	}
+	session.away = true
+	session.peer.SetPaused(true)
+	session.player.ClearInputs()
+	s.stats.Away++
+	s.log.Debug("session is away", "session", session.id, "name", session.Name())
+	for _, hook := range s.onAway {
+		s.protect("OnAway", func() { hook(session) })
+	}
+}
+
+// returned takes the first packet of a connection that was silent. The session is nil if the connection has none.
+func (s *Server) returned(session *Session) {
+	if session == nil {
+		return
+	}
+	session.away = false
+	session.peer.SetPaused(false)
+	s.stats.Away--
+	s.stats.Resumes++
+	s.log.Debug("session has returned", "session", session.id, "name", session.Name(), "addr", session.Addr())
+	for _, hook := range s.onReturn {
+		s.protect("OnReturn", func() { hook(session) })
+	}
+}
+
+// overflowed takes a reliable event that found the session's backlog full. It ends a session that is away,
+// which would otherwise return to a gap in its events that its client could not see.
+func (s *Session) overflowed() {
+	if s.away {
+		s.conn.DisconnectWith(fmt.Errorf("more events came while the client was away than could be kept: %w", netchan.ErrBacklogFull))
+	}
+}

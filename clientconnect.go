@@ -1,0 +1,246 @@
+package tickwire
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+// This file ends a client's connection, and prepares the client for the next. clientdial.go makes that one.
+
+// A Destination is a server for [Client.Connect], with all that is meant for that server alone.
+// The player's name, the rates and the timeouts stay as in the [ClientConfig].
+type Destination struct {
+	// Addr is the server's "host:port". Default: as for [ClientConfig.Addr].
+	Addr string
+	// Key pins the server's key, and makes the connection sealed. Default: trust the key that the server offers.
+	Key netchan.PublicKey
+	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes.
+	Token []byte
+	// Password and UserInfo are as in [netchan.ClientConfig].
+	Password string
+	UserInfo map[string]string
+	// Socket takes the place of the client's, as for a route through a lobby. The client takes it over.
+	Socket socket.Socket
+}
+
+// connections is what a client knows of its present connection, and of the next.
+type connections struct {
+	// destination is that of the present connection, or of the one that is being made. It has no socket.
+	destination Destination
+	// live is set from when a transport is made until its end has been announced.
+	live bool
+	// ended is why the connection is over, unless the client was closed or has started on another.
+	ended error
+	// next is a destination that waits for the end of the tick, and dial one that waits to be connected to.
+	next *Destination
+	dial *dial
+
+	// acceptedAt is when the server let the client in, or zero.
+	acceptedAt time.Time
+	// failures counts the connections in a row that failed or were brief, and redirects those that a redirect made brief.
+	failures, redirects int
+
+	onConnect    []func()
+	onDisconnect []func(error)
+	onRedirect   []func(*Destination) error
+}
+
+// briefStay is the least that a connection must last to count as a success.
+const briefStay = time.Second
+
+// OnConnect adds a hook for each time that a server lets the client in. From then on it may send events.
+func (c *Client) OnConnect(hook func()) { c.onConnect = append(c.onConnect, hook) }
+
+// OnDisconnect adds a hook for each connection that ends, and each attempt that fails. The reason is a
+// [netchan.DisconnectError]; it matches [netchan.ErrClosed] if the game ended the connection. The world is still as
+// the server left it. If a hook calls [Client.Reconnect] or [Client.Connect], the client ticks on without an error.
+func (c *Client) OnDisconnect(hook func(reason error)) { c.onDisconnect = append(c.onDisconnect, hook) }
+
+// Connect leaves the present server, if there is one, and starts to connect to another. The client keeps its world,
+// systems, handlers, hooks and own entities. The old server's entities leave, commands that have yet to act are
+// dropped, and a recording ends. Called from game code, it takes effect at the end of the tick.
+//
+// It never blocks: a name is looked up meanwhile, and a failure to connect ends a later tick as a disconnection does.
+// It also brings back a client whose connection has ended, or that was closed in an earlier tick.
+//
+// If it returns an error other than an [ecs.PanicError] of a hook or handler, nothing has changed.
+func (c *Client) Connect(to Destination) error {
+	if c.closing != notClosing {
+		return ErrClosed
+	}
+	if err := c.checkDestination(to); err != nil {
+		return err
+	}
+	c.setNext(to)
+	return c.applyNow()
+}
+
+// Reconnect is [Client.Connect] to the last destination, for a new session there. It does nothing if
+// the client is already about to connect, so an [Client.OnDisconnect] hook may call it for any reason.
+//
+// After an attempt that failed or lasted under a second, the next to that address waits: up to a
+// quarter of a second at first, and twice as long each time, to at most 4 seconds.
+func (c *Client) Reconnect() error {
+	if c.closing == notClosing && (c.next != nil || c.dial != nil) {
+		return nil
+	}
+	return c.Connect(c.destination)
+}
+
+var errNoSocket = errors.New("tickwire: the client's Socket was closed with its last connection; set Destination.Socket or ClientConfig.OpenSocket")
+
+func (c *Client) checkDestination(to Destination) error {
+	if err := checkToken(to.Token); err != nil {
+		return err
+	}
+	if to.Socket == nil && c.socket.isClosed && c.keepsSocket() && c.dial.ownSocket() == nil {
+		return errNoSocket
+	}
+	return checkAddr(cmp.Or(to.Addr, DefaultAddr))
+}
+
+func checkToken(token []byte) error {
+	if len(token) > MaxToken {
+		return fmt.Errorf("tickwire: Token is %d bytes; the limit is %d", len(token), MaxToken)
+	}
+	return nil
+}
+
+// setNext keeps a copy of a destination for the end of the tick, in place of any other.
+func (c *Client) setNext(to Destination) {
+	if c.next != nil {
+		to.Socket = supersede(c.next.Socket, to.Socket)
+	}
+	to.Token, to.UserInfo = bytes.Clone(to.Token), maps.Clone(to.UserInfo)
+	c.next = &to
+}
+
+// applyNow acts on a Connect or a Close that was called between ticks.
+func (c *Client) applyNow() error {
+	if c.ticking {
+		return nil
+	}
+	c.ticking, c.panicked = true, nil
+	err := c.applyRequests()
+	c.ticking = false
+	return cmp.Or(c.panicked, err)
+}
+
+// applyRequests ends a tick. It closes the client or starts on another connection, if the game
+// has asked for that, and closes a client whose connection has ended with none to follow.
+func (c *Client) applyRequests() error {
+	if c.live && (c.closing != notClosing || c.next != nil) {
+		c.leaveServer()
+	}
+	if c.next != nil && c.closing == notClosing {
+		c.forgetServer()
+	}
+	// A hook or a handler may have called Close meanwhile.
+	switch {
+	case c.closing != notClosing || c.ended != nil:
+		return c.stop()
+	case c.next != nil:
+		c.closed.reopen()
+		c.startDial(*c.next)
+		c.next = nil
+	}
+	return nil
+}
+
+// leaveServer ends the connection because the game has asked for that.
+func (c *Client) leaveServer() {
+	if c.closing != notClosing {
+		c.waiting = waitingEvents{} // a closed client's world stays as it is
+	}
+	c.lingering = !c.CutOff()
+	c.net.Disconnect()
+	c.announceEnd(&netchan.DisconnectError{Cause: netchan.ErrClosed})
+}
+
+// disconnected takes the end of a connection, or of an attempt, that the game did not ask for.
+func (c *Client) disconnected(reason error) {
+	c.failures++
+	if !c.wasBrief() {
+		c.failures = 0
+	}
+	c.ended = reason
+	c.announceEnd(reason)
+}
+
+func (c *Client) wasBrief() bool { return c.acceptedAt.IsZero() || c.now.Sub(c.acceptedAt) < briefStay }
+
+// announceEnd raises the events that still wait, since no more state will come, ends the requests that got no reply, and runs the hooks.
+func (c *Client) announceEnd(reason error) {
+	c.live = false
+	c.raiseEvents(math.MaxUint32)
+	c.endRequests(events.Server, reason)
+	for _, hook := range c.onDisconnect {
+		c.protect("OnDisconnect", func() { hook(reason) })
+	}
+}
+
+// forgetServer makes the client as it was before it first connected, but for what the game has added.
+func (c *Client) forgetServer() {
+	c.endRecordings()
+	c.protect("leaving the server", c.predictor.Reset)
+	c.waiting, c.attached, c.tickRate = waitingEvents{}, ecs.Entity{}, defaultTickRate
+	c.ended, c.acceptedAt = nil, time.Time{}
+}
+
+// CutOff reports whether the client is connected, but has heard nothing from the server for [netchan.AwayAfter].
+// It then needs no call to pick up again, for as long as the server keeps its session.
+func (c *Client) CutOff() bool { return c.live && c.net.Away() }
+
+// Close says goodbye and closes the socket. The world stays as it is. Called from game code, it takes effect at the
+// end of the tick. What the client has sent gets one more chance to arrive; under [Client.Run], Close is [Client.Shutdown].
+func (c *Client) Close() error {
+	if c.running {
+		return c.Shutdown()
+	}
+	c.closing = closeAtOnce
+	return c.applyNow()
+}
+
+// Shutdown is [Client.Close] for a host with a loop of its own that wants the reliable events which it has sent
+// delivered. Go on calling Tick or Frame until the error is [ErrClosed]. They only finish the goodbye, which takes
+// a round trip as a rule, and at most about [netchan.GoodbyeTimeout].
+func (c *Client) Shutdown() error {
+	c.closing = max(c.closing, closeGracefully)
+	return c.applyNow()
+}
+
+// stop ends the client's ticks. It closes the socket, unless a graceful goodbye still needs it.
+func (c *Client) stop() error {
+	c.lingering = c.lingering && c.closing == closeGracefully && c.net.Lingering()
+	c.closing = notClosing
+	c.closed.close()
+	abandoned := c.dial.abandon()
+	if c.next != nil {
+		abandoned = supersede(abandoned, c.next.Socket)
+	}
+	supersede(abandoned, nil)
+	c.next, c.dial = nil, nil
+	if c.lingering {
+		return nil
+	}
+	return c.closeTransport()
+}
+
+// linger lets the last connection deliver what it was sent, and reports whether it is still doing so.
+func (c *Client) linger() bool {
+	if c.lingering {
+		err := cmp.Or(c.net.Pump(c.now, ignoreEvent), c.net.Flush(c.now))
+		c.lingering = err == nil && c.net.Lingering()
+	}
+	return c.lingering
+}

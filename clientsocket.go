@@ -1,0 +1,129 @@
+package tickwire
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/netchan/socket"
+)
+
+// This file chooses the socket of each of a client's connections, and replaces one that breaks.
+
+// reopenInterval is the least time between two attempts to replace a broken socket.
+const reopenInterval = 250 * time.Millisecond
+
+// socketState describes the socket that the client's transport holds.
+type socketState struct {
+	// isGiven is set if the game handed it over, and the client did not open it.
+	isGiven  bool
+	isClosed bool
+	// isBroken is set while a deadSocket stands in for it.
+	isBroken bool
+	// count is how many the client has had, so that each simulated link gets faults of its own.
+	count      uint64
+	reopenedAt time.Time
+	// sendFailures is the transport's count of them when it was last looked at.
+	sendFailures uint64
+}
+
+// keepsSocket reports whether the client has no way to get another socket than the one that it was given.
+func (c *Client) keepsSocket() bool { return c.socket.isGiven && c.cfg.OpenSocket == nil }
+
+// socketFor ends the last transport, and returns the socket for the next. Given is the destination's, or nil.
+func (c *Client) socketFor(server netip.AddrPort, given socket.Socket) (socket.Socket, error) {
+	var last socket.Socket
+	if c.net != nil && !c.socket.isClosed {
+		last, c.socket.isClosed = c.net.Detach(), true
+	}
+	if last != nil && (given == last || given == nil && c.keepsSocket()) {
+		return last, nil
+	}
+	supersede(last, nil)
+	c.socket.isGiven = given != nil
+	if given != nil {
+		return c.withLink(given), nil
+	}
+	return c.openSocket(server)
+}
+
+func (c *Client) openSocket(server netip.AddrPort) (socket.Socket, error) {
+	open := c.cfg.OpenSocket
+	if open == nil {
+		open = socket.Open
+	}
+	sock, err := open(server)
+	if err != nil {
+		return nil, err
+	}
+	return c.withLink(sock), nil
+}
+
+func (c *Client) withLink(sock socket.Socket) socket.Socket {
+	if c.cfg.Link != (link.Conditions{}) {
+		sock, _ = link.New(sock, c.cfg.Link, c.cfg.LinkSeed+c.socket.count) // the conditions have been checked
+	}
+	c.socket.count++
+	return sock
+}
+
+// supersede closes a socket that is not needed after all, and returns the one that takes its place. Either may be nil.
+func supersede(old, replacement socket.Socket) socket.Socket {
+	if old != nil && old != replacement {
+		_ = old.Close() // nothing depends on it any longer
+	}
+	return replacement
+}
+
+func (c *Client) closeTransport() error {
+	if c.socket.isClosed {
+		return nil
+	}
+	c.socket.isClosed, c.lingering = true, false
+	return c.net.Close()
+}
+
+// canReopen reports whether the connection could carry on from a new socket. A classic one is tied to its address.
+func (c *Client) canReopen() bool {
+	return c.live && !c.keepsSocket() && (c.net.Sealed() || !c.cfg.Net.Classic)
+}
+
+// survive takes the result of using the socket. It gives up one that has failed if it can open another, and otherwise returns the error.
+func (c *Client) survive(err error) error {
+	if err == nil || !c.canReopen() {
+		return err
+	}
+	c.log.Debug("the socket has broken", "error", err)
+	supersede(c.net.ReplaceSocket(deadSocket{}), nil)
+	c.socket.isBroken = true
+	return nil
+}
+
+// reopenIfBroken opens a socket in place of one that has failed, or that only fails to send while the client is cut off.
+func (c *Client) reopenIfBroken() {
+	s := &c.socket
+	if !s.isBroken && !c.CutOff() || !c.canReopen() || c.now.Sub(s.reopenedAt) < reopenInterval {
+		return
+	}
+	failures := c.net.Drops().Count(netchan.DropSendFailed)
+	if !s.isBroken && failures == s.sendFailures {
+		return
+	}
+	s.reopenedAt, s.sendFailures = c.now, failures
+	sock, err := c.openSocket(c.net.Addr())
+	if err != nil {
+		c.log.Debug("no socket could be opened", "error", err)
+		return
+	}
+	supersede(c.net.ReplaceSocket(sock), nil)
+	s.isGiven, s.isBroken = false, false
+}
+
+// A deadSocket loses everything, so that a connection with no socket still runs its timeouts.
+type deadSocket struct{}
+
+func (deadSocket) Receive(time.Time) ([]socket.Packet, bool, error) { return nil, false, nil }
+func (deadSocket) Send(time.Time, []socket.Packet) error            { return nil }
+func (deadSocket) LocalAddr() netip.AddrPort                        { return netip.AddrPort{} }
+func (deadSocket) Close() error                                     { return nil }

@@ -1,0 +1,128 @@
+package tickwire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+
+	"github.com/tickwire/tickwire/netchan"
+)
+
+// ErrRedirected is matched by the reason of a session that was sent to another server, at both ends.
+var ErrRedirected = errors.New("redirected to another server")
+
+// MaxRedirects is how many redirects a client follows in a row, each within a second of being let in.
+// The next ends its connection, since the servers are passing it round.
+const MaxRedirects = 16
+
+var errRedirectLoop = fmt.Errorf("that is more than %d redirects in a row", MaxRedirects)
+
+// opRedirect goes to the client, in order with the reliable events.
+//
+//	the server's key, or zeros; u16 the length of the address; the address; the token
+const opRedirect netchan.Opcode = 90
+
+const redirectHeadLen = len(netchan.PublicKey{}) + 2
+
+func encodeRedirect(to Destination) []byte {
+	message := binary.LittleEndian.AppendUint16(to.Key[:], uint16(len(to.Addr)))
+	return append(append(message, to.Addr...), to.Token...)
+}
+
+func parseRedirect(message []byte) (to Destination, ok bool) {
+	if len(message) < redirectHeadLen {
+		return to, false
+	}
+	n := copy(to.Key[:], message)
+	addrLen, rest := int(binary.LittleEndian.Uint16(message[n:])), message[redirectHeadLen:]
+	if addrLen > len(rest) {
+		return to, false
+	}
+	to.Addr, to.Token = string(rest[:addrLen]), bytes.Clone(rest[addrLen:])
+	return to, checkRedirect(to) == nil
+}
+
+func checkRedirect(to Destination) error {
+	if to.Addr == "" {
+		return errors.New("tickwire: a redirect needs an address")
+	}
+	return errors.Join(checkAddr(to.Addr), checkToken(to.Token))
+}
+
+// Redirect ends the session, and has its client connect to the server at "host:port" instead. The client pins that
+// server's key, unless it is zero, and shows its [ServerConfig.Admit] the token. Reliable events that were sent
+// before arrive first. The leave hooks run by the next tick, with [ErrRedirected].
+// A client that is away is told when it returns, within the resume window.
+//
+// It fails for a bad address or token, for a session that has ended, and with
+// [netchan.ErrBacklogFull]. The session is then as it was.
+func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) error {
+	to := Destination{Addr: addr, Key: key, Token: token}
+	if err := checkRedirect(to); err != nil {
+		return err
+	}
+	if err := s.conn.Send(opRedirect, encodeRedirect(to)); err != nil {
+		return fmt.Errorf("tickwire: redirecting session %d: %w", s.id, err)
+	}
+	s.conn.DisconnectWith(ErrRedirected)
+	return nil
+}
+
+// OnRedirect adds a hook for when the server sends the client to another. It may change the destination, which has
+// the present password and user info, or refuse it with an error. The connection has ended either way: after a
+// refusal its reason matches both [ErrRedirected] and that error. By default every redirect is followed.
+func (c *Client) OnRedirect(hook func(to *Destination) error) {
+	c.onRedirect = append(c.onRedirect, hook)
+}
+
+// receiveRedirect ends the connection, and follows the redirect unless that is refused. It reports false if the message is malformed.
+func (c *Client) receiveRedirect(message []byte) bool {
+	to, ok := parseRedirect(message)
+	if !ok {
+		return false
+	}
+	c.net.Disconnect()
+	c.raiseEvents(math.MaxUint32)
+	reason := &netchan.DisconnectError{Cause: ErrRedirected, Reason: to.Addr}
+	to.Password, to.UserInfo = c.destination.Password, maps.Clone(c.destination.UserInfo)
+	if err := c.considerRedirect(&to); err != nil {
+		supersede(to.Socket, nil)
+		reason.Cause = fmt.Errorf("%w, and did not follow: %w", ErrRedirected, err)
+		c.disconnected(reason)
+		return true
+	}
+	// The game's own choice of this tick stands.
+	if c.next == nil {
+		c.setNext(to)
+	} else {
+		supersede(to.Socket, c.next.Socket)
+	}
+	c.failures = 0
+	c.announceEnd(reason)
+	return true
+}
+
+var errHookPanicked = errors.New("an OnRedirect hook panicked")
+
+// considerRedirect returns why a redirect is not to be followed, or nil.
+func (c *Client) considerRedirect(to *Destination) error {
+	c.redirects++
+	if !c.wasBrief() {
+		c.redirects = 1
+	}
+	if c.redirects > MaxRedirects {
+		c.redirects = 0
+		return errRedirectLoop
+	}
+	for _, hook := range c.onRedirect {
+		err := errHookPanicked
+		c.protect("OnRedirect", func() { err = hook(to) })
+		if err != nil {
+			return err
+		}
+	}
+	return c.checkDestination(*to)
+}
