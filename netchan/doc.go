@@ -1,7 +1,7 @@
 // Package netchan is the GoldSrc (Half-Life, protocol 48) UDP transport:
 // reliable and unreliable messages and files between a server and its clients.
 // Classic mode is byte-compatible with the engine. Sealed mode, the default,
-// adds a Noise handshake and AES-GCM, and survives a change of the client's address.
+// adds a Noise handshake and AES-GCM, and survives silences and a change of the client's address.
 //
 // # The loop
 //
@@ -21,7 +21,10 @@
 //   - Pace and measure: [Peer.Rate], [Peer.StartUpdate], [Conn.Stats], [Server.Drops].
 //   - Send from several goroutines: [Batch].
 //   - Identify a server: [LoadOrCreateKey], [ClientConfig.ServerKey], [KeyChallenge].
-//   - Part: [Peer.Disconnect], [Server.Ban], [Client.Close], [DisconnectError].
+//   - Keep a silent peer: [ServerConfig.ResumeWindow], [Peer.Away].
+//   - Part: [Peer.Disconnect], [Server.Ban], [Client.Disconnect], [Client.Close], [Client.Detach].
+//   - Say why: [Request.RejectWith], [Peer.DisconnectWith], [DisconnectError].
+//   - Stop a server: [Server.Drain], [Server.Shutdown], [Server.Close].
 //
 // Below it, package socket opens UDP and in-process sockets, link simulates bad
 // networks, nat opens paths through routers, a2s and rcon talk to server

@@ -38,12 +38,13 @@ func addSeeds(f *testing.F, seeds ...string) {
 func FuzzServer(f *testing.F) {
 	connect := "connect 48 $c \"" + relayProtInfo + "\" \"\\name\\x\\rate\\1\\cl_dlmax\\9\"\n"
 	addSeeds(f, connect, connect+"TWH1hello", connect+"TWS1"+strings.Repeat("k", 60), "rcon $c secret status",
+		connect+"TWS2\x01\x02piece", "getchallenge sealed1 sealed2\n"+strings.Repeat("\x00", 80), "12345678abc\xa7"+strings.Repeat("t", 16),
 		"TSource Engine Query\x00$b", "U$b", "V$b", "getchallenge sealed1\n"+strings.Repeat("\x00", 90),
 		"\x07\\name\\xhello", "\x03dropclient\n\x00", "\x01\x03new\x00\x40\x02hi", "\x3c12345678", "\x40\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01")
 	key := must(netchan.NewKey(bytes.NewReader(make([]byte, 32))))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		w := newWorld(t, 1, netchan.ServerConfig{
-			Key: key, RconPassword: "secret", Queries: a2s.Responder{Info: func() a2s.Info { return a2s.Info{} }},
+			Key: key, AllowSealedV1: true, RconPassword: "secret", Queries: a2s.Responder{Info: func() a2s.Info { return a2s.Info{} }},
 		})
 		bystander, _ := w.join(netchan.ClientConfig{Classic: true})
 		p, _ := w.join(netchan.ClientConfig{Classic: true})
@@ -62,6 +63,8 @@ func FuzzServer(f *testing.F) {
 		line := strings.TrimSpace(strings.Replace(connect, "$c", challenge, 1))
 		ticket := must(seal.Initiate(w.random, key.Public(), []byte(line), input[:min(len(input), 900)])).Message
 		w.ask(w.listen("203.0.113.1:0"), line+"\nTWS1"+string(ticket))
+		ticket = must(seal.Initiate(w.random, key.Public(), []byte(line+"\nTWS2"), input[:min(len(input), 900)])).Message
+		w.ask(w.listen("203.0.113.1:0"), line+"\nTWS2\x00\x01"+string(ticket))
 		require.Zero(t, w.server.Drops().Count(netchan.DropRateLimited))
 		require.NoError(t, bystander.Err())
 		for _, peer := range w.server.Peers() {
@@ -76,6 +79,7 @@ func FuzzClient(f *testing.F) {
 	addSeeds(f, "A00000000 5 3 0 0 sealed1 "+strings.Repeat("09", 32)+"\n\x00", "TWS1"+strings.Repeat("k", 60),
 		"\x02bye\x00", "\x08hi\x00\x09quit\x00\x2a\x31f\x00\x27"+strings.Repeat("u", 18)+"\x40\x01x", "\x3c12345678",
 		"\xfe\xff\xff\xff\x02\x00\x00\x00\x01"+marker+"9no\x00", strings.Repeat("ab", 32),
+		"A00000000 5 3 0 0 sealed2 "+strings.Repeat("09", 32)+"\n\x00", "TWR"+strings.Repeat("r", 20), "\x000000000000000003 no", "\x01"+strings.Repeat("g", 29)+"welcome",
 		"\x00no", "\x0112345678welcome", "tickwire-key-v1 "+strings.Repeat("ab", 32))
 	key := must(netchan.NewKey(bytes.NewReader(make([]byte, 32))))
 	f.Fuzz(func(t *testing.T, input []byte) {

@@ -123,20 +123,25 @@ func (c *Client) leave(cause error, reason string) {
 
 // receiveGoodbye ends the connection with the server's reason.
 func (c *Client) receiveGoodbye(text []byte) {
-	named, reason := causesOfText(string(text)), string(text)
 	if c.modern {
-		named, reason = parseExplanation(string(text))
 		c.sendCopies(c.now, &c.out, clientGoodbye(), 1) // so that the server stops repeating its own
 	}
-	if reason == strings.TrimSpace(reasonBanned) {
-		c.end(&DisconnectError{Cause: ErrBanned})
-		return
+	c.end(parseGoodbye(string(text), c.modern))
+}
+
+func parseGoodbye(text string, modern bool) *DisconnectError {
+	named, reason := causesOfText(text), text
+	if modern {
+		named, reason = parseExplanation(text)
+	}
+	if reason == strings.TrimSpace(reasonBanned) && (named == "" || named == causesOf(ErrBanned)) {
+		return &DisconnectError{Cause: ErrBanned}
 	}
 	reason = strings.TrimSpace(reason)
 	if reason == "" {
 		named = cmp.Or(named, causesOf(ErrKicked))
 	}
-	c.end(&DisconnectError{Cause: ErrGoodbye, Reason: reason, causes: named})
+	return &DisconnectError{Cause: ErrGoodbye, Reason: reason, causes: named}
 }
 
 // causesOfText recognises our server's own words in a goodbye that can carry nothing else.

@@ -2,8 +2,10 @@ package netchan
 
 import (
 	"cmp"
+	"errors"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,8 +15,9 @@ import (
 type lingerer struct {
 	goodbye
 	// peer is a copy of the application's Peer, with the same channel. It has no slot or name, and raises no events.
-	peer    Peer
-	expires time.Time // by when its client has timed out by itself
+	peer Peer
+	// Lingering counts it until awaited. It is kept until expires, by when its client has timed out by itself.
+	awaited, expires time.Time
 }
 
 // lingerers holds at most MaxPeers connections, and MaxPerAddress of one address.
@@ -71,7 +74,7 @@ func (s *Server) Shutdown(reason string) {
 // [ServerConfig.GoodbyeTimeout] and half a second. It leaves out those that wait for a peer that is away.
 func (s *Server) Lingering() (goodbyes int) {
 	for _, l := range s.lingering.list {
-		if l.peer.open() && !l.peer.Away() && l.pending(s.now) && (l.said || s.now.Sub(l.deadline) < confirmTimeout) {
+		if l.peer.open() && !l.peer.Away() && l.pending(s.now) && s.now.Before(l.awaited) {
 			goodbyes++
 		}
 	}
@@ -116,8 +119,8 @@ func (s *Server) shutDown(reason string, end func(*Peer, *DisconnectError)) {
 // goodbyeFor returns the message that tells the client of err.
 func (p *Peer) goodbyeFor(err *DisconnectError) []byte {
 	text := cmp.Or(err.Reason, err.Cause.Error())
-	if err.Cause == ErrBanned { //nolint:errorlint // a cause is never wrapped
-		text = reasonBanned[:len(reasonBanned)-1]
+	if errors.Is(err.Cause, ErrBanned) {
+		text = strings.TrimSpace(reasonBanned)
 	}
 	if p.modern() {
 		text = err.causes.with(err.Cause).explain(text)
@@ -156,7 +159,9 @@ func (s *Server) dismiss(peer *Peer, err *DisconnectError) {
 	}
 	s.makeRoomToLinger()
 	l := &lingerer{peer: *peer, expires: s.now.Add(s.silenceLimit(peer) + s.config.GoodbyeTimeout)}
-	l.message, l.deadline, l.peer.index = message, s.now.Add(s.config.GoodbyeTimeout), lingerIndex
+	l.peer.index, l.peer.muted = lingerIndex, true
+	l.message, l.deadline = message, s.now.Add(s.config.GoodbyeTimeout)
+	l.awaited = l.deadline.Add(confirmTimeout)
 	if state := s.absent[peer]; state != present {
 		s.absent[&l.peer] = state
 	}

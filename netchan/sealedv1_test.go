@@ -102,9 +102,6 @@ func TestAFirstReleaseClientIsToldOfTheVersion(t *testing.T) {
 
 func TestAFirstReleaseServerGivesErrVersion(t *testing.T) {
 	for _, config := range []netchan.ClientConfig{{}, {AllowSealedV1: true, Hello: make([]byte, netchan.MaxClassicHello+1)}} {
-		if len(config.Hello) > netchan.MaxHello {
-			continue
-		}
 		w := newWorld(t, 1, netchan.ServerConfig{})
 		server, p := w.serveAsFirstRelease(must(netchan.NewKey(w.random)), config)
 		require.ErrorIs(t, p.Err(), netchan.ErrVersion)

@@ -10,3 +10,6 @@ func (s *Server) Footprint() int {
 
 // PartialTickets counts the tickets that wait for parts.
 func (s *Server) PartialTickets() int { return len(s.admission.partials.byAddr) }
+
+// ParseGoodbye lets the fuzzer reach the parser without a server's keys.
+func ParseGoodbye(text string) error { return parseGoodbye(text, true) }
