@@ -242,7 +242,7 @@ func (c *Client) receive(from netip.AddrPort, datagram []byte) {
 		received := c.channel.PacketsReceived
 		c.receivePacket(datagram)
 		if c.channel.PacketsReceived != received {
-			c.reset.serverHeard()
+			c.reset.serverHeard(c.channel.RTT)
 		}
 	default:
 		c.drops.add(DropStranger)

@@ -15,7 +15,7 @@ const Protocol = 48
 const (
 	MaxUnreliable     = 1200  // the data of an unreliable message
 	MaxReliable       = 65530 // the data of a reliable message, or the text of a print or command
-	MaxHello          = 700   // what a client attaches to its request
+	MaxHello          = 8448  // what a sealed client attaches to its request
 	MaxWelcome        = 512   // what a server attaches to its accept
 	MaxReason         = 1000  // longer reasons for a rejection or disconnection are cut
 	MaxName           = 31    // longer player names are cut

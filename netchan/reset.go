@@ -1,6 +1,7 @@
 package netchan
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"net/netip"
 	"slices"
@@ -48,6 +49,7 @@ type resetWatch struct {
 	needsProof bool // the server was given its key, so it should have the same one after a restart
 
 	unanswered [][resetEchoSize]byte // the ends of the packets sent since the server was last heard
+	minRTT     time.Duration         // the least, since a client that wakes to old datagrams measures a long one
 	doubting   bool
 	since      time.Time // when the first reset came, if doubting
 }
@@ -57,7 +59,10 @@ func isReset(payload []byte) bool {
 }
 
 // serverHeard dismisses any reset so far: the connection is alive.
-func (w *resetWatch) serverHeard() { w.unanswered, w.doubting = w.unanswered[:0], false }
+func (w *resetWatch) serverHeard(rtt time.Duration) {
+	w.unanswered, w.doubting = w.unanswered[:0], false
+	w.minRTT = min(cmp.Or(w.minRTT, rtt), rtt)
+}
 
 // noteSent remembers the packets that are about to leave.
 func (c *Client) noteSent() {
@@ -93,5 +98,5 @@ func (c *Client) receiveReset(payload []byte) {
 
 // wasReset reports whether a reset has come, and the server has not contradicted it in time.
 func (c *Client) wasReset() bool {
-	return c.reset.doubting && c.now.Sub(c.reset.since) >= min(max(2*c.Stats().RTT, minResetDoubt), maxResetDoubt)
+	return c.reset.doubting && c.now.Sub(c.reset.since) >= min(max(2*c.reset.minRTT, minResetDoubt), maxResetDoubt)
 }
