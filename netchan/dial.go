@@ -28,8 +28,9 @@ type dial struct {
 	jitter    *rand.Rand
 	started   time.Time
 	nextSend  time.Time
-	connect   [][]byte // the datagrams, the same for every retry
-	firstPart int      // of the next retry
+	roundTrip time.Duration // how long the challenge took to come, which is one or more
+	connect   [][]byte      // the datagrams, the same for every retry
+	firstPart int           // of the next retry
 	initiator *seal.Initiator
 	serverKey PublicKey
 }
@@ -129,7 +130,7 @@ func (c *Client) receiveChallenge(text []byte) {
 		c.end(err)
 		return
 	}
-	c.state, d.nextSend = StateConnecting, c.now
+	c.state, d.nextSend, d.roundTrip = StateConnecting, c.now, c.now.Sub(d.started)
 }
 
 // sealConnect builds the connect from the rest of the challenge reply, which offers the server's key.
@@ -194,7 +195,7 @@ func (c *Client) receiveAccept(data []byte, session seal.Session) {
 		c.end(&DisconnectError{Cause: ErrProtocol, Reason: "malformed accept"})
 		return
 	}
-	c.serverKey, c.reset = c.dial.serverKey, resetWatch{token: g.resetToken, needsProof: g.keyWasGiven}
+	c.serverKey, c.reset = c.dial.serverKey, resetWatch{token: g.resetToken, needsProof: g.keyWasGiven, minRTT: c.dial.roundTrip}
 	if g.resumeLimit > 0 {
 		c.timeout = max(c.timeout, g.resumeLimit+resumeGrace)
 	}

@@ -1,7 +1,6 @@
 package netchan
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"net/netip"
 	"slices"
@@ -61,7 +60,9 @@ func isReset(payload []byte) bool {
 // serverHeard dismisses any reset so far: the connection is alive.
 func (w *resetWatch) serverHeard(rtt time.Duration) {
 	w.unanswered, w.doubting = w.unanswered[:0], false
-	w.minRTT = min(cmp.Or(w.minRTT, rtt), rtt)
+	if rtt > 0 {
+		w.minRTT = min(w.minRTT, rtt)
+	}
 }
 
 // noteSent remembers the packets that are about to leave.
