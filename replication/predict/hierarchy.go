@@ -109,6 +109,29 @@ func (l *layer) frameAt(e ecs.Entity, tick ecs.Tick, forStep bool) ecs.Transform
 	return frame
 }
 
+// isPredictedFrame reports whether an entity, or one of its ancestors, is drawn in predicted time.
+func (l *layer) isPredictedFrame(e ecs.Entity) (predicted bool) {
+	l.composeTrails(e, func(t *trail) ecs.Transform {
+		predicted = predicted || t.predicted
+		return ecs.Transform{}
+	})
+	return predicted
+}
+
+// gapInWorld returns how far a held trail was shown from where it will be once all eases have ended, its parents' too.
+func (l *layer) gapInWorld(t *trail) float64 {
+	if l.teleport == 0 {
+		return 0
+	}
+	frame, _, _ := l.drawnAt(t.parent, t.hold.at)
+	settled, _, _ := l.composeTrails(t.entity, func(above *trail) ecs.Transform {
+		var v [3]float64
+		l.valueAt(v[:], &above.series, l.time.tickAt(t.hold.at, above.predicted), above.beyond)
+		return transformOf(v[:])
+	})
+	return outOf(frame, transformOf(t.hold.shown)).Pos.Sub(settled.Pos).Len()
+}
+
 // spaceOf returns a root if it is a map, and otherwise zero.
 func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 	if t := l.trails[root]; ecs.StoreOf[ecs.Map](l.world).Has(root) || t != nil && t.wasMap {

@@ -60,13 +60,28 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	if rested {
 		t.restUntil(min(l.time.complete, version-1), horizon)
 	}
-	reparented := t.parent != l.parentOf(t.entity)
+	parent := l.parentOf(t.entity)
+	reparented := t.parent != parent
+	// Corrections have moved the past of a predicted frame, so samples that are taken through one do not quite lead to this state.
+	inexact := reparented && (l.isPredictedFrame(t.parent) || l.isPredictedFrame(parent))
 	l.reframe(t)
-	if rested && mayRepair && (t.unsure || reparented) && !l.jumps(t.last(), l.value, 1) {
+	switch {
+	case l.jumps(t.last(), l.value, 1):
+	case rested && mayRepair && (t.moving || t.unsure || reparented):
 		l.shift(&t.series, l.value)
+	case inexact:
+		l.leadUpTo(t, version)
 	}
 	t.put(version, l.value, horizon)
 	l.setMoving(t)
+}
+
+// leadUpTo moves all of a trail so that its steady motion reaches the value in hand on a tick.
+func (l *layer) leadUpTo(t *trail, tick ecs.Tick) {
+	for n, value := range l.value {
+		l.scratch[n] = value - l.steadyVelocity(&t.series, n)*float64(tick-t.lastTick())
+	}
+	l.shift(&t.series, l.scratch)
 }
 
 // ticksPast returns how far interpolated time is past a sample, up to the length of a repair.
@@ -90,6 +105,9 @@ func (l *layer) limitExtrapolation(most float64) {
 		}
 		last, beyond := t.lastTick(), 0.0
 		_, skipped := l.receiver.WrittenVersion(t.entity)
+		if skipped <= l.receiver.Version(t.entity) {
+			skipped = 0 // the repair has come, though it may have left this trail as it was
+		}
 		rests := skipped <= last && l.time.complete > last
 		seemsToRest := skipped <= last && l.time.newest > last && l.time.seemsComplete()
 		if !rests && !seemsToRest {

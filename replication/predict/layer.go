@@ -71,7 +71,7 @@ func (l *layer) sampleOne(e ecs.Entity, t *trail, sample sampler) {
 		return
 	}
 	if t != nil && (!t.removed || t.removedAt == l.time.now) {
-		t.removed = false // a rollback may take a component away and put it back
+		t.remade, t.removed = t.removed, false // a rollback may take a component away and put it back
 		sample(l, t)
 		return
 	}

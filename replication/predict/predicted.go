@@ -49,6 +49,9 @@ func (l *layer) addStep(t *trail) {
 		t.snap()
 		return
 	}
+	if t.remade {
+		l.shift(&t.series, l.value) // a late command has made its spawn again, which is a correction and not a move
+	}
 	t.put(head, l.value, horizon)
 }
 

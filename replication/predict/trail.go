@@ -31,6 +31,8 @@ type trail struct {
 	// removed is set once the component has gone, which was at the time removedAt.
 	removed   bool
 	removedAt float64
+	// remade is set while it is sampled for the first time since the component went and came back.
+	remade bool
 
 	hold  hold
 	eases []ease
@@ -120,7 +122,8 @@ func (l *layer) resume(t *trail) {
 		return
 	}
 	l.noteSpeed(t)
-	if l.length(gap) > l.teleport+l.length(h.speed)*h.ticks+h.drift {
+	// A long way in its parent's frame is no teleport if the parent's own correction makes up for it.
+	if most := l.teleport + l.length(h.speed)*h.ticks + h.drift; l.length(gap) > most && l.gapInWorld(t) > most {
 		t.snap()
 		return
 	}

@@ -113,6 +113,8 @@ type clientCommands struct {
 	issued, received, acted uint32
 	// sent counts those that have been sent, and are not known to be lost.
 	sent uint32
+	// undoFrom is the first tick on which a command was predicted that has since proved late, or zero. A replay must undo it.
+	undoFrom ecs.Tick
 	// latched is set once the step in progress has fixed its commands.
 	latched bool
 	// acting is the command that a system is acting on.
@@ -206,20 +208,20 @@ func (cs *clientCommands) rescheduleAfter(tick ecs.Tick) {
 }
 
 // onReport takes the server's count of commands. One that should have acted by the report's
-// tick, and has not, is predicted on the next instead. It reports whether there was any such.
-func (cs *clientCommands) onReport(head reportHead) (late bool) {
+// tick, and has not, is predicted on the next instead.
+func (cs *clientCommands) onReport(head reportHead) {
 	cs.received, cs.acted = max(cs.received, min(head.received, cs.issued)), max(cs.acted, min(head.acted, cs.issued))
 	cs.sent = max(cs.sent, cs.received)
 	for i := range cs.list {
 		cmd := &cs.list[i]
 		if cmd.sequence >= cs.acted && cmd.scheduled != 0 && cmd.scheduled <= head.tick {
-			cmd.scheduled, late = head.tick+1, true
+			cs.undoFrom = min(cmp.Or(cs.undoFrom, cmd.scheduled), cmd.scheduled)
+			cmd.scheduled = head.tick + 1
 		}
 		if cmd.sequence == cs.received && cmd.sentOn <= head.tick {
 			cs.sent = cs.received
 		}
 	}
-	return late
 }
 
 // Commands yields the step's commands of a type, with the entity that they are for.

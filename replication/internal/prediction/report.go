@@ -53,8 +53,7 @@ func (c *Client) OnReport(message []byte) bool {
 		return true
 	}
 	c.queries.lastReport = head.tick
-	late := c.commands.onReport(head)
-	c.mustReplay = c.mustReplay || late
+	c.commands.onReport(head)
 	for len(r.rest) > 0 {
 		switch a := r.answer(); {
 		case r.failed:

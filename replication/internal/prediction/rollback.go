@@ -21,6 +21,9 @@ func (c *Client) reconcile() {
 
 	replay := c.mustReplay
 	c.mustReplay, c.mispredictions = false, c.mispredictions[:0]
+	if late := c.commands.undoFrom; late != 0 {
+		from, replay, c.commands.undoFrom = min(from, max(late-1, c.oldestTick())), true, 0
+	}
 	for _, t := range c.tracks.all {
 		c.refresh(t, newest)
 		if pastMemory && t.unchecked && t.certain != 0 {
@@ -53,7 +56,7 @@ func (c *Client) trackMarked() {
 			continue
 		}
 		t := c.trackReplicated(e)
-		t.touched, t.behind, c.mustReplay = true, false, true
+		t.touched, t.outOfStep, c.mustReplay = true, false, true
 		t.unchecked = t.version > c.tick
 		if id := spawnIDOf(said.Mark); id.born > c.oldestTick() {
 			// A replay that makes this spawn must find that it has come already.
@@ -92,11 +95,11 @@ func (c *Client) check(t *track) {
 	t.wrong = d.needsReplay
 	t.misplaced = t.misplaced && t.wrong
 	if t.certain >= t.countsFrom && t.certain <= c.tick {
-		if d.isMisprediction && !t.behind {
+		if d.isMisprediction && !t.outOfStep {
 			c.mispredictions = append(c.mispredictions, c.describe(t, tick, d))
 			c.backdate(t)
 		}
-		t.behind = false
+		t.outOfStep = false
 	}
 	if !t.wrong && t.precise() {
 		t.exactFields, t.exactPose = true, t.exactPose || t.moved
@@ -174,7 +177,7 @@ func (c *Client) correctAt(head ecs.Tick) {
 func (c *Client) takeAuthority(t *track) {
 	t.history.set(c.tick, c.authorityOf(t))
 	t.wrong, t.exactPose, t.exactFields = false, t.precise(), t.precise()
-	t.behind, t.startedAt = false, c.tick
+	t.outOfStep, t.startedAt = t.certain > c.tick, c.tick
 }
 
 // restore makes each of the entities as the newest state in its history says.

@@ -45,9 +45,9 @@ type track struct {
 	unannounced bool
 	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.
 	countsFrom ecs.Tick
-	// behind is set if it was first changed in the step after news of it came. The steps since the tick of that
-	// news ran without it, and might have changed it too, so its first difference is no misprediction either.
-	behind bool
+	// outOfStep is set if its prediction started from the state of another tick, so that its first difference is no
+	// misprediction either. It was first changed some steps after that tick, or the client had fallen behind the server.
+	outOfStep bool
 
 	// moved is set once its transform has changed. Until then it need not be known past the position step.
 	moved bool
@@ -147,7 +147,7 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	c.receiver.StartPredicting(e)
 	c.readAuthority(t)
 	t.history.reset(&t.coarse)
-	t.behind, t.startedAt = t.version > c.newestAtStep, c.tick
+	t.outOfStep, t.startedAt = t.version > c.newestAtStep, c.tick
 	t.unchecked, t.unannounced, t.exactPose, t.exactFields = false, false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t

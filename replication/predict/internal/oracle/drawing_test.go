@@ -143,7 +143,12 @@ func (c *client) checkTree(e ecs.Entity, bounded bool) {
 		id: c.tags.Get(e).ID, frame: m.frames, parent: c.world.Parent(e), space: c.spaceOf(e),
 		drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e),
 	}
-	if last := d.sprites.Get(e); last == nil {
+	last := d.sprites.Get(e)
+	if parent := d.sprites.Get(now.parent); parent != nil && last == nil {
+		// It appears on its parent as that is drawn, and rides on the eases that are in progress.
+		now.way, now.arc = parent.way+parent.arc*c.transforms.Get(e).Pos.Len(), parent.arc
+	}
+	if last == nil {
 		d.sprites.Set(e, now)
 	} else {
 		now.way = max(last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())

@@ -204,6 +204,7 @@ func (g *game) reparent(e, parent ecs.Entity, stay bool) {
 	if !stay || g.spaceOf(e) != space {
 		g.match.paces.teleported(g, e)
 	}
+	g.match.paces.measure(g) // it may be carried for a part of this step, and then set down
 }
 
 func (g *game) spawnBeside(actor ecs.Entity, amount int) {

@@ -116,10 +116,9 @@ func (c *client) checkHandles() {
 		if h.inView[remote].handle != e {
 			c.fail(stableHandles, "the server's %v is here as %v, which has not entered", remote, e)
 		}
-		if truth := c.lastWord(remote); truth != nil && c.showsLastWord(e) {
-			if target, ok := h.inView[truth.counter.value.Ref]; ok && counter.Ref != target.handle {
-				c.fail(stableHandles, "the server's %v refers to %v, and not to %v", remote, counter.Ref, target.handle)
-			}
+		// That it names the right entity is checked with the rest of its state.
+		if target, ok := h.inView[c.remote(counter.Ref)]; ok && c.showsLastWord(e) && counter.Ref != target.handle {
+			c.fail(stableHandles, "the server's %v refers to %v, and not to %v", remote, counter.Ref, target.handle)
 		}
 	}
 }
