@@ -120,7 +120,7 @@ func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities 
 		if n, why := &nodes[i], v.judge(i); why.Visible() {
 			verdict = interest.Seen
 			if why != Overridden || n.is(global) {
-				verdict |= interest.Covered
+				verdict |= interest.GetsShared
 			}
 			if n.owner == v.slot {
 				verdict |= interest.Owned

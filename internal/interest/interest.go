@@ -109,10 +109,10 @@ type Verdict uint8
 
 // The parts of a verdict. The others are set only with Seen.
 const (
-	Seen     Verdict = 1 << iota
-	Covered          // the view covers the entity's bucket
-	Owned            // the view owns the entity
-	Weighted         // the game has given the entity a priority
+	Seen       Verdict = 1 << iota
+	GetsShared         // the view is sent the shared records of the entity's bucket
+	Owned              // the view owns the entity
+	Weighted           // the game has given the entity a priority
 )
 
 // Is reports whether v has any of the parts.

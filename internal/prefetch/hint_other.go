@@ -5,3 +5,5 @@ package prefetch
 import "unsafe"
 
 func hint(unsafe.Pointer) {}
+
+func hintLines(unsafe.Pointer, uintptr) {}

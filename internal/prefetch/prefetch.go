@@ -11,11 +11,7 @@ import "unsafe"
 func Hint[T any](p *T) { hint(unsafe.Pointer(p)) }
 
 // All is Hint for every cache line of a value.
-func All[T any](p *T) {
-	for offset := uintptr(0); offset < unsafe.Sizeof(*p); offset += CacheLine {
-		hint(unsafe.Add(unsafe.Pointer(p), offset))
-	}
-}
+func All[T any](p *T) { hintLines(unsafe.Pointer(p), (unsafe.Sizeof(*p)+CacheLine-1)/CacheLine) }
 
 // Start is Hint for the first element that s has room for.
 func Start[T any](s []T) { hint(unsafe.Pointer(unsafe.SliceData(s))) }

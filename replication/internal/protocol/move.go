@@ -26,7 +26,7 @@ type Move struct {
 
 const (
 	// MaxMoveAge is the oldest base that a move can name.
-	MaxMoveAge = (lastMove + 1) / 2
+	MaxMoveAge = (maxMoveByte + 1) / 2
 	// MaxMoveSteps is the furthest that an entity may have come on either axis since a move's base.
 	MaxMoveSteps = 127
 
@@ -67,7 +67,7 @@ func (r *Reader) Move(m *Move) error {
 	if m.Private {
 		b = b[1:]
 	}
-	if len(b) == 0 || b[0] > lastMove || len(b) < moveLen(b[0], width) {
+	if len(b) == 0 || b[0] > maxMoveByte || len(b) < moveLen(b[0], width) {
 		r.fail()
 		return errTruncated
 	}
@@ -89,7 +89,7 @@ func moveIndex(b []byte, width int) uint32 {
 // consuming any. It lets a client start to load those entities before it applies the moves.
 func (r *Reader) AppendMoveIndices(dst []uint32) []uint32 {
 	width := r.Stamp.Width
-	for b := r.rest; len(b) >= 3+width && b[0] <= lastMove; {
+	for b := r.rest; len(b) >= 3+width && b[0] <= maxMoveByte; {
 		dst = append(dst, moveIndex(b, width))
 		b = b[min(moveLen(b[0], width), len(b)):]
 	}

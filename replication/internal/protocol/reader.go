@@ -18,7 +18,7 @@ var errTruncated = Malformed("a record is cut short")
 
 // The first byte of each kind of record. Where a kind has a range, the low bits are its flags.
 const (
-	lastMove        = 191
+	maxMoveByte     = 191
 	firstFull       = 192
 	lastFull        = 223
 	firstPatch      = 224
@@ -69,7 +69,7 @@ func (r *Reader) Peek() Kind {
 		return KindUnknown
 	}
 	switch first := r.rest[0]; {
-	case first <= lastMove || first == privateMoveByte:
+	case first <= maxMoveByte || first == privateMoveByte:
 		return KindMove
 	case first <= lastFull:
 		return KindFull

@@ -6,6 +6,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/container"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // sentPackets remembers what each unacknowledged packet held. A packet that held nothing takes a sequence number and no memory.
@@ -47,6 +48,11 @@ const (
 
 func newSentRecord(kind sentKind, id, arg uint32) sentRecord {
 	return sentRecord{id<<8 | uint32(kind), arg}
+}
+
+// sharedRange returns the records that a sentShared stands for.
+func (r sentRecord) sharedRange() snapshot.Range {
+	return snapshot.Range{From: r.arg, To: r.arg + r.id()}
 }
 
 func (r sentRecord) kind() sentKind { return sentKind(r.head) }
@@ -138,11 +144,11 @@ func (c *Client) onPacketAcked(packet sentPacket, records []sentRecord) {
 	for _, r := range records {
 		switch r.kind() {
 		case sentFull:
-			if t := es.find(r.id()); t.concerns(packet) {
+			if t := es.tracked.Find(r.id()); t.stillNeeds(packet) {
 				es.onFullAcked(t)
 			}
 		case sentLeave:
-			if t := es.find(r.id()); t.concerns(packet) {
+			if t := es.tracked.Find(r.id()); t.stillNeeds(packet) {
 				es.onLeaveAcked(t)
 			}
 		case sentPrototype:
@@ -153,5 +159,5 @@ func (c *Client) onPacketAcked(packet sentPacket, records []sentRecord) {
 	}
 }
 
-// concerns reports whether a packet's record of an entity still matters: t is not nil, and has not restarted since.
-func (t *tracked) concerns(packet sentPacket) bool { return t != nil && t.restarted <= packet.tick }
+// stillNeeds reports whether a packet's record of an entity still matters: t is not nil, and has not restarted since.
+func (t *tracked) stillNeeds(packet sentPacket) bool { return t != nil && t.restarted <= packet.tick }

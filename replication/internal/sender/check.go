@@ -42,7 +42,7 @@ func (w *worker) checkTracked() {
 	}
 	debug.Assert(streamingCount == es.streaming, "the streaming entities are counted", 0)
 	for i := range es.perClient {
-		debug.Assert(es.find(i) != nil, "only a tracked entity has a per-client state", i)
+		debug.Assert(es.tracked.Find(i) != nil, "only a tracked entity has a per-client state", i)
 	}
 }
 
@@ -57,7 +57,7 @@ func (w *worker) checkVisibility() {
 	entities := index.AppendInRange(es.appendAll(nil), c.view)
 	for n, verdict := range index.AppendVerdicts(nil, c.view, entities) {
 		i := entities[n]
-		t := es.find(i)
+		t := es.tracked.Find(i)
 		seen := verdict.Is(interest.Seen) && es.snapshot.Motion(i).Networked()
 		inView := es.inSync.Has(i) || t != nil && t.inView()
 		debug.Assert(seen || !inView, "what the client may not see has left its view", i)

@@ -43,8 +43,8 @@ type Client struct {
 	budget   budget
 	stats    Stats
 
-	// streamsUntil is the first packet after the last jump of the view. The view is not complete before that is acknowledged.
-	streamsUntil uint32
+	// firstPacketAfterJump is the first packet after the last jump of the view. The view is not complete before that is acknowledged.
+	firstPacketAfterJump uint32
 	// viewersYield is set after an update that had room for nothing but the client's viewers.
 	viewersYield bool
 
@@ -113,7 +113,7 @@ func (c *Client) Stats() Stats {
 func (c *Client) Pending() []ecs.Entity {
 	es, index := &c.entities, c.sender.interest
 	pending := slices.DeleteFunc(slices.Concat(es.border.entering, es.join.waiting), func(i uint32) bool {
-		return es.inSync.Has(i) || es.find(i) != nil || !c.view.Sees(index.Entity(i))
+		return es.inSync.Has(i) || es.tracked.Find(i) != nil || !c.view.Sees(index.Entity(i))
 	})
 	for i, t := range es.tracked.All() {
 		if t.is(queued) && t.inView() {
@@ -135,7 +135,7 @@ func (c *Client) Version(i uint32) (version ecs.Tick, owns, inView bool) {
 	if es.inSync.Has(i) {
 		return es.snapshot.Motion(i).Version(), false, true
 	}
-	t := es.find(i)
+	t := es.tracked.Find(i)
 	if t == nil || !t.inView() {
 		return 0, false, false
 	}
@@ -188,7 +188,7 @@ func (c *Client) resyncIfAsked(now ecs.Tick) {
 // streaming reports whether the view has yet to arrive in full. That holds at least
 // until the client has heard of the last jump, so that it is told of the end of every one.
 func (c *Client) streaming() bool {
-	return c.entities.join.active || c.entities.streaming > 0 || c.sent.acked <= c.streamsUntil
+	return c.entities.join.active || c.entities.streaming > 0 || c.sent.acked <= c.firstPacketAfterJump
 }
 
 // updatePerClientStates asks the game for the per-client states that may have changed, and enqueues those that have.
@@ -199,7 +199,7 @@ func (c *Client) updatePerClientStates() {
 	for _, i := range slices.Compact(c.stalePerClient) {
 		changed := snap.UpdatePerClient(es.perClientState(i), i, c.cfg.Session)
 		if changed {
-			es.enqueueDelta(es.find(i), snap.Now().Tick-1)
+			es.enqueueDelta(es.tracked.Find(i), snap.Now().Tick-1)
 		}
 	}
 	c.stalePerClient = c.stalePerClient[:0]

@@ -68,11 +68,11 @@ func (w *worker) sendEntering(entering []uint32) int {
 		}
 		d := w.snapshot.Detail(i)
 		if parent := d.Parent(); parent != readyParent && !parent.IsZero() {
-			if t := es.find(parent.Index()); t == nil || out.canCountOn(t.delivery) {
+			if t := es.tracked.Find(parent.Index()); t == nil || out.canCountOn(t.delivery) {
 				readyParent = parent
 			}
 		}
-		ready := (d.Parent() == readyParent || d.Parent().IsZero()) && es.find(i) == nil && c.prototypes.acked(d.Prototype())
+		ready := (d.Parent() == readyParent || d.Parent().IsZero()) && es.tracked.Find(i) == nil && c.prototypes.acked(d.Prototype())
 		if ready {
 			w.record, ready = w.encoder.AppendFull(w.record[:0], snapshot.Subject{Index: i}, false, out.placement, protocol.MaxRecordBytes)
 		}

@@ -122,7 +122,7 @@ func (w *worker) sendFragment(tr *transfer) outcome {
 		tr.next++
 	}
 	if tr.prototype == nil {
-		w.client.entities.find(tr.index).onFragmentSent()
+		w.client.entities.tracked.Find(tr.index).onFragmentSent()
 	}
 	return partlyDone
 }
@@ -141,7 +141,7 @@ func (c *Client) onFragmentAcked(serial uint32) {
 	if tr.prototype != nil {
 		c.prototypes.of(tr.prototype).stage = fullAcked
 	} else {
-		es.onTransferAcked(es.find(tr.index), tr.record)
+		es.onTransferAcked(es.tracked.Find(tr.index), tr.record)
 	}
 	tr.free()
 }

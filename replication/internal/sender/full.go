@@ -55,7 +55,7 @@ func (w *worker) findGroup(t *tracked, inOpenPacket bool) {
 			break
 		}
 		i = d.Parent().Index()
-		link = c.entities.find(i)
+		link = c.entities.tracked.Find(i)
 	}
 	slices.Reverse(members)
 	w.group.members = members

@@ -66,7 +66,7 @@ func (w *worker) sortByPriority(c *Client, entities []uint32) {
 func (c *Client) takeFromJoinQueue(entering int) []uint32 {
 	q := &c.entities.join
 	// The view is complete no sooner than the last of them is acknowledged.
-	c.streamsUntil = c.sent.next
+	c.firstPacketAfterJump = c.sent.next
 	if len(q.waiting)+entering == 0 {
 		*q = joinQueue{}
 		return nil

@@ -26,7 +26,7 @@ func (w *worker) sendByPriority() (finished bool) {
 	heap, waiting := newSendHeap(es.queue.Items, now, c.viewersYield), w.blockedSends[:0]
 	servedOthers, result := false, done
 	for len(heap) > 0 && result != outOfBudget {
-		t := es.find(heap[0].index)
+		t := es.tracked.Find(heap[0].index)
 		if t == nil || !t.is(queued) {
 			heap = heap.pop()
 			continue

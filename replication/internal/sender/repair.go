@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // repairLostPacket enqueues again all that a lost packet held. No bytes are kept to
@@ -15,7 +14,7 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 	for _, r := range records {
 		switch r.kind() {
 		case sentShared:
-			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, snapshot.Range{From: r.arg, To: r.arg + r.id()})
+			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, r.sharedRange())
 			if ok {
 				c.repairShared(entities, packet.tick)
 			} else if !expired.any {
@@ -26,15 +25,15 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 		case sentUntrackedLeave:
 			es.trackLeaving(r.id())
 		case sentDelta:
-			if t := es.track(r.id()); t.concerns(packet) {
+			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onDeltaLost(t, ecs.Tick(r.arg))
 			}
 		case sentFull:
-			if t := es.track(r.id()); t.concerns(packet) {
+			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onFullLost(t, ecs.Tick(r.arg), sequence)
 			}
 		case sentLeave:
-			if t := es.track(r.id()); t.concerns(packet) {
+			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onLeaveLost(t)
 			}
 		case sentPrototype:
@@ -75,11 +74,11 @@ func (c *Client) repairUntrackedEnter(i uint32, packet sentPacket) {
 	if t == nil || !t.inView() {
 		return
 	}
-	if t.concerns(packet) {
+	if t.stillNeeds(packet) {
 		es.enqueueFull(t, false)
 	}
 	// A view that is still streaming in is incomplete without this entity, even if a later full state has replaced the lost one.
-	if packet.sequence < c.streamsUntil {
+	if packet.sequence < c.firstPacketAfterJump {
 		es.setStreaming(t, true)
 	}
 }
@@ -93,6 +92,6 @@ func (c *Client) repairFragment(serial, number uint32) {
 	}
 	tr.lost = append(tr.lost, number)
 	if tr.prototype == nil {
-		es.enqueue(es.find(tr.index))
+		es.enqueue(es.tracked.Find(tr.index))
 	}
 }

@@ -47,7 +47,7 @@ func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 func (es *entityStates) forgetPriorities() {
 	for i := range es.queue.Items {
 		send := &es.queue.Items[i]
-		if t := es.find(send.index); t != nil && t.inView() {
+		if t := es.tracked.Find(send.index); t != nil && t.inView() {
 			send.priority = unranked
 		}
 	}
@@ -62,7 +62,7 @@ func (es *entityStates) pruneQueue() {
 	}
 	// Each entity loses its flag for a moment, so that a second item for it counts as stale.
 	q.Items = slices.DeleteFunc(q.Items, func(send pendingSend) bool {
-		t := es.find(send.index)
+		t := es.tracked.Find(send.index)
 		if t == nil || !t.is(queued) {
 			return true
 		}
@@ -70,7 +70,7 @@ func (es *entityStates) pruneQueue() {
 		return false
 	})
 	for _, send := range q.Items {
-		es.find(send.index).set(queued, true)
+		es.tracked.Find(send.index).set(queued, true)
 	}
 }
 

@@ -53,7 +53,8 @@ import (
 type entityStates struct {
 	snapshot *snapshot.Snapshot
 
-	inSync  container.Set
+	inSync container.Set
+	// tracked has the records. A pointer to one lasts until another entity is tracked or untracked.
 	tracked container.Table[tracked]
 	// queue orders the tracked entities that have something pending.
 	queue  sendQueue
@@ -131,9 +132,6 @@ func (t *tracked) inView() bool { return t.stage != needsLeave && t.stage != lea
 
 func (es *entityStates) now() ecs.Tick { return es.snapshot.Now().Tick }
 
-// find returns an entity's record, or nil if it is not tracked. The pointer lasts until another is tracked or untracked.
-func (es *entityStates) find(i uint32) *tracked { return es.tracked.Find(i) }
-
 // Simple entities.
 
 // setJoinQueue makes the entities wait to be let in, best first.
@@ -184,7 +182,7 @@ func (es *entityStates) add(i uint32) *tracked {
 
 // track returns an entity's record, which it makes for one that is in sync. It returns nil for any other.
 func (es *entityStates) track(i uint32) *tracked {
-	if t := es.find(i); t != nil {
+	if t := es.tracked.Find(i); t != nil {
 		return t
 	}
 	wasInSync := es.inSync.Remove(i)
@@ -221,7 +219,7 @@ func (es *entityStates) trackBorder() {
 
 // trackEntering enqueues the full state of a simple entity that is in view and not in sync.
 func (es *entityStates) trackEntering(i uint32) {
-	t := es.find(i)
+	t := es.tracked.Find(i)
 	if t == nil {
 		t = es.add(i)
 	}
@@ -233,7 +231,7 @@ func (es *entityStates) trackEntering(i uint32) {
 
 // trackLeaving enqueues the leave of a simple entity that the client may still hold.
 func (es *entityStates) trackLeaving(i uint32) {
-	if t := es.find(i); t != nil {
+	if t := es.tracked.Find(i); t != nil {
 		// It has come back, or another record is on its way that does the job.
 		t.flags |= indexSent
 	} else if !es.inSync.Has(i) {

@@ -18,14 +18,14 @@ func (w *worker) updateVisibility(c *Client) {
 		if n%prefetch.Distance == 0 {
 			c.entities.prefetch(candidates[n:min(n+prefetch.Distance, len(candidates))])
 		}
-		simple := c.entities.find(i) == nil && w.judgeSimple(c, i, w.verdicts[n])
+		simple := c.entities.tracked.Find(i) == nil && w.judgeSimple(c, i, w.verdicts[n])
 		if !simple {
 			w.judgeTracked(c, i, w.verdicts[n])
 		}
 	}
 	if c.window.Jumped {
 		w.startJoin(c, w.newcomers)
-		c.streamsUntil = c.sent.next
+		c.firstPacketAfterJump = c.sent.next
 		c.entities.forgetPriorities()
 	}
 }
@@ -63,14 +63,14 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool {
 	m, es, now := w.snapshot.Motion(i), &c.entities, w.snapshot.Now().Tick
 	switch {
-	case m.Barrier() == now || !m.Networked():
+	case m.OldestBase() == now || !m.Networked():
 		return false
 	case !verdict.Is(interest.Seen):
 		es.queueLeave(i)
 	case m.NeedsTracking() || m.GotFirstChild(now) || verdict.Is(interest.Owned):
 		return false
 	case es.inSync.Has(i):
-		return m.Version() != now || m.Shared() && verdict.Is(interest.Covered)
+		return m.Version() != now || m.Shared() && verdict.Is(interest.GetsShared)
 	case m.HasHadChild() || verdict.Is(interest.Weighted):
 		return false
 	case c.window.Jumped:
@@ -92,7 +92,7 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 	t := es.track(i)
 	wasInView := t != nil && t.inView()
 	// Whatever the client had under this index is gone if another entity has just taken it.
-	replaced := m.Barrier() == now && d.Born() == now && (t == nil || t.restarted != now)
+	replaced := m.OldestBase() == now && d.Born() == now && (t == nil || t.restarted != now)
 
 	if !m.Networked() || !verdict.Is(interest.Seen) {
 		if wasInView {
@@ -109,18 +109,18 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 		}
 		es.enterView(t, replaced && !c.window.Jumped, c.window.Jumped)
 		es.enqueueFull(t, owns)
-	case m.Barrier() == now || owns != t.is(owned):
+	case m.OldestBase() == now || owns != t.is(owned):
 		es.enqueueFull(t, owns)
 	case m.GotFirstChild(now) && t.stage == fullAcked && c.sent.hasUntrackedEnter(i):
 		// Its full state was only assumed to arrive, and a child may be sent only once its parent has been acknowledged.
 		es.enqueueFull(t, owns)
-	case m.Touched() != now:
+	case m.Touched() != now: // nothing of it has changed, not even for its owner
 	case owns:
 		es.enqueueDelta(t, now-min(now, ownerRedundancy))
 		if m.Version() == now {
 			es.enqueueDelta(t, m.RedundantSince(now))
 		}
-	case m.Version() == now && (!m.Shared() || !verdict.Is(interest.Covered)):
+	case m.Version() == now && (!m.Shared() || !verdict.Is(interest.GetsShared)):
 		es.enqueueDelta(t, m.RedundantSince(now))
 	}
 	if m.HasPerClientState() && (m.Touched() == now || t.restarted == now) {

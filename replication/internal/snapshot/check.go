@@ -16,7 +16,7 @@ func (s *Snapshot) check() {
 		debug.Assert(d.parent == s.world.Parent(e), "the snapshot has the world's parent", i)
 		debug.Assert(m.is(hasTransform) == s.transforms.Has(e), "the snapshot knows whether there is a transform", i)
 		debug.Assert(d.parent.IsZero() || s.motions[d.parent.Index()].is(hasHadChild), "a parent is marked as one", i)
-		debug.Assert(max(m.barrier, m.poseChanged, m.fieldsChanged) == m.version, "the version is the last public change", i)
+		debug.Assert(max(m.oldestBase, m.poseChanged, m.fieldsChanged) == m.version, "the version is the last public change", i)
 		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)
 		debug.Assert(m.touched != s.now.Tick || m.is(published), "whatever was touched is published", i)
 		if d.cached.len != notCached {

@@ -32,7 +32,7 @@ type Subject struct {
 func (enc *Encoder) AppendDelta(dst []byte, who Subject, since ecs.Tick, limit int) ([]byte, bool) {
 	s := enc.snapshot
 	m := &s.motions[who.Index]
-	since = max(since, m.barrier, who.Floor)
+	since = max(since, m.oldestBase, who.Floor)
 	if m.poseChanged > since && who.PerClient == nil {
 		fieldsChanged := m.fieldsChanged
 		if who.Private && m.is(hasPrivate) {
@@ -49,7 +49,7 @@ func (enc *Encoder) AppendDelta(dst []byte, who Subject, since ecs.Tick, limit i
 // has changed, and not by much. FieldsChanged is the last change to a field that the client holds.
 func (m *Motion) packMove(now protocol.Stamp, index uint32, since, fieldsChanged ecs.Tick) (protocol.PackedMove, bool) {
 	// The base can be no older than the last change to anything that the move leaves out.
-	floor := max(fieldsChanged, m.barrier, now.Tick-min(now.Tick, protocol.MaxMoveAge))
+	floor := max(fieldsChanged, m.oldestBase, now.Tick-min(now.Tick, protocol.MaxMoveAge))
 	turned := m.angleChanged > since
 	if !turned {
 		floor = max(floor, m.angleChanged)
@@ -67,7 +67,7 @@ func (m *Motion) packMove(now protocol.Stamp, index uint32, since, fieldsChanged
 func (enc *Encoder) appendPatch(dst []byte, who Subject, since ecs.Tick, limit int) ([]byte, bool) {
 	s := enc.snapshot
 	m := &s.motions[who.Index]
-	w := entryWriter{snapshot: s, private: who.Private, limit: limit, since: since, base: max(m.barrier, who.Floor)}
+	w := entryWriter{snapshot: s, private: who.Private, limit: limit, since: since, base: max(m.oldestBase, who.Floor)}
 	enc.writeEntries(&w, who)
 	moved := m.poseChanged > since
 	if w.overflowed || len(w.buf) == 0 && !moved {

@@ -21,8 +21,8 @@ type Motion struct {
 
 	// These are the ticks of the last change to the pose, to its angle, and to a public field.
 	poseChanged, angleChanged, fieldsChanged ecs.Tick
-	// barrier is the tick of the spawn, or of the last change of placement. No delta crosses it.
-	barrier ecs.Tick
+	// oldestBase is the tick of the spawn, or of the last change of placement. No delta crosses it.
+	oldestBase ecs.Tick
 	// touched is the last tick on which anything happened to the entity.
 	touched ecs.Tick
 }
@@ -78,8 +78,8 @@ func (m *Motion) Shared() bool { return m.is(shared) }
 // Version returns the tick of the last change that everyone may see.
 func (m *Motion) Version() ecs.Tick { return m.version }
 
-// Barrier returns the tick of the spawn, or of the last change of parent or of having a transform. No delta crosses it.
-func (m *Motion) Barrier() ecs.Tick { return m.barrier }
+// OldestBase returns the tick of the spawn, or of the last change of parent or of having a transform. No delta crosses it.
+func (m *Motion) OldestBase() ecs.Tick { return m.oldestBase }
 
 // Touched returns the last tick on which anything happened to the entity.
 func (m *Motion) Touched() ecs.Tick { return m.touched }
@@ -113,7 +113,7 @@ const steadyTicks = 8
 // RedundantSince returns the tick after which this tick's delta should carry all changes. An entity
 // that changes steadily repeats its previous change, so that one lost packet doesn't stall it.
 func (m *Motion) RedundantSince(now ecs.Tick) ecs.Tick {
-	if now-m.previous <= steadyTicks && m.previous > m.barrier {
+	if now-m.previous <= steadyTicks && m.previous > m.oldestBase {
 		return m.previous - 1
 	}
 	return m.previous

@@ -9,7 +9,7 @@ const MaxSharedLen = 400
 func (s *Snapshot) publishTouched() {
 	for _, i := range s.touched {
 		m := &s.motions[i]
-		if m.fieldsChanged == s.now.Tick || m.barrier == s.now.Tick {
+		if m.fieldsChanged == s.now.Tick || m.oldestBase == s.now.Tick {
 			s.encoder.cacheEntries(&s.details[i])
 		}
 		if !m.is(published) {
@@ -28,7 +28,7 @@ func (s *Snapshot) publish(i uint32, m *Motion) {
 	}
 	if now := s.now.Tick; m.version == now {
 		switch {
-		case m.barrier == now: // it is a candidate already, and each client needs its full state
+		case m.oldestBase == now: // it is a candidate already, and each client needs its full state
 		case public && !m.is(hasPerClient):
 			s.shareOrFlag(bucket, i, m)
 		default:

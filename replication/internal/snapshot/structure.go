@@ -41,7 +41,7 @@ func (s *Snapshot) updateStructure(i uint32) {
 
 	parent, placed := s.world.Parent(e), s.transforms.Has(e)
 	if d.born == s.now.Tick || parent != d.parent || placed != m.is(hasTransform) {
-		d.parent, m.barrier = parent, s.now.Tick
+		d.parent, m.oldestBase = parent, s.now.Tick
 		m.addVersion(s.now.Tick)
 	}
 	if placed {
