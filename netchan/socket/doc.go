@@ -8,5 +8,6 @@
 //     [ReplyFromDestination] prepares one that listens on every interface.
 //   - [Network] connects sockets inside the process, for single player and tests.
 //
+// [Dedicate] spares a client an address, if its socket leads only to its server.
 // Package link adds lag, loss and other faults to any of them.
 package socket

@@ -48,6 +48,13 @@ func (b *inbox) take() ([]Packet, bool, error) {
 	return b.held.packets, false, nil
 }
 
+// failure returns the error that the inbox has failed with, or nil.
+func (b *inbox) failure() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.err
+}
+
 // fail makes every later take return err, unless it has failed already.
 func (b *inbox) fail(err error) {
 	b.mu.Lock()

@@ -88,6 +88,8 @@ func (s *memorySocket) Send(_ time.Time, packets []Packet) error {
 	return nil
 }
 
+func (*memorySocket) isAddressed() {}
+
 func (s *memorySocket) LocalAddr() netip.AddrPort { return s.local }
 
 func (s *memorySocket) Close() error {

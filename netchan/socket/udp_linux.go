@@ -192,6 +192,8 @@ func (s *udpSocket) sendSome(packets []Packet, sources *pktinfo.Sources) (int, u
 	return int(n), errno
 }
 
+func (*udpSocket) isAddressed() {}
+
 func (s *udpSocket) LocalAddr() netip.AddrPort { return s.local }
 
 func (s *udpSocket) Close() error {

@@ -1,11 +1,12 @@
 package socket
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -13,6 +14,9 @@ import (
 // maxReadFailures is how many reads may fail in a row before the socket counts
 // as broken. Those that a datagram causes don't count, or a stranger could break it.
 const maxReadFailures = 1 << 16
+
+// A read that fails leastReadWait or more after the last has waited for something to happen, which a broken connection does not.
+const leastReadWait = time.Millisecond
 
 // Windows Sockets has error numbers of its own, which no other system uses.
 const (
@@ -35,45 +39,81 @@ func causedByDatagram(err error) bool {
 	return false
 }
 
-// Wrap makes a Socket of conn and takes ownership of it. A goroutine receives
-// datagrams of up to 4,096 bytes until Close. The connection's addresses must be
-// [*net.UDPAddr] or print as "ip:port"; it is handed *net.UDPAddr to write to.
+// Wrap makes a Socket of conn and takes ownership of it. A goroutine receives datagrams of up to 4,096
+// bytes until Close. WriteTo is called from the tick, so it must not block. The connection's addresses
+// must be [*net.UDPAddr] or print as "ip:port", and it is handed *net.UDPAddr to write to; but see [Dedicate].
+//
+// The connection may carry a stream for each peer, as an adapter for WebSockets does. An error of any kind from
+// WriteTo costs only that datagram, and one from ReadFrom is passed over. The socket fails only when reads keep
+// failing at once, with no datagram between them, and without naming different peers.
 func Wrap(conn net.PacketConn) Socket {
 	w := &wrapped{conn: conn, done: make(chan struct{})}
 	w.udp, _ = conn.(*net.UDPConn)
+	switch conn.(type) {
+	case *net.UDPConn, *net.UnixConn:
+		if w.remoteAddr() != nil {
+			w.dialed = conn.(net.Conn)
+		}
+	}
 	go w.receiveLoop()
 	return w
 }
 
 type wrapped struct {
-	conn    net.PacketConn
-	udp     *net.UDPConn // conn, if it has the methods that don't allocate
+	conn   net.PacketConn
+	udp    *net.UDPConn // conn, if it has the methods that don't allocate
+	dialed net.Conn     // conn, if it is a connected socket of the system's, which refuses WriteTo
+	// sole is set by Dedicate.
+	sole atomic.Pointer[solePeer]
+
 	inbox   inbox
 	done    chan struct{}
 	closing sync.Once
 }
 
+// remoteAddr returns the address that the connection says it leads to, or nil.
+func (w *wrapped) remoteAddr() net.Addr {
+	if conn, ok := w.conn.(interface{ RemoteAddr() net.Addr }); ok {
+		return conn.RemoteAddr()
+	}
+	return nil
+}
+
 func (w *wrapped) receiveLoop() {
 	defer close(w.done)
 	buffer := make([]byte, serverDatagram+1)
-	failures := 0
+	var failures readFailures
 	for {
 		n, from, err := w.read(buffer)
-		if err != nil {
-			if !causedByDatagram(err) {
-				failures++
-			}
-			if errors.Is(err, net.ErrClosed) || failures == maxReadFailures {
-				w.inbox.fail(err)
-				return
+		if err == nil {
+			failures = readFailures{}
+			if n <= serverDatagram && from.IsValid() {
+				w.inbox.put(from, buffer[:n])
 			}
 			continue
 		}
-		failures = 0
-		if n <= serverDatagram && from.IsValid() {
-			w.inbox.put(from, buffer[:n])
+		failures.add(time.Now(), from, err)
+		// A connection with many streams may be speaking of just one of them.
+		closed := errors.Is(err, net.ErrClosed) && (w.udp != nil || w.sole.Load() != nil)
+		if closed || failures.count == maxReadFailures || w.inbox.failure() != nil {
+			w.inbox.fail(err)
+			return
 		}
 	}
+}
+
+// readFailures counts, since the last datagram, the failed reads that suggest that a whole connection is broken.
+type readFailures struct {
+	count    int
+	lastAt   time.Time
+	lastPeer netip.AddrPort
+}
+
+func (f *readFailures) add(now time.Time, peer netip.AddrPort, err error) {
+	if !causedByDatagram(err) && peer == f.lastPeer && now.Sub(f.lastAt) < leastReadWait {
+		f.count++
+	}
+	f.lastAt, f.lastPeer = now, peer
 }
 
 func (w *wrapped) read(buffer []byte) (int, netip.AddrPort, error) {
@@ -81,8 +121,12 @@ func (w *wrapped) read(buffer []byte) (int, netip.AddrPort, error) {
 		n, from, err := w.udp.ReadFromUDPAddrPort(buffer)
 		return n, unmap(from), err
 	}
-	n, from, err := w.conn.ReadFrom(buffer)
-	return n, addrPortOf(from), err
+	n, source, err := w.conn.ReadFrom(buffer)
+	from := addrPortOf(source)
+	if sole := w.sole.Load(); sole != nil && !from.IsValid() {
+		from = sole.addr
+	}
+	return n, from, err
 }
 
 func (w *wrapped) Receive(time.Time) ([]Packet, bool, error) { return w.inbox.take() }
@@ -90,15 +134,36 @@ func (w *wrapped) Receive(time.Time) ([]Packet, bool, error) { return w.inbox.ta
 func (w *wrapped) Send(_ time.Time, packets []Packet) error {
 	var first error
 	for _, packet := range packets {
-		var err error
-		if w.udp != nil {
-			_, err = w.udp.WriteToUDPAddrPort(packet.Data, packet.Addr)
-		} else {
-			_, err = w.conn.WriteTo(packet.Data, net.UDPAddrFromAddrPort(packet.Addr))
+		if err := w.write(packet); err != nil && first == nil {
+			first = w.sendError(packet.Addr, err)
 		}
-		first = cmp.Or(first, err)
 	}
 	return first
+}
+
+func (w *wrapped) write(packet Packet) (err error) {
+	switch sole := w.sole.Load(); {
+	case w.dialed != nil:
+		_, err = w.dialed.Write(packet.Data)
+	case w.udp != nil:
+		_, err = w.udp.WriteToUDPAddrPort(packet.Data, packet.Addr)
+	case sole != nil && sole.foreign != nil:
+		_, err = w.conn.WriteTo(packet.Data, sole.foreign)
+	default:
+		_, err = w.conn.WriteTo(packet.Data, net.UDPAddrFromAddrPort(packet.Addr))
+	}
+	return err
+}
+
+// sendError returns an error that matches net.ErrClosed only if the whole socket is closed, and not just one peer's stream.
+func (w *wrapped) sendError(to netip.AddrPort, err error) error {
+	switch failure := w.inbox.failure(); {
+	case errors.Is(failure, net.ErrClosed):
+		return failure
+	case errors.Is(err, net.ErrClosed) && w.udp == nil:
+		return fmt.Errorf("the stream to %s is closed: %s", to, err.Error())
+	}
+	return err
 }
 
 func (w *wrapped) LocalAddr() netip.AddrPort { return addrPortOf(w.conn.LocalAddr()) }
