@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
+	"net/url"
 	"os"
 	"path"
 	"strings"
@@ -26,6 +27,7 @@ const maxBanFileBytes = 16 << 20
 //	*@203.0.113.0/24
 //	spam*@*
 //	mallory@198.51.100.*
+//	id:steam:76561198000000000@*   # an outside account
 //
 // It is safe for concurrent use. A nil *Bans bans nobody.
 type Bans struct {
@@ -37,7 +39,7 @@ type banRules []banRule
 
 type banRule struct {
 	allow bool
-	name  string       // folded, with * for any run of characters
+	name  string       // folded, with * for any run of characters; or an outside account's, exactly
 	from  netip.Prefix // zero for any address
 }
 
@@ -75,22 +77,38 @@ func (b *Bans) Reload() error {
 }
 
 // Banned reports whether a name is banned at an address. With no name, as when
-// a client connects, it reports whether every name is.
-func (b *Bans) Banned(name string, addr netip.Addr) bool {
+// a client connects, it reports whether every name is. The name may be any that [Service.Account] returns.
+func (b *Bans) Banned(name string, addr netip.Addr) bool { return b.bans(name, "", addr) }
+
+// bans is Banned for an account that may be an outside one, and so go by another name.
+func (b *Bans) bans(account, shownName string, addr netip.Addr) bool {
 	rules := b.current()
 	if rules == nil {
 		return false
 	}
-	key, addr := foldName(name), addr.Unmap().WithZone("")
+	outside := strings.HasPrefix(account, outsidePrefix)
+	if !outside {
+		shownName = account
+	}
+	// To path.Match a slash is special, and no pattern has one.
+	key, addr := strings.ReplaceAll(foldName(shownName), "/", " "), addr.Unmap().WithZone("")
 	for _, rule := range *rules {
 		if rule.from.IsValid() && !rule.from.Contains(addr) {
 			continue
 		}
-		if name == "" && rule.allow {
+		if account == "" && rule.allow {
 			return false // it may be the one who is allowed
 		}
-		// Patterns hold no special character but *, so they are well formed.
-		if match, _ := path.Match(rule.name, key); match {
+		var match bool
+		switch {
+		case strings.HasPrefix(rule.name, outsidePrefix):
+			match = rule.name == account
+		case outside && rule.allow:
+			match = rule.name == "*" // anyone can go by the name that is allowed
+		default:
+			match, _ = path.Match(rule.name, key) // patterns hold no special character but *, so they are well formed
+		}
+		if match {
 			return !rule.allow
 		}
 	}
@@ -132,22 +150,37 @@ func parseBans(text string) (banRules, error) {
 
 func parseBan(line string) (banRule, error) {
 	line, allow := strings.CutPrefix(line, "~")
-	name, address, ok := strings.Cut(line, "@")
-	if !ok {
+	at := strings.LastIndexByte(line, '@') // an id may hold one too
+	if at < 0 {
 		return banRule{}, errors.New("want name@address, with * for any name or any address")
 	}
-	name = foldName(strings.TrimSpace(name))
-	if strings.ContainsRune(name, '\uFFFD') {
-		return banRule{}, errors.New("the name is not UTF-8; save the file as UTF-8")
+	name, err := parseBanName(strings.TrimSpace(line[:at]))
+	if err != nil {
+		return banRule{}, err
 	}
-	if name == "" || strings.ContainsFunc(strings.ReplaceAll(name, "*", ""), notInNames) {
-		return banRule{}, errors.New("want a name of letters, digits, hyphens, underscores and * before the @")
-	}
-	from, ok := parseBanAddress(strings.TrimSpace(address))
+	from, ok := parseBanAddress(strings.TrimSpace(line[at+1:]))
 	if !ok {
 		return banRule{}, errors.New("want *, an IP address, or a range such as 192.0.2.0/24 or 192.0.2.* after the @")
 	}
 	return banRule{allow, name, from}, nil
+}
+
+func parseBanName(text string) (string, error) {
+	if strings.ContainsRune(text, '\uFFFD') {
+		return "", errors.New("the name is not UTF-8; save the file as UTF-8")
+	}
+	if strings.HasPrefix(text, outsidePrefix) {
+		account, err := url.PathUnescape(text)
+		if err != nil || text == outsidePrefix || strings.Contains(text, "*") {
+			return "", errors.New("want one whole id after id:, with %25 for %, %23 for # and %2A for *")
+		}
+		return account, nil
+	}
+	name := foldName(text)
+	if name == "" || strings.ContainsFunc(strings.ReplaceAll(name, "*", ""), notInNames) {
+		return "", errors.New("want a name of letters, digits, hyphens, underscores and * before the @")
+	}
+	return name, nil
 }
 
 func parseBanAddress(text string) (netip.Prefix, bool) {

@@ -8,6 +8,7 @@ import (
 
 // BotConfig says how a [Bot] answers.
 type BotConfig struct {
+	// Name and Password are not needed for an account that the server's game vouches for.
 	Name, Password string
 	// Steps has the reply to each of the game's creation steps, such as "n" for "roll_stat".
 	Steps map[State]string
@@ -19,6 +20,7 @@ type Bot struct {
 	*Client
 	cfg      BotConfig
 	lastStep State
+	inWorld  bool // it has been playing since it last began to log in
 	err      error
 }
 
@@ -35,6 +37,7 @@ func NewBot(c *tickwire.Client, cfg BotConfig) (*Bot, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.OnConnect(func() { b.lastStep, b.inWorld = "", false })
 	return b, nil
 }
 
@@ -44,6 +47,7 @@ func (b *Bot) Err() error { return b.err }
 func (b *Bot) answer(p Prompt) error {
 	switch p.State {
 	case Playing:
+		b.inWorld = true
 		return nil
 	case GetName:
 		// A name that was taken meanwhile may have been taken by this same bot, elsewhere.
@@ -53,12 +57,20 @@ func (b *Bot) answer(p Prompt) error {
 		b.lastStep = ""
 		return b.Reply(b.cfg.Name)
 	case PlayAgain:
+		// This is where the failed login of an outside account ends.
+		if p.Problem != "" && !b.inWorld {
+			return fmt.Errorf("%w for %q: %q", ErrRefused, b.cfg.Name, p.Notice)
+		}
+		b.lastStep, b.inWorld = "", false
 		return b.Reply("a")
 	case ConfirmQuit:
 		return b.Reply("y")
 	}
 	if p.Secret {
 		return b.Reply(b.cfg.Password)
+	}
+	if p.State == ConfirmDelete {
+		return b.Reply(deleteWord)
 	}
 	reply, ok := b.cfg.Steps[p.State]
 	if !ok || p.State == b.lastStep {

@@ -16,7 +16,7 @@ type Client struct {
 	open   bool // the prompt awaits a reply
 }
 
-// NewClient asks to [Join] once c is connected, and calls onPrompt with each
+// NewClient asks to [Join] each time that c connects, and calls onPrompt with each
 // prompt. It may reply then or in a later tick. A server that has no login
 // sends no prompt.
 func NewClient(c *tickwire.Client, onPrompt func(Prompt)) (*Client, error) {
@@ -33,10 +33,13 @@ func NewClient(c *tickwire.Client, onPrompt func(Prompt)) (*Client, error) {
 			onPrompt(*p)
 		}
 	})
+	c.OnConnect(func() {
+		l.prompt, l.open = Prompt{State: Connected}, false
+		_ = l.Request(Join) // the first message of a connection always has room
+	})
 	if c.Connected() {
 		return l, l.Request(Join)
 	}
-	c.OnConnect(func() { _ = l.Request(Join) }) // the first message of a connection always has room
 	return l, nil
 }
 

@@ -60,7 +60,7 @@ type Config struct {
 	Steps []Step
 	// Create spawns a new player's character. It is saved and deleted at once,
 	// and enters the world from that save when the account is in the database.
-	// Default: an entity at the origin.
+	// For an outside account, name is [Identity.Name]. Default: an entity at the origin.
 	Create func(s *tickwire.Session, name string) (ecs.Entity, error)
 	// Load says how characters are loaded, and above all where their prototypes are.
 	Load save.Options
@@ -71,6 +71,10 @@ type Config struct {
 	OnExit func(s *tickwire.Session, character ecs.Entity)
 	// Info answers an [InfoRequest] with what anyone may know, such as the rules. Default: nothing is found.
 	Info func(topic string) (text string, found bool)
+
+	// Identify lets a session in without a name and a password, if the game vouches for who it is. It is asked when the
+	// client joins and when it plays again, and typically returns what [tickwire.ServerConfig.Admit] found in the token.
+	Identify func(*tickwire.Session) (who Identity, vouched bool)
 
 	// CheckName and CheckPassword add the game's own rules for names and for new
 	// passwords. The player is shown the error.

@@ -34,11 +34,16 @@ func (s *Service) onRequest(p *player, r *Request) {
 	case DeleteCharacter:
 		from, to = Playing, ConfirmDelete
 	}
-	if p.state != from || p.waiting {
+	switch {
+	case p.state != from || p.waiting:
 		send(s, p, Refusal{fmt.Sprintf("you can't ask for %q now", r.Action)})
-		return
+	case r.Action == Join:
+		s.begin(p)
+	case r.Action == ChangePassword && p.isOutside():
+		send(s, p, Refusal{"your account has no password here"})
+	default:
+		s.ask(p, to, "", "")
 	}
-	s.ask(p, to, "", "")
 }
 
 func (s *Service) onReply(p *player, r *Reply) {
@@ -190,18 +195,21 @@ func (s *Service) onConfirmNewPassword(p *player, password string) {
 	})
 }
 
-func (s *Service) onConfirmDelete(p *player, password string) {
-	if password == "" {
+func (s *Service) onConfirmDelete(p *player, text string) {
+	switch {
+	case p.isOutside() && isKey(text, deleteWord):
+		s.remove(p)
+	case p.isOutside() || text == "":
 		s.ask(p, Playing, "", "")
-		return
+	default:
+		s.authenticate(p, text, func(credentials) { s.remove(p) })
 	}
-	s.authenticate(p, password, func(credentials) { s.remove(p) })
 }
 
 func (s *Service) onPlayAgain(p *player, text string) {
 	switch {
 	case isKey(text, "a"):
-		s.ask(p, GetName, "", "")
+		s.begin(p)
 	case isKey(text, "q"):
 		s.drop(p, Goodbye)
 	default:

@@ -7,6 +7,7 @@
 //
 //   - open a [Store] with package login/sqlite or login/postgres;
 //   - start a [Service] with [New];
+//   - set [Config.Identify] if the game has accounts of its own, in place of passwords;
 //   - call [Service.Leave] at a save point or a death, and [Service.Save] after a trade;
 //   - call [Service.Close] once the server has stopped.
 //

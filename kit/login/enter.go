@@ -18,7 +18,7 @@ import (
 // claimInterval is how often a login looks whether the account has been let go.
 const claimInterval = 100 * time.Millisecond
 
-// claim is a login that has given the right password, and waits for the account.
+// claim is a login that has given the right password or been vouched for, and waits for the account.
 type claim struct {
 	store.Hold
 	stronger string
@@ -38,7 +38,7 @@ func (s *Service) create(p *player) {
 		s.badCharacter(p, err)
 		return
 	}
-	held, account, current := s.newHold(p), store.Account{Name: p.name, PasswordHash: p.hash}, s.wait(p)
+	held, account, current := s.newHold(p), store.Account{Name: p.shownName(), PasswordHash: p.hash}, s.wait(p)
 	s.start(func() func() {
 		err := query(s.ctx, func(ctx context.Context) error { return s.db.Create(ctx, held, account, character) })
 		return func() {
@@ -46,6 +46,8 @@ func (s *Service) create(p *player) {
 			case err == nil:
 				s.enter(p, current(), held, character)
 			case !current():
+			case errors.Is(err, store.ErrNameTaken) && p.isOutside():
+				s.findOutside(p) // the same player has just made it on another connection
 			case errors.Is(err, store.ErrNameTaken):
 				s.setBack(p, NameTaken, "Someone else has just taken that name.")
 			default:
@@ -59,7 +61,7 @@ func (s *Service) firstSave(p *player) ([]byte, error) {
 	var e ecs.Entity
 	var err error
 	if s.cfg.Create != nil {
-		e, err = s.cfg.Create(p.session, p.name)
+		e, err = s.cfg.Create(p.session, p.shownName())
 	} else {
 		e = s.world.Spawn()
 		ecs.StoreOf[ecs.Transform](s.world).Set(e, ecs.Transform{})

@@ -23,9 +23,11 @@ type player struct {
 	waiting bool
 	cancel  context.CancelFunc
 
+	// name is what [Service.Account] returns, and key finds the account in the database.
 	name, key string
-	password  string // only until it has been confirmed
-	hash      string // of a new account, until it is in the database
+	outside   Identity // zero unless the game has vouched for the account
+	password  string   // only until it has been confirmed
+	hash      string   // of a new account, until it is in the database
 	step      int
 	claim     *claim
 	hold      *hold // set while the character is in the world
@@ -46,7 +48,7 @@ func (s *Service) join(session *tickwire.Session) {
 }
 
 func (s *Service) dropIfBanned(p *player) bool {
-	banned := s.cfg.Bans.Banned(p.name, p.session.Addr().Addr())
+	banned := s.cfg.Bans.bans(p.name, p.outside.Name, p.session.Addr().Addr())
 	if banned {
 		s.drop(p, ErrBanned.Error())
 	}
@@ -99,22 +101,28 @@ func (s *Service) ask(p *player, state State, problem Problem, notice string) {
 		p.password = ""
 	}
 	if state == GetName || state == PlayAgain {
-		p.name, p.key, p.hash = "", "", ""
+		p.name, p.key, p.hash, p.outside = "", "", "", Identity{}
 	}
 	text, secret, builtIn := question(state)
 	if !builtIn {
 		text = s.cfg.Steps[p.step].Text(p.session)
+	}
+	if state == ConfirmDelete && p.isOutside() {
+		text, secret = confirmOutsideDelete, false
 	}
 	send(s, p, Prompt{Serial: p.serial, State: state, Problem: problem, Notice: notice, Text: text, Secret: secret})
 }
 
 // setBack ends an exchange that has failed, at the state in which it can be tried again.
 func (s *Service) setBack(p *player, problem Problem, notice string) {
-	if p.hold != nil {
+	switch {
+	case p.hold != nil:
 		s.ask(p, Playing, problem, notice)
-		return
+	case p.isOutside():
+		s.ask(p, PlayAgain, problem, notice)
+	default:
+		s.ask(p, GetName, problem, notice)
 	}
-	s.ask(p, GetName, problem, notice)
 }
 
 // fail is setBack for a failure that counts against the connection.

@@ -98,7 +98,8 @@ func receive[E any](s *Service, handle func(*player, *E)) {
 	})
 }
 
-// Account returns the name under which a session has a character in the world, or "".
+// Account returns the name under which a session has a character in the world, or "". For an outside
+// account that is "id:" and then [Identity.ID], which no password account can be called.
 func (s *Service) Account(session *tickwire.Session) string {
 	if p := s.inWorld(session); p != nil {
 		return p.name
