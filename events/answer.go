@@ -81,7 +81,7 @@ type call struct {
 // A response is a reply, or else a refusal.
 type response struct {
 	reply   eventPointer
-	refusal Refusal
+	refusal *refused
 }
 
 // A mailbox takes the calls that have been responded to from any goroutine to the world's.
@@ -210,7 +210,7 @@ var errCodecPanicked = errors.New("its codec panicked")
 func (n *Network) encodeResponse(c *call, r *response) error {
 	if r.reply == nil {
 		n.beginMessage(c.typ, header{kindRefusal, c.serial})
-		n.writer.Buf = append(n.writer.Buf, r.refusal...)
+		n.writer.Buf = r.refusal.appendTo(n.writer.Buf)
 		return nil
 	}
 	head := n.beginMessage(c.typ, header{kindReply, c.serial})

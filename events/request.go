@@ -27,7 +27,7 @@ const (
 
 // The ways in which a request ends without a reply, besides those in which an event is refused.
 var (
-	// ErrRefused matches every [Refusal].
+	// ErrRefused means that the handler gave an error; see [Refusal].
 	ErrRefused = errors.New("refused by the handler")
 	// ErrTimeout means that no response came in time. One that comes later is dropped.
 	ErrTimeout = errors.New("no reply within the timeout")

@@ -43,6 +43,8 @@ type EventInfo struct {
 	ToServer   bool   `json:"toserver,omitempty"`
 	ToClient   bool   `json:"toclient,omitempty"`
 	Unreliable bool   `json:"unreliable,omitempty"`
+	// Reply is the shape of a request's reply, and empty for any other event.
+	Reply string `json:"reply,omitempty"`
 }
 
 // An InputInfo describes an input or a command type.
@@ -90,9 +92,11 @@ func Obstacles(recorded, build Manifest) []string {
 	for _, was := range recorded.Events {
 		is, ok := events[was.Name]
 		switch {
-		case !was.ToClient:
+		case !was.ToClient || was.Reply != "": // a recording holds no request
 		case !ok || !is.ToClient:
 			found = append(found, fmt.Sprintf("event %.100q is no longer sent to clients", was.Name))
+		case is.Reply != "":
+			found = append(found, fmt.Sprintf("event %.100q has become a request", was.Name))
 		case is.Shape != was.Shape:
 			found = append(found, fmt.Sprintf("event %.100q %s", was.Name, reshaped(was.Shape, is.Shape)))
 		case is.Unreliable && !was.Unreliable: // what was recorded may be past the smaller limit

@@ -62,7 +62,7 @@ type Event struct {
 
 // EventOf describes a network event.
 func EventOf[E any](c events.Codec[E]) Event {
-	info := EventInfo{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable}
+	info := EventInfo{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable, Reply: c.ReplyShape}
 	return Event{info, reflect.TypeFor[E](), c.Type()}
 }
 
