@@ -8,7 +8,7 @@ import (
 	"github.com/tickwire/tickwire/internal/seam"
 )
 
-// Reliable messages move at one block a round trip, so an event can come well after the state of its tick, with no loss.
+// Reliable messages wait their turn for the rate, so an event can come well after the state of its tick, with no loss.
 // If that state deletes an entity which the event names, the server says so beside it, and the client keeps the entity until the event comes.
 //
 //	u32 tick, and then a u32 index and a u32 generation for each entity

@@ -15,6 +15,8 @@ type downlink struct {
 	// report is scratch space, and reportCredit the bytes that the next may take.
 	report       []byte
 	reportCredit int
+	// lossyCredit is the bytes that other unreliable messages, such as events, may take. It saves up for a second.
+	lossyCredit int
 }
 
 // sendReceipt sends a receipt for inputs. A failure is as a loss.
@@ -22,7 +24,13 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 
 // sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
+	rate := s.conn.UnreliableRate()
+	perTick := rate / s.server.cfg.TickRate
+	s.lossyCredit = min(s.lossyCredit+perTick*lossyQuarters/4+1, max(rate, netchan.MaxUnreliable+netchan.MessageOverhead))
 	if len(packets) > 0 {
+		if s.conn.Sealed() {
+			s.lossyCredit -= s.conn.TrimUnreliable(s.lossyCredit)
+		}
 		if choked := s.peer.Stats().Choked; choked != s.choked {
 			s.choked = choked
 			s.conn.NoteChoke()
@@ -37,10 +45,10 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 		}
 		s.server.batches[worker].Transmit(s.server.now, s.conn)
 	}
-	s.reportCredit = min(s.reportCredit+s.conn.Rate()/(reportShare*s.server.cfg.TickRate)+1, replication.MaxPacketBytes)
-	// Whatever else went out, such as events, counts against the rate too.
+	s.reportCredit = min(s.reportCredit+perTick/reportShare+1, replication.MaxPacketBytes)
+	// Whatever else went out counts against the rate too. A sealed connection has already set aside the share of its reliable data.
 	stats := s.conn.Stats()
-	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead
+	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead - stats.ReliableBytes
 	if sent > s.counted {
 		s.peer.Charge(int(sent - s.counted))
 	}
@@ -48,8 +56,12 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 	s.followRate()
 }
 
-// Reports take at most one part in reportShare of a client's rate.
-const reportShare = 4
+const (
+	// Reports take at most one part in reportShare of a client's rate.
+	reportShare = 4
+	// Other unreliable messages take at most lossyQuarters of it, which is as much as the state gives way to.
+	lossyQuarters = 3
+)
 
 // sendReport sends the answer to the client's query about what it predicts. A failure is as a loss.
 func (s *Session) sendReport() {
@@ -60,10 +72,11 @@ func (s *Session) sendReport() {
 	}
 }
 
+// followRate gives the state what the path carries, less the share of any reliable data that waits.
 func (s *Session) followRate() {
 	tickRate := float64(s.server.cfg.TickRate)
-	s.peer.SetRate(float64(s.conn.Rate())/tickRate, tickRate/float64(s.conn.UpdateRate()))
+	s.peer.SetRate(float64(s.conn.UnreliableRate())/tickRate, tickRate/float64(s.conn.UpdateRate()))
 }
 
 // sendAttach tells the client which entity is its own.
-func (s *Session) sendAttach() error { return s.conn.Send(opAttach, encodeAttach(s.entity)) }
+func (s *Session) sendAttach() error { return s.conn.SendControl(opAttach, encodeAttach(s.entity)) }

@@ -2,13 +2,12 @@ package netchan
 
 import (
 	"fmt"
-	"io/fs"
 	"net/netip"
 	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan/internal/channel"
-	"github.com/tickwire/tickwire/netchan/internal/oob"
+	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
 // Conn is what a [Peer] and a [Client] have in common: one end of a channel.
@@ -19,10 +18,16 @@ type Conn struct {
 	addr       netip.AddrPort
 	err        *DisconnectError
 	unreliable []byte // framed messages that wait for the next transmit
+	held       int    // how many of those bytes a flush has already held back
 	maxBacklog int
-	probeEvery time.Duration // how often to send while a block is unacknowledged
+	probeEvery time.Duration // how often to send while a classic block is unacknowledged
+
+	// inflateBudget is what a client may still inflate in the pump of inflatedAt.
+	inflateBudget stream.Budget
+	inflatedAt    time.Time
 
 	choked, serverChoked uint64
+	superseded           uint64
 	muted                bool // closed by this end, so what is still queued for the handler is dropped
 }
 
@@ -64,12 +69,23 @@ func (c *Conn) Send(op Opcode, data []byte) error {
 		return err
 	}
 	var frame [4]byte
-	return c.queue(appendFrame(frame[:0], op, len(data)), data)
+	return c.queueOn(stream.Messages, appendFrame(frame[:0], op, len(data)), data)
+}
+
+// SendControl is Send for the few messages that steer a connection. They keep their own order and
+// backlog, so they neither wait behind those of Send nor hold them up. In classic mode it is Send.
+func (c *Conn) SendControl(op Opcode, data []byte) error {
+	if err := c.checkMessage(op, len(data), MaxReliable); err != nil {
+		return err
+	}
+	var frame [4]byte
+	return c.queueOn(stream.Control, appendFrame(frame[:0], op, len(data)), data)
 }
 
 // SendUnreliable queues a message that arrives whole, at most once, and never
 // after a later unreliable one. The next transmit always sends it, in a further
-// packet if need be. It fails as Send does, with [MaxUnreliable] as the limit.
+// packet if need be. A flush may hold it back for the rate, and in sealed mode newer
+// messages then take its place. It fails as Send does, with [MaxUnreliable] as the limit.
 func (c *Conn) SendUnreliable(op Opcode, data []byte) error {
 	if err := c.checkMessage(op, len(data), MaxUnreliable); err != nil {
 		return err
@@ -98,11 +114,17 @@ func (c *Conn) checkSize(size, limit int) error {
 	return nil
 }
 
-func (c *Conn) queue(head, data []byte) error {
-	if c.channel.Backlog()+len(head)+len(data) > c.maxBacklog {
+// queueOn adds a reliable message, given in two parts, to a stream. A classic channel has only one.
+func (c *Conn) queueOn(id stream.ID, head, data []byte) error {
+	size := len(head) + len(data)
+	switch window := c.channel.Window; {
+	case window == nil && c.channel.Backlog()+size <= c.maxBacklog:
+		c.channel.Queue(head, data)
+	case window != nil && window.Streams().Backlog(id)+size <= c.maxBacklog:
+		window.Streams().Queue(id, head, data)
+	default:
 		return ErrBacklogFull
 	}
-	c.channel.Queue(head, data)
 	return nil
 }
 
@@ -113,59 +135,7 @@ func (c *Conn) sendText(op Opcode, text string) error {
 	if strings.ContainsRune(text, 0) {
 		return fmt.Errorf("%w: text holds a zero byte", ErrInvalid)
 	}
-	return c.queue(nil, appendText(nil, op, text))
-}
-
-// SendFile queues a file, which travels beside the messages and after earlier
-// files. The name is a label: neither end opens a file by it. It must be a
-// clean relative name, such as "maps/box.csv", or the error is [ErrInvalid].
-// The sender is not told if the receiver finds the file too large.
-func (c *Conn) SendFile(name string, data []byte) error {
-	if !c.open() {
-		return ErrNotConnected
-	}
-	if err := checkFileName(name); err != nil {
-		return err
-	}
-	files, size := c.channel.FileBacklog()
-	if files >= maxQueuedFiles || files > 0 && len(data) > maxQueuedFileBytes-size {
-		return ErrBacklogFull
-	}
-	if !c.channel.QueueFile(name, data) {
-		return fmt.Errorf("file %q is %w: the limit is %d fragments of %d bytes",
-			name, ErrTooLarge, channel.MaxFileFragments, c.channel.FragmentSize)
-	}
-	return nil
-}
-
-// checkFileName refuses what would be dangerous if an application did join it to a directory.
-func checkFileName(name string) error {
-	if len(name) > MaxFileName || name == "." || !fs.ValidPath(name) ||
-		strings.ContainsAny(name, `\:`) || oob.Printable(name) != name {
-		return fmt.Errorf("%w: file name %q is not a clean relative name of up to %d bytes", ErrInvalid, name, MaxFileName)
-	}
-	return nil
-}
-
-func fileEvent(peer *Peer, file *channel.File) Event {
-	event := Event{Kind: EventFile, Peer: peer}
-	event.Err = checkFileName(file.Name)
-	if event.Err != nil {
-		return event
-	}
-	event.Name, event.Data = file.Name, file.Data
-	if file.Err != nil {
-		event.Err = fmt.Errorf("file %q is %w", file.Name, ErrTooLarge)
-	}
-	return event
-}
-
-// Files returns the progress of the file being sent and of the one being received.
-func (c *Conn) Files() (sending, receiving Progress) {
-	if !c.open() {
-		return Progress{}, Progress{}
-	}
-	return Progress(c.channel.Sending()), Progress(c.channel.Receiving())
+	return c.queueOn(stream.Messages, nil, appendText(nil, op, text))
 }
 
 // Stats returns the connection's measurements, also after it has ended.
@@ -174,53 +144,15 @@ func (c *Conn) Stats() Stats {
 		return Stats{}
 	}
 	m := &c.channel.Meter
-	return Stats{
+	stats := Stats{
 		RTT: m.RTT, Loss: 100 * m.Loss, Choked: c.choked, ServerChoked: c.serverChoked,
 		PacketsSent: m.PacketsSent, PacketsReceived: m.PacketsReceived, PacketsLost: m.PacketsLost,
 		BytesSent: m.BytesSent, BytesReceived: m.BytesReceived,
 		Resends: m.Resends, Backlog: c.channel.Backlog(), LastHeard: m.LastHeard,
+		PathRate: m.Rate, Superseded: c.superseded,
 	}
-}
-
-// flush transmits if there is a reason to and the rate allows it.
-func (c *Conn) flush(now time.Time, b *Batch) {
-	if !c.open() {
-		return
+	if window := c.channel.Window; window != nil {
+		stats.PathRate, stats.ReliableBytes = window.PathRate(), window.ReliableBytes
 	}
-	quiet := now.Sub(c.channel.LastSent)
-	hasNews := len(c.unreliable) > 0 || c.channel.Urgent()
-	probeDue := c.channel.Waiting() && quiet >= c.probeEvery
-	switch {
-	case !hasNews && !probeDue && quiet < keepAlive:
-	case !c.channel.Choked(now):
-		c.transmit(now, b)
-	case quiet >= chokedKeepAlive && !c.channel.Exhausted():
-		b.commit(now, c.addr, c.channel.AppendBare(b.buffer, now, nil))
-	case hasNews && quiet > 0:
-		c.choked++
-	}
-}
-
-// transmit writes at least one packet, and as many as the unreliable queue needs.
-func (c *Conn) transmit(now time.Time, b *Batch) (bytes int) {
-	if !c.open() {
-		return 0
-	}
-	queue, toServer := c.unreliable, !c.channel.Server
-	room := min(maxPayload, maxDatagramTo(c.addr)-c.Overhead())
-	for !c.channel.Exhausted() {
-		reliable := c.channel.Prepare()
-		fit := fitMessages(queue, room-reliable, toServer)
-		if fit == 0 && reliable == 0 {
-			// Over IPv6, a sealed client's largest messages need the bytes that are kept for a relay.
-			fit = fitMessages(queue, MaxUnreliable+MessageOverhead, toServer)
-		}
-		bytes += b.commit(now, c.addr, c.channel.AppendPacket(b.buffer, now, queue[:fit]))
-		queue = queue[fit:]
-		if len(queue) == 0 {
-			break
-		}
-	}
-	c.unreliable = c.unreliable[:0]
-	return bytes
+	return stats
 }

@@ -84,7 +84,7 @@ func TestFilesCrossABadLink(t *testing.T) {
 			require.NoError(t, peer.SendFile(fmt.Sprint("maps/", i), []byte(data)))
 			require.NoError(t, p.SendFile(fmt.Sprint("maps/", i), []byte(data)))
 		}
-		w.run(30 * time.Second)
+		w.run(map[bool]time.Duration{true: 30 * time.Second, false: 5 * time.Second}[classic])
 		sending, receiving := p.Files()
 		for _, progress := range []netchan.Progress{sending, receiving} {
 			require.Equal(t, "maps/2", progress.Name)
@@ -143,7 +143,8 @@ func TestStateIsNotCrowdedOutByABlock(t *testing.T) {
 		require.NoError(t, batch.Flush())
 		require.NoError(t, w.server.Flush(w.now))
 		require.Len(t, w.tap.sent, 4)
-		require.Equal(t, 1100+3*netchan.MaxUnreliable+4*(netchan.MessageOverhead+peer.Overhead()), sent)
+		segment := map[bool]int{true: 0, false: 7}[classic] // its frame, and the message's length in the stream
+		require.Equal(t, segment+1100+3*netchan.MaxUnreliable+4*(netchan.MessageOverhead+peer.Overhead()), sent)
 		require.Equal(t, map[bool]int{true: 8, false: 24}[classic], peer.Overhead())
 		w.step()
 		require.Len(t, p.of(netchan.EventMessage), 4)
@@ -225,9 +226,9 @@ func TestRoundTripAndLossAreMeasured(t *testing.T) {
 }
 
 // The docs give this ceiling: one block per round trip.
-func TestReliableThroughput(t *testing.T) {
+func TestClassicReliableThroughput(t *testing.T) {
 	w := newWorld(t, 1, netchan.ServerConfig{})
-	p, peer := w.join(netchan.ClientConfig{})
+	p, peer := w.join(netchan.ClientConfig{Classic: true})
 	require.NoError(t, p.link.Set(link.Conditions{Lag: 100*time.Millisecond - tick}))
 	require.NoError(t, peer.SendFile("f", make([]byte, 1<<20)))
 	w.run(10 * time.Second)

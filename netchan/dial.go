@@ -199,7 +199,7 @@ func (c *Client) receiveAccept(data []byte, session seal.Session) {
 	if g.resumeLimit > 0 {
 		c.timeout = max(c.timeout, g.resumeLimit+resumeGrace)
 	}
-	c.establish(g.userID, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: g.connectionID}, welcome)
+	c.establish(g.userID, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: g.connectionID, V1: !c.modern}, welcome)
 }
 
 func (c *Client) establish(userID uint32, keys *channel.Keys, welcome []byte) {

@@ -50,7 +50,7 @@ func (g *goodbye) pending(now time.Time) bool {
 
 // sendLastData gives what is queued one chance to arrive.
 func (c *Conn) sendLastData(now time.Time, b *Batch) {
-	if len(c.unreliable) > 0 || c.channel.Prepare() > 0 {
+	if reliable := c.channel.Insist(now); reliable || len(c.unreliable) > 0 {
 		c.transmit(now, b)
 	}
 }

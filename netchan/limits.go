@@ -49,7 +49,7 @@ const (
 	// The files that may wait to be sent on one connection.
 	maxQueuedFiles     = 256
 	maxQueuedFileBytes = 64 << 20
-	// maxSequenceJump is above what a connection sends before it times out, and
+	// maxSequenceJump is above what a classic connection sends before it times out, and
 	// leaves a blind forger one chance in 16,000.
 	maxSequenceJump = 1 << 16
 	// maxPumpDatagrams keeps a flood from holding a pump for ever.
@@ -69,6 +69,10 @@ const (
 	// chokedKeepAlive spaces the empty packets that go in spite of the rate, so
 	// that paying off a large burst does not time the connection out.
 	chokedKeepAlive = time.Second
+	// A sealed flush may send unreliableBurst's worth of the rate at once. Of the unreliable messages
+	// that it holds back, the newest unreliableHeld's worth are kept when more are queued.
+	unreliableBurst = 500 * time.Millisecond
+	unreliableHeld  = 100 * time.Millisecond
 	// goodbyeCopies of a goodbye are sent, since nothing repeats it afterwards.
 	goodbyeCopies = 3
 

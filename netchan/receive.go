@@ -5,8 +5,10 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/netchan/internal/channel"
+	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
 // This file hands a connection's packets to its channel, and turns what they brought into events.
@@ -31,7 +33,7 @@ func (s *Server) receivePacket(peer *Peer, from netip.AddrPort, datagram []byte)
 		s.stalled = append(s.stalled, peer)
 	}
 	s.deliver(peer, from, delivery)
-	if from != peer.addr && peer.open() {
+	if from != peer.addr && peer.open() && !delivery.Late {
 		s.probePath(peer, from)
 	}
 }
@@ -39,24 +41,39 @@ func (s *Server) receivePacket(peer *Peer, from netip.AddrPort, datagram []byte)
 // inflateStalled delivers the compressed transfers whose turn has come. It runs
 // before any datagram is read, so that a new transfer cannot overtake them.
 func (s *Server) inflateStalled() {
-	for _, peer := range s.stalled {
+	budget, served := stream.TickBudget, 0
+	for i, peer := range s.stalled {
+		if budget > 0 {
+			served = i + 1
+		}
 		if !peer.open() {
 			continue
 		}
-		if delivery, err := peer.channel.Inflate(s.now); err != nil {
+		if delivery, err := peer.inflate(s.now, &budget); err != nil {
 			s.kick(peer, ErrProtocol, err.Error())
 		} else {
 			s.deliver(peer, peer.addr, delivery)
 		}
 	}
+	// Those that the budget did not reach go first next time.
+	s.stalled = slices.Delete(append(s.stalled, s.stalled[:served]...), 0, served)
 	s.stalled = slices.DeleteFunc(s.stalled, func(peer *Peer) bool { return !peer.open() || !peer.channel.Stalled() })
 }
 
+// inflate goes on with the compressed transfers that wait. Classic ones have limits of their own, in place of the budget.
+func (c *Conn) inflate(now time.Time, budget *stream.Budget) (channel.Delivery, error) {
+	if c.channel.Window == nil {
+		return c.channel.Inflate(now)
+	}
+	return c.channel.Window.Inflate(budget)
+}
+
 func (s *Server) deliver(peer *Peer, from netip.AddrPort, delivery channel.Delivery) {
+	s.readMessages(peer, from, delivery.Reliable)
 	s.readMessages(peer, from, delivery.Payload)
 	s.readMessages(peer, from, delivery.Transfer)
-	if delivery.File != nil && peer.open() {
-		s.events.push(fileEvent(peer, delivery.File))
+	if peer.open() {
+		s.events.pushFiles(peer, delivery)
 	}
 }
 
@@ -90,10 +107,31 @@ func (c *Client) receivePacket(packet []byte) {
 		return
 	}
 	c.state = StateActive
+	c.deliver(delivery)
+	if c.open() && c.channel.Stalled() {
+		c.inflateStalled()
+	}
+}
+
+// inflateStalled goes on with a compressed file, as far as this pump's budget reaches.
+func (c *Client) inflateStalled() {
+	if !c.now.Equal(c.inflatedAt) {
+		c.inflatedAt, c.inflateBudget = c.now, stream.TickBudget
+	}
+	delivery, err := c.inflate(c.now, &c.inflateBudget)
+	if err != nil {
+		c.leave(ErrProtocol, err.Error())
+		return
+	}
+	c.deliver(delivery)
+}
+
+func (c *Client) deliver(delivery channel.Delivery) {
+	c.readMessages(delivery.Reliable)
 	c.readMessages(delivery.Payload)
 	c.readMessages(delivery.Transfer)
-	if delivery.File != nil && c.open() {
-		c.events.push(fileEvent(nil, delivery.File))
+	if c.open() {
+		c.events.pushFiles(nil, delivery)
 	}
 }
 

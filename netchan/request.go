@@ -160,7 +160,7 @@ func (r *Request) acceptReply(userID int, welcome []byte) ([]byte, *channel.Keys
 	}
 	g := grant{uint32(userID), id, s.config.resumeLimit(), s.keyWasGiven, s.resetKey.Token(id)}
 	reply, session, err := r.sealReply(append(g.append([]byte{verdictAccept}, r.modern), welcome...))
-	return reply, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: id}, err
+	return reply, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: id, V1: !r.modern}, err
 }
 
 // newConnectionID returns a random id that is free, and that tells the connection's form.

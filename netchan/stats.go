@@ -22,12 +22,21 @@ type Stats struct {
 
 	PacketsSent, PacketsReceived, PacketsLost uint64
 	BytesSent, BytesReceived                  uint64
-	// Resends counts reliable blocks that were sent again.
+	// Resends counts the segments of reliable data, or in classic mode the blocks, that were sent again.
 	Resends uint64
 	// Backlog is the bytes of reliable messages that wait to be sent.
 	Backlog int
 	// LastHeard is when the last good packet arrived.
 	LastHeard time.Time
+
+	// PathRate is the bytes a second that this end allows itself: the client's rate,
+	// or less while congestion control finds that the path carries less.
+	PathRate int
+	// ReliableBytes is what reliable data has added to a sealed connection's traffic. Unlike
+	// the other bytes, it counts [UDPOverhead] for each packet that carried nothing else.
+	ReliableBytes uint64
+	// Superseded counts the unreliable messages that were dropped unsent, in favour of newer ones.
+	Superseded uint64
 }
 
 // Progress tells how far a file has come, in bytes. Name is empty when there is none.

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"time"
+
+	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
 // Sizes on the wire.
@@ -45,12 +47,14 @@ var (
 )
 
 // ErrBroken means that acknowledged reliable data was unusable, so the channel cannot go on.
-var ErrBroken = errors.New("broken reliable stream")
+var ErrBroken = stream.ErrBroken
 
 // Keys seals a channel. Each direction has its own key.
 type Keys struct {
 	Send, Receive cipher.AEAD
 	ID            uint32 // lets the server find the session when its address changes
+	// V1 selects the first version of sealed mode, which has the engine's reliable block in place of a [Window].
+	V1 bool
 }
 
 // Config is fixed for the life of a channel.
@@ -58,16 +62,18 @@ type Config struct {
 	Server       bool
 	Keys         *Keys // nil in classic mode
 	FragmentSize int
-	MaxJump      uint32 // how far a sequence may run ahead of the last one received
+	MaxJump      uint32 // how far a sequence may run ahead of the last one received; a Window has no limit
 	MaxFile      int    // the largest file accepted
 	// MayInflate, if set, charges a server's limit that several channels share.
 	MayInflate func() bool
 }
 
-// Channel is one end of a connection.
+// Channel is one end of a connection. If it has a Window, that queues and sends in place of the reliable block.
 type Channel struct {
 	Config
 	Meter
+
+	Window *Window // nil in classic mode and with Keys.V1
 
 	outSeq, inSeq, inAck  uint32
 	lastReliable          uint32 // the latest packet that carried the block
@@ -85,7 +91,11 @@ type Channel struct {
 
 // New returns a channel at sequence 1.
 func New(config Config, rate int) *Channel {
-	return &Channel{Config: config, Meter: Meter{Rate: rate}, outSeq: 1}
+	c := &Channel{Config: config, Meter: Meter{Rate: rate}, outSeq: 1}
+	if config.Keys != nil && !config.Keys.V1 {
+		c.Window = newWindow(c)
+	}
+	return c
 }
 
 // Exhausted reports that the sequence numbers, and so the nonces, are about to
@@ -99,9 +109,6 @@ func (c *Channel) Urgent() bool {
 
 // Waiting reports whether a block is unacknowledged. Only further packets can reveal its loss.
 func (c *Channel) Waiting() bool { return len(c.block) > 0 }
-
-// Delivered reports whether all reliable data, files too, has been acknowledged.
-func (c *Channel) Delivered() bool { return len(c.block) == 0 && c.outbox.empty() }
 
 func (c *Channel) blockDue() bool {
 	lost := c.inAck > c.lastReliable && c.ackBit != c.outBit
@@ -156,6 +163,10 @@ func (c *Channel) AppendPacket(dst []byte, now time.Time, unreliable []byte) []b
 
 // AppendBare appends a packet that carries no reliable block, even if one is due.
 func (c *Channel) AppendBare(dst []byte, now time.Time, unreliable []byte) []byte {
+	if c.Window != nil {
+		c.Window.setClock(now)
+		return c.Window.AppendPacket(dst, now, unreliable, 0)
+	}
 	return c.appendPacket(dst, now, 0, nil, unreliable)
 }
 
@@ -215,15 +226,21 @@ func ConnectionID(packet []byte) (id uint32, ok bool) {
 
 // Delivery is what one packet brought, in the order in which to handle it.
 type Delivery struct {
-	Payload  []byte // reliable and then unreliable messages; part of the packet
+	Reliable []byte // messages completed on a Window's streams
+	Payload  []byte // a block's messages, and then the unreliable ones; part of the packet
 	Transfer []byte // messages completed on the normal stream
 	File     *File
+	Files    []File // a Window's, since one packet can end several
+	Late     bool   // the packet was overtaken, and a Window has taken its reliable data alone
 }
 
 // Receive decodes a packet in place. On a server it may leave the channel [Channel.Stalled].
 func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	if len(packet) < HeaderSize || len(packet) > MaxDatagram {
 		return Delivery{}, ErrMalformed
+	}
+	if c.Window != nil {
+		return c.Window.receive(now, packet)
 	}
 	first, second := binary.LittleEndian.Uint32(packet), binary.LittleEndian.Uint32(packet[4:])
 	sequence, ack := first&sequenceMask, second&sequenceMask

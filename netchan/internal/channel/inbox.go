@@ -3,7 +3,6 @@ package channel
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 )
 
@@ -25,16 +24,6 @@ const (
 	// maxStockFragment is what the stock engine's buffer holds; only ReHLDS stops at MaxFragment.
 	maxStockFragment = 1400
 )
-
-// ErrFileTooLarge is the Err of a [File] that was discarded for its size.
-var ErrFileTooLarge = errors.New("file too large")
-
-// File is a completed transfer on the file stream. The receiver owns Data.
-type File struct {
-	Name string
-	Data []byte
-	Err  error
-}
 
 // descriptor locates one stream's fragment. On the wire it is 00 for none, or
 // 01 and the four fields as u16. The index runs from 1, and the offset from the
@@ -121,7 +110,7 @@ func (c *Channel) Receiving() Progress {
 	if in.header.compressed {
 		done = int(int64(in.header.size) * int64(in.file.index) / int64(in.file.count))
 	}
-	return Progress{in.header.name, min(done, in.header.size), in.header.size}
+	return Progress{Name: in.header.name, Done: min(done, in.header.size), Total: in.header.size}
 }
 
 // accept cuts the fragments out of body and adds them to their transfers.

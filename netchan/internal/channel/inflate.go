@@ -25,8 +25,11 @@ type compressedTransfers struct {
 	spent    time.Time // until when this channel's allowance is used up
 }
 
-// Stalled reports whether a compressed transfer waits for [Channel.Inflate].
+// Stalled reports whether a compressed transfer waits for [Channel.Inflate], or for [Window.Inflate].
 func (c *Channel) Stalled() bool {
+	if c.Window != nil {
+		return c.Window.streams != nil && c.Window.streams.Stalled()
+	}
 	return c.inbox.compressed.messages != nil || c.inbox.compressed.file != nil
 }
 

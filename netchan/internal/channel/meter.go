@@ -33,9 +33,6 @@ type sendMoment struct {
 	micros        uint32 // wraps; only differences are used
 }
 
-// Choked reports whether the rate forbids a packet now.
-func (m *Meter) Choked(now time.Time) bool { return !m.clearTime.Before(now) }
-
 func (m *Meter) sent(now time.Time, sequence uint32, length int) {
 	if m.moments == 0 || !now.Equal(m.LastSent) {
 		m.history[m.moments%sendHistory] = sendMoment{sequence, uint32(now.UnixMicro())}
@@ -45,6 +42,10 @@ func (m *Meter) sent(now time.Time, sequence uint32, length int) {
 		m.clearTime = now
 	}
 	m.clearTime = m.clearTime.Add(time.Duration(length+UDPOverhead) * time.Second / time.Duration(m.Rate))
+	m.countSent(now, length)
+}
+
+func (m *Meter) countSent(now time.Time, length int) {
 	m.LastSent = now
 	m.PacketsSent++
 	m.BytesSent += uint64(length)
@@ -64,17 +65,20 @@ func (m *Meter) received(now time.Time, gap uint32, length int) {
 	m.BytesReceived += uint64(length)
 }
 
+func (m *Meter) addRTT(sample time.Duration) {
+	if m.RTT == 0 {
+		m.RTT = sample
+	}
+	m.RTT += (sample - m.RTT) / 8
+}
+
 func (m *Meter) acknowledged(now time.Time, sequence uint32) {
 	for age := range min(m.moments, sendHistory) {
 		moment := m.history[(m.moments-1-age)%sendHistory]
 		if moment.firstSequence > sequence {
 			continue
 		}
-		sample := time.Duration(max(0, int32(uint32(now.UnixMicro())-moment.micros))) * time.Microsecond
-		if m.RTT == 0 {
-			m.RTT = sample
-		}
-		m.RTT += (sample - m.RTT) / 8
+		m.addRTT(time.Duration(max(0, int32(uint32(now.UnixMicro())-moment.micros))) * time.Microsecond)
 		return
 	}
 }

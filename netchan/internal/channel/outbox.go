@@ -39,15 +39,6 @@ type outFile struct {
 	index  int
 }
 
-// Progress tells how far a file has come. Name is empty when there is none.
-type Progress struct {
-	Name        string
-	Done, Total int
-}
-
-// Backlog returns the bytes of messages that wait for a block.
-func (c *Channel) Backlog() int { return len(c.outbox.backlog) - c.outbox.head }
-
 // FileBacklog returns the number and total size of the files not yet fully sent.
 func (c *Channel) FileBacklog() (files, size int) { return len(c.outbox.files), c.outbox.fileBytes }
 
@@ -96,7 +87,7 @@ func (c *Channel) Sending() Progress {
 		return Progress{}
 	}
 	file := &c.outbox.files[0]
-	return Progress{file.name, max(0, file.taken-file.header), len(file.stream) - file.header}
+	return Progress{Name: file.name, Done: max(0, file.taken-file.header), Total: len(file.stream) - file.header}
 }
 
 func pieces(size, each int) int { return (size + each - 1) / each }
