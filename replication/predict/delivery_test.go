@@ -1,6 +1,7 @@
 package predict_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,9 @@ func TestAnEventThatWaitsBehindAnotherFindsWhatItsTickDeleted(t *testing.T) {
 	t.Run("for a hitch of the server", func(t *testing.T) { delayLastEvent(t, func(r *rig) { r.Servers()[0].Freeze(2 * time.Second) }) })
 }
 
+// longText returns enough for an event to take several ticks at the default rate.
+func longText() string { return strings.Repeat("x", 15_000) }
+
 // delayLastEvent sends two events, of which the second names an entity that its tick deletes, and then causes a hitch.
 func delayLastEvent(t *testing.T, hitch func(*rig)) {
 	r := newRig(t, 1, link.Conditions{Lag: lag})
@@ -48,7 +52,7 @@ func delayLastEvent(t *testing.T, hitch func(*rig)) {
 		}
 	})
 
-	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{Text: "first"}))
+	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{Text: longText()}))
 	r.steps(1)
 	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{About: barrel}))
 	r.server.Delete(barrel)
@@ -69,7 +73,7 @@ func TestAnEntityThatIsKeptForAnEventOutlivesItsIndex(t *testing.T) {
 			local = e
 		}
 	}
-	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{Text: "first"}))
+	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{Text: longText()}))
 	r.steps(1)
 	require.NoError(t, events.Send(r.Server().Bus(), events.Everyone(), duel.Notice{About: barrel}))
 	r.server.Delete(barrel)

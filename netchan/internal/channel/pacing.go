@@ -10,16 +10,17 @@ import (
 // This file decides how much a sealed channel may send on a tick.
 
 const (
-	// silenceTime is how long the other end may go unheard before the channel backs off. It then sends no reliable
-	// data, and other packets at these intervals. A client's is the shorter, since it has only one connection to heal.
-	silenceTime          = 2 * time.Second
-	silentServerInterval = 500 * time.Millisecond
-	silentClientInterval = 100 * time.Millisecond
+	// A channel whose other end has gone unheard for a time backs off. It sends no reliable data, and other packets only at
+	// an interval. A client does so later and less, since it has one connection, and a server's hitch should cost it no inputs.
+	serverSilence, serverSilentInterval = 2 * time.Second, 500 * time.Millisecond
+	clientSilence, clientSilentInterval = 5 * time.Second, 100 * time.Millisecond
 	// silentRate is the bytes a second of unreliable data that a caller is offered meanwhile.
 	silentRate = 200
 
 	// A tick that comes late earns the credit of at most this time, or of two usual ticks.
 	maxTickCredit = 100 * time.Millisecond
+	// firstTick stands in for the time between ticks until that is measured.
+	firstTick = time.Second / 30
 	// toleratedDebt is how far, in time, unreliable data may run ahead of the rate before it is offered less.
 	toleratedDebt = 100 * time.Millisecond
 	// releaseTime is how long the streams must be idle to give up their large buffers.
@@ -28,7 +29,7 @@ const (
 
 type pacing struct {
 	last      time.Time     // the caller's latest time
-	clock     time.Duration // the time since the first; it never goes backwards
+	clock     time.Duration // follows that, but never goes backwards
 	tickedAt  time.Duration
 	tick      time.Duration // the usual time between ticks
 	busyAt    time.Duration // the last tick on which the streams were busy, or 0 once their buffers are released
@@ -58,12 +59,9 @@ func (w *Window) Tick(now time.Time) {
 	if elapsed == 0 {
 		return
 	}
-	if w.tick == 0 {
-		w.tick = elapsed
-	}
 	elapsed = min(elapsed, max(maxTickCredit, 2*w.tick))
 	w.tickedAt, w.tick = w.clock, w.tick+(elapsed-w.tick)/8
-	w.silent = now.Sub(w.channel.LastHeard) > silenceTime
+	w.silent = w.unheard()
 
 	w.path.Tick(w.clock, w.tick, w.backlogged())
 	w.rate = w.path.Rate(w.channel.Rate)
@@ -80,6 +78,12 @@ func (w *Window) Tick(now time.Time) {
 	if !w.busy {
 		w.quantum = w.path.Quantum(elapsed)
 	}
+}
+
+// unheard reports whether the other end has been silent for long enough to back off.
+func (w *Window) unheard() bool {
+	silence := w.last.Sub(w.channel.LastHeard)
+	return silence > clientSilence || silence > serverSilence && w.channel.Server
 }
 
 // backlogged reports whether reliable data waits for the rate or for the congestion window.
@@ -111,9 +115,9 @@ func (p *pacing) charge(sequence uint32, size, reliable int) {
 // choked reports whether unreliable messages and acknowledgements must wait.
 func (w *Window) choked(now time.Time) bool {
 	w.Tick(now)
-	interval := silentClientInterval
+	interval := clientSilentInterval
 	if w.channel.Server {
-		interval = silentServerInterval
+		interval = serverSilentInterval
 	}
 	return !w.pacer.Allows(congestion.Unreliable) || w.silent && now.Sub(w.channel.LastSent) < interval
 }
@@ -125,7 +129,7 @@ func (w *Window) PathRate() int { return int(w.path.Rate(w.channel.Rate)) }
 func (w *Window) UnreliableRate() int {
 	rate := w.path.Rate(w.channel.Rate)
 	switch {
-	case w.silent && w.last.Sub(w.channel.LastHeard) > silenceTime:
+	case w.silent && w.unheard():
 		rate = min(rate, silentRate)
 	case w.backlogged() || w.pacer.Debt() > 2*MaxBlock+rate*toleratedDebt.Seconds():
 		rate *= 1 - congestion.ReliableShare

@@ -42,7 +42,7 @@ type Window struct {
 }
 
 func newWindow(c *Channel) *Window {
-	return &Window{channel: c, pacing: pacing{path: congestion.NewController()}}
+	return &Window{channel: c, pacing: pacing{clock: firstTick, tick: firstTick, path: congestion.NewController()}}
 }
 
 // Streams returns the reliable streams, to queue data on them.
