@@ -69,7 +69,7 @@ func (w *Window) Tick(now time.Time) {
 	switch {
 	case w.busy:
 		w.quantum = min(w.quantum, 0) + w.path.Quantum(elapsed)
-		w.streams.Tick(stream.Timing{Now: w.clock, Acked: w.channel.inAck, RTT: w.path.LatestRTT(), Timeout: w.path.Timeout(w.tick)})
+		w.streams.Tick(stream.Timing{Now: w.clock, Acked: w.channel.inAck, RTT: w.path.LatestRTT(), Timeout: w.path.Timeout()})
 		w.busy, w.busyAt = !w.streams.Idle(), w.clock
 	case w.busyAt != 0 && w.clock-w.busyAt > releaseTime:
 		w.streams.Release()
@@ -95,6 +95,8 @@ func (w *Window) allowance() stream.Allowance {
 		return stream.AllowAll
 	case w.silent || !w.pacer.Allows(congestion.Reliable):
 		return stream.AllowNone
+	case w.path.Probing():
+		return stream.AllowIdleMessages
 	case w.quantum < 0 || !w.path.WindowOpen():
 		return stream.AllowIdle
 	}

@@ -8,67 +8,83 @@ const (
 	// probeInterval is how often a connection that fills its path lets the queue drain. It is
 	// shorter than baseLifetime, so that the others on the line keep their base too.
 	probeInterval = 8 * time.Second
-	// minProbeInterval spaces the probes that a shrinking window brings on.
+	// minProbeInterval spaces the probes that a falling rate brings on.
 	minProbeInterval = time.Second
-	// probeTime is for how long a probe's packets are measured, once the queue should be gone.
-	probeTime = 100 * time.Millisecond
-	// probeShrinkage is the part of its peak to which a window must fall to bring on a probe.
-	probeShrinkage = 0.6
+	// probeFall is the part of its peak to which the rate must fall to bring on a probe.
+	probeFall = 0.6
+	// A probe measures the packets of one probeStep after another while the round trip falls, for at most maxProbeSteps.
+	probeStep     = 100 * time.Millisecond
+	maxProbeSteps = 10
+	// probeResolution is the least difference in the round trip that a probe heeds.
+	probeResolution = 4 * time.Millisecond
 )
 
 // baseRTT is the round trip of a path with no queue.
 //
 // It is the lowest of the smoothed round trips, not of the samples, since ticks and jitter scatter those. A route that has
-// grown longer looks like a queue. So a connection that is limited probes now and then, and whenever its window has shrunk
-// and the queue is still there: it stops its reliable data, halves the rest, and takes the round trip that it then finds.
+// grown longer looks like a queue. So a connection that is limited probes now and then, and whenever its rate has fallen
+// and the queue is still there: it stops its files, halves the rest, and takes the round trip that it then finds.
 type baseRTT struct {
-	rtt    time.Duration
-	jitter time.Duration // the mean deviation while the path is not limited
-	tick   time.Duration // the usual time between this end's ticks
+	rtt     time.Duration
+	lowest  time.Duration // since renewed
+	renewed time.Duration
 
-	lowest   time.Duration // since renewed
-	renewed  time.Duration
 	probedAt time.Duration
-	peak     float64 // the largest window since then
-
-	probing     bool
-	measureFrom time.Duration // the probe measures the packets sent from then on
-	sum         time.Duration
-	samples     int
+	peakRate float64 // the highest since then
+	probe    probe
 }
 
-func (b *baseRTT) known() bool { return b.rtt > 0 }
+type probe struct {
+	active   bool
+	steps    int
+	stepFrom time.Duration // the step measures the packets sent from then on
+	sum      time.Duration
+	samples  int
+	lowest   time.Duration // the lowest mean of a step
+}
 
-// update takes a sample, with the smoothed round trip and its deviation. It reports whether a probe has held the sample's packet back.
-func (b *baseRTT) update(now time.Duration, s sample, smoothed, jitter time.Duration, limited bool) (probed bool) {
-	if !b.known() {
+// follow takes a smoothed round trip. Without a limit there are no probes, and old values expire instead.
+func (b *baseRTT) follow(now, smoothed time.Duration, limited bool) {
+	if b.rtt == 0 {
 		b.rtt, b.lowest, b.renewed = smoothed, smoothed, now
 	}
 	b.rtt, b.lowest = min(b.rtt, smoothed), min(b.lowest, smoothed)
-	if !limited {
-		b.jitter += (jitter - b.jitter) / 32
-		b.probedAt = now - minProbeInterval
+	if limited {
+		return
 	}
-	if !limited && now-b.renewed > baseLifetime {
-		b.rtt, b.lowest, b.renewed = b.lowest, smoothed, now
+	b.probedAt = now - minProbeInterval
+	if now-b.renewed > baseLifetime {
+		b.rtt, b.lowest, b.renewed, b.peakRate = b.lowest, smoothed, now, 0
 	}
-	if b.probing && s.sentAt >= b.measureFrom {
-		b.sum += s.rtt
-		b.samples++
-	}
-	if b.probing && s.sentAt >= b.measureFrom+probeTime {
-		b.rtt = max(b.sum/time.Duration(b.samples), minRTT)
-		b.lowest, b.renewed, b.probedAt, b.peak, b.probing = b.rtt, now, now, 0, false
-	}
-	return b.probing || limited && s.sentAt < b.renewed
 }
 
-// probeIfDue starts a probe if it is time for one. Queued says whether the queue is longer than it should be.
-func (b *baseRTT) probeIfDue(now, smoothed time.Duration, window float64, queued bool) {
-	b.peak = max(b.peak, window)
+// probeDue reports whether it is time for a probe, for a connection that finds too long a queue at a rate.
+func (b *baseRTT) probeDue(now time.Duration, rate float64) bool {
 	since := now - b.probedAt
-	shrunk := window < probeShrinkage*b.peak && since >= minProbeInterval
-	if queued && (shrunk || since >= probeInterval) {
-		b.probing, b.measureFrom, b.sum, b.samples = true, now+smoothed-b.rtt, 0, 0
+	return since >= probeInterval || since >= minProbeInterval && rate < probeFall*b.peakRate
+}
+
+func (b *baseRTT) startProbe(now, smoothed time.Duration) {
+	b.probe = probe{active: true, stepFrom: now + min(smoothed-b.rtt, probeStep), lowest: 2 * smoothed}
+}
+
+// measure gives a sample to the probe, and reports whether that ends it.
+func (b *baseRTT) measure(now time.Duration, s sample) (ended bool) {
+	p := &b.probe
+	if s.sentAt < p.stepFrom {
+		return false
 	}
+	p.sum += s.rtt
+	p.samples++
+	if s.sentAt < p.stepFrom+probeStep {
+		return false
+	}
+	mean := max(p.sum/time.Duration(p.samples), minRTT)
+	falling := mean < p.lowest-probeResolution
+	*p = probe{active: true, steps: p.steps + 1, stepFrom: s.sentAt + 1, lowest: min(p.lowest, mean)}
+	if falling && mean > b.rtt+probeResolution && p.steps < maxProbeSteps {
+		return false
+	}
+	*b = baseRTT{rtt: p.lowest, lowest: p.lowest, renewed: now, probedAt: now}
+	return true
 }

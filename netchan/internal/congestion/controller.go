@@ -1,7 +1,6 @@
 package congestion
 
 import (
-	"math"
 	"time"
 )
 
@@ -12,24 +11,30 @@ const (
 
 	packetSize    = 1280
 	initialWindow = 4 * packetSize
-	minWindow     = 2 * packetSize
+	minWindow     = 3 * packetSize / 2
+	// On a long path the first window is larger: initialRate for a round trip of up to maxInitialRTT.
+	initialRate   = 36_000
+	maxInitialRTT = 400 * time.Millisecond
 	// initialRTT stands in until the first acknowledgement.
 	initialRTT = 150 * time.Millisecond
 	// minRTT keeps the arithmetic sane on a link with no delay.
 	minRTT = time.Millisecond
 
-	// α, as a queueing delay, is noiseTicks ticks, and referenceDelay at referenceRate. The latter shrinks with
-	// the square root of the rate, so that of two connections on a line the slower gains on the faster.
-	noiseTicks     = 0.75
-	referenceDelay = 40 * time.Millisecond
-	referenceRate  = 40_000
-	// startupDelay is α, as a delay, while the path shows no queue. Half of the base round trip is used if that is more.
-	startupDelay = 80 * time.Millisecond
+	// α, as a queueing delay, has three parts: a tick or minNoise, for the error in a round trip; minQueue bytes; and up to
+	// maxQueueDelay, which is halved at halfDelayRate. So of two connections on a line, the slower gains on the faster.
+	minNoise      = 15 * time.Millisecond
+	minQueue      = 400
+	maxQueueDelay = 36 * time.Millisecond
+	halfDelayRate = 120_000
+	// startupDelay is the least α while the path shows no queue. Half of the base round trip is used if that is more.
+	startupDelay = 66 * time.Millisecond
 	// gamma is how far the window moves towards its target in one round trip.
 	gamma = 0.75
-	// windowSlack is how far the bytes in flight may pass the window, which is spent at an even rate.
-	windowSlack = 1.25
+	// pacingGain is how much faster than once a round trip the window may be spent.
+	pacingGain = 1.25
 
+	// stallTime is how much later than a timeout an acknowledgement must be for the time before it to count as a stall.
+	stallTime = 100 * time.Millisecond
 	// congestionTime is how long a queue must stand before it limits a connection that had no limit.
 	congestionTime = 100 * time.Millisecond
 	// calmTime is how long a path must go without a queue for its limit to be lifted.
@@ -44,12 +49,14 @@ type Controller struct {
 	latest sample
 	fresh  bool // latest has yet to be acted on
 
-	rtt       time.Duration // smoothed over a few ticks
-	jitter    time.Duration // the mean deviation from that
-	ackGap    time.Duration // the mean time between samples
-	sampledAt time.Duration
-	base      baseRTT
-	loss      lossMeter
+	rtt        time.Duration // smoothed over a few ticks
+	jitter     time.Duration // the mean deviation from that
+	idleJitter time.Duration // the same, while this connection does not load the path
+	tick       time.Duration // the usual time between this end's ticks
+	ackGap     time.Duration // the mean time between samples
+	sampledAt  time.Duration
+	base       baseRTT
+	loss       lossLimit
 
 	window float64
 	// limited is set while the path, and not the ceiling, sets the rate. Until a queue has been seen, the window
@@ -86,107 +93,148 @@ func (c *Controller) OnLoss(packets, missed int) { c.loss.add(packets, missed) }
 func (c *Controller) LatestRTT() time.Duration { return c.latest.rtt }
 
 // Timeout returns how long an acknowledgement may take before its packet is taken for lost.
-func (c *Controller) Timeout(tick time.Duration) time.Duration {
-	return max(c.rtt, c.latest.rtt) + max(4*c.jitter, 2*tick, minRTT)
+func (c *Controller) Timeout() time.Duration {
+	return max(c.rtt, c.latest.rtt) + max(4*c.jitter, 2*c.tick, minRTT)
 }
 
 // Rate returns the bytes a second that may be sent, up to a ceiling.
 func (c *Controller) Rate(ceiling int) float64 {
-	if !c.limited {
-		return float64(ceiling)
+	rate := float64(ceiling)
+	if c.limited {
+		rate = c.windowRate()
+		// Unreliable data cannot wait for the window to open, so it is slowed as the window overflows.
+		if over := float64(c.inFlight()) / (c.flightLimit() + packetSize); over > 1 {
+			rate /= min(over*over, 2)
+		}
 	}
-	rate := c.windowRate()
-	if c.base.probing {
+	if c.base.probe.active {
 		rate /= 2
 	}
-	return min(max(rate, MinRate), float64(ceiling))
+	return min(max(c.loss.apply(rate), MinRate), float64(ceiling))
 }
 
 func (c *Controller) windowRate() float64 { return c.window / seconds(c.rtt) }
 
+// flightLimit returns the window, with room for the acknowledgements that come less often than ticks.
+func (c *Controller) flightLimit() float64 {
+	return c.window + c.windowRate()*seconds(max(c.ackGap-c.tick, 0))
+}
+
 // Quantum returns the most reliable bytes for one tick, which spreads the window over the round trip.
 func (c *Controller) Quantum(elapsed time.Duration) float64 {
-	return windowSlack * c.windowRate() * seconds(elapsed)
+	return pacingGain * c.windowRate() * seconds(elapsed)
 }
 
 // WindowOpen reports whether more reliable data may be put in flight.
-func (c *Controller) WindowOpen() bool {
-	late := seconds(max(c.ackGap-c.base.tick, 0) + 2*c.base.jitter)
-	return !c.base.probing && float64(c.inFlight()) < windowSlack*c.window+c.windowRate()*late
-}
+func (c *Controller) WindowOpen() bool { return float64(c.inFlight()+packetSize/2) < c.flightLimit() }
+
+// Probing reports whether the queue is being drained, so that bulk data must wait.
+func (c *Controller) Probing() bool { return c.base.probe.active }
 
 // Tick acts on the newest acknowledgement. Call it once a tick, with the usual time between ticks,
 // and whether reliable data is waiting for room.
 func (c *Controller) Tick(now, tick time.Duration, backlog bool) {
+	c.tick = tick
 	if !c.fresh {
 		return
 	}
 	s, gap := c.latest, now-c.sampledAt
 	c.fresh, c.sampledAt = false, now
-	if !c.base.known() {
-		c.rtt = max(s.rtt, minRTT)
-	} else if gap > c.Timeout(tick)+stallTime {
-		c.underAt, c.loss = now, lossMeter{usual: c.loss.usual}
-		return // One end or the path has stalled, which says nothing of the rate.
+	if c.base.rtt == 0 {
+		c.rtt, gap = max(s.rtt, minRTT), tick
+		c.window = max(c.window, initialRate*seconds(min(c.rtt, maxInitialRTT)))
+	}
+	if gap > c.rtt+max(4*c.jitter, 2*c.ackGap, 2*tick)+stallTime {
+		// One end or the path has stalled, which says nothing of the rate. If it keeps happening, it is no stall.
+		c.underAt, c.ackGap = now, c.ackGap+stallTime/2
+		c.loss.restart()
+		return
 	}
 	c.jitter += ((s.rtt - c.rtt).Abs() - c.jitter) / 8
 	c.rtt = max(c.rtt+(s.rtt-c.rtt)/4, minRTT)
 	c.ackGap += (gap - c.ackGap) / 8
-	c.base.tick = tick
-	if c.base.update(now, s, c.rtt, c.jitter, c.limited) {
-		return
+	if !c.limited && !backlog {
+		c.idleJitter += (c.jitter - c.idleJitter) / 8
 	}
-	c.updateWindow(now, s, min(seconds(gap)/seconds(c.rtt), 1), backlog)
-	if c.limited {
-		c.base.probeIfDue(now, c.rtt, c.window, now-c.overAt < c.rtt)
+	c.base.follow(now, c.rtt, c.limited)
+	if c.rtt > c.base.rtt+c.alpha(s.rate()) {
+		c.loss.restart() // a queue that overflows is the window's to deal with
+	}
+	c.loss.update(now, s)
+	switch {
+	case c.base.probe.active:
+		c.probe(now, s)
+	case c.limited && s.sentAt < c.base.probedAt:
+		// The probe held this packet back.
+	default:
+		c.updateWindow(now, s, min(seconds(gap)/seconds(c.rtt), 1))
 	}
 }
 
-// stallTime is how much later than a timeout an acknowledgement must be for the time before it to count as a stall.
-const stallTime = 100 * time.Millisecond
+// probe goes on with a probe. If that finds a longer route, the rate that was given up for it is taken back.
+func (c *Controller) probe(now time.Duration, s sample) {
+	before := c.base
+	if !c.base.measure(now, s) {
+		return
+	}
+	if c.base.rtt > before.rtt+c.alpha(before.peakRate) {
+		c.window = max(c.window, probeFall*before.peakRate*seconds(c.base.rtt))
+	}
+	c.rtt, c.queuedAt = c.base.rtt+min(c.alpha(c.windowRate()), c.base.rtt)/2, now
+}
 
 // alpha returns the queueing delay that a connection keeps up at a rate.
 func (c *Controller) alpha(rate float64) time.Duration {
-	share := float64(referenceDelay) * math.Sqrt(referenceRate/max(rate, MinRate))
-	return time.Duration(share+noiseTicks*float64(c.base.tick)) + 2*c.base.jitter
+	rate = max(rate, MinRate)
+	share := minQueue/rate*float64(time.Second) + float64(maxQueueDelay)/(1+rate*rate/(halfDelayRate*halfDelayRate))
+	return time.Duration(share) + max(c.tick, minNoise) + c.jitterAllowance()
 }
 
+// jitterAllowance returns the delay that jitter may add under load. What the ticks alone would scatter does not count.
+func (c *Controller) jitterAllowance() time.Duration { return 5 * max(c.idleJitter-c.tick/5, 0) }
+
 // updateWindow is FAST's rule, for a sample that stands for some part of a round trip.
-func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64, backlog bool) {
+func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64) {
 	rate := s.rate()
 	alpha, queue := c.alpha(rate), c.rtt-c.base.rtt
-	if queue > alpha/2 {
-		c.queuedAt, c.startup = now, false
-	} else if now-c.queuedAt > restartRounds*c.rtt {
-		c.startup = true
-	}
-	delivered := c.loss.deliveredShare(backlog && rate > MinRate)
 	// A connection with next to nothing in flight did not make the queue, and learns nothing of the path from it.
-	over := s.flight > minWindow && delivered*seconds(c.base.rtt+alpha) < seconds(c.rtt)
+	over := queue > alpha && s.flight > minWindow
+	c.noteQueue(now, over, queue > alpha/2)
+	if c.startup {
+		alpha = max(alpha, startupDelay, c.base.rtt/2)
+	}
+	c.base.peakRate = max(c.base.peakRate, min(rate, c.windowRate()))
+	target := max(rate*seconds(c.base.rtt+alpha), minWindow)
+	switch {
+	case over && !c.limited && now-c.underAt < congestionTime:
+		c.window = min(c.window, target)
+	case over && (!c.limited || queue > 2*alpha):
+		c.limited, c.window = true, min(c.window, target)
+	case over:
+		c.window = min(c.window, pacingGain*float64(s.flight))
+		c.window += gamma * rounds * min(target-c.window, 0)
+	case target <= c.window:
+		// The application sent less than it might have, so the sample is no measure of the path.
+	case c.startup && s.rtt < c.base.rtt+c.tick/2+c.jitterAllowance()+minNoise/2:
+		c.window = target
+	default:
+		c.window += gamma * rounds * (target - c.window)
+	}
+	if c.limited && now-c.overAt < time.Second && c.base.probeDue(now, c.windowRate()) {
+		c.base.startProbe(now, c.rtt)
+	}
+}
+
+// noteQueue follows whether the queue is longer than α, and whether there is one at all.
+func (c *Controller) noteQueue(now time.Duration, over, queued bool) {
 	if over {
 		c.overAt = now
 	} else {
 		c.underAt = now
 	}
-	if c.startup && delivered == 1 {
-		alpha = max(alpha, startupDelay, c.base.rtt/2)
+	if queued {
+		c.queuedAt = now
 	}
-	target := max(delivered*rate*seconds(c.base.rtt+alpha), minWindow)
-	switch {
-	case over && !c.limited && now-c.underAt < congestionTime:
-	case over && !c.limited:
-		c.limited, c.window = true, target
-	case over:
-		c.window = min(c.window, windowSlack*float64(s.flight))
-		c.window += gamma * rounds * min(target-c.window, 0)
-	case target <= c.window:
-		// The application sent less than it might have, so the sample is no measure of the path.
-	case c.startup:
-		c.window = target
-	default:
-		c.window += gamma * rounds * (target - c.window)
-	}
-	if now-max(c.overAt, c.queuedAt) > calmTime {
-		c.limited = false
-	}
+	c.startup = c.queuedAt == 0 || now-c.queuedAt > restartRounds*c.rtt
+	c.limited = c.limited && now-c.queuedAt <= calmTime
 }

@@ -27,7 +27,8 @@ type Allowance uint8
 
 // The allowances.
 const (
-	AllowNone Allowance = iota // acknowledgements alone
+	AllowNone         Allowance = iota // acknowledgements alone
+	AllowIdleMessages                  // as AllowIdle, but no files
 	// AllowIdle is for a full congestion window. A stream with nothing in flight may
 	// send, and so may one that has timed out, so that none waits for another.
 	AllowIdle
@@ -59,7 +60,8 @@ func (s *Set) Ready(allow Allowance) bool {
 
 func (s *Set) ready(id ID, allow Allowance) bool {
 	sender := &s.senders[id]
-	if allow == AllowNone || allow == AllowIdle && sender.inFlight > 0 && !sender.timedOut {
+	idle := sender.inFlight == 0 || sender.timedOut
+	if allow == AllowNone || allow != AllowAll && !idle || allow == AllowIdleMessages && id == Files {
 		return false
 	}
 	return sender.lost > 0 || sender.windowOpen() && (sender.unsent > 0 || id == Files && s.outFiles.pending())
