@@ -28,4 +28,8 @@ func (w *worker) enqueueSkipped(c *Client) {
 		}
 	}
 	c.firstSkipped = 0
+	// A number is left out, so that the client takes the pause for a loss, and not for the time between two updates.
+	if c.sent.next-c.sent.acked < maxUnacked {
+		c.sent.next++
+	}
 }
