@@ -87,15 +87,12 @@ func needsLookup(addr string) bool {
 func (c *Client) connectFirst(sock socket.Socket) error {
 	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
 	defer cancel()
-	server, err := c.resolve(ctx, c.serverAddr(sock))
+	server, err := c.resolve(ctx, cmp.Or(c.destination.Addr, DefaultAddr))
 	if err != nil {
 		return err
 	}
 	return c.openTransport(server, sock)
 }
-
-// serverAddr returns the address of the destination, which may have come with a socket.
-func (c *Client) serverAddr(socket.Socket) string { return cmp.Or(c.destination.Addr, DefaultAddr) }
 
 // startDial starts on a destination, in place of any other that has yet to be connected to.
 func (c *Client) startDial(to Destination) {
@@ -108,7 +105,7 @@ func (c *Client) startDial(to Destination) {
 
 	var ctx context.Context
 	ctx, d.cancel = context.WithTimeout(context.Background(), resolveTimeout)
-	addr, resolve := c.serverAddr(d.socket), c.resolve
+	addr, resolve := cmp.Or(to.Addr, DefaultAddr), c.resolve
 	lookUp := func() {
 		server, err := resolve(ctx, addr)
 		d.lookup <- lookupResult{server, err}
@@ -156,7 +153,7 @@ func (c *Client) advanceDial() {
 
 // openTransport starts a connection to the destination, in place of the last. Given is the socket that came with it, or nil.
 func (c *Client) openTransport(server netip.AddrPort, given socket.Socket) error {
-	sock, err := c.socketFor(server, given)
+	sock, server, err := c.socketFor(server, given)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package tickwire
 
 import (
 	"net/netip"
+	"reflect"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan"
@@ -16,8 +17,8 @@ const reopenInterval = 250 * time.Millisecond
 
 // socketState describes the socket that the client's transport holds.
 type socketState struct {
-	// isGiven is set if the game handed it over, and the client did not open it.
-	isGiven  bool
+	// given is the socket as the game handed it over, or nil if the client opened it.
+	given    socket.Socket
 	isClosed bool
 	// isBroken is set while a deadSocket stands in for it.
 	isBroken bool
@@ -29,48 +30,63 @@ type socketState struct {
 }
 
 // keepsSocket reports whether the client has no way to get another socket than the one that it was given.
-func (c *Client) keepsSocket() bool { return c.socket.isGiven && c.cfg.OpenSocket == nil }
+func (c *Client) keepsSocket() bool { return c.socket.given != nil && c.cfg.OpenSocket == nil }
 
-// socketFor ends the last transport, and returns the socket for the next. Given is the destination's, or nil.
-func (c *Client) socketFor(server netip.AddrPort, given socket.Socket) (socket.Socket, error) {
+// socketFor ends the last transport, and returns the socket for the next, with the address by which that knows the server.
+// Given is the socket that came with the destination, or nil.
+func (c *Client) socketFor(server netip.AddrPort, given socket.Socket) (socket.Socket, netip.AddrPort, error) {
 	var last socket.Socket
 	if c.net != nil && !c.socket.isClosed {
 		last, c.socket.isClosed = c.net.Detach(), true
 	}
-	if last != nil && (given == last || given == nil && c.keepsSocket()) {
-		return last, nil
+	if last != nil && (given == nil && c.keepsSocket() || sameSocket(given, c.socket.given)) {
+		if c.destination.Addr == "" {
+			server = c.net.Addr()
+		}
+		return last, server, nil
 	}
 	supersede(last, nil)
-	c.socket.isGiven = given != nil
-	if given != nil {
-		return c.withLink(given), nil
+	c.socket.given = given
+	if given == nil {
+		return c.openSocket(server)
 	}
-	return c.openSocket(server)
+	sock, server := c.prepare(given, server)
+	return sock, server, nil
 }
 
-func (c *Client) openSocket(server netip.AddrPort) (socket.Socket, error) {
+func (c *Client) openSocket(server netip.AddrPort) (socket.Socket, netip.AddrPort, error) {
 	open := c.cfg.OpenSocket
 	if open == nil {
 		open = socket.Open
 	}
 	sock, err := open(server)
 	if err != nil {
-		return nil, err
+		return nil, server, err
 	}
-	return c.withLink(sock), nil
+	sock, server = c.prepare(sock, server)
+	return sock, server, nil
 }
 
-func (c *Client) withLink(sock socket.Socket) socket.Socket {
+// prepare has a new socket lead to a server that was given no address, and puts it behind the simulated link.
+func (c *Client) prepare(sock socket.Socket, server netip.AddrPort) (socket.Socket, netip.AddrPort) {
+	if c.destination.Addr == "" {
+		sock, server = socket.Dedicate(sock)
+	}
 	if c.cfg.Link != (link.Conditions{}) {
 		sock, _ = link.New(sock, c.cfg.Link, c.cfg.LinkSeed+c.socket.count) // the conditions have been checked
 	}
 	c.socket.count++
-	return sock
+	return sock, server
+}
+
+// sameSocket reports whether a is a socket, and b is that one. A game's own type may be one that == would panic on.
+func sameSocket(a, b socket.Socket) bool {
+	return a != nil && reflect.ValueOf(a).Comparable() && a == b
 }
 
 // supersede closes a socket that is not needed after all, and returns the one that takes its place. Either may be nil.
 func supersede(old, replacement socket.Socket) socket.Socket {
-	if old != nil && old != replacement {
+	if old != nil && !sameSocket(old, replacement) {
 		_ = old.Close() // nothing depends on it any longer
 	}
 	return replacement
@@ -111,13 +127,13 @@ func (c *Client) reopenIfBroken() {
 		return
 	}
 	s.reopenedAt, s.sendFailures = c.now, failures
-	sock, err := c.openSocket(c.net.Addr())
+	sock, _, err := c.openSocket(c.net.Addr())
 	if err != nil {
 		c.log.Debug("no socket could be opened", "error", err)
 		return
 	}
 	supersede(c.net.ReplaceSocket(sock), nil)
-	s.isGiven, s.isBroken = false, false
+	s.given, s.isBroken = nil, false
 }
 
 // A deadSocket loses everything, so that a connection with no socket still runs its timeouts.
