@@ -213,3 +213,23 @@ func TestASocketServesOneClientAfterAnother(t *testing.T) {
 		require.Equal(t, dropped, p.Drops())
 	})
 }
+
+func TestShutdownWaitsOutAShortOutageButNotForTheLongGone(t *testing.T) {
+	for _, window := range []time.Duration{0, time.Minute} {
+		w := newWorld(t, 1, netchan.ServerConfig{ResumeWindow: window})
+		gone, gonePeer := w.join(netchan.ClientConfig{})
+		gone.setLink(t, link.Conditions{Partition: true})
+		w.run(10 * time.Second)
+		p, peer := w.join(netchan.ClientConfig{})
+		p.setLink(t, link.Conditions{Partition: true})
+		sendLastWords(t, w, &gonePeer.Conn)
+		arrived := sendLastWords(t, w, &peer.Conn)
+		w.server.Shutdown("")
+		w.run(3 * time.Second)
+		require.Equal(t, 1, w.server.Lingering())
+		p.setLink(t, link.Conditions{})
+		w.until(func() bool { return w.server.Lingering() == 0 })
+		require.ErrorIs(t, p.Err(), netchan.ErrShutdown)
+		arrived(&p.journal)
+	}
+}

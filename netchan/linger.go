@@ -15,9 +15,9 @@ import (
 type lingerer struct {
 	goodbye
 	// peer is a copy of the application's Peer, with the same channel. It has no slot or name, and raises no events.
-	peer Peer
-	// Lingering counts it until awaited. It is kept until expires, by when its client has timed out by itself.
-	awaited, expires time.Time
+	peer    Peer
+	started time.Time
+	expires time.Time // by when its client has timed out by itself
 }
 
 // lingerers holds at most MaxPeers connections, and MaxPerAddress of one address.
@@ -70,11 +70,14 @@ func (s *Server) Shutdown(reason string) {
 	s.sendNow()
 }
 
-// Lingering returns the number of goodbyes that are under way. Each takes a few round trips, and at most
-// [ServerConfig.GoodbyeTimeout] and half a second. It leaves out those that wait for a peer that is away.
+// Lingering returns the number of goodbyes that are worth waiting for. Each takes a few round trips. None counts for
+// longer than [ServerConfig.GoodbyeTimeout] and half a second, or once its client has been silent for that long.
 func (s *Server) Lingering() (goodbyes int) {
+	patience := s.config.GoodbyeTimeout + confirmTimeout
 	for _, l := range s.lingering.list {
-		if l.peer.open() && !l.peer.Away() && l.pending(s.now) && s.now.Before(l.awaited) {
+		overdue := max(s.now.Sub(l.started), s.now.Sub(l.peer.channel.LastHeard)) >= patience
+		nothingToLose := l.peer.Away() && l.peer.delivered()
+		if l.peer.open() && l.pending(s.now) && !overdue && !nothingToLose {
 			goodbyes++
 		}
 	}
@@ -158,10 +161,9 @@ func (s *Server) dismiss(peer *Peer, err *DisconnectError) {
 		return
 	}
 	s.makeRoomToLinger()
-	l := &lingerer{peer: *peer, expires: s.now.Add(s.silenceLimit(peer) + s.config.GoodbyeTimeout)}
+	l := &lingerer{peer: *peer, started: s.now, expires: s.now.Add(s.silenceLimit(peer) + s.config.GoodbyeTimeout)}
 	l.peer.index, l.peer.muted = lingerIndex, true
 	l.message, l.deadline = message, s.now.Add(s.config.GoodbyeTimeout)
-	l.awaited = l.deadline.Add(confirmTimeout)
 	if state := s.absent[peer]; state != present {
 		s.absent[&l.peer] = state
 	}
