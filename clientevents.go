@@ -8,7 +8,6 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/replayfile"
-	"github.com/tickwire/tickwire/netchan"
 )
 
 // A client holds an event until the state of its tick has had the chance to
@@ -76,18 +75,4 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 		}
 	}
 	w.list, w.payloads = kept, keptBytes
-}
-
-// endEvents raises the events that still wait when the connection ends, since no more state will come.
-// Then it ends the requests that got no reply, and leaves the bus ready for another connection.
-func (c *Client) endEvents() {
-	c.raiseEvents(math.MaxUint32)
-	c.endRequests(events.Server, c.net.Err())
-	c.waiting.raised = 0
-}
-
-// closeEvents is endEvents for a client that the game has closed, and that wants no more events.
-func (c *Client) closeEvents() {
-	c.waiting = waitingEvents{}
-	c.endRequests(events.Server, &netchan.DisconnectError{Cause: netchan.ErrClosed})
 }

@@ -1,6 +1,9 @@
 package tickwire
 
-import "github.com/tickwire/tickwire/events"
+import (
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/seam"
+)
 
 // This file ties the requests of package events to the ticks and connections of a server or a client.
 
@@ -13,6 +16,9 @@ func (c *core) pollRequests() {
 		c.report(err)
 	}
 }
+
+// sendResponses sends the replies that have been given, ahead of a goodbye.
+func (c *core) sendResponses() { c.protect("requests", seam.Of(c.bus).SendResponses) }
 
 // endRequests tells those who await a reply from one end that its connection is over.
 func (c *core) endRequests(from events.SessionID, cause error) {

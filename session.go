@@ -188,7 +188,10 @@ func (s *Session) SetPlaying(playing bool) {
 }
 
 // Kick ends the session, and tells the client why, after the reliable events that it was sent. The leave hooks run by the next tick.
-func (s *Session) Kick(reason string) { s.conn.Disconnect(reason) }
+func (s *Session) Kick(reason string) {
+	s.server.sendResponses()
+	s.conn.Disconnect(reason)
+}
 
 // Compare checks that a client in this process holds exactly this session's
 // view of the world; see [replication.Peer.Compare].

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -29,8 +30,8 @@ func Answer[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q
 // world's goroutine, and may keep the request. Any goroutine may call respond, which never blocks.
 // Only the first call counts, and it does nothing once the asker's connection has ended.
 //
-// The reply is encoded and sent after the systems of a tick, so nothing that it refers
-// to may change after the call. If respond is never called, the asker times out.
+// The reply is encoded later, on the world's goroutine, so nothing that it refers to may change after the
+// call. It leaves with the tick, ahead of any event that is sent after the call. If respond is never called, the asker times out.
 func AnswerLater[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q, respond func(R, error))) Subscription {
 	return b.setAnswerer((*Q)(nil), (*R)(nil), handler, func(c *call, request eventPointer) {
 		handler(c.peer.id, request.(*Q), func(reply R, err error) { c.respond(&reply, err) })
@@ -75,7 +76,7 @@ type call struct {
 	closed bool
 
 	mailbox  *mailbox
-	response *response // guarded by the mailbox's lock; nil until the handler has responded
+	response *response // set once, under the mailbox's lock, as the call is put there
 }
 
 // A response is a reply, or else a refusal.
@@ -88,6 +89,8 @@ type response struct {
 type mailbox struct {
 	mu    sync.Mutex
 	calls []*call
+	// filled spares each event that is sent the lock.
+	filled atomic.Bool
 }
 
 // respond notes the handler's response, if it is the first. Any goroutine may call it.
@@ -101,21 +104,19 @@ func (c *call) respond(reply eventPointer, err error) {
 	if c.response == nil {
 		c.response = r
 		c.mailbox.calls = append(c.mailbox.calls, c)
+		c.mailbox.filled.Store(true)
 	}
 }
 
-// responded returns the handler's response, or nil if there is none yet.
-func (c *call) responded() *response {
-	c.mailbox.mu.Lock()
-	defer c.mailbox.mu.Unlock()
-	return c.response
-}
-
 func (m *mailbox) take() []*call {
+	if !m.filled.Load() {
+		return nil
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	calls := m.calls
 	m.calls = nil
+	m.filled.Store(false)
 	return calls
 }
 
@@ -154,9 +155,7 @@ func (n *Network) runHandler(a *answerer, c *call, request eventPointer) (panick
 		a.handle(c, request)
 		returned = true
 	})
-	if r := c.responded(); r != nil {
-		return cmp.Or(panicked, n.sendResponse(c, r))
-	}
+	panicked = cmp.Or(panicked, n.sendResponses())
 	if !returned && c.close() {
 		n.sendFailure(c, ErrFailed)
 	}
@@ -179,22 +178,22 @@ func (p *peer) closeStaleCalls(now time.Time) {
 	}
 }
 
-// sendResponses sends what handlers have responded since they returned.
+// sendResponses sends what handlers have responded. It runs before anything else is sent, which keeps the order.
 func (n *Network) sendResponses() (panicked error) {
 	for _, c := range n.mailbox.take() {
-		panicked = cmp.Or(panicked, n.sendResponse(c, c.responded()))
+		panicked = cmp.Or(panicked, n.sendResponse(c))
 	}
 	return panicked
 }
 
 // sendResponse sends the response to an open call, or else a failure in its place.
-func (n *Network) sendResponse(c *call, r *response) (panicked error) {
+func (n *Network) sendResponse(c *call) (panicked error) {
 	wasOpen := c.close()
 	if !wasOpen || !n.isConnected(c.peer.id) {
 		return nil
 	}
 	err := errCodecPanicked
-	panicked = n.bus.world.Protect("encoding a reply", func() { err = n.encodeResponse(c, r) })
+	panicked = n.bus.world.Protect("encoding a reply", func() { err = n.encodeResponse(c) })
 	if err == nil {
 		err = n.deliverResponse(c)
 	}
@@ -207,7 +206,8 @@ func (n *Network) sendResponse(c *call, r *response) (panicked error) {
 
 var errCodecPanicked = errors.New("its codec panicked")
 
-func (n *Network) encodeResponse(c *call, r *response) error {
+func (n *Network) encodeResponse(c *call) error {
+	r := c.response
 	if r.reply == nil {
 		n.beginMessage(c.typ, header{kindRefusal, c.serial})
 		n.writer.Buf = r.refusal.appendTo(n.writer.Buf)

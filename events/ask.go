@@ -78,6 +78,7 @@ const maxNestedFailures = 8
 
 func (b *Bus) ask(to SessionID, toServer bool, request eventPointer, done callback, opts []AskOption) {
 	n := networkOf(b)
+	repanic(n.sendResponses())
 	n.lastSerial++
 	q := &question{
 		callback: done, kind: reflect.Zero(reflect.TypeOf(request)).Interface(),

@@ -129,6 +129,7 @@ func (b *Bus) prepareSend(kind eventPointer, toServer bool) (outgoing, error) {
 	if err != nil {
 		return outgoing{}, sendError(kind, err)
 	}
+	repanic(n.sendResponses())
 	return outgoing{network: n, typ: t, frame: n.topicOf(t).borrow()}, nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/internal/seam"
 )
 
-// This file is all that a Bus offers replication, through package seam.
+// This file is all that a Bus offers replication and the root package, through package seam.
 
 type busSeam = seam.Seam[busInside]
 
@@ -15,6 +15,9 @@ type busInside struct{ bus *Bus }
 
 // Types returns the types of local events that the bus knows, which include all that have a handler. The list only grows.
 func (x busInside) Types() []reflect.Type { return x.bus.types }
+
+// SendResponses sends the responses that handlers have given so far, so that a goodbye does not overtake them.
+func (x busInside) SendResponses() { repanic(networkOf(x.bus).sendResponses()) }
 
 // RaiseOn is the function RaiseOn, for the type that a nil pointer stands for. If the
 // event has a handler, fill is called first, with a pointer to the zero event.

@@ -101,7 +101,17 @@ func TestFilesThatAreNotBuiltAreLeftOut(t *testing.T) {
 }
 
 func TestOutputOfThisReleaseAndTheFirstIsCurrent(t *testing.T) {
-	for _, dir := range []string{"../testdata/v1", "../internal/matrix", "../../internal/testgame"} {
+	for _, dir := range []string{"../testdata/v1", "../internal/matrix", "../../internal/testgame", "../../internal/testshop"} {
 		assert.NoError(t, stale.Check(dir))
+	}
+}
+
+func TestEveryEditToARequestIsFound(t *testing.T) {
+	for _, c := range []struct{ old, replacement, want string }{
+		{"reply=Receipt", "reply=Choice", "Buy: the generated code is older than the directive, which has reply=Choice in place of reply=Receipt;"},
+		{" reply=Choice", "", "Offer: the generated code is older than the directive, which drops reply=Choice;"},
+		{"\ntype Chat", " reply=Echo\ntype Chat", "Chat: the generated code is older than the directive, which adds reply=Echo;"},
+	} {
+		assert.ErrorContains(t, checkEditedFile(t, "../../internal/testshop/testshop.go", c.old, c.replacement), c.want)
 	}
 }

@@ -24,7 +24,7 @@ func analyzer(t *testing.T, name string) *analysis.Analyzer {
 
 func TestDirty(t *testing.T) {
 	t.Parallel()
-	analysistest.Run(t, analysistest.TestData(), analyzer(t, "dirty"), "./dirty", "./parts", "./rules")
+	analysistest.Run(t, analysistest.TestData(), analyzer(t, "dirty"), "./dirty", "./parts", "./rules", "./requests")
 }
 
 func TestDirtyFixes(t *testing.T) {

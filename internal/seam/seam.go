@@ -11,6 +11,7 @@
 //	                     and the hooks that undo a prediction     and prediction
 //	wire.Writer, Reader  what rounding a float loses              prediction
 //	events.Bus           its event types, and raising by type     replication's raiser
+//	                     and sending the responses that wait      tickwire.Session
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
 //	replication.Source   a driver.InputServer                     tickwire.Server

@@ -90,3 +90,20 @@ type Never struct{}
 
 // tickwire:command
 type Loose struct{}
+
+//tickwire:event toserver reply=Nowhere
+type Unanswered struct{}
+
+//tickwire:event toserver unreliable reply=Keys
+type Lossy struct{}
+
+//tickwire:event toclient rate=5 reply=Keys
+type Paced struct{}
+
+//tickwire:event toserver reply=Promise
+type Hopeful struct{ TickwireReply int }
+
+type Promise struct{ Kept chan bool }
+
+//tickwire:command reply=Keys
+type Curious struct{}

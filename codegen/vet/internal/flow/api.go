@@ -214,7 +214,8 @@ func (c callee) spawnsPrototype() bool { return c.is("ecs.World.SpawnFrom", "pre
 // runsLater reports whether a call keeps the functions that it is given, to run them in another tick.
 func (c callee) runsLater() bool {
 	isHook := c.obj != nil && isCore(c.obj.Pkg()) && c.receiver != nil && strings.HasPrefix(c.obj.Name(), "On")
-	return isHook || c.is("events.Subscribe", "events.SubscribeOn", "events.Receive", "replication.Filter", "time.AfterFunc")
+	return isHook || c.is("events.Subscribe", "events.SubscribeOn", "events.Receive", "replication.Filter", "time.AfterFunc",
+		"events.Ask", "events.AskClient", "events.Answer", "events.AnswerLater")
 }
 
 // changesElements reports whether a standard function changes the slice or map that is its first argument.

@@ -68,7 +68,9 @@ func (u *unit) markHandlers(call *ast.CallExpr) {
 }
 
 func (u *unit) subscribesOnClient(c callee, call *ast.CallExpr) bool {
-	if event := u.marked[c.component()]; c.is("events.Receive") && event.typeFact != nil && event.ClientEvent {
+	event := u.marked[c.component()]
+	receives := c.is("events.Receive", "events.Answer", "events.AnswerLater")
+	if c.is("events.Ask") || receives && event.typeFact != nil && event.ClientEvent {
 		return true
 	}
 	return strings.HasPrefix(c.name, "tickwire.Client.") || len(call.Args) > 0 && u.isClients(call.Args[0], maxDefinitions)

@@ -229,3 +229,13 @@ func (s *system) parallel() {
 	}
 	wg.Wait()
 }
+
+type poll struct{}
+
+func (poll) TickwireReply(*poll) {}
+
+func askers(bus *events.Bus, healths *ecs.Store[Health], e ecs.Entity) {
+	h := healths.Mut(e)
+	events.AskClient(bus, 1, poll{}, func(*poll, error) { h.HP = 0 }) // want `a pointer to Health is kept`
+	events.AskClient(bus, 1, poll{}, func(*poll, error) { healths.Mut(e).HP = 0 })
+}
