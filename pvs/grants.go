@@ -21,7 +21,7 @@ func (g *grants) overrides(v *View) bool {
 
 func (ix *Index) grantsOf(i uint32) *grants {
 	if n := &ix.nodes[i]; !n.is(granted) {
-		n.flags |= granted
+		ix.setGranted(n, true)
 		ix.grants[i] = &grants{}
 	}
 	return ix.grants[i]
@@ -33,9 +33,17 @@ func (ix *Index) grantsChanged(i uint32) {
 	n.set(global, g.overrides(ix.everyone))
 	ix.notifyOverriders(i)
 	if len(g.own)+len(g.deep)+len(g.below)+len(g.opened) == 0 {
-		n.flags &^= granted
+		ix.setGranted(n, false)
 		delete(ix.grants, i)
 	}
+}
+
+// setGranted sets that flag. What a carrier holds is judged with it only while it has no grants, so on a change all of that is touched.
+func (ix *Index) setGranted(n *node, on bool) {
+	if n.is(anchor) {
+		ix.touchDescendants(n.entity)
+	}
+	n.set(granted, on)
 }
 
 // notifyOverriders tells the views that may see entity i without covering its bucket.

@@ -77,6 +77,7 @@ const (
 	dying       // it is being deleted, and the loss of its components means nothing
 	pending     // must be refreshed, with its subtree
 	touched     // listed in this tick's touches
+	carried     // touched only because an ancestor has crossed a border
 )
 
 func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
@@ -205,11 +206,30 @@ func (ix *Index) markPending(e ecs.Entity) {
 // touch lists entity i for replication, as one whose viewers may be about to change.
 func (ix *Index) touch(i uint32) {
 	n := &ix.nodes[i]
+	n.flags &^= carried
 	if !n.is(touched) {
 		n.flags |= touched
 		ix.touches = append(ix.touches, interest.Touch{Index: i, From: n.bucket()})
 	}
 	ix.notifyOverriders(i)
+}
+
+// touchCarried is touch for an entity that any view sees after this tick as it did before, unless that changes for its carrier.
+func (ix *Index) touchCarried(i uint32) {
+	if n := &ix.nodes[i]; !n.is(touched) {
+		ix.touch(i)
+		n.flags |= carried
+	}
+}
+
+// touchDescendants touches all that an entity carries.
+func (ix *Index) touchDescendants(e ecs.Entity) {
+	for child := range ix.world.Children(e) {
+		if ix.nodeOf(child) != nil {
+			ix.touch(child.Index())
+			ix.touchDescendants(child)
+		}
+	}
 }
 
 // tickEnding reads the tick's changes before the world forgets them.
@@ -225,7 +245,7 @@ func (ix *Index) tickEnding() {
 
 func (ix *Index) forgetTouches() {
 	for _, t := range ix.touches {
-		ix.nodes[t.Index].flags &^= touched
+		ix.nodes[t.Index].flags &^= touched | carried
 	}
 	ix.touches = ix.touches[:0]
 	ix.freeIdleStrips()

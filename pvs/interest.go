@@ -53,6 +53,10 @@ func (f interestIndex) Close(v *View) {
 func (f interestIndex) Update() ([]interest.Touch, []interest.Move) {
 	f.ix.updatedAt = f.ix.world.Tick()
 	f.ix.syncTick()
+	for k := range f.ix.touches {
+		t := &f.ix.touches[k]
+		t.Carried = f.ix.nodes[t.Index].is(carried)
+	}
 	return f.ix.touches, f.ix.moves
 }
 
@@ -134,8 +138,31 @@ func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities 
 	return dst
 }
 
+func (f interestIndex) IsPlain(i uint32) bool {
+	n := &f.ix.nodes[i]
+	return n.layers == 0 && n.owner == 0 && !n.is(serverOnly|guarded|granted|weighted|isFrame)
+}
+
+func (f interestIndex) AppendFiled(dst []uint32, b interest.Bucket) []uint32 {
+	return slices.AppendSeq(dst, f.ix.members(b))
+}
+
+func (f interestIndex) AppendCarried(dst []uint32, i uint32) []uint32 {
+	if n := &f.ix.nodes[i]; n.flags&(hasHadChild|isFrame) == hasHadChild {
+		for child := range f.ix.world.Children(n.entity) {
+			dst = append(dst, child.Index())
+		}
+	}
+	return dst
+}
+
 func (f interestIndex) AppendMembers(dst []uint32, runs []interest.Run) []uint32 {
-	ix, first := f.ix, len(dst)
+	return f.ix.appendMembers(dst, runs, hasHadChild|granted)
+}
+
+// appendMembers appends the entities that are filed in the runs, and then all that is carried by those that have some flags.
+func (ix *Index) appendMembers(dst []uint32, runs []interest.Run, carrier nodeFlags) []uint32 {
+	first := len(dst)
 	follow := func(link uint32) {
 		if link != 0 {
 			prefetch.Hint(&ix.nodes[link-1])
@@ -152,7 +179,7 @@ func (f interestIndex) AppendMembers(dst []uint32, runs []interest.Run) []uint32
 		follow(ix.nodes[dst[k]].next)
 	}
 	for _, i := range dst[first:] {
-		if n := &ix.nodes[i]; n.flags&(hasHadChild|isFrame) == hasHadChild {
+		if n := &ix.nodes[i]; n.flags&(carrier|isFrame) == carrier {
 			for child := range ix.world.Children(n.entity) {
 				dst = ix.appendSubtree(dst, child)
 			}
@@ -176,7 +203,7 @@ func (f interestIndex) AppendInRange(dst []uint32, v *View) []uint32 {
 			dst = f.ix.appendSubtree(dst, e)
 		}
 	}
-	return f.AppendMembers(dst, v.window.Runs)
+	return f.ix.appendMembers(dst, v.window.Runs, hasHadChild)
 }
 
 func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {

@@ -62,7 +62,11 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 		if !ix.mayStay(n.cell, t.Pos) && interest.ValidPosition(t.Pos) {
 			ix.touch(e.Index())
 			ix.fileAt(e.Index(), ix.frameOf(n), t.Pos)
-			ix.refileChildren(e)
+			if n.is(granted) {
+				ix.refileChildren(e, ix.touch) // an override may keep it in a view that its children leave
+			} else {
+				ix.refileChildren(e, ix.touchCarried)
+			}
 		}
 	case n.is(isFrame):
 		ix.frameOf(n).setPose(*t)
@@ -78,16 +82,17 @@ func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 	f.bounds = f.bounds.hull(rect{c, c})
 }
 
-func (ix *Index) refileChildren(e ecs.Entity) {
+// refileChildren touches all that e carries, and puts it in e's bucket.
+func (ix *Index) refileChildren(e ecs.Entity, touch func(i uint32)) {
 	parent := &ix.nodes[e.Index()]
 	if !parent.is(hasHadChild) {
 		return
 	}
 	for child := range ix.world.Children(e) {
-		ix.touch(child.Index())
+		touch(child.Index())
 		n := &ix.nodes[child.Index()]
 		n.home, n.cell = parent.home, parent.cell
-		ix.refileChildren(child)
+		ix.refileChildren(child, touch)
 	}
 }
 

@@ -78,7 +78,7 @@ func (b *borders) addWalker() {
 	w.up = w.down
 	w.peer.SetRate(pick(b.rand, []float64{0, 3000, 900, 300}), pick(b.rand, []float64{1, 1, 1, 2}))
 	w.onSend = func(packet []byte) {
-		for _, m := range mentions(packet) {
+		for _, m := range w.spied.mentions(packet) {
 			if e := ecs.EntityAt(m.index, m.generation); m.full && !w.peer.View().Sees(e) {
 				b.t.Fatalf("client %d is sent %v, which it may not see", w.id, e)
 			}

@@ -16,7 +16,7 @@ import (
 // This file is the random game that the property test plays.
 
 const (
-	maxEntities = 50
+	maxEntities = 50 // and the furniture
 	maxClients  = 4
 	worldRadius = 40
 )
@@ -59,7 +59,7 @@ func (g *game) makePrototypes() {
 }
 
 func (g *game) spawnOne() {
-	if g.world.Len() >= maxEntities {
+	if g.world.Len() >= maxEntities+len(g.furniture)/2 {
 		return
 	}
 	var e ecs.Entity
@@ -84,6 +84,35 @@ func (g *game) spawnOne() {
 	if g.chance(0.5) {
 		g.reparent(e)
 	}
+}
+
+// furnish fills a few chunks, and the hands of a few who roam among them, with things that rest.
+func (g *game) furnish() {
+	var floor ecs.Entity
+	if g.chance(0.5) {
+		floor = g.furnishOne(ecs.Entity{}, ecs.Vec2{})
+		g.grids.Set(floor, ecs.Grid{})
+	}
+	for range 3 {
+		roamer, room := g.furnishOne(floor, ecs.Vec2{}), ecs.Vec2{X: g.between(-24, 24), Y: g.between(-24, 24)}
+		g.roamers = append(g.roamers, roamer)
+		holder := roamer
+		for n := range 8 {
+			if item := g.furnishOne(holder, ecs.Vec2{}); n == 4 && g.chance(0.5) {
+				holder = item
+			}
+			g.furnishOne(floor, room.Add(ecs.Vec2{X: float64(g.rand.IntN(3)), Y: pick(g.rand, []float64{0, 1, 1.3})}))
+		}
+	}
+}
+
+func (g *game) furnishOne(parent ecs.Entity, at ecs.Vec2) ecs.Entity {
+	e := g.world.SpawnFrom(pick(g.rand, g.prototypes))
+	g.bodies.Set(e, testgame.Body{Name: "crate", Health: 9 + g.rand.IntN(2), Secret: g.secret("own", e)})
+	g.transforms.Set(e, ecs.Transform{Pos: at, Angle: pick(g.rand, []float64{0, 0, 1})})
+	require.NoError(g.t, g.world.SetParent(e, parent))
+	g.entities, g.furniture[e] = append(g.entities, e), true
+	return e
 }
 
 func (g *game) teleport(e ecs.Entity) {
@@ -246,16 +275,24 @@ func (g *game) changeViewer(p *player, e ecs.Entity) {
 // act makes one tick's changes.
 func (g *game) act() {
 	for _, e := range g.entities {
-		if e.Index()%3 == 0 { // a third move steadily
+		if e.Index()%3 == 0 && !g.furniture[e] { // a third move steadily
 			g.walk(e)
 		}
 	}
+	for _, e := range g.roamers {
+		if t := g.transforms.Mut(e); t != nil {
+			t.Pos = t.Pos.Scale(0.9).Add(ecs.Vec2{X: g.between(-10, 10), Y: g.between(-10, 10)})
+		}
+	}
 	// Some entities draw most of the changes, so that these meet in flight.
-	focus := g.entities[:min(len(g.entities), 6)]
+	movables := slices.DeleteFunc(slices.Clone(g.entities), func(e ecs.Entity) bool { return g.furniture[e] })
+	focus := movables[:min(len(movables), 6)]
 	for range g.rand.IntN(10) {
 		e := g.anyEntity()
 		if g.chance(0.5) {
 			e = pick(g.rand, focus)
+		} else if g.furniture[e] && g.chance(0.7) {
+			e = pick(g.rand, movables)
 		}
 		switch roll := g.rand.IntN(100); {
 		case roll < 14:

@@ -208,9 +208,11 @@ func FuzzApply(f *testing.F) {
 		r.world.Delete(gone)
 	}
 
+	f.Add([]byte("\xec\x07\x00\x09\x01\x00\x00\x00\x00\x02\x12\x02\x02" + "\xee\x07\x01" + "\xed\x07\x02")) // a bundle comes, goes and returns
+
 	f.Fuzz(func(t *testing.T, records []byte) {
 		r, c := scene(t)
-		_ = c.replica.Apply(append([]byte{0, 1, 0, 2, 0, 0, 0}, records...))
+		_ = c.replica.Apply(append([]byte{8, 1, 0, 2, 0, 0, 0}, records...))
 		c.replica.Resync()
 		r.step(2)
 		r.converge()

@@ -10,10 +10,14 @@ import (
 )
 
 // joinCrowd joins a client whose view holds too many entities for one window of the join queue.
-func joinCrowd(t *testing.T, bytesPerTick float64) (r *rig, c *client, crowd []ecs.Entity) {
+func joinCrowd(t *testing.T, bytesPerTick float64, resting int) (r *rig, c *client, crowd []ecs.Entity) {
 	r = audited(t)
 	for range 1500 {
 		crowd = append(crowd, r.spawn(8*r.rand.Float64(), 8*r.rand.Float64()))
+	}
+	r.step(1)
+	for _, e := range crowd[:len(crowd)-resting] {
+		mut[ecs.Transform](r.world, e).Angle++ // what has lately changed is in no bundle
 	}
 	r.step(1)
 	c, _ = r.player(4, 4)
@@ -34,7 +38,7 @@ func TestJoinEndsAlthoughMoreComesIntoViewThanTheRateCarries(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, c, crowd := joinCrowd(t, 300)
+			r, c, crowd := joinCrowd(t, 300, 750)
 			passers := make([]ecs.Entity, 2000)
 			for i := range passers {
 				passers[i] = r.spawn(1000, 4)
@@ -58,7 +62,7 @@ func TestJoinEndsAlthoughMoreComesIntoViewThanTheRateCarries(t *testing.T) {
 }
 
 func TestViewIsNotCompleteWithoutAnEntityThatWasOwedAgainBeforeItsLossWasKnown(t *testing.T) {
-	r, c, crowd := joinCrowd(t, 3000)
+	r, c, crowd := joinCrowd(t, 3000, 0)
 	holder := r.spawn(0, 0)
 	c.down.delay, c.up.delay = 2, 2
 	for r.step(1); c.peer.Stats().Owed > 400; {
@@ -69,7 +73,7 @@ func TestViewIsNotCompleteWithoutAnEntityThatWasOwedAgainBeforeItsLossWasKnown(t
 	c.down.loss = 0
 
 	// One that was just lost changes parent, and grows, so that its new whole is slow to come.
-	lost := mentions(c.sent[0])
+	lost := c.spied.mentions(c.sent[0])
 	m := lost[len(lost)/2]
 	require.True(t, m.full)
 	late := ecs.EntityAt(m.index, m.generation)

@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -8,8 +9,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -25,10 +28,25 @@ var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBus
 // (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,
 // and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
 func TestGuarantees(t *testing.T) {
+	var mu sync.Mutex
+	played, bundled := 0, map[byte]int{}
+	t.Cleanup(func() {
+		t.Logf("in %d games, %d entities were stored in a bundle, %d entered from one, and %d left by one", played, bundled[236], bundled[237], bundled[238])
+		if played >= 100 { // fewer say too little
+			assert.Greater(t, min(bundled[236], bundled[237], bundled[238]), 3*played, "bundles are too rare")
+		}
+	})
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			newGame(t, uint64(seed)).play()
+			g := newGame(t, uint64(seed))
+			g.play()
+			mu.Lock()
+			defer mu.Unlock()
+			played++
+			for kind, n := range g.bundled {
+				bundled[kind] += n
+			}
 		})
 	}
 }
@@ -44,6 +62,11 @@ type game struct {
 	prototypes []*ecs.Prototype
 	players    []*player
 	history    []*moment // by tick
+	// furniture does not walk by itself, and roamers go far on every tick.
+	furniture map[ecs.Entity]bool
+	roamers   []ecs.Entity
+	// bundled counts the mentions by the first byte of their bundle's record.
+	bundled map[byte]int
 }
 
 type player struct {
@@ -79,7 +102,11 @@ func newGame(t *testing.T, seed uint64) *game {
 		ev.State.Volume = w.Volume + int(ev.Session)
 	})
 	g.makePrototypes()
-	for range 30 {
+	g.furniture, g.bundled = map[ecs.Entity]bool{}, map[byte]int{}
+	if seed%5 < 2 {
+		g.furnish()
+	}
+	for g.world.Len() < 30 {
 		g.spawnOne()
 	}
 	g.addPlayer()
@@ -105,7 +132,7 @@ func (g *game) addPlayer() {
 		w.Volume = ev.State.Volume
 	})
 	g.players = append(g.players, p)
-	if e := g.anyEntity(); g.world.Alive(e) {
+	if e := cmp.Or(pick(g.rand, g.roamers), g.anyEntity()); g.world.Alive(e) {
 		g.changeViewer(p, e)
 		c.peer.View().Own(e, true)
 		g.owners[e] = c.id
@@ -183,7 +210,8 @@ var secrets = regexp.MustCompile(`<(own|side0|side1) (\d+) \d+>|<prototype>`)
 func (g *game) checkNoLeak(p *player, packet []byte) {
 	now := g.history[len(g.history)-1]
 	owns := false
-	for _, m := range mentions(packet) {
+	for _, m := range p.spied.mentions(packet) {
+		g.bundled[m.bundled]++
 		e := now.byIndex[m.index]
 		switch sent, ever := p.sentFull[m.index]; {
 		case m.gone && !ever:

@@ -33,6 +33,8 @@ type client struct {
 	down, up pipe
 	// sent is the last tick's packets, whatever became of them.
 	sent [][]byte
+	// spied is for reading them.
+	spied cache
 	// onSend sees each packet as it leaves, and afterApply runs once one is applied.
 	onSend     func(packet []byte)
 	afterApply func()
@@ -90,7 +92,7 @@ func (r *rig) join() *client { return r.joinWith(replication.PeerConfig{}) }
 
 func (r *rig) joinWith(cfg replication.PeerConfig) *client {
 	r.joined++
-	c := &client{id: r.joined, world: ecs.NewWorld()}
+	c := &client{id: r.joined, world: ecs.NewWorld(), spied: cache{}}
 	var err error
 	c.replica, err = replication.NewReplica(c.world, r.schema)
 	require.NoError(r.t, err)

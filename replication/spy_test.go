@@ -1,6 +1,8 @@
 package replication_test
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+)
 
 // The spy reads state packets as docs/state-protocol.md specifies them, with none of the package's code.
 
@@ -13,6 +15,8 @@ type mention struct {
 	private bool
 	// generation is known only for a full.
 	generation uint32
+	// bundled is the first byte of the bundle's record that names it, or zero.
+	bundled byte
 }
 
 type spy struct {
@@ -32,6 +36,12 @@ func (s *spy) number() int {
 	return int(v & 0x7FFFFFFF)
 }
 
+func (s *spy) signed() int {
+	v, n := binary.Varint(s.rest)
+	s.take(n)
+	return int(v)
+}
+
 func (s *spy) index() uint32 {
 	var b [4]byte
 	copy(b[:], s.take(s.width))
@@ -46,7 +56,57 @@ func (s *spy) skipPose(angle bool) {
 	}
 }
 
-func mentions(packet []byte) (list []mention) {
+// members reads the packed states of a bundle.
+func (s *spy) members() (list []mention) {
+	s.number()
+	s.skipPose(false)
+	s.take(1)
+	for index := 0; len(s.rest) > 0; {
+		s.signed()
+		parts := s.take(1)[0]
+		for range parts&7 + 1 {
+			index += s.signed()
+			m := mention{index: uint32(index), generation: 1}
+			if parts&8 != 0 {
+				m.generation = uint32(s.number())
+			}
+			s.take(int(parts >> 4 & 1))
+			if parts&32 != 0 {
+				s.skipPose(false)
+			}
+			s.take(2 * int(parts>>6&1))
+			if parts&128 != 0 {
+				s.take(s.number())
+			}
+			list = append(list, m)
+		}
+	}
+	return list
+}
+
+// A cache is the members that were last sent for each slot.
+type cache map[int][]mention
+
+// bundle reads a bundle's record. A member whose state comes with it is mentioned even if it is skipped.
+func (s *spy) bundle(kind byte, slots cache) (list []mention) {
+	slot := s.number()
+	skipped, n := binary.Uvarint(s.rest)
+	s.take(n)
+	if kind == 236 {
+		slots[slot] = (&spy{rest: s.take(s.number())}).members()
+	}
+	for n, m := range slots[slot] {
+		applies := skipped>>n&1 == 0
+		m.bundled, m.full, m.gone = kind, applies && kind != 238, kind == 238
+		if applies || kind == 236 {
+			list = append(list, m)
+		}
+	}
+	return list
+}
+
+// mentions reads a packet. It must be given all that a client is sent, in order, if any has a bundle.
+func (slots cache) mentions(packet []byte) (list []mention) {
 	s := spy{rest: packet[7:], width: int(packet[0]&3) + 1}
 	placement := 0
 	for len(s.rest) > 0 {
@@ -55,9 +115,17 @@ func mentions(packet []byte) (list []mention) {
 			kind, private = s.take(1)[0], true
 		}
 		switch {
+		case kind < 160:
+			list = append(list, mention{index: s.index(), private: private})
+			s.take(1)
 		case kind < 192:
 			list = append(list, mention{index: s.index(), private: private})
 			s.take(2 + 2*int(kind&1))
+		case kind == 234 || kind == 235:
+			list = append(list, mention{index: s.index(), private: private})
+			s.take(3 + 2*int(kind&1))
+		case kind >= 236:
+			list = append(list, s.bundle(kind, slots)...)
 		case kind < 224:
 			list = append(list, mention{index: s.index(), full: true, private: kind&16 != 0, generation: uint32(s.number())})
 			s.number()

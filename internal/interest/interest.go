@@ -14,8 +14,9 @@ import (
 // view, and EndTick last. View updaters, Priority and the Append methods write nothing that views share,
 // so they may run on many goroutines. Slices are valid until EndTick.
 //
-// Whether a view sees an entity can have changed only in two cases: the view's [Window] points the
-// entity out, or the entity is touched and the view covers, or has just lost, its old or its new bucket.
+// Whether a view sees an entity can have changed only in three cases: the view's [Window] points the entity out;
+// the entity is touched, and not just carried, and the view covers or has just lost its old or its new bucket; or
+// the view has just come to see its carrier, or ceased to.
 type Index[V any] interface {
 	// Open makes a view with no viewers, which keeps w up to date until Close.
 	Open(w *Window) (V, error)
@@ -40,7 +41,13 @@ type Index[V any] interface {
 
 	// Entity returns the entity with index i, or the zero entity.
 	Entity(i uint32) ecs.Entity
-	// AppendMembers appends the entities that are filed in the runs, parents first.
+	// IsPlain reports whether entity i is public, and has no owner, override, weight or chunks of its own.
+	IsPlain(i uint32) bool
+	// AppendFiled appends the entities that are filed in a bucket directly.
+	AppendFiled(dst []uint32, b Bucket) []uint32
+	// AppendCarried appends the children that go wherever entity i does. A map's or a grid's are filed by themselves, and are left out.
+	AppendCarried(dst []uint32, i uint32) []uint32
+	// AppendMembers appends the entities that are filed in the runs, and all that is carried by one that an override may show alone.
 	AppendMembers(dst []uint32, runs []Run) []uint32
 	// AppendInRange appends every entity in v's range, some perhaps twice.
 	AppendInRange(dst []uint32, v V) []uint32
@@ -76,6 +83,8 @@ type Run struct{ First, End Bucket }
 type Touch struct {
 	Index uint32
 	From  Bucket // where it was when the tick began
+	// Carried is set if all that happened is that its carrier took it across a border.
+	Carried bool
 }
 
 // A Move is a transform that was dirtied in this tick.

@@ -34,9 +34,9 @@ var (
 )
 
 const (
-	// Version covers the layout here. The manifest's Protocol covers what the items hold.
-	// When either changes, the old rules must be kept for reading old files.
-	Version = 1
+	// Version covers the layout here and the state records, and the manifest's Protocol covers the values in those.
+	// When either changes, the old rules must be kept for reading old files. Version 1 differs only in its state packets.
+	Version = 2
 	// MaxBlockBytes bounds the items of one block, and so one tick or one checkpoint.
 	MaxBlockBytes = 256 << 20
 	// MaxHeaderBytes bounds the fields of the header, and so the manifest. It has room for some 50,000 fields.
@@ -63,6 +63,8 @@ func sealed(b []byte) bool {
 
 // A Header describes a recording.
 type Header struct {
+	// Version is that of a file that was read. Encode always writes the newest.
+	Version    int
 	ClientView bool
 	TickRate   int
 	Schema     uint64 // it names the build, and has no say in whether the file plays
@@ -99,8 +101,9 @@ func ReadHeader(r io.Reader) (Header, int64, error) {
 	if string(b[:len(magic)]) != magic {
 		return Header{}, 0, ErrFormat
 	}
-	if version := binary.LittleEndian.Uint16(b[len(magic):]); version != Version {
-		return Header{}, 0, fmt.Errorf("%w: the file is version %d, and this build reads version %d", ErrVersion, version, Version)
+	version := int(binary.LittleEndian.Uint16(b[len(magic):]))
+	if version < 1 || version > Version {
+		return Header{}, 0, fmt.Errorf("%w: the file is version %d, and this build reads up to version %d", ErrVersion, version, Version)
 	}
 	damaged := fmt.Errorf("%w: in its header", ErrCorrupt)
 	size := binary.LittleEndian.Uint32(b[len(magic)+2:])
@@ -116,6 +119,7 @@ func ReadHeader(r io.Reader) (Header, int64, error) {
 		return Header{}, 0, damaged
 	}
 	h := Header{
+		Version:    version,
 		ClientView: fields[0] == 1,
 		TickRate:   int(binary.LittleEndian.Uint16(fields[1:])),
 		Schema:     binary.LittleEndian.Uint64(fields[3:]),

@@ -36,6 +36,6 @@ func TestALongNameIsCutBetweenCharacters(t *testing.T) {
 	h.Manifest = []byte("{}")
 	got, _, err := ReadHeader(bytes.NewReader(h.Encode()))
 	require.NoError(t, err)
-	h.Game = strings.Repeat("é", 127)
+	h.Version, h.Game = Version, strings.Repeat("é", 127)
 	assert.Equal(t, h, got)
 }

@@ -62,3 +62,29 @@ func TestAClientsRecordingMayStartAtAnyMoment(t *testing.T) {
 		})
 	}
 }
+
+func TestAClientsRecordingHasTheBundlesThatItHadCached(t *testing.T) {
+	m := newMatch(t, 1, link.Conditions{})
+	transforms := ecs.StoreOf[ecs.Transform](m.world)
+	for i := range 20 {
+		transforms.Set(m.world.SpawnFrom(m.kinds[i]), ecs.Transform{Pos: ecs.Vec2{X: 1000, Y: float64(i % 4)}})
+	}
+	require.NoError(t, m.Converge())
+	visit := func(x float64) {
+		transforms.Set(m.client.Session().Entity(), ecs.Transform{Pos: ecs.Vec2{X: x}})
+		require.NoError(t, m.Run(time.Second))
+	}
+	visit(1000)
+	visit(0)
+
+	var file bytes.Buffer
+	recording, err := m.client.Record(&file)
+	require.NoError(t, err)
+	visit(1000)
+	require.NoError(t, recording.Close(t.Context()))
+	player, err := replay.Open(bytes.NewReader(file.Bytes()), duel.Register)
+	require.NoError(t, err)
+	require.NoError(t, player.Seek(player.Info().Last))
+	require.NoError(t, m.client.Session().Peer().Compare(player.Replica()))
+	require.Equal(t, 21, player.World().Len())
+}

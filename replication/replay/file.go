@@ -117,7 +117,7 @@ func (f *file) readBlockHeads() error {
 		return fmt.Errorf("%w: in its header", ErrCorrupt)
 	}
 	f.info = Info{
-		Version: replayfile.Version, Protocol: f.types.Protocol, Types: string(f.types.JSON()),
+		Version: h.Version, Protocol: f.types.Protocol, Types: string(f.types.JSON()),
 		ClientView: h.ClientView, Game: h.Game, Map: h.Map,
 		Started: h.Started, TickRate: h.TickRate, Schema: h.Schema, Bytes: size,
 	}

@@ -67,7 +67,7 @@ func TestADamagedBlockHeadEndsTheFile(t *testing.T) {
 func TestOtherFilesAreRefused(t *testing.T) {
 	altered := func(at int) []byte {
 		file := sample(t)
-		file[at]++
+		file[at] += 10
 		return file
 	}
 	for _, test := range []struct {

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/tickwire/tickwire/ecs"
 )
@@ -12,7 +13,7 @@ import (
 //	u32  tick
 //	u8   1 if the view is complete
 //
-// Records follow it, each after the uvarint age of its version: the prototypes; a full state for
+// Records follow it, each after the uvarint age of its version: the prototypes; the bundles, with every member skipped; a full state for
 // each entity, parents first; a leave for each that stays only for its children; and the fragments of the
 // large records that are partly here. Their indices have the widest width.
 type Checkpoint struct {
@@ -30,6 +31,12 @@ func (c Checkpoint) Append(dst []byte) []byte {
 // AppendPrototype appends a prototype to the checkpoint.
 func (c Checkpoint) AppendPrototype(dst []byte, p *Prototype) []byte {
 	return p.Append(appendUvarint(dst, 0))
+}
+
+// AppendBundle appends to the checkpoint the members that a slot holds.
+func (c Checkpoint) AppendBundle(dst []byte, slot uint32, members []byte) []byte {
+	b := Bundle{Action: StoreBundle, Slot: slot, Skipped: math.MaxUint64, Members: members}
+	return b.Append(appendUvarint(dst, 0))
 }
 
 // AppendEntity appends an entity to the checkpoint, as of its version.

@@ -8,6 +8,8 @@
 //	patch.go       any other change to an entity
 //	full.go        the full state of an entity
 //	leave.go       an entity has left the view, or was deleted
+//	bundle.go      many entities enter or leave together
+//	members.go     their full states, packed
 //	prototype.go   the baseline that full states are relative to
 //	fragment.go    a part of a record that fits no packet
 //	entry.go       the fields within a patch, a full state or a prototype

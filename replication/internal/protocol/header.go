@@ -10,7 +10,7 @@ import (
 
 // A Header starts a state packet. Records follow it to the packet's end.
 //
-//	u8   bits 0-1: the width of an entity index, less 1; bit 2: streaming; bits 4-7: epoch
+//	u8   bits 0-1: the width of an entity index, less 1; bit 2: streaming; bit 3: set, but in version 1; bits 4-7: epoch
 //	u16  sequence
 //	u32  tick
 type Header struct {
@@ -27,12 +27,13 @@ const HeaderLen = 7
 const (
 	widthMask       = 3
 	headerStreaming = 1 << 2
+	headerVersion2  = 1 << 3
 	epochShift      = 4
 )
 
 // Append appends the header.
 func (h Header) Append(dst []byte) []byte {
-	dst = append(dst, byte(h.Epoch)<<epochShift|flag(h.Streaming, headerStreaming)|byte(h.Width-1))
+	dst = append(dst, byte(h.Epoch)<<epochShift|flag(h.Streaming, headerStreaming)|flag(!h.Version1, headerVersion2)|byte(h.Width-1))
 	dst = binary.LittleEndian.AppendUint16(dst, h.Sequence)
 	return binary.LittleEndian.AppendUint32(dst, uint32(h.Tick))
 }
@@ -50,6 +51,7 @@ func ParsePacket(packet []byte) (Header, []byte, error) {
 		Streaming: packet[0]&headerStreaming != 0,
 		Sequence:  binary.LittleEndian.Uint16(packet[1:]),
 	}
+	h.Version1 = packet[0]&headerVersion2 == 0
 	if !h.valid() {
 		return Header{}, nil, errHeader
 	}
@@ -64,10 +66,12 @@ const epochMask = 0xF
 // Next returns the epoch that a resync starts.
 func (e Epoch) Next() Epoch { return (e + 1) & epochMask }
 
-// A Stamp is the context that is needed to write or read a record: the tick, and the width of an index.
+// A Stamp is the context that is needed to write or read a record: the tick, the version, and the width of an index.
 type Stamp struct {
 	// Tick is the tick that they describe. Ages count back from it.
 	Tick ecs.Tick
+	// Version1 is set for a packet of that version, which only a replay holds.
+	Version1 bool
 	// Width is the number of bytes in an entity index.
 	Width int
 }

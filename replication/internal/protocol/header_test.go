@@ -11,7 +11,7 @@ import (
 
 func TestHeader(t *testing.T) {
 	header := protocol.Header{Stamp: stamp, Epoch: 9, Streaming: true, Sequence: 0x1234}
-	data := fromHex("95 3412 e8030000")
+	data := fromHex("9d 3412 e8030000")
 	assert.Equal(t, data, header.Append(nil))
 
 	got, records, err := protocol.ParsePacket(append(data, 0xAA))
@@ -22,6 +22,12 @@ func TestHeader(t *testing.T) {
 		_, _, err := protocol.ParsePacket(short)
 		return err
 	})
+}
+
+func TestHeaderOfVersion1(t *testing.T) {
+	got, _, err := protocol.ParsePacket(fromHex("95 3412 e8030000"))
+	require.NoError(t, err)
+	assert.Equal(t, protocol.Stamp{Tick: 1000, Width: 2, Version1: true}, got.Stamp)
 }
 
 func TestHeaderThatNoServerWritesIsRefused(t *testing.T) {

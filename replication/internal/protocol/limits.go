@@ -1,7 +1,8 @@
 package protocol
 
-// Version is the version of the format. It is part of the schema hash, so it is checked at connect.
-const Version = 1
+// ValuesVersion is the version of the field ids and their values, which is part of the schema hash. The records around
+// them are at version 2. Each packet says so itself, and the hash of a game stays the one that its replays have.
+const ValuesVersion = 1
 
 const (
 	// MaxPacketBytes bounds a state packet.

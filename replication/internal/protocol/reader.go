@@ -18,7 +18,9 @@ var errTruncated = Malformed("a record is cut short")
 
 // The first byte of each kind of record. Where a kind has a range, the low bits are its flags.
 const (
-	maxMoveByte     = 191
+	firstSteadyMove = 112 // the short moves are below it
+	firstLongMove   = 160
+	lastMove        = 191
 	firstFull       = 192
 	lastFull        = 223
 	firstPatch      = 224
@@ -28,6 +30,9 @@ const (
 	deleteByte      = 230
 	prototypeByte   = 231
 	fragmentByte    = 232
+	oldMoveByte     = 234
+	firstBundle     = 236
+	lastBundle      = 238
 )
 
 // A Kind says which of a [Reader]'s methods parses the next record.
@@ -42,6 +47,7 @@ const (
 	KindLeave
 	KindPrototype
 	KindFragment
+	KindBundle
 )
 
 // A Reader parses a run of records. What it returns points into the bytes that it was given.
@@ -69,7 +75,7 @@ func (r *Reader) Peek() Kind {
 		return KindUnknown
 	}
 	switch first := r.rest[0]; {
-	case first <= maxMoveByte || first == privateMoveByte:
+	case first <= lastMove || first == privateMoveByte || first&^moveHasAngle == oldMoveByte:
 		return KindMove
 	case first <= lastFull:
 		return KindFull
@@ -81,6 +87,8 @@ func (r *Reader) Peek() Kind {
 		return KindPrototype
 	case first == fragmentByte:
 		return KindFragment
+	case first >= firstBundle && first <= lastBundle:
+		return KindBundle
 	}
 	return KindUnknown
 }
@@ -131,13 +139,22 @@ func (c *cursor) fixed(width int) uint32 {
 }
 
 func (c *cursor) uvarint() uint32 {
+	v := c.uvarint64()
+	if v>>32 != 0 {
+		c.fail()
+		return 0
+	}
+	return uint32(v)
+}
+
+func (c *cursor) uvarint64() uint64 {
 	v, n := binary.Uvarint(c.rest)
-	if n <= 0 || v>>32 != 0 {
+	if n <= 0 {
 		c.fail()
 		return 0
 	}
 	c.rest = c.rest[n:]
-	return uint32(v)
+	return v
 }
 
 func (c *cursor) varint() int64 {

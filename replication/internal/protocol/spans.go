@@ -63,6 +63,10 @@ func (r *Reader) AppendSpans(dst []Span, size int) []Span {
 			entries = prototype.Entries
 		case KindLeave:
 			err = r.Leave(new(Leave))
+		case KindBundle:
+			var bundle Bundle
+			err = r.Bundle(&bundle)
+			dst = appendMemberSpans(dst, bundle.Members, size-len(r.rest))
 		case KindFragment:
 			var f Fragment
 			err = r.Fragment(&f)
@@ -76,6 +80,16 @@ func (r *Reader) AppendSpans(dst []Span, size int) []Span {
 		}
 		dst = appendTransformSpan(dst, size-r.poseAt.before, size-r.poseAt.after)
 		dst = appendEntrySpans(dst, entries, size-r.entriesAt.after)
+	}
+	return dst
+}
+
+// appendMemberSpans appends the spans of a bundle's members, which end at the offset end.
+func appendMemberSpans(dst []Span, members []byte, end int) []Span {
+	var m Full
+	for r := NewMemberReader(members); r.More() && r.Next(&m) == nil; {
+		dst = appendTransformSpan(dst, end-r.poseAt.before, end-r.poseAt.after)
+		dst = appendEntrySpans(dst, m.Entries, end-r.entriesAt.after)
 	}
 	return dst
 }

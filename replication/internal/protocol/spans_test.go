@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
-const spansSample = "04 0201 34 fe  04 0301 34 fe  e1 0700 8001 03 0100 04 06c3 0801 05  e5 0201  e8 09 8b09 01 010203"
+const spansSample = "a4 0201 34 fe  a4 0301 34 fe  e1 0700 8001 03 0100 04 06c3 0801 05  e5 0201  e8 09 8b09 01 010203"
 
 func TestSpans(t *testing.T) {
 	data := fromHex(spansSample)
@@ -26,6 +26,7 @@ func TestSpans(t *testing.T) {
 // AppendSpans calls every record's parser.
 func FuzzRecords(f *testing.F) {
 	f.Add(fromHex(spansSample))
+	f.Add(fromHex("1f 0201 b4  ec 07 00 1a 0b404005 0611c80102024e 020003 00e80602020400400200c3  ee 07 01"))
 	f.Add(fromHex("d6 0201 8001 09 0b 01 00 0080 02 06c3  e7 ac02 03 626f78 05 07 05 02 0400"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := protocol.NewReader(data, stamp)

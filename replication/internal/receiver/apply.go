@@ -41,6 +41,8 @@ func (r *Receiver) applyRecord(in *protocol.Reader) error {
 		return r.applyFull(in)
 	case protocol.KindLeave:
 		return r.applyLeave(in)
+	case protocol.KindBundle:
+		return r.applyBundle(in)
 	case protocol.KindPrototype:
 		return r.applyPrototype(in)
 	}
@@ -148,9 +150,14 @@ func (r *Receiver) applyFull(in *protocol.Reader) error {
 	if err := in.Full(&record); err != nil {
 		return err
 	}
+	return r.applyFullOf(&record, in.Stamp.Tick)
+}
+
+// applyFullOf applies a full state that is of a tick.
+func (r *Receiver) applyFullOf(record *protocol.Full, tick ecs.Tick) error {
 	full := fullState{
 		pose: record.Pose, remote: ecs.EntityAt(record.Index, record.Generation), prototype: r.prototype(record.Prototype),
-		version: in.Stamp.Tick, spawned: record.Spawned,
+		version: tick, spawned: record.Spawned,
 	}
 	if record.Placement.HasTransform() {
 		full.flags |= hasTransform

@@ -22,6 +22,11 @@ func (r *Receiver) AppendCheckpoint(dst []byte) []byte {
 			w.buf = w.checkpoint.AppendPrototype(w.buf, &protocol.Prototype{ID: p.ID, Name: []byte(p.Label.Name()), Entries: w.entries})
 		}
 	}
+	for slot, members := range r.bundles {
+		if len(members) > 0 {
+			w.buf = w.checkpoint.AppendBundle(w.buf, uint32(slot), members)
+		}
+	}
 	for _, index := range r.ghosts.indices() {
 		w.writeWithAncestors(r.ghosts.at(index))
 	}

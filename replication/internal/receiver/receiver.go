@@ -7,6 +7,7 @@
 //	receiver.go    which packets are taken, and the acknowledgement
 //	apply.go       each kind of record changes a ghost
 //	fragments.go   large records are put together
+//	bundles.go     the cache from which many entities enter or leave at once
 //	world.go       a ghost's changes reach the world: this is what calls HandleState
 //	leave.go       entities are taken out of the world
 //	handles.go     the server's entities are mapped to the client's
@@ -59,6 +60,7 @@ type Receiver struct {
 	prototypes []*schema.Prototype // by id; nil where one has not come
 	handles    handles
 	assemblies []assembly // by transfer slot; made on first use
+	bundles    [][]byte   // the members of each, by slot
 	predicted  predictedSet
 	// deferred lists the ghosts that wait for a place in the world. Some may have got one, or left.
 	deferred []ghostID
@@ -167,9 +169,9 @@ func (r *Receiver) AppendAck(dst []byte) []byte {
 // Resync asks the server to start again. No packet is taken until it does.
 func (r *Receiver) Resync() { r.ack.Resync, r.complete = true, false }
 
-// startEpoch drops all entities, prototypes and fragments.
+// startEpoch drops all entities, prototypes, bundles and fragments.
 func (r *Receiver) startEpoch(epoch protocol.Epoch) {
-	r.ack, r.started, r.assemblies = protocol.Ack{Epoch: epoch}, false, nil
+	r.ack, r.started, r.assemblies, r.bundles = protocol.Ack{Epoch: epoch}, false, nil, nil
 	r.ReleaseRetained(math.MaxUint32, 0)
 	r.FinishDeletions()
 	for _, index := range r.ghosts.indices() {

@@ -189,7 +189,7 @@ func (s *Schema) Install(w *ecs.World) error {
 
 // Manifest describes the schema's types.
 func (s *Schema) Manifest() Manifest {
-	m := Manifest{Protocol: protocol.Version, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
+	m := Manifest{Protocol: protocol.ValuesVersion, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
 	for i, c := range s.Components {
 		m.Components[i] = c.ComponentInfo
 	}

@@ -42,6 +42,7 @@ const (
 	sentDelta                          // id: an entity's index; arg: the tick after which it holds all changes
 	sentFull                           // id: an entity's index; arg: the tracked.since that it cleared
 	sentLeave                          // id: an entity's index
+	sentBundle                         // id: the slot that it was stored in
 	sentPrototype                      // id: the prototype's
 	sentFragment                       // id: its number; arg: the transfer's serial
 )
@@ -161,6 +162,8 @@ func (c *Client) onPacketAcked(packet sentPacket, records []sentRecord) {
 			if t := es.tracked.Find(r.id()); t.stillNeeds(packet) {
 				es.onLeaveAcked(t)
 			}
+		case sentBundle:
+			c.bundles.onAcked(r.id(), uint16(packet.sequence))
 		case sentPrototype:
 			c.prototypes.onAcked(r.id())
 		case sentFragment:

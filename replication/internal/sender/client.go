@@ -56,6 +56,7 @@ type Client struct {
 	nextResync  ecs.Tick
 
 	prototypes prototypeStates
+	bundles    bundleCache
 	// stalePerClient lists the entities whose per-client state the game must be asked for in this tick.
 	stalePerClient []uint32
 	number         uint64 // in the order of joining
@@ -173,7 +174,7 @@ func (c *Client) OnAck(payload []byte) error {
 // reset forgets all that the client was sent.
 func (c *Client) reset() {
 	c.entities = newEntityStates(c.sender.snapshot)
-	c.prototypes = nil
+	c.prototypes, c.bundles = nil, bundleCache{}
 	c.sent = newSentPackets(c.sent.next)
 }
 

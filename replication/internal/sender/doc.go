@@ -15,6 +15,7 @@
 //	enterleave.go  the enter and leave queues: simple entities that cross the view's border go in bulk, untracked
 //	joinqueue.go   the join queue: after a join or a teleport, simple entities are ranked once and let in a window at a time
 //
+// bundles.go writes one record for the many in those queues that rest in one chunk, or that one carrier holds.
 // states.go has the state of an entity for one client, and every transition. full.go sends a full state together
 // with the ancestors that it needs, and fragments.go a record that fits no packet.
 package sender

@@ -20,7 +20,7 @@ type borderQueues struct {
 	waited   uint8 // ticks for which some have been left over
 }
 
-// maxBorderWait is how many ticks the enter queue may stay unfinished before the rest of it moves to the send queue.
+// maxBorderWait is how many ticks the enter queue may stay unfinished, and send no bundle, before the rest of it moves to the send queue.
 const maxBorderWait = 6
 
 func newBorderQueues() borderQueues {
@@ -33,14 +33,35 @@ func (b *borderQueues) len() int { return len(b.entering) + len(b.leaving) }
 func (w *worker) sendBorder() {
 	es := &w.client.entities
 	b := &es.border
-	es.onLeavesSent(w.sendLeaving(b.leaving))
+	es.onLeavesSent(w.sendQueued(b.leaving, (*worker).sendBundleLeaving, (*worker).sendLeaving))
 	if len(b.leaving) == 0 {
-		es.onEntersDone(w.sendEntering(b.entering))
+		es.onEntersDone(w.sendQueued(b.entering, (*worker).sendBundleEntering, (*worker).sendEntering))
 	}
-	b.waited++
-	if len(b.leaving) > 0 || len(b.entering) == 0 || b.waited > maxBorderWait {
-		es.trackBorder()
+	es.endBorderTurn()
+}
+
+// sendQueued sends a queue while the budget lasts, and returns how many of its entities it dealt with.
+// The members of a bundle go together if they can, and all else goes singly.
+func (w *worker) sendQueued(queue []uint32, together func(*worker, bundleRun) outcome, singly func(*worker, []uint32) int) int {
+	sent := 0 // those from here up to n are to go singly
+	for n := 0; n < len(queue); {
+		run := w.runAt(queue[n:])
+		if run.bundle != nil {
+			sent += singly(w, queue[sent:n])
+			if sent < n {
+				return sent
+			}
+			switch together(w, run) {
+			case outOfBudget:
+				return sent
+			case done:
+				sent += len(run.entities)
+			default:
+			}
+		}
+		n += len(run.entities)
 	}
+	return sent + singly(w, queue[sent:])
 }
 
 // sendLeaving writes a leave for each entity while the budget lasts, and returns how many it wrote.

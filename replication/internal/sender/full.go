@@ -39,31 +39,43 @@ func (w *worker) sendFull(t *tracked) outcome {
 	return w.sendGroup()
 }
 
-// findGroup lists the members of an entity's group, for the open packet or for a new one.
-func (w *worker) findGroup(t *tracked, inOpenPacket bool) {
-	c, members := w.client, w.group.members[:0]
-	needed := func(d delivery) bool { return d.stage != fullAcked && (!inOpenPacket || !w.out.canCountOn(d)) }
-	for i, link := t.index, t; ; {
-		d := w.snapshot.Detail(i)
-		if link != nil && needed(link.delivery) {
-			members = append(members, groupMember{entity: link})
-			if p := d.Prototype(); p.ID != 0 && needed(*c.prototypes.of(p)) {
-				members = append(members, groupMember{prototype: p})
-			}
+// findAncestry starts a group with the ancestors of an entity that the client needs, for the open packet or for a new one.
+func (w *worker) findAncestry(d *snapshot.Detail, inOpenPacket bool) {
+	w.group.members = w.group.members[:0]
+	for !d.Parent().IsZero() {
+		i := d.Parent().Index()
+		d = w.snapshot.Detail(i)
+		if t := w.client.entities.tracked.Find(i); t != nil && w.needs(t.delivery, inOpenPacket) {
+			w.group.members = append(w.group.members, groupMember{entity: t})
+			w.addPrototype(d.Prototype(), inOpenPacket)
 		}
-		if d.Parent().IsZero() {
-			break
-		}
-		i = d.Parent().Index()
-		link = c.entities.tracked.Find(i)
 	}
-	slices.Reverse(members)
-	w.group.members = members
+	slices.Reverse(w.group.members)
+}
+
+// needs reports whether a record that depends on another must bring that along.
+func (w *worker) needs(d delivery, inOpenPacket bool) bool {
+	return d.stage != fullAcked && (!inOpenPacket || !w.out.canCountOn(d))
+}
+
+// addPrototype adds a prototype to the group, if the client needs it.
+func (w *worker) addPrototype(p *snapshot.Prototype, inOpenPacket bool) {
+	if p.ID != 0 && w.needs(*w.client.prototypes.of(p), inOpenPacket) {
+		w.group.members = append(w.group.members, groupMember{prototype: p})
+	}
 }
 
 // encodeGroup fills w.group and w.record, for the open packet or for a new one. It reports whether the records fit a packet.
 func (w *worker) encodeGroup(t *tracked, inOpenPacket bool) bool {
-	w.findGroup(t, inOpenPacket)
+	d := w.snapshot.Detail(t.index)
+	w.findAncestry(d, inOpenPacket)
+	w.addPrototype(d.Prototype(), inOpenPacket)
+	w.group.members = append(w.group.members, groupMember{entity: t})
+	return w.encodeMembers(inOpenPacket)
+}
+
+// encodeMembers is encodeGroup for the members that have been listed.
+func (w *worker) encodeMembers(inOpenPacket bool) bool {
 	g := &w.group
 	w.record, g.placement = w.record[:0], protocol.NoPlacement
 	if inOpenPacket {

@@ -36,28 +36,39 @@ func (c *Client) joinWindow() int {
 }
 
 // startJoin takes the simple entities that a jump has brought into view. The best
-// window of them is tracked at once, and the rest become the join queue.
+// window of them is let in at once, and the rest become the join queue.
 func (w *worker) startJoin(c *Client, newcomers []uint32) {
-	if window := c.joinWindow(); len(newcomers) > window {
+	es := &c.entities
+	window := min(c.joinWindow(), len(newcomers))
+	if window < len(newcomers) || w.snapshot.HasBundles() {
 		w.sortByPriority(c, newcomers)
-		c.entities.setJoinQueue(slices.Clone(newcomers[window:]))
-		newcomers = newcomers[:window]
 	}
-	for _, i := range newcomers {
-		w.judgeTracked(c, i, interest.Seen)
+	for _, i := range newcomers[:window] {
+		if w.snapshot.Seat(i) != 0 && !c.cfg.Lossless {
+			es.queueEnter(i)
+		} else {
+			w.judgeTracked(c, i, interest.Seen)
+		}
+	}
+	if window < len(newcomers) || len(es.border.entering) > 0 {
+		es.setJoinQueue(slices.Clone(newcomers[window:]))
 	}
 }
 
-// sortByPriority puts the entities that the client wants most first.
+// sortByPriority puts the entities that the client wants most first. Equals keep their order, so a bundle's members stay together.
 func (w *worker) sortByPriority(c *Client, entities []uint32) {
-	// The bits of a positive float sort as it does, so each entity is one integer: its priority inverted, and then its index.
-	keys := w.sortKeys[:0]
-	for _, i := range entities {
-		keys = append(keys, uint64(^math.Float32bits(w.sender.interest.Priority(c.view, i)))<<32|uint64(i))
+	// The bits of a positive float sort as it does, so each entity is one integer: its priority inverted, and then its place.
+	keys, bundle, priority := w.sortKeys[:0], uint32(0), float32(0)
+	for n, i := range entities {
+		if id := w.snapshot.Seat(i).BundleID(); id == 0 || id != bundle {
+			bundle, priority = id, w.sender.interest.Priority(c.view, i)
+		}
+		keys = append(keys, uint64(^math.Float32bits(priority))<<32|uint64(n))
 	}
 	slices.Sort(keys)
+	w.carried = append(w.carried[:0], entities...)
 	for n, key := range keys {
-		entities[n] = uint32(key)
+		entities[n] = w.carried[uint32(key)]
 	}
 	w.sortKeys = keys
 }

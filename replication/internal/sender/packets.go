@@ -115,3 +115,10 @@ func (w *packetWriter) remember(kind sentKind, id, arg uint32) {
 	w.client.sent.records.Push(newSentRecord(kind, id, arg))
 	w.open.records++
 }
+
+// rememberAll is remember for each of the entities that one record stands for.
+func (w *packetWriter) rememberAll(kind sentKind, entities []uint32) {
+	for _, i := range entities {
+		w.remember(kind, i, 0)
+	}
+}

@@ -36,6 +36,7 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onLeaveLost(t)
 			}
+		case sentBundle: // its slot is never acknowledged, and its members have records of their own
 		case sentPrototype:
 			c.prototypes.onLost(r.id(), sequence)
 		case sentFragment:

@@ -84,7 +84,7 @@ func (w *worker) serve(c *Client) {
 	}
 }
 
-// coverViews gives the views that the workers set aside their buckets, and returns their clients.
+// coverViews gives the views that the workers set aside their buckets, has what rests there bundled, and returns their clients.
 func (s *Sender) coverViews() []*Client {
 	clear(s.uncovered)
 	s.uncovered = s.uncovered[:0]
@@ -96,6 +96,7 @@ func (s *Sender) coverViews() []*Client {
 	slices.SortFunc(s.uncovered, func(a, b *Client) int { return cmp.Compare(a.number, b.number) })
 	for _, c := range s.uncovered {
 		s.interest.Cover(c.view)
+		s.snapshot.BundleBuckets(c.window.Gained)
 	}
 	return s.uncovered
 }

@@ -45,7 +45,7 @@ func (w *worker) copyShared() {
 // enqueueAll moves this tick's changes to the send queue, for a client that can't be sent them now.
 func (w *worker) enqueueAll() {
 	es, changes := &w.client.entities, w.snapshot.Changes()
-	es.trackBorder()
+	es.endBorderTurn()
 	for _, r := range w.ranges {
 		for _, i := range changes.Entities(r) {
 			es.enqueueDelta(es.track(i), w.snapshot.Now().Tick-1)

@@ -33,7 +33,7 @@ import (
 //	from                  when                                    to           by
 //	absent                a jump brings it into view              joining      setJoinQueue
 //	absent, joining       it is in view, and simple               entering     queueEnter
-//	entering              its full state is written               in sync      onEnterSent
+//	entering              its full state is written               in sync      onEnterSent, onBundleSent
 //	in sync               it goes out of view                     leaving      queueLeave
 //	leaving               its leave is written                    absent       onLeavesSent
 //	entering              it can't go in bulk                     needsFull    trackEntering
@@ -132,6 +132,14 @@ func (t *tracked) inView() bool { return t.stage != needsLeave && t.stage != lea
 
 func (es *entityStates) now() ecs.Tick { return es.snapshot.Now().Tick }
 
+// inView reports whether the client has an entity in its view, or is being sent it by the send queue.
+func (es *entityStates) inView(i uint32) bool {
+	if t := es.tracked.Find(i); t != nil {
+		return t.inView()
+	}
+	return es.inSync.Has(i)
+}
+
 // Simple entities.
 
 // setJoinQueue makes the entities wait to be let in, best first.
@@ -140,7 +148,6 @@ func (es *entityStates) setJoinQueue(waiting []uint32) { es.join = joinQueue{wai
 // queueEnter adds an entity that has come into view to the enter queue.
 func (es *entityStates) queueEnter(i uint32) {
 	es.border.entering = append(es.border.entering, i)
-	prefetch.Hint(es.snapshot.Detail(i))
 }
 
 // takeEntering empties the enter queue, whose entities are judged again on each tick that they wait.
@@ -152,6 +159,14 @@ func (es *entityStates) takeEntering() []uint32 {
 
 // onEnterSent takes the full state of an entity in the enter queue as delivered.
 func (es *entityStates) onEnterSent(i uint32) { es.inSync.Add(i) }
+
+// onBundleSent is onEnterSent for the members of a bundle.
+func (es *entityStates) onBundleSent(members []uint32) {
+	for _, i := range members {
+		es.inSync.Add(i)
+	}
+	es.border.waited = 0
+}
 
 // onEntersDone removes the first n of the enter queue, which are now in sync or tracked.
 func (es *entityStates) onEntersDone(n int) {
@@ -206,15 +221,32 @@ func (es *entityStates) untrackIfIdle(t *tracked) {
 // trackBorder moves all that is in the enter and leave queues to the send queue.
 func (es *entityStates) trackBorder() {
 	b := &es.border
-	for _, i := range b.leaving {
-		es.trackLeaving(i)
-	}
+	es.trackLeaves()
 	for _, i := range b.entering {
 		if !es.inSync.Has(i) {
 			es.trackEntering(i)
 		}
 	}
-	b.entering, b.leaving, b.waited = b.entering[:0], b.leaving[:0], 0
+	b.entering, b.waited = b.entering[:0], 0
+}
+
+// trackLeaves moves the leave queue to the send queue. It can't wait for another tick, in which its entities may come back.
+func (es *entityStates) trackLeaves() {
+	for _, i := range es.border.leaving {
+		es.trackLeaving(i)
+	}
+	es.border.leaving = es.border.leaving[:0]
+}
+
+// endBorderTurn tracks what may not wait in the enter and leave queues for the next tick.
+func (es *entityStates) endBorderTurn() {
+	b := &es.border
+	b.waited++
+	if len(b.entering) == 0 || b.waited > maxBorderWait {
+		es.trackBorder()
+	} else {
+		es.trackLeaves()
+	}
 }
 
 // trackEntering enqueues the full state of a simple entity that is in view and not in sync.

@@ -26,7 +26,10 @@ type worker struct {
 	// Scratch space.
 	candidates   []uint32
 	verdicts     []interest.Verdict
+	carried      []uint32
 	newcomers    []uint32
+	bundles      []*snapshot.Bundle
+	listed       []bool // by a bundle's ID: it is among bundles
 	sortKeys     []uint64
 	ranges       []snapshot.Range
 	record       []byte
@@ -104,7 +107,7 @@ func (w *worker) writeWithinBudget() {
 	case es.border.len() == 0:
 		es.border.waited = 0
 	case !finished:
-		es.trackBorder()
+		es.endBorderTurn()
 	default:
 		before := es.queue.len()
 		w.sendBorder()

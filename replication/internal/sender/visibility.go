@@ -1,9 +1,12 @@
 package sender
 
 import (
+	"math/bits"
+
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
 	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // updateVisibility finds the entities that enter or leave a client's view on this tick, and those whose changes
@@ -11,22 +14,85 @@ import (
 func (w *worker) updateVisibility(c *Client) {
 	c.resyncIfAsked(w.snapshot.Now().Tick)
 
-	candidates := w.findCandidates(c)
-	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, candidates)
 	w.newcomers = w.newcomers[:0]
-	for n, i := range candidates {
-		if n%prefetch.Distance == 0 {
-			c.entities.prefetch(candidates[n:min(n+prefetch.Distance, len(candidates))])
-		}
-		simple := c.entities.tracked.Find(i) == nil && w.judgeSimple(c, i, w.verdicts[n])
-		if !simple {
-			w.judgeTracked(c, i, w.verdicts[n])
-		}
+	candidates := w.findCandidates(c)
+	// Each round finds the candidates of the next: what is carried by those that entered or left.
+	for len(candidates) > 0 {
+		loose := w.judgeBundles(c, candidates)
+		w.carried = w.carried[:0]
+		w.judgeLoose(c, loose)
+		candidates = append(candidates[:0], w.carried...)
 	}
+	w.candidates = candidates
 	if c.window.Jumped {
 		w.startJoin(c, w.newcomers)
 		c.firstPacketAfterJump = c.sent.next
 		c.entities.forgetPriorities()
+	}
+}
+
+// judgeLoose judges entities one by one.
+func (w *worker) judgeLoose(c *Client, entities []uint32) {
+	es := &c.entities
+	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, entities)
+	for n, i := range entities {
+		if n%prefetch.Distance == 0 {
+			es.prefetch(entities[n:min(n+prefetch.Distance, len(entities))])
+		}
+		verdict := w.verdicts[n]
+		if w.snapshot.Motion(i).HasHadChild() && !c.window.RightsChanged && es.inView(i) != verdict.Is(interest.Seen) {
+			w.carried = w.sender.interest.AppendCarried(w.carried, i)
+		}
+		simple := es.tracked.Find(i) == nil && w.judgeSimple(c, i, verdict)
+		if !simple {
+			w.judgeTracked(c, i, verdict)
+		}
+	}
+}
+
+// judgeBundles judges the whole bundle of each candidate that is in one, and returns the other candidates.
+func (w *worker) judgeBundles(c *Client, candidates []uint32) (loose []uint32) {
+	if !w.snapshot.HasBundles() {
+		return candidates
+	}
+	loose, w.bundles = candidates[:0], w.bundles[:0]
+	for _, i := range candidates {
+		id := w.snapshot.Seat(i).BundleID()
+		w.listed = append(w.listed, make([]bool, max(int(id)+1-len(w.listed), 0))...)
+		if id == 0 {
+			loose = append(loose, i)
+		} else if !w.listed[id] {
+			w.listed[id], w.bundles = true, append(w.bundles, w.snapshot.Bundle(id))
+		}
+	}
+	for _, b := range w.bundles {
+		w.listed[b.ID] = false
+		w.judgeBundle(c, b)
+	}
+	return loose
+}
+
+// judgeBundle is judgeSimple and judgeTracked for a bundle's members, to which nothing has happened in this tick.
+func (w *worker) judgeBundle(c *Client, b *snapshot.Bundle) {
+	es := &c.entities
+	for _, i := range b.Members {
+		es.inSync.Prefetch(i)
+	}
+	first := b.Members[bits.TrailingZeros64(b.Left):][:1]
+	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, first)
+	verdict := w.verdicts[0]
+	for left := b.Left; left != 0; left &= left - 1 {
+		switch i := b.Members[bits.TrailingZeros64(left)]; {
+		case es.tracked.Find(i) != nil:
+			w.judgeTracked(c, i, verdict)
+		case !verdict.Is(interest.Seen):
+			es.queueLeave(i)
+		case es.inSync.Has(i):
+		case c.window.Jumped:
+			w.newcomers = append(w.newcomers, i)
+		default:
+			es.queueEnter(i)
+		}
 	}
 }
 
@@ -42,8 +108,7 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 	}
 	if window.RightsChanged {
 		list = es.inSync.AppendAll(es.appendTracked(list))
-		w.candidates = index.AppendInRange(list, c.view)
-		return w.candidates
+		return index.AppendInRange(list, c.view)
 	}
 
 	changes := w.snapshot.Changes()
@@ -55,7 +120,6 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 	for _, r := range w.ranges {
 		list = append(list, changes.Candidates(r)...)
 	}
-	w.candidates = list
 	return list
 }
 
@@ -79,6 +143,7 @@ func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool
 		return false
 	default:
 		es.queueEnter(i)
+		prefetch.Hint(w.snapshot.Detail(i))
 	}
 	return true
 }

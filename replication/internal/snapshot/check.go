@@ -19,10 +19,16 @@ func (s *Snapshot) check() {
 		debug.Assert(max(m.oldestBase, m.poseChanged, m.fieldsChanged) == m.version, "the version is the last public change", i)
 		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)
 		debug.Assert(m.touched != s.now.Tick || m.is(published), "whatever was touched is published", i)
+		debug.Assert(m.is(bundled) == (s.Seat(i) != 0), "a bundled entity has a seat", i)
 		if d.cached.len != notCached {
 			w := entryWriter{snapshot: s, limit: protocol.MaxLargeRecordBytes, full: true}
 			w.write(d)
 			debug.Assert(bytes.Equal(w.buf, d.cached.bytes[:d.cached.len]), "the cached entries are current", i)
+		}
+	}
+	for _, b := range s.bundles.byID {
+		if b != nil {
+			s.checkBundle(b)
 		}
 	}
 	seen := map[uint32]bool{}
@@ -31,5 +37,16 @@ func (s *Snapshot) check() {
 		debug.Assert(!seen[i], "a change is encoded once", i)
 		debug.Assert(m.version == s.now.Tick && m.is(shared) && !m.is(hasPerClient), "a shared record is of a public change in this tick", i)
 		seen[i] = true
+	}
+}
+
+func (s *Snapshot) checkBundle(b *Bundle) {
+	fresh := Bundle{Members: b.Members, Left: b.Left}
+	s.pack(&fresh)
+	debug.Assert(bytes.Equal(fresh.Packed, b.Packed), "a bundle's packed states are current", b.First())
+	for n, i := range b.Members {
+		seat, isLeft := s.Seat(i), b.Left>>n&1 != 0
+		debug.Assert(isLeft == (seat.BundleID() == b.ID && seat.Bit() == 1<<n), "a bundle and its seats agree", i)
+		debug.Assert(!isLeft || s.interest.IsPlain(i) && s.Placement(i) == s.Placement(b.First()), "a bundle's members are seen alike", i)
 	}
 }

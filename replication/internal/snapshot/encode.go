@@ -57,11 +57,20 @@ func (m *Motion) packMove(now protocol.Stamp, index uint32, since, fieldsChanged
 	if floor > m.version {
 		return protocol.PackedMove{}, false
 	}
-	base := m.version - m.history.oldestBase(m.version-floor)
-	if base > since {
-		return protocol.PackedMove{}, false
+	// A client that has all changes up to since may hold the last version before that.
+	newest := now.Tick - m.version
+	ages := protocol.MoveAges{Least: newest + m.history.newestBase(m.version-since)}
+	if !turned {
+		if ages.Least <= protocol.SteadyAge && newest+m.history.oldestBase(protocol.MaxSteadySteps, m.version-floor) >= protocol.SteadyAge {
+			return now.PackSteadyMove(index, m.pose()), true
+		}
+		ages.Most = newest + m.history.oldestBase(protocol.MaxShortSteps, m.version-floor)
+		if move, ok := now.PackShortMove(index, ages, m.pose()); ok {
+			return move, true
+		}
 	}
-	return now.PackMove(index, now.Tick-base, m.pose(), turned), true
+	ages.Most = newest + m.history.oldestBase(protocol.MaxMoveSteps, m.version-floor)
+	return now.PackMove(index, ages, m.pose(), turned)
 }
 
 func (enc *Encoder) appendPatch(dst []byte, who Subject, since ecs.Tick, limit int) ([]byte, bool) {

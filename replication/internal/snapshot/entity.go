@@ -37,6 +37,7 @@ const (
 	hasEditLog                           // a field of it has had an edit log
 	hasHadChild
 	wasPublic // every view that covered its bucket could see its last version
+	bundled   // it is in a bundle
 
 	// The rest describe the tick on which it was last touched.
 	published  // it has been through publish

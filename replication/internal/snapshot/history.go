@@ -32,8 +32,8 @@ const (
 	laneTops       = laneOnes << 7
 )
 
-// The top bit of a travel must mean "too far for a move".
-var _ = [1]struct{}{}[laneMax-protocol.MaxMoveSteps]
+// A lane must be able to count as far, and as long, as a move can span.
+const _ = uint(laneMax - max(protocol.MaxMoveSteps, protocol.MaxMoveAge))
 
 // plus adds n, which is at most laneMax+1, to each lane. The top bits are set aside first, so that no lane carries into the next.
 func (l lanes) plus(n uint32) lanes { return (l&^laneTops + lanes(n)*laneOnes) | l&laneTops }
@@ -46,11 +46,21 @@ func (h *history) addVersion(elapsed ecs.Tick) {
 // addTravel adds the steps of a move in the newest version.
 func (h *history) addTravel(steps int64) { h.travels = h.travels.plus(uint32(min(steps, laneMax+1))) }
 
-// oldestBase returns the age of the oldest of the last seven versions that a move is valid on, and that is at most
-// maxAge ticks before the newest. It returns 0 if only the newest will do. MaxAge is at most laneMax.
-func (h history) oldestBase(maxAge ecs.Tick) ecs.Tick {
-	// Adding laneMax−maxAge sets the top bit of each age that is past maxAge. The last lane always counts as unusable.
-	unusable := (h.travels|h.ages.plus(laneMax-uint32(maxAge)))&laneTops | 1<<63
+// oldestBase returns the age of the oldest of the last seven versions that is at most so many steps from the
+// newest, and so many ticks before it. It returns 0 if only the newest will do. Both limits are at most laneMax.
+func (h history) oldestBase(maxSteps uint32, maxAge ecs.Tick) ecs.Tick {
+	// Adding laneMax less a limit sets the top bit of each count that is past that limit. The last lane always counts as unusable.
+	unusable := (h.travels.plus(laneMax-maxSteps)|h.ages.plus(laneMax-uint32(maxAge)))&laneTops | 1<<63
 	firstUnusable := bits.TrailingZeros64(uint64(unusable)) &^ 7 // in bits
 	return ecs.Tick(byte(h.ages << 8 >> (firstUnusable & 63)))
+}
+
+// newestBase returns the age of the newest version that is at least minAge ticks before the newest of all.
+// MinAge is at least 1. The result is past laneMax if there is no such version, or if it is that old.
+func (h history) newestBase(minAge ecs.Tick) ecs.Tick {
+	oldEnough := h.ages.plus(laneMax+1-uint32(min(minAge, laneMax+1))) & laneTops
+	if oldEnough == 0 {
+		return laneMax + 1
+	}
+	return ecs.Tick(byte(h.ages >> (bits.TrailingZeros64(uint64(oldEnough)) & 56)))
 }

@@ -21,17 +21,27 @@ type plainChange struct {
 	steps   int64
 }
 
-func (h plainHistory) oldestBase(maxAge ecs.Tick) (age ecs.Tick) {
+func (h plainHistory) oldestBase(maxSteps int64, maxAge ecs.Tick) (age ecs.Tick) {
 	var travel int64
 	for back := 1; back <= min(7, len(h)); back++ {
 		change := h[len(h)-back]
 		travel += change.steps
-		if travel > protocol.MaxMoveSteps || age+change.elapsed > maxAge {
+		if travel > maxSteps || age+change.elapsed > maxAge {
 			break
 		}
 		age += change.elapsed
 	}
 	return age
+}
+
+func (h plainHistory) newestBase(minAge ecs.Tick) (age ecs.Tick) {
+	for back := 1; back <= min(8, len(h)); back++ {
+		age += h[len(h)-back].elapsed
+		if age >= minAge {
+			return min(age, laneMax+1)
+		}
+	}
+	return laneMax + 1
 }
 
 func TestHistoryAgreesWithAPlainOne(t *testing.T) {
@@ -50,8 +60,10 @@ func TestHistoryAgreesWithAPlainOne(t *testing.T) {
 			}
 			want = append(want, change)
 			for maxAge := range ecs.Tick(laneMax + 1) {
-				if got.oldestBase(maxAge) != want.oldestBase(maxAge) {
-					require.Equal(t, want.oldestBase(maxAge), got.oldestBase(maxAge), "seed %d, maxAge %d, after %v", seed, maxAge, want)
+				steps := []uint32{protocol.MaxMoveSteps, protocol.MaxShortSteps}[maxAge%2]
+				plain := [2]ecs.Tick{want.oldestBase(int64(steps), maxAge), want.newestBase(maxAge + 1)}
+				if packed := [2]ecs.Tick{got.oldestBase(steps, maxAge), min(got.newestBase(maxAge+1), laneMax+1)}; packed != plain {
+					require.Equal(t, plain, packed, "seed %d, maxAge %d, after %v", seed, maxAge, want)
 				}
 			}
 		}
@@ -66,7 +78,7 @@ func TestTheWorkedExampleOfAHistory(t *testing.T) {
 	}
 	assert.EqualValues(t, 6<<16|4<<8|3, h.ages&0xFFFFFF)
 	assert.EqualValues(t, 135<<16|35<<8|15, h.travels&0xFFFFFF)
-	assert.EqualValues(t, 4, h.oldestBase(protocol.MaxMoveAge))
+	assert.EqualValues(t, 4, h.oldestBase(protocol.MaxMoveSteps, protocol.MaxMoveAge))
 }
 
 func TestEntitiesFitTheirCacheLines(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 // It keeps the last sent state of every entity, as encoded bytes with the tick of each field's last change.
 // [Snapshot.Commit] compares what was dirtied with that, and writes a [ChangeSet]: each change encoded
-// once, and sorted by chunk. Package sender then only reads the snapshot, from many goroutines.
+// once, and sorted by chunk. Package sender then only reads the snapshot, from many goroutines, but for [Snapshot.BundleBuckets].
 //
 // A bucket is the index's number for a chunk, and a view covers the buckets that are in its range. A record
 // is public if everyone who sees the entity may have it, and private if it is for the entity's owner.
@@ -11,6 +11,7 @@
 //	components.go  dirtied components: GetState, and the comparison
 //	transforms.go  dirtied transforms, which become moves
 //	publish.go     what goes into the change set
+//	bundles.go     the entities that rest, packed by chunk and by carrier
 //	encode.go      which record describes a change, and what its base is
 package snapshot
 
@@ -37,6 +38,7 @@ type Snapshot struct {
 	motions []Motion // by entity index
 	details []Detail // likewise
 	changes ChangeSet
+	bundles bundles
 
 	prototypes []*Prototype // by id
 	byLabel    map[*ecs.Prototype]*Prototype
@@ -110,6 +112,7 @@ func (s *Snapshot) Commit() {
 	}
 	s.publishTouched()
 	s.changes.finish()
+	s.commitBundles()
 	if debug.Enabled {
 		s.check()
 	}
@@ -150,6 +153,9 @@ func (s *Snapshot) Networked(e ecs.Entity) bool {
 // touch notes that something has happened to entity i in this tick, and sets some of its flags.
 func (s *Snapshot) touch(i uint32, flags entityFlags) *Motion {
 	m := &s.motions[i]
+	if m.is(bundled) {
+		s.unbundle(i)
+	}
 	if m.touched != s.now.Tick {
 		m.startTick(s.now.Tick)
 		s.touched = append(s.touched, i)

@@ -8,6 +8,10 @@ import (
 // commitStructure takes in the entities that the index has touched, or all entities on the first tick.
 func (s *Snapshot) commitStructure(touches []interest.Touch, first bool) {
 	for _, t := range touches {
+		if t.Carried && !first {
+			s.noteCarried(t.Index)
+			continue
+		}
 		s.updateStructure(t.Index)
 		// The clients whose views cover its old bucket may lose sight of it.
 		if t.From != interest.Nowhere {

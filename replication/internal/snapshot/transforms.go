@@ -19,7 +19,7 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 		move := &moves[k]
 		m := &motions[move.Index]
 		pose, valid := protocol.Quantise(&move.Transform, stepsPerUnit)
-		onlyMoved := m.touched != now.Tick && m.flags&(networked|wasPublic|hasPerClient) == networked|wasPublic
+		onlyMoved := m.touched != now.Tick && m.flags&(networked|wasPublic|hasPerClient|bundled) == networked|wasPublic
 		if !valid || !onlyMoved || move.Bucket == interest.Nowhere {
 			s.commitTransform(move.Index, &move.Transform)
 			continue
@@ -55,6 +55,9 @@ func (s *Snapshot) commitTransform(i uint32, t *ecs.Transform) {
 	}
 	if pose == m.pose() {
 		return
+	}
+	if m.is(bundled) {
+		s.unbundle(i)
 	}
 	m.addVersion(now)
 	m.moveTo(pose, now)
