@@ -51,7 +51,6 @@ type Client struct {
 	joiner    oob.Joiner
 	id        int
 	serverKey PublicKey
-	modern    bool          // sealed, and not in the first release's form
 	timeout   time.Duration // the silence that ends the connection
 	reset     resetWatch
 	goodbye   *goodbye // while Disconnect is under way

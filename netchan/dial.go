@@ -31,6 +31,7 @@ type dial struct {
 	roundTrip time.Duration // how long the challenge took to come, which is one or more
 	connect   [][]byte      // the datagrams, the same for every retry
 	firstPart int           // of the next retry
+	modern    bool          // the server offered the current sealed form
 	initiator *seal.Initiator
 	serverKey PublicKey
 }
@@ -142,8 +143,8 @@ func (c *Client) sealConnect(challenge uint32, offer []byte) *DisconnectError {
 		return &DisconnectError{Cause: ErrNotSealed}
 	}
 	form := sealedFamily + string(version)
-	c.modern = form == sealedForm
-	if !c.modern && (form != sealedFormV1 || !c.config.AllowSealedV1 || len(c.config.Hello) > MaxClassicHello) {
+	d.modern = form == sealedForm
+	if !d.modern && (form != sealedFormV1 || !c.config.AllowSealedV1 || len(c.config.Hello) > MaxClassicHello) {
 		return &DisconnectError{Cause: ErrVersion, Reason: fmt.Sprintf("the server speaks %.16q, and this client %q", form, sealedForm)}
 	}
 	if pinned := c.config.ServerKey; pinned != (PublicKey{}) && pinned != d.serverKey {
@@ -155,11 +156,11 @@ func (c *Client) sealConnect(challenge uint32, offer []byte) *DisconnectError {
 	}
 	line := connectLine(challenge, d.cdKey[:], `\name\sealed`)
 	var err error
-	d.initiator, err = seal.Initiate(c.config.Rand, d.serverKey, sealedPrologue([]byte(line), c.modern), sealedRequest(d.userInfo, c.config.Hello))
+	d.initiator, err = seal.Initiate(c.config.Rand, d.serverKey, sealedPrologue([]byte(line), d.modern), sealedRequest(d.userInfo, c.config.Hello))
 	if err != nil {
 		return &DisconnectError{Cause: ErrProtocol, Reason: err.Error()}
 	}
-	if c.modern {
+	if d.modern {
 		d.connect = connectDatagrams(line, d.initiator.Message)
 	} else {
 		d.connect = [][]byte{append(oob.Datagram(line+"\n"+sealedMagicV1), d.initiator.Message...)}
@@ -183,14 +184,14 @@ func (c *Client) receiveVerdict(message []byte) {
 
 func (c *Client) receiveRejection(reason string) {
 	var named causes
-	if c.modern {
+	if c.dial.modern {
 		named, reason = parseExplanation(reason)
 	}
 	c.end(refusalError(reason, named))
 }
 
 func (c *Client) receiveAccept(data []byte, session seal.Session) {
-	g, welcome, ok := parseGrant(data, c.modern)
+	g, welcome, ok := parseGrant(data, c.dial.modern)
 	if !ok {
 		c.end(&DisconnectError{Cause: ErrProtocol, Reason: "malformed accept"})
 		return
@@ -199,12 +200,12 @@ func (c *Client) receiveAccept(data []byte, session seal.Session) {
 	if g.resumeLimit > 0 {
 		c.timeout = max(c.timeout, g.resumeLimit+resumeGrace)
 	}
-	c.establish(g.userID, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: g.connectionID, V1: !c.modern}, welcome)
+	c.establish(g.userID, &channel.Keys{Send: session.Send, Receive: session.Receive, ID: g.connectionID, V1: !c.dial.modern}, welcome)
 }
 
 func (c *Client) establish(userID uint32, keys *channel.Keys, welcome []byte) {
 	c.channel = channel.New(channel.Config{
-		Keys: keys, FragmentSize: channel.MaxFragment, MaxJump: maxJump(keys), MaxFile: c.config.MaxFile,
+		Keys: keys, FragmentSize: channel.MaxFragment, MaxJump: maxSequenceJump, MaxFile: c.config.MaxFile,
 	}, c.config.Rate)
 	c.channel.LastHeard = c.now
 	c.id, c.state, c.dial = int(userID), StateConnected, nil

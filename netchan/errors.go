@@ -112,10 +112,18 @@ type refusal struct {
 	words string
 }
 
+// prefix returns the words as they stand before a further reason.
+func (r refusal) prefix() string {
+	if r.words == reasonBadPassword {
+		return r.words + "\n"
+	}
+	return r.words
+}
+
 func refusals() []refusal {
 	return []refusal{
 		{ErrServerFull, reasonFull}, {ErrBadPassword, reasonBadPassword}, {ErrBanned, reasonBanned},
-		{ErrSealRequired, reasonSealRequired}, {ErrDraining, reasonDraining}, {ErrVersion, reasonVersion + "another version.\n"},
+		{ErrSealRequired, reasonSealRequired}, {ErrDraining, reasonDraining}, {ErrVersion, reasonVersion + "another version. "},
 	}
 }
 
@@ -123,7 +131,7 @@ func refusals() []refusal {
 func refusalText(reason string, named causes) string {
 	for _, r := range refusals() {
 		if named.has(r.cause) {
-			return cleanReason(strings.TrimSpace(r.words) + "\n" + reason)
+			return cleanReason(r.prefix() + reason)
 		}
 	}
 	return reason
@@ -138,7 +146,7 @@ func refusalError(reason string, named causes) *DisconnectError {
 		if reason == r.words {
 			return &DisconnectError{Cause: r.cause, causes: named}
 		}
-		if rest, ok := strings.CutPrefix(reason, strings.TrimSpace(r.words)+"\n"); ok {
+		if rest, ok := strings.CutPrefix(reason, r.prefix()); ok {
 			return &DisconnectError{Cause: r.cause, Reason: strings.TrimSpace(rest), causes: named}
 		}
 	}

@@ -16,6 +16,11 @@ const (
 	// A goodbye is repeated every goodbyeInterval until the other end confirms it, for confirmTimeout.
 	goodbyeInterval = 100 * time.Millisecond
 	confirmTimeout  = 500 * time.Millisecond
+
+	// The last burst of data is at most an eighth of a second at the path's rate, and maxLastBurst bytes.
+	// More would fill a router's queue, which would then drop the goodbye behind it.
+	lastBurstsPerSecond = 8
+	maxLastBurst        = 32 << 10
 )
 
 // goodbye is the last message of a sealed connection. It waits until the reliable data before it has been acknowledged.
@@ -48,10 +53,18 @@ func (g *goodbye) pending(now time.Time) bool {
 	return !g.said || now.Sub(g.firstSaid) < confirmTimeout
 }
 
-// sendLastData gives what is queued one chance to arrive.
+// sendLastData gives what is queued one chance to arrive: a packet of it, or a short burst if the channel has a window.
 func (c *Conn) sendLastData(now time.Time, b *Batch) {
-	if reliable := c.channel.Insist(now); reliable || len(c.unreliable) > 0 {
-		c.transmit(now, b)
+	if reliable := c.channel.Insist(now); !reliable && len(c.unreliable) == 0 {
+		return
+	}
+	sent := c.transmit(now, b)
+	if !c.modern() {
+		return
+	}
+	limit := min(c.Stats().PathRate/lastBurstsPerSecond, maxLastBurst)
+	for sent < limit && !c.channel.Exhausted() && c.channel.Insist(now) {
+		sent += c.transmit(now, b)
 	}
 }
 
@@ -76,7 +89,7 @@ func (c *Client) Disconnect() {
 		return
 	}
 	c.muted = true
-	if c.modern && c.open() {
+	if c.modern() && c.open() {
 		c.goodbye = &goodbye{message: clientGoodbye(), deadline: c.now.Add(c.config.GoodbyeTimeout)}
 		c.goodbye.advance(c.now, &c.Conn, &c.out)
 	} else {
@@ -89,7 +102,7 @@ func (c *Client) Disconnect() {
 // Lingering reports whether [Client.Disconnect] has been called and its goodbye is still under way.
 func (c *Client) Lingering() bool { return c.goodbye != nil }
 
-// Close says goodbye, if connected, and closes the socket. Queued messages are sent once, as far as the rate allows; to
+// Close says goodbye, if connected, and closes the socket. Queued messages are sent once, in a short burst; to
 // be sure of them, call [Client.Disconnect] first. One more Pump reports [ErrClosed], unless the connection had already
 // ended, and returns [net.ErrClosed].
 func (c *Client) Close() error {
@@ -123,10 +136,10 @@ func (c *Client) leave(cause error, reason string) {
 
 // receiveGoodbye ends the connection with the server's reason.
 func (c *Client) receiveGoodbye(text []byte) {
-	if c.modern {
+	if c.modern() {
 		c.sendCopies(c.now, &c.out, clientGoodbye(), 1) // so that the server stops repeating its own
 	}
-	c.end(parseGoodbye(string(text), c.modern))
+	c.end(parseGoodbye(string(text), c.modern()))
 }
 
 func parseGoodbye(text string, modern bool) *DisconnectError {

@@ -233,3 +233,53 @@ func TestShutdownWaitsOutAShortOutageButNotForTheLongGone(t *testing.T) {
 		arrived(&p.journal)
 	}
 }
+
+func TestAGoodbyeWaitsForAFileThatIsStillInflating(t *testing.T) {
+	const size = 8 << 20
+	file := netchan.Compress(make([]byte, size))
+	for _, fromServer := range []bool{true, false} {
+		w := newWorld(t, 1, netchan.ServerConfig{MaxFile: size})
+		p, peer := w.join(netchan.ClientConfig{MaxFile: size, Rate: 1_000_000})
+		w.run(time.Second)
+		receiver := &p.journal
+		if fromServer {
+			require.NoError(t, peer.SendCompressed("zeros", file))
+			peer.Disconnect("")
+		} else {
+			require.NoError(t, p.SendCompressed("zeros", file))
+			p.Disconnect()
+			receiver = &w.journal
+		}
+		w.run(time.Second)
+		require.Len(t, receiver.of(netchan.EventFile), 1, "from the server: %v", fromServer)
+		require.ErrorIs(t, receiver.events[len(receiver.events)-1].Err, netchan.ErrGoodbye)
+		require.Zero(t, w.server.Footprint())
+	}
+}
+
+func TestCloseSendsWhatIsQueuedAtOnce(t *testing.T) {
+	for _, fromServer := range []bool{true, false} {
+		w := newWorld(t, 1, netchan.ServerConfig{})
+		p, peer := w.join(netchan.ClientConfig{})
+		if fromServer {
+			arrived := sendLastWords(t, w, &peer.Conn)
+			require.NoError(t, w.server.Close(""))
+			w.step()
+			arrived(&p.journal)
+		} else {
+			arrived := sendLastWords(t, w, &p.Conn)
+			require.NoError(t, p.Close())
+			w.step()
+			arrived(&w.journal)
+		}
+	}
+}
+
+func TestCloseDoesNotDrownItsGoodbyeInALargeBacklog(t *testing.T) {
+	w := newWorld(t, 1, netchan.ServerConfig{})
+	p, peer := w.join(netchan.ClientConfig{})
+	p.setLink(t, link.Conditions{Bandwidth: 40_000})
+	require.NoError(t, peer.SendFile("map", make([]byte, 1<<20)))
+	require.NoError(t, w.server.Close(""))
+	require.ErrorIs(t, w.failure(p), netchan.ErrShutdown)
+}

@@ -53,7 +53,7 @@ const (
 func isModernID(id uint32) bool { return id>>24 == modernIDMark }
 
 // modern reports whether the connection is sealed, and not in the first release's form.
-func (p *Peer) modern() bool { return p.Sealed() && isModernID(p.channel.Keys.ID) }
+func (c *Conn) modern() bool { return c.Sealed() && !c.channel.Keys.V1 }
 
 func sealedPrologue(line []byte, modern bool) []byte {
 	if !modern {

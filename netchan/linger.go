@@ -85,7 +85,7 @@ func (s *Server) Lingering() (goodbyes int) {
 }
 
 // Close tells every peer and waiting client the reason, with [ErrShutdown], and closes the socket. Queued messages are sent
-// once, as far as the rate allows; to be sure of them, use [Server.Shutdown] first. One more Pump reports the
+// once, in a short burst; to be sure of them, use [Server.Shutdown] first. One more Pump reports the
 // disconnections, and returns [net.ErrClosed].
 func (s *Server) Close(reason string) error {
 	if s.closed {

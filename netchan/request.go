@@ -182,15 +182,6 @@ func (s *Server) newConnectionID(modern bool) (uint32, error) {
 	return 0, ErrServerFull
 }
 
-// maxJump returns how far a sequence may run ahead. A sealed packet cannot be forged, and
-// a client that resumes may have sent any number in vain, so only a classic one is bounded.
-func maxJump(keys *channel.Keys) uint32 {
-	if keys != nil {
-		return 1 << 30
-	}
-	return maxSequenceJump
-}
-
 func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 	setting := func(key string, fallback int) int {
 		if value, err := strconv.Atoi(r.UserInfo[key]); err == nil {
@@ -205,7 +196,7 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 	}
 	peer.info["name"] = peer.name
 	peer.channel = channel.New(channel.Config{
-		Server: true, Keys: keys, MaxJump: maxJump(keys), MaxFile: s.config.MaxFile,
+		Server: true, Keys: keys, MaxJump: maxSequenceJump, MaxFile: s.config.MaxFile,
 		FragmentSize: min(max(setting("cl_dlmax", channel.MaxFragment), minFragment), channel.MaxFragment),
 		MayInflate:   func() bool { return s.exempt(peer.addr.Addr()) || s.inflations.Allow(s.now, peer.addr.Addr()) },
 	}, engineRate)

@@ -67,7 +67,7 @@ func (w *resetWatch) serverHeard(rtt time.Duration) {
 
 // noteSent remembers the packets that are about to leave.
 func (c *Client) noteSent() {
-	if !c.modern || !c.open() {
+	if !c.modern() || !c.open() {
 		return
 	}
 	w := &c.reset

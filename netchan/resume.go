@@ -51,7 +51,7 @@ func (p *Peer) transmit(now time.Time, b *Batch) int {
 	return 0
 }
 
-func (p *Peer) discardUnreliable() { p.unreliable = p.unreliable[:0] }
+func (p *Peer) discardUnreliable() { p.dropUnreliable(len(p.unreliable)) }
 
 // resumeLimit returns the silence that a resumable peer survives, or 0 if the server keeps none.
 func (c *ServerConfig) resumeLimit() time.Duration {
