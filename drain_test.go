@@ -1,0 +1,96 @@
+package tickwire_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/testshop"
+	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan"
+)
+
+func isClosed(channel <-chan struct{}) func() bool {
+	return func() bool {
+		select {
+		case <-channel:
+			return true
+		default:
+			return false
+		}
+	}
+}
+
+func TestDrainWaitsForAwayAndAdmittedClients(t *testing.T) {
+	r := newRealm(t, resuming(time.Minute))
+	away := r.enter()
+	away.Block(simtest.BothWays)
+	r.await(away.Session().Away)
+	drained := isClosed(r.home.StartDrain())
+	r.run(20 * time.Second)
+	assert.Equal(t, 1, r.home.QueryInfo().MaxPlayers, "it looks full")
+	away.Block(0)
+	r.await(func() bool { return !away.Session().Away() })
+	assert.False(t, drained())
+	require.NoError(t, away.Close())
+	assert.Less(t, r.await(drained), 200*time.Millisecond)
+
+	r = newRealm(t, simtest.Config{})
+	admitted := r.dial(tickwire.ClientConfig{Link: lag100})
+	r.await(func() bool { return len(r.home.Transport().Peers()) == 1 })
+	drained = isClosed(r.home.StartDrain())
+	r.awaitArrival(admitted, r.home)
+	assert.False(t, drained())
+	require.NoError(t, r.home.Close("enough"))
+	assert.True(t, drained())
+}
+
+func TestDrainByRedirectingEveryoneLosesNobody(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	next := r.addServer(tickwire.ServerConfig{})
+	for range 10 {
+		r.dial(tickwire.ClientConfig{Link: badLink})
+	}
+	r.converge()
+	drained := isClosed(r.home.StartDrain())
+	for _, c := range r.Clients() {
+		r.redirect(c, next)
+	}
+	r.await(drained)
+	require.NoError(t, r.home.Close("drained"))
+	r.converge()
+	assert.Equal(t, 10, next.Stats().Sessions)
+}
+
+func TestShutdownFromAHostsOwnLoop(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	r.addServer(tickwire.ServerConfig{}) // so that the sim goes on
+	leaver, stayer := r.dial(tickwire.ClientConfig{Link: badLink}), r.dial(tickwire.ClientConfig{Link: badLink})
+	r.converge()
+	up, down := record[testshop.Chat](r.home.Bus()), record[testshop.Chat](stayer.Bus())
+
+	for n := range 100 {
+		require.NoError(t, events.SendToServer(leaver.Bus(), testshop.Chat{N: n}))
+	}
+	require.NoError(t, leaver.Shutdown())
+	tick := leaver.World().Tick()
+	assert.ErrorIs(t, r.awaitEnd(leaver), tickwire.ErrClosed)
+	assert.Len(t, *up, 100)
+	assert.Equal(t, tick, leaver.World().Tick(), "no system runs meanwhile")
+
+	for n := range 1000 {
+		require.NoError(t, events.Send(r.home.Bus(), events.Everyone(), testshop.Chat{N: n}))
+	}
+	require.NoError(t, r.home.Shutdown("closing time"))
+	tick = r.home.World().Tick()
+	assert.Zero(t, r.home.Stats().Sessions)
+	assert.ErrorIs(t, r.awaitEnd(stayer), netchan.ErrShutdown)
+	assert.Len(t, *down, 1000)
+	r.run(time.Second)
+	assert.ErrorIs(t, r.home.Tick(r.Now()), tickwire.ErrClosed)
+	assert.Equal(t, tick, r.home.World().Tick())
+}
