@@ -42,8 +42,9 @@ type connections struct {
 	// ended is why the connection is over, unless the client was closed or has started on another.
 	ended error
 	// next is a destination that waits for the end of the tick, and dial one that waits to be connected to.
-	next *Destination
-	dial *dial
+	next     *Destination
+	dial     *dial
+	redirect pendingRedirect
 
 	// acceptedAt is when the server let the client in, or zero.
 	acceptedAt time.Time
@@ -181,7 +182,7 @@ func (c *Client) wasBrief() bool { return c.acceptedAt.IsZero() || c.now.Sub(c.a
 
 // announceEnd raises the events that still wait, since no more state will come, ends the requests that got no reply, and runs the hooks.
 func (c *Client) announceEnd(reason error) {
-	c.live = false
+	c.live, c.redirect = false, pendingRedirect{}
 	c.raiseEvents(math.MaxUint32)
 	c.endRequests(events.Server, reason)
 	for _, hook := range c.onDisconnect {

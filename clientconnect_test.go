@@ -147,6 +147,19 @@ func TestRedirectComesAfterEarlierEventsAndEndsRequests(t *testing.T) {
 	assert.ErrorIs(t, left, tickwire.ErrRedirected)
 }
 
+func TestRedirectGetsPastABacklogThatNoGoodbyeCouldDeliver(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	other, c := r.addServer(tickwire.ServerConfig{}), r.enter()
+	for _, size := range []int{10000, 100, 0} {
+		for events.Send(r.home.Bus(), events.Everyone(), testgame.Notice{Text: strings.Repeat("x", size)}) == nil {
+			require.NoError(t, c.Err())
+		}
+	}
+	r.redirect(c, other)
+	assert.Less(t, r.await(func() bool { return c.Server() == other }), 6*time.Second)
+	r.awaitArrival(c, other)
+}
+
 func TestGameMayChangeOrRefuseARedirect(t *testing.T) {
 	r := newRealm(t, simtest.Config{})
 	named, preferred := r.addServer(tickwire.ServerConfig{}), r.addServer(tickwire.ServerConfig{})
@@ -195,6 +208,10 @@ func TestBadDestinationChangesNothing(t *testing.T) {
 	}
 	assert.ErrorContains(t, c.Session().Redirect("", netchan.PublicKey{}, nil), "needs an address")
 	r.requireSmoothPlay(c)
+
+	classic := r.dial(tickwire.ClientConfig{Net: netchan.ClientConfig{Classic: true}})
+	r.awaitArrival(classic, r.home)
+	assert.ErrorContains(t, classic.Session().Redirect("127.0.0.1:1", netchan.PublicKey{}, nil), "classic")
 
 	session := c.Session()
 	session.Kick("enough")

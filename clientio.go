@@ -19,7 +19,11 @@ func (c *Client) pump() error {
 	if !c.live {
 		return nil
 	}
-	err := c.survive(c.net.Pump(c.now, c.handler))
+	err := c.net.Pump(c.now, c.handler)
+	if !c.live {
+		return nil // why the connection ended matters more than its socket
+	}
+	err = c.survive(err)
 	c.reopenIfBroken()
 	return err
 }
@@ -29,6 +33,8 @@ func (c *Client) handle(event netchan.Event) {
 	case !c.live: // the client has ended the connection itself
 	case event.Kind == netchan.EventConnected:
 		c.connected(event.Data)
+	case event.Kind == netchan.EventDisconnected && c.redirect.to != nil:
+		c.followRedirect(*c.redirect.to)
 	case event.Kind == netchan.EventDisconnected:
 		c.disconnected(event.Err)
 	case event.Kind == netchan.EventMessage && event.Opcode < FirstRawOpcode:
@@ -69,8 +75,8 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 		ok = c.queueEvent(data, op == opEvent)
 	case opMentions:
 		ok = c.receiveMentions(data)
-	case opRedirect:
-		ok = c.receiveRedirect(data)
+	case opRedirect, opRedirectDue:
+		ok = c.receiveRedirect(op, data)
 	case opAttach:
 		c.attached, ok = parseAttach(data)
 		if ok {

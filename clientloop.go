@@ -57,7 +57,8 @@ func (c *Client) Frame(now time.Time) error {
 		c.due = c.due.Add(excess.Truncate(interval)).Add(interval)
 	}
 	for !c.due.After(now) {
-		if err := c.runTick(now, c.due); err != nil || c.lingering && c.isClosed() {
+		err := c.runTick(now, c.due)
+		if err != nil || c.isClosed() && c.lingering {
 			return err
 		}
 	}
@@ -108,7 +109,7 @@ func (c *Client) tickClosed(now time.Time) error {
 }
 
 func (c *Client) tick(due time.Time) error {
-	if err := c.pump(); err != nil && c.live {
+	if err := c.pump(); err != nil {
 		return err
 	}
 	c.finishState()

@@ -18,6 +18,11 @@
 //   - replication/replay: playing what [Server.Record] and [Client.Record] write;
 //   - netchan: the transport.
 //
+// # Sessions that last
+//
+// With [ServerConfig.ResumeWindow], a session outlasts its client's silence or change of network. A client outlasts
+// its connection: see [Client.OnDisconnect], [Client.Reconnect] and [Session.Redirect]. [Server.Drain] empties a server.
+//
 // # Goroutines
 //
 // A server or a client, with its world and sessions, belongs to the goroutine

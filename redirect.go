@@ -20,10 +20,20 @@ const MaxRedirects = 16
 
 var errRedirectLoop = fmt.Errorf("that is more than %d redirects in a row", MaxRedirects)
 
-// opRedirect goes to the client, in order with the reliable events.
-//
-//	the server's key, or zeros; u16 the length of the address; the address; the token
-const opRedirect netchan.Opcode = 90
+// A redirect is two messages to the client. It follows when it has both, or when the connection ends with the first
+// in hand. So earlier events arrive first, and a client with more of them than a goodbye can deliver still gets away.
+const (
+	// opRedirect is a control message: the server's key or zeros, u16 the length of the address, the address, and the token.
+	opRedirect netchan.Opcode = 90
+	// opRedirectDue is empty, and comes after the last reliable event.
+	opRedirectDue netchan.Opcode = 91
+)
+
+// A pendingRedirect is what has come of a redirect.
+type pendingRedirect struct {
+	to    *Destination
+	isDue bool
+}
 
 const redirectHeadLen = len(netchan.PublicKey{}) + 2
 
@@ -54,19 +64,22 @@ func checkRedirect(to Destination) error {
 
 // Redirect ends the session, and has its client connect to the server at "host:port" instead. The client pins that
 // server's key, unless it is zero, and shows its [ServerConfig.Admit] the token. Reliable events that were sent
-// before arrive first. The leave hooks run by the next tick, with [ErrRedirected].
+// before arrive first, as after [Session.Kick]. The leave hooks run by the next tick, with [ErrRedirected].
 // A client that is away is told when it returns, within the resume window.
 //
-// It fails for a bad address or token, for a session that has ended, and with
-// [netchan.ErrBacklogFull]. The session is then as it was.
+// It fails for a bad address or token, a classic connection, or a session that has ended. The session is then as it was.
 func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) error {
 	to := Destination{Addr: addr, Key: key, Token: token}
 	if err := checkRedirect(to); err != nil {
 		return err
 	}
-	if err := s.conn.Send(opRedirect, encodeRedirect(to)); err != nil {
+	if !s.conn.Sealed() {
+		return fmt.Errorf("tickwire: redirecting session %d: %w: its connection is classic", s.id, netchan.ErrInvalid)
+	}
+	if err := s.conn.SendControl(opRedirect, encodeRedirect(to)); err != nil {
 		return fmt.Errorf("tickwire: redirecting session %d: %w", s.id, err)
 	}
+	_ = s.conn.Send(opRedirectDue, nil) // if the backlog is full, the goodbye does the same
 	s.conn.DisconnectWith(ErrRedirected)
 	return nil
 }
@@ -78,12 +91,27 @@ func (c *Client) OnRedirect(hook func(to *Destination) error) {
 	c.onRedirect = append(c.onRedirect, hook)
 }
 
-// receiveRedirect ends the connection, and follows the redirect unless that is refused. It reports false if the message is malformed.
-func (c *Client) receiveRedirect(message []byte) bool {
+// receiveRedirect takes either message of a redirect. It reports false if that is malformed, or could be forged.
+func (c *Client) receiveRedirect(op netchan.Opcode, message []byte) bool {
 	to, ok := parseRedirect(message)
-	if !ok {
+	switch {
+	case !c.net.Sealed():
+		return false
+	case op == opRedirectDue:
+		c.redirect.isDue = true
+	case ok:
+		c.redirect.to = &to
+	default:
 		return false
 	}
+	if c.redirect.isDue && c.redirect.to != nil {
+		c.followRedirect(*c.redirect.to)
+	}
+	return true
+}
+
+// followRedirect ends the connection, and has the client go to another server unless that is refused.
+func (c *Client) followRedirect(to Destination) {
 	c.net.Disconnect()
 	c.raiseEvents(math.MaxUint32)
 	reason := &netchan.DisconnectError{Cause: ErrRedirected, Reason: to.Addr}
@@ -92,7 +120,7 @@ func (c *Client) receiveRedirect(message []byte) bool {
 		supersede(to.Socket, nil)
 		reason.Cause = fmt.Errorf("%w, and did not follow: %w", ErrRedirected, err)
 		c.disconnected(reason)
-		return true
+		return
 	}
 	// The game's own choice of this tick stands.
 	if c.next == nil {
@@ -102,7 +130,6 @@ func (c *Client) receiveRedirect(message []byte) bool {
 	}
 	c.failures = 0
 	c.announceEnd(reason)
-	return true
 }
 
 var errHookPanicked = errors.New("an OnRedirect hook panicked")

@@ -36,6 +36,7 @@ type Bot struct {
 	window   window
 
 	// These are as of the last addition to the totals.
+	transport   *netchan.Client
 	counted     netchan.Stats
 	countedTick ecs.Tick
 }
@@ -79,6 +80,10 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 		b.connected = true
 		t.joins++
 		t.metrics[connectTime].addDuration(now.Sub(b.started))
+	}
+	if transport := b.client.Transport(); transport != b.transport {
+		// After a redirect the counters and the server's ticks start again.
+		b.transport, b.counted, b.window = transport, netchan.Stats{}, window{}
 	}
 	replica := b.client.Replica()
 	if tick := replica.Tick(); tick != b.newest {

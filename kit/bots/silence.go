@@ -62,8 +62,8 @@ func (m *silenceMeter) check(b *Bot, now time.Time) error {
 
 // noteHeard records when the bot last heard the server.
 func (m *silenceMeter) noteHeard(b *Bot) {
-	if b.connected {
-		b.lastHeard = b.client.Transport().Stats().LastHeard
+	if heard := b.client.Transport().Stats().LastHeard; b.connected && heard.After(b.lastHeard) {
+		b.lastHeard = heard
 		storeMax(&m.lastHeard, b.lastHeard.Sub(m.epoch))
 	}
 }
