@@ -15,7 +15,7 @@ func TestPromisedFlags(t *testing.T) {
 	const swarm = " bot-name bots churn classic duration html json lag light loss ramp seed threshold"
 	for command, flags := range map[string]string{
 		"":      "http map record" + swarm,
-		"serve": "bans db http listen lobby map max-clients name record seed user",
+		"serve": "bans db drain http listen lobby map max-clients name record resume seed user",
 		"bots":  "connect game host lobby" + swarm,
 		"play":  "connect game host key lag lines lobby loss name",
 	} {
