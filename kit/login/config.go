@@ -79,7 +79,7 @@ type Config struct {
 	// CheckName and CheckPassword add the game's own rules for names and for new
 	// passwords. The player is shown the error.
 	CheckName, CheckPassword func(string) error
-	// Bans is checked when a client connects, when it logs in, and when the file is reloaded.
+	// Bans is checked when a client connects, when it logs in or changes its address, and when the file is reloaded.
 	Bans *Bans
 	// Throttle bounds the guessing of passwords.
 	Throttle Throttle

@@ -131,6 +131,9 @@ type rig struct {
 	log     bytes.Buffer
 	// racing lets jobs run across ticks, as they do in earnest.
 	racing bool
+	// admit and resumeWindow go into the configuration of each server.
+	admit        func(context.Context, *tickwire.Applicant) error
+	resumeWindow time.Duration
 }
 
 type server struct {
@@ -164,7 +167,9 @@ func (r *rig) socket(ip string) socket.Socket {
 
 func (r *rig) serve(adjust ...func(*login.Config)) *server {
 	log := slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	srv, err := tickwire.NewServer(tickwire.ServerConfig{Socket: r.socket("127.0.0.1"), TickRate: tickRate, Logger: log}, login.Register, registerWave)
+	srv, err := tickwire.NewServer(tickwire.ServerConfig{
+		Socket: r.socket("127.0.0.1"), TickRate: tickRate, Logger: log, Admit: r.admit, ResumeWindow: r.resumeWindow,
+	}, login.Register, registerWave)
 	require.NoError(r.t, err)
 	require.NoError(r.t, registerGame(srv.World()))
 	cfg := gameConfig(srv.World())
@@ -208,7 +213,9 @@ func (r *rig) tick() {
 			c.err = c.Tick(r.now)
 		}
 	}
-	if r.racing {
+	// Admit runs on a goroutine of its own, which the made-up clock must not leave behind.
+	connecting := func(c *client) bool { return c.err == nil && !c.frozen && !c.Connected() }
+	if r.racing || r.admit != nil && slices.ContainsFunc(r.clients, connecting) {
 		time.Sleep(time.Millisecond)
 	}
 }

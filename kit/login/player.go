@@ -3,6 +3,7 @@ package login
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -15,6 +16,7 @@ type player struct {
 	state    State
 	deadline time.Duration
 	failures int
+	addr     netip.Addr // the last that was checked against the bans
 	gone     bool
 
 	// serial changes with each prompt and each wait, which outdates whatever answers an earlier one.
@@ -48,7 +50,8 @@ func (s *Service) join(session *tickwire.Session) {
 }
 
 func (s *Service) dropIfBanned(p *player) bool {
-	banned := s.cfg.Bans.bans(p.name, p.outside.Name, p.session.Addr().Addr())
+	p.addr = p.session.Addr().Addr()
+	banned := s.cfg.Bans.bans(p.name, p.outside.Name, p.addr)
 	if banned {
 		s.drop(p, ErrBanned.Error())
 	}

@@ -159,8 +159,11 @@ func (s *Service) tick(*ecs.World) {
 
 	saves := 0
 	for _, p := range s.players {
+		if reloaded || p.addr != p.session.Addr().Addr() {
+			s.dropIfBanned(p)
+		}
 		switch {
-		case reloaded && s.dropIfBanned(p):
+		case p.gone:
 		case p.hold != nil && !s.intact(p.hold):
 			s.leave(p, "Your character is gone.")
 		case (p.state != Playing || p.waiting) && s.now >= p.deadline:
