@@ -16,7 +16,7 @@ import (
 // This file is the answering side of a request.
 
 // Answer sets the handler of a request. From is as in [Receive]. The reply leaves in order with the
-// reliable events. An error refuses the request, and the asker is sent its text; see [Refusal].
+// reliable events. An error refuses the request, and the asker is sent its text; see [RefusalError].
 //
 // A type of request has one handler at a time, and a second panics.
 func Answer[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q) (R, error)) Subscription {

@@ -28,7 +28,7 @@ func Timeout(d time.Duration) AskOption {
 // Ask sends a request to the server, in order with the reliable events, and calls done exactly once:
 // with the reply, which it may keep, or with nil and an error. The error matches one of these:
 //
-//   - [ErrRefused], and the error that the handler gave; see [Refusal];
+//   - [ErrRefused], and the error that the handler gave; see [RefusalError];
 //   - [ErrTimeout] or [ErrDisconnected], after which the handler may or may not have run;
 //   - [ErrNoHandler], [ErrFailed] or [ErrNotPlaying];
 //   - [ErrTooMany], or any error of [SendToServer].

@@ -11,17 +11,17 @@ import (
 	"unicode/utf8"
 )
 
-// A Refusal is the text of a handler's error, which the asker finds with [errors.As]. Under [errors.Is], the asker's error
+// A RefusalError is the text of a handler's error, which the asker finds with [errors.As]. Under [errors.Is], the asker's error
 // matches [ErrRefused], and each error that the handler's is or wraps, by its text. It never matches another
 // outcome of a request, such as [ErrTimeout], so a handler may pass on the error of a request of its own.
 //
-// To keep the details of an error from the asker, wrap a Refusal in it. Then only that is sent:
+// To keep the details of an error from the asker, wrap a RefusalError in it. Then only that is sent:
 //
-//	const ErrTooPoor = events.Refusal("you can't afford that")
-type Refusal string
+//	const ErrTooPoor = events.RefusalError("you can't afford that")
+type RefusalError string
 
 // Error returns the text, with a replacement character for each one that is not safe to print.
-func (r Refusal) Error() string {
+func (r RefusalError) Error() string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsGraphic(c) {
 			return c
@@ -34,7 +34,7 @@ func (r Refusal) Error() string {
 //
 //	u8 count, a u64 FNV-1a hash of the text of each cause, and then the text
 type refused struct {
-	text   Refusal
+	text   RefusalError
 	causes []uint64
 }
 
@@ -57,14 +57,14 @@ func (r *refused) Is(target error) bool {
 
 // refusalOf returns what the asker is sent for a handler's error.
 func refusalOf(err error) *refused {
-	text, isRefusal := errors.AsType[Refusal](err)
+	text, isRefusal := errors.AsType[RefusalError](err)
 	if isRefusal {
 		err = text
 	} else {
-		text = Refusal(err.Error())
+		text = RefusalError(err.Error())
 	}
 	if len(text) > MaxRefusalBytes {
-		text = Refusal(strings.ToValidUTF8(string(text[:MaxRefusalBytes]), ""))
+		text = RefusalError(strings.ToValidUTF8(string(text[:MaxRefusalBytes]), ""))
 	}
 	return &refused{text, appendCauses(nil, err)}
 }
@@ -105,7 +105,7 @@ func parseRefusal(body []byte) (refusal, malformed error) {
 	if size := len(body) - textAt; size > MaxRefusalBytes {
 		return nil, fmt.Errorf("%w: a refusal of %d bytes, and the limit is %d", ErrTooLarge, size, MaxRefusalBytes)
 	}
-	r := &refused{text: Refusal(body[textAt:])}
+	r := &refused{text: RefusalError(body[textAt:])}
 	for cause := range slices.Chunk(body[1:textAt], causeLen) {
 		r.causes = append(r.causes, binary.LittleEndian.Uint64(cause))
 	}

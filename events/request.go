@@ -21,13 +21,13 @@ const (
 	MaxTimeout = 10 * time.Minute
 	// MaxOutstanding is how many requests may await a response on one connection, each way.
 	MaxOutstanding = 1024
-	// MaxRefusalBytes bounds the text of a [Refusal]. A longer one is cut.
+	// MaxRefusalBytes bounds the text of a [RefusalError]. A longer one is cut.
 	MaxRefusalBytes = 1024
 )
 
 // The ways in which a request ends without a reply, besides those in which an event is refused.
 var (
-	// ErrRefused means that the handler gave an error; see [Refusal].
+	// ErrRefused means that the handler gave an error; see [RefusalError].
 	ErrRefused = errors.New("refused by the handler")
 	// ErrTimeout means that no response came in time. One that comes later is dropped.
 	ErrTimeout = errors.New("no reply within the timeout")

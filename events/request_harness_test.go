@@ -1,6 +1,7 @@
 package events_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -126,7 +127,7 @@ func (h *heard[R]) failedWith(t testing.TB, want error) error {
 	require.Nil(t, h.replies[0])
 	require.ErrorIs(t, h.errs[0], want)
 	for _, other := range []error{events.ErrRefused, events.ErrTimeout, events.ErrDisconnected, events.ErrNoHandler, events.ErrFailed, events.ErrTooMany} {
-		if other != want {
+		if !errors.Is(want, other) {
 			require.NotErrorIs(t, h.errs[0], other)
 		}
 	}

@@ -97,7 +97,7 @@ func (m *requestModel) ask(from *modelEnd) {
 			require.True(m.t, from.doomed)
 			m.tally["disconnections"]++
 		case r.refused:
-			require.ErrorIs(m.t, err, events.Refusal(fmt.Sprint(n)))
+			require.ErrorIs(m.t, err, events.RefusalError(fmt.Sprint(n)))
 			m.arrive(from, message{responseMessage, n})
 			m.tally["refusals"]++
 		default:
@@ -129,7 +129,7 @@ func (m *requestModel) serve(bus *events.Bus, endFor func(events.SessionID) *mod
 			at.other.incoming = append(at.other.incoming, message{responseMessage, e.N})
 			r.refused = m.rand.IntN(4) == 0
 			if r.refused {
-				respond(testshop.Echo{}, events.Refusal(fmt.Sprint(e.N)))
+				respond(testshop.Echo{}, events.RefusalError(fmt.Sprint(e.N)))
 			}
 			respond(testshop.Echo{N: -e.N, Text: e.Text}, nil)
 		}

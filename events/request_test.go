@@ -127,13 +127,13 @@ func TestARequestThatCanNotBeSentFailsInTheNextPoll(t *testing.T) {
 }
 
 func TestARefusalMatchesTheHandlersError(t *testing.T) {
-	refuse := func(cause error) (events.Refusal, error) {
+	refuse := func(cause error) (events.RefusalError, error) {
 		l := newLine(t)
 		l.sell(testshop.Receipt{Price: 1}, cause)
 		h := l.buy("")
 		l.settle()
 		err := h.failedWith(t, events.ErrRefused)
-		text, _ := errors.AsType[events.Refusal](err)
+		text, _ := errors.AsType[events.RefusalError](err)
 		return text, err
 	}
 	text, err := refuse(fmt.Errorf("stock: %w", errors.Join(io.EOF, events.ErrTimeout, events.ErrFailed)))

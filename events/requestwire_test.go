@@ -32,7 +32,7 @@ func TestTheBytesOfARequestAndItsResponses(t *testing.T) {
 		},
 		"refusal": {
 			func(events.SessionID, *testshop.Echo) (testshop.Echo, error) {
-				return testshop.Echo{}, events.Refusal("a")
+				return testshop.Echo{}, events.RefusalError("a")
 			},
 			append(binary.LittleEndian.AppendUint64([]byte{echoType, firstRefusal, 1}, hashOfA), 'a'),
 		},

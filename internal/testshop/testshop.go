@@ -10,7 +10,7 @@ import (
 //go:generate go tool tickwire-gen
 
 // ErrSoldOut is a refusal that both ends know.
-const ErrSoldOut = events.Refusal("that is sold out")
+const ErrSoldOut = events.RefusalError("that is sold out")
 
 // Buy is a request with tight limits.
 //

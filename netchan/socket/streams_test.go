@@ -104,7 +104,7 @@ func TestOneClosedStreamCostsABatchOnlyItsOwnDatagram(t *testing.T) {
 func TestNoRunOfClosedStreamsEndsAWrappedSocket(t *testing.T) {
 	conn := newAdapter()
 	sock := socket.Wrap(conn)
-	defer sock.Close()
+	t.Cleanup(func() { require.NoError(t, sock.Close()) })
 	for n := range 70_000 {
 		conn.reads <- read{from: tcpPeer(n), err: net.ErrClosed}
 	}
