@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -106,6 +107,18 @@ func TestRedirectLeavesNothingOfTheOldServer(t *testing.T) {
 			assert.InDelta(t, float64(other.World().Tick()), view.Tick(r.Now()), 15)
 			assert.InDelta(t, w.WorldTransform(c.Entity()).Pos.X, view.Transform(c.Entity(), r.Now()).Pos.X, 3*east.Way.X)
 			r.requireSmoothPlay(c)
+
+			// Only the new server's reports can undo a change that it did not make.
+			var once sync.Once
+			require.NoError(t, w.AddSystem(ecs.System{Name: "mispredict", Run: func(w *ecs.World) {
+				for e := range ecs.StoreOf[testgame.Body](w).All() {
+					once.Do(func() { ecs.StoreOf[testgame.Body](w).Mut(e).Health++ })
+				}
+			}}))
+			r.run(time.Second)
+			for _, body := range ecs.StoreOf[testgame.Body](w).All() {
+				assert.Zero(t, body.Health)
+			}
 
 			assert.Equal(t, 60, c.TickRate())
 			assert.Equal(t, 2, completions)

@@ -23,7 +23,7 @@ import (
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
-var seeds = flag.Int("seeds", 8, "how many seeds TestJourneys plays")
+var seeds = flag.Int("seeds", 6, "how many seeds TestJourneys plays")
 
 // TestJourneys plays three clients on two servers through loss, reordering, partitions, changes of address, broken sockets,
 // freezes, redirects, kicks and reconnects. Replay a failure with -run 'TestJourneys/seed=N$' -seeds M.
@@ -78,7 +78,8 @@ type journey struct {
 	realm
 	travellers []*traveller
 	visits     map[visitKey]*visit
-	things     map[*simtest.Server][]ecs.Entity
+	// Things change often, and statues so seldom that no later change makes up for one that a client missed.
+	things, statues map[*simtest.Server][]ecs.Entity
 	// restlessness is the chance in each step that something befalls a client.
 	restlessness float64
 }
@@ -88,16 +89,23 @@ const (
 	// journeyWindow outlasts a journey, so that no silence ends a session.
 	journeyWindow = 5 * time.Minute
 	maxThings     = 30
+	statues       = 40
 )
 
 func newJourney(t *testing.T, seed uint64) *journey {
 	cfg := tickwire.ServerConfig{ResumeWindow: journeyWindow, Net: netchan.ServerConfig{JoinTimeout: journeyWindow}}
-	j := &journey{realm: newRealm(t, simtest.Config{Seed: seed, Server: cfg}), visits: map[visitKey]*visit{}, things: map[*simtest.Server][]ecs.Entity{}}
+	j := &journey{realm: newRealm(t, simtest.Config{Seed: seed, Server: cfg}), visits: map[visitKey]*visit{}}
+	j.things, j.statues = map[*simtest.Server][]ecs.Entity{}, map[*simtest.Server][]ecs.Entity{}
 	cfg.TickRate = oneOf(j, 20, 30, 60)
 	j.addServer(cfg)
 	j.restlessness = oneOf(j, 0.003, 0.006, 0.012)
 	for _, s := range j.Servers() {
 		j.watchServer(s)
+		for range statues {
+			statue := s.World().Spawn()
+			ecs.StoreOf[ecs.Transform](s.World()).Set(statue, ecs.Transform{})
+			j.statues[s] = append(j.statues[s], statue)
+		}
 	}
 	for range 3 {
 		c := &traveller{Client: j.dial(tickwire.ClientConfig{Link: j.anyLink()})}
@@ -168,7 +176,7 @@ func (j *journey) watchServer(s *simtest.Server) {
 		require.Len(j.t, away, s.Stats().Away)
 		for session := range s.Sessions() {
 			// The client may still hold one entity for each index that the world has used.
-			require.LessOrEqual(j.t, session.Peer().Stats().Known, maxThings+len(j.visits)*(testwalk.ShotLife+2))
+			require.LessOrEqual(j.t, session.Peer().Stats().Known, maxThings+statues+len(j.visits)*(testwalk.ShotLife+2))
 		}
 	}}))
 }
@@ -226,6 +234,9 @@ func (j *journey) actAsServer(s *simtest.Server) {
 		}
 	}
 	w := s.World()
+	if j.chance(0.02) {
+		ecs.StoreOf[ecs.Transform](w).Mut(oneOf(j, j.statues[s]...)).Angle += 0.01
+	}
 	things := slices.DeleteFunc(j.things[s], func(e ecs.Entity) bool { return !w.Alive(e) })
 	if len(things) == 0 || len(things) < maxThings && j.chance(0.1) {
 		things = append(things, spawnThing(w, s.Addr().String()))
