@@ -45,7 +45,9 @@ func TestFrozenClientPlaysAgainWithinASecond(t *testing.T) {
 		"broken socket": func(c *simtest.Client) error { c.BreakSocket(); return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRealm(t, resuming(2*time.Minute))
+			cfg := resuming(2 * time.Minute)
+			cfg.NoAudit = true
+			r := newRealm(t, cfg)
 			w, hooks := r.home.World(), logSessions(r.home)
 			var things []ecs.Entity
 			for range 2000 {

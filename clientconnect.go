@@ -104,7 +104,7 @@ func (c *Client) checkDestination(to Destination) error {
 	if err := checkToken(to.Token); err != nil {
 		return err
 	}
-	if to.Socket == nil && c.socket.isClosed && c.keepsSocket() && c.dial.ownSocket() == nil {
+	if to.Socket == nil && c.socket.isClosed && c.keepsSocket() {
 		return errNoSocket
 	}
 	return checkAddr(cmp.Or(to.Addr, DefaultAddr))
@@ -163,6 +163,7 @@ func (c *Client) leaveServer() {
 	if c.closing != notClosing {
 		c.waiting = waitingEvents{} // a closed client's world stays as it is
 	}
+	c.sendResponses()
 	c.lingering = !c.CutOff()
 	c.net.Disconnect()
 	c.announceEnd(&netchan.DisconnectError{Cause: netchan.ErrClosed})

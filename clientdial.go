@@ -44,20 +44,13 @@ type lookupResult struct {
 	err  error
 }
 
-// ownSocket returns the socket that came with the destination. The dial may be nil.
-func (d *dial) ownSocket() socket.Socket {
+// abandon ends the lookup, and returns the socket that came with the destination. The dial may be nil.
+func (d *dial) abandon() socket.Socket {
 	if d == nil {
 		return nil
 	}
+	d.cancel()
 	return d.socket
-}
-
-// abandon ends the lookup, and returns the socket that came with the destination. The dial may be nil.
-func (d *dial) abandon() socket.Socket {
-	if d != nil {
-		d.cancel()
-	}
-	return d.ownSocket()
 }
 
 // checkAddr refuses what can't be a server's address. It looks nothing up.

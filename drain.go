@@ -98,6 +98,7 @@ func (s *Server) stop() error {
 	if !s.isClosed() {
 		s.closed.close()
 		s.ticking, s.panicked, s.lingering = true, nil, true // a hook may call Close
+		s.sendResponses()
 		s.net.Shutdown(s.closeReason)
 		_ = s.net.Pump(s.now, s.handler) // it reports the disconnections before it reads the socket
 		s.admission.close()

@@ -66,6 +66,39 @@ func TestDrainByRedirectingEveryoneLosesNobody(t *testing.T) {
 	assert.Equal(t, 10, next.Stats().Sessions)
 }
 
+func TestReplyThatWasGivenBeforeAGoodbyeArrives(t *testing.T) {
+	for _, goodbye := range []string{"redirect", "server's shutdown", "client's shutdown", "connect"} {
+		r := newRealm(t, simtest.Config{})
+		other, c := r.addServer(tickwire.ServerConfig{}), r.enter()
+		var respond func(testshop.Echo, error)
+		keep := func(_ events.SessionID, _ *testshop.Echo, later func(testshop.Echo, error)) { respond = later }
+		events.AnswerLater(r.home.Bus(), keep)
+		events.AnswerLater(c.Bus(), keep)
+		var results []error
+		done := func(_ *testshop.Echo, err error) { results = append(results, err) }
+		if goodbye == "redirect" || goodbye == "server's shutdown" {
+			events.Ask(c.Bus(), testshop.Echo{}, done)
+		} else {
+			events.AskClient(r.home.Bus(), c.ID(), testshop.Echo{}, done)
+		}
+		r.await(func() bool { return respond != nil })
+
+		respond(testshop.Echo{}, nil)
+		switch goodbye {
+		case "redirect":
+			r.redirect(c, other)
+		case "server's shutdown":
+			require.NoError(t, r.home.Shutdown("closing time"))
+		case "client's shutdown":
+			require.NoError(t, c.Shutdown())
+		case "connect":
+			require.NoError(t, c.Connect(tickwire.Destination{Addr: other.Addr().String()}))
+		}
+		r.run(2 * time.Second)
+		assert.Equal(t, []error{nil}, results, goodbye)
+	}
+}
+
 func TestShutdownFromAHostsOwnLoop(t *testing.T) {
 	r := newRealm(t, simtest.Config{})
 	r.addServer(tickwire.ServerConfig{}) // so that the sim goes on

@@ -76,6 +76,7 @@ func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) err
 	if !s.conn.Sealed() {
 		return fmt.Errorf("tickwire: redirecting session %d: %w: its connection is classic", s.id, netchan.ErrInvalid)
 	}
+	s.server.sendResponses()
 	if err := s.conn.SendControl(opRedirect, encodeRedirect(to)); err != nil {
 		return fmt.Errorf("tickwire: redirecting session %d: %w", s.id, err)
 	}
