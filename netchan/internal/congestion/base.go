@@ -85,6 +85,7 @@ func (b *baseRTT) measure(now time.Duration, s sample) (ended bool) {
 	if falling && mean > b.rtt+probeResolution && p.steps < maxProbeSteps {
 		return false
 	}
-	*b = baseRTT{rtt: p.lowest, lowest: p.lowest, renewed: now, probedAt: now}
+	mean = (mean + p.lowest) / 2
+	*b = baseRTT{rtt: mean, lowest: mean, renewed: now, probedAt: now}
 	return true
 }

@@ -26,7 +26,8 @@ const (
 	minQueue      = 400
 	maxQueueDelay = 36 * time.Millisecond
 	halfDelayRate = 120_000
-	// startupDelay is the least α while the path shows no queue. Half of the base round trip is used if that is more.
+	// startupDelay is the least α while the path shows no queue. If a quarter of the base
+	// round trip is more, that is used, or half of it before the first queue.
 	startupDelay = 66 * time.Millisecond
 	// gamma is how far the window moves towards its target in one round trip.
 	gamma = 0.75
@@ -49,27 +50,25 @@ type Controller struct {
 	latest sample
 	fresh  bool // latest has yet to be acted on
 
-	rtt        time.Duration // smoothed over a few ticks
-	jitter     time.Duration // the mean deviation from that
-	idleJitter time.Duration // the same, while this connection does not load the path
-	tick       time.Duration // the usual time between this end's ticks
-	ackGap     time.Duration // the mean time between samples
-	sampledAt  time.Duration
-	base       baseRTT
-	loss       lossLimit
+	rtt       roundTrip
+	tick      time.Duration // the usual time between this end's ticks
+	ackGap    time.Duration // the mean time between samples
+	sampledAt time.Duration
+	base      baseRTT
+	loss      lossLimit
 
 	window float64
 	// limited is set while the path, and not the ceiling, sets the rate. Until a queue has been seen, the window
 	// holds back reliable data alone, so that a join goes at full speed.
 	limited bool
 	startup bool
-	// These are the latest times at which the queue was longer than α, no longer than α, and not empty.
-	overAt, underAt, queuedAt time.Duration
+	// These are the latest times at which the queue was no longer than α, longer than half of that, and not.
+	underAt, queuedAt, emptyAt time.Duration
 }
 
 // NewController returns a controller that knows nothing of its path.
 func NewController() Controller {
-	return Controller{rtt: initialRTT, window: initialWindow, startup: true}
+	return Controller{rtt: roundTrip{smoothed: initialRTT}, window: initialWindow, startup: true}
 }
 
 // OnSent notes a packet. Sequence numbers count up by one.
@@ -87,14 +86,18 @@ func (c *Controller) OnAck(now time.Duration, sequence uint32) (rtt time.Duratio
 }
 
 // OnLoss notes that of some more packets, the other end has missed so many. A late arrival makes missed negative.
-func (c *Controller) OnLoss(packets, missed int) { c.loss.add(packets, missed) }
+// Call it before OnAck.
+func (c *Controller) OnLoss(packets, missed int) {
+	c.loss.add(packets, missed)
+	c.missed += uint32(missed)
+}
 
 // LatestRTT returns the round trip of the newest packet that was acknowledged.
 func (c *Controller) LatestRTT() time.Duration { return c.latest.rtt }
 
 // Timeout returns how long an acknowledgement may take before its packet is taken for lost.
 func (c *Controller) Timeout() time.Duration {
-	return max(c.rtt, c.latest.rtt) + max(4*c.jitter, 2*c.tick, minRTT)
+	return max(c.rtt.smoothed, c.latest.rtt) + max(4*c.rtt.deviation, 2*c.tick, minRTT)
 }
 
 // Rate returns the bytes a second that may be sent, up to a ceiling.
@@ -113,7 +116,7 @@ func (c *Controller) Rate(ceiling int) float64 {
 	return min(max(c.loss.apply(rate), MinRate), float64(ceiling))
 }
 
-func (c *Controller) windowRate() float64 { return c.window / seconds(c.rtt) }
+func (c *Controller) windowRate() float64 { return c.window / seconds(c.rtt.smoothed) }
 
 // flightLimit returns the window, with room for the acknowledgements that come less often than ticks.
 func (c *Controller) flightLimit() float64 {
@@ -141,23 +144,19 @@ func (c *Controller) Tick(now, tick time.Duration, backlog bool) {
 	s, gap := c.latest, now-c.sampledAt
 	c.fresh, c.sampledAt = false, now
 	if c.base.rtt == 0 {
-		c.rtt, gap = max(s.rtt, minRTT), tick
-		c.window = max(c.window, initialRate*seconds(min(c.rtt, maxInitialRTT)))
+		c.rtt.smoothed, gap = max(s.rtt, minRTT), tick
+		c.window = max(c.window, initialRate*seconds(min(c.rtt.smoothed, maxInitialRTT)))
 	}
-	if gap > c.rtt+max(4*c.jitter, 2*c.ackGap, 2*tick)+stallTime {
+	if gap > c.rtt.smoothed+max(4*c.rtt.deviation, 2*c.ackGap, 2*tick)+stallTime {
 		// One end or the path has stalled, which says nothing of the rate. If it keeps happening, it is no stall.
-		c.underAt, c.ackGap = now, c.ackGap+stallTime/2
+		c.underAt, c.emptyAt, c.ackGap = now, now, c.ackGap+stallTime/2
 		c.loss.restart()
 		return
 	}
-	c.jitter += ((s.rtt - c.rtt).Abs() - c.jitter) / 8
-	c.rtt = max(c.rtt+(s.rtt-c.rtt)/4, minRTT)
+	c.rtt.add(s.rtt, !c.limited || c.Probing())
 	c.ackGap += (gap - c.ackGap) / 8
-	if !c.limited && !backlog {
-		c.idleJitter += (c.jitter - c.idleJitter) / 8
-	}
-	c.base.follow(now, c.rtt, c.limited)
-	if c.rtt > c.base.rtt+c.alpha(s.rate()) {
+	c.base.follow(now, c.rtt.smoothed, c.limited)
+	if c.rtt.smoothed > c.base.rtt+c.alpha(s.rate()) {
 		c.loss.restart() // a queue that overflows is the window's to deal with
 	}
 	c.loss.update(now, s)
@@ -167,43 +166,49 @@ func (c *Controller) Tick(now, tick time.Duration, backlog bool) {
 	case c.limited && s.sentAt < c.base.probedAt:
 		// The probe held this packet back.
 	default:
-		c.updateWindow(now, s, min(seconds(gap)/seconds(c.rtt), 1))
+		c.updateWindow(now, s, min(seconds(gap)/seconds(c.rtt.smoothed), 1), backlog)
 	}
 }
 
 // probe goes on with a probe. If that finds a longer route, the rate that was given up for it is taken back.
 func (c *Controller) probe(now time.Duration, s sample) {
 	before := c.base
-	if !c.base.measure(now, s) {
+	ended := c.base.measure(now, s)
+	if !ended {
 		return
 	}
 	if c.base.rtt > before.rtt+c.alpha(before.peakRate) {
 		c.window = max(c.window, probeFall*before.peakRate*seconds(c.base.rtt))
 	}
-	c.rtt, c.queuedAt = c.base.rtt+min(c.alpha(c.windowRate()), c.base.rtt)/2, now
+	c.rtt.smoothed, c.queuedAt = c.base.rtt+min(c.alpha(c.windowRate()), c.base.rtt)/2, now
 }
 
 // alpha returns the queueing delay that a connection keeps up at a rate.
 func (c *Controller) alpha(rate float64) time.Duration {
 	rate = max(rate, MinRate)
 	share := minQueue/rate*float64(time.Second) + float64(maxQueueDelay)/(1+rate*rate/(halfDelayRate*halfDelayRate))
-	return time.Duration(share) + max(c.tick, minNoise) + c.jitterAllowance()
+	return time.Duration(share) + max(c.tick, minNoise) + c.rtt.allowance(c.tick, rate)
 }
 
-// jitterAllowance returns the delay that jitter may add under load. What the ticks alone would scatter does not count.
-func (c *Controller) jitterAllowance() time.Duration { return 5 * max(c.idleJitter-c.tick/5, 0) }
-
 // updateWindow is FAST's rule, for a sample that stands for some part of a round trip.
-func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64) {
+func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64, backlog bool) {
 	rate := s.rate()
-	alpha, queue := c.alpha(rate), c.rtt-c.base.rtt
+	alpha, queue := c.alpha(rate), c.rtt.smoothed-c.base.rtt
 	// A connection with next to nothing in flight did not make the queue, and learns nothing of the path from it.
 	over := queue > alpha && s.flight > minWindow
 	c.noteQueue(now, over, queue > alpha/2)
+	// Reliable data can settle just short of α, and has filled the path all the same.
+	c.limited = c.limited || backlog && s.flight > minWindow && now-c.emptyAt > time.Second
 	if c.startup {
-		alpha = max(alpha, startupDelay, c.base.rtt/2)
+		alpha = max(alpha, startupDelay, c.base.rtt/4)
 	}
-	c.base.peakRate = max(c.base.peakRate, min(rate, c.windowRate()))
+	if c.queuedAt == 0 {
+		alpha = max(alpha, c.base.rtt/2)
+	}
+	c.base.peakRate = max(c.base.peakRate, min(rate*s.arrived, c.windowRate()))
+	if queue > 2*alpha {
+		rate *= s.arrived // the loss is that of an overflowing queue
+	}
 	target := max(rate*seconds(c.base.rtt+alpha), minWindow)
 	switch {
 	case over && !c.limited && now-c.underAt < congestionTime:
@@ -211,30 +216,30 @@ func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64) {
 	case over && (!c.limited || queue > 2*alpha):
 		c.limited, c.window = true, min(c.window, target)
 	case over:
-		c.window = min(c.window, pacingGain*float64(s.flight))
+		c.window = min(c.window, 2*float64(s.flight))
 		c.window += gamma * rounds * min(target-c.window, 0)
 	case target <= c.window:
 		// The application sent less than it might have, so the sample is no measure of the path.
-	case c.startup && s.rtt < c.base.rtt+c.tick/2+c.jitterAllowance()+minNoise/2:
+	case c.startup && s.rtt < c.base.rtt+c.tick/2+c.rtt.allowance(c.tick, max(rate, MinRate))+minNoise/2:
 		c.window = target
 	default:
 		c.window += gamma * rounds * (target - c.window)
 	}
-	if c.limited && now-c.overAt < time.Second && c.base.probeDue(now, c.windowRate()) {
-		c.base.startProbe(now, c.rtt)
+	if c.limited && queue > alpha/2 && c.base.probeDue(now, c.windowRate()) {
+		c.base.startProbe(now, c.rtt.smoothed)
 	}
 }
 
 // noteQueue follows whether the queue is longer than α, and whether there is one at all.
 func (c *Controller) noteQueue(now time.Duration, over, queued bool) {
-	if over {
-		c.overAt = now
-	} else {
+	if !over {
 		c.underAt = now
 	}
 	if queued {
 		c.queuedAt = now
+	} else {
+		c.emptyAt = now
 	}
-	c.startup = c.queuedAt == 0 || now-c.queuedAt > restartRounds*c.rtt
+	c.startup = c.queuedAt == 0 || now-c.queuedAt > restartRounds*c.rtt.smoothed
 	c.limited = c.limited && now-c.queuedAt <= calmTime
 }

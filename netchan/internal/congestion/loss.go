@@ -15,25 +15,31 @@ const (
 	// as much after each further measurement, until a rise would pass lastRise and it is lifted.
 	limitMargin         = 0.9
 	firstRise, lastRise = 1.0 / 128, 1.0
-	// A limit has failed if the loss under it is more than this part of the loss before it.
-	persistentLoss = 0.6
+	// The loss is random if trialCuts limits in a row have left more than persistentLoss of it.
+	trialCuts      = 2
+	persistentLoss = 0.7
 )
 
 // A lossLimit finds a bottleneck that drops packets with little or no queue, such as a policer. Heavy loss that lasts
 // sets a limit at the rate that was delivered. If the loss goes on all the same, it is random, and is ignored.
 type lossLimit struct {
-	packets, missed int     // in the present measurement
-	lowestRate      float64 // likewise
+	// These are of the present measurement.
+	packets, missed int
+	lowestRate      float64
 
-	usual    float64 // the share of packets that is lost at any rate
-	previous float64 // the loss in the last measurement, if it was heavy
-	limit    float64 // bytes a second, or 0 for none
-	rise     float64
-	setAt    time.Duration
-	onTrial  bool // the limit has yet to be measured
+	usual  float64 // the share of packets that is lost at any rate
+	heavy  int     // the measurements in a row that found much more
+	before float64 // what they found before any limit
+
+	limit float64 // bytes a second, or 0 for none
+	rise  float64
+	setAt time.Duration
 }
 
 func (l *lossLimit) add(packets, missed int) {
+	if l.packets > 1<<20 { // nobody ends the measurement of an end that has stopped sending
+		l.restart()
+	}
 	l.packets, l.missed = l.packets+packets, l.missed+min(max(missed, -lossPackets), packets)
 }
 
@@ -50,36 +56,37 @@ func (l *lossLimit) update(now time.Duration, s sample) {
 	if l.packets < lossPackets {
 		return
 	}
-	loss := float64(max(l.missed, 0)) / float64(l.packets)
-	rate, heavy, previous, onTrial := l.lowestRate, loss > l.usual+lossTolerance, l.previous, l.onTrial
+	loss, rate := float64(max(l.missed, 0))/float64(l.packets), l.lowestRate
 	l.restart()
-	l.previous, l.onTrial = 0, false
 	switch {
-	case onTrial && loss > persistentLoss*previous:
-		l.usual, l.limit = (loss+previous)/2, 0
 	case rate < lightRate:
-		l.usual += (loss - l.usual) / 8
-		l.raise()
-	case !heavy:
-		l.usual -= l.usual / usualFade
-		l.raise()
-	case previous == 0:
-		l.previous = loss
+		l.relax(l.usual + (loss-l.usual)/8)
+	case loss <= l.usual+lossTolerance:
+		l.relax(l.usual - l.usual/usualFade)
+	case l.heavy > trialCuts && loss > persistentLoss*l.before:
+		l.usual, l.limit, l.heavy = min(loss, l.before), 0, 0
+	case l.heavy == 0:
+		l.heavy, l.before = 1, loss
 	default:
-		l.limit, l.rise = limitMargin*rate*(1-loss+l.usual), firstRise
-		l.previous, l.setAt, l.onTrial = (loss+previous)/2, now, true
-	}
-	if l.usual < 1e-6 {
-		l.usual = 0 // or it would decay into slow subnormal numbers
+		if l.heavy == 1 {
+			l.before = max(l.before, loss)
+		}
+		l.heavy++
+		l.limit, l.rise, l.setAt = limitMargin*l.apply(rate)*(1-loss+l.usual), firstRise, now
 	}
 }
 
-func (l *lossLimit) raise() {
+// relax takes a new value for the usual loss, and raises the limit.
+func (l *lossLimit) relax(usual float64) {
+	l.usual, l.heavy = usual, 0
+	if usual < 1e-6 {
+		l.usual = 0 // or it would decay into slow subnormal numbers
+	}
 	if l.limit == 0 || l.rise > lastRise {
 		l.limit = 0
 		return
 	}
-	l.limit, l.rise = l.limit*(1+l.rise), 2*l.rise
+	l.limit, l.rise = max(l.limit, MinRate)*(1+l.rise), 2*l.rise
 }
 
 // apply returns a rate held to the limit.

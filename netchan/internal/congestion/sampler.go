@@ -23,8 +23,9 @@ type burst struct {
 
 // A mark is a place in the run of packets.
 type mark struct {
-	sentAt time.Duration
-	bytes  uint32 // sent up to and including that packet; it wraps
+	sentAt        time.Duration
+	sequence      uint32
+	bytes, missed uint32 // the bytes sent and the packets missed up to and including that packet; they wrap
 }
 
 // A sample is what one acknowledgement tells of the path.
@@ -33,6 +34,7 @@ type sample struct {
 	// flight is the bytes that were in flight once the packet had left, and interval the time that they took to pass.
 	flight   int
 	interval time.Duration
+	arrived  float64 // the share of those packets that was not lost
 }
 
 // rate returns the bytes a second that left the path, whether they arrived or were lost on it.
@@ -44,6 +46,7 @@ func seconds(d time.Duration) float64 { return float64(d) / float64(time.Second)
 type sampler struct {
 	bursts fifo.Queue[burst]
 	sent   uint32 // bytes; it wraps
+	missed uint32 // packets, as the other end reports; it wraps
 	acked  mark
 }
 
@@ -75,17 +78,18 @@ func (s *sampler) onAck(now time.Duration, sequence uint32) (sample, bool) {
 	}
 	b := bursts[i]
 	// The packets of a burst are taken to be of one size.
-	arrived := sequence - b.first + 1
-	if arrived >= b.count {
-		s.acked = mark{b.sentAt, b.before + b.bytes}
+	passed := sequence - b.first + 1
+	if passed >= b.count {
+		s.acked = mark{b.sentAt, sequence, b.before + b.bytes, s.missed}
 		i++
 	} else {
-		s.acked = mark{b.sentAt, b.before + uint32(uint64(b.bytes)*uint64(arrived)/uint64(b.count))}
+		s.acked = mark{b.sentAt, sequence, b.before + uint32(uint64(b.bytes)*uint64(passed)/uint64(b.count)), s.missed}
 	}
 	s.bursts.Drop(i)
 	s.bursts.Release(keptBursts)
 	// Acknowledgements that bunch up must not show a higher rate than the packets were sent at.
 	rtt := now - b.sentAt
 	interval := max(rtt, b.sentAt-b.acked.sentAt, time.Microsecond)
-	return sample{b.sentAt, rtt, int(min(s.acked.bytes-b.acked.bytes, 1<<30)), interval}, true
+	loss := float64(int32(s.missed-b.acked.missed)) / float64(sequence-b.acked.sequence)
+	return sample{b.sentAt, rtt, int(min(s.acked.bytes-b.acked.bytes, 1<<30)), interval, 1 - min(max(loss, 0), 1)}, true
 }
