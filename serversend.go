@@ -15,8 +15,8 @@ type downlink struct {
 	// report is scratch space, and reportCredit the bytes that the next may take.
 	report       []byte
 	reportCredit int
-	// lossyCredit is the bytes that other unreliable messages, such as events, may take. It saves up for a second.
-	lossyCredit int
+	// lossyDebt is the bytes by which unreliable messages other than state, such as events, are ahead of the rate.
+	lossyDebt int
 }
 
 // sendReceipt sends a receipt for inputs. A failure is as a loss.
@@ -24,13 +24,9 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 
 // sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
-	rate := s.conn.UnreliableRate()
-	perTick := rate / s.server.cfg.TickRate
-	s.lossyCredit = min(s.lossyCredit+perTick*lossyQuarters/4+1, max(rate, netchan.MaxUnreliable+netchan.MessageOverhead))
+	rate, stateBytes := s.conn.UnreliableRate(), 0
 	if len(packets) > 0 {
-		if s.conn.Sealed() {
-			s.lossyCredit -= s.conn.TrimUnreliable(s.lossyCredit)
-		}
+		s.limitLossy(rate)
 		if choked := s.peer.Stats().Choked; choked != s.choked {
 			s.choked = choked
 			s.conn.NoteChoke()
@@ -40,13 +36,16 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 		for _, packet := range packets {
 			// It fails only if the client has gone or its queue is full, and a lost state packet is repaired.
 			if s.conn.SendUnreliable(opState, packet) == nil {
-				s.counted += uint64(len(packet) + overhead)
+				stateBytes += len(packet) + overhead
 			}
 		}
 		s.server.batches[worker].Transmit(s.server.now, s.conn)
 	}
+	perTick := rate / s.server.cfg.TickRate
 	s.reportCredit = min(s.reportCredit+perTick/reportShare+1, replication.MaxPacketBytes)
+	s.lossyDebt = max(s.lossyDebt-(perTick-min(stateBytes, perTick/stateShare))-1, 0)
 	// Whatever else went out counts against the rate too. A sealed connection has already set aside the share of its reliable data.
+	s.counted += uint64(stateBytes)
 	stats := s.conn.Stats()
 	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead - stats.ReliableBytes
 	if sent > s.counted {
@@ -59,9 +58,17 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 const (
 	// Reports take at most one part in reportShare of a client's rate.
 	reportShare = 4
-	// Other unreliable messages take at most lossyQuarters of it, which is as much as the state gives way to.
-	lossyQuarters = 3
+	// Other unreliable messages leave the state one part in stateShare, as replication's Peer.Charge expects.
+	stateShare = 4
 )
+
+// limitLossy drops the oldest of the tick's unreliable messages if they are more than a second ahead of a sealed client's rate.
+func (s *Session) limitLossy(rate int) {
+	if s.conn.Sealed() {
+		allowance := max(rate, netchan.MaxUnreliable+netchan.MessageOverhead)
+		s.lossyDebt += s.conn.TrimUnreliable(allowance - s.lossyDebt)
+	}
+}
 
 // sendReport sends the answer to the client's query about what it predicts. A failure is as a loss.
 func (s *Session) sendReport() {

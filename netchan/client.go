@@ -154,8 +154,8 @@ func (c *Client) Flush(now time.Time) error {
 	return c.send()
 }
 
-// Choked reports whether the rate forbids a packet now. Unreliable messages wait
-// meanwhile, so leave out one that the next will supersede.
+// Choked reports whether the rate forbids a packet now. Unreliable messages wait meanwhile,
+// and in sealed mode newer ones may take their place, so leave out one that the next will supersede.
 func (c *Client) Choked(now time.Time) bool { return c.open() && c.channel.Choked(now) }
 
 // Transmit is Flush without its tests: once connected, it always sends at least

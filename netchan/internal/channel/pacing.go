@@ -14,6 +14,8 @@ const (
 	// an interval. A client does so later and less, since it has one connection, and a server's hitch should cost it no inputs.
 	serverSilence, serverSilentInterval = 2 * time.Second, 500 * time.Millisecond
 	clientSilence, clientSilentInterval = 5 * time.Second, 100 * time.Millisecond
+	// outage is a silence that is too long to be part of a round trip. It is above the longest gap between keep-alives.
+	outage = 1500 * time.Millisecond
 	// silentRate is the bytes a second of unreliable data that a caller is offered meanwhile.
 	silentRate = 200
 
@@ -23,20 +25,21 @@ const (
 	firstTick = time.Second / 30
 	// toleratedDebt is how far, in time, unreliable data may run ahead of the rate before it is offered less.
 	toleratedDebt = 100 * time.Millisecond
+	// maxInsisted bounds the reliable data that a closing connection sends at once: the largest message, with its overhead.
+	maxInsisted = 70 << 10
 	// releaseTime is how long the streams must be idle to give up their large buffers.
 	releaseTime = 2 * time.Second
 )
 
 type pacing struct {
-	last      time.Time     // the caller's latest time
-	clock     time.Duration // follows that, but never goes backwards
-	tickedAt  time.Duration
-	tick      time.Duration // the usual time between ticks
-	busyAt    time.Duration // the last tick on which the streams were busy, or 0 once their buffers are released
-	silent    bool
-	insisting bool // the next packet is exempt from the rate
+	last     time.Time     // the caller's latest time
+	clock    time.Duration // follows that, but never goes backwards
+	tickedAt time.Duration
+	tick     time.Duration // the usual time between ticks
+	busyAt   time.Duration // the last tick on which the streams were busy, or 0 once their buffers are released
+	silent   bool
+	insisted int // the reliable bytes that this tick may send whatever the rate says
 
-	rate    float64 // the lower of the ceiling and what the path carries
 	quantum float64 // the reliable bytes that this tick may still send
 	pacer   congestion.Pacer
 	path    congestion.Controller
@@ -61,11 +64,10 @@ func (w *Window) Tick(now time.Time) {
 	}
 	elapsed = min(elapsed, max(maxTickCredit, 2*w.tick))
 	w.tickedAt, w.tick = w.clock, w.tick+(elapsed-w.tick)/8
-	w.silent = w.unheard()
+	w.silent, w.insisted = w.unheard(), 0
 
 	w.path.Tick(w.clock, w.tick, w.backlogged())
-	w.rate = w.path.Rate(w.channel.Rate)
-	w.pacer.Refill(w.rate, elapsed)
+	w.pacer.Refill(w.path.Rate(w.channel.Rate), elapsed)
 	switch {
 	case w.busy:
 		w.quantum = min(w.quantum, 0) + w.path.Quantum(elapsed)
@@ -91,7 +93,7 @@ func (w *Window) backlogged() bool { return w.busy && w.streams.Ready(stream.All
 
 func (w *Window) allowance() stream.Allowance {
 	switch {
-	case w.insisting:
+	case w.insisted > 0:
 		return stream.AllowAll
 	case w.silent || !w.pacer.Allows(congestion.Reliable):
 		return stream.AllowNone
@@ -105,11 +107,11 @@ func (w *Window) allowance() stream.Allowance {
 
 // charge counts a packet, of whose size some bytes are reliable data.
 func (p *pacing) charge(sequence uint32, size, reliable int) {
-	p.insisting = false
 	p.path.OnSent(p.clock, sequence, size)
 	p.pacer.Charge(congestion.Unreliable, size-reliable)
 	if reliable > 0 {
 		p.pacer.Charge(congestion.Reliable, reliable)
+		p.insisted -= reliable
 		p.quantum = max(p.quantum-float64(reliable), -MaxBlock)
 	}
 }

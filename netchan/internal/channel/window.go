@@ -179,6 +179,9 @@ func parseBody(plain []byte, flags uint32, missed uint16) (windowBody, error) {
 func (w *Window) noteNewest(now time.Time, sequence, ack uint32, theirMissed uint16, size int) {
 	c := w.channel
 	w.setClock(now)
+	if now.Sub(c.LastHeard) > outage {
+		w.path.OnResume(w.clock)
+	}
 	gap := sequence - c.inSeq - 1
 	if gap > 0 {
 		w.missed, w.reportOwed = w.missed+uint16(gap), true

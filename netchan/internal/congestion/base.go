@@ -8,6 +8,8 @@ const (
 	// probeInterval is how often a connection that fills its path lets the queue drain. It is
 	// shorter than baseLifetime, so that the others on the line keep their base too.
 	probeInterval = 8 * time.Second
+	// firstProbeDelay is how soon it does so at first, since what it takes for a queue may have been there before its load.
+	firstProbeDelay = 300 * time.Millisecond
 	// minProbeInterval spaces the probes that a falling rate brings on.
 	minProbeInterval = time.Second
 	// probeFall is the part of its peak to which the rate must fall to bring on a probe.
@@ -52,7 +54,7 @@ func (b *baseRTT) follow(now, smoothed time.Duration, limited bool) {
 	if limited {
 		return
 	}
-	b.probedAt = now - minProbeInterval
+	b.probedAt = now - probeInterval + firstProbeDelay
 	if now-b.renewed > baseLifetime {
 		b.rtt, b.lowest, b.renewed, b.peakRate = b.lowest, smoothed, now, 0
 	}

@@ -1,8 +1,6 @@
 package congestion
 
-import (
-	"time"
-)
+import "time"
 
 const (
 	// MinRate is the least that the path is ever taken to carry, in bytes a second. It is enough for a game's
@@ -12,6 +10,8 @@ const (
 	packetSize    = 1280
 	initialWindow = 4 * packetSize
 	minWindow     = 3 * packetSize / 2
+	// A window above largeWindow grows by at least a packet a round trip, which evens out the shares of a line sooner.
+	largeWindow = 10 * packetSize
 	// On a long path the first window is larger: initialRate for a round trip of up to maxInitialRTT.
 	initialRate   = 36_000
 	maxInitialRTT = 400 * time.Millisecond
@@ -20,17 +20,8 @@ const (
 	// minRTT keeps the arithmetic sane on a link with no delay.
 	minRTT = time.Millisecond
 
-	// α, as a queueing delay, has three parts: a tick or minNoise, for the error in a round trip; minQueue bytes; and up to
-	// maxQueueDelay, which is halved at halfDelayRate. So of two connections on a line, the slower gains on the faster.
-	minNoise      = 15 * time.Millisecond
-	minQueue      = 400
-	maxQueueDelay = 36 * time.Millisecond
-	halfDelayRate = 120_000
-	// startupDelay is the least α while the path shows no queue. If a quarter of the base
-	// round trip is more, that is used, or half of it before the first queue.
-	startupDelay = 66 * time.Millisecond
 	// gamma is how far the window moves towards its target in one round trip.
-	gamma = 0.75
+	gamma = 0.9
 	// pacingGain is how much faster than once a round trip the window may be spent.
 	pacingGain = 1.25
 
@@ -41,7 +32,7 @@ const (
 	// calmTime is how long a path must go without a queue for its limit to be lifted.
 	calmTime = 5 * time.Second
 	// restartRounds is the round trips with an empty queue after which the window grows as it did at first.
-	restartRounds = 4
+	restartRounds = 6
 )
 
 // A Controller is the congestion control of one direction of a connection. Use [NewController].
@@ -54,6 +45,7 @@ type Controller struct {
 	tick      time.Duration // the usual time between this end's ticks
 	ackGap    time.Duration // the mean time between samples
 	sampledAt time.Duration
+	resumedAt time.Duration
 	base      baseRTT
 	loss      lossLimit
 
@@ -71,19 +63,18 @@ func NewController() Controller {
 	return Controller{rtt: roundTrip{smoothed: initialRTT}, window: initialWindow, startup: true}
 }
 
-// OnSent notes a packet. Sequence numbers count up by one.
-func (c *Controller) OnSent(now time.Duration, sequence uint32, size int) {
-	c.onSent(now, sequence, size)
-}
-
 // OnAck notes that the other end's highest sequence number has gone up, and returns that packet's round trip if it is known.
 func (c *Controller) OnAck(now time.Duration, sequence uint32) (rtt time.Duration, ok bool) {
 	s, ok := c.onAck(now, sequence)
-	if ok {
-		c.latest, c.fresh = s, true
+	if !ok || s.sentAt < c.resumedAt {
+		return 0, false
 	}
-	return s.rtt, ok
+	c.latest, c.fresh = s, true
+	return s.rtt, true
 }
+
+// OnResume notes that the other end is heard again after a silence. The packets sent before now tell nothing of the path.
+func (c *Controller) OnResume(now time.Duration) { c.resumedAt = now }
 
 // OnLoss notes that of some more packets, the other end has missed so many. A late arrival makes missed negative.
 // Call it before OnAck.
@@ -147,47 +138,51 @@ func (c *Controller) Tick(now, tick time.Duration, backlog bool) {
 		c.rtt.smoothed, gap = max(s.rtt, minRTT), tick
 		c.window = max(c.window, initialRate*seconds(min(c.rtt.smoothed, maxInitialRTT)))
 	}
-	if gap > c.rtt.smoothed+max(4*c.rtt.deviation, 2*c.ackGap, 2*tick)+stallTime {
-		// One end or the path has stalled, which says nothing of the rate. If it keeps happening, it is no stall.
-		c.underAt, c.emptyAt, c.ackGap = now, now, c.ackGap+stallTime/2
+	// A stall of either end or of the path says nothing of the rate. If it keeps happening, it is no stall.
+	stall := c.rtt.smoothed + max(4*c.rtt.deviation, 2*c.ackGap, 2*tick) + stallTime
+	if gap > stall {
+		c.ackGap += stallTime / 2
+	}
+	if gap > stall || s.interval-s.rtt > stall {
+		c.underAt, c.emptyAt = now, now
 		c.loss.restart()
 		return
 	}
-	c.rtt.add(s.rtt, !c.limited || c.Probing())
+	// The round trip that counts is that of a burst's last packet. Going by its first, a connection
+	// would miss the queue that it makes for the others, and take the more of a line the more it had.
+	if s.split && c.rtt.allowance(tick, s.rate()) == 0 {
+		s.rtt += tick
+	}
+	c.rtt.add(s.rtt, !c.limited || c.Probing(), max(tick, packetTime(s.rate())))
 	c.ackGap += (gap - c.ackGap) / 8
 	c.base.follow(now, c.rtt.smoothed, c.limited)
 	if c.rtt.smoothed > c.base.rtt+c.alpha(s.rate()) {
 		c.loss.restart() // a queue that overflows is the window's to deal with
 	}
-	c.loss.update(now, s)
+	c.loss.update(now, s, backlog)
 	switch {
 	case c.base.probe.active:
 		c.probe(now, s)
 	case c.limited && s.sentAt < c.base.probedAt:
 		// The probe held this packet back.
 	default:
-		c.updateWindow(now, s, min(seconds(gap)/seconds(c.rtt.smoothed), 1), backlog)
+		c.updateWindow(now, s, min(seconds(gap)/seconds(c.round()), 1), backlog)
 	}
 }
+
+// round returns the time that a change of the window takes to show: a round trip, or the time over which that is smoothed.
+func (c *Controller) round() time.Duration { return max(c.rtt.smoothed, rttSamples*c.tick) }
 
 // probe goes on with a probe. If that finds a longer route, the rate that was given up for it is taken back.
 func (c *Controller) probe(now time.Duration, s sample) {
 	before := c.base
-	ended := c.base.measure(now, s)
-	if !ended {
+	if ended := c.base.measure(now, s); !ended {
 		return
 	}
 	if c.base.rtt > before.rtt+c.alpha(before.peakRate) {
 		c.window = max(c.window, probeFall*before.peakRate*seconds(c.base.rtt))
 	}
 	c.rtt.smoothed, c.queuedAt = c.base.rtt+min(c.alpha(c.windowRate()), c.base.rtt)/2, now
-}
-
-// alpha returns the queueing delay that a connection keeps up at a rate.
-func (c *Controller) alpha(rate float64) time.Duration {
-	rate = max(rate, MinRate)
-	share := minQueue/rate*float64(time.Second) + float64(maxQueueDelay)/(1+rate*rate/(halfDelayRate*halfDelayRate))
-	return time.Duration(share) + max(c.tick, minNoise) + c.rtt.allowance(c.tick, rate)
 }
 
 // updateWindow is FAST's rule, for a sample that stands for some part of a round trip.
@@ -199,35 +194,48 @@ func (c *Controller) updateWindow(now time.Duration, s sample, rounds float64, b
 	c.noteQueue(now, over, queue > alpha/2)
 	// Reliable data can settle just short of α, and has filled the path all the same.
 	c.limited = c.limited || backlog && s.flight > minWindow && now-c.emptyAt > time.Second
-	if c.startup {
-		alpha = max(alpha, startupDelay, c.base.rtt/4)
-	}
-	if c.queuedAt == 0 {
-		alpha = max(alpha, c.base.rtt/2)
-	}
-	c.base.peakRate = max(c.base.peakRate, min(rate*s.arrived, c.windowRate()))
-	if queue > 2*alpha {
+	alpha = max(alpha, c.growthAlpha())
+	steadyRate := c.window / seconds(c.base.rtt+alpha)
+	c.base.peakRate = max(c.base.peakRate, min(rate*s.arrived, steadyRate))
+	farOver := queue > 2*alpha+c.tick
+	if farOver {
 		rate *= s.arrived // the loss is that of an overflowing queue
 	}
 	target := max(rate*seconds(c.base.rtt+alpha), minWindow)
+	if backlog && !over {
+		target = max(target, c.fullTarget(s, alpha))
+	}
 	switch {
 	case over && !c.limited && now-c.underAt < congestionTime:
 		c.window = min(c.window, target)
-	case over && (!c.limited || queue > 2*alpha):
+	case over && (!c.limited || farOver):
 		c.limited, c.window = true, min(c.window, target)
 	case over:
 		c.window = min(c.window, 2*float64(s.flight))
 		c.window += gamma * rounds * min(target-c.window, 0)
 	case target <= c.window:
 		// The application sent less than it might have, so the sample is no measure of the path.
-	case c.startup && s.rtt < c.base.rtt+c.tick/2+c.rtt.allowance(c.tick, max(rate, MinRate))+minNoise/2:
+	case c.startup && s.rtt < c.base.rtt+c.tick/2+c.rtt.allowance(c.tick, rate)+minNoise/2:
 		c.window = target
 	default:
 		c.window += gamma * rounds * (target - c.window)
 	}
-	if c.limited && queue > alpha/2 && c.base.probeDue(now, c.windowRate()) {
+	if c.limited && queue > alpha/2 && c.base.probeDue(now, steadyRate) {
 		c.base.startProbe(now, c.rtt.smoothed)
 	}
+}
+
+// fullTarget returns the target for a window that is full, or 0 for one that is not. The window is spent in whole
+// packets, so it counts as full if no more would fit, or a small one could never grow.
+func (c *Controller) fullTarget(s sample, alpha time.Duration) float64 {
+	if float64(s.flight+packetSize) <= c.window {
+		return 0
+	}
+	target := c.window * seconds(c.base.rtt+alpha) / seconds(s.interval)
+	if c.window > largeWindow {
+		return max(target, c.window+packetSize)
+	}
+	return target
 }
 
 // noteQueue follows whether the queue is longer than α, and whether there is one at all.
@@ -240,6 +248,6 @@ func (c *Controller) noteQueue(now time.Duration, over, queued bool) {
 	} else {
 		c.emptyAt = now
 	}
-	c.startup = c.queuedAt == 0 || now-c.queuedAt > restartRounds*c.rtt.smoothed
+	c.startup = c.queuedAt == 0 || now-c.queuedAt > restartRounds*c.round()
 	c.limited = c.limited && now-c.queuedAt <= calmTime
 }

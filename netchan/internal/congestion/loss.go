@@ -1,23 +1,26 @@
 package congestion
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// lossPackets is the fewest packets over which the loss is measured.
 	lossPackets = 64
-	// lossTolerance is the share of packets, beyond the path's usual loss, that may be lost without effect.
-	lossTolerance = 0.12
+	// The share of packets that may be lost without effect is lossTolerance, and usualMargin times the path's usual loss.
+	lossTolerance, usualMargin = 0.12, 1.5
 	// usualFade is the part of the usual loss that each measurement under load forgets, so that it is put to the test again.
-	usualFade = 128
+	usualFade = 512
 	// lightRate is a rate that is taken to cause no loss.
 	lightRate = 2 * MinRate
 	// A limit is set at limitMargin times the rate that was delivered. It then rises by firstRise, and by twice
-	// as much after each further measurement, until a rise would pass lastRise and it is lifted.
+	// as much after each further measurement, up to lastRise.
 	limitMargin         = 0.9
-	firstRise, lastRise = 1.0 / 128, 1.0
+	firstRise, lastRise = 1.0 / 128, 1.0 / 8
 	// The loss is random if trialCuts limits in a row have left more than persistentLoss of it.
 	trialCuts      = 2
-	persistentLoss = 0.7
+	persistentLoss = 0.6
 )
 
 // A lossLimit finds a bottleneck that drops packets with little or no queue, such as a policer. Heavy loss that lasts
@@ -45,9 +48,9 @@ func (l *lossLimit) add(packets, missed int) {
 
 func (l *lossLimit) restart() { l.packets, l.missed, l.lowestRate = 0, 0, 0 }
 
-// update ends a measurement if it has enough packets.
-func (l *lossLimit) update(now time.Duration, s sample) {
-	if s.sentAt < l.setAt {
+// update ends a measurement if it has enough packets. Only a backlog of reliable data is limited: a game alone never is.
+func (l *lossLimit) update(now time.Duration, s sample, backlog bool) {
+	if s.sentAt < l.setAt+s.rtt/2 { // the loss of a packet is reported with a later one
 		l.restart()
 	}
 	if l.lowestRate == 0 || s.rate() < l.lowestRate {
@@ -58,18 +61,21 @@ func (l *lossLimit) update(now time.Duration, s sample) {
 	}
 	loss, rate := float64(max(l.missed, 0))/float64(l.packets), l.lowestRate
 	l.restart()
+	if !backlog {
+		l.limit = 0
+	}
 	switch {
-	case rate < lightRate:
+	case !backlog || rate < lightRate:
 		l.relax(l.usual + (loss-l.usual)/8)
-	case loss <= l.usual+lossTolerance:
+	case loss <= usualMargin*l.usual+lossTolerance:
 		l.relax(l.usual - l.usual/usualFade)
 	case l.heavy > trialCuts && loss > persistentLoss*l.before:
-		l.usual, l.limit, l.heavy = min(loss, l.before), 0, 0
+		l.usual, l.limit, l.heavy = (loss+l.before)/2, 0, 0
 	case l.heavy == 0:
 		l.heavy, l.before = 1, loss
 	default:
 		if l.heavy == 1 {
-			l.before = max(l.before, loss)
+			l.before = (l.before + loss) / 2
 		}
 		l.heavy++
 		l.limit, l.rise, l.setAt = limitMargin*l.apply(rate)*(1-loss+l.usual), firstRise, now
@@ -82,11 +88,9 @@ func (l *lossLimit) relax(usual float64) {
 	if usual < 1e-6 {
 		l.usual = 0 // or it would decay into slow subnormal numbers
 	}
-	if l.limit == 0 || l.rise > lastRise {
-		l.limit = 0
-		return
+	if l.limit > 0 {
+		l.limit, l.rise = min(max(l.limit, MinRate)*(1+l.rise), math.MaxInt64), min(2*l.rise, lastRise)
 	}
-	l.limit, l.rise = max(l.limit, MinRate)*(1+l.rise), 2*l.rise
 }
 
 // apply returns a rate held to the limit.

@@ -34,6 +34,7 @@ type sample struct {
 	// flight is the bytes that were in flight once the packet had left, and interval the time that they took to pass.
 	flight   int
 	interval time.Duration
+	split    bool    // only a part of the packet's burst had arrived
 	arrived  float64 // the share of those packets that was not lost
 }
 
@@ -52,7 +53,8 @@ type sampler struct {
 
 func (s *sampler) inFlight() int { return int(min(s.sent-s.acked.bytes, 1<<30)) }
 
-func (s *sampler) onSent(now time.Duration, sequence uint32, size int) {
+// OnSent notes a packet. Sequence numbers count up by one.
+func (s *sampler) OnSent(now time.Duration, sequence uint32, size int) {
 	bursts := s.bursts.Items()
 	if n := len(bursts); n > 0 && bursts[n-1].sentAt == now {
 		bursts[n-1].count++
@@ -91,5 +93,5 @@ func (s *sampler) onAck(now time.Duration, sequence uint32) (sample, bool) {
 	rtt := now - b.sentAt
 	interval := max(rtt, b.sentAt-b.acked.sentAt, time.Microsecond)
 	loss := float64(int32(s.missed-b.acked.missed)) / float64(sequence-b.acked.sequence)
-	return sample{b.sentAt, rtt, int(min(s.acked.bytes-b.acked.bytes, 1<<30)), interval, 1 - min(max(loss, 0), 1)}, true
+	return sample{b.sentAt, rtt, int(min(s.acked.bytes-b.acked.bytes, 1<<30)), interval, passed < b.count, 1 - min(max(loss, 0), 1)}, true
 }
