@@ -218,14 +218,6 @@ func TestACallerThatIgnoresTheRateStillGetsItsReliableDataThrough(t *testing.T) 
 	assert.InDelta(t, 4*time.Second, took, float64(time.Second), "it has a quarter of the rate")
 }
 
-func TestCloseSendsTheLargestMessageWhateverTheRate(t *testing.T) {
-	w, p, _ := joinOver(t, 1000, link.Conditions{})
-	require.NoError(t, p.Send(opData, make([]byte, netchan.MaxReliable)))
-	require.NoError(t, p.Close())
-	w.step()
-	require.Equal(t, 1, w.count(opData))
-}
-
 func TestASilenceCostsLittleAndHeals(t *testing.T) {
 	w := newWorld(t, 1, netchan.ServerConfig{Timeout: time.Hour})
 	p, peer := w.join(netchan.ClientConfig{Rate: 500_000, Timeout: time.Hour})

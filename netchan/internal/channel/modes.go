@@ -50,15 +50,12 @@ func (c *Channel) Progress() (sending, receiving Progress) {
 	return c.Sending(), c.Receiving()
 }
 
-// Insist is for a connection that ends. It lets the next transmit carry reliable data
-// whatever the rate says, unless the other end is silent, and reports whether there is any.
+// Insist lets the next packet carry reliable data whatever the rate says, and reports whether there is any.
 func (c *Channel) Insist(now time.Time) bool {
 	if c.Window == nil {
 		return c.Prepare() > 0
 	}
 	c.Window.Tick(now)
-	if !c.Window.silent {
-		c.Window.insisted = maxInsisted
-	}
-	return c.Window.Ready()
+	c.Window.insisting = c.Window.backlogged()
+	return c.Window.insisting
 }

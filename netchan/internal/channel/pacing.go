@@ -25,20 +25,18 @@ const (
 	firstTick = time.Second / 30
 	// toleratedDebt is how far, in time, unreliable data may run ahead of the rate before it is offered less.
 	toleratedDebt = 100 * time.Millisecond
-	// maxInsisted bounds the reliable data that a closing connection sends at once: the largest message, with its overhead.
-	maxInsisted = 70 << 10
 	// releaseTime is how long the streams must be idle to give up their large buffers.
 	releaseTime = 2 * time.Second
 )
 
 type pacing struct {
-	last     time.Time     // the caller's latest time
-	clock    time.Duration // follows that, but never goes backwards
-	tickedAt time.Duration
-	tick     time.Duration // the usual time between ticks
-	busyAt   time.Duration // the last tick on which the streams were busy, or 0 once their buffers are released
-	silent   bool
-	insisted int // the reliable bytes that this tick may send whatever the rate says
+	last      time.Time     // the caller's latest time
+	clock     time.Duration // follows that, but never goes backwards
+	tickedAt  time.Duration
+	tick      time.Duration // the usual time between ticks
+	busyAt    time.Duration // the last tick on which the streams were busy, or 0 once their buffers are released
+	silent    bool
+	insisting bool // the next packet is exempt from the rate
 
 	quantum float64 // the reliable bytes that this tick may still send
 	pacer   congestion.Pacer
@@ -64,7 +62,7 @@ func (w *Window) Tick(now time.Time) {
 	}
 	elapsed = min(elapsed, max(maxTickCredit, 2*w.tick))
 	w.tickedAt, w.tick = w.clock, w.tick+(elapsed-w.tick)/8
-	w.silent, w.insisted = w.unheard(), 0
+	w.silent = w.unheard()
 
 	w.path.Tick(w.clock, w.tick, w.backlogged())
 	w.pacer.Refill(w.path.Rate(w.channel.Rate), elapsed)
@@ -93,7 +91,7 @@ func (w *Window) backlogged() bool { return w.busy && w.streams.Ready(stream.All
 
 func (w *Window) allowance() stream.Allowance {
 	switch {
-	case w.insisted > 0:
+	case w.insisting:
 		return stream.AllowAll
 	case w.silent || !w.pacer.Allows(congestion.Reliable):
 		return stream.AllowNone
@@ -107,11 +105,11 @@ func (w *Window) allowance() stream.Allowance {
 
 // charge counts a packet, of whose size some bytes are reliable data.
 func (p *pacing) charge(sequence uint32, size, reliable int) {
+	p.insisting = false
 	p.path.OnSent(p.clock, sequence, size)
 	p.pacer.Charge(congestion.Unreliable, size-reliable)
 	if reliable > 0 {
 		p.pacer.Charge(congestion.Reliable, reliable)
-		p.insisted -= reliable
 		p.quantum = max(p.quantum-float64(reliable), -MaxBlock)
 	}
 }
