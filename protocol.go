@@ -46,7 +46,7 @@ const (
 	helloLen     = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].
-	MaxToken = 8 << 10
+	MaxToken int = 8 << 10
 	// MaxClassicToken bounds it in classic mode.
 	MaxClassicToken = netchan.MaxClassicHello - helloLen
 )
