@@ -42,8 +42,9 @@ type connections struct {
 	// ended is why the connection is over, unless the client was closed or has started on another.
 	ended error
 	// next is a destination that waits for the end of the tick, and dial one that waits to be connected to.
-	next *Destination
-	dial *dial
+	next     *Destination
+	dial     *dial
+	redirect pendingRedirect
 
 	// acceptedAt is when the server let the client in, or zero.
 	acceptedAt time.Time
@@ -103,7 +104,7 @@ func (c *Client) checkDestination(to Destination) error {
 	if err := checkToken(to.Token); err != nil {
 		return err
 	}
-	if to.Socket == nil && c.socket.isClosed && c.keepsSocket() && c.dial.ownSocket() == nil {
+	if to.Socket == nil && c.socket.isClosed && c.keepsSocket() {
 		return errNoSocket
 	}
 	return checkAddr(cmp.Or(to.Addr, DefaultAddr))
@@ -162,6 +163,7 @@ func (c *Client) leaveServer() {
 	if c.closing != notClosing {
 		c.waiting = waitingEvents{} // a closed client's world stays as it is
 	}
+	c.sendResponses()
 	c.lingering = !c.CutOff()
 	c.net.Disconnect()
 	c.announceEnd(&netchan.DisconnectError{Cause: netchan.ErrClosed})
@@ -181,7 +183,7 @@ func (c *Client) wasBrief() bool { return c.acceptedAt.IsZero() || c.now.Sub(c.a
 
 // announceEnd raises the events that still wait, since no more state will come, ends the requests that got no reply, and runs the hooks.
 func (c *Client) announceEnd(reason error) {
-	c.live = false
+	c.live, c.redirect = false, pendingRedirect{}
 	c.raiseEvents(math.MaxUint32)
 	c.endRequests(events.Server, reason)
 	for _, hook := range c.onDisconnect {

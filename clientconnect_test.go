@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -107,6 +108,18 @@ func TestRedirectLeavesNothingOfTheOldServer(t *testing.T) {
 			assert.InDelta(t, w.WorldTransform(c.Entity()).Pos.X, view.Transform(c.Entity(), r.Now()).Pos.X, 3*east.Way.X)
 			r.requireSmoothPlay(c)
 
+			// Only the new server's reports can undo a change that it did not make.
+			var once sync.Once
+			require.NoError(t, w.AddSystem(ecs.System{Name: "mispredict", Run: func(w *ecs.World) {
+				for e := range ecs.StoreOf[testgame.Body](w).All() {
+					once.Do(func() { ecs.StoreOf[testgame.Body](w).Mut(e).Health++ })
+				}
+			}}))
+			r.run(time.Second)
+			for _, body := range ecs.StoreOf[testgame.Body](w).All() {
+				assert.Zero(t, body.Health)
+			}
+
 			assert.Equal(t, 60, c.TickRate())
 			assert.Equal(t, 2, completions)
 			assert.Equal(t, []ecs.Entity{own}, slices.DeleteFunc(oldHandles, func(e ecs.Entity) bool { return !w.Alive(e) }))
@@ -145,6 +158,19 @@ func TestRedirectComesAfterEarlierEventsAndEndsRequests(t *testing.T) {
 	r.awaitArrival(c, other)
 	assert.Equal(t, []string{"0", "1", "2", "to " + other.Addr().String(), "no reply", "disconnected", "connected"}, log)
 	assert.ErrorIs(t, left, tickwire.ErrRedirected)
+}
+
+func TestRedirectGetsPastABacklogThatNoGoodbyeCouldDeliver(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	other, c := r.addServer(tickwire.ServerConfig{}), r.enter()
+	for _, size := range []int{10000, 100, 0} {
+		for events.Send(r.home.Bus(), events.Everyone(), testgame.Notice{Text: strings.Repeat("x", size)}) == nil {
+			require.NoError(t, c.Err())
+		}
+	}
+	r.redirect(c, other)
+	assert.Less(t, r.await(func() bool { return c.Server() == other }), 6*time.Second)
+	r.awaitArrival(c, other)
 }
 
 func TestGameMayChangeOrRefuseARedirect(t *testing.T) {
@@ -195,6 +221,10 @@ func TestBadDestinationChangesNothing(t *testing.T) {
 	}
 	assert.ErrorContains(t, c.Session().Redirect("", netchan.PublicKey{}, nil), "needs an address")
 	r.requireSmoothPlay(c)
+
+	classic := r.dial(tickwire.ClientConfig{Net: netchan.ClientConfig{Classic: true}})
+	r.awaitArrival(classic, r.home)
+	assert.ErrorContains(t, classic.Session().Redirect("127.0.0.1:1", netchan.PublicKey{}, nil), "classic")
 
 	session := c.Session()
 	session.Kick("enough")

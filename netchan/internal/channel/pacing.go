@@ -14,6 +14,8 @@ const (
 	// an interval. A client does so later and less, since it has one connection, and a server's hitch should cost it no inputs.
 	serverSilence, serverSilentInterval = 2 * time.Second, 500 * time.Millisecond
 	clientSilence, clientSilentInterval = 5 * time.Second, 100 * time.Millisecond
+	// outage is a silence that is too long to be part of a round trip. It is above the longest gap between keep-alives.
+	outage = 1500 * time.Millisecond
 	// silentRate is the bytes a second of unreliable data that a caller is offered meanwhile.
 	silentRate = 200
 
@@ -36,7 +38,6 @@ type pacing struct {
 	silent    bool
 	insisting bool // the next packet is exempt from the rate
 
-	rate    float64 // the lower of the ceiling and what the path carries
 	quantum float64 // the reliable bytes that this tick may still send
 	pacer   congestion.Pacer
 	path    congestion.Controller
@@ -64,8 +65,7 @@ func (w *Window) Tick(now time.Time) {
 	w.silent = w.unheard()
 
 	w.path.Tick(w.clock, w.tick, w.backlogged())
-	w.rate = w.path.Rate(w.channel.Rate)
-	w.pacer.Refill(w.rate, elapsed)
+	w.pacer.Refill(w.path.Rate(w.channel.Rate), elapsed)
 	switch {
 	case w.busy:
 		w.quantum = min(w.quantum, 0) + w.path.Quantum(elapsed)
