@@ -28,9 +28,9 @@ type Batch struct {
 	lastErr  error
 }
 
-// Transmit seals and adds everything that is queued for peer, or an empty
-// packet if nothing is. It charges the rate but does not test it. It returns
-// the bytes of UDP payload, which are 0 for a peer that has gone.
+// Transmit seals and adds what is queued for peer, or an empty
+// packet if nothing is. It charges the rate, but tests it only for a sealed peer's reliable
+// data; see [Conn.UnreliableRate]. It returns the bytes of UDP payload, which are 0 for a peer that has gone.
 func (b *Batch) Transmit(now time.Time, peer *Peer) int {
 	return peer.transmit(now, b)
 }

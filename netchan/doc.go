@@ -17,8 +17,9 @@
 // # By task
 //
 //   - Let a client in: [Request.Accept] or [Request.Reject], then [Peer.MarkJoined].
-//   - Send: [Conn.Send], [Conn.SendUnreliable], [Conn.SendFile], [Peer.Print], [Client.Command].
-//   - Pace and measure: [Peer.Rate], [Peer.StartUpdate], [Conn.Stats], [Server.Drops].
+//   - Send: [Conn.Send], [Conn.SendUnreliable], [Conn.SendControl], [Peer.Print], [Client.Command].
+//   - Send a file: [Conn.SendFile], [Compress], [Conn.SendCompressed], [Conn.Files], [Conn.CancelFile].
+//   - Pace and measure: [Peer.Rate], [Peer.StartUpdate], [Conn.UnreliableRate], [Conn.Stats], [Server.Drops].
 //   - Send from several goroutines: [Batch].
 //   - Identify a server: [LoadOrCreateKey], [ClientConfig.ServerKey], [KeyChallenge].
 //   - Keep a silent peer: [ServerConfig.ResumeWindow], [Peer.Away].
