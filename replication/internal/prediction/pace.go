@@ -94,6 +94,9 @@ func (c *Client) Run(now, due time.Time) {
 	}
 	c.now = due.Add(-c.shift())
 	c.beginInputTick(due)
+	if c.clock.held {
+		c.unsentSince = due // the transport sends seldom to a silent server, and that wait says nothing of the delay once it answers
+	}
 	after, steps := c.tick, 0
 	if c.frames != nil {
 		after, steps = c.clock.plan(c.clock.local(due), c.clock.local(now), c.tick)
