@@ -57,6 +57,7 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	// After a loss, a state may be the repair of a change that was made some ticks ago. It is then eased in, and not played in one tick.
 	mayRepair := l.time.lastLoss > last && float64(version)-float64(l.time.lastLoss) < maxRepair*l.time.rate
 	rested := skipped <= last && version-last > maxUnbrokenGap
+	unsure := t.unsure || t.moving && l.time.complete > last // this very packet may be the one that shows the rest
 	if rested {
 		t.restUntil(min(l.time.complete, version-1), horizon)
 	}
@@ -67,7 +68,7 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	l.reframe(t)
 	switch {
 	case l.jumps(t.last(), l.value, 1):
-	case rested && mayRepair && (t.moving || t.unsure || reparented):
+	case rested && mayRepair && (unsure || reparented):
 		l.shift(&t.series, l.value)
 	case inexact:
 		l.leadUpTo(t, version)

@@ -32,9 +32,14 @@ type noticeCheck struct {
 	awaited []int        // the reliable ones that have yet to be raised
 }
 
-// sendNotice tells the clients that see an entity about it, and may then delete it.
+// sendNotice tells the clients that see an entity about it, and may then delete it. It may tell them again of the last that it deleted.
 func (s *server) sendNotice() {
 	m := s.match
+	for _, c := range m.clients {
+		if last := len(c.notices.sent) - 1; last >= 0 && c.notices.sent[last].deleted && m.chance(0.3) {
+			s.notify(c, sentNotice{about: c.notices.sent[last].about, sent: m.now})
+		}
+	}
 	role := oneOf(m, Toy, Scenery)
 	among := s.having(role)
 	if len(among) == 0 {
@@ -45,19 +50,24 @@ func (s *server) sendNotice() {
 	deleted := m.chance(0.4) && !foreseen && s.mayDelete(e)
 	for _, c := range m.clients {
 		if c.session.View().Sees(e) {
-			n, reliable := Notice{Serial: len(c.notices.sent), About: e}, m.chance(0.7)
-			c.notices.sent = append(c.notices.sent, sentNotice{e, m.now, deleted, c.hasStayed(e)})
-			if reliable {
-				c.notices.awaited = append(c.notices.awaited, n.Serial)
-				m.must(events.Send(s.host.Bus(), c.session.ID(), n))
-			} else {
-				m.must(events.Send(s.host.Bus(), c.session.ID(), Rumour(n)))
-			}
+			s.notify(c, sentNotice{e, m.now, deleted, c.hasStayed(e)})
 		}
 	}
 	if deleted {
 		s.witnessDeletion(e)
 		s.world.Delete(e)
+	}
+}
+
+// notify sends a Notice or a Rumour.
+func (s *server) notify(c *client, meant sentNotice) {
+	m, n := s.match, Notice{Serial: len(c.notices.sent), About: meant.about}
+	c.notices.sent = append(c.notices.sent, meant)
+	if m.chance(0.7) {
+		c.notices.awaited = append(c.notices.awaited, n.Serial)
+		m.must(events.Send(s.host.Bus(), c.session.ID(), n))
+	} else {
+		m.must(events.Send(s.host.Bus(), c.session.ID(), Rumour(n)))
 	}
 }
 
