@@ -42,7 +42,7 @@ type hello struct {
 
 const (
 	helloMagic   = "TW"
-	helloVersion = 3
+	helloVersion = 2
 	helloLen     = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].
