@@ -60,6 +60,13 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	unsure := t.unsure || t.moving && l.time.complete > last // this very packet may be the one that shows the rest
 	if rested {
 		t.restUntil(min(l.time.complete, version-1), horizon)
+	} else if skipped > last && !t.moving {
+		// It was at rest until just before the loss, or else before the update that it had to pass over.
+		started := skipped
+		if mayRepair {
+			started = min(started, l.time.lastLoss)
+		}
+		t.restUntil(started-min(started, ecs.Tick(l.time.spacing)+maxUnbrokenGap), horizon)
 	}
 	parent := l.parentOf(t.entity)
 	reparented := t.parent != parent

@@ -120,6 +120,7 @@ func (c *Client) advance(after ecs.Tick, steps int) {
 		c.Observer.BeforeStep(c.now)
 		c.step(side)
 		c.newestAtStep, _ = c.receiver.Newest()
+		c.receiver.OnStep()
 		c.Observer.AfterStep(c.now)
 		if len(c.tracks.all) > 0 {
 			c.Stats.PredictedTicks++

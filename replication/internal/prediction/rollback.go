@@ -62,7 +62,7 @@ func (c *Client) trackMarked() {
 			// A replay that makes this spawn must find that it has come already.
 			c.spawns.remember(t, id)
 			t.history.reset(&state{})
-			t.history.set(min(t.version, c.tick), &t.coarse) // after an outage, the client may be behind its newest state
+			t.history.set(min(id.born, c.tick), &t.coarse) // after an outage, the client may be behind its newest state
 		}
 	}
 }
@@ -151,6 +151,7 @@ func (c *Client) replayFrom(from ecs.Tick) {
 	for _, t := range c.tracks.all {
 		t.wrongSince = 0
 	}
+	c.receiver.WriteDeferred()
 	c.replaying = false
 	c.Observer.AfterCorrection(c.now)
 }
@@ -216,22 +217,24 @@ func (c *Client) restore(tracks []*track) {
 	}
 }
 
-// rescueChildren moves out from under a spawn that is being undone the entities that were predicted to be put in it, and
-// that nothing has deleted. Each stays where it stands, until the server's word of it.
+// rescueChildren moves out from under a spawn that is being undone the entities that have since been put in it, and that
+// nothing has deleted. Each stays where it stands, until the server's word of it or until the spawn is made again.
 func (c *Client) rescueChildren(spawn *track) {
 	if spawn.spawn.born == 0 {
 		return
 	}
 	for e := range c.world.Children(spawn.entity) {
-		t := c.tracks.of(e)
-		if t == nil {
-			continue
-		}
-		if !t.history.newest().state.alive {
+		switch t := c.tracks.of(e); {
+		case t == nil && c.receiver.Version(e) == 0:
+			continue // it is the client's own, and is stashed with the spawn
+		case t == nil:
+			c.receiver.AwaitParent(e)
+		case !t.history.newest().state.alive:
 			c.rescueChildren(t) // it goes too, and may be another such spawn
 			continue
+		default:
+			t.touched = true
 		}
-		t.touched = true
 		where := c.world.WorldTransform(e)
 		_ = c.world.SetParent(e, ecs.Entity{}) // a live entity can always become a root
 		c.world.SetWorldTransform(e, where)

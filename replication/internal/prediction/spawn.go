@@ -162,7 +162,7 @@ func (c *Client) remoteOrSpawn(local ecs.Entity) ecs.Entity {
 func (c *Client) localOrSpawn(remote ecs.Entity) ecs.Entity {
 	key, isAlias := keyOfAlias(remote)
 	if !isAlias {
-		return c.receiver.LocalInEvent(remote)
+		return c.receiver.LocalInMessage(remote)
 	}
 	if t := c.spawnWithKey(key); t != nil {
 		return t.entity

@@ -147,7 +147,7 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	c.receiver.StartPredicting(e)
 	c.readAuthority(t)
 	t.history.reset(&t.coarse)
-	t.outOfStep, t.startedAt = t.version > c.newestAtStep, c.tick
+	t.outOfStep, t.startedAt = t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
 	t.unchecked, t.unannounced, t.exactPose, t.exactFields = false, false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t

@@ -44,6 +44,7 @@ func (r *Receiver) applyFragment(in *protocol.Reader) error {
 	if large.Stamp.Tick > in.Stamp.Tick {
 		return protocol.Malformed("a record in fragments is later than its packet")
 	}
+	r.predicted.noteLate(large.Stamp.Tick)
 	return r.applyRecord(&large)
 }
 

@@ -71,13 +71,17 @@ func (r *Receiver) Local(remote ecs.Entity) ecs.Entity {
 	return local
 }
 
-// LocalInEvent is Local for an entity that an event names. One that has lately left keeps the handle that it had.
+// LocalInEvent is LocalInMessage for an entity that an event names. One that is kept for that event is alive for the handlers.
 func (r *Receiver) LocalInEvent(remote ecs.Entity) ecs.Entity {
-	g := r.ghosts.of(remote)
-	if g != nil && g.is(predicted) && g.is(deleted) {
+	if g := r.ghosts.of(remote); g != nil && g.is(predicted) && g.is(deleted) {
 		r.predicted.predictor.OnNamedDying(g.local)
 	}
-	if _, referenced := r.handles.referenced[remote]; !referenced && g == nil {
+	return r.LocalInMessage(remote)
+}
+
+// LocalInMessage is Local, except that an entity that has lately left keeps the handle that it had.
+func (r *Receiver) LocalInMessage(remote ecs.Entity) ecs.Entity {
+	if _, referenced := r.handles.referenced[remote]; !referenced && r.ghosts.of(remote) == nil {
 		for pair := range r.handles.recent.newestFirst {
 			if pair.remote == remote {
 				return pair.local

@@ -35,7 +35,27 @@ type predictedSet struct {
 	// announced has, for each member, the values for which events were last raised.
 	announced map[ghostID]*schema.Values
 	spare     []*schema.Values
+	// late lists the versions that have reached the world since the last step, and were older than their packets.
+	late []ecs.Tick
 }
+
+// maxLate bounds that list, for a client that takes no steps.
+const maxLate = 64
+
+func (p *predictedSet) noteLate(version ecs.Tick) {
+	if p.predictor != nil && len(p.late) < maxLate && !slices.Contains(p.late, version) {
+		p.late = append(p.late, version)
+	}
+}
+
+// CameLate reports whether a state of that tick has reached the world, from fragments or after a wait for its place, since [Receiver.OnStep].
+func (r *Receiver) CameLate(version ecs.Tick) bool { return slices.Contains(r.predicted.late, version) }
+
+// OnStep notes that the shared systems have seen the world as it is.
+func (r *Receiver) OnStep() { r.predicted.late = r.predicted.late[:0] }
+
+// AwaitParent has an entity that is not predicted put back as the server has it, once its parent is alive.
+func (r *Receiver) AwaitParent(local ecs.Entity) { r.deferWrite(r.ghostOf(local)) }
 
 func (p *predictedSet) predicts(local ecs.Entity) bool {
 	return p.predictor != nil && p.predictor.Predicts(local)

@@ -97,7 +97,10 @@ func (r *Receiver) WriteDeferred() (wrote bool) {
 			} else if err := r.writeAll(g); err != nil {
 				r.Resync()
 			}
-			progress = progress || !g.is(deferred)
+			if !g.is(deferred) {
+				progress = true
+				r.predicted.noteLate(g.version)
+			}
 		}
 		wrote = wrote || progress
 	}

@@ -102,8 +102,9 @@ func (c *client) checkNotice(n Notice) {
 	s, known := c.handles.inView[sent.about]
 	m.meet(&noticeOfKnown, known)
 	if old, ok := c.handles.left[sent.about]; !known && ok && m.now.Sub(old.ended) < lately {
-		// A field that has named it since it left holds a new handle, which the client knows as well.
-		s, known = old, c.remote(n.About) != sent.about || !m.server.referredSince(old.since, sent.about)
+		// It has a new handle if a field has named it since it left, or if it is back and waits for a place in the world.
+		renamed := m.server.referredSince(old.since, sent.about) || c.host.Replica().Version(n.About) != 0
+		s, known = old, c.remote(n.About) != sent.about || !renamed
 		m.meet(&noticeOfLeft, known)
 	}
 	if known && n.About != s.handle {
