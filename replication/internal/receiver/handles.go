@@ -82,10 +82,8 @@ func (r *Receiver) LocalInEvent(remote ecs.Entity) ecs.Entity {
 // LocalInMessage is Local, except that an entity that has lately left keeps the handle that it had.
 func (r *Receiver) LocalInMessage(remote ecs.Entity) ecs.Entity {
 	if _, referenced := r.handles.referenced[remote]; !referenced && r.ghosts.of(remote) == nil {
-		for pair := range r.handles.recent.newestFirst {
-			if pair.remote == remote {
-				return pair.local
-			}
+		if local, ok := r.handles.recent.find(remote); ok {
+			return local
 		}
 	}
 	return r.Local(remote)
@@ -122,6 +120,16 @@ func (h *recentHandles) add(g *ghost) {
 	}
 	h.pairs[h.next] = handlePair{g.local, g.remote}
 	h.next = (h.next + 1) % MaxRecent
+}
+
+// find returns the handle that one of the server's entities last had.
+func (h *recentHandles) find(remote ecs.Entity) (ecs.Entity, bool) {
+	for pair := range h.newestFirst {
+		if pair.remote == remote {
+			return pair.local, true
+		}
+	}
+	return ecs.Entity{}, false
 }
 
 func (h *recentHandles) newestFirst(yield func(handlePair) bool) {

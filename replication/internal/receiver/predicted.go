@@ -35,7 +35,7 @@ type predictedSet struct {
 	// announced has, for each member, the values for which events were last raised.
 	announced map[ghostID]*schema.Values
 	spare     []*schema.Values
-	// late lists the versions that have reached the world since the last step, and were older than their packets.
+	// late lists the versions that have reached the world since the last step, and after the first packet of their tick.
 	late []ecs.Tick
 }
 
@@ -48,7 +48,8 @@ func (p *predictedSet) noteLate(version ecs.Tick) {
 	}
 }
 
-// CameLate reports whether a state of that tick has reached the world, from fragments or after a wait for its place, since [Receiver.OnStep].
+// CameLate reports whether a state of that tick has reached the world since [Receiver.OnStep], and after that tick's first packet:
+// in a further one, in fragments, or after a wait for its place.
 func (r *Receiver) CameLate(version ecs.Tick) bool { return slices.Contains(r.predicted.late, version) }
 
 // OnStep notes that the shared systems have seen the world as it is.
@@ -152,10 +153,10 @@ func (r *Receiver) claimPredictedSpawn(g *ghost) bool {
 }
 
 // Bind says that one of the client's predicted spawns is an entity of the server's, which has yet to arrive.
-// It reports false if the entity is here already, under another handle.
+// It reports false if the entity is here already, or has come and gone, under another handle.
 func (r *Receiver) Bind(remote, local ecs.Entity) bool {
 	h := &r.handles
-	if r.ghosts.of(remote) != nil {
+	if _, left := h.recent.find(remote); left || r.ghosts.of(remote) != nil {
 		return false
 	}
 	h.reserved[local] = remote

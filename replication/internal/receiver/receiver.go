@@ -117,6 +117,9 @@ func (r *Receiver) Apply(packet []byte) error {
 		return nil
 	}
 
+	if header.Tick == r.tick {
+		r.predicted.noteLate(header.Tick)
+	}
 	r.tick = header.Tick
 	in := protocol.NewReader(records, header.Stamp)
 	if err := r.applyRecords(&in); err != nil {

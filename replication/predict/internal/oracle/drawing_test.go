@@ -144,15 +144,15 @@ func (c *client) checkTree(e ecs.Entity, bounded bool) {
 		drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e),
 	}
 	last := d.sprites.Get(e)
-	if parent := d.sprites.Get(now.parent); parent != nil && last == nil {
-		// It appears on its parent as that is drawn, and rides on the eases that are in progress.
+	if parent := d.sprites.Get(now.parent); parent != nil && (last == nil || last.parent != now.parent) {
+		// From now on it rides on its parent as that is drawn, with the eases that are in progress.
 		now.way, now.arc = parent.way+parent.arc*c.transforms.Get(e).Pos.Len(), parent.arc
 	}
 	if last == nil {
 		d.sprites.Set(e, now)
 	} else {
-		now.way = max(last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
-		now.arc = max(last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
+		now.way = max(now.way, last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
+		now.arc = max(now.arc, last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
 		// A spawn that a replay makes on another map has been teleported.
 		same := last.id == now.id && last.space == now.space && last.frame == now.frame-1
 		bounded = bounded && same && c.checkStride(e, last, &now)

@@ -237,6 +237,7 @@ func (s *server) attach(c *client, e ecs.Entity) {
 	}
 	s.avatars.Set(e, Avatar{})
 	c.session.Attach(e)
+	s.match.paces.measure(s.game) // its client may walk it, even if this tick deletes it
 }
 
 // driverOf returns the client whose session is attached to e, or nil.
