@@ -86,16 +86,23 @@ func (c *Client) Connect(to Destination) error {
 	return c.applyNow()
 }
 
-// Reconnect is [Client.Connect] to the last destination, for a new session there. It does nothing if
-// the client is already about to connect, so an [Client.OnDisconnect] hook may call it for any reason.
+// Reconnect is [Client.Connect] to the last destination, for a new session there. It does nothing while the client is connecting
+// or about to, so an [Client.OnDisconnect] hook may call it for any reason, and a loop may whenever it is not [Client.Connected].
 //
 // After an attempt that failed or lasted under a second, the next to that address waits: up to a
 // quarter of a second at first, and twice as long each time, to at most 4 seconds.
 func (c *Client) Reconnect() error {
-	if c.closing == notClosing && (c.next != nil || c.dial != nil) {
+	if c.closing == notClosing && c.isConnecting() {
 		return nil
 	}
 	return c.Connect(c.destination)
+}
+
+// isConnecting reports whether a connection is waiting to start, or is in its handshake.
+func (c *Client) isConnecting() bool {
+	state := c.net.State()
+	inHandshake := c.live && (state == netchan.StateChallenging || state == netchan.StateConnecting)
+	return c.next != nil || c.dial != nil || inHandshake
 }
 
 var errNoSocket = errors.New("tickwire: the client's Socket was closed with its last connection; set Destination.Socket or ClientConfig.OpenSocket")

@@ -275,6 +275,21 @@ func TestClientThatHasEndedOrClosedConnectsAgain(t *testing.T) {
 	}
 }
 
+func TestALoopMayReconnectWheneverItIsNotConnected(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	c := r.enter()
+	reasons := logReasons(c)
+	c.Session().Kick("out")
+	require.Error(t, r.awaitEnd(c))
+	r.await(func() bool {
+		if !c.Connected() {
+			require.NoError(t, c.Reconnect())
+		}
+		return c.Connected()
+	})
+	assert.Len(t, *reasons, 1, "no attempt was given up")
+}
+
 func TestCloseWinsOverAHookThatReconnects(t *testing.T) {
 	r := newRealm(t, simtest.Config{})
 	c := r.enter()
