@@ -85,7 +85,8 @@ func appendCauses(causes []uint64, err error) []uint64 {
 
 func hashOf(err error) uint64 {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(err.Error())) // it never fails
+	// Fprint survives the empty error values that some programs pass to errors.Is, whose Error method would panic.
+	_, _ = fmt.Fprint(hash, err) // a hash takes everything
 	return hash.Sum64()
 }
 

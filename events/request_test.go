@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"sync"
 	"testing"
@@ -139,6 +140,7 @@ func TestARefusalMatchesTheHandlersError(t *testing.T) {
 	text, err := refuse(fmt.Errorf("stock: %w", errors.Join(io.EOF, events.ErrTimeout, events.ErrFailed)))
 	assert.ErrorIs(t, err, io.EOF)
 	assert.NotErrorIs(t, err, io.ErrClosedPipe)
+	assert.NotErrorIs(t, err, &fs.PathError{}, "a target that has no text is no cause for a panic")
 	assert.Contains(t, string(text), "stock: EOF\n")
 	assert.NotContains(t, err.Error(), "\n")
 
