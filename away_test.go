@@ -255,6 +255,19 @@ func TestEventsOfALongPartitionAreNotTakenForAFlood(t *testing.T) {
 	assert.Len(t, *says, 600)
 }
 
+func TestAResumeWindowDoesNotLetANewSessionFlood(t *testing.T) {
+	const opEvent, say, rate = 67, 2, 5
+	emptySay := []byte{say, 0x92, 0xa0, 0xc0}
+	a := newArena(t, tickwire.ServerConfig{ResumeWindow: time.Hour})
+	c, says := a.enter(tickwire.ClientConfig{}), record[testgame.Say](a.srv.Bus())
+	for range 1000 {
+		require.NoError(t, c.Transport().Send(opEvent, emptySay))
+	}
+	a.run(time.Second)
+	assert.ErrorContains(t, c.Err(), events.ErrTooFast.Error())
+	assert.InDelta(t, 32*rate, len(*says), rate)
+}
+
 func TestRedirectReachesAClientWhenItReturns(t *testing.T) {
 	r := newRealm(t, resuming(time.Minute))
 	c, other := r.enter(), r.addServer(tickwire.ServerConfig{})

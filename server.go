@@ -106,6 +106,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		Connected: func(id events.SessionID) bool { return s.byID[id] != nil },
 		Deliver:   s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
 		MaxStall: max(cfg.Net.Timeout, netchan.AwayAfter+cfg.Net.ResumeWindow),
+		JoinedAt: s.joinedAt,
 	})
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
@@ -27,6 +28,8 @@ type Session struct {
 	left    bool
 	away    bool
 	held    []heldEvent
+	// joinedAt is the time of the tick in which it began.
+	joinedAt time.Time
 	// mentioned is the entities that this tick's reliable events name to it.
 	mentioned []ecs.Entity
 
@@ -59,8 +62,16 @@ func (s *Server) Sessions() iter.Seq[*Session] {
 // Session returns the session with this id, or nil if it has left or has yet to join; see [Client.Connected].
 func (s *Server) Session(id events.SessionID) *Session { return s.byID[id] }
 
+// joinedAt returns when a session began. One that has left counts as new.
+func (s *Server) joinedAt(id events.SessionID) time.Time {
+	if session := s.byID[id]; session != nil {
+		return session.joinedAt
+	}
+	return s.now
+}
+
 func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
-	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, gameData: applicant.gameData}
+	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, joinedAt: s.now, gameData: applicant.gameData}
 	var err error
 	session.peer, err = s.source.Join(replication.PeerConfig{
 		Session:  session.id,

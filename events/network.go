@@ -39,6 +39,9 @@ type Link struct {
 	// MaxStall is the longest that a connection may deliver nothing and still go on. A server
 	// lets a client's events of that long arrive at once. Anything less counts as 30 seconds.
 	MaxStall time.Duration
+	// JoinedAt returns when a session began. Its events may be at most 32 seconds ahead of their rate since then,
+	// however long MaxStall is. If it is nil, a session may send the events of a whole stall from the start.
+	JoinedAt func(SessionID) time.Time
 	// ToLocal and ToRemote map entities between a client and its server. A server needs ToLocal
 	// only for the spawns that a client has predicted.
 	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
@@ -315,10 +318,20 @@ func (n *Network) receiverBurst() float64 {
 	return senderBurst + max(n.link.MaxStall, leastMaxStall).Seconds()
 }
 
-// allowance is a token bucket that counts what has been used, so that it starts full.
+// allowance is a token bucket that counts what has been used.
 type allowance struct {
 	used float64
 	at   time.Time
+}
+
+// newAllowance returns a bucket that holds so many seconds' worth of a type's rate. A
+// session's holds that of the shortest stall when it joins, and has to fill with time.
+func (n *Network) newAllowance(who SessionID, t *boundType, burst float64) *allowance {
+	if n.link.JoinedAt == nil {
+		return &allowance{at: n.link.Now()}
+	}
+	unearned := max(burst-senderBurst-leastMaxStall.Seconds(), 0)
+	return &allowance{used: unearned * max(t.perSecond, 1), at: n.link.JoinedAt(who)}
 }
 
 func (n *Network) spend(who SessionID, t *boundType, burst float64) error {
@@ -327,7 +340,7 @@ func (n *Network) spend(who SessionID, t *boundType, burst float64) error {
 	}
 	a, now := n.allowances[who][t.id], n.link.Now()
 	if a == nil {
-		a = &allowance{at: now}
+		a = n.newAllowance(who, t, burst)
 		n.allowances[who][t.id] = a
 	}
 	a.used, a.at = max(a.used-max(now.Sub(a.at).Seconds(), 0)*t.perSecond, 0), now
