@@ -3,7 +3,6 @@ package pvs
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
@@ -64,6 +63,7 @@ func (ix *Index) square(p ecs.Vec2, half float64) rect {
 // default one), or a grid in a space.
 type frame struct {
 	entity ecs.Entity       // zero for the default space
+	serial uint64           // in the order of making
 	self   stripID          // its first bucket holds the frame's own entity
 	strips map[cell]stripID // by stripKey
 	// reach bounds how far any descendant has been from the entity that it is
@@ -71,14 +71,16 @@ type frame struct {
 	reach    float64
 	measured ecs.Tick // when reach was last worked out afresh
 
-	grids []*frame // of a space
+	grids gridIndex // of a space
 
 	space   *frame        // of a grid; nil for a space
 	pose    ecs.Transform // of a grid, in its space
 	stretch float64       // how much wider a square of the space is along the grid's axes
 	bounds  rect          // the grid's origin and every chunk that it has used
+	entry   gridEntry     // of a grid, among its space's
 }
 
+// setPose moves a frame, unless the transform is unusable. The caller must refile it.
 func (f *frame) setPose(t ecs.Transform) {
 	if !interest.ValidPosition(t.Pos) || math.IsNaN(t.Angle) || math.IsInf(t.Angle, 0) {
 		return
@@ -87,22 +89,25 @@ func (f *frame) setPose(t ecs.Transform) {
 	f.pose, f.stretch = t, math.Abs(sin)+math.Abs(cos)
 }
 
-// moveTo makes f a grid in space, or takes it out of its space if that is nil.
+// moveTo makes f a grid in space, or takes it out of its space if that is nil. The caller must refile it.
 func (f *frame) moveTo(space *frame) {
-	if f.space == space {
-		return
-	}
-	if f.space != nil {
-		f.space.grids = slices.DeleteFunc(f.space.grids, func(g *frame) bool { return g == f })
+	if f.space != nil && f.space != space {
+		f.space.grids.remove(f)
 	}
 	f.space = space
-	if space != nil {
-		space.grids = append(space.grids, f)
+}
+
+// reachTo notes that a descendant is this far from the entity that it is filed under.
+func (ix *Index) reachTo(f *frame, offset float64) {
+	if offset > f.reach {
+		f.reach = offset
+		ix.refileGrid(f)
 	}
 }
 
 func (ix *Index) newFrame(e ecs.Entity) *frame {
-	f := &frame{entity: e, strips: map[cell]stripID{}, stretch: 1}
+	ix.made++
+	f := &frame{entity: e, serial: ix.made, strips: map[cell]stripID{}, stretch: 1}
 	f.self = ix.newStrip(f, cell{})
 	ix.strips[f.self].refs++
 	return f

@@ -9,14 +9,18 @@ import (
 
 // grants lists the views that have an override on one entity, or access to it. Few entities have any.
 type grants struct {
-	own    []*View // have an override on it
-	deep   []*View // have one on it or on an ancestor
-	below  []*View // have one on a descendant
-	opened []*View
+	own    viewSet // have an override on it
+	deep   viewSet // have one on it or on an ancestor
+	below  viewSet // have one on a descendant
+	opened viewSet
 }
 
-func (g *grants) overrides(v *View) bool {
-	return slices.Contains(g.deep, v) || slices.Contains(g.below, v)
+func (g *grants) overrides(v *View) bool { return g.deep.has(v) || g.below.has(v) }
+
+// An overrideKey names one view's override on one entity.
+type overrideKey struct {
+	view   *View
+	entity ecs.Entity
 }
 
 func (ix *Index) grantsOf(i uint32) *grants {
@@ -27,11 +31,10 @@ func (ix *Index) grantsOf(i uint32) *grants {
 	return ix.grants[i]
 }
 
-// grantsChanged updates entity i's flags after a change to its grants, and tells the views that override it.
+// grantsChanged updates entity i's flags after a change to its grants.
 func (ix *Index) grantsChanged(i uint32) {
 	n, g := &ix.nodes[i], ix.grants[i]
 	n.set(global, g.overrides(ix.everyone))
-	ix.notifyOverriders(i)
 	if len(g.own)+len(g.deep)+len(g.below)+len(g.opened) == 0 {
 		ix.setGranted(n, false)
 		delete(ix.grants, i)
@@ -66,8 +69,7 @@ func (ix *Index) dropGrants(i uint32) {
 		return
 	}
 	for _, v := range ix.grants[i].own {
-		v.overrides = without(v.overrides, n.entity)
-		ix.markStale(v)
+		ix.markStale(v, n.entity)
 	}
 	for _, v := range ix.grants[i].opened {
 		delete(v.opened, n.entity)
@@ -81,73 +83,78 @@ func (ix *Index) inheritOverrides(n, parent *node) {
 		return
 	}
 	g := ix.grantsOf(n.entity.Index())
-	g.deep = append(g.deep[:0], g.own...)
+	var inherited viewSet
 	if inherits {
-		g.deep = append(g.deep, ix.grants[parent.entity.Index()].deep...)
+		inherited = ix.grants[parent.entity.Index()].deep
 	}
+	g.deep.setUnion(g.own, inherited)
 	for _, v := range g.own {
-		ix.markStale(v)
+		ix.markStale(v, n.entity)
 	}
+	ix.notifyOverriders(n.entity.Index())
 	ix.grantsChanged(n.entity.Index())
 }
 
-// markStale notes that the ancestors of v's overrides may have changed.
-func (ix *Index) markStale(v *View) {
-	if !v.stale {
-		v.stale = true
-		ix.staleViews = append(ix.staleViews, v)
-	}
+// markStale notes that v's override on e has begun or ended, or that e's ancestors may have changed.
+func (ix *Index) markStale(v *View, e ecs.Entity) {
+	ix.staleOverrides = append(ix.staleOverrides, overrideKey{v, e})
 }
 
+// hasOverride reports whether the view has an override on e itself.
+func (v *View) hasOverride(e ecs.Entity) bool {
+	n := v.index.nodeOf(e)
+	return n != nil && n.is(granted) && v.index.grants[e.Index()].own.has(v)
+}
+
+// refreshOverriddenAncestors counts each stale override with the ancestors that it has now, in place of those that it had.
 func (ix *Index) refreshOverriddenAncestors() {
-	for _, v := range ix.staleViews {
-		v.stale = false
-		var now []ecs.Entity
-		seen := map[ecs.Entity]bool{}
-		for _, e := range v.overrides {
-			for e = ix.world.Parent(e); !e.IsZero() && !seen[e]; e = ix.world.Parent(e) {
-				seen[e] = true
-				now = append(now, e)
-			}
+	for _, stale := range ix.staleOverrides {
+		v, e := stale.view, stale.entity
+		counted := v.overrides.find(e)
+		if counted == nil {
+			continue // it has ended, and was listed twice
 		}
-		for _, e := range v.ancestors {
-			if seen[e] {
-				delete(seen, e)
-			} else {
-				ix.setBelow(e, v, false)
-			}
+		lasts := v.hasOverride(e)
+		ix.lineage = ix.lineage[:0]
+		if lasts {
+			ix.lineage = ix.appendAncestors(ix.lineage, e)
 		}
-		for _, e := range now {
-			if seen[e] {
-				ix.setBelow(e, v, true)
-			}
+		if !slices.Equal(*counted, ix.lineage) {
+			v.countBelow(ix.lineage, +1)
+			v.countBelow(*counted, -1)
+			*counted = append((*counted)[:0], ix.lineage...)
 		}
-		v.ancestors = now
+		if !lasts {
+			v.overrides.remove(e)
+		}
 	}
-	clear(ix.staleViews)
-	ix.staleViews = ix.staleViews[:0]
+	clear(ix.staleOverrides)
+	ix.staleOverrides = ix.staleOverrides[:0]
+}
+
+// countBelow adds to the number of the view's overrides that are below each of the ancestors.
+func (v *View) countBelow(ancestors []ecs.Entity, change int) {
+	for _, e := range ancestors {
+		count := v.ancestors.findOrAdd(e)
+		*count += change
+		switch *count {
+		case change:
+			v.index.setBelow(e, v, true)
+		case 0:
+			v.ancestors.remove(e)
+			v.index.setBelow(e, v, false)
+		}
+	}
 }
 
 func (ix *Index) setBelow(e ecs.Entity, v *View, on bool) {
 	if ix.nodeOf(e) == nil {
 		return
 	}
-	ix.touch(e.Index())
-	g := ix.grantsOf(e.Index())
-	g.below = toggled(g.below, v, on)
+	ix.listTouch(e.Index())
+	v.addCandidate(e.Index())
+	ix.grantsOf(e.Index()).below.set(v, on)
 	ix.grantsChanged(e.Index())
-}
-
-func without[T comparable](list []T, item T) []T {
-	return slices.DeleteFunc(list, func(x T) bool { return x == item })
-}
-
-func toggled[T comparable](list []T, item T, on bool) []T {
-	list = without(list, item)
-	if on {
-		return append(list, item)
-	}
-	return list
 }
 
 // Override puts e, its descendants and its ancestors in range of every view, or
@@ -157,21 +164,12 @@ func (ix *Index) Override(e ecs.Entity, on bool) { ix.everyone.Override(e, on) }
 // Override is [Index.Override] for this view alone.
 func (v *View) Override(e ecs.Entity, on bool) {
 	ix := v.index
-	n := ix.nodeOf(e)
-	if n == nil || v.closed {
+	if ix.nodeOf(e) == nil || v.closed || v.hasOverride(e) == on {
 		return
 	}
-	if has := n.is(granted) && slices.Contains(ix.grants[e.Index()].own, v); has == on {
-		return
-	}
-	g := ix.grantsOf(e.Index())
-	g.own = toggled(g.own, v, on)
-	if on {
-		v.overrides = append(v.overrides, e)
-	} else {
-		v.overrides = without(v.overrides, e)
-	}
-	ix.markStale(v)
+	ix.grantsOf(e.Index()).own.set(v, on)
+	v.overrides.findOrAdd(e)
+	ix.markStale(v, e)
 	ix.markPending(e)
 }
 
@@ -182,8 +180,7 @@ func (v *View) Open(e ecs.Entity, on bool) {
 	if ix.nodeOf(e) == nil || v.closed || v.opened[e] == on {
 		return
 	}
-	g := ix.grantsOf(e.Index())
-	g.opened = toggled(g.opened, v, on)
+	ix.grantsOf(e.Index()).opened.set(v, on)
 	if on {
 		v.opened[e] = true
 	} else {
@@ -208,7 +205,7 @@ func (v *View) Own(e ecs.Entity, on bool) {
 		n.owner = v.slot
 		v.owned[e] = true
 	}
-	v.index.markPending(e)
+	v.index.reowned = append(v.index.reowned, e)
 }
 
 // Owner returns the view that owns e, or nil.
@@ -228,7 +225,7 @@ func (v *View) revokeAll() {
 	for _, e := range slices.SortedFunc(maps.Keys(v.opened), byIndex) {
 		v.Open(e, false)
 	}
-	for _, e := range slices.Clone(v.overrides) {
+	for _, e := range v.overrides.keys {
 		v.Override(e, false)
 	}
 }

@@ -26,6 +26,7 @@ type Index struct {
 	nodes    []node   // by entity index
 	previous []uint32 // likewise: the link back in its bucket
 	pending  []uint32
+	reowned  []ecs.Entity // their owners have changed since the last refresh
 	moves    []interest.Move
 	touches  []interest.Touch
 
@@ -35,18 +36,27 @@ type Index struct {
 	idleStrips []stripID
 	freeStrips []stripID
 
-	views      []*View // by slot; slot 0 is everyone
-	everyone   *View   // holds the overrides for all views, and is no view itself
-	grants     map[uint32]*grants
-	staleViews []*View
-	spans      []span // scratch space
+	views    []*View // by slot; slot 0 is everyone
+	everyone *View   // holds the overrides for all views, and is no view itself
+	grants   map[uint32]*grants
+	guards   guardIndex
+	// staleOverrides lists the overrides whose ancestors may have changed.
+	staleOverrides []overrideKey
+	// firstFreeSlot is no higher than the lowest free slot of a view.
+	firstFreeSlot int
 	// ownerCandidates holds, by a view's slot, a link to the first of its own entities that changed
 	// in this tick. Most views have only one, and noting it here avoids a cache miss on the view.
 	ownerCandidates []uint32
 
-	updatedAt   ecs.Tick // when replication last called Update; zero if the index only serves queries
+	updatedAt ecs.Tick // when replication last called Update; zero if the index only serves queries
+	made      uint64   // counts the frames and views
+
+	// Scratch space.
+	spans       []span
+	lineage     []ecs.Entity
 	hits        []hit
 	foundStrips []stripID
+	foundGrids  []*frame
 }
 
 // node is what the index knows of one entity. It is read for every move, so it is kept to half a cache line.
@@ -78,6 +88,7 @@ const (
 	pending     // must be refreshed, with its subtree
 	touched     // listed in this tick's touches
 	carried     // touched only because an ancestor has crossed a border
+	listedGuard // has an entry in Index.guards
 )
 
 func (n *node) is(f nodeFlags) bool { return n.flags&f != 0 }
@@ -127,6 +138,7 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 		rules:      ecs.StoreOf[Visibility](w),
 		frames:     map[uint32]*frame{},
 		grants:     map[uint32]*grants{},
+		guards:     guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
 		strips:     []*strip{{refs: 1}},
 	}
 	ix.space = ix.newFrame(ecs.Entity{})
@@ -184,6 +196,9 @@ func (ix *Index) deleted(e ecs.Entity) {
 	ix.unfile(i)
 	ix.dropFrame(i)
 	ix.dropGrants(i)
+	if n.is(listedGuard) {
+		ix.guards.set(e, nil)
+	}
 	if n.owner != 0 {
 		delete(ix.views[n.owner].owned, e)
 	}
@@ -205,13 +220,18 @@ func (ix *Index) markPending(e ecs.Entity) {
 
 // touch lists entity i for replication, as one whose viewers may be about to change.
 func (ix *Index) touch(i uint32) {
+	ix.listTouch(i)
+	ix.notifyOverriders(i)
+}
+
+// listTouch is touch without a word to the views that override the entity.
+func (ix *Index) listTouch(i uint32) {
 	n := &ix.nodes[i]
 	n.flags &^= carried
 	if !n.is(touched) {
 		n.flags |= touched
 		ix.touches = append(ix.touches, interest.Touch{Index: i, From: n.bucket()})
 	}
-	ix.notifyOverriders(i)
 }
 
 // touchCarried is touch for an entity that any view sees after this tick as it did before, unless that changes for its carrier.

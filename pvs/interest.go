@@ -14,15 +14,20 @@ type interestIndex struct{ ix *Index }
 
 func (f interestIndex) Open(w *interest.Window) (*View, error) {
 	ix := f.ix
-	slot := slices.Index(ix.views, nil)
-	if slot < 0 {
-		slot = len(ix.views)
+	slot := ix.firstFreeSlot
+	for slot < len(ix.views) && ix.views[slot] != nil {
+		slot++
+	}
+	if slot == len(ix.views) {
 		if slot > MaxViews {
 			return nil, fmt.Errorf("pvs: more than %d views", MaxViews)
 		}
 		ix.views, ix.ownerCandidates = append(ix.views, nil), append(ix.ownerCandidates, 0)
 	}
+	ix.firstFreeSlot = slot + 1
+	ix.made++
 	v := &View{
+		serial:     ix.made,
 		index:      ix,
 		window:     w,
 		slot:       uint16(slot),
@@ -45,7 +50,7 @@ func (f interestIndex) Close(v *View) {
 	for _, s := range v.spans {
 		f.ix.release(s.strip)
 	}
-	f.ix.views[v.slot] = nil
+	f.ix.views[v.slot], f.ix.firstFreeSlot = nil, min(f.ix.firstFreeSlot, int(v.slot))
 	v.closed, v.rights, v.window = true, viewRights{none: true}, &interest.Window{}
 	v.viewers, v.spans = nil, nil
 }
@@ -77,9 +82,7 @@ func (f interestIndex) Audit() (undirtied []ecs.Entity) {
 	ix := f.ix
 	ix.syncTick()
 	for e := range ix.rules.All() {
-		n := *ix.nodeOf(e)
-		ix.inheritRules(&n, ix.nodeOf(ix.world.Parent(e)))
-		if n != *ix.nodeOf(e) {
+		if ix.rulesDiffer(ix.nodeOf(e)) {
 			undirtied = append(undirtied, e)
 			ix.markPending(e)
 		}
@@ -196,10 +199,10 @@ func (f interestIndex) AppendInRange(dst []uint32, v *View) []uint32 {
 		return dst
 	}
 	for _, granter := range [...]*View{f.ix.everyone, v} {
-		for _, e := range granter.ancestors {
+		for _, e := range granter.ancestors.keys {
 			dst = append(dst, e.Index())
 		}
-		for _, e := range granter.overrides {
+		for _, e := range granter.overrides.keys {
 			dst = f.ix.appendSubtree(dst, e)
 		}
 	}
@@ -233,15 +236,14 @@ func (f interestIndex) Priority(v *View, i uint32) float32 {
 	if home == nil || n.is(isFrame) {
 		distance = 0
 	}
-	for _, w := range v.viewers {
+	for k := range v.viewers {
+		w := &v.viewers[k]
 		if w.entity == n.entity {
 			return interest.ViewerPriority
 		}
-		for _, s := range w.sights {
-			if s.frame == home {
-				dx, dy := int64(n.cell.x)-int64(s.centre.x), int64(n.cell.y)-int64(s.centre.y)
-				distance = min(distance, max(dx, -dx, dy, -dy))
-			}
+		if s := w.sightOn(home); s != nil {
+			dx, dy := int64(n.cell.x)-int64(s.centre.x), int64(n.cell.y)-int64(s.centre.y)
+			distance = min(distance, max(dx, -dx, dy, -dy))
 		}
 	}
 	priority := 1 / float32(1+distance)

@@ -94,7 +94,8 @@ func (ix *Index) search(space ecs.Entity, a *area) {
 	ix.searchFrame(f, ecs.Transform{}, lo, hi, a)
 
 	middle, half := lo.Add(hi).Scale(0.5), max(hi.X-lo.X, hi.Y-lo.Y)/2
-	for _, grid := range f.grids {
+	ix.foundGrids = f.grids.near(ix.foundGrids, lo, hi)
+	for _, grid := range ix.foundGrids {
 		if a.has(grid.pose.Pos) {
 			ix.hits = append(ix.hits, hit{grid.entity, grid.pose.Pos})
 		}
@@ -141,6 +142,7 @@ func (ix *Index) shrinkReach(f *frame) {
 			}
 		}
 	}
+	ix.refileGrid(f)
 }
 
 // stripsIn returns the frame's strips within a block of keys. It costs the lesser of the area asked for and the strips that exist.

@@ -9,7 +9,7 @@ import (
 // sync brings the index up to date in mid-tick, at the cost of what changed since the last time.
 func (ix *Index) sync() {
 	for e := range ix.rules.Drain(&ix.rulesCursor) {
-		ix.markPending(e)
+		ix.ruleDirtied(e)
 	}
 	ix.refreshPending()
 	for e, t := range ix.transforms.Drain(&ix.movedCursor) {
@@ -21,7 +21,7 @@ func (ix *Index) sync() {
 // again, since a pointer from Mut may have been written after a sync.
 func (ix *Index) syncTick() {
 	for e := range ix.rules.Changed() {
-		ix.markPending(e)
+		ix.ruleDirtied(e)
 	}
 	ix.refreshPending()
 	moves := ix.moves[:0]
@@ -44,6 +44,20 @@ func (ix *Index) syncTick() {
 		}
 	}
 	ix.moves = moves
+}
+
+// ruleDirtied has e's subtree refreshed, unless its rules come to the same as before.
+func (ix *Index) ruleDirtied(e ecs.Entity) {
+	if n := ix.nodeOf(e); n != nil && !n.is(pending) && ix.rulesDiffer(n) {
+		ix.markPending(e)
+	}
+}
+
+// rulesDiffer reports whether n's rules are other than those that it has in force.
+func (ix *Index) rulesDiffer(n *node) bool {
+	fresh := *n
+	ix.inheritRules(&fresh, ix.nodeOf(ix.world.Parent(n.entity)))
+	return fresh != *n
 }
 
 // mayStay reports whether an entity that is filed in c may stay there when at p.
@@ -70,6 +84,7 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 		}
 	case n.is(isFrame):
 		ix.frameOf(n).setPose(*t)
+		ix.refileGrid(ix.frameOf(n))
 	default:
 		ix.extendReach(ix.frameOf(n), e, ix.offsetOf(ix.world.Parent(e)))
 	}
@@ -79,7 +94,10 @@ func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 	c := ix.cellAt(p)
 	ix.file(i, ix.stripAt(f, stripKey(c)).first()+interest.Bucket(c.x&(interest.StripLen-1)))
 	ix.nodes[i].cell = c
-	f.bounds = f.bounds.hull(rect{c, c})
+	if !f.bounds.has(c) {
+		f.bounds = f.bounds.hull(rect{c, c})
+		ix.refileGrid(f)
+	}
 }
 
 // refileChildren touches all that e carries, and puts it in e's bucket.
@@ -115,13 +133,14 @@ func (ix *Index) offsetOf(e ecs.Entity) float64 {
 
 func (ix *Index) extendReach(f *frame, e ecs.Entity, parentOffset float64) {
 	offset := parentOffset + ix.localPos(e).Len()
-	f.reach = max(f.reach, offset)
+	ix.reachTo(f, offset)
 	for child := range ix.world.Children(e) {
 		ix.extendReach(f, child, offset)
 	}
 }
 
 func (ix *Index) refreshPending() {
+	ix.takeNewOwners()
 	for _, i := range ix.pending {
 		if n := &ix.nodes[i]; n.is(pending) && !ix.hasPendingAncestor(n.entity) {
 			ix.refresh(n.entity, ix.nodeOf(ix.world.Parent(n.entity)))
@@ -153,6 +172,7 @@ func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	}
 	ix.place(n, parent)
 	ix.inheritRules(n, parent)
+	ix.listGuard(n, parent)
 	ix.inheritOverrides(n, parent)
 	for child := range ix.world.Children(e) {
 		ix.refresh(child, n)
@@ -193,7 +213,7 @@ func (ix *Index) place(n, parent *node) {
 		ix.unfile(i)
 		n.home, n.cell = parent.home, parent.cell
 		if f := ix.frameOf(n); f != nil {
-			f.reach = max(f.reach, ix.offsetOf(e))
+			ix.reachTo(f, ix.offsetOf(e))
 		}
 	}
 }
@@ -211,6 +231,7 @@ func (ix *Index) makeFrame(n *node, space *frame) {
 	if t := ix.transforms.Get(n.entity); t != nil {
 		f.setPose(*t)
 	}
+	ix.refileGrid(f)
 	ix.file(i, f.self.first())
 }
 

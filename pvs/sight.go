@@ -26,6 +26,50 @@ type span struct {
 type viewScratch struct {
 	sights []sight
 	within []ecs.Entity
+	grids  []*frame
+}
+
+// A standpoint is all that a viewer's sights depend on.
+type standpoint struct {
+	space       *frame
+	home        interest.Bucket
+	pos         ecs.Vec2
+	reach       float64
+	gridChanges uint64
+}
+
+// standsStill notes a viewer's standpoint, and reports whether that is the same as before. Among
+// a few grids it reports false, since the sights are then worked out as soon as they are compared.
+func (w *viewer) standsStill(space *frame, home interest.Bucket, p ecs.Vec2) bool {
+	if space.grids.count <= fewGrids {
+		w.from = nil
+		return false
+	}
+	if w.from == nil {
+		w.from = &standpoint{}
+	}
+	before := *w.from
+	*w.from = standpoint{space, home, p, w.reach, space.grids.changes}
+	return *w.from == before
+}
+
+// sightOn returns the viewer's sight of a frame, or nil.
+func (w *viewer) sightOn(f *frame) *sight {
+	sights := w.sights
+	if f != nil && len(sights) > fewGrids && sights[0].frame != f {
+		// The last is left out of the search, since it may be out of order.
+		n, _ := slices.BinarySearchFunc(sights[1:len(sights)-1], f.serial, func(s sight, serial uint64) int { return cmp.Compare(s.frame.serial, serial) })
+		if sights[1+n].frame == f {
+			return &sights[1+n]
+		}
+		sights = sights[len(sights)-1:]
+	}
+	for k := range sights {
+		if sights[k].frame == f {
+			return &sights[k]
+		}
+	}
+	return nil
 }
 
 // update moves the view to where its viewers now are, and records what that changed.
@@ -40,11 +84,12 @@ func (v *View) update(scratch *viewScratch) {
 	}
 	scratch.within = scratch.within[:0]
 
+	anyDeleted := false
 	for i := len(v.viewers) - 1; i >= 0; i-- {
 		w := &v.viewers[i]
 		n := ix.nodeOf(w.entity)
 		if n == nil {
-			v.RemoveViewer(w.entity)
+			anyDeleted = true
 			continue
 		}
 		rights.layers |= n.layers
@@ -52,6 +97,10 @@ func (v *View) update(scratch *viewScratch) {
 			scratch.within = ix.appendGuards(scratch.within, w.entity)
 		}
 		v.updateSights(w, n, scratch)
+	}
+	if anyDeleted {
+		v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return ix.nodeOf(w.entity) == nil })
+		v.needsCover = true
 	}
 
 	if fresh || rights != v.rights || !slices.Equal(v.within, scratch.within) {
@@ -77,6 +126,9 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 	if home := ix.frameOf(n); home != nil {
 		space := cmp.Or(home.space, home)
 		p := ix.positionIn(space, w.entity)
+		if w.standsStill(space, n.home, p) {
+			return
+		}
 		if !interest.ValidPosition(p) {
 			// The position is unusable, so the viewer keeps those of its old sights that are still in its space.
 			for _, old := range w.sights {
@@ -86,7 +138,10 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 			}
 		} else {
 			sights = append(sights, ix.sightOf(w, space, p))
-			for _, grid := range space.grids {
+			// On a turned grid the square is up to √2 times as wide, and its corners √2 times as far again.
+			corner := ecs.Vec2{X: 1, Y: 1}.Scale(2*w.reach + 3*ix.cfg.Hysteresis)
+			scratch.grids = space.grids.near(scratch.grids, p.Sub(corner), p.Add(corner))
+			for _, grid := range scratch.grids {
 				if s := ix.sightOf(w, grid, grid.pose.Unapply(p)); !s.chunks.empty() {
 					sights = append(sights, s)
 				}
@@ -96,6 +151,8 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 		if len(w.sights) == 0 || w.sights[0].frame != sights[0].frame || !w.sights[0].chunks.has(sights[0].centre) {
 			v.window.Jumped = true
 		}
+	} else {
+		w.from = nil
 	}
 	same := func(a, b sight) bool { return a.frame == b.frame && a.chunks == b.chunks }
 	if !slices.EqualFunc(sights, w.sights, same) {
@@ -147,13 +204,8 @@ func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
 		half *= f.stretch
 	}
 	chunks := ix.square(p, half+margin)
-	for _, old := range w.sights {
-		if old.frame == f {
-			if chunks != old.chunks {
-				chunks = chunks.hull(old.chunks.intersect(ix.square(p, half+2*margin)))
-			}
-			break
-		}
+	if old := w.sightOn(f); old != nil && chunks != old.chunks {
+		chunks = chunks.hull(old.chunks.intersect(ix.square(p, half+2*margin)))
 	}
 	if f.space != nil {
 		chunks = chunks.intersect(f.bounds)

@@ -26,9 +26,9 @@ type View struct {
 	firstViewer [1]viewer
 	firstSights [2]sight
 
-	overrides []ecs.Entity
-	ancestors []ecs.Entity // of the overrides
-	stale     bool         // ancestors must be worked out again
+	serial    uint64                  // in the order of opening; unlike a slot, it is never used again
+	overrides entityMap[[]ecs.Entity] // each with its ancestors, as they were last counted
+	ancestors entityMap[int]          // of the overrides, each with how many it has below it
 	opened    map[ecs.Entity]bool
 	owned     map[ecs.Entity]bool
 }
@@ -42,7 +42,10 @@ type viewRights struct {
 type viewer struct {
 	entity ecs.Entity
 	reach  float64
+	// sights has the space's first, then those of grids, oldest first, and last perhaps one for the viewer's own chunk.
 	sights []sight
+	// from is what the sights were worked out from, in a space that has more than a few grids.
+	from *standpoint
 }
 
 // AddViewer makes the view see at least the square that reaches this far each
