@@ -115,6 +115,36 @@ func (g *game) furnishOne(parent ecs.Entity, at ecs.Vec2) ecs.Entity {
 	return e
 }
 
+// loadCargo makes more large entities than there are transfer slots, which every view has in range.
+func (g *game) loadCargo() {
+	for range 11 {
+		e := g.spawn(0, 0)
+		g.bodies.Set(e, testgame.Body{Secret: g.secret("own", e)})
+		g.blobs.Set(e, testgame.Blob{Data: g.noise(pick(g.rand, []int{200, 200, 1300, 1300, 4000}))})
+		pvs.IndexOf(g.world).Override(e, true)
+		g.entities, g.cargo, g.overrides[e] = append(g.entities, e), append(g.cargo, e), true
+	}
+}
+
+// shiftCargo changes a piece of cargo, or its parent, and may delete the parent that it had.
+func (g *game) shiftCargo() {
+	e := pick(g.rand, g.cargo)
+	old := g.world.Parent(e)
+	switch roll := g.rand.IntN(10); {
+	case roll < 2:
+		g.editBlob(e)
+	case roll < 4:
+		g.edit(e)
+	case roll < 6:
+		_ = g.world.SetParent(e, pick(g.rand, g.cargo)) // cycles are refused
+	default:
+		g.reparent(e)
+	}
+	if old != g.world.Parent(e) && !slices.Contains(g.cargo, old) && g.chance(0.2) {
+		g.world.Delete(old)
+	}
+}
+
 func (g *game) teleport(e ecs.Entity) {
 	g.place(e, g.between(-worldRadius, worldRadius), g.between(-worldRadius, worldRadius))
 }
@@ -283,6 +313,9 @@ func (g *game) act() {
 		if t := g.transforms.Mut(e); t != nil {
 			t.Pos = t.Pos.Scale(0.9).Add(ecs.Vec2{X: g.between(-10, 10), Y: g.between(-10, 10)})
 		}
+	}
+	for range min(len(g.cargo), g.rand.IntN(3)) {
+		g.shiftCargo()
 	}
 	// Some entities draw most of the changes, so that these meet in flight.
 	movables := slices.DeleteFunc(slices.Clone(g.entities), func(e ecs.Entity) bool { return g.furniture[e] })

@@ -29,11 +29,12 @@ var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBus
 // and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
 func TestGuarantees(t *testing.T) {
 	var mu sync.Mutex
-	played, bundled := 0, map[byte]int{}
+	played, reparents, bundled := 0, 0, map[byte]int{}
 	t.Cleanup(func() {
 		t.Logf("in %d games, %d entities were stored in a bundle, %d entered from one, and %d left by one", played, bundled[236], bundled[237], bundled[238])
 		if played >= 100 { // fewer say too little
 			assert.Greater(t, min(bundled[236], bundled[237], bundled[238]), 3*played, "bundles are too rare")
+			assert.Greater(t, reparents, 3*played, "reparents are too rare")
 		}
 	})
 	for seed := range *seeds {
@@ -44,6 +45,7 @@ func TestGuarantees(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			played++
+			reparents += g.reparents
 			for kind, n := range g.bundled {
 				bundled[kind] += n
 			}
@@ -65,8 +67,11 @@ type game struct {
 	// furniture does not walk by itself, and roamers go far on every tick.
 	furniture map[ecs.Entity]bool
 	roamers   []ecs.Entity
+	// cargo is large, and changes hands often.
+	cargo []ecs.Entity
 	// bundled counts the mentions by the first byte of their bundle's record.
-	bundled map[byte]int
+	bundled   map[byte]int
+	reparents int
 }
 
 type player struct {
@@ -105,6 +110,9 @@ func newGame(t *testing.T, seed uint64) *game {
 	g.furniture, g.bundled = map[ecs.Entity]bool{}, map[byte]int{}
 	if seed%5 < 2 {
 		g.furnish()
+	}
+	if seed%7 < 2 {
+		g.loadCargo()
 	}
 	for g.world.Len() < 30 {
 		g.spawnOne()
@@ -212,6 +220,9 @@ func (g *game) checkNoLeak(p *player, packet []byte) {
 	owns := false
 	for _, m := range p.spied.mentions(packet) {
 		g.bundled[m.bundled]++
+		if m.reparent {
+			g.reparents++
+		}
 		e := now.byIndex[m.index]
 		switch sent, ever := p.sentFull[m.index]; {
 		case m.gone && !ever:

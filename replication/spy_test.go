@@ -8,11 +8,12 @@ import (
 
 // A mention is a record that names an entity.
 type mention struct {
-	index   uint32
-	gone    bool // a leave or a delete
-	deleted bool
-	full    bool
-	private bool
+	index    uint32
+	gone     bool // a leave or a delete
+	deleted  bool
+	full     bool
+	private  bool
+	reparent bool
 	// generation is known only for a full.
 	generation uint32
 	// bundled is the first byte of the bundle's record that names it, or zero.
@@ -105,6 +106,26 @@ func (s *spy) bundle(kind byte, slots cache) (list []mention) {
 	return list
 }
 
+// largeMention reads the first fragment of an entity's record.
+func largeMention(data []byte) mention {
+	s := spy{rest: data[5:], width: int(data[4])}
+	kind := s.take(1)[0]
+	if kind == 233 {
+		s.number()
+		kind = s.take(1)[0]
+	}
+	m := mention{index: s.index()}
+	switch {
+	case kind < 224:
+		m.full, m.private, m.generation = true, kind&16 != 0, uint32(s.number())
+	case kind < 228:
+		m.private = kind&2 != 0
+	default:
+		m.reparent, m.private = true, kind == 241
+	}
+	return m
+}
+
 // mentions reads a packet. It must be given all that a client is sent, in order, if any has a bundle.
 func (slots cache) mentions(packet []byte) (list []mention) {
 	s := spy{rest: packet[7:], width: int(packet[0]&3) + 1}
@@ -124,6 +145,13 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 		case kind == 234 || kind == 235:
 			list = append(list, mention{index: s.index(), private: private})
 			s.take(3 + 2*int(kind&1))
+		case kind == 240 || kind == 241:
+			list = append(list, mention{index: s.index(), private: kind == 241, reparent: true})
+			if s.number()&1 != 0 {
+				s.skipPose(true)
+			}
+			s.take(s.number())
+			s.number()
 		case kind >= 236:
 			list = append(list, s.bundle(kind, slots)...)
 		case kind < 224:
@@ -155,12 +183,7 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 			s.number()
 			size, fragment := s.number(), s.number()
 			if data := s.take(min(1160, size-fragment*1160)); fragment == 0 && data[5] != 231 {
-				kind, inner := data[5], spy{rest: data[6:], width: int(data[4])}
-				m := mention{index: inner.index(), full: kind < 224, private: kind < 224 && kind&16 != 0 || kind >= 224 && kind&2 != 0}
-				if m.full {
-					m.generation = uint32(inner.number())
-				}
-				list = append(list, m)
+				list = append(list, largeMention(data))
 			}
 		}
 	}

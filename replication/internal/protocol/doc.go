@@ -7,6 +7,7 @@
 //	move.go        a small change of position or angle
 //	patch.go       any other change to an entity
 //	full.go        the full state of an entity
+//	reparent.go    a large entity has another parent
 //	leave.go       an entity has left the view, or was deleted
 //	bundle.go      many entities enter or leave together
 //	members.go     their full states, packed

@@ -16,7 +16,7 @@ import (
 //
 // A large record takes many ticks to send, so it carries its own stamp. The fragments are cut from:
 //
-//	u32 tick, u8 index width, record
+//	u32 tick, u8 index width, [u8 233, uvarint generation of the parent], record
 type Fragment struct {
 	// Serial names the transfer. The client gathers it in slot Serial mod [TransferSlots].
 	Serial uint32
@@ -67,6 +67,12 @@ func (s Stamp) StartLargeRecord() []byte {
 	return append(binary.LittleEndian.AppendUint32(nil, uint32(s.Tick)), byte(s.Width))
 }
 
+// AppendParentGeneration appends, to the start of a large record, the generation of the parent that the record
+// names by its index. The client can then tell if that parent has gone by the time that the record is complete.
+func AppendParentGeneration(start []byte, generation uint32) []byte {
+	return appendUvarint(append(start, parentByte), generation)
+}
+
 // ParseLargeRecord returns a reader of the record that was put together from fragments.
 func ParseLargeRecord(large []byte) (Reader, error) {
 	c := cursor{rest: large}
@@ -74,5 +80,10 @@ func ParseLargeRecord(large []byte) (Reader, error) {
 	if !stamp.valid() {
 		return Reader{}, Malformed("the stamp of a record in fragments")
 	}
-	return NewReader(c.rest, stamp), nil
+	r := NewReader(c.rest, stamp)
+	if r.More() && r.rest[0] == parentByte {
+		r.byte()
+		r.ParentGeneration = r.uvarint()
+	}
+	return r, r.err()
 }

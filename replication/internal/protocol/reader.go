@@ -30,9 +30,11 @@ const (
 	deleteByte      = 230
 	prototypeByte   = 231
 	fragmentByte    = 232
+	parentByte      = 233 // only at the start of a large record
 	oldMoveByte     = 234
 	firstBundle     = 236
 	lastBundle      = 238
+	reparentByte    = 240
 )
 
 // A Kind says which of a [Reader]'s methods parses the next record.
@@ -48,6 +50,7 @@ const (
 	KindPrototype
 	KindFragment
 	KindBundle
+	KindReparent
 )
 
 // A Reader parses a run of records. What it returns points into the bytes that it was given.
@@ -55,6 +58,8 @@ type Reader struct {
 	cursor
 	// Stamp is what the records were written against.
 	Stamp Stamp
+	// ParentGeneration is that of the parent that a large record names. It is zero if the record does not say.
+	ParentGeneration uint32
 
 	placement Placement // of the last full state, or NoPlacement
 	// These say where the last pose and the last entries were, for AppendSpans.
@@ -89,6 +94,8 @@ func (r *Reader) Peek() Kind {
 		return KindFragment
 	case first >= firstBundle && first <= lastBundle:
 		return KindBundle
+	case first&^reparentPrivate == reparentByte:
+		return KindReparent
 	}
 	return KindUnknown
 }

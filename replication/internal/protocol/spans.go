@@ -57,6 +57,10 @@ func (r *Reader) AppendSpans(dst []Span, size int) []Span {
 			var patch Patch
 			err = r.Patch(&patch)
 			entries = patch.Entries
+		case KindReparent:
+			var reparent Reparent
+			err = r.Reparent(&reparent)
+			entries = reparent.Entries
 		case KindPrototype:
 			var prototype Prototype
 			err = r.Prototype(&prototype)

@@ -39,6 +39,8 @@ func (r *Receiver) applyRecord(in *protocol.Reader) error {
 		return r.applyPatch(in)
 	case protocol.KindFull:
 		return r.applyFull(in)
+	case protocol.KindReparent:
+		return r.applyReparent(in)
 	case protocol.KindLeave:
 		return r.applyLeave(in)
 	case protocol.KindBundle:
@@ -138,6 +140,8 @@ type fullState struct {
 	version   ecs.Tick
 	flags     ghostFlags
 	spawned   bool
+	// orphan is set if the parent that the record names has gone. Parent is then the one that the ghost has already.
+	orphan bool
 }
 
 func (f *fullState) copyTo(g *ghost) {
@@ -150,11 +154,11 @@ func (r *Receiver) applyFull(in *protocol.Reader) error {
 	if err := in.Full(&record); err != nil {
 		return err
 	}
-	return r.applyFullOf(&record, in.Stamp.Tick)
+	return r.applyFullOf(&record, in.Stamp.Tick, in.ParentGeneration)
 }
 
-// applyFullOf applies a full state that is of a tick.
-func (r *Receiver) applyFullOf(record *protocol.Full, tick ecs.Tick) error {
+// applyFullOf applies a full state that is of a tick. The parent's generation is zero if the record does not give it.
+func (r *Receiver) applyFullOf(record *protocol.Full, tick ecs.Tick, parentGeneration uint32) error {
 	full := fullState{
 		pose: record.Pose, remote: ecs.EntityAt(record.Index, record.Generation), prototype: r.prototype(record.Prototype),
 		version: tick, spawned: record.Spawned,
@@ -168,11 +172,8 @@ func (r *Receiver) applyFullOf(record *protocol.Full, tick ecs.Tick) error {
 	if full.prototype == nil || record.Generation == 0 {
 		return protocol.Malformed("entity %d has no such prototype or generation", record.Index)
 	}
-	if index, ok := record.Placement.Parent(); ok {
-		full.parent = r.ghosts.at(index)
-		if full.parent == nil {
-			return protocol.Malformed("entity %d came before its parent", record.Index)
-		}
+	if err := r.findParent(&full, record.Placement, parentGeneration); err != nil {
+		return err
 	}
 	if err := r.readFullEntries(record.Entries, full.prototype); err != nil {
 		return err
@@ -230,6 +231,11 @@ func (r *Receiver) enter(full *fullState) error {
 		return nil
 	}
 	r.takeHandle(g)
+	if full.orphan {
+		r.ghosts.setValues(g, &r.next)
+		g.flags |= overtaken
+		return nil
+	}
 	placed := r.parentIsAlive(g)
 	if placed {
 		r.spawn(g)
@@ -264,7 +270,7 @@ func (r *Receiver) replace(g *ghost, full *fullState) error {
 	full.copyTo(g)
 	defer r.dropChildOf(formerParent)
 
-	if older {
+	if older || full.orphan {
 		// The world keeps what it has until the next delta, which will be newer than that.
 		r.ghosts.setValues(g, &r.next)
 		g.flags |= overtaken

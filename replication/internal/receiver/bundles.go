@@ -37,5 +37,5 @@ func (r *Receiver) applyBundled(member *protocol.Full, stamp protocol.Stamp) err
 	if r.ghosts.bytes > MaxBytes {
 		return errTooMuch
 	}
-	return r.applyFullOf(member, stamp.Tick)
+	return r.applyFullOf(member, stamp.Tick, 0)
 }

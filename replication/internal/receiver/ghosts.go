@@ -54,6 +54,7 @@ const (
 	// While any of these is set, the ghost's changes are not written to the world.
 
 	// overtaken is set while the world shows a later state than the ghost, which the next delta will pass.
+	// It is also set while the ghost has the state of an orphan, which the next reparent will complete.
 	overtaken
 	// predicted is set while the entity is in the predicted set.
 	predicted

@@ -6,6 +6,7 @@
 //
 //	receiver.go    which packets are taken, and the acknowledgement
 //	apply.go       each kind of record changes a ghost
+//	reparent.go    a large entity changes its parent, perhaps while it is on its way
 //	fragments.go   large records are put together
 //	bundles.go     the cache from which many entities enter or leave at once
 //	world.go       a ghost's changes reach the world: this is what calls HandleState

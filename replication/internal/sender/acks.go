@@ -156,7 +156,7 @@ func (c *Client) onPacketAcked(packet sentPacket, records []sentRecord) {
 		switch r.kind() {
 		case sentFull:
 			if t := es.tracked.Find(r.id()); t.stillNeeds(packet) {
-				es.onFullAcked(t)
+				es.onFullAcked(t, packet.tick)
 			}
 		case sentLeave:
 			if t := es.tracked.Find(r.id()); t.stillNeeds(packet) {

@@ -26,12 +26,26 @@ func (w *worker) checkTracked() {
 	for _, send := range es.queue.Items {
 		inQueue[send.index] = true
 	}
-	streamingCount := 0
+	inParked := map[uint32]bool{}
+	for _, send := range slices.Concat(es.parked.backlog, es.parked.forSlot) {
+		inParked[send.index] = true
+	}
+	for ancestor, sends := range es.parked.forAncestor {
+		t := es.tracked.Find(ancestor)
+		debug.Assert(t != nil && t.inView() && t.stage != fullAcked, "an ancestor that is waited for is on its way", ancestor)
+		for _, send := range sends {
+			inParked[send.index] = true
+		}
+	}
+	streamingCount, parkedCount := 0, 0
 	for i, t := range es.tracked.All() {
 		pending := t.stage == needsFull || t.stage == needsLeave || t.since != nothingPending
 		debug.Assert(!es.inSync.Has(i), "no entity is both tracked and in sync", i)
 		debug.Assert(!t.is(queued) || inQueue[i], "what is flagged as queued is in the send queue", i)
-		debug.Assert(!pending || t.is(queued|transferring), "what is pending is queued or in a transfer", i)
+		debug.Assert(!pending || t.is(queued|parked|transferring), "what is pending is queued, parked or in a transfer", i)
+		debug.Assert(!t.is(parked) || inParked[i] && !t.is(queued|transferring), "what is flagged as parked is only parked", i)
+		_, hasBase := es.bases[i]
+		debug.Assert(t.is(reparenting) == hasBase && (!hasBase || t.stage == needsFull || t.stage == fullSent), "what is reparenting has a base", i)
 		debug.Assert(t.is(transferring) == (es.transfers.ofEntity(i) != nil), "a transfer and its flag go together", i)
 		debug.Assert(t.inView() || t.is(indexSent), "a leave is only for an index that was sent", i)
 		debug.Assert(t.inView() || !t.is(streaming), "the view does not wait for what has left", i)
@@ -39,7 +53,11 @@ func (w *worker) checkTracked() {
 		if t.is(streaming) {
 			streamingCount++
 		}
+		if t.is(parked) {
+			parkedCount++
+		}
 	}
+	debug.Assert(parkedCount == es.parked.entities, "the parked entities are counted", 0)
 	debug.Assert(streamingCount == es.streaming, "the streaming entities are counted", 0)
 	for i := range es.perClient {
 		debug.Assert(es.tracked.Find(i) != nil, "only a tracked entity has a per-client state", i)

@@ -109,9 +109,12 @@ func (c *Client) Charge(bytes int) { c.budget.charge(bytes) }
 func (c *Client) Stats() Stats {
 	stats, es := c.stats, &c.entities
 	stats.Known = es.tracked.Len() + es.inSync.Len()
-	stats.Owed = es.queue.len() + es.border.len() + len(es.join.waiting)
+	stats.Owed = es.queue.len() + es.parked.entities + es.border.len() + len(es.join.waiting)
 	return stats
 }
+
+// QueueWork returns how many times an entity has had its place in the send queue worked out, since the last resync.
+func (c *Client) QueueWork() uint64 { return c.entities.queue.scored }
 
 // Pending returns the entities in view that wait to be sent, in order of index.
 func (c *Client) Pending() []ecs.Entity {
@@ -120,7 +123,7 @@ func (c *Client) Pending() []ecs.Entity {
 		return es.inSync.Has(i) || es.tracked.Find(i) != nil || !c.view.Sees(index.Entity(i))
 	})
 	for i, t := range es.tracked.All() {
-		if t.is(queued) && t.inView() {
+		if t.is(queued|parked) && t.inView() {
 			pending = append(pending, i)
 		}
 	}

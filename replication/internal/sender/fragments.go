@@ -1,6 +1,8 @@
 package sender
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
@@ -48,22 +50,29 @@ func (ts *transfers) withSerial(serial uint32) *transfer {
 	return ts.find(func(t *transfer) bool { return t.serial == serial })
 }
 
+// freeSlots returns how many more transfers may start.
+func (ts *transfers) freeSlots() int {
+	free, size := protocol.TransferSlots, 0
+	for i := range ts.slots {
+		if record := ts.slots[i].record; record != nil {
+			free, size = free-1, size+len(record.data)
+		}
+	}
+	if size > maxTransferBytes {
+		return 0
+	}
+	return free
+}
+
 // takeSlot returns a free slot with a new serial, or nil if the client has too many large records on their way.
 func (ts *transfers) takeSlot() *transfer {
+	if ts.freeSlots() == 0 {
+		return nil
+	}
 	if ts.slots == nil {
 		ts.slots = make([]transfer, protocol.TransferSlots)
 	}
-	free, size := -1, 0
-	for i := range ts.slots {
-		if record := ts.slots[i].record; record == nil {
-			free = i
-		} else {
-			size += len(record.data)
-		}
-	}
-	if free < 0 || size > maxTransferBytes {
-		return nil
-	}
+	free := slices.IndexFunc(ts.slots, func(t transfer) bool { return t.record == nil })
 	ts.started++
 	ts.slots[free] = transfer{serial: ts.started*protocol.TransferSlots + uint32(free)}
 	return &ts.slots[free]
@@ -74,7 +83,7 @@ func (w *worker) startEntityTransfer(t *tracked) outcome {
 	es := &w.client.entities
 	tr := es.transfers.takeSlot()
 	if tr == nil {
-		return blocked
+		return needsSlot
 	}
 	tr.index = t.index
 	tr.start(w.largeRecordOf(t))

@@ -93,14 +93,24 @@ func (w *worker) encodeMembers(inOpenPacket bool) bool {
 		if m.entity.is(transferring) {
 			return false
 		}
-		var fits bool
-		w.record, fits = w.encoder.AppendFull(w.record, w.client.entities.subject(m.entity), m.entity.is(spawned), g.placement, room)
+		fits := w.encodeEntity(m.entity, room)
 		if !fits {
 			return false
 		}
-		g.placement = w.snapshot.Placement(m.entity.index)
 	}
 	return true
+}
+
+// encodeEntity adds to w.record an entity's full state, or the reparent that stands in for it. It reports whether that fits.
+func (w *worker) encodeEntity(t *tracked, room int) (fits bool) {
+	es := &w.client.entities
+	if t.is(reparenting) {
+		w.record, fits = w.encoder.AppendReparent(w.record, es.subject(t), es.bases[t.index], room)
+		return fits
+	}
+	w.record, fits = w.encoder.AppendFull(w.record, es.subject(t), t.is(spawned), w.group.placement, room)
+	w.group.placement = w.snapshot.Placement(t.index)
+	return fits
 }
 
 // sendGroup writes what encodeGroup has encoded.
@@ -118,6 +128,7 @@ func (w *worker) sendGroup() outcome {
 		// An earlier full state may yet be acknowledged. The loss of this one must then restore what was pending.
 		out.remember(sentFull, m.entity.index, uint32(m.entity.since))
 		m.entity.onFullSent(out.sequence())
+		w.client.entities.setParked(m.entity, false)
 	}
 	return done
 }
@@ -129,7 +140,7 @@ func (w *worker) sendFirstOfGroup(t *tracked) outcome {
 	case first.entity == t:
 		return w.startEntityTransfer(t)
 	case first.entity != nil:
-		return blocked // that ancestor is in the queue itself
+		return needsAncestor // that one is pending itself
 	case len(first.prototype.Record) > protocol.MaxRecordBytes:
 		return w.transferPrototype(first.prototype)
 	case w.client.prototypes.of(first.prototype).stage == needsFull:

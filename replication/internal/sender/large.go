@@ -19,11 +19,19 @@ type largeRecord struct {
 
 // largeContent says what a large record holds of its entity.
 type largeContent struct {
-	full    bool
+	kind    largeKind
 	spawned bool
-	// A delta holds the changes after since. Its base also depends on its subject's floor.
+	// A delta or a reparent holds the changes after since. Its base also depends on its subject's floor.
 	since, floor ecs.Tick
 }
+
+type largeKind uint8
+
+const (
+	largeFull largeKind = iota
+	largeDelta
+	largeReparent
+)
 
 func (r *largeRecord) fragments() uint32 { return protocol.FragmentCount(uint32(len(r.data))) }
 
@@ -37,9 +45,12 @@ type largeRecords struct {
 // largeRecordOf returns what is pending of an entity, as a large record.
 func (w *worker) largeRecordOf(t *tracked) *largeRecord {
 	who := w.client.entities.subject(t)
-	content := largeContent{full: t.stage == needsFull, spawned: t.is(spawned)}
-	if !content.full {
-		content.since, content.floor = t.since, who.Floor
+	content := largeContent{kind: largeDelta, since: t.since, floor: who.Floor}
+	switch {
+	case t.is(reparenting):
+		content.kind, content.since = largeReparent, w.client.entities.bases[t.index]
+	case t.stage == needsFull:
+		content = largeContent{kind: largeFull, spawned: t.is(spawned)}
 	}
 	if who.Private || who.PerClient != nil {
 		return w.encodeLarge(who, content)
@@ -70,10 +81,16 @@ func (s *largeRecords) add(index uint32, record *largeRecord) {
 func (w *worker) encodeLarge(who snapshot.Subject, content largeContent) *largeRecord {
 	now := w.snapshot.Now()
 	record := &largeRecord{data: now.StartLargeRecord(), tick: now.Tick, largeContent: content}
+	if parent := w.snapshot.Detail(who.Index).Parent(); content.kind != largeDelta && !parent.IsZero() {
+		record.data = protocol.AppendParentGeneration(record.data, parent.Generation())
+	}
 	// The limit has room for the largest entity.
-	if content.full {
+	switch content.kind {
+	case largeFull:
 		record.data, _ = w.encoder.AppendFull(record.data, who, content.spawned, protocol.NoPlacement, protocol.MaxLargeRecordBytes)
-	} else {
+	case largeReparent:
+		record.data, _ = w.encoder.AppendReparent(record.data, who, content.since, protocol.MaxLargeRecordBytes)
+	case largeDelta:
 		record.data, _ = w.encoder.AppendDelta(record.data, who, content.since, protocol.MaxLargeRecordBytes)
 	}
 	return record

@@ -9,20 +9,27 @@ import (
 type outcome uint8
 
 const (
-	done        outcome = iota
-	partlyDone          // a fragment was sent, and there are more
-	blocked             // it waits for an acknowledgement; others may go ahead
-	outOfBudget         // nothing more can be sent on this tick
+	done          outcome = iota
+	partlyDone            // a fragment was sent, and there are more
+	blocked               // it waits for an acknowledgement; others may go ahead
+	needsSlot             // it waits for a free transfer slot
+	needsAncestor         // it waits for the first of its group to arrive
+	outOfBudget           // nothing more can be sent on this tick
 )
 
 // sendByPriority serves the send queue, highest score first. It reports false if the budget ran out.
 func (w *worker) sendByPriority() (finished bool) {
 	c, now := w.client, w.snapshot.Now().Tick
 	es := &c.entities
-	if es.queue.len() == 0 {
+	if es.queue.len()+es.parked.items == 0 {
 		return true
 	}
 	w.rankQueue()
+	es.trimQueue(c.joinWindow())
+	if len(es.parked.forSlot) > 0 {
+		es.unparkFirst(&es.parked.forSlot, es.transfers.freeSlots())
+	}
+	es.queue.scored += uint64(es.queue.len())
 	heap, waiting := newSendHeap(es.queue.Items, now, c.viewersYield), w.blockedSends[:0]
 	servedOthers, result := false, done
 	for len(heap) > 0 && result != outOfBudget {
@@ -42,6 +49,12 @@ func (w *worker) sendByPriority() (finished bool) {
 		case blocked:
 			waiting = append(waiting, heap[0])
 			heap = heap.pop()
+		case needsSlot:
+			es.park(&es.parked.forSlot, t, w.ranked(heap[0]))
+			heap = heap.pop()
+		case needsAncestor:
+			es.parkForAncestor(t, heap[0], w.group.members[0].entity.index)
+			heap = heap.pop()
 		case outOfBudget:
 			c.stats.Choked++
 		}
@@ -50,21 +63,25 @@ func (w *worker) sendByPriority() (finished bool) {
 	c.viewersYield = !servedOthers && len(heap) > 0
 	es.queue.Items, w.blockedSends = append(heap, waiting...), waiting
 	es.queue.Shrink()
-	return len(heap) == 0
+	return len(heap)+len(es.parked.backlog) == 0
 }
 
 // rankQueue gives each item its priority. There is no need if there is only one: the usual case, of a client's own entity.
 func (w *worker) rankQueue() {
-	c := w.client
-	items := c.entities.queue.Items
-	if len(items) == 1 {
+	items := w.client.entities.queue.Items
+	if len(items) == 1 && w.client.entities.parked.items == 0 {
 		return
 	}
 	for i := range items {
-		if items[i].priority == unranked {
-			items[i].priority = w.sender.interest.Priority(c.view, items[i].index)
-		}
+		items[i] = w.ranked(items[i])
 	}
+}
+
+func (w *worker) ranked(send pendingSend) pendingSend {
+	if send.priority == unranked {
+		send.priority = w.sender.interest.Priority(w.client.view, send.index)
+	}
+	return send
 }
 
 // sendPending sends the next record that an entity needs.

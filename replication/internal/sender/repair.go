@@ -49,8 +49,8 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 func (c *Client) repairShared(entities []uint32, sent ecs.Tick) {
 	es := &c.entities
 	for _, i := range entities {
-		if t := es.track(i); t != nil && t.stage == fullAcked && !t.is(owned) {
-			es.enqueueDelta(t, sent-1)
+		if t := es.track(i); t != nil && !t.is(owned) {
+			es.onDeltaLost(t, sent-1)
 		}
 	}
 }

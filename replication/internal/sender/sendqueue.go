@@ -10,7 +10,11 @@ import (
 
 // A sendQueue holds the tracked entities that have something pending. It may also hold stale
 // items, of entities that are no longer flagged as queued. Those are dropped when they come up.
-type sendQueue struct{ container.Buffer[pendingSend] }
+type sendQueue struct {
+	container.Buffer[pendingSend]
+	// scored counts the times that an item was scored, which is the measure of the work on the queue.
+	scored uint64
+}
 
 // A pendingSend is an entity's place in the queue. What is pending is in its tracked record.
 // Its score is its priority times the ticks that it has waited, so nothing starves.
@@ -31,7 +35,9 @@ const (
 	minStaleSends = 8
 )
 
-func newSendQueue() sendQueue { return sendQueue{container.NewBuffer[pendingSend](usualPendingSends)} }
+func newSendQueue() sendQueue {
+	return sendQueue{Buffer: container.NewBuffer[pendingSend](usualPendingSends)}
+}
 
 func (q *sendQueue) len() int { return len(q.Items) }
 
@@ -45,6 +51,7 @@ func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 
 // forgetPriorities has the queue ranked again after a jump of the view, since what was near no longer is.
 func (es *entityStates) forgetPriorities() {
+	es.unparkAll()
 	for i := range es.queue.Items {
 		send := &es.queue.Items[i]
 		if t := es.tracked.Find(send.index); t != nil && t.inView() {
@@ -56,6 +63,9 @@ func (es *entityStates) forgetPriorities() {
 // pruneQueue drops the stale items, once there are many. Entities that come and go
 // without being sent would otherwise pile up for a client that is never served.
 func (es *entityStates) pruneQueue() {
+	if es.parked.items > 2*es.parked.entities+minStaleSends {
+		es.unparkAll()
+	}
 	q := &es.queue
 	if q.len() <= 2*es.tracked.Len()+minStaleSends {
 		return
@@ -106,6 +116,15 @@ func (h sendHeap) siftDown(i int) {
 		h[i], h[child] = h[child], h[i]
 		i = child
 	}
+}
+
+// push returns the heap with one more item.
+func (h sendHeap) push(send pendingSend) sendHeap {
+	h = append(h, send)
+	for i := len(h) - 1; i > 0 && h[(i-1)/2].score < h[i].score; i = (i - 1) / 2 {
+		h[i], h[(i-1)/2] = h[(i-1)/2], h[i]
+	}
+	return h
 }
 
 // pop returns the heap without its first item.

@@ -40,6 +40,7 @@ import (
 //	leaving               it can't go in bulk, or its leave is lost  needsLeave   trackLeaving
 //	in sync               it needs any of the below               fullAcked    track
 //	any                   it enters, or changes parent or owner   needsFull    enterView, enqueueFull
+//	any in view           it is large, and changes parent         needsFull    enqueueReparent
 //	needsFull, fullSent   its full state is written               fullSent     onFullSent
 //	fullSent              that is acknowledged                    fullAcked    onFullAcked
 //	fullSent              that is lost                            needsFull    onFullLost
@@ -58,6 +59,7 @@ type entityStates struct {
 	tracked container.Table[tracked]
 	// queue orders the tracked entities that have something pending.
 	queue  sendQueue
+	parked parkedSends
 	border borderQueues
 	join   joinQueue
 
@@ -66,6 +68,8 @@ type entityStates struct {
 	// lastOwned is the last entity that the client came to own, as a guess at what to prefetch.
 	lastOwned uint32
 	transfers transfers
+	// bases has, for each entity that is reparenting, the tick up to which the client is known to have its changes.
+	bases     map[uint32]ecs.Tick
 	perClient map[uint32]*snapshot.PerClientState
 }
 
@@ -103,7 +107,7 @@ const (
 	leaveSent
 )
 
-type trackedFlags uint8
+type trackedFlags uint16
 
 const (
 	queued       trackedFlags = 1 << iota // it is in the send queue
@@ -114,9 +118,11 @@ const (
 	spawned                               // its full state says that it was born in view
 	streaming                             // the view is not complete without it
 	transferring                          // a record of it is going in fragments
+	parked                                // it is out of the send queue while it has no chance of being sent
+	reparenting                           // the client holds it, and a reparent stands in for its full state
 
 	// activeFlags are those that an entity can't have while it is in sync.
-	activeFlags = queued | owned | streaming | transferring
+	activeFlags = queued | owned | streaming | transferring | parked
 )
 
 func (t *tracked) is(f trackedFlags) bool { return t.flags&f != 0 }
@@ -255,7 +261,7 @@ func (es *entityStates) trackEntering(i uint32) {
 	if t == nil {
 		t = es.add(i)
 	}
-	if !t.inView() || !t.is(queued) && t.stage == needsFull {
+	if !t.inView() || !t.is(queued|parked|transferring) && t.stage == needsFull {
 		es.enterView(t, false, false)
 		es.enqueueFull(t, false)
 	}
@@ -314,8 +320,36 @@ func (es *entityStates) enqueueFull(t *tracked, owns bool) {
 	es.enqueue(t)
 }
 
+// enqueueReparent makes an entity's placement pending, with its changes after a base that the client is known to have.
+func (es *entityStates) enqueueReparent(t *tracked, base ecs.Tick) {
+	if es.bases == nil {
+		es.bases = map[uint32]ecs.Tick{}
+	}
+	es.bases[t.index] = base
+	t.stage, t.since, t.flags = needsFull, nothingPending, t.flags|reparenting
+	if !t.is(transferring) {
+		es.setParked(t, false)
+		es.enqueue(t)
+	}
+}
+
+// lowerBase notes that the client may lack the changes after since, if the entity is reparenting.
+func (es *entityStates) lowerBase(t *tracked, since ecs.Tick) {
+	if t != nil && t.is(reparenting) {
+		es.bases[t.index] = min(es.bases[t.index], since)
+	}
+}
+
+func (es *entityStates) endReparenting(t *tracked) {
+	if t.is(reparenting) {
+		t.flags &^= reparenting
+		delete(es.bases, t.index)
+	}
+}
+
 // enqueueDelta makes an entity's changes after since pending. It does nothing if t is nil, or needs more than a delta.
 func (es *entityStates) enqueueDelta(t *tracked, since ecs.Tick) {
+	es.lowerBase(t, since)
 	if t == nil || t.stage != fullSent && t.stage != fullAcked {
 		return
 	}
@@ -331,14 +365,29 @@ func (es *entityStates) restart(t *tracked, to stage) {
 		t.flags &^= transferring
 		es.transfers.ofEntity(t.index).free()
 	}
+	es.endReparenting(t)
+	es.setParked(t, false)
+	es.unparkDescendants(t.index)
 	t.stage, t.since, t.restarted = to, nothingPending, es.now()
 }
 
-// enqueue puts an entity in the send queue, unless it is there.
+// enqueue puts an entity in the send queue, unless it is there or is parked.
 func (es *entityStates) enqueue(t *tracked) {
-	if !t.is(queued) {
+	if !t.is(queued | parked) {
 		t.flags |= queued
 		es.queue.push(t, es.now())
+	}
+}
+
+// setParked parks an entity that has been taken from the send queue, or ends that. What is pending must then be enqueued.
+func (es *entityStates) setParked(t *tracked, on bool) {
+	switch {
+	case on:
+		t.flags = t.flags&^queued | parked
+		es.parked.entities++
+	case t.is(parked):
+		t.flags &^= parked
+		es.parked.entities--
 	}
 }
 
@@ -376,10 +425,16 @@ func (t *tracked) onFragmentSent() { t.flags |= indexSent | entitySent }
 
 // What became of a packet. Packets are processed in order, and each of these may make t invalid.
 
-// onFullAcked notes that the client has the entity.
-func (es *entityStates) onFullAcked(t *tracked) {
-	t.stage = fullAcked
+// onFullAcked notes that the client has the entity as it was on a tick. That is not enough if its parent has changed since.
+func (es *entityStates) onFullAcked(t *tracked, sent ecs.Tick) {
 	es.setStreaming(t, false)
+	es.unparkDescendants(t.index)
+	if t.is(reparenting) && sent < es.snapshot.Motion(t.index).OldestBase() {
+		es.bases[t.index] = max(es.bases[t.index], sent)
+		return
+	}
+	t.stage = fullAcked
+	es.endReparenting(t)
 	es.untrackIfIdle(t)
 }
 
@@ -393,11 +448,22 @@ func (es *entityStates) onLeaveAcked(t *tracked) {
 // onTransferAcked notes that the client has a large record, and enqueues what has changed since that was written.
 func (es *entityStates) onTransferAcked(t *tracked, record *largeRecord) {
 	t.flags &^= transferring
+	es.unparkDescendants(t.index)
 	// A record that clients share may be older than the entity's entry into this view, and deltas must reach back to it.
-	t.stage, t.restarted = fullAcked, min(t.restarted, record.tick)
+	t.restarted = min(t.restarted, record.tick)
+	if record.tick < es.snapshot.Motion(t.index).OldestBase() {
+		base := record.tick
+		if record.kind == largeDelta && es.bases[t.index] < record.since {
+			base = es.bases[t.index] // the client may have lacked the delta's base
+		}
+		es.enqueueReparent(t, base)
+		return
+	}
+	t.stage = fullAcked
+	es.endReparenting(t)
 	es.setStreaming(t, false)
 	// Changes from before the start of a delta stay pending, since the client may have lacked that delta's base.
-	if record.full || t.since >= record.since {
+	if record.kind != largeDelta || t.since >= record.since {
 		t.since = nothingPending
 	}
 	es.enqueueDelta(t, record.tick)
@@ -406,6 +472,7 @@ func (es *entityStates) onTransferAcked(t *tracked, record *largeRecord) {
 // onFullLost enqueues a full state again, if it was the last that was sent and no other has been acknowledged.
 // If one has, it enqueues the changes that this one stood in for: those after since.
 func (es *entityStates) onFullLost(t *tracked, since ecs.Tick, sequence uint16) {
+	es.lowerBase(t, since)
 	if t.stage == fullAcked {
 		es.onDeltaLost(t, since)
 	} else if t.sequence == sequence {
@@ -419,6 +486,7 @@ func (es *entityStates) onFullLost(t *tracked, since ecs.Tick, sequence uint16) 
 func (es *entityStates) onDeltaLost(t *tracked, since ecs.Tick) {
 	switch {
 	case t.stage != fullAcked:
+		es.lowerBase(t, since)
 	case since == nothingPending:
 		es.untrackIfIdle(t)
 	default:

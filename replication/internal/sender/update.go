@@ -133,7 +133,7 @@ func (w *worker) writeEverything() {
 		progressed := c.sent.packets.Len() > 0
 		c.sent.acked = c.sent.next
 		w.processAcks()
-		if finished := !progressed || c.entities.queue.len() == 0; finished && wasStreaming == c.streaming() {
+		if finished := !progressed || c.entities.queue.len()+c.entities.parked.entities == 0; finished && wasStreaming == c.streaming() {
 			return
 		}
 		out.openPacket()

@@ -174,8 +174,10 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 		}
 		es.enterView(t, replaced && !c.window.Jumped, c.window.Jumped)
 		es.enqueueFull(t, owns)
-	case m.OldestBase() == now || owns != t.is(owned):
+	case owns != t.is(owned):
 		es.enqueueFull(t, owns)
+	case m.OldestBase() == now:
+		c.enqueueNewParent(t)
 	case m.GotFirstChild(now) && t.stage == fullAcked && c.sent.hasUntrackedEnter(i):
 		// Its full state was only assumed to arrive, and a child may be sent only once its parent has been acknowledged.
 		es.enqueueFull(t, owns)

@@ -181,6 +181,9 @@ func (p *PerClientState) Changed() (tick ecs.Tick) {
 	return tick
 }
 
+// Size returns how many bytes the components take.
+func (p *PerClientState) Size() int { return p.detail.Size() }
+
 // UpdatePerClient asks the game for a session's state of entity i, and reports whether that has changed.
 // It runs game code, so only the world's goroutine may call it.
 func (s *Snapshot) UpdatePerClient(state *PerClientState, i uint32, session events.SessionID) (changed bool) {

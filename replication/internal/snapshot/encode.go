@@ -89,6 +89,21 @@ func (enc *Encoder) appendPatch(dst []byte, who Subject, since ecs.Tick, limit i
 	return within(patch.Append(dst, s.now), len(dst), limit)
 }
 
+// AppendReparent appends an entity's placement, its pose, and the fields that changed after since.
+func (enc *Encoder) AppendReparent(dst []byte, who Subject, since ecs.Tick, limit int) ([]byte, bool) {
+	s := enc.snapshot
+	w := entryWriter{snapshot: s, private: who.Private, limit: limit, since: max(since, who.Floor), base: who.Floor}
+	enc.writeEntries(&w, who)
+	if w.overflowed {
+		return dst, false
+	}
+	reparent := protocol.Reparent{
+		Index: who.Index, Age: s.now.Tick - w.base, Placement: s.Placement(who.Index),
+		Pose: s.motions[who.Index].pose(), Private: who.Private, Entries: w.buf,
+	}
+	return within(reparent.Append(dst, s.now), len(dst), limit)
+}
+
 // AppendFull appends an entity's full state. Previous is the placement of the packet's last.
 func (enc *Encoder) AppendFull(dst []byte, who Subject, spawned bool, previous protocol.Placement, limit int) ([]byte, bool) {
 	s := enc.snapshot

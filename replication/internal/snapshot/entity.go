@@ -170,6 +170,9 @@ func (d *Detail) Parent() ecs.Entity { return d.parent }
 // Generation returns the entity's generation, or zero if its index is free.
 func (d *Detail) Generation() uint32 { return d.generation }
 
+// Size returns how many bytes the fields that differ from the prototype take.
+func (d *Detail) Size() int { return d.values.Size() }
+
 // Born returns the tick on which an entity last took or gave up this index.
 func (d *Detail) Born() ecs.Tick { return d.born }
 
