@@ -8,6 +8,7 @@
 //	bench ecs       the operations of the ECS
 //	bench codec     generated codecs against reflection
 //	bench types     the cost of 1,000 component types: to build, for a client, and on a tick
+//	bench growth    each operation at two sizes, to flag what grows faster than its job
 //
 // Each takes -h. docs/performance.md has the method and the figures.
 package main
@@ -34,6 +35,7 @@ const usage = `Usage: bench NAME [flags]
   ecs       the operations of the ECS
   codec     generated codecs against reflection
   types     the cost of 1,000 component types: to build, for a client, and on a tick
+  growth    each operation at two sizes, to flag what grows faster than its job
 
 See bench NAME -h for the flags.
 `
@@ -48,7 +50,7 @@ func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
 		"field": fieldWorkload.benchmark, "station": stationWorkload.benchmark,
 		"crowd": crowdWorkload.benchmark, "idle": idleWorkload.benchmark,
-		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark,
+		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark, "growth": growthBenchmark,
 	}
 }
 
