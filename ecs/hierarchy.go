@@ -63,6 +63,9 @@ func (w *World) siblingAfter(child uint32, was link, newest uint64) uint32 {
 		return was.next
 	}
 	next := w.firstChild(was.parent.Index())
+	if order := w.links.At(was.prev).order; order != 0 && order < was.order {
+		next = was.prev // it has stayed, so the search can start there
+	}
 	for next != 0 && w.links.At(next).order < was.order {
 		next = w.links.At(next).next
 	}
@@ -123,7 +126,7 @@ func (w *World) checkParent(e, parent Entity) error {
 		depth++
 	}
 	// A subtree that goes no deeper than it was need not be measured.
-	if depth > w.depth(e) && depth+w.height(e.Index()) > MaxDepth {
+	if depth > w.depth(e) && w.isHigherThan(e.Index(), MaxDepth-depth) {
 		return fmt.Errorf("%w: putting %v under %v would give an entity more than %d ancestors",
 			ErrTooDeep, e, parent, MaxDepth)
 	}
@@ -138,12 +141,37 @@ func (w *World) depth(e Entity) int {
 	return depth
 }
 
-func (w *World) height(index uint32) int {
+// isHigherThan reports whether an entity has more than so many levels of descendants.
+func (w *World) isHigherThan(index uint32, levels int) bool {
+	return w.heightBound(index) > levels && w.measureHeight(index) > levels
+}
+
+func (w *World) heightBound(index uint32) int {
+	if w.firstChild(index) == 0 {
+		return 0
+	}
+	return int(*w.heights.At(index))
+}
+
+// measureHeight returns how many levels of descendants an entity has, and makes the bounds of them all exact.
+func (w *World) measureHeight(index uint32) int {
 	height := 0
 	for child := w.firstChild(index); child != 0; child = w.links.At(child).next {
-		height = max(height, 1+w.height(child))
+		height = max(height, 1+w.measureHeight(child))
+	}
+	if height > 0 {
+		*w.heights.At(index) = uint8(height)
 	}
 	return height
+}
+
+// raiseHeights makes the bounds of a parent and its ancestors allow for a child that is about to be attached.
+func (w *World) raiseHeights(child uint32, parent Entity) {
+	w.heights.Reach(parent.Index())
+	for height := w.heightBound(child); !parent.IsZero(); parent = w.links.At(parent.Index()).parent {
+		height = min(height+1, MaxDepth)
+		*w.heights.At(parent.Index()) = uint8(max(height, w.heightBound(parent.Index())))
+	}
 }
 
 func (w *World) firstChild(index uint32) uint32 {
@@ -156,6 +184,7 @@ func (w *World) firstChild(index uint32) uint32 {
 // attach makes a root the last child of parent.
 func (w *World) attach(index uint32, parent Entity) {
 	w.links.Reach(max(index, parent.Index()))
+	w.raiseHeights(index, parent)
 	w.attachments++
 	l, p := w.links.At(index), w.links.At(parent.Index())
 	l.parent, l.prev, l.order = parent, p.last, w.attachments

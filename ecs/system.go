@@ -28,11 +28,13 @@ type System struct {
 	Run           func(*World)
 }
 
-// schedule holds a world's systems. Adding one replaces ordered with a new
-// slice, so a run in progress is not disturbed.
+// schedule holds a world's systems. Adding one appends to ordered or replaces
+// it, so a run in progress is not disturbed.
 type schedule struct {
 	added   []System
 	ordered []System
+	// names has those of the systems, and mentioned those in their Before and After.
+	names, mentioned map[string]bool
 }
 
 // AddSystem adds a system, which takes part from the next RunSystems on.
@@ -48,16 +50,31 @@ func (w *World) AddSystem(s System) error {
 		return fmt.Errorf("%w: system %q has no Run function", ErrInvalid, s.Name)
 	case s.Side > ClientSide:
 		return fmt.Errorf("%w: system %q has the unknown side %d", ErrInvalid, s.Name, s.Side)
-	case slices.ContainsFunc(w.schedule.added, func(other System) bool { return other.Name == s.Name }):
+	case w.schedule.names[s.Name]:
 		return fmt.Errorf("%w: there is already a system named %q", ErrDuplicate, s.Name)
 	}
 	s.Before, s.After = slices.Clone(s.Before), slices.Clone(s.After)
-	added := append(w.schedule.added, s)
-	ordered, err := orderSystems(added)
-	if err != nil {
-		return err
+	return w.schedule.add(s)
+}
+
+func (c *schedule) add(s System) error {
+	added := append(c.added, s)
+	if len(s.Before) == 0 && !c.mentioned[s.Name] && !slices.Contains(s.After, s.Name) {
+		c.ordered = append(c.ordered, s) // nothing has to follow it
+	} else {
+		ordered, err := orderSystems(added)
+		if err != nil {
+			return err
+		}
+		c.ordered = ordered
 	}
-	w.schedule = schedule{added: added, ordered: ordered}
+	if c.names == nil {
+		c.names, c.mentioned = map[string]bool{}, map[string]bool{}
+	}
+	c.added, c.names[s.Name] = added, true
+	for _, name := range slices.Concat(s.Before, s.After) {
+		c.mentioned[name] = true
+	}
 	return nil
 }
 

@@ -28,6 +28,7 @@ type Timer struct {
 	serial uint64 // orders the timers of one tick
 	due    uint64 // the tick of the next run; while frozen, the ticks that remain
 	place  int    // in the heap, or frozen
+	rank   int    // among its entity's timers
 }
 
 const frozen = -1
@@ -51,6 +52,7 @@ func (w *World) StartTimer(config TimerConfig) *Timer {
 		if q.byEntity == nil {
 			q.byEntity = map[Entity][]*Timer{}
 		}
+		t.rank = len(q.byEntity[e])
 		q.byEntity[e] = append(q.byEntity[e], t)
 	}
 	t.world = w
@@ -71,13 +73,21 @@ func (t *Timer) Stop() bool {
 	if t.place != frozen {
 		heap.Remove(&q.running, t.place)
 	}
-	e := t.config.Entity
-	if rest := slices.DeleteFunc(q.byEntity[e], func(other *Timer) bool { return other == t }); len(rest) > 0 {
-		q.byEntity[e] = rest
-	} else {
-		delete(q.byEntity, e)
-	}
+	q.untie(t)
 	return true
+}
+
+// untie takes a timer out of its entity's list, if that has one.
+func (q *timerQueue) untie(t *Timer) {
+	e := t.config.Entity
+	timers := q.byEntity[e]
+	last := len(timers) - 1
+	if last <= 0 {
+		delete(q.byEntity, e)
+		return
+	}
+	timers[last].rank, timers[t.rank] = t.rank, timers[last]
+	q.byEntity[e] = slices.Delete(timers, last, last+1)
 }
 
 func (w *World) runTimers() error {

@@ -27,7 +27,9 @@ type World struct {
 	firstFree, lastFree uint32
 
 	// Both are by entity index, and only as long as their last use requires.
-	links      paged.Array[link]
+	links paged.Array[link]
+	// heights bounds, by index, how many levels of descendants an entity has. It may be too high, and is then measured.
+	heights    paged.Array[uint8]
 	prototypes paged.Array[*Prototype]
 
 	attachments uint64 // how many times a child has been linked

@@ -54,6 +54,28 @@ func TestBusOrdersAndUnsubscribes(t *testing.T) {
 	assert.False(t, events.Heard[trail](b))
 }
 
+func TestBusUnsubscribesManyWithoutCopyingForEach(t *testing.T) {
+	const handlers = 1000
+	_, bus := newLocalBus()
+	var subscriptions []events.Subscription
+	calls := 0
+	for range handlers {
+		subscriptions = append(subscriptions, events.Subscribe(bus, func(*struct{}) { calls++ }))
+	}
+	left := handlers
+	allocations := testing.AllocsPerRun(handlers-1, func() {
+		left--
+		subscriptions[left].Unsubscribe()
+		subscriptions[left].Unsubscribe()
+		calls = 0
+		events.Raise(bus, struct{}{})
+		if calls != left || events.Heard[struct{}](bus) != (left > 0) {
+			t.Fatalf("%d handlers are left, and %d were called", left, calls)
+		}
+	})
+	assert.Zero(t, allocations, "on average, rounded down")
+}
+
 func TestBusDirectsByComponent(t *testing.T) {
 	// Many handlers on an unrelated component switch the bus to its other method.
 	for _, bystanders := range []int{0, 20} {

@@ -78,11 +78,8 @@ func (t *topic) subscribe(store componentStore, handler any, opts []Option, call
 		opt(&l.listenerOptions)
 	}
 	l.name = cmp.Or(l.name, defaultName)
-	t.editLists(l, withListener)
-	return Subscription{end: func() {
-		l.ended = true
-		t.editLists(l, withoutListener)
-	}}
+	t.add(l)
+	return Subscription{end: func() { t.end(l) }}
 }
 
 // handlerName returns the name under which a handler's panic is reported. It panics if the handler is nil.
@@ -94,16 +91,32 @@ func handlerName(event reflect.Type, handler any) string {
 	return event.String() + " handler " + runtime.FuncForPC(function.Pointer()).Name()
 }
 
-// editLists applies an edit to each list in which a listener belongs.
-func (t *topic) editLists(l *listener, edit func([]*listener, *listener) []*listener) {
+// add puts a listener in each list in which it belongs.
+func (t *topic) add(l *listener) {
 	if l.store == nil {
-		t.broadcast = edit(t.broadcast, l)
+		t.broadcast = withListener(t.broadcast, l)
 		return
 	}
 	if t.byComponent == nil {
 		t.byComponent = map[ecs.ComponentID][]*listener{}
 	}
 	id := l.store.ID()
-	t.directed = edit(t.directed, l)
-	t.byComponent[id] = edit(t.byComponent[id], l)
+	t.directed = withListener(t.directed, l)
+	t.byComponent[id] = withListener(t.byComponent[id], l)
+}
+
+// end stops a listener. The lists are swept once most of their listeners have ended, so they are empty if all have.
+func (t *topic) end(l *listener) {
+	if l.ended {
+		return
+	}
+	l.ended, l.call = true, nil
+	t.ended++
+	if 2*t.ended <= len(t.broadcast)+len(t.directed) {
+		return
+	}
+	t.broadcast, t.directed, t.ended = withoutEnded(t.broadcast), withoutEnded(t.directed), 0
+	for id, list := range t.byComponent {
+		t.byComponent[id] = withoutEnded(list)
+	}
 }

@@ -31,6 +31,7 @@ type topic struct {
 	directed    []*listener
 	byComponent map[ecs.ComponentID][]*listener
 	subscribed  uint64 // listeners ever added
+	ended       int    // listeners that have ended, and are still in the lists
 
 	idle *frame // the first of the frames that are not in use
 }
@@ -89,10 +90,6 @@ func withListener(list []*listener, l *listener) []*listener {
 	return slices.Concat(list[:at], []*listener{l}, list[at:])
 }
 
-func withoutListener(list []*listener, l *listener) []*listener {
-	at := slices.Index(list, l)
-	if at < 0 {
-		return list
-	}
-	return slices.Concat(list[:at], list[at+1:])
+func withoutEnded(list []*listener) []*listener {
+	return slices.DeleteFunc(slices.Clone(list), func(l *listener) bool { return l.ended })
 }

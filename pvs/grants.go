@@ -77,16 +77,31 @@ func (ix *Index) dropGrants(i uint32) {
 	delete(ix.grants, i)
 }
 
+// overridesAbove returns the views whose overrides a parent passes down. It may be nil.
+func (ix *Index) overridesAbove(parent *node) viewSet {
+	if parent == nil || !parent.is(granted) {
+		return nil
+	}
+	return ix.grants[parent.entity.Index()].deep
+}
+
+// keepsOverrides reports whether n passes down the same overrides as before, and has none below it, whose ancestors might change.
+func (ix *Index) keepsOverrides(n, parent *node) bool {
+	if !n.is(granted) {
+		return len(ix.overridesAbove(parent)) == 0
+	}
+	g := ix.grants[n.entity.Index()]
+	var deep viewSet
+	deep.setUnion(g.own, ix.overridesAbove(parent))
+	return len(g.below) == 0 && slices.Equal(deep, g.deep)
+}
+
 func (ix *Index) inheritOverrides(n, parent *node) {
-	inherits := parent != nil && parent.is(granted) && len(ix.grants[parent.entity.Index()].deep) > 0
-	if !inherits && !n.is(granted) {
+	inherited := ix.overridesAbove(parent)
+	if len(inherited) == 0 && !n.is(granted) {
 		return
 	}
 	g := ix.grantsOf(n.entity.Index())
-	var inherited viewSet
-	if inherits {
-		inherited = ix.grants[parent.entity.Index()].deep
-	}
 	g.deep.setUnion(g.own, inherited)
 	for _, v := range g.own {
 		ix.markStale(v, n.entity)

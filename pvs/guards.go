@@ -63,6 +63,15 @@ func (g *guardIndex) set(guard ecs.Entity, ancestors []ecs.Entity) {
 	}
 }
 
+// markGuardsPending has the outermost guards below e refreshed.
+func (ix *Index) markGuardsPending(e ecs.Entity) {
+	if guards := ix.guards.below[e]; guards != nil {
+		for _, guard := range guards.keys {
+			ix.markPending(guard)
+		}
+	}
+}
+
 // takeNewOwners touches the entities whose owner has changed, and has all that they guard refreshed.
 func (ix *Index) takeNewOwners() {
 	for _, e := range ix.reowned {
@@ -72,11 +81,7 @@ func (ix *Index) takeNewOwners() {
 			ix.markPending(e)
 		default:
 			ix.touch(e.Index())
-			if guards := ix.guards.below[e]; guards != nil {
-				for _, guard := range guards.keys {
-					ix.markPending(guard)
-				}
-			}
+			ix.markGuardsPending(e)
 		}
 	}
 	ix.reowned = ix.reowned[:0]

@@ -142,6 +142,11 @@ func (ix *Index) extendReach(f *frame, e ecs.Entity, parentOffset float64) {
 func (ix *Index) refreshPending() {
 	ix.takeNewOwners()
 	for _, i := range ix.pending {
+		if n := &ix.nodes[i]; n.is(isFrame) && n.is(pending) {
+			ix.refreshFrameAlone(n)
+		}
+	}
+	for _, i := range ix.pending {
 		if n := &ix.nodes[i]; n.is(pending) && !ix.hasPendingAncestor(n.entity) {
 			ix.refresh(n.entity, ix.nodeOf(ix.world.Parent(n.entity)))
 		}
@@ -159,13 +164,47 @@ func (ix *Index) hasPendingAncestor(e ecs.Entity) bool {
 	return false
 }
 
+// refreshFrameAlone refreshes a map or a grid without what is on it, if that would inherit all the same as before.
+// So a ship can change its map, or its weight, at the cost of one entity and its outermost guards.
+func (ix *Index) refreshFrameAlone(n *node) {
+	e := n.entity
+	parent := ix.nodeOf(ix.world.Parent(e))
+	if ix.hasPendingAncestor(e) || !ix.staysFrame(n, parent) || !ix.keepsOverrides(n, parent) {
+		return
+	}
+	fresh := *n
+	ix.inheritRules(&fresh, parent)
+	if n.is(guarded|container) || fresh.layers != n.layers || (fresh.flags^n.flags)&^weighted != 0 {
+		return
+	}
+	ix.refreshOne(n, parent)
+	ix.markGuardsPending(e)
+}
+
+// staysFrame reports whether a map is still a map, or a grid still a grid.
+func (ix *Index) staysFrame(n, parent *node) bool {
+	wasMap, isMap := ix.frameOf(n).space == nil, parent == nil && ix.maps.Has(n.entity)
+	if wasMap || isMap {
+		return wasMap == isMap
+	}
+	return ix.grids.Has(n.entity) && (parent == nil || parent.is(isFrame) && ix.frameOf(parent).space == nil)
+}
+
 // refresh works out afresh all that a subtree inherits. The parent is nil for a root.
 func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	n := ix.nodeOf(e)
 	if n == nil {
 		return // another hook has queried the index before the index's own hook has seen this entity
 	}
-	ix.touch(e.Index())
+	ix.refreshOne(n, parent)
+	for child := range ix.world.Children(e) {
+		ix.refresh(child, n)
+	}
+}
+
+// refreshOne is refresh without the descendants.
+func (ix *Index) refreshOne(n, parent *node) {
+	ix.touch(n.entity.Index())
 	n.flags &^= pending
 	if parent != nil {
 		parent.flags |= hasHadChild
@@ -174,9 +213,6 @@ func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	ix.inheritRules(n, parent)
 	ix.listGuard(n, parent)
 	ix.inheritOverrides(n, parent)
-	for child := range ix.world.Children(e) {
-		ix.refresh(child, n)
-	}
 }
 
 // place works out which bucket an entity belongs in, and files it there.

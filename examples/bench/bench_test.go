@@ -79,6 +79,20 @@ func TestTypesBuildsAndRunsAGame(t *testing.T) {
 	assert.Positive(t, min(r.BuildSeconds, r.ClientMs, r.IdleMicros, r.FewIdleMicros))
 }
 
+func TestGrowthRunsEveryOperation(t *testing.T) {
+	var out bytes.Buffer
+	require.NoError(t, run(t.Context(), strings.Fields("growth -size 100 -runs 1 -json"), &out))
+	var r growthReport
+	require.NoError(t, json.Unmarshal(out.Bytes(), &r))
+	packages := map[string]bool{}
+	for _, row := range r.Rows {
+		name, _, _ := strings.Cut(row.Name, ":")
+		packages[name] = true
+		assert.Positive(t, row.Growth, row.Name)
+	}
+	assert.Equal(t, map[string]bool{"ecs": true, "events": true, "pvs": true, "replication": true}, packages)
+}
+
 func TestPlotIsLogarithmic(t *testing.T) {
 	var svg struct {
 		Dots []struct {
@@ -98,7 +112,9 @@ func TestPlotIsLogarithmic(t *testing.T) {
 }
 
 func TestUsageErrors(t *testing.T) {
-	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0", "types -types 10", "types -types 100000"} {
+	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0", "types -types 10", "types -types 100000",
+		"growth -size 1", "growth -runs 0", "growth -only (", "growth -only meadow",
+	} {
 		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), new(bytes.Buffer)), errUsage, args)
 	}
 }

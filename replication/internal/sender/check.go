@@ -23,11 +23,11 @@ func (w *worker) check() {
 func (w *worker) checkTracked() {
 	es := &w.client.entities
 	inQueue := map[uint32]bool{}
-	for _, send := range es.queue.Items {
+	for _, send := range es.queue.backlog.appendAll(slices.Clone(es.queue.Items)) {
 		inQueue[send.index] = true
 	}
 	inParked := map[uint32]bool{}
-	for _, send := range slices.Concat(es.parked.backlog, es.parked.forSlot) {
+	for _, send := range es.parked.forSlot.appendAll(nil) {
 		inParked[send.index] = true
 	}
 	for ancestor, sends := range es.parked.forAncestor {

@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -88,8 +89,13 @@ func (s *Sender) Join(c *Client, cfg Config) (err error) {
 // Close removes the client, and closes its view.
 func (c *Client) Close() {
 	c.sender.interest.Close(c.view)
-	c.sender.clients = slices.DeleteFunc(c.sender.clients, func(o *Client) bool { return o == c })
+	n, found := slices.BinarySearchFunc(c.sender.clients, c, inOrderOfJoining)
+	if found {
+		c.sender.clients = slices.Delete(c.sender.clients, n, n+1)
+	}
 }
+
+func inOrderOfJoining(a, b *Client) int { return cmp.Compare(a.number, b.number) }
 
 // View returns what the client may see.
 func (c *Client) View() *pvs.View { return c.view }

@@ -18,5 +18,5 @@
 // bundles.go writes one record for the many in those queues that rest in one chunk, or that one carrier holds.
 // states.go has the state of an entity for one client, and every transition. full.go sends a full state together
 // with the ancestors that it needs, and fragments.go a record that fits no packet. reparent.go spares a large entity
-// its full state when its parent changes, and parked.go holds what can't be sent for some time.
+// its full state when its parent changes, and parked.go holds what waits for a large record to arrive.
 package sender

@@ -2,70 +2,26 @@ package sender
 
 import (
 	"maps"
-	"math"
 	"slices"
-
-	"github.com/tickwire/tickwire/internal/interest"
 )
 
-// parkedSends holds what was taken out of the send queue because it can't go for some time.
+// parkedSends holds what was taken out of the send queue because it can't go before something else has arrived.
 // It costs nothing while it waits. Like the queue it may hold stale items, of entities that are no longer flagged as parked.
 type parkedSends struct {
-	// backlog is the full states and leaves that the send queue has no room for.
-	backlog sendHeap
 	// forSlot wait for a free transfer slot.
-	forSlot sendHeap
+	forSlot waitList
 	// forAncestor wait for an ancestor's full state to be acknowledged, by its index.
 	forAncestor map[uint32][]pendingSend
 
-	items    int // in all three, stale ones included
+	items    int // in both, stale ones included
 	entities int // that are flagged as parked
 }
 
-// parkedPatience is how many ticks after it was queued a parked entity of priority 1 is due.
-const parkedPatience = 64
-
-// park parks a queued entity in one of the heaps, from which viewers are taken first, and then those that are
-// due first. Unlike the queue's scores that order holds while they wait, and still nothing starves.
-func (es *entityStates) park(in *sendHeap, t *tracked, send pendingSend) {
-	send.score = -(float32(send.queued) + parkedPatience/send.priority)
-	if send.priority == interest.ViewerPriority {
-		send.score = math.MaxFloat32
-	}
-	*in = in.push(send)
+// parkForSlot parks a queued entity until a transfer slot is free. Its item must be ranked.
+func (es *entityStates) parkForSlot(t *tracked, send pendingSend) {
+	es.parked.forSlot.add(send)
 	es.parked.items++
 	es.setParked(t, true)
-}
-
-// trimQueue keeps between one and two windows of full states and leaves in the send queue, and the rest in
-// the backlog. So a burst of them is not scored again on each tick that it takes to send. The queue must be ranked.
-func (es *entityStates) trimQueue(window int) {
-	q, p := &es.queue, &es.parked
-	if len(p.backlog) == 0 && q.len()/2 <= window {
-		return
-	}
-	count := 0
-	for _, send := range q.Items {
-		if es.tracked.Find(send.index).mayJoinBacklog() {
-			count++
-		}
-	}
-	if count/2 > window {
-		kept := q.Items[:0]
-		for _, send := range q.Items {
-			if t := es.tracked.Find(send.index); t.mayJoinBacklog() {
-				es.park(&p.backlog, t, send)
-			} else {
-				kept = append(kept, send)
-			}
-		}
-		q.Items, count = kept, 0
-	}
-	es.unparkFirst(&p.backlog, window-count)
-}
-
-func (t *tracked) mayJoinBacklog() bool {
-	return t != nil && t.is(queued) && !t.is(transferring) && (t.stage == needsFull || t.stage == needsLeave)
 }
 
 // parkForAncestor parks a queued entity until the client has one of its ancestors, or that has restarted.
@@ -92,16 +48,18 @@ func (es *entityStates) unpark(send pendingSend) bool {
 	return true
 }
 
-// unparkFirst unparks up to n entities from one of the heaps.
-func (es *entityStates) unparkFirst(from *sendHeap, n int) {
-	for ; n > 0 && len(*from) > 0; *from = from.pop() {
-		wasParked := es.unpark((*from)[0])
-		if wasParked {
-			n--
-		}
+// unparkForSlots unparks as many entities as there are free transfer slots.
+func (es *entityStates) unparkForSlots() {
+	waiting := &es.parked.forSlot
+	if waiting.len == 0 {
+		return
 	}
-	if len(*from) == 0 {
-		*from = nil
+	for free := es.transfers.freeSlots(); free > 0 && waiting.len > 0; {
+		send, _ := waiting.takeAbove(0, es.now())
+		wasParked := es.unpark(send)
+		if wasParked {
+			free--
+		}
 	}
 }
 
@@ -115,13 +73,13 @@ func (es *entityStates) unparkDescendants(ancestor uint32) {
 	}
 }
 
-// unparkAll puts all that is parked back in the send queue.
+// unparkAll unparks all that is parked.
 func (es *entityStates) unparkAll() {
 	p := &es.parked
 	if p.items == 0 {
 		return
 	}
-	for _, send := range slices.Concat(p.backlog, p.forSlot) {
+	for _, send := range p.forSlot.appendAll(nil) {
 		es.unpark(send)
 	}
 	for _, ancestor := range slices.Sorted(maps.Keys(p.forAncestor)) {

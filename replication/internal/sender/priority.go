@@ -21,18 +21,19 @@ const (
 func (w *worker) sendByPriority() (finished bool) {
 	c, now := w.client, w.snapshot.Now().Tick
 	es := &c.entities
-	if es.queue.len()+es.parked.items == 0 {
+	es.unparkForSlots()
+	if es.queue.len() == 0 {
 		return true
 	}
 	w.rankQueue()
-	es.trimQueue(c.joinWindow())
-	if len(es.parked.forSlot) > 0 {
-		es.unparkFirst(&es.parked.forSlot, es.transfers.freeSlots())
-	}
-	es.queue.scored += uint64(es.queue.len())
+	es.queue.scored += uint64(len(es.queue.Items))
 	heap, waiting := newSendHeap(es.queue.Items, now, c.viewersYield), w.blockedSends[:0]
 	servedOthers, result := false, done
-	for len(heap) > 0 && result != outOfBudget {
+	for result != outOfBudget {
+		heap = es.queue.withBacklogsBest(heap, now)
+		if len(heap) == 0 {
+			break
+		}
 		t := es.tracked.Find(heap[0].index)
 		if t == nil || !t.is(queued) {
 			heap = heap.pop()
@@ -50,7 +51,7 @@ func (w *worker) sendByPriority() (finished bool) {
 			waiting = append(waiting, heap[0])
 			heap = heap.pop()
 		case needsSlot:
-			es.park(&es.parked.forSlot, t, w.ranked(heap[0]))
+			es.parkForSlot(t, w.ranked(heap[0]))
 			heap = heap.pop()
 		case needsAncestor:
 			es.parkForAncestor(t, heap[0], w.group.members[0].entity.index)
@@ -61,19 +62,19 @@ func (w *worker) sendByPriority() (finished bool) {
 	}
 	// If the client's viewers use up a whole update, they lose their priority in the next, so that others get a turn.
 	c.viewersYield = !servedOthers && len(heap) > 0
-	es.queue.Items, w.blockedSends = append(heap, waiting...), waiting
+	es.queue.Items, w.blockedSends = append(es.queue.shelveSurplus(heap), waiting...), waiting
 	es.queue.Shrink()
-	return len(heap)+len(es.parked.backlog) == 0
+	return len(heap) == 0
 }
 
 // rankQueue gives each item its priority. There is no need if there is only one: the usual case, of a client's own entity.
 func (w *worker) rankQueue() {
-	items := w.client.entities.queue.Items
-	if len(items) == 1 && w.client.entities.parked.items == 0 {
+	q := &w.client.entities.queue
+	if q.len() == 1 {
 		return
 	}
-	for i := range items {
-		items[i] = w.ranked(items[i])
+	for i := range q.Items {
+		q.Items[i] = w.ranked(q.Items[i])
 	}
 }
 

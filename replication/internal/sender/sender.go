@@ -1,7 +1,6 @@
 package sender
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -17,7 +16,7 @@ type Sender struct {
 	pool     pool
 	large    largeRecords
 
-	clients   []*Client
+	clients   []*Client // in order of joining
 	joins     uint64
 	uncovered []*Client // scratch space
 	tallies   []*Tally
@@ -93,7 +92,7 @@ func (s *Sender) coverViews() []*Client {
 		w.uncovered = slices.Delete(w.uncovered, 0, len(w.uncovered))
 	}
 	// They go in order, so that buckets are numbered alike whichever worker had which client.
-	slices.SortFunc(s.uncovered, func(a, b *Client) int { return cmp.Compare(a.number, b.number) })
+	slices.SortFunc(s.uncovered, inOrderOfJoining)
 	for _, c := range s.uncovered {
 		s.interest.Cover(c.view)
 		s.snapshot.BundleBuckets(c.window.Gained)

@@ -12,6 +12,8 @@ import (
 // items, of entities that are no longer flagged as queued. Those are dropped when they come up.
 type sendQueue struct {
 	container.Buffer[pendingSend]
+	// backlog takes over the items that an update leaves, if they are many, so that they are not all scored again on every tick.
+	backlog waitList
 	// scored counts the times that an item was scored, which is the measure of the work on the queue.
 	scored uint64
 }
@@ -23,6 +25,10 @@ type pendingSend struct {
 	queued   ecs.Tick
 	priority float32 // or unranked
 	score    float32
+}
+
+func (p pendingSend) scoreAt(priority float32, now ecs.Tick) float32 {
+	return priority * float32(now-p.queued+1)
 }
 
 const (
@@ -39,7 +45,45 @@ func newSendQueue() sendQueue {
 	return sendQueue{Buffer: container.NewBuffer[pendingSend](usualPendingSends)}
 }
 
-func (q *sendQueue) len() int { return len(q.Items) }
+func (q *sendQueue) len() int { return len(q.Items) + q.backlog.len }
+
+// maxLeftInQueue is how many items an update may leave outside the backlog. Up to there, scoring them again is cheaper.
+const maxLeftInQueue = 1024
+
+// shelveSurplus moves what an update has left to the backlog, if that is much, and returns the rest. Viewers stay, since they may have to yield.
+func (q *sendQueue) shelveSurplus(left []pendingSend) []pendingSend {
+	if len(left) <= maxLeftInQueue {
+		return left
+	}
+	kept := left[:0]
+	for _, send := range left {
+		if send.priority == interest.ViewerPriority {
+			kept = append(kept, send)
+		} else {
+			q.backlog.add(send)
+		}
+	}
+	return kept
+}
+
+// withBacklogsBest returns the heap of an update, with the best of the backlog if that is to go first.
+func (q *sendQueue) withBacklogsBest(heap sendHeap, now ecs.Tick) sendHeap {
+	if q.backlog.len == 0 {
+		return heap
+	}
+	bar := float32(0)
+	if len(heap) > 0 {
+		bar = heap[0].score
+	}
+	send, ok := q.backlog.takeAbove(bar, now)
+	if !ok {
+		return heap
+	}
+	return heap.push(send)
+}
+
+// recallBacklog moves all of the backlog to the other items.
+func (q *sendQueue) recallBacklog() { q.Items, q.backlog = q.backlog.appendAll(q.Items), waitList{} }
 
 func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 	send := pendingSend{index: t.index, queued: now, priority: unranked}
@@ -52,6 +96,7 @@ func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 // forgetPriorities has the queue ranked again after a jump of the view, since what was near no longer is.
 func (es *entityStates) forgetPriorities() {
 	es.unparkAll()
+	es.queue.recallBacklog()
 	for i := range es.queue.Items {
 		send := &es.queue.Items[i]
 		if t := es.tracked.Find(send.index); t != nil && t.inView() {
@@ -70,6 +115,7 @@ func (es *entityStates) pruneQueue() {
 	if q.len() <= 2*es.tracked.Len()+minStaleSends {
 		return
 	}
+	q.recallBacklog()
 	// Each entity loses its flag for a moment, so that a second item for it counts as stale.
 	q.Items = slices.DeleteFunc(q.Items, func(send pendingSend) bool {
 		t := es.tracked.Find(send.index)
@@ -96,7 +142,7 @@ func newSendHeap(items []pendingSend, now ecs.Tick, viewersYield bool) sendHeap 
 		if viewersYield && priority == interest.ViewerPriority {
 			priority = nearPriority
 		}
-		h[i].score = priority * float32(now-h[i].queued+1)
+		h[i].score = h[i].scoreAt(priority, now)
 	}
 	for i := len(h)/2 - 1; i >= 0; i-- {
 		h.siftDown(i)

@@ -118,7 +118,7 @@ const (
 	spawned                               // its full state says that it was born in view
 	streaming                             // the view is not complete without it
 	transferring                          // a record of it is going in fragments
-	parked                                // it is out of the send queue while it has no chance of being sent
+	parked                                // it is out of the send queue until something else has arrived
 	reparenting                           // the client holds it, and a reparent stands in for its full state
 
 	// activeFlags are those that an entity can't have while it is in sync.

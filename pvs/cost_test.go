@@ -1,0 +1,169 @@
+package pvs_test
+
+import (
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+func (s scene) grid(parent ecs.Entity, x, y float64) ecs.Entity {
+	e := s.at(parent, x, y)
+	ecs.StoreOf[ecs.Grid](s.World).Set(e, ecs.Grid{})
+	return e
+}
+
+func (s scene) setRule(e ecs.Entity, rule pvs.Visibility) {
+	ecs.StoreOf[pvs.Visibility](s.World).Set(e, rule)
+}
+
+// Grids of many sizes move, turn, grow, come and go, while a viewer stands or walks among them.
+func TestManyGridsAgreeWithBruteForce(t *testing.T) {
+	for seed := range uint64(10) {
+		r, s := rand.New(rand.NewPCG(seed, 0)), newScene(t, pvs.Config{})
+		spread := func(size float64) float64 { return (r.Float64() - 0.5) * size }
+		eye, reach := s.at(none, 0, 0), 5+r.Float64()*60
+		v := s.viewFrom(eye, reach)
+		var grids, things []ecs.Entity
+		for range 400 {
+			if len(grids) < 80 || r.IntN(10) == 0 {
+				grids = append(grids, s.grid(none, spread(800), spread(800)))
+			}
+			switch grid := grids[r.IntN(len(grids))]; {
+			case !s.Alive(grid):
+			case r.IntN(3) == 0:
+				size := math.Pow(2, float64(r.IntN(10)))
+				things = append(things, s.at(grid, spread(size), spread(size)))
+				s.at(things[len(things)-1], spread(size), spread(size))
+			case r.IntN(3) == 0:
+				*ecs.StoreOf[ecs.Transform](s.World).Mut(grid) = ecs.Transform{Pos: ecs.Vec2{X: spread(300), Y: spread(300)}, Angle: spread(7)}
+			case r.IntN(4) == 0:
+				s.move(eye, spread(300), spread(300))
+			case r.IntN(8) == 0:
+				s.Delete(grid)
+			}
+			s.tick()
+
+			centre := s.WorldTransform(eye).Pos
+			for _, e := range things {
+				switch d := s.WorldTransform(e).Pos.Sub(centre); {
+				case !s.Alive(e):
+				case max(math.Abs(d.X), math.Abs(d.Y)) < reach:
+					require.True(t, v.Sees(e), "seed %d", seed)
+				case d.Len() > 2*reach+15:
+					require.False(t, v.Sees(e), "seed %d", seed)
+				}
+			}
+			var within []ecs.Entity
+			for e := range s.Entities() {
+				if s.WorldTransform(e).Pos.Sub(centre).Len() <= reach {
+					within = append(within, e)
+				}
+			}
+			require.ElementsMatch(t, within, slices.Collect(maps.Keys(maps.Collect(s.index.InRadius(none, centre, reach)))), "seed %d", seed)
+		}
+	}
+}
+
+func TestGridsFarAwayAreNotVisited(t *testing.T) {
+	s := newScene(t, pvs.Config{})
+	for i := range 10_000 {
+		s.grid(none, float64(i%100*100), float64(i/100*100))
+	}
+	s.tick()
+	assert.Equal(t, 1, s.index.GridsNear(ecs.Vec2{X: 5000, Y: 5000}, 33))
+	assert.Equal(t, 10_000, s.index.GridsNear(ecs.Vec2{}, 1e12))
+}
+
+func TestChangeToAShipTouchesOnlyWhatItAffects(t *testing.T) {
+	s := newScene(t, pvs.Config{})
+	ship, elsewhere := s.grid(none, 0, 0), s.at(none, 0, 0)
+	ecs.StoreOf[ecs.Map](s.World).Set(elsewhere, ecs.Map{})
+	for range 1000 {
+		s.at(ship, 1, 1)
+	}
+	locker := s.at(s.at(ship, 1, 1), 0, 0)
+	s.setRule(locker, pvs.Visibility{Container: true})
+	loot, v := s.at(locker, 0, 0), s.viewFrom(s.at(none, 0, 0), 10)
+	s.tick()
+
+	const shipLockerAndLoot = 3
+	for _, step := range []struct {
+		name     string
+		change   func()
+		touches  int
+		seesLoot bool
+	}{
+		{"own", func() { v.Own(ship, true) }, shipLockerAndLoot, true},
+		{"weigh", func() { s.setRule(ship, pvs.Visibility{Weight: 2}) }, shipLockerAndLoot, true},
+		{"dirty the same rule", func() { s.setRule(ship, pvs.Visibility{Weight: 2}) }, 0, true},
+		{"open", func() { v.Open(ship, true) }, shipLockerAndLoot, true},
+		{"jump", func() { require.NoError(t, s.SetParent(ship, elsewhere)) }, shipLockerAndLoot, false},
+		{"jump back", func() { require.NoError(t, s.SetParent(ship, none)) }, shipLockerAndLoot, true},
+		{"give up", func() { v.Own(ship, false) }, shipLockerAndLoot, false},
+		{"unload", func() { require.NoError(t, s.SetParent(locker, none)) }, 2, false},
+		{"own it empty", func() { v.Own(ship, true) }, 1, false},
+	} {
+		step.change()
+		assert.Equal(t, step.touches, s.tick(), step.name)
+		assert.Equal(t, step.seesLoot, v.Sees(loot), step.name)
+	}
+}
+
+func TestOverrideCostsTheSameAmongAnyNumberOfOthers(t *testing.T) {
+	allocations := func(n int) float64 {
+		s := newScene(t, pvs.Config{})
+		v, e := s.open(), s.at(none, 0, 0)
+		for range n {
+			v.Override(s.at(s.at(none, 0, 0), 0, 0), true)
+		}
+		s.tick()
+		on := false
+		return testing.AllocsPerRun(10, func() {
+			on = !on
+			v.Override(e, on)
+			require.Equal(t, 1, s.tick())
+		})
+	}
+	assert.LessOrEqual(t, allocations(5000), allocations(5))
+}
+
+func TestAncestorIsShownUntilItsLastOverrideEnds(t *testing.T) {
+	s := newScene(t, pvs.Config{})
+	v, ship, other := s.open(), s.grid(none, 0, 0), s.grid(none, 0, 0)
+	crew := []ecs.Entity{s.at(ship, 0, 0), s.at(ship, 0, 0), s.at(ship, 0, 0)}
+	for _, e := range crew {
+		v.Override(e, true)
+	}
+	s.tick()
+	s.Delete(crew[0])
+	v.Override(crew[1], false)
+	assert.Equal(t, []bool{true, false}, []bool{v.Sees(ship), v.Sees(other)})
+	require.NoError(t, s.SetParent(crew[2], other))
+	assert.Equal(t, []bool{false, true}, []bool{v.Sees(ship), v.Sees(other)})
+	s.Delete(crew[2])
+	assert.Empty(t, slices.Collect(v.Entities()))
+}
+
+func TestViewsThatOverrideOnOneShipAreNotToldOfEachOther(t *testing.T) {
+	s := newScene(t, pvs.Config{})
+	ship, windows := s.grid(none, 0, 0), make([]interest.Window, 100)
+	s.tick()
+	for i := range windows {
+		v, err := s.interest.Open(&windows[i])
+		require.NoError(t, err)
+		v.Override(s.at(ship, 0, 0), true)
+	}
+	s.tick()
+	for i := range windows {
+		assert.Less(t, len(windows[i].Candidates), 5, "view %d", i)
+	}
+}
