@@ -9,7 +9,7 @@ import (
 // sync brings the index up to date in mid-tick, at the cost of what changed since the last time.
 func (ix *Index) sync() {
 	for e := range ix.rules.Drain(&ix.rulesCursor) {
-		ix.markPending(e)
+		ix.ruleDirtied(e)
 	}
 	ix.refreshPending()
 	for e, t := range ix.transforms.Drain(&ix.movedCursor) {
@@ -21,7 +21,7 @@ func (ix *Index) sync() {
 // again, since a pointer from Mut may have been written after a sync.
 func (ix *Index) syncTick() {
 	for e := range ix.rules.Changed() {
-		ix.markPending(e)
+		ix.ruleDirtied(e)
 	}
 	ix.refreshPending()
 	moves := ix.moves[:0]
@@ -44,6 +44,20 @@ func (ix *Index) syncTick() {
 		}
 	}
 	ix.moves = moves
+}
+
+// ruleDirtied has e's subtree refreshed, unless its rules come to the same as before.
+func (ix *Index) ruleDirtied(e ecs.Entity) {
+	if n := ix.nodeOf(e); n != nil && !n.is(pending) && ix.rulesDiffer(n) {
+		ix.markPending(e)
+	}
+}
+
+// rulesDiffer reports whether n's rules are other than those that it has in force.
+func (ix *Index) rulesDiffer(n *node) bool {
+	fresh := *n
+	ix.inheritRules(&fresh, ix.nodeOf(ix.world.Parent(n.entity)))
+	return fresh != *n
 }
 
 // mayStay reports whether an entity that is filed in c may stay there when at p.
@@ -70,6 +84,7 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 		}
 	case n.is(isFrame):
 		ix.frameOf(n).setPose(*t)
+		ix.refileGrid(ix.frameOf(n))
 	default:
 		ix.extendReach(ix.frameOf(n), e, ix.offsetOf(ix.world.Parent(e)))
 	}
@@ -79,7 +94,10 @@ func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
 	c := ix.cellAt(p)
 	ix.file(i, ix.stripAt(f, stripKey(c)).first()+interest.Bucket(c.x&(interest.StripLen-1)))
 	ix.nodes[i].cell = c
-	f.bounds = f.bounds.hull(rect{c, c})
+	if !f.bounds.has(c) {
+		f.bounds = f.bounds.hull(rect{c, c})
+		ix.refileGrid(f)
+	}
 }
 
 // refileChildren touches all that e carries, and puts it in e's bucket.
@@ -115,13 +133,19 @@ func (ix *Index) offsetOf(e ecs.Entity) float64 {
 
 func (ix *Index) extendReach(f *frame, e ecs.Entity, parentOffset float64) {
 	offset := parentOffset + ix.localPos(e).Len()
-	f.reach = max(f.reach, offset)
+	ix.reachTo(f, offset)
 	for child := range ix.world.Children(e) {
 		ix.extendReach(f, child, offset)
 	}
 }
 
 func (ix *Index) refreshPending() {
+	ix.takeNewOwners()
+	for _, i := range ix.pending {
+		if n := &ix.nodes[i]; n.is(isFrame) && n.is(pending) {
+			ix.refreshFrameAlone(n)
+		}
+	}
 	for _, i := range ix.pending {
 		if n := &ix.nodes[i]; n.is(pending) && !ix.hasPendingAncestor(n.entity) {
 			ix.refresh(n.entity, ix.nodeOf(ix.world.Parent(n.entity)))
@@ -140,23 +164,55 @@ func (ix *Index) hasPendingAncestor(e ecs.Entity) bool {
 	return false
 }
 
+// refreshFrameAlone refreshes a map or a grid without what is on it, if that would inherit all the same as before.
+// So a ship can change its map, or its weight, at the cost of one entity and its outermost guards.
+func (ix *Index) refreshFrameAlone(n *node) {
+	e := n.entity
+	parent := ix.nodeOf(ix.world.Parent(e))
+	if ix.hasPendingAncestor(e) || !ix.staysFrame(n, parent) || !ix.keepsOverrides(n, parent) {
+		return
+	}
+	fresh := *n
+	ix.inheritRules(&fresh, parent)
+	if n.is(guarded|container) || fresh.layers != n.layers || (fresh.flags^n.flags)&^weighted != 0 {
+		return
+	}
+	ix.refreshOne(n, parent)
+	ix.markGuardsPending(e)
+}
+
+// staysFrame reports whether a map is still a map, or a grid still a grid.
+func (ix *Index) staysFrame(n, parent *node) bool {
+	wasMap, isMap := ix.frameOf(n).space == nil, parent == nil && ix.maps.Has(n.entity)
+	if wasMap || isMap {
+		return wasMap == isMap
+	}
+	return ix.grids.Has(n.entity) && (parent == nil || parent.is(isFrame) && ix.frameOf(parent).space == nil)
+}
+
 // refresh works out afresh all that a subtree inherits. The parent is nil for a root.
 func (ix *Index) refresh(e ecs.Entity, parent *node) {
 	n := ix.nodeOf(e)
 	if n == nil {
 		return // another hook has queried the index before the index's own hook has seen this entity
 	}
-	ix.touch(e.Index())
+	ix.refreshOne(n, parent)
+	for child := range ix.world.Children(e) {
+		ix.refresh(child, n)
+	}
+}
+
+// refreshOne is refresh without the descendants.
+func (ix *Index) refreshOne(n, parent *node) {
+	ix.touch(n.entity.Index())
 	n.flags &^= pending
 	if parent != nil {
 		parent.flags |= hasHadChild
 	}
 	ix.place(n, parent)
 	ix.inheritRules(n, parent)
+	ix.listGuard(n, parent)
 	ix.inheritOverrides(n, parent)
-	for child := range ix.world.Children(e) {
-		ix.refresh(child, n)
-	}
 }
 
 // place works out which bucket an entity belongs in, and files it there.
@@ -193,7 +249,7 @@ func (ix *Index) place(n, parent *node) {
 		ix.unfile(i)
 		n.home, n.cell = parent.home, parent.cell
 		if f := ix.frameOf(n); f != nil {
-			f.reach = max(f.reach, ix.offsetOf(e))
+			ix.reachTo(f, ix.offsetOf(e))
 		}
 	}
 }
@@ -211,6 +267,7 @@ func (ix *Index) makeFrame(n *node, space *frame) {
 	if t := ix.transforms.Get(n.entity); t != nil {
 		f.setPose(*t)
 	}
+	ix.refileGrid(f)
 	ix.file(i, f.self.first())
 }
 

@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -88,8 +89,13 @@ func (s *Sender) Join(c *Client, cfg Config) (err error) {
 // Close removes the client, and closes its view.
 func (c *Client) Close() {
 	c.sender.interest.Close(c.view)
-	c.sender.clients = slices.DeleteFunc(c.sender.clients, func(o *Client) bool { return o == c })
+	n, found := slices.BinarySearchFunc(c.sender.clients, c, inOrderOfJoining)
+	if found {
+		c.sender.clients = slices.Delete(c.sender.clients, n, n+1)
+	}
 }
+
+func inOrderOfJoining(a, b *Client) int { return cmp.Compare(a.number, b.number) }
 
 // View returns what the client may see.
 func (c *Client) View() *pvs.View { return c.view }
@@ -109,9 +115,12 @@ func (c *Client) Charge(bytes int) { c.budget.charge(bytes) }
 func (c *Client) Stats() Stats {
 	stats, es := c.stats, &c.entities
 	stats.Known = es.tracked.Len() + es.inSync.Len()
-	stats.Owed = es.queue.len() + es.border.len() + len(es.join.waiting)
+	stats.Owed = es.queue.len() + es.parked.entities + es.border.len() + len(es.join.waiting)
 	return stats
 }
+
+// QueueWork returns how many times an entity has had its place in the send queue worked out, since the last resync.
+func (c *Client) QueueWork() uint64 { return c.entities.queue.scored }
 
 // Pending returns the entities in view that wait to be sent, in order of index.
 func (c *Client) Pending() []ecs.Entity {
@@ -120,7 +129,7 @@ func (c *Client) Pending() []ecs.Entity {
 		return es.inSync.Has(i) || es.tracked.Find(i) != nil || !c.view.Sees(index.Entity(i))
 	})
 	for i, t := range es.tracked.All() {
-		if t.is(queued) && t.inView() {
+		if t.is(queued|parked) && t.inView() {
 			pending = append(pending, i)
 		}
 	}
