@@ -38,6 +38,8 @@ func (l *layer) addStep(t *trail) {
 	}
 	head, horizon := l.time.head, l.time.horizon()
 	l.holdTrail(t, l.time.lead())
+	// A late command may make its spawn again, and a client that is behind steps a tick that it has. Either is a correction, and no move.
+	corrects := t.remade || t.lastTick() >= head
 	if t.lastTick() >= head {
 		t.restart(head-1, t.last())
 	}
@@ -49,8 +51,8 @@ func (l *layer) addStep(t *trail) {
 		t.snap()
 		return
 	}
-	if t.remade {
-		l.shift(&t.series, l.value) // a late command has made its spawn again, which is a correction and not a move
+	if corrects {
+		l.shift(&t.series, l.value)
 	}
 	t.put(head, l.value, horizon)
 }
