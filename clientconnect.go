@@ -222,7 +222,7 @@ func (c *Client) Close() error {
 
 // Shutdown is [Client.Close] for a host with a loop of its own that wants the reliable events which it has sent
 // delivered. Go on calling Tick or Frame until the error is [ErrClosed]. They only finish the goodbye, which takes
-// a round trip as a rule, and at most about [netchan.GoodbyeTimeout].
+// a round trip as a rule, and at most about [netchan.ClientConfig.GoodbyeTimeout].
 func (c *Client) Shutdown() error {
 	c.closing = max(c.closing, closeGracefully)
 	return c.applyNow()

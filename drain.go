@@ -81,7 +81,7 @@ func (s *Server) Close(reason string) error {
 
 // Shutdown is [Server.Close] for a host with a loop of its own that wants the reliable events which it has sent
 // delivered. Go on calling Tick until the error is [ErrClosed]. It only finishes the goodbyes, which takes a
-// round trip as a rule, and at most about [netchan.GoodbyeTimeout].
+// round trip as a rule, and at most about [netchan.ServerConfig.GoodbyeTimeout].
 func (s *Server) Shutdown(reason string) error { return s.requestClose(closeGracefully, reason) }
 
 func (s *Server) requestClose(mode closeMode, reason string) error {
