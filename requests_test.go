@@ -187,6 +187,19 @@ func TestAReplyIsNotOvertakenByAKick(t *testing.T) {
 	assert.ErrorIs(t, s.client.Err(), netchan.ErrKicked)
 }
 
+func TestAKickWithACauseFollowsTheRepliesGivenBefore(t *testing.T) {
+	s, errIdle := newShop(t), errors.New("idle for too long")
+	var respond func(testshop.Echo, error)
+	events.AnswerLater(s.server.Bus(), func(_ events.SessionID, _ *testshop.Echo, r func(testshop.Echo, error)) { respond = r })
+	client, _ := s.askBothWays()
+	s.run(time.Second)
+	respond(testshop.Echo{}, testshop.ErrSoldOut)
+	s.client.Session().KickWith(errIdle)
+	s.run(time.Second)
+	client.isOne(t, testshop.ErrSoldOut)
+	assert.ErrorIs(t, s.client.Err(), errIdle)
+}
+
 func TestARequestThatFailsLeavesTheSession(t *testing.T) {
 	var problems []error
 	s := openShop(t, tickwire.ServerConfig{

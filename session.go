@@ -204,6 +204,13 @@ func (s *Session) Kick(reason string) {
 	s.conn.Disconnect(reason)
 }
 
+// KickWith is [Session.Kick] with the text of cause as the reason. In place of [netchan.ErrKicked],
+// a sealed client's error matches cause and what it wraps; see [netchan.DisconnectError.Is].
+func (s *Session) KickWith(cause error) {
+	s.server.sendResponses()
+	s.conn.DisconnectWith(cause)
+}
+
 // Compare checks that a client in this process holds exactly this session's
 // view of the world; see [replication.Peer.Compare].
 func (s *Session) Compare(c *Client) error { return s.peer.Compare(c.replica) }
