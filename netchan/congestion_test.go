@@ -109,6 +109,18 @@ func TestRandomLossDoesNotThrottle(t *testing.T) {
 	}
 }
 
+// At these losses some measurements look like a policer's and some don't.
+func TestLossNearTheToleranceDoesNotCutTheRateAgainAndAgain(t *testing.T) {
+	for _, loss := range []float64{0.12, 0.15} {
+		for seed := range uint64(6) {
+			l := line{bandwidth: 100_000_000, rtt: lineRTT, loss: loss}
+			l.serve(t, seed, 30, smallState)
+			rate := l.measure(8*time.Second, l.download(30))[0]
+			assert.Greater(t, rate, 500_000.0, "at a loss of %v, with seed %d", loss, seed)
+		}
+	}
+}
+
 func TestAPolicerIsFoundByItsLoss(t *testing.T) {
 	l := line{bandwidth: 250_000, rtt: lineRTT, policer: true, buffer: 100 * time.Millisecond}
 	l.serve(t, 1, 30, smallState)

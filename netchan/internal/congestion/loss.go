@@ -18,6 +18,10 @@ const (
 	// as much after each further measurement, up to lastRise.
 	limitMargin         = 0.9
 	firstRise, lastRise = 1.0 / 128, 1.0 / 8
+	// Until its rise passes lastSafeRise, a limit is below the rate that was delivered, and the loss under it counts as usual.
+	// That is only so above minLearningRate, since a lower rate is measured too roughly.
+	lastSafeRise    = 1.0 / 32
+	minLearningRate = 5 * MinRate
 	// The loss is random if trialCuts limits in a row have left more than persistentLoss of it.
 	trialCuts      = 2
 	persistentLoss = 0.6
@@ -64,10 +68,13 @@ func (l *lossLimit) update(now time.Duration, s sample, backlog bool) {
 	if !backlog {
 		l.limit = 0
 	}
+	isHeavy := loss > usualMargin*l.usual+lossTolerance
 	switch {
 	case !backlog || rate < lightRate:
 		l.relax(l.usual + (loss-l.usual)/8)
-	case loss <= usualMargin*l.usual+lossTolerance:
+	case !isHeavy && l.limit > minLearningRate && l.rise <= lastSafeRise:
+		l.learnUsual(loss)
+	case !isHeavy:
 		l.relax(l.usual - l.usual/usualFade)
 	case l.heavy > trialCuts && loss > persistentLoss*l.before:
 		l.usual, l.limit, l.heavy = (loss+l.before)/2, 0, 0
@@ -79,6 +86,15 @@ func (l *lossLimit) update(now time.Duration, s sample, backlog bool) {
 		}
 		l.heavy++
 		l.limit, l.rise, l.setAt = limitMargin*l.apply(rate)*(1-loss+l.usual), firstRise, now
+	}
+}
+
+// learnUsual takes the loss under a limit that is still below what was delivered, which no bottleneck
+// can have caused. If that explains most of the loss for which the limit was set, it lifts the limit.
+func (l *lossLimit) learnUsual(loss float64) {
+	l.relax((l.usual + loss) / 2)
+	if l.usual > persistentLoss*l.before {
+		l.limit = 0
 	}
 }
 
