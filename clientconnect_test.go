@@ -173,6 +173,37 @@ func TestRedirectGetsPastABacklogThatNoGoodbyeCouldDeliver(t *testing.T) {
 	r.awaitArrival(c, other)
 }
 
+func TestRedirectComesAfterEarlierFiles(t *testing.T) {
+	// The first is wholly in flight when the redirect is made.
+	for _, size := range []int{2000, 100_000} {
+		r := newRealm(t, simtest.Config{})
+		other, c := r.addServer(tickwire.ServerConfig{}), r.enter()
+		var sizes []int
+		c.OnRaw(func(file netchan.Event) { sizes = append(sizes, len(file.Data)) })
+		c.Block(simtest.ToClient)
+		require.NoError(t, c.Session().Conn().SendFile("save", make([]byte, size)))
+		r.run(60 * time.Millisecond)
+		c.Block(0)
+		r.redirect(c, other)
+		r.awaitArrival(c, other)
+		assert.Equal(t, []int{size}, sizes)
+	}
+}
+
+func TestAGoodbyeSendsEventsAheadOfAFileThatItCannotFinish(t *testing.T) {
+	const count = 35 // 3.5 s of the default rate
+	r := newRealm(t, simtest.Config{})
+	c := r.enter()
+	notices := record[testgame.Notice](c.Bus())
+	require.NoError(t, c.Session().Conn().SendFile("map", make([]byte, 5<<20)))
+	for range count {
+		require.NoError(t, events.Send(r.home.Bus(), c.ID(), testgame.Notice{Text: strings.Repeat("x", 10_000)}))
+	}
+	c.Session().Kick("out")
+	require.ErrorIs(t, r.awaitEnd(c), netchan.ErrKicked)
+	assert.Equal(t, count, len(*notices))
+}
+
 func TestGameMayChangeOrRefuseARedirect(t *testing.T) {
 	r := newRealm(t, simtest.Config{})
 	named, preferred := r.addServer(tickwire.ServerConfig{}), r.addServer(tickwire.ServerConfig{})

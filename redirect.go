@@ -21,7 +21,7 @@ const MaxRedirects = 16
 var errRedirectLoop = fmt.Errorf("that is more than %d redirects in a row", MaxRedirects)
 
 // A redirect is two messages to the client. It follows when it has both, or when the connection ends with the first
-// in hand. So earlier events arrive first, and a client with more of them than a goodbye can deliver still gets away.
+// in hand. So earlier data arrives first, and a client with more of it than a goodbye can deliver still gets away.
 const (
 	// opRedirect is a control message: the server's key or zeros, u16 the length of the address, the address, and the token.
 	opRedirect netchan.Opcode = 90
@@ -63,8 +63,8 @@ func checkRedirect(to Destination) error {
 }
 
 // Redirect ends the session, and has its client connect to the server at "host:port" instead. The client pins that
-// server's key, unless it is zero, and shows its [ServerConfig.Admit] the token. Reliable events that were sent
-// before arrive first, as after [Session.Kick]. The leave hooks run by the next tick, with [ErrRedirected].
+// server's key, unless it is zero, and shows its [ServerConfig.Admit] the token. Reliable events and files that were
+// sent before arrive first, as after [Session.Kick]. The leave hooks run by the next tick, with [ErrRedirected].
 // A client that is away is told when it returns, within the resume window.
 //
 // It fails for a bad address or token, a classic connection, or a session that has ended. The session is then as it was.
@@ -80,7 +80,10 @@ func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) err
 	if err := s.conn.SendControl(opRedirect, encodeRedirect(to)); err != nil {
 		return fmt.Errorf("tickwire: redirecting session %d: %w", s.id, err)
 	}
-	_ = s.conn.Send(opRedirectDue, nil) // if the backlog is full, the goodbye does the same
+	// The goodbye also tells the client to go, a round trip later. It is left to do so behind a file or a full backlog.
+	if s.conn.FilesDelivered() {
+		_ = s.conn.Send(opRedirectDue, nil)
+	}
 	s.conn.DisconnectWith(ErrRedirected)
 	return nil
 }

@@ -75,6 +75,10 @@ func (c *Conn) Files() (sending, receiving Progress) {
 	return Progress(out), Progress(in)
 }
 
+// FilesDelivered reports whether the other end has acknowledged all of every file that was
+// queued. In classic mode it is also false while a reliable message is on its way.
+func (c *Conn) FilesDelivered() bool { return c.channel == nil || c.channel.FilesDelivered() }
+
 // checkFile returns why a file cannot be queued, or nil.
 func (c *Conn) checkFile(name string, size int) error {
 	if !c.open() {

@@ -36,6 +36,7 @@ type goodbye struct {
 func (g *goodbye) advance(now time.Time, c *Conn, b *Batch) {
 	switch {
 	case !g.said && !c.delivered() && now.Before(g.deadline) && !c.channel.Exhausted():
+		c.channel.Window.Streams().PutMessagesFirst()
 		c.flush(now, b)
 	case !g.said:
 		c.sendLastData(now, b)

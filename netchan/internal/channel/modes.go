@@ -34,6 +34,14 @@ func (c *Channel) Delivered() bool {
 	return len(c.block) == 0 && c.outbox.empty()
 }
 
+// FilesDelivered reports whether every file has been acknowledged. The engine's reliable block does not tell files from messages.
+func (c *Channel) FilesDelivered() bool {
+	if c.Window != nil && c.Window.busy {
+		return c.Window.streams.FilesDelivered()
+	}
+	return c.Delivered()
+}
+
 // Backlog returns the bytes of messages that have yet to be sent for the first time, without the control messages.
 func (c *Channel) Backlog() int {
 	if c.Window != nil && c.Window.busy {

@@ -98,7 +98,7 @@ func (s *Set) AppendFrames(dst []byte, room int, allow Allowance, packet uint32,
 	}
 	start := len(w.dst)
 	order := [...]ID{Control, Messages, Files}
-	if s.messageLead > 0 {
+	if s.messageLead > 0 && !s.messagesFirst {
 		order = [...]ID{Control, Files, Messages}
 	}
 	for _, id := range order {

@@ -21,6 +21,8 @@ type Set struct {
 
 	// messageLead is how many more bytes messages have been sent lately than files. The one that is behind goes next.
 	messageLead int
+	// messagesFirst leaves files only the room that messages don't need.
+	messagesFirst bool
 	// reordering is the extra time that an overtaken segment is given to arrive.
 	reordering time.Duration
 	spurious   bool // since the last tick, a segment that was taken for lost has arrived
@@ -57,6 +59,14 @@ func (s *Set) CancelFile(name string) bool { return s.outFiles.cancel(name) }
 
 // FileBacklog returns the number and total size of the files not yet sent in full.
 func (s *Set) FileBacklog() (files, size int) { return len(s.outFiles.queue), s.outFiles.bytes }
+
+// PutMessagesFirst ends the equal shares of messages and files. It is for a goodbye, which may not have the time for both.
+func (s *Set) PutMessagesFirst() { s.messagesFirst = true }
+
+// FilesDelivered reports whether the other end has consumed every file that was queued.
+func (s *Set) FilesDelivered() bool {
+	return s.senders[Files].bytes.Len() == 0 && !s.outFiles.pending()
+}
 
 // Progress returns that of the file being sent and of the one being received.
 func (s *Set) Progress() (sending, receiving Progress) {
