@@ -71,8 +71,9 @@ func (l *layer) sampleOne(e ecs.Entity, t *trail, sample sampler) {
 		return
 	}
 	if t != nil && (!t.removed || t.removedAt == l.time.now) {
-		t.remade, t.removed = t.removed, false // a rollback may take a component away and put it back
+		t.removed = false // a rollback may take a component away and put it back
 		sample(l, t)
+		t.remade = false
 		return
 	}
 	t = &trail{entity: e, parent: l.parentOf(e), hold: hold{shown: l.newValue(), speed: l.newValue()}}

@@ -40,6 +40,14 @@ func (o *observer) AfterCorrection(time.Time) {
 // OnPredict has nothing to do: a trail moves to predicted time when the step or replay is over.
 func (o *observer) OnPredict(ecs.Entity) {}
 
+func (o *observer) OnRespawn(e ecs.Entity) {
+	for _, l := range o.layers {
+		if t := l.trails[e]; t != nil {
+			t.remade = true
+		}
+	}
+}
+
 func (o *observer) OnRelease(e ecs.Entity) { o.released, o.hasReleases = append(o.released, e), true }
 
 // ViewTick returns the last tick that was drawn since the call before, or else the one to draw now.

@@ -31,7 +31,7 @@ type trail struct {
 	// removed is set once the component has gone, which was at the time removedAt.
 	removed   bool
 	removedAt float64
-	// remade is set while it is sampled for the first time since the component went and came back.
+	// remade is set from when its entity is spawned again until its next sample.
 	remade bool
 
 	hold  hold

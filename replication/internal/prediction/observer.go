@@ -19,6 +19,8 @@ type Observer interface {
 	AfterCorrection(now time.Time)
 	// OnPredict is called when an entity comes to be predicted. That may be in a step or a replay that has already changed it.
 	OnPredict(e ecs.Entity)
+	// OnRespawn is called when a step makes a spawn that an earlier one has made, as a late command does.
+	OnRespawn(e ecs.Entity)
 	// OnRelease is called when the world shows the server's newest state of an entity again.
 	OnRelease(e ecs.Entity)
 	// OnReset is called when the client has forgotten its server. Ticks and times then start again.
@@ -36,6 +38,7 @@ func (noObserver) AfterStep(time.Time)        {}
 func (noObserver) BeforeCorrection(time.Time) {}
 func (noObserver) AfterCorrection(time.Time)  {}
 func (noObserver) OnPredict(ecs.Entity)       {}
+func (noObserver) OnRespawn(ecs.Entity)       {}
 func (noObserver) OnRelease(ecs.Entity)       {}
 func (noObserver) OnReset()                   {}
 

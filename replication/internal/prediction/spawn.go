@@ -105,6 +105,8 @@ func (c *Client) Spawn(by ecs.Entity, prototype *ecs.Prototype) ecs.Entity {
 		t.countsFrom, t.rounded, t.exactPose, t.exactFields = c.tick, true, true, true
 		c.spawns.remember(t, id)
 		defer c.Observer.OnPredict(t.entity)
+	} else {
+		c.Observer.OnRespawn(t.entity)
 	}
 	t.lastChange = c.tick // even if it is deleted again in this tick, and so leaves no mark in its history
 	if prototype != nil {
