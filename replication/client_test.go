@@ -209,6 +209,8 @@ func FuzzApply(f *testing.F) {
 	}
 
 	f.Add([]byte("\xec\x07\x00\x09\x01\x00\x00\x00\x00\x02\x12\x02\x02" + "\xee\x07\x01" + "\xed\x07\x02")) // a bundle comes, goes and returns
+	f.Add([]byte("\xf0\x02\x00\x00\x01"))                                                                   // a reparent to no parent
+	f.Add([]byte("\xe8\x08\x0c\x00" + "\x02\x00\x00\x00\x01\xe9\x07\xf0\x02\x04\x00\x01"))                  // one in a fragment, whose parent has gone
 
 	f.Fuzz(func(t *testing.T, records []byte) {
 		r, c := scene(t)

@@ -178,3 +178,24 @@ func TestLargeEntityArrivesOnceThoughItsParentKeepsChanging(t *testing.T) {
 		}
 	}
 }
+
+func TestBadReparentIsAnErrorThatChangesNothing(t *testing.T) {
+	// Entity 1 is the player, 2 is its child, and 3 is the child of that. Each has version 1, and the packet is of tick 5.
+	for record, cause := range map[string]string{
+		"\xf0\x09\x00\x00\x04": "not here",
+		"\xf1\x02\x00\x00\x04": "not here", // it is not the client's own
+		"\xf0\x02\x00\x00\x03": "before its base",
+		"\xf0\x02\x14\x00\x04": "before its parent",
+		"\xf0\x02\x08\x00\x04": "can't have the parent",
+		"\xf0\x02\x00\x00":     "cut short",
+		"\xe9\x01":             "kind 233",
+	} {
+		r := audited(t)
+		c, me := r.player(0, 0)
+		e := r.spawnUnder(me, 0, 0)
+		r.spawnUnder(e, 0, 0)
+		r.step(1)
+		assert.ErrorContains(t, c.replica.Apply(append([]byte{8, 1, 0, 5, 0, 0, 0}, record...)), cause)
+		assert.Equal(t, c.replica.Local(me), c.world.Parent(c.replica.Local(e)), cause)
+	}
+}
