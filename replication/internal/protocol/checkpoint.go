@@ -14,8 +14,8 @@ import (
 //	u8   1 if the view is complete
 //
 // Records follow it, each after the uvarint age of its version: the prototypes; the bundles, with every member skipped; a full state for
-// each entity, parents first; a leave for each that stays only for its children; and the fragments of the
-// large records that are partly here. Their indices have the widest width.
+// each entity, parents first; a leave for each that stays only for its children; each full state that has
+// [OrphanPlacement]; and the fragments of the large records that are partly here. Their indices have the widest width.
 type Checkpoint struct {
 	Epoch    Epoch
 	Tick     ecs.Tick

@@ -36,6 +36,9 @@ type Placement uint32
 // NoPlacement is the placement of no entity. It stands for the last full state's where there is none.
 const NoPlacement = ^Placement(0)
 
+// OrphanPlacement is the placement, in a checkpoint, of a full state whose parent had gone when it arrived. No entity has index 0.
+const OrphanPlacement = Placement(0+1) << 1
+
 // RootPlacement returns the placement of an entity that has no parent.
 func RootPlacement(hasTransform bool) Placement { return Placement(flag(hasTransform, 1)) }
 

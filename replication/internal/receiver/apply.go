@@ -114,7 +114,7 @@ func (r *Receiver) applyPatch(in *protocol.Reader) error {
 	if g == nil {
 		return nil
 	}
-	if err := r.readPatchEntries(patch.Entries, g, in.Stamp.Tick); err != nil {
+	if err := r.readPatchEntries(patch.Entries, r.ghosts.valuesOf(g), r.prototypes[g.prototype], in.Stamp.Tick-g.version); err != nil {
 		return err
 	}
 	g.version = in.Stamp.Tick
@@ -140,8 +140,6 @@ type fullState struct {
 	version   ecs.Tick
 	flags     ghostFlags
 	spawned   bool
-	// orphan is set if the parent that the record names has gone. Parent is then the one that the ghost has already.
-	orphan bool
 }
 
 func (f *fullState) copyTo(g *ghost) {
@@ -163,22 +161,16 @@ func (r *Receiver) applyFullOf(record *protocol.Full, tick ecs.Tick, parentGener
 		pose: record.Pose, remote: ecs.EntityAt(record.Index, record.Generation), prototype: r.prototype(record.Prototype),
 		version: tick, spawned: record.Spawned,
 	}
-	if record.Placement.HasTransform() {
-		full.flags |= hasTransform
-	}
 	if record.Private {
 		full.flags |= private
 	}
 	if full.prototype == nil || record.Generation == 0 {
 		return protocol.Malformed("entity %d has no such prototype or generation", record.Index)
 	}
-	if err := r.findParent(&full, record.Placement, parentGeneration); err != nil {
-		return err
-	}
 	if err := r.readFullEntries(record.Entries, full.prototype); err != nil {
 		return err
 	}
-	return r.takeFull(&full)
+	return r.takePlaced(&full, record.Placement, parentGeneration)
 }
 
 // takeFull has an entity enter, or replaces all that its ghost holds.
@@ -231,11 +223,6 @@ func (r *Receiver) enter(full *fullState) error {
 		return nil
 	}
 	r.takeHandle(g)
-	if full.orphan {
-		r.ghosts.setValues(g, &r.next)
-		g.flags |= overtaken
-		return nil
-	}
 	placed := r.parentIsAlive(g)
 	if placed {
 		r.spawn(g)
@@ -270,7 +257,7 @@ func (r *Receiver) replace(g *ghost, full *fullState) error {
 	full.copyTo(g)
 	defer r.dropChildOf(formerParent)
 
-	if older || full.orphan {
+	if older {
 		// The world keeps what it has until the next delta, which will be newer than that.
 		r.ghosts.setValues(g, &r.next)
 		g.flags |= overtaken
@@ -295,6 +282,7 @@ func (r *Receiver) applyLeave(in *protocol.Reader) error {
 	if err := in.Leave(&record); err != nil {
 		return err
 	}
+	r.dropOrphan(record.Index)
 	switch g := r.ghosts.at(record.Index); {
 	case g == nil:
 	case record.Deleted:

@@ -22,6 +22,7 @@ func (r *Receiver) applyBundle(in *protocol.Reader) error {
 		case bundle.Action != protocol.LeaveBundle:
 			err = r.applyBundled(&member, in.Stamp)
 		default:
+			r.dropOrphan(member.Index)
 			if g := r.ghosts.at(member.Index); g != nil {
 				r.leave(g, false)
 			}

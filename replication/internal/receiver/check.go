@@ -29,6 +29,9 @@ func (r *Receiver) check() {
 		}
 		bytes += r.ghosts.valuesOf(g).Size() + r.prototypes[g.prototype].Values.Size()
 	}
+	for _, o := range r.orphans {
+		bytes += o.values.Size()
+	}
 	for _, p := range r.prototypes {
 		if p != nil {
 			bytes += p.Values.Size()

@@ -33,6 +33,9 @@ func (r *Receiver) AppendCheckpoint(dst []byte) []byte {
 	for _, leave := range w.leaves {
 		w.buf = w.checkpoint.AppendLeave(w.buf, leave)
 	}
+	for _, index := range slices.Sorted(maps.Keys(r.orphans)) {
+		w.writeOrphan(r.orphans[index])
+	}
 	for _, a := range r.assemblies {
 		for _, number := range slices.Sorted(maps.Keys(a.fragments)) {
 			w.buf = w.checkpoint.AppendFragment(w.buf, &protocol.Fragment{Serial: a.serial, Size: a.size, Number: number, Data: a.fragments[number]})
@@ -86,6 +89,14 @@ func (w *checkpointWriter) writeWithAncestors(g *ghost) uint32 {
 		Placement: placement, Pose: g.pose(), Private: g.is(private), Entries: w.entries,
 	}, g.version)
 	return index
+}
+
+func (w *checkpointWriter) writeOrphan(o *orphan) {
+	w.entries = o.values.AppendEntries(w.entries[:0])
+	w.buf = w.checkpoint.AppendEntity(w.buf, &protocol.Full{
+		Index: o.remote.Index(), Generation: o.remote.Generation(), Prototype: o.prototype.ID,
+		Placement: protocol.OrphanPlacement, Private: o.flags&private != 0, Spawned: o.spawned, Entries: w.entries,
+	}, o.version)
 }
 
 // LoadCheckpoint makes every entity leave, and those of the checkpoint enter. An empty checkpoint has none.

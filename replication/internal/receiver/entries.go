@@ -22,10 +22,11 @@ func (r *Receiver) readFullEntries(entries []byte, prototype *schema.Prototype) 
 	return r.readEntries(entries, prototype, editRule{})
 }
 
-// readPatchEntries makes r.next a ghost's values with a patch's entries applied, and lists their components in r.affected.
-func (r *Receiver) readPatchEntries(entries []byte, g *ghost, tick ecs.Tick) error {
-	r.next.CopyFrom(r.ghosts.valuesOf(g))
-	return r.readEntries(entries, r.prototypes[g.prototype], editRule{allowed: true, oldAge: tick - g.version})
+// readPatchEntries makes r.next the values of a base, which is of an age, with a patch's entries applied.
+// It lists their components in r.affected.
+func (r *Receiver) readPatchEntries(entries []byte, base *schema.Values, prototype *schema.Prototype, age ecs.Tick) error {
+	r.next.CopyFrom(base)
+	return r.readEntries(entries, prototype, editRule{allowed: true, oldAge: age})
 }
 
 func (r *Receiver) readEntries(entries []byte, prototype *schema.Prototype, rule editRule) (err error) {

@@ -54,7 +54,6 @@ const (
 	// While any of these is set, the ghost's changes are not written to the world.
 
 	// overtaken is set while the world shows a later state than the ghost, which the next delta will pass.
-	// It is also set while the ghost has the state of an orphan, which the next reparent will complete.
 	overtaken
 	// predicted is set while the entity is in the predicted set.
 	predicted
@@ -84,7 +83,7 @@ type ghosts struct {
 	values container.Pool[schema.Values]
 	// byIndex has them by the server's index, but for those that are leaving after another has taken it.
 	byIndex container.Table[ghostID]
-	// bytes is the size of their fields, each prototype counted in full, and of the prototypes themselves.
+	// bytes is the size of their fields, each prototype counted in full, and of the prototypes and orphans.
 	bytes int
 }
 

@@ -60,8 +60,9 @@ type Receiver struct {
 	ghosts     ghosts
 	prototypes []*schema.Prototype // by id; nil where one has not come
 	handles    handles
-	assemblies []assembly // by transfer slot; made on first use
-	bundles    [][]byte   // the members of each, by slot
+	assemblies []assembly         // by transfer slot; made on first use
+	bundles    [][]byte           // the members of each, by slot
+	orphans    map[uint32]*orphan // by the server's index
 	predicted  predictedSet
 	// deferred lists the ghosts that wait for a place in the world. Some may have got one, or left.
 	deferred []ghostID
@@ -175,7 +176,7 @@ func (r *Receiver) Resync() { r.ack.Resync, r.complete = true, false }
 
 // startEpoch drops all entities, prototypes, bundles and fragments.
 func (r *Receiver) startEpoch(epoch protocol.Epoch) {
-	r.ack, r.started, r.assemblies, r.bundles = protocol.Ack{Epoch: epoch}, false, nil, nil
+	r.ack, r.started, r.assemblies, r.bundles, r.orphans = protocol.Ack{Epoch: epoch}, false, nil, nil, nil
 	r.ReleaseRetained(math.MaxUint32, 0)
 	r.FinishDeletions()
 	for _, index := range r.ghosts.indices() {
