@@ -50,6 +50,7 @@ type Server struct {
 	onLeave          []func(*Session, error)
 	onAway, onReturn []func(*Session)
 
+	governor    governor
 	drain       drain
 	closeReason string
 	stats       ServerStats
@@ -71,6 +72,12 @@ type ServerStats struct {
 	Joins, Leaves uint64
 	// DroppedEvents counts clients' events that were refused without ending the session.
 	DroppedEvents uint64
+	// UpdateInterval is the ticks between a client's updates, at the least. It is 1 unless the
+	// server is overloaded, and OverloadedTicks counts the ticks on which it was more.
+	UpdateInterval  int
+	OverloadedTicks uint64
+	// Joining is how many of the sessions wait for their first view, because many have joined at once.
+	Joining int
 }
 
 // NewServer starts to listen. Pass it the generated Register function of each of the game's packages.
@@ -99,6 +106,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		s.batches = append(s.batches, s.net.NewBatch())
 	}
 	s.admission.open()
+	s.governor = newGovernor(cfg.TickRate, pvs.MaxInterval)
 	s.inputs = seam.Of(s.source).NewInputServer(cfg.TickRate)
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{
@@ -158,6 +166,8 @@ func (s *Server) TickRate() int { return s.cfg.TickRate }
 func (s *Server) Stats() ServerStats {
 	stats := s.stats
 	stats.Sessions, stats.Entities = len(s.sessions), s.world.Len()
+	source := s.source.Stats()
+	stats.UpdateInterval, stats.Joining = source.UpdateInterval, source.Waiting
 	return stats
 }
 
@@ -174,10 +184,16 @@ func (s *Server) Do(ctx context.Context, f func()) error { return s.do(ctx, f) }
 
 // Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and then closes the server. Unless a tick
 // has failed, it first delivers what was sent; see [Server.Shutdown]. After a stall it makes up at most 5 ticks.
+//
+// While ticks overrun, it serves the clients less often, in turn; see [ServerConfig.NoLoadShedding].
 func (s *Server) Run(ctx context.Context) error {
 	interval := func() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
+	tick := s.governedTick
+	if s.cfg.NoLoadShedding {
+		tick = s.Tick
+	}
 	s.running = true
-	err := ticker.Run(ctx, interval, s.Tick)
+	err := ticker.Run(ctx, interval, tick)
 	s.running = false
 	switch {
 	case errors.Is(err, ErrClosed):
@@ -248,6 +264,9 @@ func (s *Server) tick() error {
 	err = cmp.Or(err, s.net.Flush(s.now))
 	s.stats.Receive, s.stats.Simulate, s.stats.Send = received.Sub(start), simulated.Sub(received), time.Since(simulated)
 	s.stats.Ticks++
+	if s.source.Stats().UpdateInterval > 1 {
+		s.stats.OverloadedTicks++
+	}
 
 	if problems != nil {
 		s.report(problems)

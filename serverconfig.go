@@ -55,7 +55,11 @@ type ServerConfig struct {
 	// never shortens Net.Timeout. Default: Net.ResumeWindow; with neither, no session is ever away.
 	ResumeWindow time.Duration
 
-	// Replication tunes chunks and workers, and turns on the Dirty audit.
+	// NoLoadShedding has Run serve every client on every tick, even if the ticks then fall behind. By default it keeps
+	// the tick rate, and serves each client on every second tick, or third, down to 5 times a second, until there is room again.
+	NoLoadShedding bool
+
+	// Replication tunes chunks, workers and the rate of what is far, and turns on the Dirty audit.
 	Replication replication.SourceConfig
 	// Net holds the transport's keys, passwords, limits and timeouts.
 	Net netchan.ServerConfig

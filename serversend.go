@@ -17,6 +17,8 @@ type downlink struct {
 	reportCredit int
 	// lossyDebt is the bytes by which unreliable messages other than state, such as events, are ahead of the rate.
 	lossyDebt int
+	// shed counts the ticks in a row on which overload has passed the client over.
+	shed int
 }
 
 // sendReceipt sends a receipt for inputs. A failure is as a loss.
@@ -24,6 +26,12 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 
 // sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
+	if len(packets) == 0 && s.peer.Shed() {
+		// Its events would wait for the state of their tick anyway, so all that it is owed goes with its next update.
+		s.conn.PassOver()
+		s.shed++
+		return
+	}
 	rate, stateBytes := s.conn.UnreliableRate(), 0
 	if len(packets) > 0 {
 		s.limitLossy(rate)
@@ -41,9 +49,10 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 		}
 		s.server.batches[worker].Transmit(s.server.now, s.conn)
 	}
-	perTick := rate / s.server.cfg.TickRate
-	s.reportCredit = min(s.reportCredit+perTick/reportShare+1, replication.MaxPacketBytes)
-	s.lossyDebt = max(s.lossyDebt-(perTick-min(stateBytes, perTick/stateShare))-1, 0)
+	allowance := rate / s.server.cfg.TickRate * (1 + s.shed)
+	s.shed = 0
+	s.reportCredit = min(s.reportCredit+allowance/reportShare+1, replication.MaxPacketBytes)
+	s.lossyDebt = max(s.lossyDebt-(allowance-min(stateBytes, allowance/stateShare))-1, 0)
 	// Whatever else went out counts against the rate too. A sealed connection has already set aside the share of its reliable data.
 	s.counted += uint64(stateBytes)
 	stats := s.conn.Stats()

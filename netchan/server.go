@@ -169,7 +169,11 @@ func (s *Server) dispatch(handle func(Event)) {
 func (s *Server) Flush(now time.Time) error {
 	s.now = now
 	for _, peer := range s.peers {
-		peer.flush(now, &s.out)
+		if peer.passedOver {
+			peer.passedOver = false
+		} else {
+			peer.flush(now, &s.out)
+		}
 	}
 	return s.out.Flush()
 }

@@ -19,6 +19,8 @@ const (
 	MaxRangeChunks = 256
 	// MaxViews is how many views an index holds at once.
 	MaxViews = math.MaxUint16
+	// MaxInterval bounds the ticks between updates, for an entity and for what is far.
+	MaxInterval = 60
 
 	defaultChunkSize = 8
 )
@@ -69,4 +71,7 @@ type Visibility struct {
 	// Weight multiplies this entity's priority when not everything fits a
 	// client's budget. Zero means 1; it is held to 0.01 to 100.
 	Weight float64
+	// Interval sends this entity's changes on only one of so many ticks, to all but its owner.
+	// Spawns, deletions and changes of parent don't wait. Zero means 1; it is held to 1 to [MaxInterval].
+	Interval int
 }

@@ -36,8 +36,7 @@ func (f interestIndex) Open(w *interest.Window) (*View, error) {
 		owned:      map[ecs.Entity]bool{},
 	}
 	// Room for a usual view, so that none of these grows in the middle of play.
-	const usual = 24
-	v.spans, w.Gained, w.Lost = make([]span, 0, usual), make([]interest.Run, 0, usual), make([]interest.Run, 0, usual)
+	v.spans, w.Gained, w.Lost = make([]span, 0, usualSpans), make([]interest.Run, 0, usualSpans), make([]interest.Run, 0, usualSpans)
 	ix.views[slot] = v
 	return v, nil
 }
@@ -114,7 +113,27 @@ func (f interestIndex) Announce(i uint32) (b interest.Bucket, public bool) {
 	if n.is(granted) {
 		f.ix.notifyOverriders(i)
 	}
+	return f.Locate(i)
+}
+
+func (f interestIndex) Locate(i uint32) (b interest.Bucket, public bool) {
+	n := &f.ix.nodes[i]
 	return n.bucket(), n.layers == 0 && !n.is(serverOnly|guarded)
+}
+
+func (f interestIndex) AppendNear(dst []interest.Run, v *View, distance float64) []interest.Run {
+	if v.rights.none {
+		return dst
+	}
+	var room [usualSpans]span
+	spans := append(room[:0], span{stripOf(interest.Everywhere), 1})
+	for _, w := range v.viewers {
+		for _, s := range w.sights {
+			s.chunks = s.chunks.intersect(f.ix.chunksNear(w.entity, s, distance))
+			spans = f.ix.appendSpans(spans, s) // the view covers them, so no strip is made
+		}
+	}
+	return appendRuns(dst, merged(spans), nil)
 }
 
 func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities []uint32) []interest.Verdict {

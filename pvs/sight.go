@@ -22,6 +22,8 @@ type span struct {
 	mask  uint16
 }
 
+const usualSpans = 24
+
 // viewScratch is reused by one view after another.
 type viewScratch struct {
 	sights []sight
@@ -213,6 +215,15 @@ func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
 	return sight{f, chunks, ix.cellAt(p)}
 }
 
+// chunksNear returns the chunks of a sight's frame in which an entity may be filed, if it is within a distance of the viewer.
+func (ix *Index) chunksNear(viewer ecs.Entity, s sight, distance float64) rect {
+	p := ix.positionIn(cmp.Or(s.frame.space, s.frame), viewer)
+	if s.frame.space != nil {
+		p, distance = s.frame.pose.Unapply(p), distance*s.frame.stretch
+	}
+	return rect{s.centre, s.centre}.hull(ix.square(p, distance+ix.cfg.Hysteresis))
+}
+
 // cover turns the sights into buckets.
 func (v *View) cover() {
 	ix, win := v.index, v.window
@@ -283,18 +294,7 @@ func maskOf(spans []span, id stripID) uint16 {
 	return 0
 }
 
-func (v *View) covers(b interest.Bucket) bool {
-	runs := v.window.Runs
-	lo, hi := 0, len(runs)
-	for lo < hi {
-		if mid := (lo + hi) / 2; runs[mid].End <= b {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	return lo < len(runs) && runs[lo].First <= b
-}
+func (v *View) covers(b interest.Bucket) bool { return interest.Covers(v.window.Runs, b) }
 
 // appendRuns appends the buckets that are in spans but not in except.
 func appendRuns(runs []interest.Run, spans, except []span) []interest.Run {

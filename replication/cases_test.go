@@ -239,6 +239,9 @@ func TestDeletionOfAnUnsentEntitySendsNothing(t *testing.T) {
 
 	// This one is in view, but is gone before the client's next update.
 	c.peer.SetRate(0, 5)
+	for r.step(1); len(c.sent) == 0; {
+		r.step(1)
+	}
 	brief := r.spawn(1, 0)
 	r.step(1)
 	r.world.Delete(far)

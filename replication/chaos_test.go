@@ -289,6 +289,7 @@ func (g *game) changeView(p *player, e ecs.Entity) {
 		view.Suspend(p.suspended)
 	default:
 		p.replica.Resync()
+		p.resynced = true
 	}
 }
 

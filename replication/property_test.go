@@ -26,15 +26,18 @@ var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBus
 
 // TestGuarantees plays a random game on a bad network. It checks guarantees 2
 // (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,
-// and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
+// how stale a lower rate leaves a client on every tick, and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
 func TestGuarantees(t *testing.T) {
 	var mu sync.Mutex
 	played, reparents, bundled := 0, 0, map[byte]int{}
+	var bounded staleChecks
 	t.Cleanup(func() {
+		t.Logf("staleness was bounded %d times for a fresh entity, and %d for a stale one", bounded.fresh, bounded.stale)
 		t.Logf("in %d games, %d entities were stored in a bundle, %d entered from one, and %d left by one", played, bundled[236], bundled[237], bundled[238])
 		if played >= 100 { // fewer say too little
 			assert.Greater(t, min(bundled[236], bundled[237], bundled[238]), 3*played, "bundles are too rare")
 			assert.Greater(t, reparents, 3*played, "reparents are too rare")
+			assert.Greater(t, bounded.stale, 10*played, "the bound on staleness is too rarely put to the test")
 		}
 	})
 	for seed := range *seeds {
@@ -46,6 +49,7 @@ func TestGuarantees(t *testing.T) {
 			defer mu.Unlock()
 			played++
 			reparents += g.reparents
+			bounded.fresh, bounded.stale = bounded.fresh+g.staleChecks.fresh, bounded.stale+g.staleChecks.stale
 			for kind, n := range g.bundled {
 				bundled[kind] += n
 			}
@@ -72,6 +76,9 @@ type game struct {
 	// bundled counts the mentions by the first byte of their bundle's record.
 	bundled   map[byte]int
 	reparents int
+
+	pacing      pacing
+	staleChecks staleChecks
 }
 
 type player struct {
@@ -82,6 +89,9 @@ type player struct {
 	matched map[ecs.Entity]int
 	// sentFull is, by index, the last entity that the client was sent.
 	sentFull map[uint32]ecs.Entity
+	// interval is the ticks between the updates that it asks for. A prompt one has a perfect network, and no limit on its bytes.
+	interval         float64
+	prompt, resynced bool
 }
 
 // A moment is the server at the end of one tick, by the oracle.
@@ -90,14 +100,22 @@ type moment struct {
 	byIndex   map[uint32]ecs.Entity
 	owners    map[ecs.Entity]events.SessionID
 	sightings map[events.SessionID]map[ecs.Entity]sighting
+	waits     waits
 }
 
 func newGame(t *testing.T, seed uint64) *game {
 	dice := rand.New(rand.NewPCG(seed, 0))
 	margin := pick(dice, []float64{-1, 0.5, 2})
-	r := newRig(t, replication.SourceConfig{Audit: seed%4 == 0, PVS: pvs.Config{Hysteresis: margin}})
+	cfg := replication.SourceConfig{Audit: seed%4 == 0, PVS: pvs.Config{Hysteresis: margin}}
+	var paced pacing
+	if seed%11 < 6 {
+		paced = drawPacing(dice)
+		paced.configure(&cfg)
+	}
+	r := newRig(t, cfg)
 	r.rand = dice
 	g := &game{rig: r, world: r.world, custom: seed%3 == 0, worstLoss: pick(dice, []float64{0, 0.05, 0.2, 0.4, 0.4}), history: []*moment{{}}}
+	g.pacing = paced
 	g.oracle = oracle{
 		stores: storesOf(r.world), chunk: 8, margin: max(margin, 0),
 		owners: map[ecs.Entity]events.SessionID{}, overrides: map[ecs.Entity]bool{},
@@ -132,8 +150,18 @@ func (g *game) addPlayer() {
 		wishes: wishes{viewers: map[ecs.Entity]float64{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}},
 	}
 	c.down = pipe{loss: g.worstLoss, duplicate: 0.05, delay: g.rand.IntN(4), jitter: pick(g.rand, []int{0, 0, 1, 3})}
+	rate := pick(g.rand, []float64{0, 0, 3000, 400, 150})
+	p.interval = pick(g.rand, []float64{1, 1, 1, 1.5, 3})
+	if g.pacing != (pacing{}) {
+		p.interval, p.prompt = pick(g.rand, []float64{1, 1, 1, 1, 1.5, 2, 3, 5, 70}), g.chance(0.4)
+	}
+	if p.prompt {
+		c.down, rate = pipe{}, 0
+	} else if p.interval > 5 {
+		p.interval = 5 // or it would take too long to converge
+	}
 	c.up = c.down
-	c.peer.SetRate(pick(g.rand, []float64{0, 0, 3000, 400, 150}), pick(g.rand, []float64{1, 1, 1, 1.5, 3}))
+	c.peer.SetRate(rate, p.interval)
 	c.onSend = func(packet []byte) { g.checkNoLeak(p, packet) }
 	c.afterApply = func() { g.checkHeld(p) }
 	events.SubscribeOn(events.BusOf(c.world), func(_ ecs.Entity, w *testgame.Whisper, ev *replication.ComponentHandleState[testgame.Heard]) {
@@ -170,14 +198,19 @@ func (g *game) remember() {
 	for _, p := range g.players {
 		m.sightings[p.id] = g.sightings(p.id, &p.wishes, places)
 	}
+	m.waits = g.waitsNow(places)
 	g.history = append(g.history, m)
 }
 
 func (g *game) play() {
 	for range 100 {
+		g.changePace()
 		g.act()
 		g.remember()
 		g.step(1)
+		for _, p := range g.players {
+			g.checkStaleness(p)
+		}
 	}
 	g.settle()
 }

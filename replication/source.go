@@ -24,6 +24,10 @@ type SourceConfig struct {
 	// reports [ErrNotDirtied] for each change that nobody marked. That change is
 	// then sent. Its cost grows with the world.
 	Audit bool
+	// FarInterval sends the changes of what is far from a client's viewers on only one of so many ticks, up to
+	// [pvs.MaxInterval]. Zero means 1, which is off. FarRange is how far each way, at least, is still near.
+	FarInterval int
+	FarRange    float64
 }
 
 // A Source turns a world into state packets, for any number of peers. It and
@@ -40,6 +44,12 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	if cfg.Workers < 0 {
 		return nil, fmt.Errorf("%w: Workers is %d; want 0 or more", ErrInvalid, cfg.Workers)
 	}
+	if cfg.FarInterval < 0 || cfg.FarInterval > pvs.MaxInterval {
+		return nil, fmt.Errorf("%w: FarInterval is %d; want 0 to %d", ErrInvalid, cfg.FarInterval, pvs.MaxInterval)
+	}
+	if !(cfg.FarRange >= 0) {
+		return nil, fmt.Errorf("%w: FarRange is %v; want 0 or more", ErrInvalid, cfg.FarRange)
+	}
 	columns, err := schema.types.Bind(w)
 	if err != nil {
 		return nil, err
@@ -51,7 +61,8 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 	s := &Source{columns: columns}
 	s.sourceSeam = seam.New(sourceInside{s})
 	s.snapshot = snapshot.New(columns, seam.Of(index), cfg.Audit)
-	s.sender = sender.New(s.snapshot, seam.Of(index), cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)))
+	far := sender.Far{Range: cfg.FarRange, Interval: ecs.Tick(max(cfg.FarInterval, 1))}
+	s.sender = sender.New(s.snapshot, seam.Of(index), cmp.Or(cfg.Workers, runtime.GOMAXPROCS(0)), far)
 	for _, c := range schema.types.Components {
 		if c.PerClient {
 			s.sender.UsePerClientStates()

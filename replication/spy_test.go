@@ -145,6 +145,8 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 		case kind == 234 || kind == 235:
 			list = append(list, mention{index: s.index(), private: private})
 			s.take(3 + 2*int(kind&1))
+		case kind == 242:
+			s.take(1)
 		case kind == 240 || kind == 241:
 			list = append(list, mention{index: s.index(), private: kind == 241, reparent: true})
 			if s.number()&1 != 0 {

@@ -11,7 +11,7 @@ import (
 // An Index says who is interested in which entity. Package pvs implements it, with views of type V.
 //
 // Each tick calls Update, then Announce for each entity whose state changed, then a view updater for each
-// view, and EndTick last. View updaters, Priority and the Append methods write nothing that views share,
+// view, and EndTick last. View updaters, Locate, Priority and the Append methods write nothing that views share,
 // so they may run on many goroutines. Slices are valid until EndTick.
 //
 // Whether a view sees an entity can have changed only in three cases: the view's [Window] points the entity out;
@@ -31,6 +31,8 @@ type Index[V any] interface {
 	// Announce returns entity i's bucket, and whether every view that covers the bucket sees the entity.
 	// It also adds the entity to the Candidates of its owner, and of the views that override it.
 	Announce(i uint32) (b Bucket, public bool)
+	// Locate is Announce without a word to any view.
+	Locate(i uint32) (b Bucket, public bool)
 	// NewViewUpdater returns a function, for one goroutine at a time, that moves a view to where its viewers
 	// now are. If that reports false the view needs other buckets, and is not up to date until Cover.
 	NewViewUpdater() func(v V) bool
@@ -51,6 +53,9 @@ type Index[V any] interface {
 	AppendMembers(dst []uint32, runs []Run) []uint32
 	// AppendInRange appends every entity in v's range, some perhaps twice.
 	AppendInRange(dst []uint32, v V) []uint32
+	// AppendNear appends, in order, the buckets that v covers within a distance of its viewers, rounded up to whole chunks.
+	// Those that are not chunks are always near.
+	AppendNear(dst []Run, v V, distance float64) []Run
 	// AppendVerdicts appends v's verdict on each of the entities.
 	AppendVerdicts(dst []Verdict, v V, entities []uint32) []Verdict
 	// Priority says how much v wants entity i: a viewer most, then near before far. It is above zero.

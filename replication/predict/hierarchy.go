@@ -126,7 +126,7 @@ func (l *layer) gapInWorld(t *trail) float64 {
 	frame, _, _ := l.drawnAt(t.parent, t.hold.at)
 	settled, _, _ := l.composeTrails(t.entity, func(above *trail) ecs.Transform {
 		var v [3]float64
-		l.valueAt(v[:], &above.series, l.time.tickAt(t.hold.at, above.predicted), above.beyond)
+		l.valueAt(v[:], &above.series, l.tickOf(above, t.hold.at), above.beyond)
 		return transformOf(v[:])
 	})
 	return outOf(frame, transformOf(t.hold.shown)).Pos.Sub(settled.Pos).Len()
@@ -161,7 +161,7 @@ func (l *layer) reframe(t *trail) {
 
 	// The frames may move while the entity rests, so every tick gets a sample.
 	last := t.lastTick()
-	first := ecs.Tick(min(max(math.Floor(l.time.horizon()), float64(last)-maxReframed, 0), float64(last)))
+	first := ecs.Tick(min(max(math.Floor(l.horizonOf(t)), float64(last)-maxReframed, 0), float64(last)))
 	l.spare.dropFrom(0)
 	for ago := last - first + 1; ago > 0; ago-- {
 		tick := last - (ago - 1)
@@ -176,7 +176,7 @@ func (l *layer) reframe(t *trail) {
 	shown := into(newFrame, outOf(oldFrame, transformOf(t.hold.shown)))
 	v := numbersOf(shown)
 	copy(t.hold.shown, v[:])
-	l.valueAt(l.scratch, &t.series, l.time.tickAt(now, t.predicted), t.beyond)
+	l.valueAt(l.scratch, &t.series, l.tickOf(t, now), t.beyond)
 	t.hold.reframed, t.hold.drift = true, shown.Pos.Sub(transformOf(l.scratch).Pos).Len()
 	t.eases, t.offsets = t.eases[:0], t.offsets[:0]
 	l.noteSpeed(t)

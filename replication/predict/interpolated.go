@@ -51,22 +51,29 @@ func (l *layer) addState(t *trail) {
 
 // addVersion adds the server's state of a tick. Skipped is as [receiver.Receiver.WrittenVersion] gives it.
 func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
-	last, horizon := t.lastTick(), l.time.horizon()
+	last, patience := t.lastTick(), l.patience(t)
 	version = max(version, last)
 	l.holdTrail(t, l.ticksPast(last))
+	l.followInterval(t)
+	// The change may have been made so many ticks before its state.
+	waited, horizon := t.lag.to, l.horizonOf(t)
+	if t.moving {
+		waited = max(waited, patience)
+	}
 	// After a loss, a state may be the repair of a change that was made some ticks ago. It is then eased in, and not played in one tick.
 	mayRepair := l.time.lastLoss > last && float64(version)-float64(l.time.lastLoss) < maxRepair*l.time.rate
-	rested := skipped <= last && version-last > maxUnbrokenGap
-	unsure := t.unsure || t.moving && l.time.complete > last // this very packet may be the one that shows the rest
+	rested := skipped <= last && version-last > maxUnbrokenGap+waited
+	unsure := t.unsure || t.moving && l.time.complete > last+patience // this very packet may be the one that shows the rest
 	if rested {
-		t.restUntil(min(l.time.complete, version-1), horizon)
+		until := min(l.time.complete, version-1)
+		t.restUntil(until-min(until, waited), horizon)
 	} else if skipped > last && !t.moving {
 		// It was at rest until just before the loss, or else before the update that it had to pass over.
 		started := skipped
 		if mayRepair {
 			started = min(started, l.time.lastLoss)
 		}
-		t.restUntil(started-min(started, ecs.Tick(l.time.spacing)+maxUnbrokenGap), horizon)
+		t.restUntil(started-min(started, ecs.Tick(l.time.spacing)+maxUnbrokenGap+waited), horizon)
 	}
 	parent := l.parentOf(t.entity)
 	reparented := t.parent != parent
@@ -116,8 +123,9 @@ func (l *layer) limitExtrapolation(most float64) {
 		if skipped <= l.receiver.Version(t.entity) {
 			skipped = 0 // the repair has come, though it may have left this trail as it was
 		}
-		rests := skipped <= last && l.time.complete > last
-		seemsToRest := skipped <= last && l.time.newest > last && l.time.seemsComplete()
+		overdue := last + l.patience(t)
+		rests := skipped <= last && l.time.complete > overdue
+		seemsToRest := skipped <= last && l.time.newest > overdue && l.time.seemsComplete()
 		if !rests && !seemsToRest {
 			beyond = most + min(float64(max(skipped, last)-last), most)
 		}

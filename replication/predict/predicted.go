@@ -118,6 +118,6 @@ func (l *layer) addRelease(t *trail) {
 	} else {
 		t.restart(version, l.value)
 	}
-	t.predicted = false
+	t.predicted, t.lag = false, lag{to: l.receiver.Interval(t.entity) - 1, since: l.time.tickAt(t.hold.at, false)}
 	l.setMoving(t)
 }

@@ -22,6 +22,7 @@ type trail struct {
 	predicted bool
 	// version is that of the server's state when the trail was last predicted.
 	version ecs.Tick
+	lag     lag
 	// beyond is how many ticks past the last sample it may be extrapolated.
 	beyond float64
 	// unsure is set if it seems to have stopped, but a lost packet may have moved it on.
@@ -69,7 +70,7 @@ func (l *layer) draw(dst []float64, t *trail, now float64) {
 		copy(dst, t.hold.shown)
 		return
 	}
-	l.valueAt(dst, &t.series, l.time.tickAt(now, t.predicted), t.beyond)
+	l.valueAt(dst, &t.series, l.tickOf(t, now), t.beyond)
 	for i, e := range t.eases {
 		left := min(max((e.end-now)/(e.end-e.start), 0), 1)
 		for n := range dst {

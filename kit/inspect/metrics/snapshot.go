@@ -121,12 +121,15 @@ func (s *snapshot) report(emit func(prometheus.Metric)) {
 	gauge("tick_rate", "The ticks that there should be in a second.", s.tickRate)
 	gauge("sessions", "Connected clients.", s.Sessions)
 	gauge("away_sessions", "Sessions that are kept for a client that has fallen silent.", s.Away)
+	gauge("joining_sessions", "Sessions that wait for their first view.", s.Joining)
+	gauge("update_interval_ticks", "The ticks between a client's updates, at the least. It is above 1 under overload.", s.UpdateInterval)
 	gauge("draining", "1 if the server refuses new sessions, and waits for the rest to leave.", s.draining)
 	gauge("entities", "Entities in the world.", s.Entities)
 	gauge("owed_entities", "Entities that wait to be sent, summed over the clients.", s.owed)
 	gauge("backlog_bytes", "Reliable bytes that wait to be sent, summed over the clients.", s.backlog)
 
 	counter("ticks", "Ticks that have run.", s.Ticks)
+	counter("overloaded_ticks", "Ticks on which clients were served in turn.", s.OverloadedTicks)
 	counter("joins", "Sessions that have begun.", s.Joins)
 	counter("resumes", "Times that a session has returned from being away.", s.Resumes)
 	for _, r := range leaveReasons() {

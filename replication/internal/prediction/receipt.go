@@ -79,6 +79,10 @@ type timekeeper struct {
 // A receiptSender times one client's messages.
 type receiptSender struct {
 	send func(receipt []byte)
+	// shed reports whether overload passes the client over on a tick.
+	shed func(ecs.Tick) bool
+	// owed is set from when a receipt is due until a tick that serves the client, so that it needs no packet of its own.
+	owed bool
 	// oldest is the earliest stamp that came in this tick, if heard is set.
 	oldest uint16
 	heard  bool
@@ -91,8 +95,8 @@ func newTimekeeper(tickRate int) timekeeper {
 	return timekeeper{tempo: newTempo(tickRate), sentRate: 1}
 }
 
-func (k *timekeeper) join(send func(receipt []byte)) *receiptSender {
-	s := &receiptSender{send: send}
+func (k *timekeeper) join(send func(receipt []byte), shed func(ecs.Tick) bool) *receiptSender {
+	s := &receiptSender{send: send, shed: shed}
 	k.clients = append(k.clients, s)
 	return s
 }
@@ -127,9 +131,14 @@ func (k *timekeeper) beginTick(tick ecs.Tick, now time.Time) {
 		if s.heard && (!slowest.answers || int16((readAt-s.oldest)-(slowest.readAt-slowest.stamp)) > 0) {
 			slowest.answers, slowest.stamp, slowest.readAt = true, s.oldest, readAt
 		}
-		s.heard = false
+		s.heard, s.owed = false, s.owed || due
+		if s.owed && (s.answered || !slowest.answers) && s.shed(tick) {
+			continue
+		}
+		owed := s.owed
+		s.owed = false
 		// A client can't start until its first answer, so that one does not wait.
-		if slowest.answers && (due || !s.answered) || due && tick < k.lingerUntil {
+		if slowest.answers && (owed || !s.answered) || owed && tick < k.lingerUntil {
 			r.answers, r.stamp, r.readAt = slowest.answers, slowest.stamp, slowest.readAt
 			s.answered, slowest.answers = s.answered || r.answers, false
 			k.buffer = r.append(k.buffer[:0])

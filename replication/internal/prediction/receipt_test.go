@@ -37,7 +37,7 @@ func TestAFrameMayHaveNoInputs(t *testing.T) {
 
 func TestASilentClientGetsReceiptsOnlyFromASlowServer(t *testing.T) {
 	k, sent := newTimekeeper(30), 0
-	k.join(func([]byte) { sent++ })
+	k.join(func([]byte) { sent++ }, func(ecs.Tick) bool { return false })
 	now, tick := time.Unix(1e9, 0), ecs.Tick(0)
 	random := rand.New(rand.NewPCG(1, 0))
 	run := func(ticks int, interval time.Duration) int {

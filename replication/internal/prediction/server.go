@@ -91,9 +91,12 @@ func (p noInputs) Leave()                              { p.server.time.leave(p.t
 // NewServer makes the columns' world a server's.
 func NewServer(columns *schema.Columns, clients *sender.Sender, tickRate int) *Server {
 	w := columns.World
-	s := &Server{TickRate: tickRate, Columns: columns, world: w, types: columns.Schema, Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate)}
+	s := &Server{
+		TickRate: tickRate, Columns: columns, world: w, types: columns.Schema, sender: clients,
+		Spare: newInputs(columns.Schema), time: newTimekeeper(tickRate),
+	}
 	if s.types.Predicts() {
-		s.sender, s.recorder, s.commands = clients, newRecorder(columns), newCommandTypes(s.types)
+		s.recorder, s.commands = newRecorder(columns), newCommandTypes(s.types)
 		s.window, s.exact.byIndex = windowOf(tickRate), map[uint32]answer{}
 		s.predicted, s.byView, s.idle = ecs.StoreOf[schema.Predicted](w), map[*pvs.View]*Player{}, s.Spare.encode()
 		s.maxRepeat = repeatTicks(tickRate)
@@ -104,11 +107,12 @@ func NewServer(columns *schema.Columns, clients *sender.Sender, tickRate int) *S
 
 // Join adds a client. Send must not keep its argument.
 func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
+	client := s.sender.ClientOf(view)
 	if s.predicted == nil {
-		return noInputs{s, s.time.join(send)}
+		return noInputs{s, s.time.join(send, client.Shed)}
 	}
-	p := &Player{Inputs: newInputs(s.types), server: s, view: view, timing: s.time.join(send), waiting: make([]frame, s.window)}
-	p.client, p.reader.MapEntity = s.sender.ClientOf(view), p.Resolve
+	p := &Player{Inputs: newInputs(s.types), server: s, view: view, client: client, timing: s.time.join(send, client.Shed), waiting: make([]frame, s.window)}
+	p.reader.MapEntity = p.Resolve
 	s.players, s.byView[view] = append(s.players, p), p
 	return p
 }

@@ -6,6 +6,7 @@
 //	header.go      the start of a packet
 //	move.go        a small change of position or angle
 //	patch.go       any other change to an entity
+//	interval.go    the deltas that follow are of entities that are sent less often
 //	full.go        the full state of an entity
 //	reparent.go    a large entity has another parent
 //	leave.go       an entity has left the view, or was deleted

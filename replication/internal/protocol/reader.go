@@ -35,6 +35,7 @@ const (
 	firstBundle     = 236
 	lastBundle      = 238
 	reparentByte    = 240
+	intervalByte    = 242
 )
 
 // A Kind says which of a [Reader]'s methods parses the next record.
@@ -51,6 +52,7 @@ const (
 	KindFragment
 	KindBundle
 	KindReparent
+	KindInterval
 )
 
 // A Reader parses a run of records. What it returns points into the bytes that it was given.
@@ -96,6 +98,8 @@ func (r *Reader) Peek() Kind {
 		return KindBundle
 	case first&^reparentPrivate == reparentByte:
 		return KindReparent
+	case first == intervalByte:
+		return KindInterval
 	}
 	return KindUnknown
 }

@@ -67,6 +67,8 @@ func (r *Reader) AppendSpans(dst []Span, size int) []Span {
 			entries = prototype.Entries
 		case KindLeave:
 			err = r.Leave(new(Leave))
+		case KindInterval:
+			err = r.Interval(new(Interval))
 		case KindBundle:
 			var bundle Bundle
 			err = r.Bundle(&bundle)

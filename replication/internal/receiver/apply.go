@@ -11,6 +11,7 @@ import (
 
 // applyRecords applies all the records of a packet. Each is parsed in full before anything is changed.
 func (r *Receiver) applyRecords(in *protocol.Reader) error {
+	r.intervals.current = 1
 	r.prefetchMoves(in)
 	for in.More() {
 		if err := r.applyRecordOrFragment(in); err != nil {
@@ -47,6 +48,8 @@ func (r *Receiver) applyRecord(in *protocol.Reader) error {
 		return r.applyBundle(in)
 	case protocol.KindPrototype:
 		return r.applyPrototype(in)
+	case protocol.KindInterval:
+		return r.applyInterval(in)
 	}
 	return in.Unexpected()
 }
@@ -79,6 +82,9 @@ func (r *Receiver) deltaTarget(index uint32, tick, age ecs.Tick, isPrivate bool)
 	if tick-g.version > age {
 		g.skipped = tick
 		return nil
+	}
+	if r.intervals.current > 1 || g.is(slow) {
+		r.noteInterval(g)
 	}
 	return g
 }

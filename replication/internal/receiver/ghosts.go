@@ -50,6 +50,8 @@ const (
 	bornInView
 	// entered is set once the game has been told that it entered.
 	entered
+	// slow is set if its last delta had an interval of more than a tick.
+	slow
 
 	// While any of these is set, the ghost's changes are not written to the world.
 

@@ -9,6 +9,7 @@
 //	reparent.go    a large entity changes its parent, perhaps while it is on its way
 //	fragments.go   large records are put together
 //	bundles.go     the cache from which many entities enter or leave at once
+//	intervals.go   how often the server sends each entity
 //	world.go       a ghost's changes reach the world: this is what calls HandleState
 //	leave.go       entities are taken out of the world
 //	handles.go     the server's entities are mapped to the client's
@@ -64,6 +65,7 @@ type Receiver struct {
 	bundles    [][]byte           // the members of each, by slot
 	orphans    map[uint32]*orphan // by the server's index
 	predicted  predictedSet
+	intervals  intervals
 	// deferred lists the ghosts that wait for a place in the world. Some may have got one, or left.
 	deferred []ghostID
 	// dying lists the ghosts that were deleted, and are kept for the events of their tick, if keepsDying is set.

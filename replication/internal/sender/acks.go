@@ -36,7 +36,7 @@ type sentRecord struct {
 type sentKind uint8
 
 const (
-	sentShared         sentKind = iota // id: how many; arg: where they start in the change set
+	sentShared         sentKind = iota // id: their age, and how many; arg: where they start in the change set
 	sentUntrackedEnter                 // id: an entity's index
 	sentUntrackedLeave                 // id: an entity's index
 	sentDelta                          // id: an entity's index; arg: the tick after which it holds all changes
@@ -53,8 +53,14 @@ func newSentRecord(kind sentKind, id, arg uint32) sentRecord {
 
 // sharedRange returns the records that a sentShared stands for.
 func (r sentRecord) sharedRange() snapshot.Range {
-	return snapshot.Range{From: r.arg, To: r.arg + r.id()}
+	return snapshot.Range{From: r.arg, To: r.arg + r.id()&(1<<sharedCountBits-1)}
 }
+
+// sharedAge returns how many ticks' changes those records stand for.
+func (r sentRecord) sharedAge() ecs.Tick { return ecs.Tick(r.id() >> sharedCountBits) }
+
+// sharedCountBits are enough to count the records of a packet.
+const sharedCountBits = 12
 
 func (r sentRecord) kind() sentKind { return sentKind(r.head) }
 func (r sentRecord) id() uint32     { return r.head >> 8 }
@@ -141,7 +147,7 @@ func (w *worker) processAcks() {
 		}
 	}
 	if expired.any {
-		w.repairExpiredLoss(expired.first)
+		w.repairExpiredLoss(expired.since)
 	}
 	c.sent.packets.Compact()
 	c.sent.records.Compact()

@@ -2,13 +2,11 @@ package sender
 
 import "math"
 
-// A budget is a client's byte rate and update rate, as a token bucket.
+// A budget is a client's byte rate, as a token bucket.
 type budget struct {
-	perTick  float64 // infinite if there is no limit
-	interval float64 // ticks between updates
-	credit   float64 // may be negative, by less than a packet
-	charged  float64 // bytes that others sent, and that have yet to come out of the credit
-	waited   float64 // ticks towards the next update
+	perTick float64 // infinite if there is no limit
+	credit  float64 // may be negative, by less than a packet
+	charged float64 // bytes that others sent, and that have yet to come out of the credit
 }
 
 const (
@@ -20,13 +18,10 @@ const (
 	minUpdateBytes = 32
 )
 
-func (b *budget) setRate(bytesPerTick, ticksPerUpdate float64) {
-	b.perTick, b.interval = math.Inf(1), 1
+func (b *budget) setRate(bytesPerTick float64) {
+	b.perTick = math.Inf(1)
 	if bytesPerTick > 0 {
 		b.perTick = bytesPerTick
-	}
-	if ticksPerUpdate > 1 {
-		b.interval = ticksPerUpdate
 	}
 }
 
@@ -38,21 +33,17 @@ func (b *budget) charge(bytes int) {
 // spend counts bytes of state.
 func (b *budget) spend(bytes int) { b.credit -= float64(bytes) }
 
-// startTick returns the bytes that may be sent on this tick. They are zero if no update is due,
-// or if one is due and the rate chokes it. PacketCost is the cost of an empty packet.
-func (b *budget) startTick(packetCost int) (bytes int, choked bool) {
-	least := float64(packetCost + minUpdateBytes)
+// save adds a tick's worth to the credit, which holds up to that of so many ticks. PacketCost is the cost of an empty packet.
+func (b *budget) save(packetCost int, ticks float64) {
 	taken := min(b.charged, maxChargedShare*b.perTick)
 	b.charged -= taken
-	b.credit = min(b.credit+b.perTick-taken, max(b.perTick*math.Ceil(b.interval), least), math.MaxInt32)
-	b.waited++
-	switch {
-	case b.waited < b.interval:
-		return 0, false
-	case b.credit < least:
-		b.waited = b.interval
-		return 0, true
+	b.credit = min(b.credit+b.perTick-taken, max(b.perTick*ticks, float64(packetCost+minUpdateBytes)), math.MaxInt32)
+}
+
+// available returns the bytes that an update may take. They are zero if the rate chokes it.
+func (b *budget) available(packetCost int) int {
+	if b.credit < float64(packetCost+minUpdateBytes) {
+		return 0
 	}
-	b.waited = min(b.waited-b.interval, b.interval-1)
-	return int(b.credit), false
+	return int(b.credit)
 }

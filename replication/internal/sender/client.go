@@ -27,6 +27,7 @@ type Stats struct {
 	Choked               uint64
 	Resyncs              uint64
 	Known, Owed          int
+	PassedOver           uint64
 }
 
 // A Client is all that the server holds for one client.
@@ -42,15 +43,15 @@ type Client struct {
 	entities entityStates
 	sent     sentPackets
 	budget   budget
+	turn     turn
 	stats    Stats
 
 	// firstPacketAfterJump is the first packet after the last jump of the view. The view is not complete before that is acknowledged.
 	firstPacketAfterJump uint32
 	// viewersYield is set after an update that had room for nothing but the client's viewers.
 	viewersYield bool
-	paused       bool
-	// firstSkipped is the first tick of a pause, until the update after it. Otherwise it is zero.
-	firstSkipped ecs.Tick
+	// wasPaused is set from the first tick of a pause until the update after it.
+	paused, wasPaused bool
 
 	epoch       protocol.Epoch
 	wantsResync bool
@@ -58,6 +59,7 @@ type Client struct {
 
 	prototypes prototypeStates
 	bundles    bundleCache
+	far        farBuckets
 	// stalePerClient lists the entities whose per-client state the game must be asked for in this tick.
 	stalePerClient []uint32
 	number         uint64 // in the order of joining
@@ -82,16 +84,17 @@ func (s *Sender) Join(c *Client, cfg Config) (err error) {
 		return err
 	}
 	c.SetRate(0, 1)
-	s.clients = append(s.clients, c)
+	s.waiting = append(s.waiting, c)
 	return nil
 }
 
 // Close removes the client, and closes its view.
 func (c *Client) Close() {
 	c.sender.interest.Close(c.view)
-	n, found := slices.BinarySearchFunc(c.sender.clients, c, inOrderOfJoining)
-	if found {
-		c.sender.clients = slices.Delete(c.sender.clients, n, n+1)
+	for _, list := range [...]*[]*Client{&c.sender.clients, &c.sender.waiting} {
+		if n, found := slices.BinarySearchFunc(*list, c, inOrderOfJoining); found {
+			*list = slices.Delete(*list, n, n+1)
+		}
 	}
 }
 
@@ -105,7 +108,8 @@ func (c *Client) Session() events.SessionID { return c.cfg.Session }
 
 // SetRate is replication.Peer.SetRate.
 func (c *Client) SetRate(bytesPerTick, ticksPerUpdate float64) {
-	c.budget.setRate(bytesPerTick, ticksPerUpdate)
+	c.budget.setRate(bytesPerTick)
+	c.setInterval(ticksPerUpdate)
 }
 
 // Charge is replication.Peer.Charge.

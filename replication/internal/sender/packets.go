@@ -1,6 +1,10 @@
 package sender
 
-import "github.com/tickwire/tickwire/replication/internal/protocol"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
 
 // maxUpdatePackets bounds what one client is sent in one tick.
 const maxUpdatePackets = 32
@@ -21,6 +25,7 @@ type packetWriter struct {
 	open      sentPacket         // the one being written
 	start     int                // where it starts in buf
 	placement protocol.Placement // of its last full state
+	interval  ecs.Tick           // that its next delta has, unless a record says otherwise
 }
 
 // begin starts an update that has no packet yet.
@@ -49,6 +54,7 @@ func (c *Client) packetCost() int { return protocol.HeaderLen + c.cfg.Overhead }
 func (w *packetWriter) openPacket() {
 	c := w.client
 	w.open, w.start, w.placement = sentPacket{sequence: c.sent.next, tick: w.now.Tick}, len(w.buf), protocol.NoPlacement
+	w.interval = 1
 	w.buf = protocol.Header{Stamp: w.now, Epoch: c.epoch, Streaming: c.streaming(), Sequence: w.sequence()}.Append(w.buf)
 	w.budget -= c.packetCost()
 }
@@ -108,6 +114,44 @@ func (w *packetWriter) tryWrite(records []byte) bool {
 	w.write(records)
 	w.overdraft = false
 	return true
+}
+
+// intervalCost returns the bytes that it takes to give the open packet's next delta an interval.
+func (w *packetWriter) intervalCost(ticks ecs.Tick) int {
+	if ticks == w.interval {
+		return 0
+	}
+	return protocol.IntervalLen
+}
+
+// setInterval gives the deltas that follow an interval. The open packet must have room for that.
+func (w *packetWriter) setInterval(ticks ecs.Tick) {
+	if ticks != w.interval {
+		w.buf, w.interval = protocol.Interval{Ticks: ticks}.Append(w.buf), ticks
+		w.budget -= protocol.IntervalLen
+	}
+}
+
+// tryWriteDelta is tryWrite for a public delta that has an interval.
+func (w *packetWriter) tryWriteDelta(record []byte, interval ecs.Tick) bool {
+	size := len(record) + w.intervalCost(interval)
+	if !w.canAfford(size) {
+		return false
+	}
+	if size > w.room() {
+		w.nextPacket()
+	}
+	if len(record)+w.intervalCost(interval) <= w.room() { // one that fills a packet goes without
+		w.setInterval(interval)
+	}
+	w.write(record)
+	w.overdraft = false
+	return true
+}
+
+// rememberShared is remember for a range of shared records, which stand for the changes of so many ticks.
+func (w *packetWriter) rememberShared(r snapshot.Range, age ecs.Tick) {
+	w.remember(sentShared, uint32(age)<<sharedCountBits|(r.To-r.From), r.From)
 }
 
 // remember notes what was just written, for when the packet is acknowledged or lost.

@@ -119,7 +119,11 @@ func (w *worker) sendDelta(t *tracked) outcome {
 	case !fits:
 		return blocked
 	case len(w.record) > 0:
-		if !w.out.tryWrite(w.record) {
+		interval := w.out.interval // it means nothing for a private record
+		if !t.is(owned) {
+			interval = w.client.intervalOf(t.index)
+		}
+		if !w.out.tryWriteDelta(w.record, interval) {
 			return outOfBudget
 		}
 		w.out.remember(sentDelta, t.index, uint32(t.since))

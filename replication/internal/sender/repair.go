@@ -15,10 +15,10 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 		switch r.kind() {
 		case sentShared:
 			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, r.sharedRange())
-			if ok {
-				c.repairShared(entities, packet.tick)
-			} else if !expired.any {
-				*expired = expiredLoss{true, packet.tick}
+			if since := packet.tick - r.sharedAge(); ok {
+				c.repairShared(entities, since)
+			} else if !expired.any || since < expired.since {
+				*expired = expiredLoss{true, since}
 			}
 		case sentUntrackedEnter:
 			c.repairUntrackedEnter(r.id(), packet)
@@ -45,12 +45,12 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 	}
 }
 
-// repairShared enqueues the changes of the entities whose shared records of a tick were lost. An owner ignores those anyway.
-func (c *Client) repairShared(entities []uint32, sent ecs.Tick) {
+// repairShared enqueues the changes after since, of the entities whose shared records were lost. An owner ignores those anyway.
+func (c *Client) repairShared(entities []uint32, since ecs.Tick) {
 	es := &c.entities
 	for _, i := range entities {
 		if t := es.track(i); t != nil && !t.is(owned) {
-			es.onDeltaLost(t, sent-1)
+			es.onDeltaLost(t, since)
 		}
 	}
 }
@@ -58,13 +58,13 @@ func (c *Client) repairShared(entities []uint32, sent ecs.Tick) {
 // An expiredLoss notes lost shared records that are too old for the change set to say which entities they were of.
 type expiredLoss struct {
 	any   bool
-	first ecs.Tick
+	since ecs.Tick
 }
 
-// repairExpiredLoss enqueues every entity of the client's that has changed on a tick or since.
+// repairExpiredLoss enqueues every entity of the client's that has changed after a tick.
 func (w *worker) repairExpiredLoss(tick ecs.Tick) {
 	w.candidates = w.client.entities.appendAll(w.candidates[:0])
-	changed := slices.DeleteFunc(w.candidates, func(i uint32) bool { return w.snapshot.Motion(i).Version() < tick })
+	changed := slices.DeleteFunc(w.candidates, func(i uint32) bool { return w.snapshot.Motion(i).Version() <= tick })
 	w.client.repairShared(changed, tick)
 }
 

@@ -23,9 +23,9 @@ func (c *Client) enqueueNewParent(t *tracked) {
 	case t.is(transferring) && t.stage == needsFull: // onTransferAcked will see to it
 	case t.is(transferring):
 		// The fate of all that is in flight is known before the transfer ends, and a loss lowers the base.
-		es.enqueueReparent(t, min(t.since, es.now()-1))
+		es.enqueueReparent(t, min(t.since, c.completeUpTo()))
 	case t.stage == fullAcked && es.isLarge(t.index) && !c.sent.hasUntrackedEnter(t.index):
-		es.enqueueReparent(t, min(t.since, c.sent.deliveredUpTo(t.index, es.now())))
+		es.enqueueReparent(t, min(t.since, c.completeUpTo(), c.sent.deliveredUpTo(t.index, es.now())))
 	default:
 		es.enqueueFull(t, t.is(owned))
 	}
@@ -44,9 +44,12 @@ func (s *sentPackets) deliveredUpTo(i uint32, now ecs.Tick) ecs.Tick {
 	if s.packets.Len() == 0 {
 		return now - 1
 	}
-	tick := s.packets.Items()[0].tick - 1 // for the shared records
+	oldest := s.packets.Items()[0].tick
+	tick := oldest - 1
 	for _, r := range s.records.Items() {
-		if r.id() == i && (r.kind() == sentDelta || r.kind() == sentFull) {
+		if r.kind() == sentShared {
+			tick = min(tick, oldest-min(oldest, r.sharedAge()))
+		} else if r.id() == i && (r.kind() == sentDelta || r.kind() == sentFull) {
 			tick = min(tick, ecs.Tick(r.arg))
 		}
 	}

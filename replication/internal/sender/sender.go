@@ -2,6 +2,7 @@ package sender
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
@@ -16,18 +17,27 @@ type Sender struct {
 	pool     pool
 	large    largeRecords
 
-	clients   []*Client // in order of joining
-	joins     uint64
-	uncovered []*Client // scratch space
-	tallies   []*Tally
+	// clients are those that are being served, and waiting those that have yet to be. Both are in order of joining.
+	clients, waiting []*Client
+	joins            uint64
+	uncovered        []*Client // scratch space
+	tallies          []*Tally
+
+	far Far
+	// interval is the ticks between any client's updates, at the least.
+	interval float64
+	// inTurns is set if some client may have an interval of its own, or was passed over on the last tick.
+	inTurns atomic.Bool
+	// merged has a bit for each span whose changes this tick has merged.
+	merged uint64
 
 	// perClient is set if any component differs by client.
 	perClient bool
 }
 
 // New returns a sender that builds packets on so many goroutines.
-func New(snap *snapshot.Snapshot, index interest.Index[*pvs.View], workers int) *Sender {
-	s := &Sender{snapshot: snap, interest: index}
+func New(snap *snapshot.Snapshot, index interest.Index[*pvs.View], workers int, far Far) *Sender {
+	s := &Sender{snapshot: snap, interest: index, far: far, interval: 1}
 	s.pool.start(s, workers)
 	return s
 }
@@ -37,9 +47,11 @@ func (s *Sender) Workers() int { return len(s.pool.workers) }
 
 // ClientOf returns the client that has a view, or nil. It finds the newest soonest.
 func (s *Sender) ClientOf(view *pvs.View) *Client {
-	for _, c := range slices.Backward(s.clients) {
-		if c.view == view {
-			return c
+	for _, list := range [...][]*Client{s.waiting, s.clients} {
+		for _, c := range slices.Backward(list) {
+			if c.view == view {
+				return c
+			}
 		}
 	}
 	return nil
@@ -53,9 +65,14 @@ func (s *Sender) UsePerClientStates() { s.perClient = true }
 
 // Send serves every client, from the snapshot's last commit.
 func (s *Sender) Send() {
+	s.planTurns()
 	// A view that needs other buckets waits for a second round, since getting them changes the index.
 	s.pool.run(s.clients, (*worker).moveViewAndServe)
 	s.pool.run(s.coverViews(), (*worker).serve)
+	if len(s.waiting) > 0 {
+		s.pool.run(s.letIn(), (*worker).serve)
+		slices.SortFunc(s.clients, inOrderOfJoining) // a recorder does not wait its turn
+	}
 	if s.perClient {
 		for _, c := range s.clients {
 			c.updatePerClientStates()

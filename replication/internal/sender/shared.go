@@ -1,14 +1,70 @@
 package sender
 
 import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
-// findShared lists, in w.ranges, the shared records of the buckets that the client's view covers.
+// A sharedPart is the ranges of one section that a client is to be sent.
+type sharedPart struct {
+	ranges []snapshot.Range
+	// age is the section's, and interval is how often this client is sent these entities.
+	age, interval ecs.Tick
+}
+
+// findShared lists, in w.parts, the shared records that the client's view covers, and has not had.
 func (w *worker) findShared() {
-	window := &w.client.window
-	w.ranges = w.snapshot.Changes().AppendRecordRanges(w.ranges[:0], window.Runs, window.Everything)
+	c, now := w.client, w.snapshot.Now().Tick
+	if c.turn.served == 0 {
+		c.turn.served = now - 1
+	}
+	farIsLost := c.far.active && (!c.slowsFar() || c.farIsDue(now) && !w.sender.hasSpan(now-c.far.served))
+	if farIsLost || !w.sender.hasSpan(now-c.turn.served) {
+		w.catchUp(c)
+	}
+	w.parts, w.ranges = w.parts[:0], w.ranges[:0]
+	if c.slowsFar() {
+		w.findDivided(c)
+	} else {
+		w.addShared(now-c.turn.served, c.window.Runs, 1)
+	}
+	c.turn.served = now
+}
+
+// addShared lists the records of a span in some buckets, which are served at an interval. It enqueues what has no shared record.
+func (w *worker) addShared(span ecs.Tick, runs []interest.Run, interval ecs.Tick) {
+	c, now := w.client, w.snapshot.Now().Tick
+	es, all := &c.entities, c.window.Everything
+	for _, section := range w.snapshot.Changes().Sections(span) {
+		if c.cfg.Lossless && section.Interval > 1 {
+			continue
+		}
+		first := len(w.ranges)
+		if span > 1 {
+			w.ranges = section.AppendUnsharedRanges(w.ranges, runs, all)
+			for _, r := range w.ranges[first:] {
+				es.enqueueDeltas(section.Unshared(r), now-min(now, section.Age()))
+			}
+		}
+		w.ranges = section.AppendRanges(w.ranges[:first], runs, all)
+		if len(w.ranges) > first {
+			w.parts = append(w.parts, sharedPart{w.ranges[first:], min(now, section.Age()), interval + section.Interval - 1})
+		}
+	}
+}
+
+// intervalOf returns how often the client is sent entity i, which it does not own.
+func (c *Client) intervalOf(i uint32) ecs.Tick {
+	if c.cfg.Lossless {
+		return 1
+	}
+	interval := c.sender.snapshot.Interval(i)
+	if c.isFar(i) {
+		interval += c.sender.far.Interval - 1
+	}
+	return interval
 }
 
 // sharedFits reports whether the client's shared records fit a budget. It allows
@@ -17,6 +73,12 @@ func (w *worker) sharedFits(budget int) bool {
 	changes, size := w.snapshot.Changes(), 0
 	for _, r := range w.ranges {
 		size += changes.Size(r)
+	}
+	interval := ecs.Tick(1)
+	for _, part := range w.parts {
+		if part.interval != interval {
+			interval, size = part.interval, size+protocol.IntervalLen
+		}
 	}
 	if size <= protocol.MaxRecordBytes {
 		return size <= budget
@@ -28,27 +90,32 @@ func (w *worker) sharedFits(budget int) bool {
 // copyShared copies the client's shared records into its packets. In most games this is nearly all of an update.
 func (w *worker) copyShared() {
 	changes, out := w.snapshot.Changes(), &w.out
-	for _, r := range w.ranges {
-		for {
-			part := changes.Fitting(r, out.room())
-			out.write(changes.Records(part))
-			out.remember(sentShared, part.To-part.From, part.From)
-			if part.To == r.To {
-				break
+	for _, part := range w.parts {
+		for _, r := range part.ranges {
+			for {
+				fitting := changes.Fitting(r, max(out.room()-out.intervalCost(part.interval), 0))
+				if fitting.To > fitting.From {
+					out.setInterval(part.interval)
+					out.write(changes.Records(fitting))
+					out.rememberShared(fitting, part.age)
+				}
+				if fitting.To == r.To {
+					break
+				}
+				r.From = fitting.To
+				out.nextPacket()
 			}
-			r.From = part.To
-			out.nextPacket()
 		}
 	}
 }
 
-// enqueueAll moves this tick's changes to the send queue, for a client that can't be sent them now.
+// enqueueAll moves the client's shared records to the send queue, since it can't be sent them now.
 func (w *worker) enqueueAll() {
 	es, changes := &w.client.entities, w.snapshot.Changes()
 	es.endBorderTurn()
-	for _, r := range w.ranges {
-		for _, i := range changes.Entities(r) {
-			es.enqueueDelta(es.track(i), w.snapshot.Now().Tick-1)
+	for _, part := range w.parts {
+		for _, r := range part.ranges {
+			es.enqueueDeltas(changes.Entities(r), w.snapshot.Now().Tick-part.age)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package sender
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/prefetch"
@@ -38,6 +39,7 @@ import (
 //	leaving               its leave is written                    absent       onLeavesSent
 //	entering              it can't go in bulk                     needsFull    trackEntering
 //	leaving               it can't go in bulk, or its leave is lost  needsLeave   trackLeaving
+//	leaving               it is back by the client's turn         needsFull    cancelLeaves
 //	in sync               it needs any of the below               fullAcked    track
 //	any                   it enters, or changes parent or owner   needsFull    enterView, enqueueFull
 //	any in view           it is large, and changes parent         needsFull    enqueueReparent
@@ -236,7 +238,19 @@ func (es *entityStates) trackBorder() {
 	b.entering, b.waited = b.entering[:0], 0
 }
 
-// trackLeaves moves the leave queue to the send queue. It can't wait for another tick, in which its entities may come back.
+// cancelLeaves takes out of the leave queue the entities that have come back while it waited for the client's turn, and are tracked.
+// The send queue goes first, so their leaves would follow their full states. A simple one may leave and enter again.
+func (es *entityStates) cancelLeaves() {
+	es.border.leaving = slices.DeleteFunc(es.border.leaving, func(i uint32) bool {
+		t := es.tracked.Find(i)
+		if t != nil {
+			t.flags |= indexSent
+		}
+		return t != nil
+	})
+}
+
+// trackLeaves moves the leave queue to the send queue.
 func (es *entityStates) trackLeaves() {
 	for _, i := range es.border.leaving {
 		es.trackLeaving(i)
@@ -356,6 +370,13 @@ func (es *entityStates) enqueueDelta(t *tracked, since ecs.Tick) {
 	t.since = min(t.since, since)
 	if !t.is(transferring) {
 		es.enqueue(t)
+	}
+}
+
+// enqueueDeltas is enqueueDelta for those of the entities that the client has.
+func (es *entityStates) enqueueDeltas(entities []uint32, since ecs.Tick) {
+	for _, i := range entities {
+		es.enqueueDelta(es.track(i), since)
 	}
 }
 

@@ -32,6 +32,8 @@ type worker struct {
 	listed       []bool // by a bundle's ID: it is among bundles
 	sortKeys     []uint64
 	ranges       []snapshot.Range
+	parts        []sharedPart
+	near, runs   []interest.Run
 	record       []byte
 	group        group
 	blockedSends []pendingSend
@@ -53,13 +55,21 @@ func (w *worker) update(c *Client) {
 		w.skipUpdate(c)
 		return
 	}
-	budget, choked := c.budget.startTick(c.packetCost())
-	if choked {
+	if c.turn.passedOver {
+		w.passOver(c)
+		return
+	}
+	c.budget.save(c.packetCost(), c.burstTicks())
+	budget := c.budget.available(c.packetCost())
+	if budget == 0 {
 		c.stats.Choked++
 	}
 	w.client = c
 	w.out.begin(c, w.snapshot.Now(), budget)
-	w.enqueueSkipped(c)
+	c.endPause()
+	if w.snapshot.Now().Tick-c.turn.served > 1 {
+		c.entities.cancelLeaves()
+	}
 	w.processAcks()
 	c.entities.pruneQueue()
 	w.findShared()
@@ -124,6 +134,7 @@ func (w *worker) writeEverything() {
 	c, out := w.client, &w.out
 	out.budget = math.MaxInt
 	c.entities.trackBorder()
+	c.entities.enqueueDeltas(w.snapshot.SlowChanges(), w.snapshot.Now().Tick-1) // it does not wait for their turns
 	out.openPacket()
 	w.copyShared()
 	for {

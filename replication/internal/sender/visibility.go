@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -24,6 +25,9 @@ func (w *worker) updateVisibility(c *Client) {
 		candidates = append(candidates[:0], w.carried...)
 	}
 	w.candidates = candidates
+	if c.far.active {
+		w.followCrossings(c)
+	}
 	if c.window.Jumped {
 		w.startJoin(c, w.newcomers)
 		c.firstPacketAfterJump = c.sent.next
@@ -101,10 +105,13 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 	index, window, es := w.sender.interest, &c.window, &c.entities
 	list := append(w.candidates[:0], window.Candidates...)
 	window.Candidates = window.Candidates[:0]
-	entering := es.takeEntering()
-	list = append(list, entering...)
-	if es.join.active {
-		list = append(list, c.takeFromJoinQueue(len(entering))...)
+	// What waits to enter is judged again before it can be sent.
+	if window.Jumped || !c.waitsForTurn(es.now()) {
+		entering := es.takeEntering()
+		list = append(list, entering...)
+		if es.join.active {
+			list = append(list, c.takeFromJoinQueue(len(entering))...)
+		}
 	}
 	if window.RightsChanged {
 		list = es.inSync.AppendAll(es.appendTracked(list))
@@ -134,7 +141,7 @@ func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool
 	case m.NeedsTracking() || m.GotFirstChild(now) || verdict.Is(interest.Owned):
 		return false
 	case es.inSync.Has(i):
-		return m.Version() != now || m.Shared() && verdict.Is(interest.GetsShared)
+		return !c.needsOwnDelta(m, verdict)
 	case m.HasHadChild() || verdict.Is(interest.Weighted):
 		return false
 	case c.window.Jumped:
@@ -148,8 +155,33 @@ func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool
 	return true
 }
 
-// ownerRedundancy is how many ticks' changes an owner's record carries, so that one loss doesn't stall it.
-const ownerRedundancy ecs.Tick = 2
+// needsOwnDelta reports whether the client lacks changes of an entity in view that no shared record will bring it.
+func (c *Client) needsOwnDelta(m *snapshot.Motion, verdict interest.Verdict) bool {
+	now := c.entities.now()
+	if verdict.Is(interest.GetsShared) {
+		return m.HasNews(now) && !m.Shared()
+	}
+	// It may just have left the view's buckets, with shared records that waited for the client's turn.
+	return m.HasNews(now) || c.sharedUpTo() < now-1 && m.Version() > c.completeUpTo()
+}
+
+// ownDeltaSince returns the tick after which that delta must carry all changes, those of shared records that wait included.
+func (c *Client) ownDeltaSince(i uint32, verdict interest.Verdict) ecs.Tick {
+	snap, now := c.sender.snapshot, c.entities.now()
+	since := c.turn.served
+	if c.sharedUpTo() < now-1 && (!verdict.Is(interest.GetsShared) || c.isFar(i)) {
+		since = c.completeUpTo()
+	}
+	if snap.Motion(i).HasNews(now) {
+		since = min(since, snap.NewsSince(i))
+	}
+	return since
+}
+
+// ownerRedundancy returns how many ticks' changes an owner's record carries, so that one loss doesn't stall it.
+func (c *Client) ownerRedundancy() ecs.Tick {
+	return 1 + ecs.Tick(min(math.Ceil(c.interval()), snapshot.MaxSpan))
+}
 
 // judgeTracked acts on the verdict on any entity, and enqueues what the client needs of it. A second call in one tick changes nothing.
 func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
@@ -181,14 +213,13 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 	case m.GotFirstChild(now) && t.stage == fullAcked && c.sent.hasUntrackedEnter(i):
 		// Its full state was only assumed to arrive, and a child may be sent only once its parent has been acknowledged.
 		es.enqueueFull(t, owns)
-	case m.Touched() != now: // nothing of it has changed, not even for its owner
-	case owns:
-		es.enqueueDelta(t, now-min(now, ownerRedundancy))
+	case owns && m.Touched() == now:
+		es.enqueueDelta(t, now-min(now, c.ownerRedundancy()))
 		if m.Version() == now {
 			es.enqueueDelta(t, m.RedundantSince(now))
 		}
-	case m.Version() == now && (!m.Shared() || !verdict.Is(interest.GetsShared)):
-		es.enqueueDelta(t, m.RedundantSince(now))
+	case !owns && c.needsOwnDelta(m, verdict):
+		es.enqueueDelta(t, c.ownDeltaSince(i, verdict))
 	}
 	if m.HasPerClientState() && (m.Touched() == now || t.restarted == now) {
 		c.stalePerClient = append(c.stalePerClient, i)

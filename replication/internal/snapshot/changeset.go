@@ -15,24 +15,47 @@ import (
 type ChangeSet struct {
 	tick       ecs.Tick
 	candidates chunkIndex[uint32]
-	records    chunkIndex[sharedRecord]
-	patches    []byte // in the order in which they were written
+	// usual is the section of this tick's changes to the entities that are not slow, and the first of the sections.
+	usual    Section
+	sections []*Section // in order of their records; past its length are spare ones
+	finished int        // how many of them have been laid out
+	patches  []byte     // in the order in which they were written
 
-	// These hold the shared records once they are sorted.
+	// These hold the shared records of all sections, once they are sorted.
 	data    []byte
 	offsets []uint32 // of each in data, and of the end
 	indices []uint32 // of each one's entity
 
 	// history keeps the indices of the last ticks, so that a client need only remember which ranges it was sent.
-	history [historyTicks]pastIndices
+	history [historyTicks]pastRecords
 }
+
+// A Section is the shared records of the entities that have one interval, for the clients that were last served one span ago.
+// Those with a span of 1 are the tick's own, and [Snapshot.Merge] adds the others.
+type Section struct {
+	Span, Interval ecs.Tick
+
+	records chunkIndex[sharedRecord]
+	first   uint32 // the place of its first record among those of all sections
+	// unshared has the entities of a merged section that must be encoded for each client.
+	unshared chunkIndex[uint32]
+}
+
+// Age returns how many ticks' changes the records stand for.
+func (s *Section) Age() ecs.Tick { return s.Span + s.Interval - 1 }
 
 // historyTicks is about twice the longest round trip that anyone plays with.
 const historyTicks = 64
 
-type pastIndices struct {
+type pastRecords struct {
 	tick    ecs.Tick
 	indices []uint32
+	own     []pastSection // those with a span of 1
+}
+
+type pastSection struct {
+	interval ecs.Tick
+	entities []uint32
 }
 
 // A sharedRecord is a move or a patch that waits to be sorted. It is three words, so that it travels in registers.
@@ -45,57 +68,114 @@ type sharedRecord struct {
 func (c *ChangeSet) reset(tick ecs.Tick) {
 	c.tick = tick
 	c.candidates.reset()
-	c.records.reset()
-	c.patches = c.patches[:0]
+	c.usual.reset(1, 1)
+	c.sections, c.finished, c.patches = append(c.sections[:0], &c.usual), 0, c.patches[:0]
+
+	past := &c.history[tick%historyTicks]
+	*past = pastRecords{tick, past.indices[:0], past.own[:0]}
+	c.data, c.offsets = c.data[:0], append(c.offsets[:0], 0)
 }
 
-func (c *ChangeSet) addMove(b interest.Bucket, index uint32, move protocol.PackedMove) {
-	c.records.add(b, sharedRecord{index<<8 | uint32(move.Len), uint32(move.Bytes), uint32(move.Bytes >> 32)})
+func (s *Section) reset(span, interval ecs.Tick) {
+	s.Span, s.Interval = span, interval
+	s.records.reset()
+	s.unshared.reset()
 }
 
-// addPatch adds a patch to the shared records. The caller has appended it to c.patches, and passes the result.
-func (c *ChangeSet) addPatch(b interest.Bucket, index uint32, patches []byte) {
-	c.records.add(b, sharedRecord{index << 8, uint32(len(c.patches)), uint32(len(patches) - len(c.patches))})
+// section finds or adds a section that has not been laid out.
+func (c *ChangeSet) section(span, interval ecs.Tick) *Section {
+	for _, s := range c.sections[c.finished:] {
+		if s.Span == span && s.Interval == interval {
+			return s
+		}
+	}
+	n := len(c.sections)
+	c.sections = slices.Grow(c.sections, 1)[:n+1]
+	if c.sections[n] == nil {
+		c.sections[n] = &Section{}
+	}
+	c.sections[n].reset(span, interval)
+	return c.sections[n]
+}
+
+func (s *Section) addMove(b interest.Bucket, index uint32, move protocol.PackedMove) {
+	s.records.add(b, sharedRecord{index<<8 | uint32(move.Len), uint32(move.Bytes), uint32(move.Bytes >> 32)})
+}
+
+// addPatch adds a patch to a section. The caller has appended it to c.patches, and passes the result.
+func (c *ChangeSet) addPatch(to *Section, b interest.Bucket, index uint32, patches []byte) {
+	to.records.add(b, sharedRecord{index << 8, uint32(len(c.patches)), uint32(len(patches) - len(c.patches))})
 	c.patches = patches
 }
 
-// finish sorts the change set, and lays the shared records end to end.
+// finish sorts the sections that have been added, and lays their records end to end after the others.
 func (c *ChangeSet) finish() {
-	c.candidates.sort()
-	c.records.sort()
-	past, records := &c.history[c.tick%historyTicks], c.records.sorted
-	if cap(past.indices) < len(records) {
-		past.indices = make([]uint32, 0, 2*len(records)) // later ticks reuse this slot, and may have more
+	past := &c.history[c.tick%historyTicks]
+	for _, s := range c.sections[c.finished:] {
+		s.records.sort()
+		s.unshared.sort()
+		s.first = uint32(len(past.indices))
+		past.indices = grown(past.indices, len(past.indices)+len(s.records.sorted))
+		c.layOut(s.records.sorted, past.indices[s.first:])
+		if s.Span == 1 {
+			past.own = append(past.own, pastSection{s.Interval, past.indices[s.first:]})
+		}
 	}
-	indices, offsets := past.indices[:len(records)], slices.Grow(c.offsets[:0], len(records)+1)[:len(records)]
+	c.indices, c.finished, c.patches = past.indices, len(c.sections), c.patches[:0]
+}
+
+// layOut appends some records to the data, and fills in their entities.
+func (c *ChangeSet) layOut(records []sharedRecord, indices []uint32) {
+	first := len(c.offsets)
+	c.offsets = grown(c.offsets, first+len(records))
+	ends, end := c.offsets[first:], uint32(len(c.data))
 	// A move is written as 8 bytes, and the next record overwrites those that it didn't need.
-	size := len(c.patches) + 8*len(records)
-	data, end := slices.Grow(c.data[:0], size)[:size], uint32(0)
+	data := grown(c.data, len(c.data)+len(c.patches)+8*len(records))
 	for k, r := range records {
-		offsets[k], indices[k] = end, r.head>>8
 		if n := r.head & 0xFF; n == 0 {
 			end += uint32(copy(data[end:], c.patches[r.low:][:r.high]))
 		} else {
 			binary.LittleEndian.PutUint64(data[end:], uint64(r.high)<<32|uint64(r.low))
 			end += n
 		}
+		ends[k], indices[k] = end, r.head>>8
 	}
-	c.data, c.offsets, c.indices = data[:end], append(offsets, end), indices
-	*past = pastIndices{c.tick, indices}
+	c.data = data[:end]
 }
 
 // AppendCandidateRanges appends the ranges of the candidates that are in the runs, or of all of them.
 func (c *ChangeSet) AppendCandidateRanges(dst []Range, runs []interest.Run, all bool) []Range {
-	return c.candidates.appendRanges(dst, runs, all)
+	return c.candidates.appendRanges(dst, runs, all, 0)
 }
 
 // Candidates returns the entities in a range of the candidates.
 func (c *ChangeSet) Candidates(r Range) []uint32 { return c.candidates.sorted[r.From:r.To] }
 
-// AppendRecordRanges appends the ranges of the shared records that are in the runs, or of all of them.
-func (c *ChangeSet) AppendRecordRanges(dst []Range, runs []interest.Run, all bool) []Range {
-	return c.records.appendRanges(dst, runs, all)
+// Sections returns the sections of a span. There are none for one that has not been merged, or in which nothing changed.
+func (c *ChangeSet) Sections(span ecs.Tick) []*Section {
+	rest := c.sections
+	for len(rest) > 0 && rest[0].Span != span {
+		rest = rest[1:]
+	}
+	n := 0
+	for n < len(rest) && rest[n].Span == span {
+		n++
+	}
+	return rest[:n]
 }
+
+// AppendRanges appends the ranges of the section's records that are in the runs, or of all of them.
+func (s *Section) AppendRanges(dst []Range, runs []interest.Run, all bool) []Range {
+	return s.records.appendRanges(dst, runs, all, s.first)
+}
+
+// AppendUnsharedRanges is AppendRanges for the entities that belong in the section, but have no record that all may have.
+func (s *Section) AppendUnsharedRanges(dst []Range, runs []interest.Run, all bool) []Range {
+	return s.unshared.appendRanges(dst, runs, all, 0)
+}
+
+// Unshared returns the entities in one of those ranges.
+func (s *Section) Unshared(r Range) []uint32 { return s.unshared.sorted[r.From:r.To] }
 
 // Records returns the bytes of a range of the shared records.
 func (c *ChangeSet) Records(r Range) []byte { return c.data[c.offsets[r.From]:c.offsets[r.To]] }

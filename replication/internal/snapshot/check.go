@@ -20,6 +20,7 @@ func (s *Snapshot) check() {
 		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)
 		debug.Assert(m.touched != s.now.Tick || m.is(published), "whatever was touched is published", i)
 		debug.Assert(m.is(bundled) == (s.Seat(i) != 0), "a bundled entity has a seat", i)
+		debug.Assert(!m.is(held) || m.is(slow) && s.now.Tick-d.rare.pace.heldSince < d.rare.pace.interval, "no change is held past its turn", i)
 		if d.cached.len != notCached {
 			w := entryWriter{snapshot: s, limit: protocol.MaxLargeRecordBytes, full: true}
 			w.write(d)
@@ -35,7 +36,7 @@ func (s *Snapshot) check() {
 	for _, i := range s.changes.indices {
 		m := &s.motions[i]
 		debug.Assert(!seen[i], "a change is encoded once", i)
-		debug.Assert(m.version == s.now.Tick && m.is(shared) && !m.is(hasPerClient), "a shared record is of a public change in this tick", i)
+		debug.Assert(m.HasNews(s.now.Tick) && m.is(shared) && !m.is(hasPerClient), "a shared record is of public news of this tick", i)
 		seen[i] = true
 	}
 }

@@ -72,20 +72,20 @@ func (x *chunkIndex[T]) sort() {
 	x.sorted, x.starts, x.filled = sorted, starts, filled
 }
 
-// appendRanges appends the range of each run that holds anything, or one range of all the items.
-func (x *chunkIndex[T]) appendRanges(dst []Range, runs []interest.Run, all bool) []Range {
+// appendRanges appends the range of each run that holds anything, or one range of all the items. The items are numbered from base.
+func (x *chunkIndex[T]) appendRanges(dst []Range, runs []interest.Run, all bool, base uint32) []Range {
 	if len(x.sorted) == 0 {
 		return dst
 	}
 	if all {
-		return append(dst, Range{0, uint32(len(x.sorted))})
+		return append(dst, Range{base, base + uint32(len(x.sorted))})
 	}
 	starts, filled := x.starts, x.filled
 	for _, r := range runs {
 		first, width := uint32(r.First), uint32(r.End-r.First)%32 // the remainder spares the shift below a test
 		strip, buckets := first/interest.StripLen, uint32(1<<width-1)<<(first%interest.StripLen)
 		if int(strip) < len(filled) && uint32(filled[strip])&buckets != 0 {
-			dst = append(dst, Range{starts[startOf(first)], starts[startOf(first)+width]})
+			dst = append(dst, Range{base + starts[startOf(first)], base + starts[startOf(first)+width]})
 		}
 	}
 	return dst

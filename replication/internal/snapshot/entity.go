@@ -38,14 +38,17 @@ const (
 	hasHadChild
 	wasPublic // every view that covered its bucket could see its last version
 	bundled   // it is in a bundle
+	slow      // it has an interval, which is in its Detail
+	held      // it is slow, and has public changes that wait for its turn
 
 	// The rest describe the tick on which it was last touched.
 	published  // it has been through publish
 	candidate  // each client that covers its bucket must judge it
 	firstChild // it has just had its first child
 	shared     // its change is among the shared records
+	released   // it is slow, and this is the turn for the changes that were held
 
-	tickFlags = published | candidate | firstChild | shared
+	tickFlags = published | candidate | firstChild | shared | released
 )
 
 func (m *Motion) is(f entityFlags) bool { return m.flags&f != 0 }
@@ -73,7 +76,12 @@ func (m *Motion) HasHadChild() bool { return m.is(hasHadChild) }
 // GotFirstChild reports whether the entity had its first child on this tick.
 func (m *Motion) GotFirstChild(now ecs.Tick) bool { return m.touched == now && m.is(firstChild) }
 
-// Shared reports whether the entity's newest change is among the shared records.
+// HasNews reports whether this tick has public changes of the entity for its clients: its own, or those of a slow entity whose turn it is.
+func (m *Motion) HasNews(now ecs.Tick) bool {
+	return m.version == now && !m.is(held) || m.touched == now && m.is(released)
+}
+
+// Shared reports whether the entity's news is among the shared records.
 func (m *Motion) Shared() bool { return m.is(shared) }
 
 // Version returns the tick of the last change that everyone may see.
@@ -150,6 +158,9 @@ const notCached = math.MaxUint8
 // rareDetail is what few entities need.
 type rareDetail struct {
 	editLogs []editLog
+	// hiddenChange is the tick of its last change while it had an edit log, and was not public.
+	hiddenChange ecs.Tick
+	pace         pace
 	// perClient lists the components that differ by client, and that the entity has or had.
 	perClient []*schema.Column
 }

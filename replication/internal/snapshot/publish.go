@@ -1,6 +1,9 @@
 package snapshot
 
-import "github.com/tickwire/tickwire/internal/interest"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+)
 
 // MaxSharedLen bounds a shared record, so that a client's packets fill well. A longer change is encoded for each client.
 const MaxSharedLen = 400
@@ -26,14 +29,21 @@ func (s *Snapshot) publish(i uint32, m *Motion) {
 	if bucket == interest.Nowhere || !m.is(networked) {
 		return
 	}
-	if now := s.now.Tick; m.version == now {
-		switch {
-		case m.oldestBase == now: // it is a candidate already, and each client needs its full state
-		case public && !m.is(hasPerClient):
-			s.shareOrFlag(bucket, i, m)
-		default:
-			m.flags |= candidate
-		}
+	now := s.now.Tick
+	if m.version == now && !public && m.is(hasEditLog) {
+		s.details[i].rare.hiddenChange = now
+	}
+	switch {
+	case m.is(slow):
+		s.publishSlow(bucket, public, i, m)
+	case m.version != now:
+	case m.oldestBase == now: // it is a candidate already, and each client needs its full state
+	case public && !m.is(hasPerClient):
+		s.shareOrFlag(bucket, i, m)
+	default:
+		m.flags |= candidate
+	}
+	if m.version == now {
 		m.set(wasPublic, public)
 	}
 	if m.is(candidate) {
@@ -49,17 +59,24 @@ func (s *Snapshot) shareOrFlag(bucket interest.Bucket, i uint32, m *Motion) {
 	}
 	if move, ok := m.packMove(s.now, i, since, m.fieldsChanged); ok {
 		m.flags |= shared
-		s.changes.addMove(bucket, i, move)
+		s.changes.usual.addMove(bucket, i, move)
 		return
 	}
-	patches, fits := s.encoder.AppendDelta(s.changes.patches, Subject{Index: i}, since, MaxSharedLen)
-	if !fits { // the previous change may be what is large
-		patches, fits = s.encoder.AppendDelta(patches, Subject{Index: i}, m.previous, MaxSharedLen)
-	}
-	if !fits {
+	if s.sharePatch(&s.changes.usual, bucket, i, since, m.previous) {
+		m.flags |= shared
+	} else {
 		m.flags |= candidate
-		return
 	}
-	m.flags |= shared
-	s.changes.addPatch(bucket, i, patches)
+}
+
+// sharePatch adds to a section the changes after redundant, or else only those after since. It reports false if even that is too long.
+func (s *Snapshot) sharePatch(section *Section, bucket interest.Bucket, i uint32, redundant, since ecs.Tick) bool {
+	patches, fits := s.encoder.AppendDelta(s.changes.patches, Subject{Index: i}, redundant, MaxSharedLen)
+	if !fits { // the repeated changes may be what is large
+		patches, fits = s.encoder.AppendDelta(patches, Subject{Index: i}, since, MaxSharedLen)
+	}
+	if fits {
+		s.changes.addPatch(section, bucket, i, patches)
+	}
+	return fits
 }

@@ -2,7 +2,8 @@
 //
 // It keeps the last sent state of every entity, as encoded bytes with the tick of each field's last change.
 // [Snapshot.Commit] compares what was dirtied with that, and writes a [ChangeSet]: each change encoded
-// once, and sorted by chunk. Package sender then only reads the snapshot, from many goroutines, but for [Snapshot.BundleBuckets].
+// once, and sorted by chunk. Package sender then only reads the snapshot, from many goroutines, but for [Snapshot.BundleBuckets]
+// and [Snapshot.Merge].
 //
 // A bucket is the index's number for a chunk, and a view covers the buckets that are in its range. A record
 // is public if everyone who sees the entity may have it, and private if it is for the entity's owner.
@@ -11,6 +12,8 @@
 //	components.go  dirtied components: GetState, and the comparison
 //	transforms.go  dirtied transforms, which become moves
 //	publish.go     what goes into the change set
+//	slow.go        the entities whose changes wait for their turns
+//	merge.go       one record for the changes of several ticks
 //	bundles.go     the entities that rest, packed by chunk and by carrier
 //	encode.go      which record describes a change, and what its base is
 package snapshot
@@ -39,6 +42,7 @@ type Snapshot struct {
 	details []Detail // likewise
 	changes ChangeSet
 	bundles bundles
+	slow    slowEntities
 
 	prototypes []*Prototype // by id
 	byLabel    map[*ecs.Prototype]*Prototype
@@ -60,6 +64,7 @@ type Snapshot struct {
 	encoded schema.Encoded
 	differ  splice.Differ
 	script  []byte
+	merger  merger
 }
 
 // A component is one component of one entity.
@@ -77,10 +82,12 @@ func New(columns *schema.Columns, index interest.Index[*pvs.View], audit bool) *
 		prototypes: []*Prototype{{}},
 		byLabel:    map[*ecs.Prototype]*Prototype{},
 	}
-	s.encoder = s.NewEncoder()
+	s.encoder, s.slow.rules = s.NewEncoder(), ecs.StoreOf[pvs.Visibility](w)
 	w.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
 		if column := columns.ByStore(id); column != nil {
 			s.removed = append(s.removed, component{e, column})
+		} else if id == s.slow.rules.ID() {
+			s.slow.removed = append(s.slow.removed, e)
 		}
 	}})
 	return s
@@ -104,6 +111,7 @@ func (s *Snapshot) Commit() {
 	s.commitStructure(touches, first)
 	s.now.Width = protocol.IndexWidth(len(s.motions))
 
+	s.commitIntervals(all)
 	s.commitComponents(all)
 	// Transforms come last, so that an entity that only moved is published while it is still in the cache.
 	s.commitMoves(moves)
@@ -111,6 +119,7 @@ func (s *Snapshot) Commit() {
 		s.commitAllTransforms(!all)
 	}
 	s.publishTouched()
+	s.changes.candidates.sort()
 	s.changes.finish()
 	s.commitBundles()
 	if debug.Enabled {

@@ -19,7 +19,7 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 		move := &moves[k]
 		m := &motions[move.Index]
 		pose, valid := protocol.Quantise(&move.Transform, stepsPerUnit)
-		onlyMoved := m.touched != now.Tick && m.flags&(networked|wasPublic|hasPerClient|bundled) == networked|wasPublic
+		onlyMoved := m.touched != now.Tick && m.flags&(networked|wasPublic|hasPerClient|bundled|slow) == networked|wasPublic
 		if !valid || !onlyMoved || move.Bucket == interest.Nowhere {
 			s.commitTransform(move.Index, &move.Transform)
 			continue
@@ -35,7 +35,7 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 		m.flags |= published
 		if record, ok := m.packMove(now, move.Index, m.RedundantSince(now.Tick), m.fieldsChanged); ok {
 			m.flags |= shared
-			s.changes.addMove(move.Bucket, move.Index, record)
+			s.changes.usual.addMove(move.Bucket, move.Index, record)
 			continue
 		}
 		s.shareOrFlag(move.Bucket, move.Index, m)

@@ -1,0 +1,102 @@
+package tickwire
+
+import "time"
+
+// This file decides how often Run serves each client. The simulation keeps its rate, and the updates give way.
+
+const (
+	// minUpdateRate is the fewest updates a second to which overload brings a client.
+	minUpdateRate = 5
+	// A load is the share of its time that a tick takes. The interval grows above
+	// highLoad, and shrinks if the load would then be below lowLoad.
+	highLoad, lowLoad = 0.92, 0.8
+	// maxTickLoad is the most that one tick counts for, so that a single stall is not taken for overload.
+	maxTickLoad = 1.5
+	// minSendShare is the least share of a tick that sending must take, for less of it to be of any help.
+	minSendShare = 0.1
+
+	// The load is judged after every third of a second, or after minWindow ticks if that is longer.
+	windowsPerSecond, minWindow = 3, 8
+	// calmWindows is how many windows in a row must have room for a shorter interval.
+	calmWindows = 3
+	// Some of the cost of sending does not shrink with the interval, so there may be more room than there seems.
+	// A shorter interval is therefore also tried after probeWindows in a row below lowLoad.
+	probeWindows = 30
+)
+
+// A governor chooses the ticks between a client's updates, from what the ticks cost.
+type governor struct {
+	tickTime            time.Duration
+	window, maxInterval int
+	interval            int
+
+	// These are the window in progress: its ticks, and the sums of their loads, in all and for sending.
+	ticks      int
+	load, send float64
+	// calm and idle count the windows in a row that speak for a shorter interval, and that are below lowLoad.
+	calm, idle int
+}
+
+func newGovernor(tickRate, maxInterval int) governor {
+	return governor{
+		tickTime: time.Second / time.Duration(tickRate), window: max(tickRate/windowsPerSecond, minWindow),
+		maxInterval: min(max(tickRate/minUpdateRate, 1), maxInterval), interval: 1,
+	}
+}
+
+// observe takes the time of a tick, and the part of it that went on sending. It reports whether the interval has changed.
+func (g *governor) observe(total, send time.Duration) (changed bool) {
+	if total > 0 {
+		load := min(total.Seconds()/g.tickTime.Seconds(), maxTickLoad)
+		g.load, g.send = g.load+load, g.send+load*send.Seconds()/total.Seconds()
+	}
+	g.ticks++
+	if g.ticks < g.window {
+		return false
+	}
+	step := g.judge(g.load/float64(g.ticks), g.send/float64(g.ticks))
+	g.ticks, g.load, g.send = 0, 0, 0
+	if step != 0 {
+		g.interval, g.calm, g.idle = g.interval+step, 0, 0
+	}
+	return step != 0
+}
+
+// judge takes a window's mean loads, and returns what to add to the interval. That is one tick at a time, which clients follow unseen.
+func (g *governor) judge(load, send float64) (step int) {
+	helps := send >= minSendShare*load
+	if load > highLoad && helps && g.interval < g.maxInterval {
+		return 1
+	}
+	if g.interval == 1 {
+		return 0
+	}
+	// Sending takes interval/(interval-1) times as long at the next shorter interval, at most.
+	g.calm = inARow(g.calm, load+send/float64(g.interval-1) < lowLoad)
+	g.idle = inARow(g.idle, load < lowLoad)
+	if g.calm >= calmWindows || g.idle >= probeWindows {
+		return -1
+	}
+	return 0
+}
+
+func inARow(count int, holds bool) int {
+	if holds {
+		return count + 1
+	}
+	return 0
+}
+
+// governedTick is Tick for Run.
+func (s *Server) governedTick(now time.Time) error {
+	err := s.Tick(now)
+	if err != nil || s.isClosed() {
+		return err
+	}
+	changed := s.governor.observe(time.Since(now), s.stats.Send)
+	if !changed {
+		return nil
+	}
+	s.log.Info("the load has changed how often clients are served", "ticks_between_updates", s.governor.interval)
+	return s.source.SetUpdateInterval(s.governor.interval)
+}

@@ -1,0 +1,94 @@
+package sender
+
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+)
+
+// The buckets that are far from all of a client's viewers are served on only some of its turns, from merged records.
+// Which buckets are near is decided only on such a far turn, when the client lacks nothing of either kind.
+
+// Far says that what is further than a range from a client's viewers is sent on one of so many ticks. An interval of 1 turns it off.
+type Far struct {
+	Range    float64
+	Interval ecs.Tick
+}
+
+// farBuckets is how one client's view is divided.
+type farBuckets struct {
+	active bool
+	// served is the tick of the last far turn, and near the buckets that were near then. All others are far.
+	served ecs.Tick
+	near   []interest.Run
+}
+
+// slowsFar reports whether the client's view is to be divided.
+func (c *Client) slowsFar() bool {
+	return c.sender.far.Interval > 1 && !c.cfg.Lossless && !c.window.Everything
+}
+
+// farIsDue reports whether an update of a client whose view is divided is a far turn.
+func (c *Client) farIsDue(now ecs.Tick) bool {
+	interval := float64(c.sender.far.Interval)
+	return c.far.active && c.roundOf(now, interval) != c.roundOf(c.far.served, interval)
+}
+
+// findDivided is findShared for a view that is to be divided.
+func (w *worker) findDivided(c *Client) {
+	far, runs, now := &c.far, c.window.Runs, w.snapshot.Now().Tick
+	span := now - c.turn.served
+	if far.active && !c.farIsDue(now) {
+		w.near = interest.AppendCommon(w.near[:0], runs, far.near)
+		w.addShared(span, w.near, 1)
+		return
+	}
+	if !far.active {
+		far.served, far.near = c.turn.served, append(far.near[:0], runs...)
+	}
+	// The buckets that are about to be far go with the far ones, so that the client is told before their entities fall silent.
+	w.runs = w.sender.interest.AppendNear(w.runs[:0], c.view, w.sender.far.Range)
+	w.near = interest.AppendCommon(w.near[:0], w.runs, far.near)
+	far.near = append(far.near[:0], w.runs...)
+	w.runs = interest.AppendExcept(w.runs[:0], runs, w.near)
+	w.addShared(span, w.near, 1)
+	w.addShared(now-far.served, w.runs, w.sender.far.Interval)
+	far.served, far.active = now, true
+}
+
+// isFar reports whether entity i's shared records come to the client only on its far turns.
+func (c *Client) isFar(i uint32) bool {
+	if !c.far.active || c.sender.snapshot.Motion(i).HasPerClientState() {
+		return false
+	}
+	bucket, public := c.sender.interest.Locate(i)
+	return public && !interest.Covers(c.far.near, bucket) && interest.Covers(c.window.Runs, bucket)
+}
+
+// followCrossings enqueues the changes of the entities that have just crossed between the near buckets and the far.
+// One that has come near lacks what waited for the far turn. One that has gone far tells the client so with its delta.
+func (w *worker) followCrossings(c *Client) {
+	w.near = interest.AppendCommon(w.near[:0], c.window.Runs, c.far.near)
+	w.runs = append(interest.AppendExcept(w.runs[:0], c.window.Runs, w.near), c.window.Lost...)
+	w.enqueueCrossed(c, w.runs, true, c.completeUpTo())
+	w.enqueueCrossed(c, w.near, false, c.turn.served)
+}
+
+// enqueueCrossed enqueues the changes after since, of the candidates of some buckets that are now near, or now not, and of what they carry.
+func (w *worker) enqueueCrossed(c *Client, from []interest.Run, toNear bool, since ecs.Tick) {
+	changes, index, es := w.snapshot.Changes(), w.sender.interest, &c.entities
+	w.ranges, w.carried = changes.AppendCandidateRanges(w.ranges[:0], from, false), w.carried[:0]
+	for _, r := range w.ranges {
+		for _, i := range changes.Candidates(r) {
+			if bucket, _ := index.Locate(i); interest.Covers(c.far.near, bucket) == toNear && es.inView(i) {
+				w.carried = append(w.carried, i)
+			}
+		}
+	}
+	for n := 0; n < len(w.carried); n++ {
+		i := w.carried[n]
+		if m := w.snapshot.Motion(i); m.Version() > max(since, m.OldestBase()) {
+			es.enqueueDelta(es.track(i), since)
+		}
+		w.carried = index.AppendCarried(w.carried, i)
+	}
+}
