@@ -102,7 +102,10 @@ func (g *game) checkStaleness(p *player) {
 		for age <= bound && g.history[now-age].portraits[e].as(p.id, owns) != got {
 			age++
 		}
-		require.LessOrEqual(g.t, age, bound, "tick %d: client %d holds %v at version %d, which is too stale", now, p.id, e, p.replica.Version(local))
+		if age > bound {
+			g.t.Fatalf("tick %d: client %d holds %v (version %d, owner %t) as it was over %d ticks ago, with %+v:\n got %+v\nthen %+v",
+				now, p.id, e, p.replica.Version(local), owns, bound, g.pacing, got, g.history[now-bound].portraits[e].as(p.id, owns))
+		}
 		if age > 0 {
 			g.staleChecks.stale++
 		} else {

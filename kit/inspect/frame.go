@@ -55,6 +55,8 @@ type frame struct {
 	ChunkSize float64  `json:"chunkSize"`
 	Entities  int      `json:"entities"`
 	Sessions  int      `json:"sessions"`
+	// UpdateInterval is the ticks between a client's updates, which is above 1 under overload.
+	UpdateInterval int `json:"updateInterval"`
 
 	// Marks has nine numbers for each entity that changed: index, generation, role, kind, space, parent, x, y and angle.
 	Marks   []float64 `json:"marks"`
@@ -84,7 +86,7 @@ func (w *watch) answer(q question) *frame {
 	f := &frame{
 		Run: w.run, Spell: s.id, Addr: srv.Addr().String(), Tick: a.world.Tick(), TickRate: srv.TickRate(),
 		ChunkSize: a.index.Config().ChunkSize, Entities: stats.Entities, Sessions: stats.Sessions,
-		Samples: s.profile.samplesAfter(q.after),
+		UpdateInterval: stats.UpdateInterval, Samples: s.profile.samplesAfter(q.after),
 	}
 	f.Loading = !a.refresh()
 	f.addMarks(a, q.version)
