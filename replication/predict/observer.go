@@ -82,13 +82,17 @@ func (o *observer) begin(now time.Time) {
 	o.time.rate, o.unsettled = float64(o.client.TickRate())*o.client.ServerRate(), true
 }
 
-func (o *observer) beforeSystems(now time.Time) {
+func (o *observer) OnLateWrites(now time.Time) {
 	o.begin(now)
 	o.settlePackets()
 	o.takeReleases()
 	for _, l := range o.layers {
 		l.onLateWrites()
 	}
+}
+
+func (o *observer) beforeSystems(now time.Time) {
+	o.OnLateWrites(now)
 	if head := o.client.Tick(); head != o.time.head {
 		o.time.head, o.time.stepped = head, batch{}
 		o.samplePredicted((*layer).renumber)

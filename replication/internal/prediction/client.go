@@ -111,6 +111,9 @@ func (c *Client) advance(after ecs.Tick, steps int) {
 		c.jump(after)
 	}
 	c.reconcile()
+	if steps == 0 && c.receiver.AnyCameLate() {
+		c.Observer.OnLateWrites(c.now)
+	}
 	for n := range steps {
 		// The client's own systems run once, and first, since they may set the input.
 		side := ecs.Shared

@@ -11,6 +11,8 @@ import (
 type Observer interface {
 	// OnState is called after the receiver has taken a state packet.
 	OnState(now time.Time)
+	// OnLateWrites is called on a tick that takes no step, if states have reached the world apart from their packets.
+	OnLateWrites(now time.Time)
 	// BeforeStep and AfterStep surround the first run of each tick. A replay calls neither.
 	BeforeStep(now time.Time)
 	AfterStep(now time.Time)
@@ -33,6 +35,7 @@ type Observer interface {
 type noObserver struct{ receiver *receiver.Receiver }
 
 func (noObserver) OnState(time.Time)          {}
+func (noObserver) OnLateWrites(time.Time)     {}
 func (noObserver) BeforeStep(time.Time)       {}
 func (noObserver) AfterStep(time.Time)        {}
 func (noObserver) BeforeCorrection(time.Time) {}

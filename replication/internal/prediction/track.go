@@ -147,8 +147,10 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	c.receiver.StartPredicting(e)
 	c.readAuthority(t)
 	t.history.reset(&t.coarse)
-	t.outOfStep, t.startedAt = t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
-	t.unchecked, t.unannounced, t.exactPose, t.exactFields = false, false, t.marked, t.marked
+	// A client that has fallen behind steps a state that it has yet to reach, and must compare it again once it has.
+	t.unchecked = t.version >= c.journal.head
+	t.outOfStep, t.startedAt = t.unchecked || t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
+	t.unannounced, t.exactPose, t.exactFields = false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t
 }

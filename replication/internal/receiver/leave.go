@@ -94,6 +94,7 @@ func (r *Receiver) despawn(g *ghost) {
 	h := &r.handles
 	if g.is(predicted) {
 		r.predicted.remove(g)
+		h.referenced[g.remote] = g.local // a predicted field may name it, and the server's value has yet to be decoded
 		r.predicted.predictor.OnLeave(g.local, g.is(entered) && r.events.HearsLeft())
 	}
 	r.rescueChildren(g.local)

@@ -52,6 +52,9 @@ func (p *predictedSet) noteLate(version ecs.Tick) {
 // in a further one, in fragments, or after a wait for its place.
 func (r *Receiver) CameLate(version ecs.Tick) bool { return slices.Contains(r.predicted.late, version) }
 
+// AnyCameLate reports whether [Receiver.CameLate] holds for any tick.
+func (r *Receiver) AnyCameLate() bool { return len(r.predicted.late) > 0 }
+
 // OnStep notes that the shared systems have seen the world as it is.
 func (r *Receiver) OnStep() { r.predicted.late = r.predicted.late[:0] }
 
