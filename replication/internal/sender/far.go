@@ -1,12 +1,15 @@
 package sender
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // The buckets that are far from all of a client's viewers are served on only some of its turns, from merged records.
-// Which buckets are near is decided only on such a far turn, when the client lacks nothing of either kind.
+// A bucket becomes near as soon as a viewer approaches it, but far only on such a far turn, which tells the client so.
 
 // Far says that what is further than a range from a client's viewers is sent on one of so many ticks. An interval of 1 turns it off.
 type Far struct {
@@ -17,7 +20,7 @@ type Far struct {
 // farBuckets is how one client's view is divided.
 type farBuckets struct {
 	active bool
-	// served is the tick of the last far turn, and near the buckets that were near then. All others are far.
+	// served is the tick of the last far turn, and near the buckets that were near then or since. All others are far.
 	served ecs.Tick
 	near   []interest.Run
 }
@@ -40,6 +43,7 @@ func (w *worker) findDivided(c *Client) {
 	if far.active && !c.farIsDue(now) {
 		w.near = interest.AppendCommon(w.near[:0], runs, far.near)
 		w.addShared(span, w.near, 1)
+		w.bringNear(c)
 		return
 	}
 	if !far.active {
@@ -53,6 +57,21 @@ func (w *worker) findDivided(c *Client) {
 	w.addShared(span, w.near, 1)
 	w.addShared(now-far.served, w.runs, w.sender.far.Interval)
 	far.served, far.active = now, true
+}
+
+// bringNear makes near the far buckets that a viewer has approached, and enqueues what waited in them. It takes the near ones in w.near.
+func (w *worker) bringNear(c *Client) {
+	index := w.sender.interest
+	w.runs = interest.AppendExcept(w.runs[:0], c.window.Runs, w.near)
+	w.near = index.AppendNear(w.near[:0], c.view, w.sender.far.Range)
+	before := len(c.far.near)
+	c.far.near = interest.AppendCommon(c.far.near, w.runs, w.near)
+	if len(c.far.near) == before {
+		return
+	}
+	w.carried = index.AppendMembers(w.carried[:0], c.far.near[before:])
+	w.enqueueWithCarried(c, c.completeUpTo())
+	slices.SortFunc(c.far.near, func(a, b interest.Run) int { return cmp.Compare(a.First, b.First) })
 }
 
 // isFar reports whether entity i's shared records come to the client only on its far turns.
@@ -84,6 +103,12 @@ func (w *worker) enqueueCrossed(c *Client, from []interest.Run, toNear bool, sin
 			}
 		}
 	}
+	w.enqueueWithCarried(c, since)
+}
+
+// enqueueWithCarried enqueues the changes after since, of the entities in w.carried and of all that they carry.
+func (w *worker) enqueueWithCarried(c *Client, since ecs.Tick) {
+	index, es := w.sender.interest, &c.entities
 	for n := 0; n < len(w.carried); n++ {
 		i := w.carried[n]
 		if m := w.snapshot.Motion(i); m.Version() > max(since, m.OldestBase()) {
