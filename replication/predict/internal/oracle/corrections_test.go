@@ -57,6 +57,7 @@ func (c *client) checkCorrections() {
 		m.meet(&faithfulTick, playing)
 		m.meet(&faithfulTickAfterLoss, playing && m.now.Sub(c.route.lastFault) < 200*time.Millisecond)
 		m.meet(&faithfulTickChoked, playing && choked > check.choked)
+		m.meet(&faithfulTickPaced, playing && m.pacing != pacing{})
 		check.choked = choked
 	}
 	check.mispredicted, check.reports = count, check.reports[:0]

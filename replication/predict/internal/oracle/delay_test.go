@@ -36,7 +36,7 @@ func (c *client) steadySince(since time.Time) bool {
 // intervals returns the real time between the server's ticks, and between its updates to this client.
 func (c *client) intervals() (tick, update time.Duration) {
 	tick = time.Duration(c.match.round.serverFrames) * frameTime
-	return tick, tick * time.Duration(tickRate/c.updateRate)
+	return tick, tick * time.Duration(max(tickRate/c.updateRate, c.match.pacing.longestLoad(c.match.now)))
 }
 
 // checkInputDelay measures the time from setting each input to having the state of the tick that applied it.
@@ -72,7 +72,7 @@ func (c *client) checkDrawingDelay() {
 	behind := (s.transforms.Get(s.tram).Pos.X - tram.drawn.Pos.X) / tramSpeed
 	tick, update := c.intervals()
 	delay := time.Duration(behind * float64(tick))
-	if limit := c.route.lag + c.route.jitter + 2*update + spareTicks*tick/2; delay > limit {
+	if limit := c.route.lag + c.route.jitter + 2*update + spareTicks*tick/2 + time.Duration(m.pacing.tramWait())*tick; delay > limit {
 		c.fail(shortDelay, "it draws the world of %v ago, past %v", delay, limit)
 	}
 }

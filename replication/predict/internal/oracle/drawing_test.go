@@ -159,6 +159,9 @@ func (c *client) checkTree(e ecs.Entity, bounded bool) {
 		m.meet(&frameChecked, bounded)
 		m.meet(&frameAfterReparenting, bounded && last.parent != now.parent)
 		m.meet(&frameAfterCorrection, bounded && d.corrected[e])
+		if bounded {
+			c.meetPacedFrame(e)
+		}
 		*last = now
 	}
 	for child := range c.world.Children(e) {

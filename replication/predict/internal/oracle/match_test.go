@@ -48,8 +48,9 @@ type situation struct {
 }
 
 var situations = []*situation{
-	&unpredictedCompared, &entityLeft, &deletionUndone, &faithfulTick, &faithfulTickAfterLoss, &faithfulTickChoked, &corrected,
+	&unpredictedCompared, &entityLeft, &deletionUndone, &faithfulTick, &faithfulTickAfterLoss, &faithfulTickChoked, &faithfulTickPaced, &corrected,
 	&inputInTime, &commandActed, &commandLate, &frameChecked, &restDrawn, &frameAfterReparenting, &frameAfterCorrection,
+	&frameOfSlowMover, &frameWithFar, &frameUnderOverload,
 	&delayMeasured, &delayAfterStall, &delayOnSlowServer, &noticeOfKnown, &noticeOfLeft, &noticeOfDeleted, &tickPlayedBack,
 }
 
@@ -95,6 +96,7 @@ type match struct {
 	clients []*client
 	round   *round
 	paces   paces
+	pacing  pacing
 
 	now        time.Time
 	frames     int
@@ -110,8 +112,9 @@ func newMatch(t *testing.T, seed uint64) *match {
 	m := &match{
 		t: t, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), entropy: rand.NewChaCha8(key),
 		now: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC), round: &round{serverFrames: framesPerTick},
-		paces: paces{}, met: map[*situation]int{}, broken: map[guarantee]bool{},
+		paces: paces{}, pacing: drawPacing(seed), met: map[*situation]int{}, broken: map[guarantee]bool{},
 	}
+	t.Logf("%+v", m.pacing)
 	m.server = newServer(m)
 	for i := range oneOf(m, 1, 1, 2, 2, 3) {
 		m.clients = append(m.clients, newClient(m, i))

@@ -41,9 +41,11 @@ func newServer(m *match) *server {
 	var err error
 	s.host, err = tickwire.NewServer(tickwire.ServerConfig{
 		Socket: &s.hub, TickRate: tickRate, ViewRange: oneOf(m, 4.0, 8, 30),
-		Replication: replication.SourceConfig{Workers: 1, PVS: pvs.Config{ChunkSize: 4}},
-		Net:         netchan.ServerConfig{Rand: m.entropy},
-		OnError:     func(err error) { m.fail(noTrace, "the server reports: %v", err) },
+		Replication: replication.SourceConfig{
+			Workers: 1, PVS: pvs.Config{ChunkSize: 4}, FarInterval: m.pacing.farInterval, FarRange: m.pacing.farRange,
+		},
+		Net:     netchan.ServerConfig{Rand: m.entropy},
+		OnError: func(err error) { m.fail(noTrace, "the server reports: %v", err) },
 	}, Register)
 	m.must(err)
 	s.game = newGame(m, s.host.World())
@@ -148,6 +150,7 @@ func (s *server) prepare(r *round) {
 func (s *server) run(*ecs.World) {
 	m := s.match
 	if m.round.covers(s.tick) {
+		s.changePace()
 		s.moveProbes()
 		if m.chance(0.1) {
 			s.changeScenery()
