@@ -128,6 +128,10 @@ func (f interestIndex) AppendNear(dst []interest.Run, v *View, distance float64)
 	var room [usualSpans]span
 	spans := append(room[:0], span{stripOf(interest.Everywhere), 1})
 	for _, w := range v.viewers {
+		// A viewer is filed with its root, which may be some way off.
+		if n := f.ix.nodeOf(w.entity); n != nil && v.covers(n.bucket()) {
+			spans = append(spans, span{stripOf(n.bucket()), 1 << (n.bucket() % interest.StripLen)})
+		}
 		for _, s := range w.sights {
 			s.chunks = s.chunks.intersect(f.ix.chunksNear(w.entity, s, distance))
 			spans = f.ix.appendSpans(spans, s) // the view covers them, so no strip is made

@@ -54,7 +54,7 @@ type Index[V any] interface {
 	// AppendInRange appends every entity in v's range, some perhaps twice.
 	AppendInRange(dst []uint32, v V) []uint32
 	// AppendNear appends, in order, the buckets that v covers within a distance of its viewers, rounded up to whole chunks.
-	// Those that are not chunks are always near.
+	// The viewers' own, and those that are not chunks, are always near.
 	AppendNear(dst []Run, v V, distance float64) []Run
 	// AppendVerdicts appends v's verdict on each of the entities.
 	AppendVerdicts(dst []Verdict, v V, entities []uint32) []Verdict
