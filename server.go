@@ -166,8 +166,8 @@ func (s *Server) TickRate() int { return s.cfg.TickRate }
 func (s *Server) Stats() ServerStats {
 	stats := s.stats
 	stats.Sessions, stats.Entities = len(s.sessions), s.world.Len()
-	source := s.source.Stats()
-	stats.UpdateInterval, stats.Joining = source.UpdateInterval, source.Waiting
+	source := seam.Of(s.source)
+	stats.UpdateInterval, stats.Joining = source.UpdateInterval(), source.Waiting()
 	return stats
 }
 
@@ -264,7 +264,7 @@ func (s *Server) tick() error {
 	err = cmp.Or(err, s.net.Flush(s.now))
 	s.stats.Receive, s.stats.Simulate, s.stats.Send = received.Sub(start), simulated.Sub(received), time.Since(simulated)
 	s.stats.Ticks++
-	if s.source.Stats().UpdateInterval > 1 {
+	if seam.Of(s.source).UpdateInterval() > 1 {
 		s.stats.OverloadedTicks++
 	}
 

@@ -1,6 +1,7 @@
 package tickwire
 
 import (
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -26,7 +27,7 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 
 // sendState sends a tick's state packets. It runs on a worker, which has this session to itself.
 func (s *Session) sendState(worker int, packets [][]byte) {
-	if len(packets) == 0 && s.peer.Shed() {
+	if len(packets) == 0 && seam.Of(s.server.source).Shed(s.peer) {
 		// Its events would wait for the state of their tick anyway, so all that it is owed goes with its next update.
 		s.conn.PassOver()
 		s.shed++

@@ -18,7 +18,7 @@ import (
 
 // TestBusyBorders is the property test for what TestGuarantees' small worlds seldom
 // have: rows of chunks that outgrow a packet or a budget, and come and go within a round trip.
-// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets.
+// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets. One seed in three adds lower rates.
 func TestBusyBorders(t *testing.T) {
 	for seed := range *seeds / 5 {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -35,6 +35,7 @@ type borders struct {
 	crate   *ecs.Prototype
 	things  []ecs.Entity
 	walkers []*walker
+	pacing  pacing
 }
 
 type walker struct {
@@ -48,8 +49,14 @@ type walker struct {
 }
 
 func newBorders(t *testing.T, seed uint64) *borders {
-	b := &borders{rig: newRig(t, replication.SourceConfig{Workers: 1}), crate: ecs.NewPrototype("crate")}
-	b.rand = rand.New(rand.NewPCG(seed, 1))
+	dice, cfg := rand.New(rand.NewPCG(seed, 1)), replication.SourceConfig{Workers: 1}
+	var paced pacing
+	if seed%3 == 2 {
+		paced = drawPacing(dice)
+		paced.configure(&cfg)
+	}
+	b := &borders{rig: newRig(t, cfg), crate: ecs.NewPrototype("crate"), pacing: paced}
+	b.rand = dice
 	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
 	for range pick(b.rand, []int{60, 400, 4000}) {
 		b.things = append(b.things, b.spawnCrate())
@@ -189,6 +196,7 @@ func (b *borders) play(upsets bool) {
 		for range 20 {
 			b.changeThing()
 		}
+		b.pacing.change(b.rig, b.things, 10)
 		b.tick()
 	}
 
@@ -208,8 +216,17 @@ func (b *borders) play(upsets bool) {
 }
 
 // TestWorkersShareJoinsAndEntries has enough clients for two workers, for the race detector's sake.
-func TestWorkersShareJoinsAndEntries(t *testing.T) {
-	b := &borders{rig: newRig(t, replication.SourceConfig{Workers: 2}), crate: ecs.NewPrototype("crate")}
+func TestWorkersShareJoinsAndEntries(t *testing.T) { playOnTwoWorkers(t, pacing{}) }
+
+// TestWorkersShareMergedRecords is the same with lower rates.
+func TestWorkersShareMergedRecords(t *testing.T) {
+	playOnTwoWorkers(t, pacing{slowEntities: true, overloads: true, farInterval: 3})
+}
+
+func playOnTwoWorkers(t *testing.T, paced pacing) {
+	cfg := replication.SourceConfig{Workers: 2}
+	paced.configure(&cfg)
+	b := &borders{rig: newRig(t, cfg), crate: ecs.NewPrototype("crate"), pacing: paced}
 	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
 	for range 1500 {
 		b.things = append(b.things, b.spawnCrate())

@@ -42,8 +42,6 @@ type PeerStats struct {
 	Resyncs uint64
 	// Known is the entities that the client sees or may still hold, and Owed those that wait to be sent.
 	Known, Owed int
-	// PassedOver counts the ticks that had no update for it, by its own update rate or by the source's interval.
-	PassedOver uint64
 }
 
 // Join adds a client, which sees only what is in range of everyone until its view has a viewer.

@@ -204,7 +204,7 @@ func (g *game) remember() {
 
 func (g *game) play() {
 	for range 100 {
-		g.changePace()
+		g.pacing.change(g.rig, g.entities, 1)
 		g.act()
 		g.remember()
 		g.step(1)

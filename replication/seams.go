@@ -35,6 +35,15 @@ func (s sourceInside) NewInputServer(tickRate int) driver.InputServer {
 	return prediction.NewServer(s.source.columns, s.source.sender, tickRate)
 }
 
+// UpdateInterval returns what [Source.SetUpdateInterval] has set, or 1.
+func (s sourceInside) UpdateInterval() int { return s.source.sender.Interval() }
+
+// Waiting returns how many peers wait for their first view.
+func (s sourceInside) Waiting() int { return s.source.sender.Waiting() }
+
+// Shed reports whether that interval, and not a peer's own, passes the peer over on the tick in progress. The peer's Send may call it.
+func (s sourceInside) Shed(p *Peer) bool { return p.client.Shed(s.source.columns.World.Tick()) }
+
 // replicaInside is for a client, which follows the receiver's packets, and for replays, which use its checkpoints.
 type replicaInside struct{ *receiver.Receiver }
 

@@ -36,16 +36,19 @@ func (p pacing) configure(cfg *replication.SourceConfig) {
 	cfg.FarInterval, cfg.FarRange = p.farInterval, p.farRange
 }
 
-// changePace changes an entity's interval, or the server's, now and then.
-func (g *game) changePace() {
-	if e := g.anyEntity(); g.pacing.slowEntities && g.world.Alive(e) && g.chance(0.5) {
-		rule := g.rule(e)
-		rule.Interval = pick(g.rand, []int{-1, 0, 2, 3, 3, 7, 7, 12, 1000})
-		g.rules.Set(e, rule)
+// change changes the intervals of up to so many of the entities, and now and then the server's.
+func (p *pacing) change(r *rig, entities []ecs.Entity, most int) {
+	for n := 0; p.slowEntities && n < most; n++ {
+		if e := pick(r.rand, entities); r.world.Alive(e) && r.rand.IntN(2) == 0 {
+			if !ecs.StoreOf[pvs.Visibility](r.world).Has(e) {
+				set(r.world, e, pvs.Visibility{})
+			}
+			mut[pvs.Visibility](r.world, e).Interval = pick(r.rand, []int{-1, 0, 2, 3, 3, 7, 7, 12, 1000})
+		}
 	}
-	if g.pacing.overloads && g.chance(0.04) {
-		g.pacing.load = pick(g.rand, []int{1, 2, 2, 3, 6})
-		require.NoError(g.t, g.source.SetUpdateInterval(g.pacing.load))
+	if p.overloads && r.rand.IntN(25) == 0 {
+		p.load = pick(r.rand, []int{1, 2, 2, 3, 6})
+		require.NoError(r.t, r.source.SetUpdateInterval(p.load))
 	}
 }
 

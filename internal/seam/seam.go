@@ -15,6 +15,7 @@
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
 //	replication.Source   a driver.InputServer                     tickwire.Server
+//	                     and whose turn it is under overload      and its sessions
 //	replication.Replica  its checkpoints, and a driver.Predictor  tickwire.Client and replays
 package seam
 

@@ -57,6 +57,8 @@ type frame struct {
 	Sessions  int      `json:"sessions"`
 	// UpdateInterval is the ticks between a client's updates, which is above 1 under overload.
 	UpdateInterval int `json:"updateInterval"`
+	// Joining is how many of the sessions wait for their first view.
+	Joining int `json:"joining"`
 
 	// Marks has nine numbers for each entity that changed: index, generation, role, kind, space, parent, x, y and angle.
 	Marks   []float64 `json:"marks"`
@@ -86,7 +88,7 @@ func (w *watch) answer(q question) *frame {
 	f := &frame{
 		Run: w.run, Spell: s.id, Addr: srv.Addr().String(), Tick: a.world.Tick(), TickRate: srv.TickRate(),
 		ChunkSize: a.index.Config().ChunkSize, Entities: stats.Entities, Sessions: stats.Sessions,
-		UpdateInterval: stats.UpdateInterval, Samples: s.profile.samplesAfter(q.after),
+		UpdateInterval: stats.UpdateInterval, Joining: stats.Joining, Samples: s.profile.samplesAfter(q.after),
 	}
 	f.Loading = !a.refresh()
 	f.addMarks(a, q.version)

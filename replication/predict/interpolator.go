@@ -124,7 +124,7 @@ func (ip *Interpolator) frame(now time.Time) float64 {
 }
 
 // Tick returns the server's tick, with its fraction, that is drawn at the time now for the entities that
-// are not predicted. Use it to start a sound or an animation when the picture reaches its tick.
+// are not predicted, nor sent at a lower rate. Use it to start a sound or an animation when the picture reaches its tick.
 // It is zero until a state has come, and in a world that is not a client's it is the world's own tick.
 func (ip *Interpolator) Tick(now time.Time) float64 {
 	if ip.client == nil {

@@ -108,7 +108,7 @@ func (s *search) run() {
 	for e, t := range h.transforms.Drain(&h.motion.measured) {
 		h.measure(e, t)
 	}
-	ticks := int(math.Ceil(h.delay(s.viewer, ecs.Entity{})))
+	ticks := int(math.Ceil(min(h.delay(s.viewer, ecs.Entity{})+h.server.LongestLag(), h.maxRewind)))
 	for e := range s.index.InRadius(s.space, s.centre, s.radius+h.motion.reach(ticks)) {
 		s.test(e)
 	}

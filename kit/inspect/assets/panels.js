@@ -16,11 +16,14 @@ export function showFigures(frame, world) {
     ["mean tick", measured(() => duration(sum(recent.map((s) => sum(Object.values(s.phases)))) / recent.length))],
     ["slowest tick", measured(() => duration(Math.max(...recent.map((s) => s.slowest))))],
     ["entities", whole(frame.entities)],
-    ["clients", whole(frame.sessions)],
+    ["clients", whole(frame.sessions) + (frame.joining > 0 ? ` (${whole(frame.joining)} joining)` : "")],
+    ["served", frame.updateInterval > 1 ? `1 tick in ${frame.updateInterval}: overloaded` : "every tick",
+      "While ticks overrun, the server keeps its rate and serves the clients in turn"],
     ["sending", world.sending === null ? "…" : speed(world.sending), "UDP payload to all clients"],
     ["ignored", whole(sum(Object.values(world.drops))),
       ["Datagrams that the transport dropped", ...Object.entries(world.drops).map(([why, n]) => `${why}: ${whole(n)}`)].join("\n")],
   ]);
+  byId("figures").classList.toggle("overloaded", frame.updateInterval > 1);
 }
 
 // searchable drops the differences that a reader can't see or wouldn't mean: case, and stray spaces.

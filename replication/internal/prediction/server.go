@@ -250,5 +250,12 @@ func (s *Server) ViewDelay(viewer, target ecs.Entity, part Parts) float64 {
 	if p == nil || s.predicted.Has(target) && s.ownerOf(target) == p || p.predicts(target, part) {
 		return 0
 	}
-	return float64(p.current.viewDelay) / subticks
+	delay := float64(p.current.viewDelay) / subticks
+	if s.world.Alive(target) && s.ownerOf(target) != p {
+		delay += float64(p.client.Lag(target.Index()))
+	}
+	return delay
 }
+
+// LongestLag bounds what an entity's lower rate adds to its ViewDelay.
+func (s *Server) LongestLag() float64 { return float64(s.sender.LongestLag()) }

@@ -27,7 +27,6 @@ type Stats struct {
 	Choked               uint64
 	Resyncs              uint64
 	Known, Owed          int
-	PassedOver           uint64
 }
 
 // A Client is all that the server holds for one client.

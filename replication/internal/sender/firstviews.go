@@ -6,8 +6,8 @@ import "slices"
 // bundled. So new clients are let in by the order of their joining, while a budget lasts. Until then a view moves, but is sent nothing.
 
 const (
-	// FirstViewBudget is the entities in range, summed over the clients, after which a tick lets in no more.
-	FirstViewBudget = 1 << 15
+	// firstViewBudget is the entities in range, summed over the clients, after which a tick lets in no more.
+	firstViewBudget = 1 << 15
 	// firstViewOverhead is what a client costs whatever it sees, in entities.
 	firstViewOverhead = 128
 )
@@ -17,7 +17,7 @@ func (s *Sender) Waiting() int { return len(s.waiting) }
 
 // letIn moves the views of the clients that wait, and starts to serve those whose turn has come. It returns them.
 func (s *Sender) letIn() []*Client {
-	w, budget, first := s.pool.workers[0], FirstViewBudget, len(s.clients)
+	w, budget, first := s.pool.workers[0], firstViewBudget, len(s.clients)
 	s.waiting = slices.DeleteFunc(s.waiting, func(c *Client) bool {
 		if covered := w.updateView(c.view); !covered {
 			s.interest.Cover(c.view)

@@ -67,6 +67,17 @@ func (c *Client) intervalOf(i uint32) ecs.Tick {
 	return interval
 }
 
+// Lag returns how many ticks further in the past than the rest the client draws entity i, because it is sent it less often.
+func (c *Client) Lag(i uint32) ecs.Tick {
+	if c.sender.LongestLag() == 0 || !c.entities.inView(i) {
+		return 0
+	}
+	return c.intervalOf(i) - 1
+}
+
+// LongestLag bounds [Client.Lag].
+func (s *Sender) LongestLag() ecs.Tick { return s.snapshot.LongestHold() + s.far.Interval - 1 }
+
 // sharedFits reports whether the client's shared records fit a budget. It allows
 // for each packet to end early, by as much as the longest shared record.
 func (w *worker) sharedFits(budget int) bool {

@@ -97,7 +97,6 @@ func (c *Client) waitsForTurn(now ecs.Tick) bool {
 
 // passOver takes the place of the update of a client whose turn it is not.
 func (w *worker) passOver(c *Client) {
-	c.stats.PassedOver++
 	c.budget.save(c.packetCost(), c.burstTicks())
 	if !c.waitsForTurn(w.snapshot.Now().Tick) {
 		c.entities.trackBorder()

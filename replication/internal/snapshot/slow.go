@@ -62,9 +62,6 @@ func (s *Snapshot) Interval(i uint32) ecs.Tick {
 // LongestHold returns the most ticks for which any change may have been held.
 func (s *Snapshot) LongestHold() ecs.Tick { return s.slow.longest }
 
-// Held returns about how many entities have changes that wait for their turns.
-func (s *Snapshot) Held() int { return len(s.slow.held) }
-
 // SlowChanges returns the slow entities that have had a public change in this tick, whether it is held or not.
 func (s *Snapshot) SlowChanges() []uint32 { return s.slow.changed }
 
