@@ -1,7 +1,6 @@
 package pvs
 
 import (
-	"iter"
 	"math"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -118,8 +117,9 @@ func (ix *Index) newFrame(e ecs.Entity) *frame {
 type strip struct {
 	frame *frame // nil when free
 	key   cell
-	refs  int                       // members, and views that cover any of it
-	heads [interest.StripLen]uint32 // the first link of each bucket
+	refs  int // members, and views that cover any of it
+	// These are the first links of each bucket's chains.
+	members, leaders [interest.StripLen]uint32
 }
 
 type stripID int32
@@ -172,60 +172,6 @@ func (ix *Index) freeIdleStrips() {
 		ix.freeStrips = append(ix.freeStrips, id)
 	}
 	ix.idleStrips = ix.idleStrips[:0]
-}
-
-// The entities that are filed in one bucket are chained, so that crossing a border
-// allocates nothing. A link is an entity's index plus 1, or 0 at the end.
-
-// members yields the entities that are filed in b directly.
-func (ix *Index) members(b interest.Bucket) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
-		for at := *ix.head(b); at != 0; at = ix.nodes[at-1].next {
-			if !yield(at - 1) {
-				return
-			}
-		}
-	}
-}
-
-func (ix *Index) head(b interest.Bucket) *uint32 {
-	return &ix.strips[stripOf(b)].heads[b%interest.StripLen]
-}
-
-// file makes entity i a direct member of bucket b.
-func (ix *Index) file(i uint32, b interest.Bucket) {
-	n := &ix.nodes[i]
-	if n.is(filed) && n.home == b {
-		return
-	}
-	ix.unfile(i)
-	n.home = b
-	n.flags |= filed
-	head := ix.head(b)
-	n.next, ix.previous[i] = *head, 0
-	if *head != 0 {
-		ix.previous[*head-1] = i + 1
-	}
-	*head = i + 1
-	ix.strips[stripOf(b)].refs++
-}
-
-func (ix *Index) unfile(i uint32) {
-	n := &ix.nodes[i]
-	if !n.is(filed) {
-		return
-	}
-	previous := ix.previous[i]
-	if previous != 0 {
-		ix.nodes[previous-1].next = n.next
-	} else {
-		*ix.head(n.home) = n.next
-	}
-	if n.next != 0 {
-		ix.previous[n.next-1] = previous
-	}
-	n.flags &^= filed
-	ix.release(stripOf(n.home))
 }
 
 // frameOf returns the frame whose chunk holds n, or that n is; nil if n has no place.

@@ -23,12 +23,14 @@ type Index struct {
 
 	movedCursor, rulesCursor ecs.Cursor
 
-	nodes    []node   // by entity index
-	previous []uint32 // likewise: the link back in its bucket
-	pending  []uint32
-	reowned  []ecs.Entity // their owners have changed since the last refresh
-	moves    []interest.Move
-	touches  []interest.Touch
+	nodes []node // by entity index
+	// These are by entity index too.
+	memberChains, leaderChains chains
+
+	pending []uint32
+	reowned []ecs.Entity // their owners have changed since the last refresh
+	moves   []interest.Move
+	touches []interest.Touch
 
 	space      *frame // the default one
 	frames     map[uint32]*frame
@@ -64,10 +66,10 @@ type node struct {
 	entity ecs.Entity      // zero while the slot is free
 	cell   cell            // of home
 	home   interest.Bucket // a descendant's is its filed ancestor's
-	next   uint32          // the link to the next that is filed in home
 	layers Layers          // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
+	_      uint32
 }
 
 type nodeFlags uint16
@@ -173,7 +175,8 @@ func (ix *Index) nodeOf(e ecs.Entity) *node {
 
 func (ix *Index) spawned(e ecs.Entity) {
 	for int(e.Index()) >= len(ix.nodes) {
-		ix.nodes, ix.previous = append(ix.nodes, node{home: interest.Nowhere}), append(ix.previous, 0)
+		ix.nodes = append(ix.nodes, node{home: interest.Nowhere})
+		ix.memberChains, ix.leaderChains = append(ix.memberChains, unchained), append(ix.leaderChains, unchained)
 	}
 	ix.nodes[e.Index()].entity = e
 	ix.markPending(e)

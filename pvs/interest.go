@@ -169,8 +169,18 @@ func (f interestIndex) IsPlain(i uint32) bool {
 	return n.layers == 0 && n.owner == 0 && !n.is(serverOnly|guarded|granted|weighted|isFrame)
 }
 
+func (f interestIndex) SetFollower(i uint32, follows bool) {
+	switch n := &f.ix.nodes[i]; {
+	case !n.is(filed):
+	case follows:
+		f.ix.leaderChains.remove(f.ix.firstLeader(n.home), i)
+	default:
+		f.ix.leaderChains.push(f.ix.firstLeader(n.home), i)
+	}
+}
+
 func (f interestIndex) AppendFiled(dst []uint32, b interest.Bucket) []uint32 {
-	return slices.AppendSeq(dst, f.ix.members(b))
+	return slices.AppendSeq(dst, f.ix.leaderChains.from(*f.ix.firstLeader(b)))
 }
 
 func (f interestIndex) AppendCarried(dst []uint32, i uint32) []uint32 {
@@ -183,27 +193,25 @@ func (f interestIndex) AppendCarried(dst []uint32, i uint32) []uint32 {
 }
 
 func (f interestIndex) AppendMembers(dst []uint32, runs []interest.Run) []uint32 {
-	return f.ix.appendMembers(dst, runs, hasHadChild|granted)
-}
-
-// appendMembers appends the entities that are filed in the runs, and then all that is carried by those that have some flags.
-func (ix *Index) appendMembers(dst []uint32, runs []interest.Run, carrier nodeFlags) []uint32 {
-	first := len(dst)
-	follow := func(link uint32) {
-		if link != 0 {
-			prefetch.Hint(&ix.nodes[link-1])
-			dst = append(dst, link-1)
+	ix, first := f.ix, len(dst)
+	for _, r := range runs {
+		for b := r.First; b < r.End; b++ {
+			if link := *ix.firstLeader(b); link != 0 {
+				dst = append(dst, link-1)
+			}
 		}
 	}
 	// The chains are walked side by side, so that their cache misses overlap.
-	for _, r := range runs {
-		for b := r.First; b < r.End; b++ {
-			follow(*ix.head(b))
+	for k := first; k < len(dst); k++ {
+		if link := ix.leaderChains[dst[k]].next; link != 0 {
+			dst = append(dst, link-1)
 		}
 	}
-	for k := first; k < len(dst); k++ {
-		follow(ix.nodes[dst[k]].next)
-	}
+	return ix.appendCarried(dst, first, hasHadChild|granted)
+}
+
+// appendCarried appends all that is carried by those of the entities, from a place in dst on, that have some flags.
+func (ix *Index) appendCarried(dst []uint32, first int, carrier nodeFlags) []uint32 {
 	for _, i := range dst[first:] {
 		if n := &ix.nodes[i]; n.flags&(carrier|isFrame) == carrier {
 			for child := range ix.world.Children(n.entity) {
@@ -229,7 +237,13 @@ func (f interestIndex) AppendInRange(dst []uint32, v *View) []uint32 {
 			dst = f.ix.appendSubtree(dst, e)
 		}
 	}
-	return f.ix.appendMembers(dst, v.window.Runs, hasHadChild)
+	first := len(dst)
+	for _, r := range v.window.Runs {
+		for b := r.First; b < r.End; b++ {
+			dst = slices.AppendSeq(dst, f.ix.members(b))
+		}
+	}
+	return f.ix.appendCarried(dst, first, hasHadChild)
 }
 
 func (ix *Index) appendSubtree(dst []uint32, e ecs.Entity) []uint32 {

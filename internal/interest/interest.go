@@ -45,6 +45,9 @@ type Index[V any] interface {
 	Entity(i uint32) ecs.Entity
 	// IsPlain reports whether entity i is public, and has no owner, override, weight or chunks of its own.
 	IsPlain(i uint32) bool
+	// SetFollower says whether entity i is judged together with another, so that AppendFiled and AppendMembers leave it out.
+	// Refiling ends that. It must not run at the same time as any other method.
+	SetFollower(i uint32, follows bool)
 	// AppendFiled appends the entities that are filed in a bucket directly.
 	AppendFiled(dst []uint32, b Bucket) []uint32
 	// AppendCarried appends the children that go wherever entity i does. A map's or a grid's are filed by themselves, and are left out.

@@ -49,21 +49,26 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	}
 }
 
-func TestSetAgreesWithAMap(t *testing.T) {
+func TestMarksAgreeWithAMap(t *testing.T) {
 	dice := rand.New(rand.NewPCG(1, 0))
-	got, want := Set{}, map[uint32]bool{}
+	got, want := Marks{}, map[uint32]Mark{}
+	// The indices lie at the start of the array, on both sides of its end, and at the end of the table.
+	firsts := []uint32{0, denseWords*marksPerWord - 1500, ecs.MaxEntities - 3000}
 	for _, size := range tides {
 		for len(want) != size {
-			i := ecs.MaxEntities - 1 - dice.Uint32N(8000)
-			if got.Has(i) != want[i] {
-				require.Fail(t, "has is wrong", "index %d", i)
+			i := firsts[dice.IntN(len(firsts))] + dice.Uint32N(3000)
+			if got.Get(i) != want[i] {
+				require.Fail(t, "a mark is wrong", "index %d", i)
 			}
+			mark := Mark(1 + dice.IntN(3))
 			if len(want) > size {
-				require.Equal(t, want[i], got.Remove(i))
+				mark = 0
+			}
+			if mark != want[i] {
+				got.Change(i, want[i], mark)
+			}
+			if want[i] = mark; mark == 0 {
 				delete(want, i)
-			} else if !want[i] {
-				got.Add(i)
-				want[i] = true
 			}
 		}
 		got.Trim()

@@ -1,8 +1,6 @@
 package sender
 
 import (
-	"slices"
-
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/container"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
@@ -14,7 +12,9 @@ type sentPackets struct {
 	next    uint32 // the next sequence number; packets carry the low 16 bits
 	packets container.Queue[sentPacket]
 	records container.Queue[sentRecord]
-	bytes   int // in flight
+	// runs has an item for each sentBundleEnter and sentBundleLeave among the records.
+	runs  container.Queue[bundleMembers]
+	bytes int // in flight
 
 	// These are the newest acknowledgement: one past its sequence number, and its bits for the packets before.
 	acked   uint32
@@ -25,6 +25,7 @@ type sentPacket struct {
 	sequence      uint32
 	tick          ecs.Tick
 	size, records uint16
+	runs          uint16
 }
 
 // A sentRecord stands for one record, or for a range of shared ones.
@@ -39,6 +40,8 @@ const (
 	sentShared         sentKind = iota // id: their age, and how many; arg: where they start in the change set
 	sentUntrackedEnter                 // id: an entity's index
 	sentUntrackedLeave                 // id: an entity's index
+	sentBundleEnter                    // sentUntrackedEnter for the members in the next of the runs
+	sentBundleLeave                    // sentUntrackedLeave, likewise
 	sentDelta                          // id: an entity's index; arg: the tick after which it holds all changes
 	sentFull                           // id: an entity's index; arg: the tracked.since that it cleared
 	sentLeave                          // id: an entity's index
@@ -76,6 +79,7 @@ const (
 	// These are the first capacities of the lists: enough for a round trip of a few ticks, in which little crosses the view's border.
 	usualPackets = 8
 	usualRecords = 64
+	usualBundles = 16
 )
 
 func newSentPackets(next uint32) sentPackets {
@@ -84,6 +88,7 @@ func newSentPackets(next uint32) sentPackets {
 		acked:   next,
 		packets: container.NewQueue[sentPacket](usualPackets),
 		records: container.NewQueue[sentRecord](usualRecords),
+		runs:    container.NewQueue[bundleMembers](usualBundles),
 	}
 }
 
@@ -100,7 +105,23 @@ func (s *sentPackets) limitSequence() {
 
 // hasUntrackedEnter reports whether the full state of an entity that was taken as delivered may yet be lost.
 func (s *sentPackets) hasUntrackedEnter(i uint32) bool {
-	return slices.Contains(s.records.Items(), newSentRecord(sentUntrackedEnter, i, 0))
+	runs := s.runs.Items()
+	for _, r := range s.records.Items() {
+		switch r.kind() {
+		case sentUntrackedEnter:
+			if r.id() == i {
+				return true
+			}
+		case sentBundleEnter:
+			if runs[0].has(i) {
+				return true
+			}
+			runs = runs[1:]
+		case sentBundleLeave:
+			runs = runs[1:]
+		}
+	}
+	return false
 }
 
 // sentSince returns how many packets have been sent since the last one whose sequence number ends in these bits.
@@ -140,10 +161,11 @@ func (w *worker) processAcks() {
 		if !ok {
 			break
 		}
+		runs := c.sent.runs.Take(int(packet.runs))
 		if c.cfg.Lossless || c.sent.wasAcked(packet) {
 			c.onPacketAcked(packet, records)
 		} else {
-			c.repairLostPacket(packet, records, &expired)
+			c.repairLostPacket(packet, records, runs, &expired)
 		}
 	}
 	if expired.any {
@@ -151,8 +173,9 @@ func (w *worker) processAcks() {
 	}
 	c.sent.packets.Compact()
 	c.sent.records.Compact()
+	c.sent.runs.Compact()
 	c.entities.tracked.Trim()
-	c.entities.inSync.Trim()
+	c.entities.marks.Trim()
 }
 
 // onPacketAcked notes what the client now has. Shared records, deltas and what was taken as delivered need nothing.

@@ -2,6 +2,7 @@ package sender
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/tickwire/tickwire/replication/internal/container"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
@@ -9,7 +10,7 @@ import (
 )
 
 // This file writes the members of a bundle as one record, where they stand together in the enter or the leave queue.
-// Such a record means just what theirs would, one by one. So each is remembered, and repaired, as if it had been sent alone.
+// Such a record means just what theirs would, one by one. So each is repaired as if it had been sent alone.
 
 // A bundleCache is what the server knows of a client's cache of bundles. The server chooses the slot for each.
 type bundleCache struct {
@@ -76,11 +77,27 @@ func skipping(members, wanted uint64) (skipped uint64) {
 	return skipped
 }
 
-// A bundleRun is the entities at the head of a queue that are in one bundle.
+// bundleMembers is some of those that a bundle began with. It stays true whatever becomes of the bundle.
+type bundleMembers struct {
+	bundle *snapshot.Bundle
+	mask   uint64
+}
+
+func (m bundleMembers) all(yield func(uint32) bool) {
+	for rest := m.mask; rest != 0 && yield(m.bundle.Members[bits.TrailingZeros64(rest)]); {
+		rest &= rest - 1
+	}
+}
+
+func (m bundleMembers) has(i uint32) bool {
+	n := slices.Index(m.bundle.Members, i)
+	return n >= 0 && m.mask>>n&1 != 0
+}
+
+// A bundleRun is the entities at the head of a queue that are in one bundle. If the first is in none, it is the only one, and the bundle is nil.
 type bundleRun struct {
-	bundle   *snapshot.Bundle // nil if the first is in none, and is the only one
+	bundleMembers
 	entities []uint32
-	mask     uint64
 }
 
 // runAt returns the run that a queue starts with.
@@ -89,7 +106,7 @@ func (w *worker) runAt(queue []uint32) bundleRun {
 	if first == 0 || w.client.cfg.Lossless {
 		return bundleRun{entities: queue[:1]}
 	}
-	run, n := bundleRun{bundle: w.snapshot.Bundle(first.BundleID()), mask: first.Bit()}, 1
+	run, n := bundleRun{bundleMembers: bundleMembers{w.snapshot.Bundle(first.BundleID()), first.Bit()}}, 1
 	for ; n < len(queue); n++ {
 		seat := w.snapshot.Seat(queue[n])
 		if seat.BundleID() != first.BundleID() || run.mask&seat.Bit() != 0 {
@@ -113,7 +130,7 @@ func (w *worker) sendBundleLeaving(run bundleRun) outcome {
 		return outOfBudget
 	}
 	cached.used = true
-	w.out.rememberAll(sentUntrackedLeave, run.entities)
+	w.out.rememberMembers(sentBundleLeave, run.bundleMembers)
 	return done
 }
 
@@ -123,7 +140,7 @@ func (w *worker) sendBundleEntering(run bundleRun) outcome {
 	c, out, b := w.client, &w.out, run.bundle
 	es := &c.entities
 	for _, i := range run.entities {
-		if es.tracked.Find(i) != nil || es.inSync.Has(i) {
+		if es.marks.Get(i) != unmarked {
 			return blocked
 		}
 	}
@@ -167,7 +184,7 @@ func (w *worker) sendBundleEntering(run bundleRun) outcome {
 	} else {
 		cached.used = true
 	}
-	out.rememberAll(sentUntrackedEnter, run.entities)
+	out.rememberMembers(sentBundleEnter, run.bundleMembers)
 	es.onBundleSent(run.entities)
 	return done
 }

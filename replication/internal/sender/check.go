@@ -40,7 +40,7 @@ func (w *worker) checkTracked() {
 	streamingCount, parkedCount := 0, 0
 	for i, t := range es.tracked.All() {
 		pending := t.stage == needsFull || t.stage == needsLeave || t.since != nothingPending
-		debug.Assert(!es.inSync.Has(i), "no entity is both tracked and in sync", i)
+		debug.Assert(es.marks.Get(i) == markTracked, "an entity that has a record is marked as tracked", i)
 		debug.Assert(!t.is(queued) || inQueue[i], "what is flagged as queued is in the send queue", i)
 		debug.Assert(!pending || t.is(queued|parked|transferring), "what is pending is queued, parked or in a transfer", i)
 		debug.Assert(!t.is(parked) || inParked[i] && !t.is(queued|transferring), "what is flagged as parked is only parked", i)
@@ -77,7 +77,8 @@ func (w *worker) checkVisibility() {
 		i := entities[n]
 		t := es.tracked.Find(i)
 		seen := verdict.Is(interest.Seen) && es.snapshot.Motion(i).Networked()
-		inView := es.inSync.Has(i) || t != nil && t.inView()
+		debug.Assert(t != nil || es.marks.Get(i) != markTracked, "an entity that is marked as tracked has a record", i)
+		inView := es.inView(i)
 		debug.Assert(seen || !inView, "what the client may not see has left its view", i)
 		debug.Assert(!seen || inView || waiting[i], "what the client sees is in its view, or waits to enter", i)
 		debug.Assert(!inView || verdict.Is(interest.Owned) == (t != nil && t.is(owned)), "exactly the owner gets private records", i)

@@ -117,7 +117,7 @@ func (c *Client) Charge(bytes int) { c.budget.charge(bytes) }
 // Stats returns the client's figures.
 func (c *Client) Stats() Stats {
 	stats, es := c.stats, &c.entities
-	stats.Known = es.tracked.Len() + es.inSync.Len()
+	stats.Known = es.marks.Len()
 	stats.Owed = es.queue.len() + es.parked.entities + es.border.len() + len(es.join.waiting)
 	return stats
 }
@@ -129,7 +129,7 @@ func (c *Client) QueueWork() uint64 { return c.entities.queue.scored }
 func (c *Client) Pending() []ecs.Entity {
 	es, index := &c.entities, c.sender.interest
 	pending := slices.DeleteFunc(slices.Concat(es.border.entering, es.join.waiting), func(i uint32) bool {
-		return es.inSync.Has(i) || es.tracked.Find(i) != nil || !c.view.Sees(index.Entity(i))
+		return es.marks.Get(i) != unmarked || !c.view.Sees(index.Entity(i))
 	})
 	for i, t := range es.tracked.All() {
 		if t.is(queued|parked) && t.inView() {
@@ -148,7 +148,7 @@ func (c *Client) Pending() []ecs.Entity {
 // It reports false if the entity is not in the client's view. Call it from the client's Send, with any index.
 func (c *Client) Version(i uint32) (version ecs.Tick, owns, inView bool) {
 	es := &c.entities
-	if es.inSync.Has(i) {
+	if es.inSync(i) {
 		return es.snapshot.Motion(i).Version(), false, true
 	}
 	t := es.tracked.Find(i)

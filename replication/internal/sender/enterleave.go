@@ -84,7 +84,8 @@ func (w *worker) sendEntering(entering []uint32) int {
 	es := &c.entities
 	var readyParent ecs.Entity // one that the client has, or will have with the open packet
 	for n, i := range entering {
-		if es.inSync.Has(i) {
+		mark := es.marks.Get(i)
+		if mark == markInSync {
 			continue
 		}
 		d := w.snapshot.Detail(i)
@@ -93,7 +94,7 @@ func (w *worker) sendEntering(entering []uint32) int {
 				readyParent = parent
 			}
 		}
-		ready := (d.Parent() == readyParent || d.Parent().IsZero()) && es.tracked.Find(i) == nil && c.prototypes.acked(d.Prototype())
+		ready := (d.Parent() == readyParent || d.Parent().IsZero()) && mark == unmarked && c.prototypes.acked(d.Prototype())
 		if ready {
 			w.record, ready = w.encoder.AppendFull(w.record[:0], snapshot.Subject{Index: i}, false, out.placement, protocol.MaxRecordBytes)
 		}

@@ -160,9 +160,9 @@ func (w *packetWriter) remember(kind sentKind, id, arg uint32) {
 	w.open.records++
 }
 
-// rememberAll is remember for each of the entities that one record stands for.
-func (w *packetWriter) rememberAll(kind sentKind, entities []uint32) {
-	for _, i := range entities {
-		w.remember(kind, i, 0)
-	}
+// rememberMembers is remember for a record that stands for some of a bundle's members.
+func (w *packetWriter) rememberMembers(kind sentKind, members bundleMembers) {
+	w.remember(kind, 0, 0)
+	w.client.sent.runs.Push(members)
+	w.open.runs++
 }

@@ -28,11 +28,10 @@ func prefetchClients(next []*Client) {
 // prefetch loads the states of the entities.
 func (es *entityStates) prefetch(entities []uint32) {
 	for _, i := range entities {
-		// Most often the only candidate is the client's own entity, and the set of those in sync need not be touched at all.
+		// Most often the only candidate is the client's own entity, and the marks need not be touched at all.
 		if i != es.lastOwned {
 			prefetch.Hint(es.snapshot.Motion(i))
-			es.inSync.Prefetch(i)
-			es.tracked.Prefetch(i)
+			es.marks.Prefetch(i)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // repairLostPacket enqueues again all that a lost packet held. No bytes are kept to
 // be sent again: each entity goes as it is when its turn comes, with its changes since the loss.
-func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expired *expiredLoss) {
+func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, runs []bundleMembers, expired *expiredLoss) {
 	c.stats.LostPackets++
 	es, sequence := &c.entities, uint16(packet.sequence)
 	for _, r := range records {
@@ -24,6 +24,16 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 			c.repairUntrackedEnter(r.id(), packet)
 		case sentUntrackedLeave:
 			es.trackLeaving(r.id())
+		case sentBundleEnter:
+			for i := range runs[0].all {
+				c.repairUntrackedEnter(i, packet)
+			}
+			runs = runs[1:]
+		case sentBundleLeave:
+			for i := range runs[0].all {
+				es.trackLeaving(i)
+			}
+			runs = runs[1:]
 		case sentDelta:
 			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onDeltaLost(t, ecs.Tick(r.arg))
@@ -36,7 +46,7 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, expir
 			if t := es.track(r.id()); t.stillNeeds(packet) {
 				es.onLeaveLost(t)
 			}
-		case sentBundle: // its slot is never acknowledged, and its members have records of their own
+		case sentBundle: // its slot is never acknowledged, and the record of its members follows
 		case sentPrototype:
 			c.prototypes.onLost(r.id(), sequence)
 		case sentFragment:

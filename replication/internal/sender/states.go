@@ -16,14 +16,14 @@ import (
 // lacks is therefore either in a packet in flight or pending here, and a loss turns the first into the second.
 //
 // Most entities are simple to a client: it doesn't own them, and they have no weight, no child, no edit log and no
-// per-client state. A simple entity costs one bit, and what is sent of it is taken as delivered. Any other is tracked,
+// per-client state. A simple entity costs two bits, and what is sent of it is taken as delivered. Any other is tracked,
 // with a record, and so is a simple one while something about it is pending.
 //
 //	state        kept in           meaning
 //	absent       nothing           the client neither sees it nor holds it
 //	joining      join.waiting      simple, and in view since a jump; it waits to be let in
 //	entering     border.entering   simple, and just in view; its full state waits
-//	in sync      inSync            the client has it, or will with the packets in flight
+//	in sync      marks             the client has it, or will with the packets in flight
 //	leaving      border.leaving    simple, and just out of view; its leave waits
 //	needsFull    tracked           its full state is pending
 //	fullSent     tracked           its full state is in flight; changes since then may be pending
@@ -56,7 +56,8 @@ import (
 type entityStates struct {
 	snapshot *snapshot.Snapshot
 
-	inSync container.Set
+	// marks says which entities are in sync, and which are tracked.
+	marks container.Marks
 	// tracked has the records. A pointer to one lasts until another entity is tracked or untracked.
 	tracked container.Table[tracked]
 	// queue orders the tracked entities that have something pending.
@@ -78,6 +79,13 @@ type entityStates struct {
 func newEntityStates(snap *snapshot.Snapshot) entityStates {
 	return entityStates{snapshot: snap, queue: newSendQueue(), border: newBorderQueues()}
 }
+
+// The marks. An entity that is absent, or in one of the queues of simple entities, has none.
+const (
+	unmarked container.Mark = iota
+	markInSync
+	markTracked
+)
 
 // tracked is the record of one entity that a client sees, or may still hold.
 type tracked struct {
@@ -142,11 +150,11 @@ func (es *entityStates) now() ecs.Tick { return es.snapshot.Now().Tick }
 
 // inView reports whether the client has an entity in its view, or is being sent it by the send queue.
 func (es *entityStates) inView(i uint32) bool {
-	if t := es.tracked.Find(i); t != nil {
-		return t.inView()
-	}
-	return es.inSync.Has(i)
+	mark := es.marks.Get(i)
+	return mark == markInSync || mark == markTracked && es.tracked.Find(i).inView()
 }
+
+func (es *entityStates) inSync(i uint32) bool { return es.marks.Get(i) == markInSync }
 
 // Simple entities.
 
@@ -166,12 +174,12 @@ func (es *entityStates) takeEntering() []uint32 {
 }
 
 // onEnterSent takes the full state of an entity in the enter queue as delivered.
-func (es *entityStates) onEnterSent(i uint32) { es.inSync.Add(i) }
+func (es *entityStates) onEnterSent(i uint32) { es.marks.Change(i, unmarked, markInSync) }
 
 // onBundleSent is onEnterSent for the members of a bundle.
 func (es *entityStates) onBundleSent(members []uint32) {
 	for _, i := range members {
-		es.inSync.Add(i)
+		es.marks.Change(i, unmarked, markInSync)
 	}
 	es.border.waited = 0
 }
@@ -182,12 +190,10 @@ func (es *entityStates) onEntersDone(n int) {
 	b.entering = b.entering[:copy(b.entering, b.entering[n:])]
 }
 
-// queueLeave adds an entity that is out of view to the leave queue, if it was in sync.
+// queueLeave adds an entity that was in sync, and is out of view, to the leave queue.
 func (es *entityStates) queueLeave(i uint32) {
-	wasInSync := es.inSync.Remove(i)
-	if wasInSync {
-		es.border.leaving = append(es.border.leaving, i)
-	}
+	es.marks.Change(i, markInSync, unmarked)
+	es.border.leaving = append(es.border.leaving, i)
 }
 
 // onLeavesSent takes the first n of the leave queue as delivered.
@@ -200,29 +206,30 @@ func (es *entityStates) onLeavesSent(n int) {
 
 // add starts a record for an entity that is neither tracked nor in sync.
 func (es *entityStates) add(i uint32) *tracked {
+	es.marks.Change(i, unmarked, markTracked)
 	return es.tracked.Add(i, tracked{index: i, since: nothingPending, delivery: delivery{stage: needsFull}})
+}
+
+// untrack drops an entity's record, and leaves it in sync or absent.
+func (es *entityStates) untrack(i uint32, mark container.Mark) {
+	es.marks.Change(i, markTracked, mark)
+	es.tracked.Remove(i)
 }
 
 // track returns an entity's record, which it makes for one that is in sync. It returns nil for any other.
 func (es *entityStates) track(i uint32) *tracked {
-	if t := es.tracked.Find(i); t != nil {
+	if t := es.tracked.Find(i); t != nil || !es.inSync(i) {
 		return t
 	}
-	wasInSync := es.inSync.Remove(i)
-	if !wasInSync {
-		return nil
-	}
-	t := es.add(i)
-	t.stage, t.flags = fullAcked, indexSent|entitySent
-	return t
+	es.marks.Change(i, markInSync, markTracked)
+	return es.tracked.Add(i, tracked{index: i, since: nothingPending, delivery: delivery{stage: fullAcked}, flags: indexSent | entitySent})
 }
 
 // untrackIfIdle puts an entity back in sync, if nothing about it needs remembering. That makes t invalid.
 func (es *entityStates) untrackIfIdle(t *tracked) {
 	i := t.index
 	if t.stage == fullAcked && !t.is(activeFlags) && t.since == nothingPending && !es.snapshot.Motion(i).NeedsTracking() {
-		es.tracked.Remove(i)
-		es.inSync.Add(i)
+		es.untrack(i, markInSync)
 	}
 }
 
@@ -231,7 +238,7 @@ func (es *entityStates) trackBorder() {
 	b := &es.border
 	es.trackLeaves()
 	for _, i := range b.entering {
-		if !es.inSync.Has(i) {
+		if !es.inSync(i) {
 			es.trackEntering(i)
 		}
 	}
@@ -286,7 +293,7 @@ func (es *entityStates) trackLeaving(i uint32) {
 	if t := es.tracked.Find(i); t != nil {
 		// It has come back, or another record is on its way that does the job.
 		t.flags |= indexSent
-	} else if !es.inSync.Has(i) {
+	} else if !es.inSync(i) {
 		t = es.add(i)
 		t.flags |= indexSent
 		es.leaveView(t, false)
@@ -314,7 +321,7 @@ func (es *entityStates) leaveView(t *tracked, wasDeleted bool) {
 	es.setStreaming(t, false)
 	es.dropPerClientState(t)
 	if !t.is(indexSent) {
-		es.tracked.Remove(t.index)
+		es.untrack(t.index, unmarked)
 		return
 	}
 	// If this entity was never sent, the leave is still about the one that was.
@@ -462,7 +469,7 @@ func (es *entityStates) onFullAcked(t *tracked, sent ecs.Tick) {
 // onLeaveAcked forgets the entity, unless it came back within the tick of its leave.
 func (es *entityStates) onLeaveAcked(t *tracked) {
 	if t.stage == leaveSent {
-		es.tracked.Remove(t.index)
+		es.untrack(t.index, unmarked)
 	}
 }
 
@@ -553,14 +560,5 @@ func (es *entityStates) subject(t *tracked) snapshot.Subject {
 	return who
 }
 
-// appendAll appends the entities that are in sync, and then those that are tracked.
-func (es *entityStates) appendAll(dst []uint32) []uint32 {
-	return es.appendTracked(es.inSync.AppendAll(dst))
-}
-
-func (es *entityStates) appendTracked(dst []uint32) []uint32 {
-	for i := range es.tracked.All() {
-		dst = append(dst, i)
-	}
-	return dst
-}
+// appendAll appends the entities that are in sync or tracked.
+func (es *entityStates) appendAll(dst []uint32) []uint32 { return es.marks.AppendAll(dst) }

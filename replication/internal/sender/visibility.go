@@ -47,7 +47,7 @@ func (w *worker) judgeLoose(c *Client, entities []uint32) {
 		if w.snapshot.Motion(i).HasHadChild() && !c.window.RightsChanged && es.inView(i) != verdict.Is(interest.Seen) {
 			w.carried = w.sender.interest.AppendCarried(w.carried, i)
 		}
-		simple := es.tracked.Find(i) == nil && w.judgeSimple(c, i, verdict)
+		simple := !verdict.Is(interest.Owned) && w.judgeSimple(c, i, verdict)
 		if !simple {
 			w.judgeTracked(c, i, verdict)
 		}
@@ -79,19 +79,17 @@ func (w *worker) judgeBundles(c *Client, candidates []uint32) (loose []uint32) {
 // judgeBundle is judgeSimple and judgeTracked for a bundle's members, to which nothing has happened in this tick.
 func (w *worker) judgeBundle(c *Client, b *snapshot.Bundle) {
 	es := &c.entities
-	for _, i := range b.Members {
-		es.inSync.Prefetch(i)
-	}
 	first := b.Members[bits.TrailingZeros64(b.Left):][:1]
 	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, first)
 	verdict := w.verdicts[0]
 	for left := b.Left; left != 0; left &= left - 1 {
-		switch i := b.Members[bits.TrailingZeros64(left)]; {
-		case es.tracked.Find(i) != nil:
+		i := b.Members[bits.TrailingZeros64(left)]
+		switch mark := es.marks.Get(i); {
+		case mark == markTracked:
 			w.judgeTracked(c, i, verdict)
-		case !verdict.Is(interest.Seen):
+		case verdict.Is(interest.Seen) == (mark == markInSync):
+		case mark == markInSync:
 			es.queueLeave(i)
-		case es.inSync.Has(i):
 		case c.window.Jumped:
 			w.newcomers = append(w.newcomers, i)
 		default:
@@ -114,7 +112,7 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 		}
 	}
 	if window.RightsChanged {
-		list = es.inSync.AppendAll(es.appendTracked(list))
+		list = es.appendAll(list)
 		return index.AppendInRange(list, c.view)
 	}
 
@@ -130,17 +128,19 @@ func (w *worker) findCandidates(c *Client) []uint32 {
 	return list
 }
 
-// judgeSimple acts on the verdict on an entity that is not tracked. It does nothing, and reports false, if the entity needs to be.
+// judgeSimple acts on the verdict on an entity that the client does not own. It does nothing, and reports false, if the entity is tracked or needs to be.
 func (w *worker) judgeSimple(c *Client, i uint32, verdict interest.Verdict) bool {
 	m, es, now := w.snapshot.Motion(i), &c.entities, w.snapshot.Now().Tick
-	switch {
-	case m.OldestBase() == now || !m.Networked():
+	switch mark := es.marks.Get(i); {
+	case mark == markTracked || m.OldestBase() == now || !m.Networked():
 		return false
 	case !verdict.Is(interest.Seen):
-		es.queueLeave(i)
-	case m.NeedsTracking() || m.GotFirstChild(now) || verdict.Is(interest.Owned):
+		if mark == markInSync {
+			es.queueLeave(i)
+		}
+	case m.NeedsTracking() || m.GotFirstChild(now):
 		return false
-	case es.inSync.Has(i):
+	case mark == markInSync:
 		return !c.needsOwnDelta(m, verdict)
 	case m.HasHadChild() || verdict.Is(interest.Weighted):
 		return false

@@ -29,7 +29,7 @@ type Bundle struct {
 	stale bool // a member has been dropped in this tick
 }
 
-// First returns the first member that is left.
+// First returns the first member that is left. It stands for the others among the members of a bucket.
 func (b *Bundle) First() uint32 { return b.Members[bits.TrailingZeros64(b.Left)] }
 
 // A Seat is an entity's place in a bundle. It is zero for an entity that is in none.
@@ -151,6 +151,7 @@ func (s *Snapshot) newBundle(members []uint32) int {
 	for n, i := range b.Members {
 		bs.seats[i] = Seat(b.ID*protocol.MaxBundleMembers + uint32(n))
 		s.motions[i].flags |= bundled
+		s.interest.SetFollower(i, n > 0)
 	}
 	return len(b.Members)
 }
@@ -180,6 +181,10 @@ func (s *Snapshot) unbundle(i uint32) {
 	b := bs.byID[seat.BundleID()]
 	bs.seats[i], b.Left = 0, b.Left&^seat.Bit()
 	s.motions[i].flags &^= bundled
+	s.interest.SetFollower(i, false)
+	if b.Left != 0 {
+		s.interest.SetFollower(b.First(), false)
+	}
 	if !b.stale {
 		b.stale, bs.stale = true, append(bs.stale, b)
 	}
