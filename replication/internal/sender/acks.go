@@ -165,7 +165,7 @@ func (w *worker) processAcks() {
 		if c.cfg.Lossless || c.sent.wasAcked(packet) {
 			c.onPacketAcked(packet, records)
 		} else {
-			c.repairLostPacket(packet, records, runs, &expired)
+			w.repairLostPacket(packet, records, runs, &expired)
 		}
 	}
 	if expired.any {

@@ -4,69 +4,12 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/tickwire/tickwire/replication/internal/container"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 // This file writes the members of a bundle as one record, where they stand together in the enter or the leave queue.
 // Such a record means just what theirs would, one by one. So each is repaired as if it had been sent alone.
-
-// A bundleCache is what the server knows of a client's cache of bundles. The server chooses the slot for each.
-type bundleCache struct {
-	slots []cachedBundle
-	byID  container.Table[uint16]
-	// hand goes round the slots, and gives away the first that has not been used since it last came by.
-	hand int
-}
-
-type cachedBundle struct {
-	serial uint64
-	// members has a bit for each that was left in the bundle when it was sent.
-	members uint64
-	id      uint32
-	delivery
-	used bool
-}
-
-// find returns the slot that a bundle was sent for, or nil. The client may not have it yet.
-func (bc *bundleCache) find(b *snapshot.Bundle) (*cachedBundle, uint32) {
-	if n := bc.byID.Find(b.ID); n != nil && bc.slots[*n].serial == b.Serial {
-		return &bc.slots[*n], uint32(*n)
-	}
-	return nil, 0
-}
-
-// slotFor returns the slot that a bundle should be sent for.
-func (bc *bundleCache) slotFor(b *snapshot.Bundle) uint32 {
-	if n := bc.byID.Find(b.ID); n != nil {
-		return uint32(*n)
-	}
-	if len(bc.slots) < protocol.BundleSlots {
-		return uint32(len(bc.slots))
-	}
-	for bc.slots[bc.hand].used {
-		bc.slots[bc.hand].used, bc.hand = false, (bc.hand+1)%len(bc.slots)
-	}
-	return uint32(bc.hand)
-}
-
-func (bc *bundleCache) onSent(b *snapshot.Bundle, slot uint32, sequence uint16) {
-	if int(slot) == len(bc.slots) {
-		bc.slots = append(bc.slots, cachedBundle{})
-	} else {
-		bc.byID.Remove(bc.slots[slot].id)
-	}
-	bc.byID.Add(b.ID, uint16(slot))
-	bc.slots[slot] = cachedBundle{serial: b.Serial, members: b.Left, id: b.ID, delivery: delivery{sequence, fullSent}, used: true}
-}
-
-// onAcked notes that the client has a slot's bundle, unless a later packet has replaced it.
-func (bc *bundleCache) onAcked(slot uint32, sequence uint16) {
-	if cached := &bc.slots[slot]; cached.sequence == sequence {
-		cached.stage = fullAcked
-	}
-}
 
 // skipping returns the mask that skips all of a slot's members but some. Its bits are those of the members, closed up.
 func skipping(members, wanted uint64) (skipped uint64) {
@@ -120,11 +63,11 @@ func (w *worker) runAt(queue []uint32) bundleRun {
 
 // sendBundleLeaving writes one record for a run of the leave queue. It returns blocked if they must go one by one.
 func (w *worker) sendBundleLeaving(run bundleRun) outcome {
-	cached, slot := w.client.bundles.find(run.bundle)
-	if cached == nil || cached.stage != fullAcked {
+	cached := w.client.bundles.find(run.bundle)
+	if cached == nil {
 		return blocked
 	}
-	record := protocol.Bundle{Action: protocol.LeaveBundle, Slot: slot, Skipped: skipping(cached.members, run.mask)}
+	record := protocol.Bundle{Action: protocol.LeaveBundle, Slot: uint32(cached.slot), Skipped: skipping(cached.members, run.mask)}
 	w.record = record.Append(w.record[:0])
 	if !w.out.tryWrite(w.record) {
 		return outOfBudget
@@ -145,10 +88,10 @@ func (w *worker) sendBundleEntering(run bundleRun) outcome {
 		}
 	}
 	record := protocol.Bundle{Action: protocol.StoreBundle, Skipped: skipping(b.Left, run.mask), Members: b.Packed}
-	cached, slot := c.bundles.find(b)
+	cached := c.bundles.find(b)
 	switch {
-	case cached != nil && cached.stage == fullAcked:
-		record = protocol.Bundle{Action: protocol.EnterBundle, Slot: slot, Skipped: skipping(cached.members, run.mask)}
+	case cached != nil:
+		record = protocol.Bundle{Action: protocol.EnterBundle, Slot: uint32(cached.slot), Skipped: skipping(cached.members, run.mask)}
 	case 2*len(run.entities) < bits.OnesCount64(b.Left):
 		return blocked
 	default:
@@ -191,7 +134,7 @@ func (w *worker) sendBundleEntering(run bundleRun) outcome {
 
 // encodeBundle is encodeGroup for a bundle's record.
 func (w *worker) encodeBundle(b *snapshot.Bundle, record *protocol.Bundle, inOpenPacket bool) bool {
-	w.findAncestry(w.snapshot.Detail(b.First()), inOpenPacket)
+	w.findAncestry(b.Parent, inOpenPacket)
 	if record.Action == protocol.StoreBundle {
 		for _, p := range b.Prototypes {
 			w.addPrototype(p, inOpenPacket)

@@ -3,6 +3,7 @@ package sender
 import (
 	"slices"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
@@ -39,16 +40,16 @@ func (w *worker) sendFull(t *tracked) outcome {
 	return w.sendGroup()
 }
 
-// findAncestry starts a group with the ancestors of an entity that the client needs, for the open packet or for a new one.
-func (w *worker) findAncestry(d *snapshot.Detail, inOpenPacket bool) {
+// findAncestry starts a group with those that the client needs of a parent and its ancestors, for the open packet or for a new one.
+func (w *worker) findAncestry(parent ecs.Entity, inOpenPacket bool) {
 	w.group.members = w.group.members[:0]
-	for !d.Parent().IsZero() {
-		i := d.Parent().Index()
-		d = w.snapshot.Detail(i)
-		if t := w.client.entities.tracked.Find(i); t != nil && w.needs(t.delivery, inOpenPacket) {
+	for !parent.IsZero() {
+		d := w.snapshot.Detail(parent.Index())
+		if t := w.client.entities.tracked.Find(parent.Index()); t != nil && w.needs(t.delivery, inOpenPacket) {
 			w.group.members = append(w.group.members, groupMember{entity: t})
 			w.addPrototype(d.Prototype(), inOpenPacket)
 		}
+		parent = d.Parent()
 	}
 	slices.Reverse(w.group.members)
 }
@@ -68,7 +69,7 @@ func (w *worker) addPrototype(p *snapshot.Prototype, inOpenPacket bool) {
 // encodeGroup fills w.group and w.record, for the open packet or for a new one. It reports whether the records fit a packet.
 func (w *worker) encodeGroup(t *tracked, inOpenPacket bool) bool {
 	d := w.snapshot.Detail(t.index)
-	w.findAncestry(d, inOpenPacket)
+	w.findAncestry(d.Parent(), inOpenPacket)
 	w.addPrototype(d.Prototype(), inOpenPacket)
 	w.group.members = append(w.group.members, groupMember{entity: t})
 	return w.encodeMembers(inOpenPacket)

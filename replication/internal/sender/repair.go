@@ -8,15 +8,18 @@ import (
 
 // repairLostPacket enqueues again all that a lost packet held. No bytes are kept to
 // be sent again: each entity goes as it is when its turn comes, with its changes since the loss.
-func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, runs []bundleMembers, expired *expiredLoss) {
+func (w *worker) repairLostPacket(packet sentPacket, records []sentRecord, runs []bundleMembers, expired *expiredLoss) {
+	c := w.client
 	c.stats.LostPackets++
+	w.findRepeated(packet.tick + 1)
+	defer w.markRepeated(false)
 	es, sequence := &c.entities, uint16(packet.sequence)
 	for _, r := range records {
 		switch r.kind() {
 		case sentShared:
 			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, r.sharedRange())
 			if since := packet.tick - r.sharedAge(); ok {
-				c.repairShared(entities, since)
+				c.repairShared(w.withoutRepeated(entities, r.sharedAge()), since)
 			} else if !expired.any || since < expired.since {
 				*expired = expiredLoss{true, since}
 			}
@@ -53,6 +56,45 @@ func (c *Client) repairLostPacket(packet sentPacket, records []sentRecord, runs 
 			c.repairFragment(r.arg, r.id())
 		}
 	}
+}
+
+// A steady mover's record repeats its previous change. So most of what one lost packet shared has reached the client with
+// the next tick's, and needs no repair. If the client could not apply that record, the repair of an earlier loss has it all.
+
+// findRepeated lists and marks the entities that were repeated in the acknowledged packets of a tick. Those follow the lost one.
+func (w *worker) findRepeated(tick ecs.Tick) {
+	sent := &w.client.sent
+	w.repeated = w.repeated[:0]
+	records := sent.records.Items()
+	for _, packet := range sent.packets.Items() {
+		if packet.tick > tick || packet.sequence >= sent.acked {
+			break
+		}
+		for _, r := range records[:packet.records] {
+			if packet.tick == tick && r.kind() == sentShared && sent.wasAcked(packet) {
+				w.repeated = w.snapshot.Changes().AppendRepeated(w.repeated, tick, r.sharedRange())
+			}
+		}
+		records = records[packet.records:]
+	}
+	w.markRepeated(true)
+}
+
+func (w *worker) markRepeated(on bool) {
+	if count := w.snapshot.Len(); len(w.isRepeated) < count {
+		w.isRepeated = make([]bool, 2*count)
+	}
+	for _, i := range w.repeated {
+		w.isRepeated[i] = on
+	}
+}
+
+// withoutRepeated returns those of the entities of some lost shared records that need a repair.
+func (w *worker) withoutRepeated(entities []uint32, age ecs.Tick) []uint32 {
+	w.candidates = slices.DeleteFunc(append(w.candidates[:0], entities...), func(i uint32) bool {
+		return age == 1 && w.isRepeated[i] && w.client.entities.inSync(i)
+	})
+	return w.candidates
 }
 
 // repairShared enqueues the changes after since, of the entities whose shared records were lost. An owner ignores those anyway.

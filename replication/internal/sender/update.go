@@ -30,6 +30,8 @@ type worker struct {
 	newcomers    []uint32
 	bundles      []*snapshot.Bundle
 	listed       []bool // by a bundle's ID: it is among bundles
+	repeated     []uint32
+	isRepeated   []bool // by entity index: it is among repeated
 	sortKeys     []uint64
 	ranges       []snapshot.Range
 	parts        []sharedPart

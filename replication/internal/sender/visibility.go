@@ -45,7 +45,7 @@ func (w *worker) judgeLoose(c *Client, entities []uint32) {
 		}
 		verdict := w.verdicts[n]
 		if w.snapshot.Motion(i).HasHadChild() && !c.window.RightsChanged && es.inView(i) != verdict.Is(interest.Seen) {
-			w.carried = w.sender.interest.AppendCarried(w.carried, i)
+			w.carried = w.snapshot.AppendCarried(w.carried, i)
 		}
 		simple := !verdict.Is(interest.Owned) && w.judgeSimple(c, i, verdict)
 		if !simple {
@@ -60,14 +60,20 @@ func (w *worker) judgeBundles(c *Client, candidates []uint32) (loose []uint32) {
 		return candidates
 	}
 	loose, w.bundles = candidates[:0], w.bundles[:0]
+	if ids := w.snapshot.BundleIDs(); len(w.listed) < ids {
+		w.listed = make([]bool, 2*ids)
+	}
 	for _, i := range candidates {
-		id := w.snapshot.Seat(i).BundleID()
-		w.listed = append(w.listed, make([]bool, max(int(id)+1-len(w.listed), 0))...)
-		if id == 0 {
+		if id := w.snapshot.Seat(i).BundleID(); id == 0 {
 			loose = append(loose, i)
 		} else if !w.listed[id] {
 			w.listed[id], w.bundles = true, append(w.bundles, w.snapshot.Bundle(id))
+			prefetch.Hint(w.snapshot.Bundle(id))
+			c.bundles.byID.Prefetch(id)
 		}
+	}
+	for _, b := range w.bundles {
+		prefetch.Start(b.Members)
 	}
 	for _, b := range w.bundles {
 		w.listed[b.ID] = false

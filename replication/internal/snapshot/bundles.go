@@ -22,6 +22,8 @@ type Bundle struct {
 	// Members are those that it began with, and Left has a bit for each that is still in it.
 	Members []uint32
 	Left    uint64
+	// Parent is that of all its members.
+	Parent ecs.Entity
 	// Packed holds the states of those that are left, and Prototypes lists what they are relative to.
 	Packed     []byte
 	Prototypes []*Prototype
@@ -52,7 +54,9 @@ const (
 
 // bundles holds a snapshot's bundles. They are made only where a view arrives, so a world that nobody walks in has none.
 type bundles struct {
-	seats  []Seat    // by entity index; it may be shorter than the world
+	seats []Seat // by entity index; it may be shorter than the world
+	// cargo has, for each carrier whose children are all in one bundle, the first of them plus 1. It is as long as seats.
+	cargo  []uint32
 	byID   []*Bundle // from 1; nil where there is none
 	free   []uint32
 	made   uint64
@@ -75,6 +79,24 @@ func (s *Snapshot) Seat(i uint32) Seat {
 		return s.bundles.seats[i]
 	}
 	return 0
+}
+
+// BundleIDs returns a number that is above the ID of every bundle.
+func (s *Snapshot) BundleIDs() int { return len(s.bundles.byID) }
+
+// AppendCarried appends the children that go wherever entity i does, or one of them if they are all in one bundle.
+func (s *Snapshot) AppendCarried(dst []uint32, i uint32) []uint32 {
+	if cargo := s.bundles.cargo; int(i) < len(cargo) && cargo[i] != 0 {
+		return append(dst, cargo[i]-1)
+	}
+	return s.interest.AppendCarried(dst, i)
+}
+
+// forgetCargo notes that an entity's children may no longer be all in one bundle.
+func (bs *bundles) forgetCargo(parent ecs.Entity) {
+	if !parent.IsZero() && int(parent.Index()) < len(bs.cargo) {
+		bs.cargo[parent.Index()] = 0
+	}
 }
 
 // Bundle returns the bundle with an ID.
@@ -103,8 +125,7 @@ func (s *Snapshot) bundleFound(from int) {
 		switch i := bs.found[n]; {
 		case s.Seat(i) != 0:
 		case s.motions[i].is(hasHadChild):
-			bs.found = s.interest.AppendCarried(bs.found[:end], i)
-			s.bundleFound(end)
+			s.bundleCarried(i, end)
 		case s.mayBundle(i):
 			bs.found[resting] = i
 			resting++
@@ -121,6 +142,21 @@ func (s *Snapshot) bundleFound(from int) {
 	}
 }
 
+// bundleCarried is bundleFound for the children of a carrier, which it lists from a place on.
+func (s *Snapshot) bundleCarried(carrier uint32, from int) {
+	bs := &s.bundles
+	bs.found = s.interest.AppendCarried(bs.found[:from], carrier)
+	children := len(bs.found) - from
+	if children == 0 {
+		return
+	}
+	child := bs.found[from]
+	s.bundleFound(from)
+	if id := s.Seat(child).BundleID(); id != 0 && bits.OnesCount64(bs.byID[id].Left) == children {
+		bs.cargo[carrier] = child + 1
+	}
+}
+
 func (s *Snapshot) mayBundle(i uint32) bool {
 	m, now := &s.motions[i], s.now.Tick
 	rests := m.touched != now && (m.version == m.oldestBase || now-m.version >= restTicks)
@@ -131,7 +167,7 @@ func (s *Snapshot) mayBundle(i uint32) bool {
 func (s *Snapshot) newBundle(members []uint32) int {
 	bs := &s.bundles
 	bs.made++
-	b := &Bundle{Serial: bs.made, Members: slices.Clone(members)}
+	b := &Bundle{Serial: bs.made, Members: slices.Clone(members), Parent: s.details[members[0]].parent}
 	for {
 		b.Left = 1<<len(b.Members) - 1
 		s.pack(b)
@@ -147,7 +183,7 @@ func (s *Snapshot) newBundle(members []uint32) int {
 		b.ID = uint32(max(len(bs.byID), 1))
 		bs.byID = grown(bs.byID, int(b.ID)+1)
 	}
-	bs.byID[b.ID], bs.seats = b, grown(bs.seats, len(s.motions))
+	bs.byID[b.ID], bs.seats, bs.cargo = b, grown(bs.seats, len(s.motions)), grown(bs.cargo, len(s.motions))
 	for n, i := range b.Members {
 		bs.seats[i] = Seat(b.ID*protocol.MaxBundleMembers + uint32(n))
 		s.motions[i].flags |= bundled
@@ -181,6 +217,7 @@ func (s *Snapshot) unbundle(i uint32) {
 	b := bs.byID[seat.BundleID()]
 	bs.seats[i], b.Left = 0, b.Left&^seat.Bit()
 	s.motions[i].flags &^= bundled
+	bs.forgetCargo(b.Parent)
 	s.interest.SetFollower(i, false)
 	if b.Left != 0 {
 		s.interest.SetFollower(b.First(), false)
@@ -217,8 +254,7 @@ func (s *Snapshot) commitBundles() {
 	bs.stale = bs.stale[:0]
 
 	for _, carrier := range bs.carriers {
-		bs.found = s.interest.AppendCarried(bs.found[:0], carrier)
-		s.bundleFound(0)
+		s.bundleCarried(carrier, 0)
 	}
 	bs.carriers = bs.carriers[:0]
 }

@@ -50,6 +50,8 @@ const historyTicks = 64
 type pastRecords struct {
 	tick    ecs.Tick
 	indices []uint32
+	// repeats says of each record whether it is a move that also holds its entity's change before.
+	repeats []bool
 	own     []pastSection // those with a span of 1
 }
 
@@ -60,10 +62,13 @@ type pastSection struct {
 
 // A sharedRecord is a move or a patch that waits to be sorted. It is three words, so that it travels in registers.
 type sharedRecord struct {
-	head uint32 // the entity's index<<8; the low byte is a move's length, or 0 for a patch
+	head uint32 // the entity's index<<8; the low byte has the repeatFlag, and a move's length or 0 for a patch
 	// These are a move's own bytes; or a patch's offset in patches, and its length.
 	low, high uint32
 }
+
+// repeatFlag is set in the head of a record that also holds its entity's change before.
+const repeatFlag = 1 << 7
 
 func (c *ChangeSet) reset(tick ecs.Tick) {
 	c.tick = tick
@@ -72,7 +77,7 @@ func (c *ChangeSet) reset(tick ecs.Tick) {
 	c.sections, c.finished, c.patches = append(c.sections[:0], &c.usual), 0, c.patches[:0]
 
 	past := &c.history[tick%historyTicks]
-	*past = pastRecords{tick, past.indices[:0], past.own[:0]}
+	*past = pastRecords{tick, past.indices[:0], past.repeats[:0], past.own[:0]}
 	c.data, c.offsets = c.data[:0], append(c.offsets[:0], 0)
 }
 
@@ -102,6 +107,13 @@ func (s *Section) addMove(b interest.Bucket, index uint32, move protocol.PackedM
 	s.records.add(b, sharedRecord{index<<8 | uint32(move.Len), uint32(move.Bytes), uint32(move.Bytes >> 32)})
 }
 
+// noteRepeat says whether the record that was added last also holds its entity's change before.
+func (s *Section) noteRepeat(repeats bool) {
+	if repeats {
+		s.records.added[len(s.records.added)-1].item.head |= repeatFlag
+	}
+}
+
 // addPatch adds a patch to a section. The caller has appended it to c.patches, and passes the result.
 func (c *ChangeSet) addPatch(to *Section, b interest.Bucket, index uint32, patches []byte) {
 	to.records.add(b, sharedRecord{index << 8, uint32(len(c.patches)), uint32(len(patches) - len(c.patches))})
@@ -116,7 +128,8 @@ func (c *ChangeSet) finish() {
 		s.unshared.sort()
 		s.first = uint32(len(past.indices))
 		past.indices = grown(past.indices, len(past.indices)+len(s.records.sorted))
-		c.layOut(s.records.sorted, past.indices[s.first:])
+		past.repeats = grown(past.repeats, len(past.indices))
+		c.layOut(s.records.sorted, past.indices[s.first:], past.repeats[s.first:])
 		if s.Span == 1 {
 			past.own = append(past.own, pastSection{s.Interval, past.indices[s.first:]})
 		}
@@ -124,21 +137,21 @@ func (c *ChangeSet) finish() {
 	c.indices, c.finished, c.patches = past.indices, len(c.sections), c.patches[:0]
 }
 
-// layOut appends some records to the data, and fills in their entities.
-func (c *ChangeSet) layOut(records []sharedRecord, indices []uint32) {
+// layOut appends some records to the data, and fills in their part of the history.
+func (c *ChangeSet) layOut(records []sharedRecord, indices []uint32, repeats []bool) {
 	first := len(c.offsets)
 	c.offsets = grown(c.offsets, first+len(records))
 	ends, end := c.offsets[first:], uint32(len(c.data))
 	// A move is written as 8 bytes, and the next record overwrites those that it didn't need.
 	data := grown(c.data, len(c.data)+len(c.patches)+8*len(records))
 	for k, r := range records {
-		if n := r.head & 0xFF; n == 0 {
+		if n := r.head & (repeatFlag - 1); n == 0 {
 			end += uint32(copy(data[end:], c.patches[r.low:][:r.high]))
 		} else {
 			binary.LittleEndian.PutUint64(data[end:], uint64(r.high)<<32|uint64(r.low))
 			end += n
 		}
-		ends[k], indices[k] = end, r.head>>8
+		ends[k], indices[k], repeats[k] = end, r.head>>8, r.head&repeatFlag != 0
 	}
 	c.data = data[:end]
 }
@@ -203,4 +216,15 @@ func (c *ChangeSet) PastEntities(tick ecs.Tick, r Range) ([]uint32, bool) {
 		return nil, false
 	}
 	return past.indices[r.From:r.To], true
+}
+
+// AppendRepeated appends those of the [ChangeSet.PastEntities] whose records also held the change before, and so made up for its loss.
+func (c *ChangeSet) AppendRepeated(dst []uint32, tick ecs.Tick, r Range) []uint32 {
+	entities, _ := c.PastEntities(tick, r)
+	for k, i := range entities {
+		if c.history[tick%historyTicks].repeats[int(r.From)+k] {
+			dst = append(dst, i)
+		}
+	}
+	return dst
 }

@@ -60,6 +60,7 @@ func (s *Snapshot) shareOrFlag(bucket interest.Bucket, i uint32, m *Motion) {
 	if move, ok := m.packMove(s.now, i, since, m.fieldsChanged); ok {
 		m.flags |= shared
 		s.changes.usual.addMove(bucket, i, move)
+		s.changes.usual.noteRepeat(since < m.previous)
 		return
 	}
 	if s.sharePatch(&s.changes.usual, bucket, i, since, m.previous) {

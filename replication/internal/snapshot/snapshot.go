@@ -148,6 +148,9 @@ func (s *Snapshot) Now() protocol.Stamp { return s.now }
 // Changes returns the change set of the last commit.
 func (s *Snapshot) Changes() *ChangeSet { return &s.changes }
 
+// Len returns a number that is above the index of every entity.
+func (s *Snapshot) Len() int { return len(s.motions) }
+
 // Motion returns the part of entity i that changes most often.
 func (s *Snapshot) Motion(i uint32) *Motion { return &s.motions[i] }
 

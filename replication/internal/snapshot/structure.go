@@ -60,6 +60,7 @@ func (s *Snapshot) updateStructure(i uint32) {
 	}
 	if !parent.IsZero() {
 		m.flags |= networked
+		s.bundles.forgetCargo(parent)
 		// A parent that is not here yet is new, and will find its children itself.
 		if int(parent.Index()) < len(s.motions) {
 			s.noteChildOf(parent.Index())

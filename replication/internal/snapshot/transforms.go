@@ -33,9 +33,11 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 		m.moveTo(pose, now.Tick)
 		m.startTick(now.Tick)
 		m.flags |= published
-		if record, ok := m.packMove(now, move.Index, m.RedundantSince(now.Tick), m.fieldsChanged); ok {
+		since := m.RedundantSince(now.Tick)
+		if record, ok := m.packMove(now, move.Index, since, m.fieldsChanged); ok {
 			m.flags |= shared
 			s.changes.usual.addMove(move.Bucket, move.Index, record)
+			s.changes.usual.noteRepeat(since < m.previous)
 			continue
 		}
 		s.shareOrFlag(move.Bucket, move.Index, m)
