@@ -73,7 +73,16 @@ func TestMarksAgreeWithAMap(t *testing.T) {
 		}
 		got.Trim()
 		require.Equal(t, size, got.Len())
-		require.Equal(t, slices.Sorted(maps.Keys(want)), slices.Sorted(slices.Values(got.AppendAll(nil))))
+		all := slices.Sorted(maps.Keys(want))
+		require.Equal(t, all, slices.Sorted(slices.Values(got.AppendAll(nil))))
+
+		ones := slices.DeleteFunc(slices.Clone(all), func(i uint32) bool { return want[i] != 1 })
+		require.True(t, got.AllAre(ones, 1))
+		require.Equal(t, len(ones) == len(all), got.AllAre(all, 1))
+		got.ChangeAll(ones, 1, 0)
+		require.True(t, got.AllAre(ones, 0))
+		require.Equal(t, size-len(ones), got.Len())
+		got.ChangeAll(ones, 0, 1)
 	}
 }
 

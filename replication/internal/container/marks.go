@@ -59,19 +59,37 @@ func (m *Marks) getSparse(i uint32) Mark {
 	return 0
 }
 
+// AllAre reports whether each of the indices has a mark. It does not stop at the first that has another, so that their cache misses overlap.
+func (m *Marks) AllAre(indices []uint32, mark Mark) bool {
+	dense, differences := m.dense, Mark(0)
+	for _, i := range indices {
+		if n := uint(i / marksPerWord); n < uint(len(dense)) {
+			differences |= Mark(dense[n]>>shiftOf(i)) ^ mark
+		} else {
+			differences |= m.getSparse(i) ^ mark
+		}
+	}
+	return differences&markMask == 0
+}
+
 // Change gives i another mark than the one that it has, which the caller passes as old.
-func (m *Marks) Change(i uint32, old, mark Mark) {
+func (m *Marks) Change(i uint32, old, mark Mark) { m.ChangeAll([]uint32{i}, old, mark) }
+
+// ChangeAll is Change for several indices, which all differ.
+func (m *Marks) ChangeAll(indices []uint32, old, mark Mark) {
 	switch {
 	case old == 0:
-		m.len++
+		m.len += len(indices)
 	case mark == 0:
-		m.len--
+		m.len -= len(indices)
 	}
-	n, flip := i/marksPerWord, uint32(old^mark)<<shiftOf(i)
-	if uint(n) < uint(len(m.dense)) {
-		m.dense[n] ^= flip
-	} else {
-		m.flipBeyond(n, flip)
+	for _, i := range indices {
+		n, flip := i/marksPerWord, uint32(old^mark)<<shiftOf(i)
+		if uint(n) < uint(len(m.dense)) {
+			m.dense[n] ^= flip
+		} else {
+			m.flipBeyond(n, flip)
+		}
 	}
 }
 

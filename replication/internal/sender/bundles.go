@@ -49,7 +49,11 @@ func (w *worker) runAt(queue []uint32) bundleRun {
 	if first == 0 || w.client.cfg.Lossless {
 		return bundleRun{entities: queue[:1]}
 	}
-	run, n := bundleRun{bundleMembers: bundleMembers{w.snapshot.Bundle(first.BundleID()), first.Bit()}}, 1
+	b := w.snapshot.Bundle(first.BundleID())
+	if whole := queue[:min(len(b.Resting), len(queue))]; slices.Equal(whole, b.Resting) {
+		return bundleRun{bundleMembers{b, b.Left}, whole}
+	}
+	run, n := bundleRun{bundleMembers: bundleMembers{b, first.Bit()}}, 1
 	for ; n < len(queue); n++ {
 		seat := w.snapshot.Seat(queue[n])
 		if seat.BundleID() != first.BundleID() || run.mask&seat.Bit() != 0 {
@@ -77,22 +81,42 @@ func (w *worker) sendBundleLeaving(run bundleRun) outcome {
 	return done
 }
 
-// sendBundleEntering writes one record for a run of the enter queue, in one packet with the ancestors and
-// prototypes that the client is not known to have. It returns blocked if they must go one by one.
+// sendBundleEntering writes one record for a run of the enter queue. It returns blocked if they must go one by one.
 func (w *worker) sendBundleEntering(run bundleRun) outcome {
-	c, out, b := w.client, &w.out, run.bundle
-	es := &c.entities
-	for _, i := range run.entities {
-		if es.marks.Get(i) != unmarked {
-			return blocked
+	es := &w.client.entities
+	if !es.marks.AllAre(run.entities, unmarked) {
+		return blocked
+	}
+	result := w.sendBundle(run.bundleMembers)
+	if result == done {
+		es.onBundleSent(run.entities)
+	}
+	return result
+}
+
+// resendBundle writes one record for those of the lost members that are still in the bundle, and in sync. It returns the mask of those that it has sent.
+func (w *worker) resendBundle(lost bundleMembers) uint64 {
+	b := lost.bundle
+	for rest := lost.mask; rest != 0; rest &= rest - 1 {
+		if n := bits.TrailingZeros64(rest); b.Left>>n&1 == 0 || !w.client.entities.inSync(b.Members[n]) {
+			lost.mask &^= 1 << n
 		}
 	}
+	if lost.mask != 0 && w.sendBundle(lost) == done {
+		return lost.mask
+	}
+	return 0
+}
+
+// sendBundle writes the record by which some members enter, in one packet with the ancestors and prototypes that the client is not known to have.
+func (w *worker) sendBundle(run bundleMembers) outcome {
+	c, out, b := w.client, &w.out, run.bundle
 	record := protocol.Bundle{Action: protocol.StoreBundle, Skipped: skipping(b.Left, run.mask), Members: b.Packed}
 	cached := c.bundles.find(b)
 	switch {
 	case cached != nil:
 		record = protocol.Bundle{Action: protocol.EnterBundle, Slot: uint32(cached.slot), Skipped: skipping(cached.members, run.mask)}
-	case 2*len(run.entities) < bits.OnesCount64(b.Left):
+	case 2*bits.OnesCount64(run.mask) < bits.OnesCount64(b.Left):
 		return blocked
 	default:
 		record.Slot = c.bundles.slotFor(b)
@@ -127,8 +151,7 @@ func (w *worker) sendBundleEntering(run bundleRun) outcome {
 	} else {
 		cached.used = true
 	}
-	out.rememberMembers(sentBundleEnter, run.bundleMembers)
-	es.onBundleSent(run.entities)
+	out.rememberMembers(sentBundleEnter, run)
 	return done
 }
 

@@ -1,6 +1,9 @@
 package sender
 
-import "github.com/tickwire/tickwire/internal/prefetch"
+import (
+	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
+)
 
 // An update reads a few dozen scattered cache lines, and does little with each.
 // These functions start the loads early, so that the waits overlap. None changes anything.
@@ -33,5 +36,12 @@ func (es *entityStates) prefetch(entities []uint32) {
 			prefetch.Hint(es.snapshot.Motion(i))
 			es.marks.Prefetch(i)
 		}
+	}
+}
+
+// prefetch loads how far a prototype has got.
+func (ps prototypeStates) prefetch(p *snapshot.Prototype) {
+	if int(p.ID) < len(ps) {
+		prefetch.Hint(&ps[p.ID])
 	}
 }

@@ -26,15 +26,13 @@ func (w *worker) repairLostPacket(packet sentPacket, records []sentRecord, runs 
 		case sentUntrackedEnter:
 			c.repairUntrackedEnter(r.id(), packet)
 		case sentUntrackedLeave:
-			es.trackLeaving(r.id())
+			es.onUntrackedLeaveLost(r.id())
 		case sentBundleEnter:
-			for i := range runs[0].all {
-				c.repairUntrackedEnter(i, packet)
-			}
+			w.lostBundles = append(w.lostBundles, lostBundle{runs[0], packet})
 			runs = runs[1:]
 		case sentBundleLeave:
 			for i := range runs[0].all {
-				es.trackLeaving(i)
+				es.onUntrackedLeaveLost(i)
 			}
 			runs = runs[1:]
 		case sentDelta:
@@ -134,6 +132,26 @@ func (c *Client) repairUntrackedEnter(i uint32, packet sentPacket) {
 	if packet.sequence < c.firstPacketAfterJump {
 		es.setStreaming(t, true)
 	}
+}
+
+// A lostBundle is members whose record was in a lost packet.
+type lostBundle struct {
+	bundleMembers
+	packet sentPacket
+}
+
+// repairLostBundles sends the bundles of this update's lost packets again, if canSend is set. What can't go at once, as a bundle, is enqueued member by member.
+func (w *worker) repairLostBundles(canSend bool) {
+	for _, lost := range w.lostBundles {
+		if canSend && lost.packet.sequence >= w.client.firstPacketAfterJump {
+			lost.mask &^= w.resendBundle(lost.bundleMembers)
+		}
+		for i := range lost.all {
+			w.client.repairUntrackedEnter(i, lost.packet)
+		}
+	}
+	clear(w.lostBundles)
+	w.lostBundles = w.lostBundles[:0]
 }
 
 // repairFragment has a fragment sent again, if its transfer is still on.

@@ -38,7 +38,8 @@ import (
 //	in sync               it goes out of view                     leaving      queueLeave
 //	leaving               its leave is written                    absent       onLeavesSent
 //	entering              it can't go in bulk                     needsFull    trackEntering
-//	leaving               it can't go in bulk, or its leave is lost  needsLeave   trackLeaving
+//	leaving               it can't go in bulk                     needsLeave   trackLeaving
+//	absent                its untracked leave is lost             leaving      onUntrackedLeaveLost
 //	leaving               it is back by the client's turn         needsFull    cancelLeaves
 //	in sync               it needs any of the below               fullAcked    track
 //	any                   it enters, or changes parent or owner   needsFull    enterView, enqueueFull
@@ -161,9 +162,9 @@ func (es *entityStates) inSync(i uint32) bool { return es.marks.Get(i) == markIn
 // setJoinQueue makes the entities wait to be let in, best first.
 func (es *entityStates) setJoinQueue(waiting []uint32) { es.join = joinQueue{waiting, true} }
 
-// queueEnter adds an entity that has come into view to the enter queue.
-func (es *entityStates) queueEnter(i uint32) {
-	es.border.entering = append(es.border.entering, i)
+// queueEnter adds entities that have come into view to the enter queue.
+func (es *entityStates) queueEnter(entities ...uint32) {
+	es.border.entering = append(es.border.entering, entities...)
 }
 
 // takeEntering empties the enter queue, whose entities are judged again on each tick that they wait.
@@ -178,9 +179,7 @@ func (es *entityStates) onEnterSent(i uint32) { es.marks.Change(i, unmarked, mar
 
 // onBundleSent is onEnterSent for the members of a bundle.
 func (es *entityStates) onBundleSent(members []uint32) {
-	for _, i := range members {
-		es.marks.Change(i, unmarked, markInSync)
-	}
+	es.marks.ChangeAll(members, unmarked, markInSync)
 	es.border.waited = 0
 }
 
@@ -190,10 +189,19 @@ func (es *entityStates) onEntersDone(n int) {
 	b.entering = b.entering[:copy(b.entering, b.entering[n:])]
 }
 
-// queueLeave adds an entity that was in sync, and is out of view, to the leave queue.
-func (es *entityStates) queueLeave(i uint32) {
-	es.marks.Change(i, markInSync, unmarked)
-	es.border.leaving = append(es.border.leaving, i)
+// queueLeave adds entities that were in sync, and are out of view, to the leave queue.
+func (es *entityStates) queueLeave(entities ...uint32) {
+	es.marks.ChangeAll(entities, markInSync, unmarked)
+	es.border.leaving = append(es.border.leaving, entities...)
+}
+
+// onUntrackedLeaveLost has the leave of a simple entity sent again, in this update if it can be.
+func (es *entityStates) onUntrackedLeaveLost(i uint32) {
+	if es.marks.Get(i) == unmarked {
+		es.border.leaving = append(es.border.leaving, i)
+	} else {
+		es.trackLeaving(i)
+	}
 }
 
 // onLeavesSent takes the first n of the leave queue as delivered.

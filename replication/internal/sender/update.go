@@ -30,6 +30,7 @@ type worker struct {
 	newcomers    []uint32
 	bundles      []*snapshot.Bundle
 	listed       []bool // by a bundle's ID: it is among bundles
+	lostBundles  []lostBundle
 	repeated     []uint32
 	isRepeated   []bool // by entity index: it is among repeated
 	sortKeys     []uint64
@@ -75,6 +76,9 @@ func (w *worker) update(c *Client) {
 	w.processAcks()
 	c.entities.pruneQueue()
 	w.findShared()
+	if budget == 0 || c.sent.full() {
+		w.repairLostBundles(false)
+	}
 
 	switch {
 	case c.cfg.Lossless:
@@ -115,6 +119,10 @@ func (w *worker) writeWithinBudget() {
 	}
 
 	finished := w.sendByPriority()
+	if len(w.lostBundles) > 0 {
+		w.repairLostBundles(finished)
+		finished = finished && w.sendByPriority()
+	}
 	switch {
 	case es.border.len() == 0:
 		es.border.waited = 0

@@ -2,7 +2,6 @@ package sender
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
@@ -73,7 +72,7 @@ func (w *worker) judgeBundles(c *Client, candidates []uint32) (loose []uint32) {
 		}
 	}
 	for _, b := range w.bundles {
-		prefetch.Start(b.Members)
+		prefetch.Start(b.Resting)
 	}
 	for _, b := range w.bundles {
 		w.listed[b.ID] = false
@@ -85,11 +84,17 @@ func (w *worker) judgeBundles(c *Client, candidates []uint32) (loose []uint32) {
 // judgeBundle is judgeSimple and judgeTracked for a bundle's members, to which nothing has happened in this tick.
 func (w *worker) judgeBundle(c *Client, b *snapshot.Bundle) {
 	es := &c.entities
-	first := b.Members[bits.TrailingZeros64(b.Left):][:1]
-	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, first)
+	w.verdicts = w.sender.interest.AppendVerdicts(w.verdicts[:0], c.view, b.Resting[:1])
 	verdict := w.verdicts[0]
-	for left := b.Left; left != 0; left &= left - 1 {
-		i := b.Members[bits.TrailingZeros64(left)]
+	switch seen := verdict.Is(interest.Seen); {
+	case seen && !c.window.Jumped && es.marks.AllAre(b.Resting, unmarked):
+		es.queueEnter(b.Resting...)
+		return
+	case !seen && es.marks.AllAre(b.Resting, markInSync):
+		es.queueLeave(b.Resting...)
+		return
+	}
+	for _, i := range b.Resting {
 		switch mark := es.marks.Get(i); {
 		case mark == markTracked:
 			w.judgeTracked(c, i, verdict)
@@ -210,6 +215,7 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 		if t == nil {
 			t = es.add(i)
 		}
+		c.prototypes.prefetch(d.Prototype())
 		es.enterView(t, replaced && !c.window.Jumped, c.window.Jumped)
 		es.enqueueFull(t, owns)
 	case owns != t.is(owned):

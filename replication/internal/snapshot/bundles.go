@@ -22,6 +22,8 @@ type Bundle struct {
 	// Members are those that it began with, and Left has a bit for each that is still in it.
 	Members []uint32
 	Left    uint64
+	// Resting lists those that are still in it, as of the last commit.
+	Resting []uint32
 	// Parent is that of all its members.
 	Parent ecs.Entity
 	// Packed holds the states of those that are left, and Prototypes lists what they are relative to.
@@ -195,10 +197,11 @@ func (s *Snapshot) newBundle(members []uint32) int {
 // pack encodes the members that are left in a bundle.
 func (s *Snapshot) pack(b *Bundle) {
 	states := s.bundles.states[:0]
-	b.Prototypes = b.Prototypes[:0]
+	b.Prototypes, b.Resting = b.Prototypes[:0], make([]uint32, 0, bits.OnesCount64(b.Left))
 	for left := b.Left; left != 0; left &= left - 1 {
 		i := b.Members[bits.TrailingZeros64(left)]
 		d := &s.details[i]
+		b.Resting = append(b.Resting, i)
 		states = append(states, protocol.Full{
 			Index: i, Generation: d.generation, Prototype: d.prototype.ID, Placement: s.Placement(i),
 			Pose: s.motions[i].pose(), Entries: d.cached.bytes[:d.cached.len],

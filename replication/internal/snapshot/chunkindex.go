@@ -1,6 +1,10 @@
 package snapshot
 
-import "github.com/tickwire/tickwire/internal/interest"
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/internal/interest"
+)
 
 // A chunkIndex sorts a tick's items by bucket, so that those of a run of buckets are
 // one range. It costs the items and the strips that they touch, not the world.
@@ -9,8 +13,7 @@ type chunkIndex[T any] struct {
 	sorted []T
 	// starts has, for each strip, where each of its buckets starts in sorted, and then where the strip ends.
 	starts []uint32
-	// filled has, for each strip, a bit for each bucket with an item. It is small enough to stay in the cache.
-	filled []uint16
+	filled []bool   // by strip: it is among used
 	used   []uint32 // the strips that have an item
 }
 
@@ -31,7 +34,7 @@ func startOf(bucket uint32) uint32 { return bucket + bucket/interest.StripLen }
 func (x *chunkIndex[T]) reset() {
 	for _, strip := range x.used {
 		clear(x.starts[strip*startsPerStrip:][:startsPerStrip])
-		x.filled[strip] = 0
+		x.filled[strip] = false
 	}
 	x.added, x.sorted, x.used = x.added[:0], x.sorted[:0], x.used[:0]
 }
@@ -49,10 +52,9 @@ func (x *chunkIndex[T]) sort() {
 		if int(strip) >= len(filled) {
 			filled, starts = grown(filled, int(strip)+1), grown(starts, int(strip+1)*startsPerStrip)
 		}
-		if filled[strip] == 0 {
-			x.used = append(x.used, strip)
+		if !filled[strip] {
+			filled[strip], x.used = true, append(x.used, strip)
 		}
-		filled[strip] |= 1 << (bucket % interest.StripLen)
 		starts[startOf(bucket)]++
 	}
 	end := uint32(0)
@@ -80,13 +82,21 @@ func (x *chunkIndex[T]) appendRanges(dst []Range, runs []interest.Run, all bool,
 	if all {
 		return append(dst, Range{base, base + uint32(len(x.sorted))})
 	}
-	starts, filled := x.starts, x.filled
+	starts := x.starts
+	n := len(dst)
+	dst = slices.Grow(dst, len(runs))[:n+len(runs)]
 	for _, r := range runs {
-		first, width := uint32(r.First), uint32(r.End-r.First)%32 // the remainder spares the shift below a test
-		strip, buckets := first/interest.StripLen, uint32(1<<width-1)<<(first%interest.StripLen)
-		if int(strip) < len(filled) && uint32(filled[strip])&buckets != 0 {
-			dst = append(dst, Range{base + starts[startOf(first)], base + starts[startOf(first)+width]})
+		from := startOf(uint32(r.First))
+		to := from + uint32(r.End-r.First)
+		if int(to) >= len(starts) {
+			continue
 		}
+		// Whether a run is empty can't be predicted, so each is written, and kept without a branch.
+		found, keep := Range{base + starts[from], base + starts[to]}, 0
+		if found.From != found.To {
+			keep = 1
+		}
+		dst[n], n = found, n+keep
 	}
-	return dst
+	return dst[:n]
 }
