@@ -166,7 +166,7 @@ func TestABotThatNeverReceivesItsViewFailsTheRun(t *testing.T) {
 		a.do(func() {
 			a.still = true
 			w := a.server.World()
-			for range 2000 {
+			for range 8000 {
 				ecs.StoreOf[ecs.Transform](w).Set(w.Spawn(), ecs.Transform{})
 			}
 		})
