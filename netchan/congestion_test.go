@@ -130,23 +130,37 @@ func TestAPolicerIsFoundByItsLoss(t *testing.T) {
 	assert.Less(t, l.dropped, l.offered/7)
 }
 
-// A client's tick can hide up to a tick of the queue from the server, so at a low tick rate a pair that is out of phase can share badly.
-func TestClientsOutOfPhaseShareALine(t *testing.T) {
-	for tickRate, least := range map[int]float64{30: 0.1, 64: 1.0 / 3} {
-		var shares []float64 // the lesser of each pair
-		for seed := range uint64(6) {
-			l := line{bandwidth: 250_000, rtt: lineRTT}
-			l.serve(t, seed, tickRate, smallState)
-			first := l.download(tickRate)
-			l.run(time.Duration(seed) * time.Second)
-			second := l.download(tickRate)
-			l.run(3 * time.Second)
-			rates := l.measure(20*time.Second, first, second)
-			shares = append(shares, slices.Min(rates)/250_000)
-		}
-		slices.Sort(shares)
-		t.Logf("at %d Hz the lesser shares are %.2f", tickRate, shares)
-		assert.Greater(t, shares[0], least)
-		assert.Greater(t, shares[1], 1.0/3)
+// The longer a packet waits for a client's tick on an empty line, the more of a queue that client hides from the server.
+// The hardest case is a first client that hides nearly a tick, and a second that hides nothing and starts just after it.
+func TestClientsOutOfPhaseEachGetAThirdOfALine(t *testing.T) {
+	waits := []float64{0.05, 0.2, 0.5, 0.8, 0.95} // in ticks
+	for _, c := range []struct {
+		tickRate, bandwidth int
+		headStart           time.Duration
+	}{
+		{30, 40_000, 0},
+		{30, 250_000, 0},
+		{30, 250_000, 3 * time.Second},
+		{64, 250_000, 0},
+	} {
+		t.Run(fmt.Sprintf("%d Hz, %d B/s, %v", c.tickRate, c.bandwidth, c.headStart), func(t *testing.T) {
+			least := 1.0
+			for _, firstWait := range waits {
+				for _, secondWait := range waits {
+					l := line{bandwidth: c.bandwidth, rtt: lineRTT}
+					l.serve(t, 1, c.tickRate, smallState)
+					first := l.download(c.tickRate)
+					l.setPhase(first, firstWait)
+					l.run(c.headStart)
+					second := l.download(c.tickRate)
+					l.setPhase(second, secondWait)
+					l.run(3 * time.Second)
+					share := slices.Min(l.measure(20*time.Second, first, second)) / float64(c.bandwidth)
+					assert.Greater(t, share, 1.0/3, "with waits of %v and %v ticks", firstWait, secondWait)
+					least = min(least, share)
+				}
+			}
+			t.Logf("the least share is %.0f%%", 100*least)
+		})
 	}
 }

@@ -104,9 +104,11 @@ func (l *line) listen() *linePort {
 }
 
 // every runs a function at a rate, from a random moment.
-func (l *line) every(rate int, tick func()) {
+func (l *line) every(rate int, tick func()) *lineEnd {
 	interval := time.Second / time.Duration(rate)
-	l.ends = append(l.ends, &lineEnd{interval, l.now.Add(time.Duration(l.random.Int64N(int64(interval)))), tick})
+	end := &lineEnd{interval, l.now.Add(time.Duration(l.random.Int64N(int64(interval)))), tick}
+	l.ends = append(l.ends, end)
+	return end
 }
 
 // serve starts the server, which calls update for each peer on each tick.
@@ -134,6 +136,7 @@ type lineClient struct {
 	*netchan.Client
 	peer     *netchan.Peer
 	port     *linePort
+	end      *lineEnd
 	received map[netchan.Opcode]int // bytes of messages
 }
 
@@ -141,7 +144,7 @@ func (l *line) join(tickRate, rate int) *lineClient {
 	c := &lineClient{port: l.listen(), received: map[netchan.Opcode]int{}}
 	config := netchan.ClientConfig{Rate: rate, MaxFile: 64 << 20, Rand: rand.NewChaCha8([32]byte{1, byte(len(l.ports))})}
 	c.Client = must(netchan.NewClient(c.port, l.server.LocalAddr(), config))
-	l.every(tickRate, func() {
+	c.end = l.every(tickRate, func() {
 		require.NoError(l.t, c.Pump(l.now, func(event netchan.Event) { c.received[event.Opcode] += len(event.Data) }))
 		_ = c.SendUnreliable(opState, make([]byte, 20)) // it fails until the client is connected
 		require.NoError(l.t, c.Flush(l.now))
@@ -156,6 +159,12 @@ func (l *line) join(tickRate, rate int) *lineClient {
 	peers := l.server.Peers()
 	c.peer = peers[len(peers)-1]
 	return c
+}
+
+// setPhase moves a client's ticks, so that a packet that is not delayed on the line waits for some part of a tick to be read.
+func (l *line) setPhase(c *lineClient, wait float64) {
+	server, interval := l.ends[0], c.end.interval
+	c.end.due = server.due.Add((l.rtt/2 + time.Duration(wait*float64(interval))) % interval)
 }
 
 func (l *line) run(d time.Duration) {

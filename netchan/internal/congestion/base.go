@@ -5,11 +5,12 @@ import "time"
 const (
 	// baseLifetime is the least time for which the lowest round trip is remembered.
 	baseLifetime = 10 * time.Second
-	// probeInterval is how often a connection that fills its path lets the queue drain. It is
-	// shorter than baseLifetime, so that the others on the line keep their base too.
+	// probeInterval is how often a connection that fills its path lets the queue drain. Even with
+	// maxProbeDelay it is shorter than baseLifetime, so that the others on the line keep their base too.
 	probeInterval = 8 * time.Second
-	// firstProbeDelay is how soon it does so at first, since what it takes for a queue may have been there before its load.
-	firstProbeDelay = 300 * time.Millisecond
+	// A probe whose time has come waits for as long as probeDelayBytes take to send, within these bounds.
+	probeDelayBytes              = 64_000
+	minProbeDelay, maxProbeDelay = 300 * time.Millisecond, 1500 * time.Millisecond
 	// minProbeInterval spaces the probes that a falling rate brings on.
 	minProbeInterval = time.Second
 	// probeFall is the part of its peak to which the rate must fall to bring on a probe.
@@ -54,7 +55,8 @@ func (b *baseRTT) follow(now, smoothed time.Duration, limited bool) {
 	if limited {
 		return
 	}
-	b.probedAt = now - probeInterval + firstProbeDelay
+	// A probe falls due as soon as there is a limit, since what is taken for a queue may have been there before the load.
+	b.probedAt = now - probeInterval
 	if now-b.renewed > baseLifetime {
 		b.rtt, b.lowest, b.renewed, b.peakRate = b.lowest, smoothed, now, 0
 	}
@@ -63,7 +65,17 @@ func (b *baseRTT) follow(now, smoothed time.Duration, limited bool) {
 // probeDue reports whether it is time for a probe, for a connection that finds too long a queue at a rate.
 func (b *baseRTT) probeDue(now time.Duration, rate float64) bool {
 	since := now - b.probedAt
-	return since >= probeInterval || since >= minProbeInterval && rate < probeFall*b.peakRate
+	return since >= probeInterval+probeDelay(rate) || since >= minProbeInterval && rate < probeFall*b.peakRate
+}
+
+// probeDelay keeps a slow connection from probing at the same time as a fast one on its line.
+//
+// The phase of the other end's ticks can hide up to a tick of the queue from one connection and none from another, which
+// then yields most of the line. If it probes alone, the faster one's packets are still queued and count towards its
+// base, so it takes its share back. If the two probed together, both would find an empty line and nothing would change.
+func probeDelay(rate float64) time.Duration {
+	delay := min(probeDelayBytes/rate, seconds(maxProbeDelay))
+	return max(time.Duration(delay*float64(time.Second)), minProbeDelay)
 }
 
 func (b *baseRTT) startProbe(now, smoothed time.Duration) {
