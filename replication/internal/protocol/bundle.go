@@ -31,8 +31,10 @@ const (
 const (
 	// BundleSlots is the size of a client's cache of bundles.
 	BundleSlots = 512
-	// MaxBundleMembers bounds the entities of a bundle, and MaxBundleBytes their packed states.
-	MaxBundleMembers, MaxBundleBytes = 64, 700
+	// MaxBundleMembers bounds the entities of a bundle.
+	MaxBundleMembers = 64
+	// MaxBundleBytes bounds their packed states.
+	MaxBundleBytes = 700
 )
 
 // Append appends the record.

@@ -34,9 +34,11 @@ type Move struct {
 const (
 	// MaxMoveAge is the oldest base that a move can name.
 	MaxMoveAge = 127
-	// MaxMoveSteps is the furthest that an entity may have come on either axis since a move's base. The other two are for those forms.
-	MaxMoveSteps   = longModulus/2 - 1
-	MaxShortSteps  = shortModulus/2 - 1
+	// MaxMoveSteps is the furthest that an entity may have come on either axis since a move's base.
+	MaxMoveSteps = longModulus/2 - 1
+	// MaxShortSteps is the same for the short form.
+	MaxShortSteps = shortModulus/2 - 1
+	// MaxSteadySteps is the same for the steady form.
 	MaxSteadySteps = steadyModulus/2 - 1
 	// SteadyAge is the age of a steady move. It is the least of the two small forms, so that a walker outlasts four lost packets in a row.
 	SteadyAge = 5
