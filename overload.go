@@ -1,6 +1,10 @@
 package tickwire
 
-import "time"
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/pvs"
+)
 
 // This file decides how often Run serves each client. The simulation keeps its rate, and the updates give way.
 
@@ -37,10 +41,10 @@ type governor struct {
 	calm, idle int
 }
 
-func newGovernor(tickRate, maxInterval int) governor {
+func newGovernor(tickRate int) governor {
 	return governor{
 		tickTime: time.Second / time.Duration(tickRate), window: max(tickRate/windowsPerSecond, minWindow),
-		maxInterval: min(max(tickRate/minUpdateRate, 1), maxInterval), interval: 1,
+		maxInterval: min(max(tickRate/minUpdateRate, 1), pvs.MaxInterval), interval: 1,
 	}
 }
 

@@ -106,7 +106,7 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		s.batches = append(s.batches, s.net.NewBatch())
 	}
 	s.admission.open()
-	s.governor = newGovernor(cfg.TickRate, pvs.MaxInterval)
+	s.governor = newGovernor(cfg.TickRate)
 	s.inputs = seam.Of(s.source).NewInputServer(cfg.TickRate)
 	s.addBuiltins()
 	s.network = events.Connect(s.bus, s.schema.Events(), events.Link{

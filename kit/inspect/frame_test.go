@@ -180,3 +180,11 @@ func TestHugeAndCircularValuesAreCutShort(t *testing.T) {
 		assert.Contains(t, text, "first 64]")
 	}
 }
+
+func TestAFrameSaysHowOftenClientsAreServed(t *testing.T) {
+	withRig(t, Config{}, func(t *testing.T, r *rig) {
+		assert.Equal(t, 1, r.frame("").UpdateInterval)
+		require.NoError(t, r.sim.Server().Source().SetUpdateInterval(3))
+		assert.Equal(t, 3, r.frame("").UpdateInterval)
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/predict"
 )
@@ -30,7 +31,11 @@ type rig struct {
 
 // newRig returns once the client is predicting, and its clock has settled.
 func newRig(t testing.TB, seed uint64, conditions link.Conditions) *rig {
-	sim, err := simtest.New(simtest.Config{Seed: seed, Server: tickwire.ServerConfig{ViewRange: 500}}, duel.Register)
+	return newRigWith(t, seed, conditions, replication.SourceConfig{})
+}
+
+func newRigWith(t testing.TB, seed uint64, conditions link.Conditions, cfg replication.SourceConfig) *rig {
+	sim, err := simtest.New(simtest.Config{Seed: seed, Server: tickwire.ServerConfig{ViewRange: 500, Replication: cfg}}, duel.Register)
 	require.NoError(t, err)
 	r := &rig{Sim: sim, t: t, server: sim.Server().World()}
 	require.NoError(t, duel.Setup(r.server))
