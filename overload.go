@@ -26,6 +26,8 @@ const (
 	// Some of the cost of sending does not shrink with the interval, so there may be more room than there seems.
 	// A shorter interval is therefore also tried after probeWindows in a row below lowLoad.
 	probeWindows = 30
+	// If that was in vain, it is tried again only when the load has fallen to retryShare of what it was, or after retryWindows.
+	retryShare, retryWindows = 0.8, 900
 )
 
 // A governor chooses the ticks between a client's updates, from what the ticks cost.
@@ -39,6 +41,9 @@ type governor struct {
 	load, send float64
 	// calm and idle count the windows in a row that speak for a shorter interval, and that are below lowLoad.
 	calm, idle int
+	// probed is the interval from which a shorter one was last tried in that way, and probedLoad the load then.
+	probed     int
+	probedLoad float64
 }
 
 func newGovernor(tickRate int) governor {
@@ -78,7 +83,15 @@ func (g *governor) judge(load, send float64) (step int) {
 	// Sending takes interval/(interval-1) times as long at the next shorter interval, at most.
 	g.calm = inARow(g.calm, load+send/float64(g.interval-1) < lowLoad)
 	g.idle = inARow(g.idle, load < lowLoad)
-	if g.calm >= calmWindows || g.idle >= probeWindows {
+	if g.calm >= calmWindows {
+		return -1
+	}
+	patience := probeWindows
+	if g.interval == g.probed && load > retryShare*g.probedLoad {
+		patience = retryWindows
+	}
+	if g.idle >= patience {
+		g.probed, g.probedLoad = g.interval, load
 		return -1
 	}
 	return 0

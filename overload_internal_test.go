@@ -2,7 +2,6 @@ package tickwire
 
 import (
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -38,16 +37,19 @@ func TestTheGovernorDoesNotOscillateUnderAnySteadyLoad(t *testing.T) {
 	for _, fixed := range []float64{0, 0.3} {
 		for send := 0.1; send < 5; send += 0.05 {
 			g := newGovernor(30)
-			intervals := govern(&g, cost{0.2, fixed, send}, 120)
-			assert.True(t, slices.IsSorted(intervals), "sending takes %.1f and %.2f of a tick: %v", fixed, send, intervals)
+			intervals, falls := govern(&g, cost{0.2, fixed, send}, 240), 0
+			for n := 1; n < len(intervals); n++ {
+				falls += max(intervals[n-1]-intervals[n], 0)
+			}
+			assert.LessOrEqual(t, falls, 1, "it may try a shorter interval once; sending takes %.1f and %.2f of a tick: %v", fixed, send, intervals)
 		}
 	}
 }
 
 func TestTheGovernorRecoversThoughSendingHasAFixedCost(t *testing.T) {
 	g := newGovernor(30)
-	govern(&g, cost{send: 1.4}, 2)
-	assert.Equal(t, []int{2, 1}, govern(&g, cost{simulate: 0.1, fixedSend: 0.5, send: 0.1}, 70))
+	assert.Equal(t, []int{1, 2, 1, 2}, govern(&g, cost{fixedSend: 0.45, send: 0.6}, 60))
+	assert.Equal(t, []int{2, 1}, govern(&g, cost{fixedSend: 0.45, send: 0.1}, 11))
 }
 
 func TestTheGovernorKeepsFiveUpdatesASecond(t *testing.T) {
