@@ -80,7 +80,7 @@ func TestEventsAndInputsFlowWhileClientsAreServedInTurn(t *testing.T) {
 	r.run(time.Second)
 
 	packets := c.Session().Conn().Stats().PacketsSent
-	require.NoError(t, events.Send(c.Bus(), events.Server, testgame.Say{}))
+	require.NoError(t, events.SendToServer(c.Bus(), testgame.Say{}))
 	for n := range ticks {
 		require.NoError(t, events.Send(r.home.Bus(), events.Everyone(), testgame.Notice{}))
 		require.NoError(t, events.Send(r.home.Bus(), events.Everyone(), testgame.Ping{N: n}))

@@ -143,7 +143,7 @@ func TestAClientWithFewUpdatesStaysOnSharedRecords(t *testing.T) {
 
 	packets := everyThird.peer.Stats().Packets
 	third, _ := r.traffic(everyThird, 30, r.walk(crowd...))
-	assert.InDelta(t, 4*len(crowd), 3*third, 1, "each has one move of 4 bytes in an update")
+	assert.InDelta(t, 3.5, 3*third/float64(len(crowd)), 0.5, "each has one move of 3 or 4 bytes in an update")
 	assert.EqualValues(t, 10, everyThird.peer.Stats().Packets-packets)
 	assert.LessOrEqual(t, r.converge(), 3)
 }

@@ -12,8 +12,11 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/internal/sender"
+	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
 func inputType[I any](write func(*I, *wire.Writer), read func(*I, *wire.Reader)) *schema.Input {
@@ -35,7 +38,11 @@ func newPlayer(t testing.TB) *Player {
 	for w.Tick() < 100 {
 		w.EndTick()
 	}
-	return NewServer(columns, &sender.Sender{}, 30).Join(nil, func([]byte) {}).(*Player)
+	index, err := pvs.NewIndex(w, pvs.Config{})
+	require.NoError(t, err)
+	clients, client := sender.New(snapshot.New(columns, seam.Of(index), false), seam.Of(index), 1, sender.Far{Interval: 1}), &sender.Client{}
+	require.NoError(t, clients.Join(client, sender.Config{}))
+	return NewServer(columns, clients, 30).Join(client.View(), func([]byte) {}).(*Player)
 }
 
 // message holds small numbers, from the newest tick back.
