@@ -95,7 +95,7 @@ func (r *runner) arrive(a arrival) {
 		return
 	}
 	r.seats[a.bot.seat] = a.bot
-	a.bot.worker.calls <- func() { a.bot.worker.add(a.bot) }
+	a.bot.worker.calls <- func() { a.bot.worker.add(a.bot, time.Now()) }
 }
 
 // depart counts a bot that has failed or was dropped. Its seat stays empty.

@@ -40,7 +40,7 @@ func (w *worker) run() {
 	for {
 		now, wait := time.Now(), time.Hour
 		if len(w.queue) > 0 {
-			wait = w.queue[0].due.Sub(now)
+			wait = w.nextDue().Sub(now)
 		}
 		// A worker that is behind never sleeps, but must still hear its calls.
 		if wait <= 0 && len(w.calls) == 0 {
@@ -59,10 +59,13 @@ func (w *worker) run() {
 	}
 }
 
+// nextDue returns the time of the next tick of any bot. There must be one.
+func (w *worker) nextDue() time.Time { return w.queue[0].due }
+
 // add gives the bot a phase of its own. Multiples of the golden ratio stay
 // evenly spread over the interval, however many seats have been filled so far.
-func (w *worker) add(b *Bot) {
-	interval, now := b.interval(), time.Now()
+func (w *worker) add(b *Bot, now time.Time) {
+	interval := b.interval()
 	_, phase := math.Modf(float64(b.seat) * math.Phi)
 	offset := time.Duration(phase*float64(interval)) - now.Sub(w.epoch)%interval
 	b.due = now.Add((offset + interval) % interval)
