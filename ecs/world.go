@@ -60,7 +60,6 @@ func NewWorld() *World {
 	w := &World{
 		tick:       1,
 		records:    make([]record, 1),
-		parts:      partLists{nodes: make([]part, 1)},
 		storeOf:    map[reflect.Type]*storage{},
 		singletons: map[reflect.Type]any{},
 	}
