@@ -26,9 +26,8 @@ func worldBytes(entities, types int) int64 {
 	w := NewWorld()
 	stores := make([]*Store[Vec2], types)
 	for i := range stores {
-		stores[i] = StoreOf[Vec2](w)
-		delete(w.storeOf, reflect.TypeFor[Vec2]())
-		w.storeOf[reflect.ArrayOf(i, reflect.TypeFor[bool]())] = &stores[i].core
+		stores[i] = (*Store[Vec2])(address(w.storageOf(reflect.ArrayOf(i, reflect.TypeFor[bool]()))))
+		stores[i].core.goType = reflect.TypeFor[Vec2]()
 		w.catalogue.add(&stores[i].core, fmt.Sprint("Type", i), false)
 	}
 	random := rand.New(rand.NewPCG(1, 0))

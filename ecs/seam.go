@@ -24,7 +24,8 @@ func (x worldInside) Register(t reflect.Type, name string, o TypeOptions) error 
 func (x worldInside) Reserve(types int) {
 	w, c := x.world, &x.world.catalogue
 	w.stores, c.byID = slices.Grow(w.stores, types), slices.Grow(c.byID, types)
-	w.storeOf, c.byName = withRoom(w.storeOf, types), withRoom(c.byName, types)
+	w.storeOf.Grow(types)
+	c.byName = withRoom(c.byName, types)
 }
 
 // withRoom returns a copy of a map, with room for some more entries.

@@ -1,6 +1,10 @@
 package ecs
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/tickwire/tickwire/internal/typemap"
+)
 
 // storage is a Store without its Go type. Until it holds a component it has
 // no memory beyond this struct.
@@ -28,11 +32,11 @@ func (w *World) storageFor(nilPointer any) *storage {
 
 // storageOf returns the storage for a type, and creates it on first use.
 func (w *World) storageOf(t reflect.Type) *storage {
-	s := w.storeOf[t]
+	s := w.storeOf.Get(typemap.KeyOf(t))
 	if s == nil {
 		s = &storage{table: table{goType: t}, world: w, id: ComponentID(len(w.stores))}
 		w.stores = append(w.stores, s)
-		w.storeOf[t] = s
+		w.storeOf.Add(typemap.KeyOf(t), s)
 	}
 	return s
 }

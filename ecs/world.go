@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/internal/paged"
 	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/internal/typemap"
 )
 
 // Tick counts the steps of a world, which starts at tick 1.
@@ -36,8 +37,8 @@ type World struct {
 
 	stores     []*storage  // by ComponentID
 	firstBusy  storageLink // starts the list of those that EndTick has work for
-	storeOf    map[reflect.Type]*storage
-	singletons map[reflect.Type]any // a *T by the type *T
+	storeOf    typemap.Map[*storage]
+	singletons typemap.Map[any] // a *T by the type *T
 	catalogue  catalogue
 	transforms *Store[Transform]
 	pauses     *storage
@@ -58,10 +59,8 @@ type World struct {
 // NewWorld returns an empty world at tick 1.
 func NewWorld() *World {
 	w := &World{
-		tick:       1,
-		records:    make([]record, 1),
-		storeOf:    map[reflect.Type]*storage{},
-		singletons: map[reflect.Type]any{},
+		tick:    1,
+		records: make([]record, 1),
 	}
 	w.worldSeam = seam.New(worldInside{w})
 	w.transforms = StoreOf[Transform](w)
@@ -104,11 +103,11 @@ func Singleton[T any](w *World) *T { return w.singleton((*T)(nil)).(*T) }
 
 // singleton returns the world's *T, given a nil one.
 func (w *World) singleton(nilPointer any) any {
-	t := reflect.TypeOf(nilPointer)
-	v, ok := w.singletons[t]
-	if !ok {
-		v = reflect.New(t.Elem()).Interface()
-		w.singletons[t] = v
+	key := typemap.KeyOfValue(nilPointer)
+	v := w.singletons.Get(key)
+	if v == nil {
+		v = reflect.New(reflect.TypeOf(nilPointer).Elem()).Interface()
+		w.singletons.Add(key, v)
 	}
 	return v
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/typemap"
 )
 
 // This file is the answering side of a request.
@@ -46,14 +47,14 @@ type answerer struct {
 }
 
 // answerers has a world's handlers, by their type of request.
-type answerers map[typeKey]*answerer
+type answerers map[typemap.Key]*answerer
 
 func (b *Bus) setAnswerer(kind, replyKind eventPointer, handler any, handle func(*call, eventPointer)) Subscription {
 	all := ecs.Singleton[answerers](b.world)
 	if *all == nil {
 		*all = answerers{}
 	}
-	key, goType := keyOf(kind), reflect.TypeOf(kind).Elem()
+	key, goType := typemap.KeyOfValue(kind), reflect.TypeOf(kind).Elem()
 	a := &answerer{handlerName(goType, handler), replyKind, handle}
 	if other := (*all)[key]; other != nil {
 		panic(fmt.Sprintf("events: %v is already answered by the %s; a request has one handler", goType, other.name))
@@ -136,8 +137,8 @@ func (n *Network) receiveRequest(t *boundType, from SessionID, playing bool, ser
 		return err
 	}
 	c.peer.closeStaleCalls(c.arrived)
-	switch a := (*ecs.Singleton[answerers](n.bus.world))[keyOf(t.kind)]; {
-	case a == nil || keyOf(a.replyKind) != keyOf(t.reply.kind):
+	switch a := (*ecs.Singleton[answerers](n.bus.world))[typemap.KeyOfValue(t.kind)]; {
+	case a == nil || typemap.KeyOfValue(a.replyKind) != typemap.KeyOfValue(t.reply.kind):
 		n.sendFailure(c, ErrNoHandler)
 	case len(c.peer.calls) == MaxOutstanding:
 		n.sendFailure(c, ErrTooMany)

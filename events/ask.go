@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/typemap"
 )
 
 // This file is the asker's side of a request.
@@ -88,7 +90,7 @@ func (b *Bus) ask(to SessionID, toServer bool, request eventPointer, done callba
 		opt(q)
 	}
 	t, err := n.typeToSend(q.kind, toServer)
-	if err == nil && (t.reply == nil || keyOf(t.reply.kind) != keyOf(q.replyKind)) {
+	if err == nil && (t.reply == nil || typemap.KeyOfValue(t.reply.kind) != typemap.KeyOfValue(q.replyKind)) {
 		err = fmt.Errorf("%w: it was not registered with the reply %v", ErrUndeclared, reflect.TypeOf(q.replyKind).Elem())
 	}
 	if !n.isConnected(to) {
@@ -152,7 +154,7 @@ func (n *Network) receiveResponse(t *boundType, from SessionID, h header, body [
 		}
 	}
 	q := p.questions[h.serial]
-	if q == nil || keyOf(q.kind) != keyOf(t.kind) {
+	if q == nil || typemap.KeyOfValue(q.kind) != typemap.KeyOfValue(t.kind) {
 		return nil
 	}
 

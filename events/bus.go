@@ -5,16 +5,17 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/internal/typemap"
 )
 
 // Bus carries events between the systems of one world. Any type can be an
 // event. It belongs to the world's goroutine, where all of its handlers run.
 type Bus struct {
 	world  *ecs.World
-	topics map[typeKey]*topic
+	topics typemap.Map[*topic]
 	types  []reflect.Type // of the topics, oldest first
 	// received keeps what comes off the network apart from a local Raise of the same type.
-	received map[typeKey]*topic
+	received typemap.Map[*topic]
 
 	nesting int           // raises in progress
 	runaway bool          // MaxNesting was reached and the stack has yet to unwind
@@ -32,7 +33,6 @@ func BusOf(w *ecs.World) *Bus {
 	b := ecs.Singleton[Bus](w)
 	if b.world == nil {
 		b.world, b.busSeam = w, seam.New(busInside{b})
-		b.topics, b.received = map[typeKey]*topic{}, map[typeKey]*topic{}
 	}
 	return b
 }
@@ -47,7 +47,7 @@ func (b *Bus) heard(kind eventPointer) bool {
 }
 
 // findTopic returns the topic of a type of local event, or nil if it has none yet.
-func (b *Bus) findTopic(kind eventPointer) *topic { return b.topics[keyOf(kind)] }
+func (b *Bus) findTopic(kind eventPointer) *topic { return b.topics.Get(typemap.KeyOfValue(kind)) }
 
 // topicOf returns the topic of a type of local event, and creates it on first use.
 func (b *Bus) topicOf(kind eventPointer) *topic {
@@ -55,7 +55,7 @@ func (b *Bus) topicOf(kind eventPointer) *topic {
 	if t == nil {
 		t = &topic{bus: b, goType: reflect.TypeOf(kind).Elem()}
 		_, t.hasOutcome = kind.(settler)
-		b.topics[keyOf(kind)] = t
+		b.topics.Add(typemap.KeyOfValue(kind), t)
 		b.types = append(b.types, t.goType)
 		b.world.Observe(lifecycleHooks(t, kind))
 	}
@@ -64,10 +64,10 @@ func (b *Bus) topicOf(kind eventPointer) *topic {
 
 // networkTopicOf is topicOf for a network event, which no Outcome ends.
 func (b *Bus) networkTopicOf(kind eventPointer) *topic {
-	t := b.received[keyOf(kind)]
+	t := b.received.Get(typemap.KeyOfValue(kind))
 	if t == nil {
 		t = &topic{bus: b, goType: reflect.TypeOf(kind).Elem()}
-		b.received[keyOf(kind)] = t
+		b.received.Add(typemap.KeyOfValue(kind), t)
 	}
 	return t
 }

@@ -53,12 +53,12 @@ func lifecycleHooks(t *topic, kind eventPointer) ecs.Hooks {
 		}}
 	case *Added:
 		return ecs.Hooks{Added: func(e ecs.Entity, c ecs.ComponentID) {
-			announce(t, t.byComponent[c], e, Added{e, c})
+			announce(t, t.on(c), e, Added{e, c})
 			announce(t, t.broadcast, e, Added{e, c})
 		}}
 	case *Removing:
 		return ecs.Hooks{Removing: func(e ecs.Entity, c ecs.ComponentID) {
-			announce(t, t.byComponent[c], e, Removing{e, c})
+			announce(t, t.on(c), e, Removing{e, c})
 			announce(t, t.broadcast, e, Removing{e, c})
 		}}
 	}

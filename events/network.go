@@ -12,6 +12,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/typemap"
 )
 
 // The ways in which a network event is refused, by its sender or by its receiver.
@@ -54,7 +55,7 @@ type Network struct {
 	link   Link
 	bus    *Bus
 	types  []boundType
-	byType map[typeKey]*boundType
+	byType map[typemap.Key]*boundType
 
 	writer     wire.Writer
 	reader     wire.Reader
@@ -74,7 +75,7 @@ type boundType struct {
 }
 
 // early lists the types that a session may send before it is in the game.
-type early map[typeKey]bool
+type early map[typemap.Key]bool
 
 // Connect joins a bus to a link. Both ends must pass the same types, in any order.
 // Joining it to another link disconnects the requests of the first.
@@ -84,7 +85,7 @@ func Connect(b *Bus, types []Type, link Link) *Network {
 		n.Forget(id)
 	}
 	n.link, n.bus = link, b
-	n.types, n.byType = make([]boundType, 0, len(types)), make(map[typeKey]*boundType, len(types))
+	n.types, n.byType = make([]boundType, 0, len(types)), make(map[typemap.Key]*boundType, len(types))
 	n.allowances, n.disconnecting = map[SessionID]map[uint64]*allowance{}, map[SessionID]bool{}
 	n.writer.MapEntity, n.reader.MapEntity = link.ToRemote, link.ToLocal
 	for _, t := range types {
@@ -93,7 +94,7 @@ func Connect(b *Bus, types []Type, link Link) *Network {
 	slices.SortFunc(n.types, func(a, b boundType) int { return strings.Compare(a.name, b.name) })
 	for i := range n.types {
 		n.types[i].id = uint64(i)
-		n.byType[keyOf(n.types[i].kind)] = &n.types[i]
+		n.byType[typemap.KeyOfValue(n.types[i].kind)] = &n.types[i]
 	}
 	return n
 }
@@ -138,7 +139,7 @@ func (b *Bus) prepareSend(kind eventPointer, toServer bool) (outgoing, error) {
 
 // typeToSend returns a registered type, if this end may send it in this direction.
 func (n *Network) typeToSend(kind eventPointer, toServer bool) (*boundType, error) {
-	t := n.byType[keyOf(kind)]
+	t := n.byType[typemap.KeyOfValue(kind)]
 	switch {
 	case n.bus == nil:
 		return nil, ErrNoNetwork
@@ -220,7 +221,7 @@ func Receive[E any](b *Bus, handler func(from SessionID, event *E), opts ...Opti
 }
 
 func (b *Bus) topicToReceive(kind eventPointer) *topic {
-	if t := networkOf(b).byType[keyOf(kind)]; t != nil && t.reply != nil {
+	if t := networkOf(b).byType[typemap.KeyOfValue(kind)]; t != nil && t.reply != nil {
 		panic(fmt.Sprintf("events: %v is a request; handle it with Answer, not Receive", reflect.TypeOf(kind).Elem()))
 	}
 	return b.networkTopicOf(kind)
@@ -234,7 +235,7 @@ func (b *Bus) allowEarly(kind eventPointer) {
 	if *types == nil {
 		*types = early{}
 	}
-	(*types)[keyOf(kind)] = true
+	(*types)[typemap.KeyOfValue(kind)] = true
 }
 
 // Dispatch checks a payload from the other end, and raises its event. Playing
@@ -297,7 +298,7 @@ func (n *Network) admit(t *boundType, from SessionID, playing bool, size int) er
 	if err := n.spend(from, t, n.receiverBurst()); err != nil {
 		return err
 	}
-	if !playing && !(*ecs.Singleton[early](n.bus.world))[keyOf(t.kind)] {
+	if !playing && !(*ecs.Singleton[early](n.bus.world))[typemap.KeyOfValue(t.kind)] {
 		return ErrNotPlaying
 	}
 	return nil

@@ -101,6 +101,7 @@ func (t *topic) add(l *listener) {
 		t.byComponent = map[ecs.ComponentID][]*listener{}
 	}
 	id := l.store.ID()
+	t.components |= 1 << (id % 64)
 	t.directed = withListener(t.directed, l)
 	t.byComponent[id] = withListener(t.byComponent[id], l)
 }

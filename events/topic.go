@@ -30,8 +30,10 @@ type topic struct {
 	broadcast   []*listener
 	directed    []*listener
 	byComponent map[ecs.ComponentID][]*listener
-	subscribed  uint64 // listeners ever added
-	ended       int    // listeners that have ended, and are still in the lists
+	// components has a bit for each key of byComponent, modulo 64, which spares most lookups that would find nothing.
+	components uint64
+	subscribed uint64 // listeners ever added
+	ended      int    // listeners that have ended, and are still in the lists
 
 	idle *frame // the first of the frames that are not in use
 }
@@ -51,6 +53,14 @@ type componentStore interface {
 	Has(e ecs.Entity) bool
 }
 
+// on returns the handlers on one component, in calling order.
+func (t *topic) on(id ecs.ComponentID) []*listener {
+	if t.components&(1<<(id%64)) == 0 {
+		return nil
+	}
+	return t.byComponent[id]
+}
+
 // matching returns the handlers on e's components, in calling order. The result
 // is valid until the next call at the same level of nesting.
 func (t *topic) matching(e ecs.Entity) []*listener {
@@ -67,7 +77,7 @@ func (t *topic) matching(e ecs.Entity) []*listener {
 		}
 	} else {
 		for id := range b.world.ComponentIDs(e) {
-			matched = append(matched, t.byComponent[id]...)
+			matched = append(matched, t.on(id)...)
 		}
 		slices.SortFunc(matched, callingOrder)
 	}

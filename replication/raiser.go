@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/internal/typemap"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -17,7 +18,7 @@ type raiser struct {
 	// examined is how many of the bus's event types have been looked at.
 	examined int
 	// kinds holds a nil pointer of each event type that was found, by the type of its component or state.
-	kinds [eventFamilies]map[reflect.Type]any
+	kinds [eventFamilies]typemap.Map[any]
 }
 
 // An eventFamily is one of the generic events about a component.
@@ -55,7 +56,7 @@ func (r *raiser) find(family eventFamily, argument reflect.Type) any {
 	for known := seam.Of(r.bus).Types(); r.examined < len(known); r.examined++ {
 		r.examine(known[r.examined])
 	}
-	return r.kinds[family][argument]
+	return r.kinds[family].Get(typemap.KeyOf(argument))
 }
 
 // examine remembers one of the bus's event types, if it belongs to a family.
@@ -69,8 +70,5 @@ func (r *raiser) examine(t reflect.Type) {
 		return
 	}
 	family, argument, event := described.describe()
-	if r.kinds[family] == nil {
-		r.kinds[family] = map[reflect.Type]any{}
-	}
-	r.kinds[family][argument.goType()] = event.nilPointer
+	r.kinds[family].Add(typemap.KeyOf(argument.goType()), event.nilPointer)
 }

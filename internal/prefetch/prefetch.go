@@ -13,6 +13,13 @@ func Hint[T any](p *T) { hint(unsafe.Pointer(p)) }
 // All is Hint for every cache line of a value.
 func All[T any](p *T) { hintLines(unsafe.Pointer(p), (unsafe.Sizeof(*p)+CacheLine-1)/CacheLine) }
 
+// Slice is Hint for every cache line of a slice's elements.
+func Slice[T any](s []T) {
+	if len(s) > 0 {
+		hintLines(unsafe.Pointer(&s[0]), uintptr(len(s))*unsafe.Sizeof(s[0])/CacheLine+1)
+	}
+}
+
 // Start is Hint for the first element that s has room for.
 func Start[T any](s []T) { hint(unsafe.Pointer(unsafe.SliceData(s))) }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/typemap"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -53,21 +54,23 @@ type command struct {
 type commandTypes struct {
 	types  []*schema.Command
 	values []schema.InputValue
-	kinds  map[reflect.Type]int
+	// kinds holds the place of each type, plus one.
+	kinds typemap.Map[int]
 }
 
 func newCommandTypes(types *schema.Schema) commandTypes {
-	ct := commandTypes{types: types.Commands, kinds: map[reflect.Type]int{}}
+	ct := commandTypes{types: types.Commands}
 	for kind, c := range types.Commands {
-		ct.values, ct.kinds[c.GoType] = append(ct.values, c.New()), kind
+		ct.values = append(ct.values, c.New())
+		ct.kinds.Add(typemap.KeyOf(c.GoType), kind+1)
 	}
 	return ct
 }
 
 // kindOf returns a command type's place. It panics if the type is no command.
 func (ct *commandTypes) kindOf(t reflect.Type) int {
-	kind, ok := ct.kinds[t]
-	if !ok {
+	kind := ct.kinds.Get(typemap.KeyOf(t)) - 1
+	if kind < 0 {
 		panic(fmt.Sprintf("predict: %v is not a command: mark it with //tickwire:command, and run go generate", t))
 	}
 	return kind
