@@ -81,7 +81,7 @@ func (c *Client) driftFromFields(t *track, server *state) float64 {
 		return 0
 	}
 	for cursor := server.firstComponent(); cursor.number != noComponent; cursor.next() {
-		if c.recorder.isLossy(&c.recorder.columns.All[cursor.number]) {
+		if c.recorder.columns.All[cursor.number].Lossy() {
 			return float64(t.certain - t.startedAt)
 		}
 	}

@@ -16,7 +16,7 @@ type journal struct {
 
 	transforms      *ecs.Store[ecs.Transform]
 	transformCursor ecs.Cursor
-	cursors         map[*schema.Column]*ecs.Cursor
+	cursors         []ecs.Cursor // by the number of a component
 	// candidates are the entities that shared systems have dirtied and that have no track. They may repeat.
 	candidates []candidate
 
@@ -32,7 +32,7 @@ type candidate struct {
 
 func (c *Client) startJournal() {
 	j := &c.journal
-	j.transforms, j.cursors = ecs.StoreOf[ecs.Transform](c.world), map[*schema.Column]*ecs.Cursor{}
+	j.transforms, j.cursors = ecs.StoreOf[ecs.Transform](c.world), make([]ecs.Cursor, len(c.recorder.columns.All))
 	run := c.host.Run
 	c.host.Run = func(side ecs.Side) { c.runJournalled(run, side) }
 	seam.Of(c.world).Watch(c.switchSide, c.keepHandle)
@@ -73,10 +73,7 @@ func (c *Client) readJournal() {
 	}
 	j.columns = c.recorder.columns.AppendChanged(j.columns[:0])
 	for _, column := range j.columns {
-		if j.cursors[column] == nil {
-			j.cursors[column] = &ecs.Cursor{}
-		}
-		j.entities = column.AppendDrained(j.entities[:0], j.cursors[column])
+		j.entities = column.AppendDrained(j.entities[:0], &j.cursors[column.Type.Number])
 		for _, e := range j.entities {
 			c.touch(e, column.Type.Manual())
 		}

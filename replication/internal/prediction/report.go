@@ -168,7 +168,7 @@ func (s *Server) measure(e ecs.Entity) answer {
 	start := len(exact.fields)
 	r.present = r.columns.AppendOf(r.present[:0], e)
 	for _, column := range r.present {
-		if r.isLossy(column) && !column.PerClient() {
+		if column.Lossy() && !column.PerClient() {
 			column.Load(e)
 			exact.fields = r.encode(exact.fields, column, false)
 		}

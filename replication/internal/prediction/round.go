@@ -12,7 +12,7 @@ func (r *recorder) round(e ecs.Entity, predicted *ecs.Store[schema.Predicted]) {
 	r.roundTransform(e, predicted)
 	r.present = r.columns.AppendOf(r.present[:0], e)
 	for _, column := range r.present {
-		if !r.isLossy(column) {
+		if !column.Lossy() {
 			continue
 		}
 		column.Load(e)

@@ -67,8 +67,6 @@ type recorder struct {
 	world      *ecs.World
 	columns    *schema.Columns
 	transforms *ecs.Store[ecs.Transform]
-	// lossy says, by number, whether a component has been found to have quantised floats that can be restored exactly.
-	lossy map[*schema.Column]bool
 
 	// Scratch space.
 	writer  wire.Writer
@@ -80,21 +78,7 @@ type recorder struct {
 }
 
 func newRecorder(columns *schema.Columns) recorder {
-	return recorder{
-		world: columns.World, columns: columns, transforms: ecs.StoreOf[ecs.Transform](columns.World),
-		lossy: map[*schema.Column]bool{},
-	}
-}
-
-// isLossy reports whether the wire rounds a component's floats. One that sends a slice, map or pointer does not count,
-// since writing its state back would lose the parts that are not sent.
-func (r *recorder) isLossy(column *schema.Column) bool {
-	lossy, known := r.lossy[column]
-	if !known {
-		lossy = !column.Type.Manual() && column.Type.Quantised() && column.Type.Flat()
-		r.lossy[column] = lossy
-	}
-	return lossy
+	return recorder{world: columns.World, columns: columns, transforms: ecs.StoreOf[ecs.Transform](columns.World)}
 }
 
 // capture reads an entity, alive or not.
@@ -134,7 +118,7 @@ func (r *recorder) appendComponent(dst *state, column *schema.Column) {
 func (r *recorder) encode(dst fieldResiduals, column *schema.Column, private bool) fieldResiduals {
 	r.writer.Reset()
 	seam.Set(&r.writer, &r.lost)
-	lossy := r.isLossy(column)
+	lossy := column.Lossy()
 	for i := range column.Type.Fields {
 		r.lost = r.lost[:0]
 		column.WriteField(&r.writer, i)
@@ -175,7 +159,7 @@ func (r *recorder) restore(e ecs.Entity, s *state) {
 			continue
 		}
 		column := &r.columns.All[wants.number]
-		if has.number != wants.number || !bytes.Equal(has.fields, wants.fields) || !sameResiduals && r.isLossy(column) {
+		if has.number != wants.number || !bytes.Equal(has.fields, wants.fields) || !sameResiduals && column.Lossy() {
 			r.writeComponent(e, column, wants.fields, s.residuals)
 		}
 		if has.number == wants.number {

@@ -103,13 +103,27 @@ type tracks struct {
 	spare    []*track
 }
 
-// maxSpareTracks bounds the tracks whose memory is kept for the next.
-const maxSpareTracks = 64
+const (
+	// maxSpareTracks bounds the tracks whose memory is kept for the next.
+	maxSpareTracks = 64
+	// maxScannedTracks is the number of tracks up to which reading the list is faster than asking the map.
+	maxScannedTracks = 8
+)
 
 func newTracks() tracks { return tracks{byEntity: map[ecs.Entity]*track{}} }
 
 // of returns an entity's track, or nil.
-func (ts *tracks) of(e ecs.Entity) *track { return ts.byEntity[e] }
+func (ts *tracks) of(e ecs.Entity) *track {
+	if len(ts.all) > maxScannedTracks || e.IsZero() {
+		return ts.byEntity[e]
+	}
+	for _, t := range ts.all {
+		if t.entity == e {
+			return t
+		}
+	}
+	return nil
+}
 
 func (ts *tracks) add(e ecs.Entity) *track {
 	var t *track

@@ -122,6 +122,8 @@ type Column struct {
 
 	raiser  Raiser
 	scratch *scratch // made on first use
+	// lossy is the result of Lossy, once knowsLossy is set.
+	lossy, knowsLossy bool
 }
 
 type scratch struct {
@@ -144,6 +146,15 @@ func (c *Column) zeroState() *Opaque {
 	state := c.state()
 	c.scratch.stateValue.SetZero()
 	return state
+}
+
+// Lossy reports whether the wire rounds the component's floats. One that sends a slice, map or pointer does not count,
+// since writing its state back would lose the parts that are not sent.
+func (c *Column) Lossy() bool {
+	if !c.knowsLossy {
+		c.lossy, c.knowsLossy = !c.Type.Manual() && c.Type.Quantised() && c.Type.Flat(), true
+	}
+	return c.lossy
 }
 
 // PerClient reports whether clients may be sent different states.
