@@ -39,6 +39,9 @@ type ClientConfig struct {
 	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
 	Net netchan.ClientConfig
 
+	// Schema takes the place of the Register functions. The many clients of a load test are smaller and faster if they share one.
+	Schema *replication.Schema
+
 	// Light is for load tests. The client acknowledges state without applying it, so its
 	// world stays empty. It still follows the server's tick, hears and sends events, and sends inputs.
 	Light bool
@@ -85,7 +88,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	if len(cfg.Net.Hello) != 0 {
 		return nil, errors.New("tickwire: Net.Hello is Tickwire's own; use Token")
 	}
-	schema, err := replication.NewSchema(register...)
+	schema, err := cfg.schemaOf(register)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +124,16 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	})
 	*ecs.Singleton[*Client](c.world) = c
 	return c, nil
+}
+
+func (cfg *ClientConfig) schemaOf(register []func(*replication.Registry)) (*replication.Schema, error) {
+	switch {
+	case cfg.Schema == nil:
+		return replication.NewSchema(register...)
+	case len(register) > 0:
+		return nil, errors.New("tickwire: a client takes either a Schema or Register functions, and was given both")
+	}
+	return cfg.Schema, nil
 }
 
 // ClientOf returns the client that a world belongs to, or nil.
@@ -160,6 +173,9 @@ func (c *Client) Now() time.Time { return c.now.Add(-c.clock.shift()) }
 
 // Entity returns the entity that the server has attached to this client, or zero while there is none in the world.
 func (c *Client) Entity() ecs.Entity {
+	if c.light {
+		return ecs.Entity{}
+	}
 	if e := c.replica.Local(c.attached); c.world.Alive(e) {
 		return e
 	}

@@ -23,7 +23,7 @@ type Bot struct {
 
 	// The rest belongs to the worker.
 	worker               *worker
-	started, due         time.Time
+	started              time.Time
 	firstTick, lastHeard time.Time
 	connected, joined    bool
 	verified             bool

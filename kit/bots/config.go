@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
 )
 
 // Limits.
@@ -134,6 +135,17 @@ func (c Config) check() error {
 		return errors.New("set Light to a number of bots, in place of Client.Light")
 	}
 	return c.Client.Link.Validate()
+}
+
+// shareSchema gives all the bots one schema.
+func (c *Config) shareSchema(register []func(*replication.Registry)) (err error) {
+	switch {
+	case c.Client.Schema == nil:
+		c.Client.Schema, err = replication.NewSchema(register...)
+	case len(register) > 0:
+		err = errors.New("give either Client.Schema or Register functions, and not both")
+	}
+	return err
 }
 
 // isLight spreads the light bots evenly among the seats, so that a ramp-up keeps the mix.

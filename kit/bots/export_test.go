@@ -16,11 +16,14 @@ type Swarm struct {
 // NewSwarm returns a swarm with no bots yet.
 func NewSwarm(cfg Config, register ...func(*replication.Registry)) (*Swarm, error) {
 	cfg, err := cfg.resolved()
+	if err == nil {
+		err = cfg.shareSchema(register)
+	}
 	if err != nil {
 		return nil, err
 	}
 	cfg.Workers = 0
-	r := newRunner(cfg, register)
+	r := newRunner(cfg)
 	w := &worker{epoch: r.start, silence: &r.silence, playing: true}
 	r.workers = append(r.workers, w)
 	return &Swarm{r, w}, nil

@@ -1,6 +1,7 @@
 package bots
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -51,8 +52,9 @@ func (r *runner) open(ctx context.Context, b *Bot) (err error) {
 		if err := r.cfg.Join(ctx, b, &cfg); err != nil {
 			return err
 		}
+		cfg.Schema = cmp.Or(cfg.Schema, r.cfg.Client.Schema) // Join may have replaced the whole config
 	}
-	b.client, err = tickwire.NewClient(cfg, r.register...)
+	b.client, err = tickwire.NewClient(cfg)
 	if err != nil {
 		if cfg.Socket != nil {
 			_ = cfg.Socket.Close() // the first error says more

@@ -26,13 +26,13 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 	}
 	thresholds, err := parseThresholds(cfg.Thresholds)
 	if err == nil {
-		_, err = replication.NewSchema(register...)
+		err = cfg.shareSchema(register)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 
-	r := newRunner(cfg, register)
+	r := newRunner(cfg)
 	joinCtx, stopJoining := context.WithCancel(ctx)
 	defer stopJoining()
 	r.play(joinCtx)
@@ -50,11 +50,10 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 
 // A runner belongs to the goroutine that called Run.
 type runner struct {
-	cfg      Config
-	register []func(*replication.Registry)
-	rand     *rand.Rand
-	workers  []*worker
-	running  sync.WaitGroup
+	cfg     Config
+	rand    *rand.Rand
+	workers []*worker
+	running sync.WaitGroup
 
 	seats     []*Bot   // nil while empty, or while its bot is joining
 	occupants []uint32 // how many bots each seat has had
@@ -73,9 +72,9 @@ type runner struct {
 	panicked     error
 }
 
-func newRunner(cfg Config, register []func(*replication.Registry)) *runner {
+func newRunner(cfg Config) *runner {
 	r := &runner{
-		cfg: cfg, register: register, rand: rand.New(rand.NewPCG(cfg.Seed, ^uint64(0))),
+		cfg: cfg, rand: rand.New(rand.NewPCG(cfg.Seed, ^uint64(0))),
 		seats: make([]*Bot, cfg.Bots), occupants: make([]uint32, cfg.Bots),
 		joinSlots: make(chan struct{}, maxJoining), arrivals: make(chan arrival),
 		start: time.Now(), reasons: map[string]int{},

@@ -60,22 +60,22 @@ func (w *worker) run() {
 }
 
 // nextDue returns the time of the next tick of any bot. There must be one.
-func (w *worker) nextDue() time.Time { return w.queue[0].due }
+func (w *worker) nextDue() time.Time { return w.epoch.Add(w.queue[0].due) }
 
 // add gives the bot a phase of its own. Multiples of the golden ratio stay
 // evenly spread over the interval, however many seats have been filled so far.
 func (w *worker) add(b *Bot, now time.Time) {
 	interval := b.interval()
 	_, phase := math.Modf(float64(b.seat) * math.Phi)
-	offset := time.Duration(phase*float64(interval)) - now.Sub(w.epoch)%interval
-	b.due = now.Add((offset + interval) % interval)
-	heap.Push(&w.queue, b)
+	elapsed := now.Sub(w.epoch)
+	offset := time.Duration(phase*float64(interval)) - elapsed%interval
+	heap.Push(&w.queue, turn{elapsed + (offset+interval)%interval, b})
 }
 
 func (b *Bot) interval() time.Duration { return time.Second / time.Duration(b.client.TickRate()) }
 
 func (w *worker) tickFirst(now time.Time) {
-	b := w.queue[0]
+	b := w.queue[0].bot
 	err := b.client.Tick(now)
 	if err == nil {
 		b.observe(now, w.ledger.of(b), w.playing)
@@ -95,7 +95,7 @@ func (w *worker) tickFirst(now time.Time) {
 		return
 	}
 
-	late, interval := now.Sub(b.due), b.interval()
+	late, interval := now.Sub(w.nextDue()), b.interval()
 	if w.playing {
 		if w.first.tick == 0 {
 			w.first = sighting{b.newest, b.newestAt}
@@ -110,13 +110,13 @@ func (w *worker) tickFirst(now time.Time) {
 	}
 	// Whole ticks are given up after a stall, so the bot keeps its phase.
 	skipped := max(0, late/interval-(maxCatchUp-1))
-	b.due = b.due.Add((1 + skipped) * interval)
+	w.queue[0].due += (1 + skipped) * interval
 	heap.Fix(&w.queue, 0)
 }
 
 // release closes a bot's client and stops ticking it. It reports false if that was already done.
 func (w *worker) release(b *Bot) bool {
-	i := slices.Index(w.queue, b)
+	i := slices.IndexFunc(w.queue, func(t turn) bool { return t.bot == b })
 	if i < 0 {
 		return false
 	}
@@ -126,16 +126,22 @@ func (w *worker) release(b *Bot) bool {
 }
 
 // queue is a heap of bots, with the next to tick first.
-type queue []*Bot
+type queue []turn
+
+// A turn is a bot's next tick. Its time is kept here, so that ordering the queue visits no bot.
+type turn struct {
+	due time.Duration // since the worker's epoch
+	bot *Bot
+}
 
 func (q queue) Len() int           { return len(q) }
-func (q queue) Less(i, j int) bool { return q[i].due.Before(q[j].due) }
+func (q queue) Less(i, j int) bool { return q[i].due < q[j].due }
 func (q queue) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(b any)        { *q = append(*q, b.(*Bot)) }
+func (q *queue) Push(t any)        { *q = append(*q, t.(turn)) }
 
 func (q *queue) Pop() any {
 	last := len(*q) - 1
-	b := (*q)[last]
+	t := (*q)[last]
 	*q = slices.Delete(*q, last, last+1)
-	return b
+	return t
 }

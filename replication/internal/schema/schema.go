@@ -66,7 +66,7 @@ func EventOf[E any](c events.Codec[E]) Event {
 	return Event{info, reflect.TypeFor[E](), c.Type()}
 }
 
-// A Schema is a game's types, numbered for the wire. It never changes, and any number of worlds may share it.
+// A Schema is a game's types, numbered for the wire. Its types never change, and any number of worlds may share it.
 type Schema struct {
 	Types
 	// Hash is equal for two builds that can talk to each other.
@@ -74,6 +74,8 @@ type Schema struct {
 
 	fields []fieldInfo // by FieldID
 	zeros  []byte      // the encodings of the fields' zero values, end to end
+
+	prototypes *sharedPrototypes
 }
 
 // A FieldID numbers every synced field of a schema. Each component takes one
@@ -94,7 +96,7 @@ const (
 
 // New numbers the types. It takes over their lists.
 func New(types Types) (*Schema, error) {
-	s := &Schema{Types: types}
+	s := &Schema{Types: types, prototypes: &sharedPrototypes{byID: map[uint32]*Prototype{}}}
 	if step := s.PositionStep; !(step >= minPositionStep && step <= maxPositionStep) {
 		return nil, fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, step, minPositionStep, maxPositionStep)
 	}

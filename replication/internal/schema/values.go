@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
@@ -118,6 +120,18 @@ func (v *Values) CopyFrom(o *Values) {
 	v.entries, v.data = append(v.entries[:0], o.entries...), append(v.data[:0], o.data...)
 }
 
+func (v *Values) equal(o *Values) bool {
+	return slices.Equal(v.entries, o.entries) && bytes.Equal(v.data, o.data)
+}
+
+// Prefetch starts to load the first values.
+func (v *Values) Prefetch() {
+	if len(v.entries) > 0 {
+		prefetch.Start(v.entries)
+		prefetch.Start(v.data)
+	}
+}
+
 // MaxKeptBytes is the most memory that [Values.Clear] keeps for the next user.
 const MaxKeptBytes = 1 << 10
 
@@ -127,15 +141,6 @@ func (v *Values) Clear() {
 		*v = Values{}
 	}
 	v.entries, v.data = v.entries[:0], v.data[:0]
-}
-
-// A Prototype is the baseline of its instances: the public part of an [ecs.Prototype].
-type Prototype struct {
-	// ID counts from 1. An entity that has no prototype has the empty one, whose ID is 0 and whose Label is nil.
-	ID         uint32
-	Label      *ecs.Prototype
-	Values     Values
-	Components []*Component
 }
 
 // A State is an entity's fields: its own values, over its prototype's, over zero.
