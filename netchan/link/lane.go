@@ -22,13 +22,25 @@ type heldPacket struct {
 
 // lane is one direction of a link.
 type lane struct {
-	random   *rand.Rand
+	// The generator lies in the lane, so that drawing from it costs no cache miss.
+	source   rand.PCG
+	random   rand.Rand
 	held     []heldPacket    // by due time, then by arrival
 	released []socket.Packet // lent to the caller until the next release
 	spare    [][]byte
 	losing   bool      // the previous datagram was lost
 	lastDue  time.Time // of the latest datagram that kept its place
 	wireFree time.Time // when a capped link has sent all that it queued
+}
+
+func (l *lane) seed(seed, stream uint64) {
+	l.source.Seed(seed, stream)
+	l.random = *rand.New(&l.source)
+}
+
+// isPrompt reports whether a datagram with no lag would be released at once, alone, unless it is lost.
+func (l *lane) isPrompt(now time.Time, c *Conditions) bool {
+	return c.Jitter == 0 && c.Bandwidth == 0 && c.Reorder == 0 && c.Duplicate == 0 && len(l.held) == 0 && !l.lastDue.After(now)
 }
 
 func (l *lane) chance(percent float64) bool {

@@ -3,7 +3,6 @@ package link
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/netip"
 	"sync"
@@ -74,8 +73,8 @@ type Link struct {
 // give the same faults.
 func New(inner socket.Socket, conditions Conditions, seed uint64) (*Link, error) {
 	l := &Link{inner: inner}
-	l.in.random = rand.New(rand.NewPCG(seed, 1))
-	l.out.random = rand.New(rand.NewPCG(seed, 2))
+	l.in.seed(seed, 1)
+	l.out.seed(seed, 2)
 	if err := l.Set(conditions); err != nil {
 		return nil, err
 	}
@@ -131,6 +130,15 @@ func (l *Link) Send(now time.Time, packets []socket.Packet) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(packets) == 1 && l.out.isPrompt(now, &l.conditions) {
+		// This is the usual case for a client, and needs no copy.
+		l.lastSeen = now
+		if l.conditions.Partition || l.out.lose(&l.conditions) {
+			return nil
+		}
+		l.out.lastDue = now
+		return l.inner.Send(now, packets)
+	}
 	for _, packet := range packets {
 		l.out.admit(now, packet, &l.conditions, 0)
 	}
