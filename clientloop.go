@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/ticker"
 )
 
@@ -76,7 +77,17 @@ func (c *Client) Frame(now time.Time) error {
 // [netchan.DisconnectError]. Otherwise it is [ErrClosed], that of a socket which
 // the client can't replace, or an [ecs.PanicError] from game code.
 func (c *Client) Tick(now time.Time) error {
+	c.prefetch()
 	return c.runTick(c.clock.read(now, c.interval()), time.Time{})
+}
+
+// prefetch starts to load what every tick reads. In a load test the other clients have pushed all of it out of the cache since the last.
+func (c *Client) prefetch() {
+	prefetch.All(c)
+	prefetch.All(c.net)
+	prefetch.All(c.world)
+	prefetch.Hint(c.replica)
+	c.predictor.Prefetch()
 }
 
 // runTick runs a tick, and schedules the next. Due is zero if the game chose this one's moment.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
@@ -108,6 +109,7 @@ func (c *Client) Pump(now time.Time, handle func(Event)) error {
 	}
 	c.now, c.pumping = now, true
 	defer func() { c.pumping = false }()
+	c.prefetch()
 	c.dispatch(handle)
 	for read := 0; read < maxPumpDatagrams; {
 		packets, more, err := c.out.socket.Receive(now)
@@ -134,6 +136,17 @@ func (c *Client) Pump(now time.Time, handle func(Event)) error {
 	}
 	c.dispatch(handle)
 	return c.send()
+}
+
+// prefetch starts to load what a packet and its answer will need, so that it arrives while the socket is read.
+func (c *Client) prefetch() {
+	if c.channel != nil {
+		prefetch.Start(c.events.events)
+		prefetch.Start(c.unreliable)
+		prefetch.Start(c.out.buffer)
+		prefetch.Start(c.out.packets)
+		c.channel.Prefetch()
+	}
 }
 
 func (c *Client) dispatch(handle func(Event)) {

@@ -88,4 +88,6 @@ type Predictor interface {
 	EventWaitsFor() EventWait
 	// Stretch returns the factor by which the client's loop should change its next interval.
 	Stretch() float64
+	// Prefetch starts to load what the next tick will read. It changes nothing.
+	Prefetch()
 }

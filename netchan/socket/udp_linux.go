@@ -15,11 +15,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tickwire/tickwire/internal/pktinfo"
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // sendBatch is the number of datagrams per sendmmsg. Their headers live on the
 // caller's stack, which is what lets workers send at once without a lock.
 const sendBatch = 32
+
+// usualDatagram is how many bytes of the receiving buffer are loaded ahead.
+const usualDatagram = 384
 
 // mmsghdr is the kernel's struct of that name.
 type mmsghdr struct {
@@ -116,6 +120,7 @@ func (s *udpSocket) Receive(now time.Time) ([]Packet, bool, error) {
 	if s.fd < 0 {
 		return nil, false, net.ErrClosed
 	}
+	s.prefetch()
 	s.sources.Age(now)
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(s.fd),
 		uintptr(unsafe.Pointer(&s.headers[0])), uintptr(len(s.headers)), unix.MSG_DONTWAIT, 0, 0)
@@ -142,6 +147,15 @@ func (s *udpSocket) Receive(now time.Time) ([]Packet, bool, error) {
 		s.packets = append(s.packets, Packet{Addr: from, Data: s.buffer[start:end:end]})
 	}
 	return s.packets, int(n) == len(s.headers), nil
+}
+
+// prefetch starts to load what the kernel reads and writes for the first datagram, and reads to look for a second.
+func (s *udpSocket) prefetch() {
+	prefetch.Slice(s.headers[:2])
+	prefetch.Start(s.vectors)
+	prefetch.Start(s.names)
+	prefetch.Start(s.packets)
+	prefetch.Slice(s.buffer[:usualDatagram])
 }
 
 func (s *udpSocket) Send(_ time.Time, packets []Packet) error {

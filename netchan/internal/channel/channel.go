@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
@@ -96,6 +97,15 @@ func New(config Config, rate int) *Channel {
 		c.Window = newWindow(c)
 	}
 	return c
+}
+
+// Prefetch starts to load what every packet reads of the channel.
+func (c *Channel) Prefetch() {
+	prefetch.All(c)
+	if c.Window != nil {
+		prefetch.All(c.Window)
+		prefetch.All(c.Keys)
+	}
 }
 
 // Exhausted reports that the sequence numbers, and so the nonces, are about to

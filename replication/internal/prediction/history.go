@@ -1,6 +1,9 @@
 package prediction
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
+)
 
 // A history is the states that an entity was predicted to have. It has an entry only for each tick on which that changed.
 // It is a ring that reuses its memory, and is never empty once it has been reset.
@@ -33,6 +36,15 @@ func (h *history) at(tick ecs.Tick) *state {
 
 // newest returns the last state, and the tick on which it began.
 func (h *history) newest() *datedState { return h.entry(h.len - 1) }
+
+// prefetch starts to load the two oldest entries, the place of the next, and up to so many of the newest.
+func (h *history) prefetch(newest int) {
+	prefetch.All(h.entry(0))
+	prefetch.All(h.entry(1))
+	for i := max(h.len-newest, 2); i <= h.len; i++ {
+		prefetch.All(h.entry(i))
+	}
+}
 
 // truncate forgets the changes after a tick.
 func (h *history) truncate(after ecs.Tick) {

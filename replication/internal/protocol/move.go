@@ -176,19 +176,6 @@ func moveIndex(move []byte, width int) uint32 {
 	return index & (1<<(8*width&31) - 1)
 }
 
-// AppendMoveIndices appends the index in each public move that comes next, without
-// consuming any. It lets a client start to load those entities before it applies the moves.
-func (r *Reader) AppendMoveIndices(dst []uint32) []uint32 {
-	for b := r.rest; len(b) > 0; {
-		size := r.Stamp.moveLen(b[0])
-		if size == 0 || size > len(b) {
-			break
-		}
-		dst, b = append(dst, moveIndex(b, r.Stamp.Width)), b[size:]
-	}
-	return dst
-}
-
 // Apply returns the pose after the move. Each coordinate is the one nearest to the old that has the move's remainder.
 func (m *Move) Apply(old Pose) Pose {
 	half := m.Modulus / 2

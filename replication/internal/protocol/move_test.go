@@ -95,9 +95,9 @@ func TestMoveReachesEveryPoseWithinItsSteps(t *testing.T) {
 		from := protocol.Pose{X: -300, Y: 1 << 40, Angle: 7}
 		check := func(packed protocol.PackedMove, to protocol.Pose) {
 			r := protocol.NewReader(packed.Append(nil, false), at)
-			assert.Equal(t, []uint32{index}, r.AppendMoveIndices(nil))
 			var move protocol.Move
 			assert.NoError(t, r.Move(&move))
+			assert.Equal(t, index, move.Index)
 			assert.Equal(t, to, move.Apply(from))
 		}
 		for steps := int64(-protocol.MaxMoveSteps); steps <= protocol.MaxMoveSteps; steps++ {

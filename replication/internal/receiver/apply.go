@@ -1,17 +1,14 @@
 package receiver
 
 import (
-	"slices"
-
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // applyRecords applies all the records of a packet. Each is parsed in full before anything is changed.
 func (r *Receiver) applyRecords(in *protocol.Reader) error {
-	r.prefetchMoves(in)
+	r.prefetchRecords(*in)
 	for in.More() {
 		if err := r.applyRecordOrFragment(in); err != nil {
 			return err
@@ -49,24 +46,6 @@ func (r *Receiver) applyRecord(in *protocol.Reader) error {
 		return r.applyPrototype(in)
 	}
 	return in.Unexpected()
-}
-
-// prefetchMoves loads what the moves at the start of a packet will touch, which is where the shared
-// records are. Each needs three cache lines, one leading to the next, so they are fetched a level at a time.
-func (r *Receiver) prefetchMoves(in *protocol.Reader) {
-	r.moving, r.movers = in.AppendMoveIndices(r.moving[:0]), r.movers[:0]
-	for _, index := range r.moving {
-		r.ghosts.byIndex.Prefetch(index)
-	}
-	for _, index := range r.moving {
-		if g := r.ghosts.at(index); g != nil {
-			prefetch.Hint(g)
-			r.movers = append(r.movers, g)
-		}
-	}
-	for _, g := range r.movers {
-		prefetch.Hint(r.transforms.Get(g.local))
-	}
 }
 
 // deltaTarget returns the ghost that a delta is valid on, or nil if it must be passed over.
@@ -316,8 +295,7 @@ func (r *Receiver) applyPrototype(in *protocol.Reader) error {
 	if err := r.readFullEntries(record.Entries, r.prototypes[0]); err != nil {
 		return err
 	}
-	p := &schema.Prototype{ID: record.ID, Label: ecs.NewPrototype(string(record.Name)), Components: slices.Clone(r.affected)}
-	p.Values.CopyFrom(&r.next)
+	p := r.schema.ReceivedPrototype(record.ID, record.Name, &r.next, r.affected)
 	r.ghosts.bytes += p.Values.Size()
 	r.prototypes = append(r.prototypes, make([]*schema.Prototype, max(int(p.ID)+1-len(r.prototypes), 0))...)
 	r.prototypes[p.ID] = p

@@ -13,24 +13,38 @@ func (r *Receiver) applyBundle(in *protocol.Reader) error {
 		r.bundles[bundle.Slot] = append(r.bundles[bundle.Slot][:0], bundle.Members...)
 	}
 
-	var member protocol.Full
-	members := protocol.NewMemberReader(r.bundles[bundle.Slot])
-	for skipped := bundle.Skipped; members.More(); skipped >>= 1 {
-		err := members.Next(&member)
-		switch {
-		case err != nil || skipped&1 != 0:
-		case bundle.Action != protocol.LeaveBundle:
-			err = r.applyBundled(&member, in.Stamp)
-		default:
-			if g := r.ghosts.at(member.Index); g != nil {
-				r.leave(g, false)
-			}
+	var room [protocol.MaxBundleMembers]protocol.Full
+	members, err := appendMembers(room[:0], r.bundles[bundle.Slot], bundle.Skipped)
+	if err != nil {
+		return err
+	}
+	r.prefetchMembers(members)
+	for i := range members {
+		member := &members[i]
+		if bundle.Action != protocol.LeaveBundle {
+			err = r.applyBundled(member, in.Stamp)
+		} else if g := r.ghosts.at(member.Index); g != nil {
+			r.leave(g, false)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// appendMembers parses the packed members of a bundle, and appends those that are not skipped.
+func appendMembers(dst []protocol.Full, packed []byte, skipped uint64) ([]protocol.Full, error) {
+	var member protocol.Full
+	for members := protocol.NewMemberReader(packed); members.More(); skipped >>= 1 {
+		if err := members.Next(&member); err != nil {
+			return dst, err
+		}
+		if skipped&1 == 0 {
+			dst = append(dst, member)
+		}
+	}
+	return dst, nil
 }
 
 func (r *Receiver) applyBundled(member *protocol.Full, stamp protocol.Stamp) error {

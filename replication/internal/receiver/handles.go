@@ -115,7 +115,7 @@ type handlePair struct{ local, remote ecs.Entity }
 
 func (h *recentHandles) add(g *ghost) {
 	if len(h.pairs) < MaxRecent {
-		h.pairs = append(h.pairs, handlePair{g.local, g.remote})
+		h.pairs = append(slices.Grow(h.pairs, MaxRecent-len(h.pairs)), handlePair{g.local, g.remote})
 		return
 	}
 	h.pairs[h.next] = handlePair{g.local, g.remote}

@@ -9,6 +9,7 @@
 //	reparent.go    a large entity changes its parent, perhaps while it is on its way
 //	fragments.go   large records are put together
 //	bundles.go     the cache from which many entities enter or leave at once
+//	prefetch.go    what a packet will touch is loaded ahead
 //	world.go       a ghost's changes reach the world: this is what calls HandleState
 //	leave.go       entities are taken out of the world
 //	handles.go     the server's entities are mapped to the client's
@@ -85,8 +86,6 @@ type Receiver struct {
 	applied  []appliedState
 	changed  []int
 	edited   []byte
-	moving   []uint32
-	movers   []*ghost
 }
 
 // New returns a receiver that writes to the columns' world.
