@@ -23,8 +23,11 @@ func (r *Receiver) applyBundle(in *protocol.Reader) error {
 		member := &members[i]
 		if bundle.Action != protocol.LeaveBundle {
 			err = r.applyBundled(member, in.Stamp)
-		} else if g := r.ghosts.at(member.Index); g != nil {
-			r.leave(g, false)
+		} else {
+			r.dropOrphan(member.Index)
+			if g := r.ghosts.at(member.Index); g != nil {
+				r.leave(g, false)
+			}
 		}
 		if err != nil {
 			return err
