@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -106,6 +107,7 @@ func (l *Link) updateIdle() {
 
 // Receive implements [socket.Socket].
 func (l *Link) Receive(now time.Time) ([]socket.Packet, bool, error) {
+	l.prefetch()
 	packets, more, err := l.inner.Receive(now)
 	if err != nil || l.idle.Load() {
 		return packets, more, err
@@ -121,6 +123,23 @@ func (l *Link) Receive(now time.Time) ([]socket.Packet, bool, error) {
 	packets = l.in.release(now)
 	l.updateIdle()
 	return packets, more, nil
+}
+
+// prefetch starts to load the datagram that is due next and the buffer for the next to come, while the inner socket is read.
+func (l *Link) prefetch() {
+	if l.idle.Load() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	prefetch.All(l)
+	prefetch.Start(l.in.released)
+	if len(l.in.held) > 0 {
+		prefetch.Slice(l.in.held[0].packet.Data)
+	}
+	if spare := l.in.spare; len(spare) > 0 {
+		prefetch.Slice(spare[len(spare)-1])
+	}
 }
 
 // Send implements [socket.Socket].

@@ -8,7 +8,9 @@ import (
 
 // applyRecords applies all the records of a packet. Each is parsed in full before anything is changed.
 func (r *Receiver) applyRecords(in *protocol.Reader) error {
-	r.prefetchRecords(*in)
+	if in.More() {
+		r.prefetchRecords(*in)
+	}
 	for in.More() {
 		if err := r.applyRecordOrFragment(in); err != nil {
 			return err
