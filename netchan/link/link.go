@@ -3,13 +3,13 @@ package link
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -74,8 +74,8 @@ type Link struct {
 // give the same faults.
 func New(inner socket.Socket, conditions Conditions, seed uint64) (*Link, error) {
 	l := &Link{inner: inner}
-	l.in.random = rand.New(rand.NewPCG(seed, 1))
-	l.out.random = rand.New(rand.NewPCG(seed, 2))
+	l.in.seed(seed, 1)
+	l.out.seed(seed, 2)
 	if err := l.Set(conditions); err != nil {
 		return nil, err
 	}
@@ -107,6 +107,7 @@ func (l *Link) updateIdle() {
 
 // Receive implements [socket.Socket].
 func (l *Link) Receive(now time.Time) ([]socket.Packet, bool, error) {
+	l.prefetch()
 	packets, more, err := l.inner.Receive(now)
 	if err != nil || l.idle.Load() {
 		return packets, more, err
@@ -124,6 +125,23 @@ func (l *Link) Receive(now time.Time) ([]socket.Packet, bool, error) {
 	return packets, more, nil
 }
 
+// prefetch starts to load the datagram that is due next and the buffer for the next to come, while the inner socket is read.
+func (l *Link) prefetch() {
+	if l.idle.Load() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	prefetch.All(l)
+	prefetch.Start(l.in.released)
+	if len(l.in.held) > 0 {
+		prefetch.Slice(l.in.held[0].packet.Data)
+	}
+	if spare := l.in.spare; len(spare) > 0 {
+		prefetch.Slice(spare[len(spare)-1])
+	}
+}
+
 // Send implements [socket.Socket].
 func (l *Link) Send(now time.Time, packets []socket.Packet) error {
 	if l.idle.Load() {
@@ -131,6 +149,15 @@ func (l *Link) Send(now time.Time, packets []socket.Packet) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(packets) == 1 && l.out.isPrompt(now, &l.conditions) {
+		// This is the usual case for a client, and needs no copy.
+		l.lastSeen = now
+		if l.conditions.Partition || l.out.lose(&l.conditions) {
+			return nil
+		}
+		l.out.lastDue = now
+		return l.inner.Send(now, packets)
+	}
 	for _, packet := range packets {
 		l.out.admit(now, packet, &l.conditions, 0)
 	}
