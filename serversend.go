@@ -1,6 +1,7 @@
 package tickwire
 
 import (
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/replication"
@@ -97,3 +98,12 @@ func (s *Session) followRate() {
 
 // sendAttach tells the client which entity is its own.
 func (s *Session) sendAttach() error { return s.conn.SendControl(opAttach, encodeAttach(s.entity)) }
+
+// listFootprints adds all of the session to what is loaded ahead of its client's packets.
+func (s *Session) listFootprints() {
+	footprints := seam.Of(s.conn)
+	prefetch.Add(&footprints.In, s)
+	prefetch.Add(&footprints.Out, s)
+	s.player.AddTo(footprints)
+	seam.Of(s.server.source).ShareFootprints(s.peer, footprints)
+}

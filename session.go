@@ -84,6 +84,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	}
 	session.followRate()
 	session.player = s.inputs.Join(session.View(), session.sendReceipt)
+	session.listFootprints()
 	s.sessions, s.byID[session.id] = append(s.sessions, session), session
 	s.stats.Joins++
 	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())

@@ -5,12 +5,15 @@ import (
 	"maps"
 	"net/netip"
 	"time"
+
+	"github.com/tickwire/tickwire/internal/prefetch"
 )
 
 // Peer is a server's end of a connection. Its methods, except Disconnect, may
 // be called from a worker that has this peer to itself; see [Batch].
 type Peer struct {
 	Conn
+	peerSeam
 	server *Server
 	index  int // in server.peers
 	id     int
@@ -30,6 +33,8 @@ type Peer struct {
 	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
 	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
 	path    pathProbe
+
+	footprints prefetch.Duplex
 }
 
 // ID returns the user id, which counts up from 1 and is never reused by a server.

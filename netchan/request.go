@@ -201,6 +201,7 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 		MayInflate:   func() bool { return s.exempt(peer.addr.Addr()) || s.inflations.Allow(s.now, peer.addr.Addr()) },
 	}, engineRate)
 	peer.channel.LastHeard = s.now
+	peer.listFootprints()
 	peer.SetRate(setting("rate", engineRate))
 	peer.SetUpdateRate(setting("cl_updaterate", engineUpdateRate))
 

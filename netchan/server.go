@@ -38,6 +38,7 @@ type Server struct {
 	stalled   []*Peer           // those with a compressed transfer that waits, in the order in which they came
 	silent    []*Peer           // the classic peers that the last pump found silent for reconnectSilence
 	absent    map[*Peer]absence // those to which nothing is sent
+	senders   []*Peer           // scratch space
 	lingering lingerers
 	lastID    int
 	admission admission
@@ -136,9 +137,13 @@ func (s *Server) Pump(now time.Time, handle func(Event)) error {
 		if err != nil {
 			return err
 		}
-		for _, packet := range packets {
+		senders := s.prefetchSenders(packets)
+		for n, packet := range packets {
 			if s.closed {
 				break
+			}
+			if n+1 < len(senders) && senders[n+1] != nil {
+				senders[n+1].footprints.In.Hint()
 			}
 			s.receive(packet.Addr, packet.Data)
 			s.dispatch(handle)
@@ -199,11 +204,7 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 		s.receiveConnectionless(from, payload)
 		return
 	}
-	peer := s.byAddr[from]
-	if peer == nil || peer.Sealed() {
-		id, _ := channel.ConnectionID(datagram) // no peer has id 0
-		peer = s.byID[id]
-	}
+	peer := s.senderOf(from, datagram)
 	if peer == nil {
 		s.drops.add(DropStranger)
 		s.sendReset(from, datagram)
@@ -218,6 +219,19 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 	if peer.lingers() {
 		s.events.truncate(firstEvent)
 	}
+}
+
+// senderOf returns the peer that a channel packet claims to be from, or nil. A classic peer is known by its address, and a sealed one by its id.
+func (s *Server) senderOf(from netip.AddrPort, datagram []byte) *Peer {
+	id, _ := channel.ConnectionID(datagram) // no peer has id 0
+	sealed := s.byID[id]
+	if sealed != nil && sealed.addr == from {
+		return sealed // this usual case is spared a second lookup
+	}
+	if peer := s.byAddr[from]; peer != nil && !peer.Sealed() {
+		return peer
+	}
+	return sealed
 }
 
 func (s *Server) expirePeers() {

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
@@ -43,6 +44,11 @@ func (s sourceInside) Waiting() int { return s.source.sender.Waiting() }
 
 // Shed reports whether that interval, and not a peer's own, passes the peer over on the tick in progress. The peer's Send may call it.
 func (s sourceInside) Shed(p *Peer) bool { return p.client.Shed(s.source.columns.World.Tick()) }
+
+// ShareFootprints adds a peer's memory to its client's footprints. The outgoing one, which must be complete, is then loaded ahead of each Send.
+func (sourceInside) ShareFootprints(p *Peer, footprints *prefetch.Duplex) {
+	p.client.ShareFootprints(footprints)
+}
 
 // replicaInside is for a client, which follows the receiver's packets, and for replays, which use its checkpoints.
 type replicaInside struct{ *receiver.Receiver }

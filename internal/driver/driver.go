@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -40,6 +41,8 @@ type Player interface {
 	SetPlaying(playing bool)
 	// ClearInputs makes the inputs zero until the next message.
 	ClearInputs()
+	// AddTo adds the player's memory to its client's footprints.
+	AddTo(footprints *prefetch.Duplex)
 	// Leave removes the player.
 	Leave()
 }

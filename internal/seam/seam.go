@@ -12,6 +12,7 @@
 //	wire.Writer, Reader  what rounding a float loses              prediction
 //	events.Bus           its event types, and raising by type     replication's raiser
 //	                     and sending the responses that wait      tickwire.Session
+//	netchan.Peer         the memory that its packets touch        tickwire.Session, to be loaded ahead
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays
 //	replication.Source   a driver.InputServer                     tickwire.Server

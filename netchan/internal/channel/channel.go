@@ -108,6 +108,15 @@ func (c *Channel) Prefetch() {
 	}
 }
 
+// AddTo adds the same to a footprint.
+func (c *Channel) AddTo(f *prefetch.Footprint) {
+	prefetch.Add(f, c)
+	if c.Window != nil {
+		prefetch.Add(f, c.Window)
+		prefetch.Add(f, c.Keys)
+	}
+}
+
 // Exhausted reports that the sequence numbers, and so the nonces, are about to
 // run out. Only a goodbye may be sent after that.
 func (c *Channel) Exhausted() bool { return c.outSeq >= lastSequence }

@@ -75,6 +75,7 @@ func (w *Window) AppendPacket(dst []byte, now time.Time, unreliable []byte, room
 	if c.outSeq >= sequenceMask-1 {
 		panic("channel: packet sent after the sequence numbers ran out")
 	}
+	w.path.Prefetch()
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(dst, 0), c.inSeq)
 	if !c.Server {
@@ -127,6 +128,7 @@ func (w *Window) receive(now time.Time, packet []byte) (Delivery, error) {
 	case ack >= c.outSeq:
 		return Delivery{}, ErrJump
 	}
+	w.path.Prefetch()
 	plain, err := c.open(packet, sequence)
 	if err != nil {
 		return Delivery{}, err

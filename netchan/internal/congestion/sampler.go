@@ -3,6 +3,7 @@ package congestion
 import (
 	"time"
 
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/netchan/internal/fifo"
 )
 
@@ -52,6 +53,9 @@ type sampler struct {
 }
 
 func (s *sampler) inFlight() int { return int(min(s.sent-s.acked.bytes, 1<<30)) }
+
+// Prefetch starts to load what OnSent and OnAck will read.
+func (s *sampler) Prefetch() { prefetch.Slice(s.bursts.Items()[:min(s.bursts.Len(), keptBursts)]) }
 
 // OnSent notes a packet. Sequence numbers count up by one.
 func (s *sampler) OnSent(now time.Duration, sequence uint32, size int) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/internal/sender"
@@ -62,13 +63,18 @@ type Player struct {
 	reader wire.Reader
 
 	waiting []frame // by tick
-	current frame
-	fresh   ecs.Tick // when current was first applied
+	// inputBytes is where the waiting inputs lie side by side, unless they are long.
+	inputBytes []byte
+	current    frame
+	fresh      ecs.Tick // when current was first applied
 
 	spawns   serverSpawns
 	commands playerCommands
 	queries  playerQueries
 }
+
+// usualInputBytes is the room that each waiting input starts with.
+const usualInputBytes = 8
 
 // noInputs is the player of a game that has no inputs and no commands.
 type noInputs struct {
@@ -83,6 +89,7 @@ func (noInputs) ReceiveCommands([]byte) error          { return errNoInputs }
 func (noInputs) ReceiveQuery([]byte) error             { return errNoInputs }
 func (noInputs) AppendReport(dst []byte, _ int) []byte { return dst }
 func (noInputs) Resolve(e ecs.Entity) ecs.Entity       { return e }
+func (noInputs) AddTo(*prefetch.Duplex)                {}
 func (noInputs) Attach(ecs.Entity)                     {}
 func (noInputs) SetPlaying(bool)                       {}
 func (noInputs) CommandsActed() uint32                 { return 0 }
@@ -112,9 +119,23 @@ func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
 		return noInputs{s, s.time.join(send, client.Shed)}
 	}
 	p := &Player{Inputs: newInputs(s.types), server: s, view: view, client: client, timing: s.time.join(send, client.Shed), waiting: make([]frame, s.window)}
+	p.inputBytes = make([]byte, len(p.waiting)*usualInputBytes)
+	for n := range p.waiting {
+		p.waiting[n].inputs = slices.Clip(p.inputBytes[n*usualInputBytes:][:usualInputBytes])[:0]
+	}
 	p.reader.MapEntity = p.Resolve
 	s.players, s.byView[view] = append(s.players, p), p
 	return p
+}
+
+// AddTo adds what a message of inputs, and a report, will touch.
+func (p *Player) AddTo(footprints *prefetch.Duplex) {
+	in := &footprints.In
+	prefetch.Add(in, p)
+	prefetch.Add(in, p.timing)
+	prefetch.AddSlice(in, p.waiting)
+	prefetch.AddSlice(in, p.inputBytes)
+	prefetch.Add(&footprints.Out, &p.queries)
 }
 
 // Leave removes the player.

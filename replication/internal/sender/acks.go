@@ -9,6 +9,7 @@ import (
 
 // sentPackets remembers what each unacknowledged packet held. A packet that held nothing takes a sequence number and no memory.
 type sentPackets struct {
+	epoch   protocol.Epoch
 	next    uint32 // the next sequence number; packets carry the low 16 bits
 	packets container.Queue[sentPacket]
 	records container.Queue[sentRecord]
@@ -82,8 +83,9 @@ const (
 	usualBundles = 16
 )
 
-func newSentPackets(next uint32) sentPackets {
+func newSentPackets(epoch protocol.Epoch, next uint32) sentPackets {
 	return sentPackets{
+		epoch:   epoch,
 		next:    next,
 		acked:   next,
 		packets: container.NewQueue[sentPacket](usualPackets),

@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
@@ -52,7 +53,6 @@ type Client struct {
 	// wasPaused is set from the first tick of a pause until the update after it.
 	paused, wasPaused bool
 
-	epoch       protocol.Epoch
 	wantsResync bool
 	nextResync  ecs.Tick
 
@@ -62,6 +62,8 @@ type Client struct {
 	// stalePerClient lists the entities whose per-client state the game must be asked for in this tick.
 	stalePerClient []uint32
 	number         uint64 // in the order of joining
+	// transport is what its Send will touch.
+	transport prefetch.Footprint
 }
 
 const (
@@ -172,7 +174,7 @@ func (c *Client) OnAck(payload []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case ack.Epoch != c.epoch:
+	case ack.Epoch != c.sent.epoch:
 	case ack.Resync:
 		c.wantsResync = true
 	case !c.sent.wasSent(ack.Sequence):
@@ -187,7 +189,7 @@ func (c *Client) OnAck(payload []byte) error {
 func (c *Client) reset() {
 	c.entities = newEntityStates(c.sender.snapshot)
 	c.prototypes, c.bundles = nil, bundleCache{}
-	c.sent = newSentPackets(c.sent.next)
+	c.sent = newSentPackets(c.sent.epoch, c.sent.next)
 }
 
 // resyncIfAsked forgets what a client was sent, if it asks for a resync and has not had one lately. The new epoch tells it to do the same.
@@ -196,7 +198,7 @@ func (c *Client) resyncIfAsked(now ecs.Tick) {
 		return
 	}
 	c.reset()
-	c.epoch, c.wantsResync, c.nextResync = c.epoch.Next(), false, now+ResyncTicks
+	c.sent.epoch, c.wantsResync, c.nextResync = c.sent.epoch.Next(), false, now+ResyncTicks
 	c.window.RightsChanged, c.window.Jumped = true, true
 	c.stats.Resyncs++
 }

@@ -55,7 +55,7 @@ func (w *packetWriter) openPacket() {
 	c := w.client
 	w.open, w.start, w.placement = sentPacket{sequence: c.sent.next, tick: w.now.Tick}, len(w.buf), protocol.NoPlacement
 	w.interval = 1
-	w.buf = protocol.Header{Stamp: w.now, Epoch: c.epoch, Streaming: c.streaming(), Sequence: w.sequence()}.Append(w.buf)
+	w.buf = protocol.Header{Stamp: w.now, Epoch: c.sent.epoch, Streaming: c.streaming(), Sequence: w.sequence()}.Append(w.buf)
 	w.budget -= c.packetCost()
 }
 

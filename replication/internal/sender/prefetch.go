@@ -19,6 +19,7 @@ func prefetchClients(next []*Client) {
 	c := next[0]
 	es := &c.entities
 	prefetch.All(c.view)
+	c.transport.Hint()
 	prefetch.Start(es.queue.Items)
 	c.sent.packets.Prefetch()
 	c.sent.records.Prefetch()
@@ -26,6 +27,12 @@ func prefetchClients(next []*Client) {
 		prefetch.Hint(es.snapshot.Motion(es.lastOwned))
 		es.tracked.Prefetch(es.lastOwned)
 	}
+}
+
+// ShareFootprints adds what an acknowledgement touches to a client's footprints, and has the outgoing one loaded ahead of each update.
+func (c *Client) ShareFootprints(footprints *prefetch.Duplex) {
+	prefetch.Add(&footprints.In, &c.sent)
+	c.transport = footprints.Out
 }
 
 // prefetch loads the states of the entities.
