@@ -20,6 +20,7 @@ import (
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/replication"
 )
 
 func inProcess(t *testing.T, network *socket.Network, cfg tickwire.ServerConfig) *tickwire.Server {
@@ -152,4 +153,26 @@ func TestManyClientsOverUDPWithParallelWorkers(t *testing.T) {
 	for _, c := range clients {
 		assert.ErrorIs(t, c.Run(t.Context()), netchan.ErrGoodbye)
 	}
+}
+
+func TestAClientTakesASchemaInPlaceOfRegisterFunctions(t *testing.T) {
+	schema, err := replication.NewSchema(testgame.Register)
+	require.NoError(t, err)
+	var network socket.Network
+	srv := inProcess(t, &network, tickwire.ServerConfig{})
+	sock, err := network.Listen(netip.AddrPort{})
+	require.NoError(t, err)
+	cfg := tickwire.ClientConfig{Socket: sock, Addr: srv.Addr().String(), Schema: schema}
+
+	_, err = tickwire.NewClient(cfg, testgame.Register)
+	require.ErrorContains(t, err, "both")
+
+	client, err := tickwire.NewClient(cfg)
+	require.NoError(t, err)
+	for now := range 30 {
+		at := time.Unix(0, 0).Add(time.Duration(now) * time.Second / 30)
+		require.NoError(t, client.Tick(at))
+		require.NoError(t, srv.Tick(at))
+	}
+	assert.True(t, client.Connected())
 }

@@ -38,7 +38,7 @@ func (l *lane) seed(seed, stream uint64) {
 	l.random = *rand.New(&l.source)
 }
 
-// isPrompt reports whether a datagram with no lag would be released at once, alone, unless it is lost.
+// isPrompt reports whether a datagram with no lag would be released at once and alone, if it is not lost.
 func (l *lane) isPrompt(now time.Time, c *Conditions) bool {
 	return c.Jitter == 0 && c.Bandwidth == 0 && c.Reorder == 0 && c.Duplicate == 0 && len(l.held) == 0 && !l.lastDue.After(now)
 }

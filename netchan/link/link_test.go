@@ -168,3 +168,25 @@ func TestBadConditionsAreRefused(t *testing.T) {
 	}
 	require.Equal(t, link.Conditions{Loss: 1}, near.Conditions())
 }
+
+func TestADatagramMeetsTheSameLossAloneAsInABatch(t *testing.T) {
+	survivors := func(batch int) (numbers []byte) {
+		near, far := ends(t, link.Conditions{Lag: time.Second, Loss: 30, Burst: 3}, 1)
+		now, packets := time.Unix(0, 0), make([]socket.Packet, 200)
+		for i := range packets {
+			packets[i] = socket.Packet{Addr: far.LocalAddr(), Data: []byte{byte(i)}}
+		}
+		for some := range slices.Chunk(packets, batch) {
+			require.NoError(t, near.Send(now, some))
+			got, _, err := far.Receive(now)
+			require.NoError(t, err)
+			for _, packet := range got {
+				numbers = append(numbers, packet.Data[0])
+			}
+		}
+		return numbers
+	}
+	alone := survivors(1)
+	require.InDelta(t, 140, len(alone), 40)
+	require.Equal(t, survivors(2), alone)
+}

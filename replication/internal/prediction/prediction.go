@@ -16,7 +16,7 @@
 //	rollback.go         going back, replaying, and letting go
 //	spawn.go            predicted spawns
 //	suspend.go          predicted deletions
-//	prefetch.go         the memory that a tick will read
+//	prefetch.go         what a tick will read is loaded ahead
 //	reset.go            forgetting a server, to connect again
 //	server.go           the server's end
 package prediction
