@@ -73,21 +73,25 @@ func (w *World) siblingAfter(child uint32, was link, newest uint64) uint32 {
 }
 
 // SetParent makes e a child of parent, or a root if parent is the zero Entity.
-// It keeps e's local Transform and dirties it, and gives either entity a zero
-// Transform if it has none.
+// It keeps e's local transform and dirties it. An entity that has none gets a zero
+// Transform3 if the other has one, and otherwise a zero Transform.
 //
 // It fails with ErrNotAlive, ErrCycle or ErrTooDeep, and e then stays where it
 // was. An entity that is being deleted counts as not alive.
 func (w *World) SetParent(e, parent Entity) error {
 	// Adding a Transform runs hooks, after which everything is checked again.
 	for _, member := range [...]Entity{parent, e} {
-		if member.IsZero() || w.transforms.Has(member) {
+		if member.IsZero() || w.transforms.Has(member) || w.transforms3.Has(member) {
 			continue
 		}
 		if err := w.checkParent(e, parent); err != nil {
 			return err
 		}
-		w.transforms.Set(member, Transform{})
+		if w.transforms3.Has(parent) || w.transforms3.Has(e) {
+			w.transforms3.Set(member, Transform3{})
+		} else {
+			w.transforms.Set(member, Transform{})
+		}
 	}
 	if err := w.checkParent(e, parent); err != nil {
 		return err
@@ -102,6 +106,7 @@ func (w *World) SetParent(e, parent Entity) error {
 	}
 	w.refreshPause(e.Index())
 	w.transforms.Dirty(e)
+	w.transforms3.Dirty(e)
 	for _, hook := range w.hooks.reparented {
 		hook(e, old, parent)
 	}

@@ -12,7 +12,9 @@ type storage struct {
 	table
 	changed []*cell // dirtied in this tick; some may be holes by now
 	world   *World
-	id      ComponentID
+	// rival is the storage of a component that an entity can't have beside this one, or nil.
+	rival *storage
+	id    ComponentID
 	// tick is the world's while the storage is in its busy list, and otherwise
 	// zero, which is no cell's stamp. So dirtying need not visit the world.
 	tick     Tick
@@ -48,6 +50,9 @@ func (s *storage) put(e Entity) (value address, announce bool) {
 	if c := s.find(e); c != nil {
 		s.dirty(address(&c.value))
 		return address(&c.value), false
+	}
+	if s.rival != nil && s.rival.find(e) != nil && s.rival.remove(e) {
+		return s.put(e) // the hooks may have done anything
 	}
 	w := s.world
 	r := w.record(e)

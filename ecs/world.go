@@ -35,13 +35,14 @@ type World struct {
 
 	attachments uint64 // how many times a child has been linked
 
-	stores     []*storage  // by ComponentID
-	firstBusy  storageLink // starts the list of those that EndTick has work for
-	storeOf    typemap.Map[*storage]
-	singletons typemap.Map[any] // a *T by the type *T
-	catalogue  catalogue
-	transforms *Store[Transform]
-	pauses     *storage
+	stores      []*storage  // by ComponentID
+	firstBusy   storageLink // starts the list of those that EndTick has work for
+	storeOf     typemap.Map[*storage]
+	singletons  typemap.Map[any] // a *T by the type *T
+	catalogue   catalogue
+	transforms  *Store[Transform]
+	transforms3 *Store[Transform3]
+	pauses      *storage
 
 	hooks    hookLists
 	removals []removal // the Removing hooks that are running, innermost last
@@ -69,6 +70,8 @@ func NewWorld() *World {
 	w.catalogue.add(w.storageOf(reflect.TypeFor[Grid]()), "Grid", true)
 	w.pauses = w.storageOf(reflect.TypeFor[Paused]())
 	w.catalogue.add(w.pauses, "Paused", true)
+	w.transforms3 = StoreOf[Transform3](w)
+	w.transforms.core.rival, w.transforms3.core.rival = &w.transforms3.core, &w.transforms.core
 	return w
 }
 

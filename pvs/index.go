@@ -30,6 +30,7 @@ type Index struct {
 	pending []uint32
 	reowned []ecs.Entity // their owners have changed since the last refresh
 	moves   []interest.Move
+	moves3  []interest.Move3
 	touches []interest.Touch
 
 	space      *frame // the default one

@@ -54,14 +54,14 @@ func (f interestIndex) Close(v *View) {
 	v.viewers, v.spans = nil, nil
 }
 
-func (f interestIndex) Update() ([]interest.Touch, []interest.Move) {
+func (f interestIndex) Update() ([]interest.Touch, []interest.Move, []interest.Move3) {
 	f.ix.updatedAt = f.ix.world.Tick()
 	f.ix.syncTick()
 	for k := range f.ix.touches {
 		t := &f.ix.touches[k]
 		t.Carried = f.ix.nodes[t.Index].is(carried)
 	}
-	return f.ix.touches, f.ix.moves
+	return f.ix.touches, f.ix.moves, f.ix.moves3
 }
 
 func (f interestIndex) NewViewUpdater() func(*View) bool {

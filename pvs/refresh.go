@@ -43,7 +43,10 @@ func (ix *Index) syncTick() {
 			m.Bucket = n.home
 		}
 	}
-	ix.moves = moves
+	ix.moves, ix.moves3 = moves, ix.moves3[:0]
+	for e, t := range ecs.StoreOf[ecs.Transform3](ix.world).Changed() {
+		ix.moves3 = append(ix.moves3, interest.Move3{Transform3: *t, Index: e.Index(), Bucket: interest.Nowhere})
+	}
 }
 
 // ruleDirtied has e's subtree refreshed, unless its rules come to the same as before.

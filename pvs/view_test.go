@@ -61,7 +61,7 @@ func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
 
 // tick returns how many entities it refiled.
 func (s scene) tick() int {
-	touches, _ := s.interest.Update()
+	touches, _, _ := s.interest.Update()
 	update := s.interest.NewViewUpdater()
 	for v := range s.views {
 		if !update(v) {

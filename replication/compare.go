@@ -115,7 +115,7 @@ func (c *comparison) transform(e ecs.Entity, want, got *ecs.Transform) error {
 	switch {
 	case !validA || !validB || a.X != b.X || a.Y != b.Y:
 		return c.problem(e, "Transform", "Pos", differs(want.Pos, got.Pos))
-	case a.Angle != b.Angle:
+	case a.Turn != b.Turn:
 		return c.problem(e, "Transform", "Angle", differs(want.Angle, got.Angle))
 	}
 	return nil

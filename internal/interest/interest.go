@@ -27,7 +27,7 @@ type Index[V any] interface {
 	// takes those changes in. Call it before Update.
 	Audit() (undirtied []ecs.Entity)
 	// Update brings the index up to date, and returns what happened in the tick.
-	Update() ([]Touch, []Move)
+	Update() ([]Touch, []Move, []Move3)
 	// Announce returns entity i's bucket, and whether every view that covers the bucket sees the entity.
 	// It also adds the entity to the Candidates of its owner, and of the views that override it.
 	Announce(i uint32) (b Bucket, public bool)
@@ -104,6 +104,13 @@ type Move struct {
 	Bucket Bucket
 }
 
+// A Move3 is a Move of a Transform3.
+type Move3 struct {
+	ecs.Transform3
+	Index  uint32
+	Bucket Bucket
+}
+
 // A Window is what a view covers, and what this tick did to it. It belongs
 // to the reader, who can so keep it beside all else that it needs of a client.
 type Window struct {
@@ -141,4 +148,9 @@ const MaxCoordinate = 1e9
 // ValidPosition reports whether p is finite and within [MaxCoordinate].
 func ValidPosition(p ecs.Vec2) bool {
 	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate
+}
+
+// ValidPosition3 is ValidPosition in space.
+func ValidPosition3(p ecs.Vec3) bool {
+	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate && math.Abs(p.Z) <= MaxCoordinate
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
@@ -98,7 +99,7 @@ func (r *recorder) capture(dst *state, e ecs.Entity) {
 
 // captureAuthority reads what the server said of an entity.
 func (r *recorder) captureAuthority(dst *state, said receiver.Authority) {
-	*dst = state{alive: true, hasTransform: said.HasTransform, parent: said.Parent, components: dst.components[:0], residuals: dst.residuals[:0]}
+	*dst = state{alive: true, hasTransform: said.Shape != protocol.Unplaced, parent: said.Parent, components: dst.components[:0], residuals: dst.residuals[:0]}
 	for _, typ := range said.Components {
 		r.appendComponent(dst, r.columns.Of(typ))
 	}

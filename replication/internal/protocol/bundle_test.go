@@ -42,7 +42,7 @@ func TestMembers(t *testing.T) {
 		{Index: 100, Generation: 1, Prototype: 3, Placement: on, Pose: protocol.Pose{X: 96, Y: 32}},
 		{Index: 101, Generation: 1, Prototype: 3, Placement: on, Pose: protocol.Pose{X: 480, Y: 160}},
 		{Index: 99, Generation: 1, Prototype: 4, Placement: on, Pose: protocol.Pose{X: 32, Y: 32}},
-		{Index: 102, Generation: 2, Prototype: 4, Placement: on, Pose: protocol.Pose{X: 33, Y: 34, Angle: 0x4000}, Entries: []byte{0, 0xC3}},
+		{Index: 102, Generation: 2, Prototype: 4, Placement: on, Pose: protocol.Pose{X: 33, Y: 34, Turn: 0x4000}, Entries: []byte{0, 0xC3}},
 	}
 	packed := fromHex("0b 40 40 05  06 11 c801 02 02 4e  02 00 03  00 e8 06 02 02 04 0040 02 00c3")
 	assert.Equal(t, packed, protocol.AppendMembers(nil, members))
@@ -69,7 +69,7 @@ func TestMembersComeBackAsTheyWere(t *testing.T) {
 		for i := range members {
 			members[i] = protocol.Full{
 				Index: dice.Uint32N(1 << 24), Generation: 1 + dice.Uint32N(9)/8, Prototype: dice.Uint32N(9) / 8, Placement: protocol.RootPlacement(true),
-				Pose: protocol.Pose{X: coordinate(), Y: coordinate(), Angle: uint16(dice.IntN(9) / 8)},
+				Pose: protocol.Pose{X: coordinate(), Y: coordinate(), Turn: uint32(dice.IntN(9) / 8)},
 			}
 		}
 		got, err := parseMembers(protocol.AppendMembers(nil, members))

@@ -55,7 +55,7 @@ func (p Placement) Parent() (index uint32, ok bool) { return uint32(p>>1) - 1, p
 
 // Append appends the record, leaving out what it can. Previous is the placement of the packet's last full state.
 func (f *Full) Append(dst []byte, s Stamp, previous Placement) []byte {
-	optional := flag(f.Placement == previous, fullSamePlacement) | flag(f.Pose.Angle != 0, fullHasAngle) |
+	optional := flag(f.Placement == previous, fullSamePlacement) | flag(f.Pose.Turn != 0, fullHasAngle) |
 		flag(len(f.Entries) > 0, fullHasEntries)
 	return f.append(dst, s, optional)
 }

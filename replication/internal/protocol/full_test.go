@@ -17,7 +17,7 @@ func TestFull(t *testing.T) {
 		},
 		"d6 0201 8001 09 0b 01 00 0080 02 06c3": {
 			Index: 0x0102, Generation: 128, Prototype: 9, Placement: protocol.ChildPlacement(true, 4),
-			Pose: protocol.Pose{X: -1, Angle: 0x8000}, Private: true, Entries: fromHex("06c3"),
+			Pose: protocol.Pose{X: -1, Turn: 0x8000}, Private: true, Entries: fromHex("06c3"),
 		},
 	} {
 		checkRecord(t, want, full.Append(nil, stamp, protocol.NoPlacement), full, protocol.KindFull, (*protocol.Reader).Full)

@@ -71,7 +71,7 @@ func latticeFor(members []Full) lattice {
 
 // partsOf returns the bits of the parts that a member needs.
 func (l lattice) partsOf(m *Full) byte {
-	parts := flag(m.Generation != 1, memberGeneration) | flag(m.Pose.Angle != 0, memberAngle) | flag(len(m.Entries) > 0, memberEntries)
+	parts := flag(m.Generation != 1, memberGeneration) | flag(m.Pose.Turn != 0, memberAngle) | flag(len(m.Entries) > 0, memberEntries)
 	switch offsets := (m.Pose.X - l.origin.X) | (m.Pose.Y - l.origin.Y); {
 	case offsets == 0:
 		return parts
@@ -116,7 +116,7 @@ func (l lattice) appendMember(dst []byte, m *Full, parts byte) []byte {
 		dst = offset.append(dst, false)
 	}
 	if parts&memberAngle != 0 {
-		dst = binary.LittleEndian.AppendUint16(dst, m.Pose.Angle)
+		dst = binary.LittleEndian.AppendUint16(dst, uint16(m.Pose.Turn))
 	}
 	if parts&memberEntries != 0 {
 		dst = appendBlock(dst, m.Entries)
@@ -180,7 +180,7 @@ func (r *MemberReader) memberPose() Pose {
 		p.X, p.Y = p.X+offset.X, p.Y+offset.Y
 	}
 	if r.parts&memberAngle != 0 {
-		p.Angle = uint16(r.fixed(2))
+		p.Turn = r.fixed(2)
 	}
 	return p
 }

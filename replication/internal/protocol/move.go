@@ -92,7 +92,7 @@ func remainder(n, modulus int64) int64 {
 func (s Stamp) PackMove(index uint32, ages MoveAges, to Pose, withAngle bool) (PackedMove, bool) {
 	first, body, bodyLen := uint64(0), uint64(byte(to.X))|uint64(byte(to.Y))<<8, 2
 	if withAngle {
-		first, body, bodyLen = moveHasAngle, body|uint64(to.Angle)<<16, 4
+		first, body, bodyLen = moveHasAngle, body|uint64(to.Turn)<<16, 4
 	}
 	if ages.Least <= maxLongAge {
 		first |= firstLongMove | uint64(min(ages.Most, maxLongAge)-1)<<1
@@ -189,7 +189,7 @@ func (m *Move) Apply(old Pose) Pose {
 	}
 	old.X, old.Y = old.X+x-half, old.Y+y-half
 	if m.HasAngle {
-		old.Angle = m.Angle
+		old.Turn = uint32(m.Angle)
 	}
 	return old
 }

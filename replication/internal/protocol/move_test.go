@@ -11,7 +11,7 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
-var moveTarget = protocol.Pose{X: 0x1234, Y: -2, Angle: 0xABCD}
+var moveTarget = protocol.Pose{X: 0x1234, Y: -2, Turn: 0xABCD}
 
 func exactly(age ecs.Tick) protocol.MoveAges { return protocol.MoveAges{Least: age, Most: age} }
 
@@ -92,7 +92,7 @@ func TestPrivateMoveHoldsOnlyAMove(t *testing.T) {
 func TestMoveReachesEveryPoseWithinItsSteps(t *testing.T) {
 	for width := 1; width <= protocol.MaxIndexWidth; width++ {
 		at, index := protocol.Stamp{Tick: 9, Width: width}, uint32(1)<<(8*width)-2
-		from := protocol.Pose{X: -300, Y: 1 << 40, Angle: 7}
+		from := protocol.Pose{X: -300, Y: 1 << 40, Turn: 7}
 		check := func(packed protocol.PackedMove, to protocol.Pose) {
 			r := protocol.NewReader(packed.Append(nil, false), at)
 			var move protocol.Move
@@ -101,7 +101,7 @@ func TestMoveReachesEveryPoseWithinItsSteps(t *testing.T) {
 			assert.Equal(t, to, move.Apply(from))
 		}
 		for steps := int64(-protocol.MaxMoveSteps); steps <= protocol.MaxMoveSteps; steps++ {
-			to := protocol.Pose{X: from.X + steps, Y: from.Y - steps, Angle: from.Angle}
+			to := protocol.Pose{X: from.X + steps, Y: from.Y - steps, Turn: from.Turn}
 			if max(steps, -steps) <= protocol.MaxShortSteps {
 				short, _ := at.PackShortMove(index, exactly(8), to)
 				check(short, to)
@@ -109,8 +109,8 @@ func TestMoveReachesEveryPoseWithinItsSteps(t *testing.T) {
 			if max(steps, -steps) <= protocol.MaxSteadySteps {
 				check(at.PackSteadyMove(index, to), to)
 			}
-			to.Angle += uint16(steps & 1)
-			long, _ := at.PackMove(index, exactly(1), to, to.Angle != from.Angle)
+			to.Turn += uint32(steps & 1)
+			long, _ := at.PackMove(index, exactly(1), to, to.Turn != from.Turn)
 			check(long, to)
 		}
 	}

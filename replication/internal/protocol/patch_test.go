@@ -9,7 +9,7 @@ import (
 func TestPatch(t *testing.T) {
 	for want, patch := range map[string]protocol.Patch{
 		"e0 0201 02 06c3 05":           {Index: 0x0102, Age: 5, Entries: fromHex("06c3")},
-		"e3 0700 8001 03 0100 00 c801": {Index: 7, Age: 200, Pose: protocol.Pose{X: 64, Y: -2, Angle: 1}, HasPose: true, Private: true, Entries: []byte{}},
+		"e3 0700 8001 03 0100 00 c801": {Index: 7, Age: 200, Pose: protocol.Pose{X: 64, Y: -2, Turn: 1}, HasPose: true, Private: true, Entries: []byte{}},
 	} {
 		checkRecord(t, want, patch.Append(nil, stamp), patch, protocol.KindPatch, (*protocol.Reader).Patch)
 	}

@@ -12,9 +12,20 @@ import (
 //
 //	varint x, varint y, [u16 angle]
 type Pose struct {
-	X, Y  int64
-	Angle uint16
+	X, Y, Z int64
+	// Turn is the angle of a 2D pose, or the code of a 3D one's rotation.
+	Turn uint32
 }
+
+// A Shape says which kind of transform an entity has.
+type Shape uint8
+
+// The shapes.
+const (
+	Unplaced Shape = iota // it has no transform
+	Flat                  // an ecs.Transform
+	Spatial               // an ecs.Transform3
+)
 
 const angleSteps = 1 << 16 // in a turn
 
@@ -24,7 +35,16 @@ func Quantise(t *ecs.Transform, stepsPerUnit float64) (Pose, bool) {
 	if !interest.ValidPosition(t.Pos) || !(math.Abs(angle) < 1<<51) {
 		return Pose{}, false
 	}
-	return Pose{Round(t.Pos.X * stepsPerUnit), Round(t.Pos.Y * stepsPerUnit), uint16(Round(angle))}, true
+	return Pose{X: Round(t.Pos.X * stepsPerUnit), Y: Round(t.Pos.Y * stepsPerUnit), Turn: uint32(uint16(Round(angle)))}, true
+}
+
+// Quantise3 is Quantise in space.
+func Quantise3(t *ecs.Transform3, stepsPerUnit float64) (Pose, bool) {
+	rotation, finite := packRotation(t.Rot)
+	if !finite || !interest.ValidPosition3(t.Pos) {
+		return Pose{}, false
+	}
+	return Pose{Round(t.Pos.X * stepsPerUnit), Round(t.Pos.Y * stepsPerUnit), Round(t.Pos.Z * stepsPerUnit), rotation}, true
 }
 
 // Round is int64(math.RoundToEven(v)) for a magnitude below 2^51, in two instructions. Adding 1.5 × 2^52 pushes the
@@ -39,14 +59,19 @@ func Round(v float64) int64 {
 func (p Pose) Transform(step float64) ecs.Transform {
 	return ecs.Transform{
 		Pos:   ecs.Vec2{X: float64(p.X) * step, Y: float64(p.Y) * step},
-		Angle: float64(int16(p.Angle)) * (2 * math.Pi / angleSteps),
+		Angle: float64(int16(p.Turn)) * (2 * math.Pi / angleSteps),
 	}
+}
+
+// Transform3 is Transform for a 3D pose.
+func (p Pose) Transform3(step float64) ecs.Transform3 {
+	return ecs.Transform3{Pos: ecs.Vec3{X: float64(p.X) * step, Y: float64(p.Y) * step, Z: float64(p.Z) * step}, Rot: unpackRotation(p.Turn)}
 }
 
 func (p Pose) append(dst []byte, withAngle bool) []byte {
 	dst = binary.AppendVarint(binary.AppendVarint(dst, p.X), p.Y)
 	if withAngle {
-		dst = binary.LittleEndian.AppendUint16(dst, p.Angle)
+		dst = binary.LittleEndian.AppendUint16(dst, uint16(p.Turn))
 	}
 	return dst
 }
@@ -54,7 +79,7 @@ func (p Pose) append(dst []byte, withAngle bool) []byte {
 func (c *cursor) pose(withAngle bool) Pose {
 	p := Pose{X: c.varint(), Y: c.varint()}
 	if withAngle {
-		p.Angle = uint16(c.fixed(2))
+		p.Turn = c.fixed(2)
 	}
 	return p
 }

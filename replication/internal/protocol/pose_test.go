@@ -27,7 +27,7 @@ func TestRoundAgreesWithTheStandardLibrary(t *testing.T) {
 func TestQuantise(t *testing.T) {
 	pose, ok := protocol.Quantise(&ecs.Transform{Pos: ecs.Vec2{X: 1.51, Y: -2}, Angle: 1.5 * math.Pi}, 64)
 	require.True(t, ok)
-	assert.Equal(t, protocol.Pose{X: 97, Y: -128, Angle: 0xC000}, pose)
+	assert.Equal(t, protocol.Pose{X: 97, Y: -128, Turn: 0xC000}, pose)
 	assert.Equal(t, ecs.Transform{Pos: ecs.Vec2{X: 97.0 / 64, Y: -2}, Angle: -math.Pi / 2}, pose.Transform(1.0/64))
 
 	for _, bad := range []ecs.Transform{{Angle: math.NaN()}, {Angle: 1e300}, {Pos: ecs.Vec2{X: math.Inf(1)}}, {Pos: ecs.Vec2{Y: 2e9}}} {

@@ -68,8 +68,15 @@ const (
 )
 
 func (g *ghost) is(f ghostFlags) bool    { return g.flags&f != 0 }
-func (g *ghost) pose() protocol.Pose     { return protocol.Pose{X: g.x, Y: g.y, Angle: g.angle} }
-func (g *ghost) setPose(p protocol.Pose) { g.x, g.y, g.angle = p.X, p.Y, p.Angle }
+func (g *ghost) pose() protocol.Pose     { return protocol.Pose{X: g.x, Y: g.y, Turn: uint32(g.angle)} }
+func (g *ghost) setPose(p protocol.Pose) { g.x, g.y, g.angle = p.X, p.Y, uint16(p.Turn) }
+
+func (g *ghost) shape() protocol.Shape {
+	if g.is(hasTransform) {
+		return protocol.Flat
+	}
+	return protocol.Unplaced
+}
 
 // idOf returns a ghost's id, or zero for nil.
 func idOf(g *ghost) ghostID {

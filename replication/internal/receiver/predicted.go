@@ -220,10 +220,10 @@ func (r *Receiver) StopPredicting(local ecs.Entity) {
 
 // An Authority is what the server last said of an entity.
 type Authority struct {
-	Parent       ecs.Entity
-	Pose         protocol.Pose
-	HasTransform bool
-	Prototype    *ecs.Prototype
+	Parent    ecs.Entity
+	Pose      protocol.Pose
+	Shape     protocol.Shape
+	Prototype *ecs.Prototype
 	// Mark is its Predicted component, if Marked is set.
 	Mark   schema.Predicted
 	Marked bool
@@ -235,7 +235,7 @@ type Authority struct {
 func (r *Receiver) Authority(local ecs.Entity) Authority {
 	g := r.ghostOf(local)
 	state := r.stateOf(g)
-	a := Authority{Parent: r.parentOf(g), Pose: g.pose(), HasTransform: g.is(hasTransform), Prototype: state.Prototype.Label}
+	a := Authority{Parent: r.parentOf(g), Pose: g.pose(), Shape: g.shape(), Prototype: state.Prototype.Label}
 	a.Mark, a.Marked = r.markOf(state)
 	r.affected = state.AppendComponents(r.affected[:0])
 	slices.SortFunc(r.affected, func(a, b *schema.Component) int { return a.Number - b.Number })

@@ -93,7 +93,7 @@ func (m *Motion) OldestBase() ecs.Tick { return m.oldestBase }
 // Touched returns the last tick on which anything happened to the entity.
 func (m *Motion) Touched() ecs.Tick { return m.touched }
 
-func (m *Motion) pose() protocol.Pose { return protocol.Pose{X: m.x, Y: m.y, Angle: m.angle} }
+func (m *Motion) pose() protocol.Pose { return protocol.Pose{X: m.x, Y: m.y, Turn: uint32(m.angle)} }
 
 // startTick makes the tick flags describe a new tick.
 func (m *Motion) startTick(now ecs.Tick) { m.touched, m.flags = now, m.flags&^tickFlags }
@@ -110,10 +110,10 @@ func (m *Motion) addVersion(now ecs.Tick) {
 func (m *Motion) moveTo(p protocol.Pose, now ecs.Tick) {
 	dx, dy := p.X-m.x, p.Y-m.y
 	m.history.addTravel(max(dx, -dx, dy, -dy))
-	if p.Angle != m.angle {
+	if uint16(p.Turn) != m.angle {
 		m.angleChanged = now
 	}
-	m.x, m.y, m.angle, m.poseChanged = p.X, p.Y, p.Angle, now
+	m.x, m.y, m.angle, m.poseChanged = p.X, p.Y, uint16(p.Turn), now
 }
 
 // steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.

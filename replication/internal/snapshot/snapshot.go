@@ -107,7 +107,7 @@ func (s *Snapshot) Commit() {
 			s.report(e, "Visibility", "", ErrNotDirtied)
 		}
 	}
-	touches, moves := s.interest.Update()
+	touches, moves, _ := s.interest.Update()
 	s.commitStructure(touches, first)
 	s.now.Width = protocol.IndexWidth(len(s.motions))
 

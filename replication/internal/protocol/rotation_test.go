@@ -1,0 +1,45 @@
+package protocol
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+func TestARotationArrivesWithinItsError(t *testing.T) {
+	dice, worst := rand.New(rand.NewPCG(1, 2)), 0.0
+	for n := range 300_000 {
+		// Every other one is near a point where the components are alike, which is where the error is greatest.
+		part := dice.NormFloat64
+		if n%2 == 0 {
+			part = func() float64 { return float64(1-2*dice.IntN(2)) * (1 + dice.Float64()/50) }
+		}
+		q := ecs.Quat{X: part(), Y: part(), Z: part(), W: part()}
+		code, ok := packRotation(q)
+		require.True(t, ok)
+		worst = max(worst, q.AngleTo(unpackRotation(code)))
+	}
+	t.Logf("the worst is %.3f degrees", worst*180/math.Pi)
+	assert.Less(t, worst, MaxRotationError)
+}
+
+func TestNoRotationIsZero(t *testing.T) {
+	for _, q := range []ecs.Quat{{}, {W: 1}, {W: -3}} {
+		code, ok := packRotation(q)
+		assert.True(t, ok)
+		assert.Zero(t, code)
+	}
+	assert.Equal(t, ecs.Quat{W: 1}, unpackRotation(0))
+}
+
+func TestARotationThatIsNotFiniteHasNoCode(t *testing.T) {
+	for _, q := range []ecs.Quat{{X: math.NaN()}, {W: 1, Z: math.Inf(-1)}} {
+		_, ok := packRotation(q)
+		assert.False(t, ok)
+	}
+}
