@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
 )
 
@@ -32,6 +33,9 @@ var ErrInvalid = errors.New("pvs: invalid")
 type Config struct {
 	// ChunkSize is the side of a chunk, in world units. Zero means 8.
 	ChunkSize float64
+	// ChunkSize3 gives each axis a size of its own. Zero means ChunkSize. math.Inf(1) leaves
+	// the axis unbounded: nothing is out of range along it, which suits a flat world.
+	ChunkSize3 ecs.Vec3
 	// Hysteresis is how far an entity or a viewer must go past a chunk's border
 	// before it counts as having crossed. It never hides what is in range: views
 	// reach that much further. Zero means a sixteenth of a chunk; negative means none.

@@ -14,14 +14,15 @@ type indexSeam = seam.Seam[interest.Index[*View]]
 type Index struct {
 	indexSeam
 
-	cfg        Config
-	world      *ecs.World
-	transforms *ecs.Store[ecs.Transform]
-	maps       *ecs.Store[ecs.Map]
-	grids      *ecs.Store[ecs.Grid]
-	rules      *ecs.Store[Visibility]
+	cfg         Config
+	world       *ecs.World
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	maps        *ecs.Store[ecs.Map]
+	grids       *ecs.Store[ecs.Grid]
+	rules       *ecs.Store[Visibility]
 
-	movedCursor, rulesCursor ecs.Cursor
+	movedCursor, moved3Cursor, rulesCursor ecs.Cursor
 
 	nodes []node // by entity index
 	// These are by entity index too.
@@ -133,16 +134,17 @@ func IndexOf(w *ecs.World) *Index {
 
 func newIndex(w *ecs.World, cfg Config) *Index {
 	ix := &Index{
-		cfg:        cfg,
-		world:      w,
-		transforms: ecs.StoreOf[ecs.Transform](w),
-		maps:       ecs.StoreOf[ecs.Map](w),
-		grids:      ecs.StoreOf[ecs.Grid](w),
-		rules:      ecs.StoreOf[Visibility](w),
-		frames:     map[uint32]*frame{},
-		grants:     map[uint32]*grants{},
-		guards:     guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
-		strips:     []*strip{{refs: 1}},
+		cfg:         cfg,
+		world:       w,
+		transforms:  ecs.StoreOf[ecs.Transform](w),
+		transforms3: ecs.StoreOf[ecs.Transform3](w),
+		maps:        ecs.StoreOf[ecs.Map](w),
+		grids:       ecs.StoreOf[ecs.Grid](w),
+		rules:       ecs.StoreOf[Visibility](w),
+		frames:      map[uint32]*frame{},
+		grants:      map[uint32]*grants{},
+		guards:      guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
+		strips:      []*strip{{refs: 1}},
 	}
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
@@ -210,7 +212,7 @@ func (ix *Index) deleted(e ecs.Entity) {
 }
 
 func (ix *Index) componentAddedOrRemoved(e ecs.Entity, c ecs.ComponentID) {
-	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
+	if c == ix.transforms.ID() || c == ix.transforms3.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
 		ix.markPending(e)
 	}
 }

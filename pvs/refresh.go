@@ -15,6 +15,9 @@ func (ix *Index) sync() {
 	for e, t := range ix.transforms.Drain(&ix.movedCursor) {
 		ix.moved(e, t)
 	}
+	for e := range ix.transforms3.Drain(&ix.moved3Cursor) {
+		ix.moved(e, ix.flat(e))
+	}
 }
 
 // syncTick is sync for the end of a tick. It reads every change of the tick
@@ -44,9 +47,22 @@ func (ix *Index) syncTick() {
 		}
 	}
 	ix.moves, ix.moves3 = moves, ix.moves3[:0]
-	for e, t := range ecs.StoreOf[ecs.Transform3](ix.world).Changed() {
-		ix.moves3 = append(ix.moves3, interest.Move3{Transform3: *t, Index: e.Index(), Bucket: interest.Nowhere})
+	for e, t := range ix.transforms3.Changed() {
+		ix.moved(e, ix.flat(e))
+		m := interest.Move3{Transform3: *t, Index: e.Index(), Bucket: interest.Nowhere}
+		if n := &nodes[m.Index]; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
+			m.Bucket = n.home
+		}
+		ix.moves3 = append(ix.moves3, m)
 	}
+}
+
+// flat returns e's transform, projected on to XY, or nil.
+func (ix *Index) flat(e ecs.Entity) *ecs.Transform {
+	if t := ix.transforms3.Get(e); t != nil {
+		return &ecs.Transform{Pos: ecs.Vec2{X: t.Pos.X, Y: t.Pos.Y}}
+	}
+	return ix.transforms.Get(e)
 }
 
 // ruleDirtied has e's subtree refreshed, unless its rules come to the same as before.
@@ -119,7 +135,7 @@ func (ix *Index) refileChildren(e ecs.Entity, touch func(i uint32)) {
 
 // localPos returns e's position in its parent, or the origin if it has no usable one.
 func (ix *Index) localPos(e ecs.Entity) ecs.Vec2 {
-	if t := ix.transforms.Get(e); t != nil && interest.ValidPosition(t.Pos) {
+	if t := ix.flat(e); t != nil && interest.ValidPosition(t.Pos) {
 		return t.Pos
 	}
 	return ecs.Vec2{}
@@ -236,13 +252,13 @@ func (ix *Index) place(n, parent *node) {
 		ix.makeFrame(n, nil)
 	case in != nil && in.space == nil && ix.grids.Has(e):
 		ix.makeFrame(n, in)
-	case parent == nil && !ix.transforms.Has(e):
+	case parent == nil && ix.flat(e) == nil:
 		ix.dropFrame(i)
 		ix.file(i, interest.Everywhere)
 	case in != nil:
 		ix.dropFrame(i)
 		n.flags |= anchor
-		t := ix.transforms.Get(e)
+		t := ix.flat(e)
 		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.mayStay(n.cell, t.Pos) || !interest.ValidPosition(t.Pos))
 		if !stays {
 			ix.fileAt(i, in, ix.localPos(e))
@@ -267,7 +283,7 @@ func (ix *Index) makeFrame(n *node, space *frame) {
 	f := ix.frames[i]
 	f.moveTo(space)
 	f.setPose(ecs.Transform{})
-	if t := ix.transforms.Get(n.entity); t != nil {
+	if t := ix.flat(n.entity); t != nil {
 		f.setPose(*t)
 	}
 	ix.refileGrid(f)

@@ -186,11 +186,11 @@ func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec2 {
 		return ecs.Vec2{}
 	}
 	var p ecs.Vec2
-	if t := ix.transforms.Get(e); t != nil {
+	if t := ix.flat(e); t != nil {
 		p = t.Pos
 	}
 	for e = ix.world.Parent(e); e != f.entity && !e.IsZero(); e = ix.world.Parent(e) {
-		if t := ix.transforms.Get(e); t != nil {
+		if t := ix.flat(e); t != nil {
 			p = t.Apply(p)
 		}
 	}

@@ -73,6 +73,11 @@ func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 	return nil
 }
 
+// AddViewer3 is [View.AddViewer] with a reach for each axis.
+func (v *View) AddViewer3(e ecs.Entity, reach ecs.Vec3) error {
+	return v.AddViewer(e, max(reach.X, reach.Y))
+}
+
 // RemoveViewer undoes [View.AddViewer].
 func (v *View) RemoveViewer(e ecs.Entity) {
 	v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return w.entity == e })
