@@ -90,6 +90,9 @@ func (c *comparison) entity(e ecs.Entity) error {
 	if err := c.transform(e, ecs.StoreOf[ecs.Transform](server).Get(e), ecs.StoreOf[ecs.Transform](client).Get(c.local)); err != nil {
 		return err
 	}
+	if err := c.transform3(e, ecs.StoreOf[ecs.Transform3](server).Get(e), ecs.StoreOf[ecs.Transform3](client).Get(c.local)); err != nil {
+		return err
+	}
 	c.owns = pvs.IndexOf(server).Owner(e) == c.peer.View()
 	// A component that neither side has can't differ.
 	c.columns = c.client.AppendOf(c.server.AppendOf(c.columns[:0], e), c.local)
@@ -117,6 +120,26 @@ func (c *comparison) transform(e ecs.Entity, want, got *ecs.Transform) error {
 		return c.problem(e, "Transform", "Pos", differs(want.Pos, got.Pos))
 	case a.Turn != b.Turn:
 		return c.problem(e, "Transform", "Angle", differs(want.Angle, got.Angle))
+	}
+	return nil
+}
+
+func (c *comparison) transform3(e ecs.Entity, want, got *ecs.Transform3) error {
+	if want == nil || got == nil {
+		if want != got {
+			return c.problem(e, "Transform3", "", differs(want, got))
+		}
+		return nil
+	}
+	step := c.server.Schema.PositionStep
+	a, validA := protocol.Quantise3(want, 1/step)
+	b, validB := protocol.Quantise3(got, 1/step)
+	switch {
+	case !validA || !validB || a.X != b.X || a.Y != b.Y || a.Z != b.Z:
+		return c.problem(e, "Transform3", "Pos", differs(want.Pos, got.Pos))
+	// What the server's code stands for may itself be given another code.
+	case a.Turn != b.Turn && a.Transform3(step).Rot != got.Rot:
+		return c.problem(e, "Transform3", "Rot", differs(want.Rot, got.Rot))
 	}
 	return nil
 }

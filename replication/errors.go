@@ -18,7 +18,7 @@ var ErrMalformed = protocol.ErrMalformed
 
 // The causes of an [EntityError], besides a codec's own.
 var (
-	// ErrBadTransform means that a position or angle is not finite, or is too far from the origin.
+	// ErrBadTransform means that a position, an angle or a rotation is not finite, or is too far from the origin.
 	ErrBadTransform = snapshot.ErrBadTransform
 	// ErrTooLarge means that an entity or its prototype is past a limit.
 	ErrTooLarge = snapshot.ErrTooLarge

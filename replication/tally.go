@@ -26,7 +26,7 @@ func (t *Tally) Close() { t.counts.Close() }
 
 // Components yields "Transform" and then each networked component, by name, with its bytes so far.
 // A component has the ids and values of its fields, in entities and in prototypes.
-// Transform has positions and angles, and the whole of a record that only moves an entity.
+// Transform stands for Transform3 too. It has positions, angles and rotations, and the whole of a record that only moves an entity.
 func (t *Tally) Components() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
 		if !yield("Transform", t.counts.Transforms()) {

@@ -37,7 +37,7 @@ func parseMembers(packed []byte) (members []protocol.Full, err error) {
 }
 
 func TestMembers(t *testing.T) {
-	on := protocol.ChildPlacement(true, 4)
+	on := protocol.ChildPlacement(protocol.Flat, 4)
 	members := []protocol.Full{
 		{Index: 100, Generation: 1, Prototype: 3, Placement: on, Pose: protocol.Pose{X: 96, Y: 32}},
 		{Index: 101, Generation: 1, Prototype: 3, Placement: on, Pose: protocol.Pose{X: 480, Y: 160}},
@@ -68,7 +68,7 @@ func TestMembersComeBackAsTheyWere(t *testing.T) {
 		members := make([]protocol.Full, 1+dice.IntN(protocol.MaxBundleMembers))
 		for i := range members {
 			members[i] = protocol.Full{
-				Index: dice.Uint32N(1 << 24), Generation: 1 + dice.Uint32N(9)/8, Prototype: dice.Uint32N(9) / 8, Placement: protocol.RootPlacement(true),
+				Index: dice.Uint32N(1 << 24), Generation: 1 + dice.Uint32N(9)/8, Prototype: dice.Uint32N(9) / 8, Placement: protocol.RootPlacement(protocol.Flat),
 				Pose: protocol.Pose{X: coordinate(), Y: coordinate(), Turn: uint32(dice.IntN(9) / 8)},
 			}
 		}
@@ -79,7 +79,7 @@ func TestMembersComeBackAsTheyWere(t *testing.T) {
 }
 
 func TestMembersThatNoServerWritesAreRefused(t *testing.T) {
-	plain := protocol.Full{Generation: 1, Placement: protocol.RootPlacement(true)}
+	plain := protocol.Full{Generation: 1, Placement: protocol.RootPlacement(protocol.Flat)}
 	for name, packed := range map[string][]byte{
 		"too many":             protocol.AppendMembers(nil, slices.Repeat([]protocol.Full{plain}, protocol.MaxBundleMembers+1)),
 		"no transform":         fromHex("00 0000 00  00 00 02"),

@@ -12,7 +12,7 @@ import (
 func TestCheckpoint(t *testing.T) {
 	checkpoint := protocol.Checkpoint{Epoch: 2, Tick: 1000, Complete: true}
 	prototype := protocol.Prototype{ID: 1, Name: []byte("a"), Entries: []byte{}}
-	full := protocol.Full{Index: 7, Generation: 1, Prototype: 1, Placement: protocol.RootPlacement(true), Entries: []byte{}}
+	full := protocol.Full{Index: 7, Generation: 1, Prototype: 1, Placement: protocol.RootPlacement(protocol.Flat), Entries: []byte{}}
 	start := checkpoint.Append(nil)
 	data := checkpoint.AppendEntity(checkpoint.AppendPrototype(start, &prototype), &full, 990)
 	assert.Equal(t, fromHex("02 e8030000 01  00 e7 01 0161 00  0a c6 070000 01 01 01 0000 0000 00"), data)

@@ -5,6 +5,7 @@
 //
 //	header.go      the start of a packet
 //	move.go        a small change of position or angle
+//	move3.go       the same in three dimensions
 //	patch.go       any other change to an entity
 //	interval.go    the deltas that follow are of entities that are sent less often
 //	full.go        the full state of an entity
@@ -16,6 +17,8 @@
 //	fragment.go    a part of a record that fits no packet
 //	entry.go       the fields within a patch, a full state or a prototype
 //	pose.go        the transform within a patch or a full state
+//	rotation.go    the rotation within a 3D pose
+//	placement.go   the parent, and the kind of transform
 //	ack.go         what the client answers
 //	checkpoint.go  all that a client holds, for replays
 //

@@ -6,7 +6,7 @@ package protocol
 //	index
 //	uvarint   generation
 //	uvarint   prototype
-//	[uvarint  placement, unless it is that of the packet's last full state]
+//	[placement, unless it is that of the packet's last full state]
 //	[pose, if the placement says that there is a transform]
 //	[block    entries]
 type Full struct {
@@ -30,29 +30,6 @@ const (
 	fullPrivate       = 1 << 4
 )
 
-// A Placement says in bit 0 whether an entity has a transform. The other bits are its parent's index plus 1, or 0.
-type Placement uint32
-
-// NoPlacement is the placement of no entity. It stands for the last full state's where there is none.
-const NoPlacement = ^Placement(0)
-
-// OrphanPlacement is the placement, in a checkpoint, of a full state whose parent had gone when it arrived. No entity has index 0.
-const OrphanPlacement = Placement(0+1) << 1
-
-// RootPlacement returns the placement of an entity that has no parent.
-func RootPlacement(hasTransform bool) Placement { return Placement(flag(hasTransform, 1)) }
-
-// ChildPlacement returns the placement of an entity whose parent has an index.
-func ChildPlacement(hasTransform bool, parent uint32) Placement {
-	return RootPlacement(hasTransform) | Placement(parent+1)<<1
-}
-
-// HasTransform reports whether the entity has a transform.
-func (p Placement) HasTransform() bool { return p&1 != 0 }
-
-// Parent returns the index of the entity's parent, if it has one.
-func (p Placement) Parent() (index uint32, ok bool) { return uint32(p>>1) - 1, p>>1 != 0 }
-
 // Append appends the record, leaving out what it can. Previous is the placement of the packet's last full state.
 func (f *Full) Append(dst []byte, s Stamp, previous Placement) []byte {
 	optional := flag(f.Placement == previous, fullSamePlacement) | flag(f.Pose.Turn != 0, fullHasAngle) |
@@ -65,10 +42,10 @@ func (f *Full) append(dst []byte, s Stamp, optional byte) []byte {
 	dst = s.appendHead(dst, firstFull|optional|flag(f.Spawned, fullSpawned)|flag(f.Private, fullPrivate), f.Index)
 	dst = appendUvarint(appendUvarint(dst, f.Generation), f.Prototype)
 	if optional&fullSamePlacement == 0 {
-		dst = appendUvarint(dst, uint32(f.Placement))
+		dst = f.Placement.append(dst)
 	}
 	if f.Placement.HasTransform() {
-		dst = f.Pose.append(dst, optional&fullHasAngle != 0)
+		dst = f.Pose.append(dst, f.Placement.Spatial(), optional&fullHasAngle != 0)
 	}
 	if optional&fullHasEntries != 0 {
 		dst = appendBlock(dst, f.Entries)
@@ -84,11 +61,11 @@ func (r *Reader) Full(f *Full) error {
 		Spawned: first&fullSpawned != 0, Private: first&fullPrivate != 0,
 	}
 	if first&fullSamePlacement == 0 {
-		r.placement = Placement(r.uvarint())
+		r.placement = r.readPlacement()
 	}
 	f.Placement = r.placement
 	if f.Placement.HasTransform() {
-		f.Pose = r.notePose(first&fullHasAngle != 0)
+		f.Pose = r.notePose(f.Placement.Spatial(), first&fullHasAngle != 0)
 	}
 	if first&fullHasEntries != 0 {
 		f.Entries = r.noteEntries()

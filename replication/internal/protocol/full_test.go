@@ -11,12 +11,12 @@ import (
 
 func TestFull(t *testing.T) {
 	for want, full := range map[string]protocol.Full{
-		"c0 0700 01 00 00": {Index: 7, Generation: 1, Placement: protocol.RootPlacement(false)},
+		"c0 0700 01 00 00": {Index: 7, Generation: 1, Placement: protocol.RootPlacement(protocol.Unplaced)},
 		"c8 0700 01 00 01 02 04": {
-			Index: 7, Generation: 1, Placement: protocol.RootPlacement(true), Pose: protocol.Pose{X: 1, Y: 2}, Spawned: true,
+			Index: 7, Generation: 1, Placement: protocol.RootPlacement(protocol.Flat), Pose: protocol.Pose{X: 1, Y: 2}, Spawned: true,
 		},
 		"d6 0201 8001 09 0b 01 00 0080 02 06c3": {
-			Index: 0x0102, Generation: 128, Prototype: 9, Placement: protocol.ChildPlacement(true, 4),
+			Index: 0x0102, Generation: 128, Prototype: 9, Placement: protocol.ChildPlacement(protocol.Flat, 4),
 			Pose: protocol.Pose{X: -1, Turn: 0x8000}, Private: true, Entries: fromHex("06c3"),
 		},
 	} {
@@ -25,7 +25,7 @@ func TestFull(t *testing.T) {
 }
 
 func TestFullLeavesOutThePlacementOfTheLast(t *testing.T) {
-	full := protocol.Full{Index: 7, Generation: 1, Placement: protocol.ChildPlacement(false, 4)}
+	full := protocol.Full{Index: 7, Generation: 1, Placement: protocol.ChildPlacement(protocol.Unplaced, 4)}
 	data := full.Append(full.Append(nil, stamp, protocol.NoPlacement), stamp, full.Placement)
 	assert.Equal(t, fromHex("c0 0700 01 00 0a  c1 0700 01 00"), data)
 

@@ -2,10 +2,10 @@ package protocol
 
 import "encoding/binary"
 
-// The members of a bundle are public full states of entities that have a transform and one parent. Most things in a
+// The members of a bundle are public full states of entities that have one kind of transform and one parent. Most things in a
 // level stand on a lattice, such as the centres of tiles, and many have the same prototype, so they pack into about 3 bytes each.
 //
-//	uvarint  placement
+//	placement
 //	pose     the lattice's origin, with no angle
 //	u8       the logarithm of its pitch, in steps
 //
@@ -18,9 +18,9 @@ import "encoding/binary"
 //
 //	varint   its index, less that of the member before
 //	[uvarint generation, unless that is 1]
-//	[u8      its column on the lattice, plus 16 times its row]
+//	[u8      its column on the lattice, plus 16 times its row; in 3D, then a u8 for its layer]
 //	[pose    its offset from the origin, with no angle, if it is neither there nor on the lattice]
-//	[u16     angle]
+//	[u16     angle; in 3D, u32 rotation]
 //	[block   entries]
 const (
 	runCountMask     = 7
@@ -35,10 +35,11 @@ const (
 	maxLatticeShift = 56
 )
 
-// A lattice is 16 by 16 points.
+// A lattice is 16 points on each axis.
 type lattice struct {
-	origin Pose
-	shift  uint8
+	origin  Pose
+	shift   uint8
+	spatial bool
 }
 
 // latticeFor returns the finest lattice that spans some members, in line with most of them.
@@ -47,16 +48,17 @@ func latticeFor(members []Full) lattice {
 	for i := range members {
 		p := members[i].Pose
 		low.X, low.Y, high.X, high.Y = min(low.X, p.X), min(low.Y, p.Y), max(high.X, p.X), max(high.Y, p.Y)
+		low.Z, high.Z = min(low.Z, p.Z), max(high.Z, p.Z)
 	}
-	var l lattice
-	for max(high.X-low.X, high.Y-low.Y)>>l.shift >= latticeSide-1 && l.shift < maxLatticeShift {
+	l := lattice{spatial: members[0].Placement.Spatial()}
+	for max(high.X-low.X, high.Y-low.Y, high.Z-low.Z)>>l.shift >= latticeSide-1 && l.shift < maxLatticeShift {
 		l.shift++
 	}
 
 	// This is Boyer and Moore's vote: an offset within a cell that over half of the members have is the one left standing.
 	mask, usual, lead := int64(1)<<l.shift-1, Pose{}, 0
 	for i := range members {
-		switch offset := (Pose{X: members[i].Pose.X & mask, Y: members[i].Pose.Y & mask}); {
+		switch offset := (Pose{X: members[i].Pose.X & mask, Y: members[i].Pose.Y & mask, Z: members[i].Pose.Z & mask}); {
 		case lead == 0:
 			usual, lead = offset, 1
 		case offset == usual:
@@ -65,14 +67,14 @@ func latticeFor(members []Full) lattice {
 			lead--
 		}
 	}
-	l.origin = Pose{X: low.X - (low.X-usual.X)&mask, Y: low.Y - (low.Y-usual.Y)&mask}
+	l.origin = Pose{X: low.X - (low.X-usual.X)&mask, Y: low.Y - (low.Y-usual.Y)&mask, Z: low.Z - (low.Z-usual.Z)&mask}
 	return l
 }
 
 // partsOf returns the bits of the parts that a member needs.
 func (l lattice) partsOf(m *Full) byte {
 	parts := flag(m.Generation != 1, memberGeneration) | flag(m.Pose.Turn != 0, memberAngle) | flag(len(m.Entries) > 0, memberEntries)
-	switch offsets := (m.Pose.X - l.origin.X) | (m.Pose.Y - l.origin.Y); {
+	switch offsets := (m.Pose.X - l.origin.X) | (m.Pose.Y - l.origin.Y) | (m.Pose.Z - l.origin.Z); {
 	case offsets == 0:
 		return parts
 	case offsets&^((latticeSide-1)<<l.shift) == 0:
@@ -85,7 +87,7 @@ func (l lattice) partsOf(m *Full) byte {
 // They pack best in order of prototype, and then of index.
 func AppendMembers(dst []byte, members []Full) []byte {
 	l := latticeFor(members)
-	dst = append(l.origin.append(appendUvarint(dst, uint32(members[0].Placement)), false), l.shift)
+	dst = append(l.origin.append(members[0].Placement.append(dst), l.spatial, false), l.shift)
 	var last Full
 	head := -1 // where the open run's second byte is
 	for i := range members {
@@ -105,18 +107,21 @@ func AppendMembers(dst []byte, members []Full) []byte {
 
 // appendMember appends what follows a member's index.
 func (l lattice) appendMember(dst []byte, m *Full, parts byte) []byte {
-	offset := Pose{X: m.Pose.X - l.origin.X, Y: m.Pose.Y - l.origin.Y}
+	offset := Pose{X: m.Pose.X - l.origin.X, Y: m.Pose.Y - l.origin.Y, Z: m.Pose.Z - l.origin.Z}
 	if parts&memberGeneration != 0 {
 		dst = appendUvarint(dst, m.Generation)
 	}
 	if parts&memberOnLattice != 0 {
 		dst = append(dst, byte(offset.X>>l.shift+offset.Y>>l.shift*latticeSide))
+		if l.spatial {
+			dst = append(dst, byte(offset.Z>>l.shift))
+		}
 	}
 	if parts&memberOffset != 0 {
-		dst = offset.append(dst, false)
+		dst = offset.append(dst, l.spatial, false)
 	}
 	if parts&memberAngle != 0 {
-		dst = binary.LittleEndian.AppendUint16(dst, uint16(m.Pose.Turn))
+		dst = appendTurn(dst, l.spatial, m.Pose.Turn)
 	}
 	if parts&memberEntries != 0 {
 		dst = appendBlock(dst, m.Entries)
@@ -138,7 +143,9 @@ type MemberReader struct {
 // NewMemberReader returns a reader of a bundle's members. If they are malformed from the start, Next says so.
 func NewMemberReader(members []byte) MemberReader {
 	r := MemberReader{Reader: NewReader(members, Stamp{})}
-	r.placement, r.lattice = Placement(r.uvarint()), lattice{r.pose(false), r.byte()}
+	r.placement = r.readPlacement()
+	spatial := r.placement.Spatial()
+	r.lattice = lattice{r.pose(spatial, false), r.byte(), spatial}
 	return r
 }
 
@@ -174,13 +181,16 @@ func (r *MemberReader) memberPose() Pose {
 	if r.parts&memberOnLattice != 0 {
 		point := int64(r.byte())
 		p.X, p.Y = p.X+point%latticeSide<<r.lattice.shift, p.Y+point/latticeSide<<r.lattice.shift
+		if r.lattice.spatial {
+			p.Z += int64(r.byte()) << r.lattice.shift
+		}
 	}
 	if r.parts&memberOffset != 0 {
-		offset := r.pose(false)
-		p.X, p.Y = p.X+offset.X, p.Y+offset.Y
+		offset := r.pose(r.lattice.spatial, false)
+		p.X, p.Y, p.Z = p.X+offset.X, p.Y+offset.Y, p.Z+offset.Z
 	}
 	if r.parts&memberAngle != 0 {
-		p.Turn = r.fixed(2)
+		p.Turn = r.turn(r.lattice.spatial)
 	}
 	return p
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // A Move is the delta for an entity whose pose has changed a little, and nothing else. It carries only the
-// remainder of each coordinate, so its size does not depend on the size of the world. It has four forms.
+// remainder of each coordinate, so its size does not depend on the size of the world. It has four forms in 2D; see also [Move3Form].
 //
 //	[228, if it is private]
 //
@@ -23,10 +23,13 @@ type Move struct {
 	Index uint32
 	// Age is how many ticks ago its base is: the oldest version of the entity that it is valid on.
 	Age ecs.Tick
-	// X and Y are the remainders of the coordinates, divided by Modulus.
-	X, Y, Modulus int64
-	Angle         uint16
-	HasAngle      bool
+	// X, Y and Z are the remainders of the coordinates, divided by Modulus.
+	X, Y, Z, Modulus int64
+	// Turn is as in a [Pose], if HasTurn is set.
+	Turn    uint32
+	HasTurn bool
+	// Spatial is set in a move of a 3D pose.
+	Spatial bool
 	// Private is set in a record for the entity's owner.
 	Private bool
 }
@@ -111,7 +114,7 @@ func (m PackedMove) Append(dst []byte, private bool) []byte {
 	return binary.LittleEndian.AppendUint64(dst, m.Bytes)[:len(dst)+m.Len]
 }
 
-// moveLen returns the length of the public move that starts with a byte, or 0 if none does.
+// moveLen returns the length of the public 2D move that starts with a byte, or 0 if none does.
 func (s Stamp) moveLen(first byte) int {
 	switch angle := 2 * int(first&moveHasAngle); {
 	case first < firstLongMove && !s.Version1:
@@ -134,7 +137,11 @@ func (r *Reader) Move(m *Move) error {
 	if len(b) > 0 {
 		size = r.Stamp.moveLen(b[0])
 	}
-	if size == 0 || size > len(b) {
+	if size == 0 {
+		r.rest = b
+		return r.move3(m, private)
+	}
+	if size > len(b) {
 		r.fail()
 		return errTruncated
 	}
@@ -146,9 +153,9 @@ func (r *Reader) Move(m *Move) error {
 		return nil
 	}
 
-	m.X, m.Y, m.Modulus, m.HasAngle = int64(body[0]), int64(body[1]), longModulus, first&moveHasAngle != 0
-	if m.HasAngle {
-		m.Angle = binary.LittleEndian.Uint16(body[2:])
+	m.X, m.Y, m.Modulus, m.HasTurn = int64(body[0]), int64(body[1]), longModulus, first&moveHasAngle != 0
+	if m.HasTurn {
+		m.Turn = uint32(binary.LittleEndian.Uint16(body[2:]))
 	}
 	switch {
 	case first > lastMove:
@@ -188,8 +195,11 @@ func (m *Move) Apply(old Pose) Pose {
 		x, y = x&(m.Modulus-1), y&(m.Modulus-1)
 	}
 	old.X, old.Y = old.X+x-half, old.Y+y-half
-	if m.HasAngle {
-		old.Turn = uint32(m.Angle)
+	if m.Spatial {
+		old.Z += (m.Z-old.Z+half)&(m.Modulus-1) - half
+	}
+	if m.HasTurn {
+		old.Turn = m.Turn
 	}
 	return old
 }

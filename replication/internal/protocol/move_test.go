@@ -18,13 +18,13 @@ func exactly(age ecs.Tick) protocol.MoveAges { return protocol.MoveAges{Least: a
 func TestMove(t *testing.T) {
 	for want, move := range map[string]protocol.Move{
 		"a4 0201 34 fe":         {Index: 0x0102, Age: 3, X: 0x34, Y: 0xFE, Modulus: 256},
-		"bf 0201 34 fe cdab":    {Index: 0x0102, Age: 16, X: 0x34, Y: 0xFE, Modulus: 256, Angle: 0xABCD, HasAngle: true},
+		"bf 0201 34 fe cdab":    {Index: 0x0102, Age: 16, X: 0x34, Y: 0xFE, Modulus: 256, Turn: 0xABCD, HasTurn: true},
 		"ea 0201 34 fe 11":      {Index: 0x0102, Age: 17, X: 0x34, Y: 0xFE, Modulus: 256},
-		"eb 0201 34 fe cdab 7f": {Index: 0x0102, Age: protocol.MaxMoveAge, X: 0x34, Y: 0xFE, Modulus: 256, Angle: 0xABCD, HasAngle: true},
+		"eb 0201 34 fe cdab 7f": {Index: 0x0102, Age: protocol.MaxMoveAge, X: 0x34, Y: 0xFE, Modulus: 256, Turn: 0xABCD, HasTurn: true},
 		"e4 a0 0700 34 fe":      {Index: 7, Age: 1, X: 0x34, Y: 0xFE, Modulus: 256, Private: true},
-		"e4 a1 0700 34 fe cdab": {Index: 7, Age: 1, X: 0x34, Y: 0xFE, Modulus: 256, Angle: 0xABCD, HasAngle: true, Private: true},
+		"e4 a1 0700 34 fe cdab": {Index: 7, Age: 1, X: 0x34, Y: 0xFE, Modulus: 256, Turn: 0xABCD, HasTurn: true, Private: true},
 	} {
-		packed, ok := stamp.PackMove(move.Index, exactly(move.Age), moveTarget, move.HasAngle)
+		packed, ok := stamp.PackMove(move.Index, exactly(move.Age), moveTarget, move.HasTurn)
 		assert.True(t, ok)
 		checkRecord(t, want, packed.Append(nil, move.Private), move, protocol.KindMove, (*protocol.Reader).Move)
 	}
@@ -49,7 +49,7 @@ func TestSteadyMove(t *testing.T) {
 func TestMoveOfVersion1(t *testing.T) {
 	for data, want := range map[string]protocol.Move{
 		"04 0201 34 fe":      {Index: 0x0102, Age: 3, X: 0x34, Y: 0xFE, Modulus: 256},
-		"bf 0201 34 fe cdab": {Index: 0x0102, Age: 96, X: 0x34, Y: 0xFE, Modulus: 256, Angle: 0xABCD, HasAngle: true},
+		"bf 0201 34 fe cdab": {Index: 0x0102, Age: 96, X: 0x34, Y: 0xFE, Modulus: 256, Turn: 0xABCD, HasTurn: true},
 		"e4 00 0700 34 fe":   {Index: 7, Age: 1, X: 0x34, Y: 0xFE, Modulus: 256, Private: true},
 	} {
 		var got protocol.Move

@@ -4,9 +4,10 @@ import "github.com/tickwire/tickwire/ecs"
 
 // A Patch is the general delta: the fields that changed, and the pose if that did.
 //
-//	u8       224; bit 0: it has a pose; bit 1: private
+//	u8       224; bit 0: it has a 2D pose; bit 1: private
+//	         or 244, with a 3D pose; bit 0: that has a rotation; bit 1: private
 //	index
-//	[pose, with its angle]
+//	[pose, which in 2D has its angle]
 //	block    entries
 //	uvarint  age
 type Patch struct {
@@ -15,21 +16,28 @@ type Patch struct {
 	Age     ecs.Tick
 	Pose    Pose
 	HasPose bool
+	// Spatial is set if it has a pose, and that is a 3D one. KeepsRotation is set if that pose leaves the rotation out.
+	Spatial, KeepsRotation bool
 	// Private is set in a record for the entity's owner.
 	Private bool
 	Entries []byte
 }
 
 const (
-	patchHasPose = 1 << 0
-	patchPrivate = 1 << 1
+	patchHasPose     = 1 << 0
+	patchHasRotation = 1 << 0
+	patchPrivate     = 1 << 1
 )
 
 // Append appends the record.
 func (p *Patch) Append(dst []byte, s Stamp) []byte {
-	dst = s.appendHead(dst, firstPatch|flag(p.HasPose, patchHasPose)|flag(p.Private, patchPrivate), p.Index)
+	first := firstPatch | flag(p.HasPose, patchHasPose)
+	if p.Spatial {
+		first = firstPatch3 | flag(!p.KeepsRotation, patchHasRotation)
+	}
+	dst = s.appendHead(dst, first|flag(p.Private, patchPrivate), p.Index)
 	if p.HasPose {
-		dst = p.Pose.append(dst, true)
+		dst = p.Pose.append(dst, p.Spatial, !p.KeepsRotation)
 	}
 	return appendUvarint(appendBlock(dst, p.Entries), uint32(p.Age))
 }
@@ -38,8 +46,11 @@ func (p *Patch) Append(dst []byte, s Stamp) []byte {
 func (r *Reader) Patch(p *Patch) error {
 	first := r.byte()
 	*p = Patch{Index: r.fixed(r.Stamp.Width), HasPose: first&patchHasPose != 0, Private: first&patchPrivate != 0}
+	if first >= firstPatch3 {
+		p.HasPose, p.Spatial, p.KeepsRotation = true, true, first&patchHasRotation == 0
+	}
 	if p.HasPose {
-		p.Pose = r.notePose(true)
+		p.Pose = r.notePose(p.Spatial, !p.KeepsRotation)
 	}
 	p.Entries = r.noteEntries()
 	p.Age = ecs.Tick(r.uvarint())

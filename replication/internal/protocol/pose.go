@@ -10,7 +10,8 @@ import (
 
 // A Pose is a transform as clients get it: a whole number of position steps on each axis, and of 65,536ths of a turn.
 //
-//	varint x, varint y, [u16 angle]
+//	in 2D  varint x, varint y, [u16 angle]
+//	in 3D  varint x, varint y, varint z, [u32 rotation]
 type Pose struct {
 	X, Y, Z int64
 	// Turn is the angle of a 2D pose, or the code of a 3D one's rotation.
@@ -68,18 +69,38 @@ func (p Pose) Transform3(step float64) ecs.Transform3 {
 	return ecs.Transform3{Pos: ecs.Vec3{X: float64(p.X) * step, Y: float64(p.Y) * step, Z: float64(p.Z) * step}, Rot: unpackRotation(p.Turn)}
 }
 
-func (p Pose) append(dst []byte, withAngle bool) []byte {
+func (p Pose) append(dst []byte, spatial, withTurn bool) []byte {
 	dst = binary.AppendVarint(binary.AppendVarint(dst, p.X), p.Y)
-	if withAngle {
-		dst = binary.LittleEndian.AppendUint16(dst, uint16(p.Turn))
+	if spatial {
+		dst = binary.AppendVarint(dst, p.Z)
+	}
+	if withTurn {
+		dst = appendTurn(dst, spatial, p.Turn)
 	}
 	return dst
 }
 
-func (c *cursor) pose(withAngle bool) Pose {
+func appendTurn(dst []byte, spatial bool, turn uint32) []byte {
+	if spatial {
+		return binary.LittleEndian.AppendUint32(dst, turn)
+	}
+	return binary.LittleEndian.AppendUint16(dst, uint16(turn))
+}
+
+func (c *cursor) pose(spatial, withTurn bool) Pose {
 	p := Pose{X: c.varint(), Y: c.varint()}
-	if withAngle {
-		p.Turn = c.fixed(2)
+	if spatial {
+		p.Z = c.varint()
+	}
+	if withTurn {
+		p.Turn = c.turn(spatial)
 	}
 	return p
+}
+
+func (c *cursor) turn(spatial bool) uint32 {
+	if spatial {
+		return c.fixed(rotationLen)
+	}
+	return c.fixed(2)
 }

@@ -36,6 +36,8 @@ const (
 	lastBundle      = 238
 	reparentByte    = 240
 	intervalByte    = 242
+	firstPatch3     = 244
+	firstMove3      = 248 // they go up to 255
 )
 
 // A Kind says which of a [Reader]'s methods parses the next record.
@@ -100,6 +102,10 @@ func (r *Reader) Peek() Kind {
 		return KindReparent
 	case first == intervalByte:
 		return KindInterval
+	case first >= firstMove3:
+		return KindMove
+	case first >= firstPatch3:
+		return KindPatch
 	}
 	return KindUnknown
 }

@@ -7,8 +7,8 @@ import "github.com/tickwire/tickwire/ecs"
 //
 //	u8       240; bit 0: private
 //	index
-//	uvarint  placement
-//	[pose, with its angle, if the placement says that there is a transform]
+//	placement
+//	[pose, with its angle or rotation, if the placement says that there is a transform]
 //	block    entries
 //	uvarint  age
 type Reparent struct {
@@ -25,9 +25,9 @@ const reparentPrivate = 1 << 0
 
 // Append appends the record.
 func (p *Reparent) Append(dst []byte, s Stamp) []byte {
-	dst = appendUvarint(s.appendHead(dst, reparentByte|flag(p.Private, reparentPrivate), p.Index), uint32(p.Placement))
+	dst = p.Placement.append(s.appendHead(dst, reparentByte|flag(p.Private, reparentPrivate), p.Index))
 	if p.Placement.HasTransform() {
-		dst = p.Pose.append(dst, true)
+		dst = p.Pose.append(dst, p.Placement.Spatial(), true)
 	}
 	return appendUvarint(appendBlock(dst, p.Entries), uint32(p.Age))
 }
@@ -35,9 +35,9 @@ func (p *Reparent) Append(dst []byte, s Stamp) []byte {
 // Reparent parses a record of [KindReparent].
 func (r *Reader) Reparent(p *Reparent) error {
 	first := r.byte()
-	*p = Reparent{Index: r.fixed(r.Stamp.Width), Placement: Placement(r.uvarint()), Private: first&reparentPrivate != 0}
+	*p = Reparent{Index: r.fixed(r.Stamp.Width), Placement: r.readPlacement(), Private: first&reparentPrivate != 0}
 	if p.Placement.HasTransform() {
-		p.Pose = r.notePose(true)
+		p.Pose = r.notePose(p.Placement.Spatial(), true)
 	}
 	p.Entries = r.noteEntries()
 	p.Age = ecs.Tick(r.uvarint())

@@ -13,6 +13,7 @@ import (
 //
 // So zero is no rotation.
 const (
+	rotationLen   = 4 // in bytes
 	rotationBits  = 10
 	rotationSteps = 1<<(rotationBits-1) - 1
 	rotationStep  = math.Sqrt2 / 2 / rotationSteps

@@ -23,9 +23,9 @@ const (
 type mark struct{ before, after int }
 
 // notePose reads a pose, and marks where it was.
-func (r *Reader) notePose(withAngle bool) Pose {
+func (r *Reader) notePose(spatial, withTurn bool) Pose {
 	before := len(r.rest)
-	p := r.pose(withAngle)
+	p := r.pose(spatial, withTurn)
 	r.poseAt = mark{before, len(r.rest)}
 	return p
 }

@@ -70,6 +70,9 @@ func (r *Receiver) deltaTarget(index uint32, tick, age ecs.Tick, isPrivate bool)
 	return g
 }
 
+// errOtherShape is for what no server sends, since no delta has a base before a change of the kind of transform.
+var errOtherShape = protocol.Malformed("a delta for another kind of transform than its entity has")
+
 func (r *Receiver) applyMove(in *protocol.Reader) error {
 	var move protocol.Move
 	if err := in.Move(&move); err != nil {
@@ -79,17 +82,26 @@ func (r *Receiver) applyMove(in *protocol.Reader) error {
 	if g == nil {
 		return nil
 	}
+	if move.Spatial != g.is(spatial) {
+		return errOtherShape
+	}
+	pose := move.Apply(r.ghosts.poseOf(g))
 	g.version = in.Stamp.Tick
-	g.setPose(move.Apply(g.pose()))
-	if g.is(unwritten) {
-		return r.writeAll(g)
+	r.ghosts.setPose(g, pose)
+	switch {
+	case g.is(unwritten):
+	case move.Spatial:
+		if t := r.transforms3.Mut(g.local); t != nil {
+			*t = pose.Transform3(r.schema.PositionStep)
+			return nil
+		}
+	default:
+		if t := r.transforms.Mut(g.local); t != nil {
+			*t = pose.Transform(r.schema.PositionStep)
+			return nil
+		}
 	}
-	t := r.transforms.Mut(g.local)
-	if t == nil {
-		return r.writeAll(g)
-	}
-	*t = g.pose().Transform(r.schema.PositionStep)
-	return nil
+	return r.writeAll(g)
 }
 
 func (r *Receiver) applyPatch(in *protocol.Reader) error {
@@ -101,12 +113,18 @@ func (r *Receiver) applyPatch(in *protocol.Reader) error {
 	if g == nil {
 		return nil
 	}
+	if patch.HasPose && patch.Spatial != g.is(spatial) {
+		return errOtherShape
+	}
 	if err := r.readPatchEntries(patch.Entries, r.ghosts.valuesOf(g), r.prototypes[g.prototype], in.Stamp.Tick-g.version); err != nil {
 		return err
 	}
 	g.version = in.Stamp.Tick
+	if patch.KeepsRotation {
+		patch.Pose.Turn = r.ghosts.poseOf(g).Turn
+	}
 	if patch.HasPose {
-		g.setPose(patch.Pose)
+		r.ghosts.setPose(g, patch.Pose)
 	}
 	if g.is(unwritten) || !r.world.Alive(g.local) {
 		r.ghosts.setValues(g, &r.next)
@@ -127,11 +145,6 @@ type fullState struct {
 	version   ecs.Tick
 	flags     ghostFlags
 	spawned   bool
-}
-
-func (f *fullState) copyTo(g *ghost) {
-	g.setPose(f.pose)
-	g.version, g.flags, g.parent = f.version, g.flags&^recordFlags|f.flags, idOf(f.parent)
 }
 
 func (r *Receiver) applyFull(in *protocol.Reader) error {
@@ -201,7 +214,7 @@ func (r *Receiver) enter(full *fullState) error {
 		return errTooMuch
 	}
 	g := r.ghosts.add(full.remote, full.prototype)
-	full.copyTo(g)
+	r.ghosts.setState(g, full)
 	if full.spawned {
 		g.flags |= bornInView
 	}
@@ -240,8 +253,8 @@ func (r *Receiver) replace(g *ghost, full *fullState) error {
 	}
 	wasWritten := !g.is(unwritten) && r.world.Alive(g.local)
 	formerParent := r.ghosts.get(g.parent)
-	moved := g.pose() != full.pose || g.is(hasTransform) != (full.flags&hasTransform != 0)
-	full.copyTo(g)
+	moved := r.ghosts.poseOf(g) != full.pose || g.flags&shapeFlags != full.flags&shapeFlags
+	r.ghosts.setState(g, full)
 	defer r.dropChildOf(formerParent)
 
 	if older {

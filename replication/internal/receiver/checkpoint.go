@@ -76,9 +76,9 @@ func (w *checkpointWriter) writeWithAncestors(g *ghost) uint32 {
 	}
 	ghosts, index := &w.receiver.ghosts, w.indexFor(g)
 	w.written[g] = index
-	placement := protocol.RootPlacement(g.is(hasTransform))
+	placement := protocol.RootPlacement(g.shape())
 	if parent := ghosts.get(g.parent); parent != nil {
-		placement = protocol.ChildPlacement(g.is(hasTransform), w.writeWithAncestors(parent))
+		placement = protocol.ChildPlacement(g.shape(), w.writeWithAncestors(parent))
 	}
 	if g.is(leaving) {
 		w.leaves = append(w.leaves, protocol.Leave{Index: index, Deleted: g.is(deleted)})
@@ -86,7 +86,7 @@ func (w *checkpointWriter) writeWithAncestors(g *ghost) uint32 {
 	w.entries = ghosts.valuesOf(g).AppendEntries(w.entries[:0])
 	w.buf = w.checkpoint.AppendEntity(w.buf, &protocol.Full{
 		Index: index, Generation: g.remote.Generation(), Prototype: g.prototype,
-		Placement: placement, Pose: g.pose(), Private: g.is(private), Entries: w.entries,
+		Placement: placement, Pose: ghosts.poseOf(g), Private: g.is(private), Entries: w.entries,
 	}, g.version)
 	return index
 }

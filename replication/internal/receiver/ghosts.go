@@ -39,6 +39,8 @@ type ghostFlags uint16
 
 const (
 	hasTransform ghostFlags = 1 << iota
+	// spatial is set if that transform is a 3D one, the rest of which is in the ghost's depth.
+	spatial
 	// private is set if the client owns the entity, and so takes private records.
 	private
 	// leaving is set while the ghost stays only for the sake of children whose own
@@ -62,20 +64,53 @@ const (
 	// deferred is set while the world has no place for the entity under its parent.
 	deferred
 
-	unwritten = overtaken | predicted | deferred
+	shapeFlags = hasTransform | spatial
+	unwritten  = overtaken | predicted | deferred
 	// recordFlags are those that a full state replaces.
-	recordFlags = hasTransform | private | leaving | deleted | overtaken
+	recordFlags = shapeFlags | private | leaving | deleted | overtaken
 )
 
-func (g *ghost) is(f ghostFlags) bool    { return g.flags&f != 0 }
-func (g *ghost) pose() protocol.Pose     { return protocol.Pose{X: g.x, Y: g.y, Turn: uint32(g.angle)} }
-func (g *ghost) setPose(p protocol.Pose) { g.x, g.y, g.angle = p.X, p.Y, uint16(p.Turn) }
+func (g *ghost) is(f ghostFlags) bool { return g.flags&f != 0 }
 
 func (g *ghost) shape() protocol.Shape {
-	if g.is(hasTransform) {
+	switch {
+	case g.is(spatial):
+		return protocol.Spatial
+	case g.is(hasTransform):
 		return protocol.Flat
 	}
 	return protocol.Unplaced
+}
+
+// A depth is what a 3D transform adds to a ghost. It is kept apart, so that a 2D world pays nothing for it.
+type depth struct {
+	z        int64
+	rotation uint32
+}
+
+func (gs *ghosts) poseOf(g *ghost) protocol.Pose {
+	if g.is(spatial) {
+		d := &gs.depths[g.id]
+		return protocol.Pose{X: g.x, Y: g.y, Z: d.z, Turn: d.rotation}
+	}
+	return protocol.Pose{X: g.x, Y: g.y, Turn: uint32(g.angle)}
+}
+
+// setPose gives a ghost a pose of the shape that it has.
+func (gs *ghosts) setPose(g *ghost, p protocol.Pose) {
+	g.x, g.y, g.angle = p.X, p.Y, uint16(p.Turn)
+	if g.is(spatial) {
+		gs.depths[g.id] = depth{p.Z, p.Turn}
+	}
+}
+
+// setState gives a ghost all of a full state but its fields.
+func (gs *ghosts) setState(g *ghost, f *fullState) {
+	g.version, g.flags, g.parent = f.version, g.flags&^recordFlags|f.flags, idOf(f.parent)
+	if g.is(spatial) && int(g.id) >= len(gs.depths) {
+		gs.depths = append(gs.depths, make([]depth, int(g.id)+1-len(gs.depths))...)
+	}
+	gs.setPose(g, f.pose)
 }
 
 // idOf returns a ghost's id, or zero for nil.
@@ -90,6 +125,7 @@ func idOf(g *ghost) ghostID {
 type ghosts struct {
 	pool   container.Pool[ghost]
 	values container.Pool[schema.Values]
+	depths []depth // by id, up to the last ghost that has had a 3D transform
 	// byIndex has them by the server's index, but for those that are leaving after another has taken it.
 	byIndex container.Table[ghostID]
 	// bytes is the size of their fields, each prototype counted in full, and of the prototypes and orphans.

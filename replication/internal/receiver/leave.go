@@ -120,13 +120,24 @@ func (r *Receiver) rescueChildren(e ecs.Entity) {
 			r.rescueChildren(child) // it is the client's own, and goes with its parent
 			continue
 		}
-		where := r.world.WorldTransform(child)
-		_ = r.world.SetParent(child, ecs.Entity{}) // a live entity can always become a root
-		r.world.SetWorldTransform(child, where)
+		r.uproot(child)
 		if isPredicted {
 			r.predicted.predictor.OnOrphaned(child)
 		} else {
 			r.deferWrite(r.ghostOf(child))
 		}
 	}
+}
+
+// uproot makes a live entity a root, which it can always become. It stays where it is, with the kind of transform that it has.
+func (r *Receiver) uproot(e ecs.Entity) {
+	if r.transforms3.Has(e) {
+		where := r.world.WorldTransform3(e)
+		_ = r.world.SetParent(e, ecs.Entity{})
+		r.world.SetWorldTransform3(e, where)
+		return
+	}
+	where := r.world.WorldTransform(e)
+	_ = r.world.SetParent(e, ecs.Entity{})
+	r.world.SetWorldTransform(e, where)
 }

@@ -235,7 +235,7 @@ type Authority struct {
 func (r *Receiver) Authority(local ecs.Entity) Authority {
 	g := r.ghostOf(local)
 	state := r.stateOf(g)
-	a := Authority{Parent: r.parentOf(g), Pose: g.pose(), Shape: g.shape(), Prototype: state.Prototype.Label}
+	a := Authority{Parent: r.parentOf(g), Pose: r.ghosts.poseOf(g), Shape: g.shape(), Prototype: state.Prototype.Label}
 	a.Mark, a.Marked = r.markOf(state)
 	r.affected = state.AppendComponents(r.affected[:0])
 	slices.SortFunc(r.affected, func(a, b *schema.Component) int { return a.Number - b.Number })

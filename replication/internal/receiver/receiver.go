@@ -51,11 +51,12 @@ type Events interface {
 
 // A Receiver turns state packets into a world. replication.Replica describes the methods that it passes on.
 type Receiver struct {
-	world      *ecs.World
-	schema     *schema.Schema
-	columns    *schema.Columns
-	transforms *ecs.Store[ecs.Transform]
-	events     Events
+	world       *ecs.World
+	schema      *schema.Schema
+	columns     *schema.Columns
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	events      Events
 	// maxEntities is MaxEntities, except in tests.
 	maxEntities int
 
@@ -95,7 +96,7 @@ type Receiver struct {
 func New(columns *schema.Columns, events Events) *Receiver {
 	r := &Receiver{
 		world: columns.World, schema: columns.Schema, columns: columns, events: events, maxEntities: MaxEntities,
-		transforms: ecs.StoreOf[ecs.Transform](columns.World),
+		transforms: ecs.StoreOf[ecs.Transform](columns.World), transforms3: ecs.StoreOf[ecs.Transform3](columns.World),
 		prototypes: []*schema.Prototype{{}},
 		handles:    handles{referenced: map[ecs.Entity]ecs.Entity{}, reserved: map[ecs.Entity]ecs.Entity{}},
 	}

@@ -36,6 +36,9 @@ func (r *Receiver) takePlaced(full *fullState, placement protocol.Placement, par
 	if placement.HasTransform() {
 		full.flags |= hasTransform
 	}
+	if placement.Spatial() {
+		full.flags |= spatial
+	}
 	gone, err := r.findParent(full, placement, parentGeneration)
 	if err != nil {
 		return err

@@ -62,12 +62,12 @@ func (r *Receiver) writeParent(g *ghost) bool {
 	if r.world.Parent(g.local) == parent {
 		return true
 	}
-	parentHadTransform := parent.IsZero() || r.transforms.Has(parent)
+	parentHadTransform := parent.IsZero() || r.transforms.Has(parent) || r.transforms3.Has(parent)
 	if err := r.world.SetParent(g.local, parent); err != nil {
 		return false
 	}
 	if !parentHadTransform {
-		r.transforms.Remove(parent) // SetParent gave it one
+		r.removeTransform(parent) // SetParent gave it one
 	}
 	return true
 }
@@ -108,11 +108,19 @@ func (r *Receiver) WriteDeferred() (wrote bool) {
 }
 
 func (r *Receiver) writeTransform(g *ghost) {
-	if g.is(hasTransform) {
-		r.transforms.Set(g.local, g.pose().Transform(r.schema.PositionStep))
-	} else {
-		r.transforms.Remove(g.local)
+	switch pose := r.ghosts.poseOf(g); g.shape() {
+	case protocol.Flat:
+		r.transforms.Set(g.local, pose.Transform(r.schema.PositionStep))
+	case protocol.Spatial:
+		r.transforms3.Set(g.local, pose.Transform3(r.schema.PositionStep))
+	case protocol.Unplaced:
+		r.removeTransform(g.local)
 	}
+}
+
+func (r *Receiver) removeTransform(e ecs.Entity) {
+	r.transforms.Remove(e)
+	r.transforms3.Remove(e)
 }
 
 // An appliedState is a StateApplied event that waits for the rest of its entity to be written.

@@ -133,7 +133,20 @@ func (s *Snapshot) bundleFound(from int) {
 			resting++
 		}
 	}
-	members := bs.found[from:resting]
+	// The members of a bundle have one kind of transform.
+	members, flat := bs.found[from:resting], 0
+	for n, i := range members {
+		if !s.motions[i].is(spatial) {
+			members[n], members[flat] = members[flat], i
+			flat++
+		}
+	}
+	s.bundleAlike(members[:flat])
+	s.bundleAlike(members[flat:])
+}
+
+// bundleAlike bundles some entities that rest, and have one placement.
+func (s *Snapshot) bundleAlike(members []uint32) {
 	slices.SortFunc(members, func(a, b uint32) int {
 		return cmp.Or(cmp.Compare(s.details[a].prototype.ID, s.details[b].prototype.ID), cmp.Compare(a, b))
 	})
@@ -204,7 +217,7 @@ func (s *Snapshot) pack(b *Bundle) {
 		b.Resting = append(b.Resting, i)
 		states = append(states, protocol.Full{
 			Index: i, Generation: d.generation, Prototype: d.prototype.ID, Placement: s.Placement(i),
-			Pose: s.motions[i].pose(), Entries: d.cached.bytes[:d.cached.len],
+			Pose: s.pose(i), Entries: d.cached.bytes[:d.cached.len],
 		})
 		if last := len(b.Prototypes) - 1; d.prototype.ID != 0 && (last < 0 || b.Prototypes[last] != d.prototype) {
 			b.Prototypes = append(b.Prototypes, d.prototype)

@@ -19,7 +19,7 @@ type ChangeSet struct {
 	usual    Section
 	sections []*Section // in order of their records; past its length are spare ones
 	finished int        // how many of them have been laid out
-	patches  []byte     // in the order in which they were written
+	patches  []byte     // and 3D moves, in the order in which they were written
 
 	// These hold the shared records of all sections, once they are sorted.
 	data    []byte
@@ -61,6 +61,7 @@ type pastSection struct {
 }
 
 // A sharedRecord is a move or a patch that waits to be sorted. It is three words, so that it travels in registers.
+// A 3D move may be too long for that, and is kept as a patch is.
 type sharedRecord struct {
 	head uint32 // the entity's index<<8; the low byte has the repeatFlag, and a move's length or 0 for a patch
 	// These are a move's own bytes; or a patch's offset in patches, and its length.
@@ -114,7 +115,7 @@ func (s *Section) noteRepeat(repeats bool) {
 	}
 }
 
-// addPatch adds a patch to a section. The caller has appended it to c.patches, and passes the result.
+// addPatch adds a patch, or a 3D move, to a section. The caller has appended it to c.patches, and passes the result.
 func (c *ChangeSet) addPatch(to *Section, b interest.Bucket, index uint32, patches []byte) {
 	to.records.add(b, sharedRecord{index << 8, uint32(len(c.patches)), uint32(len(patches) - len(c.patches))})
 	c.patches = patches

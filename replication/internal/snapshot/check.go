@@ -14,7 +14,7 @@ func (s *Snapshot) check() {
 		m, d := &s.motions[i], &s.details[i]
 		debug.Assert(d.generation == e.Generation(), "the snapshot has the world's generation", i)
 		debug.Assert(d.parent == s.world.Parent(e), "the snapshot has the world's parent", i)
-		debug.Assert(m.is(hasTransform) == s.transforms.Has(e), "the snapshot knows whether there is a transform", i)
+		debug.Assert(m.shape() == s.shapeOf(e), "the snapshot knows the kind of transform", i)
 		debug.Assert(d.parent.IsZero() || s.motions[d.parent.Index()].is(hasHadChild), "a parent is marked as one", i)
 		debug.Assert(max(m.oldestBase, m.poseChanged, m.fieldsChanged) == m.version, "the version is the last public change", i)
 		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)

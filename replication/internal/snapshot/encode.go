@@ -38,22 +38,31 @@ func (enc *Encoder) AppendDelta(dst []byte, who Subject, since ecs.Tick, limit i
 		if who.Private && m.is(hasPrivate) {
 			fieldsChanged = max(fieldsChanged, s.details[who.Index].privateChanged)
 		}
-		if move, ok := m.packMove(s.now, who.Index, since, fieldsChanged); ok {
+		if m.is(spatial) {
+			if longer, ok := s.appendMove3(dst, who.Index, since, fieldsChanged, who.Private); ok {
+				return longer, true
+			}
+		} else if move, ok := m.packMove(s.now, who.Index, since, fieldsChanged); ok {
 			return move.Append(dst, who.Private), true
 		}
 	}
 	return enc.appendPatch(dst, who, since, limit)
 }
 
-// packMove encodes the changes after since as a move. It reports false unless only the pose
+// moveFloor returns the oldest base of a move with the changes after since, and whether that move has the angle or rotation.
+// The base can be no older than the last change to anything that the move leaves out.
+func (m *Motion) moveFloor(now, since, fieldsChanged ecs.Tick) (floor ecs.Tick, turned bool) {
+	floor = max(fieldsChanged, m.oldestBase, now-min(now, protocol.MaxMoveAge))
+	if m.angleChanged > since {
+		return floor, true
+	}
+	return max(floor, m.angleChanged), false
+}
+
+// packMove encodes the changes after since as a 2D move. It reports false unless only the pose
 // has changed, and not by much. FieldsChanged is the last change to a field that the client holds.
 func (m *Motion) packMove(now protocol.Stamp, index uint32, since, fieldsChanged ecs.Tick) (protocol.PackedMove, bool) {
-	// The base can be no older than the last change to anything that the move leaves out.
-	floor := max(fieldsChanged, m.oldestBase, now.Tick-min(now.Tick, protocol.MaxMoveAge))
-	turned := m.angleChanged > since
-	if !turned {
-		floor = max(floor, m.angleChanged)
-	}
+	floor, turned := m.moveFloor(now.Tick, since, fieldsChanged)
 	if floor > m.version {
 		return protocol.PackedMove{}, false
 	}
@@ -82,10 +91,14 @@ func (enc *Encoder) appendPatch(dst []byte, who Subject, since ecs.Tick, limit i
 	if w.overflowed || len(w.buf) == 0 && !moved {
 		return dst, !w.overflowed
 	}
-	if !moved {
+	patch := protocol.Patch{Index: who.Index, Pose: s.pose(who.Index), HasPose: moved, Spatial: moved && m.is(spatial), Private: who.Private, Entries: w.buf}
+	switch {
+	case !moved:
 		w.base = max(w.base, m.poseChanged)
+	case patch.Spatial && m.angleChanged <= since:
+		patch.KeepsRotation, w.base = true, max(w.base, m.angleChanged)
 	}
-	patch := protocol.Patch{Index: who.Index, Age: s.now.Tick - w.base, Pose: m.pose(), HasPose: moved, Private: who.Private, Entries: w.buf}
+	patch.Age = s.now.Tick - w.base
 	return within(patch.Append(dst, s.now), len(dst), limit)
 }
 
@@ -99,7 +112,7 @@ func (enc *Encoder) AppendReparent(dst []byte, who Subject, since ecs.Tick, limi
 	}
 	reparent := protocol.Reparent{
 		Index: who.Index, Age: s.now.Tick - w.base, Placement: s.Placement(who.Index),
-		Pose: s.motions[who.Index].pose(), Private: who.Private, Entries: w.buf,
+		Pose: s.pose(who.Index), Private: who.Private, Entries: w.buf,
 	}
 	return within(reparent.Append(dst, s.now), len(dst), limit)
 }
@@ -110,7 +123,7 @@ func (enc *Encoder) AppendFull(dst []byte, who Subject, spawned bool, previous p
 	d := &s.details[who.Index]
 	full := protocol.Full{
 		Index: who.Index, Generation: d.generation, Prototype: d.prototype.ID, Placement: s.Placement(who.Index),
-		Pose: s.motions[who.Index].pose(), Spawned: spawned, Private: who.Private,
+		Pose: s.pose(who.Index), Spawned: spawned, Private: who.Private,
 	}
 	if who.Private || who.PerClient != nil || d.cached.len == notCached {
 		w := entryWriter{snapshot: s, private: who.Private, limit: limit, full: true}

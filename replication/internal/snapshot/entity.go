@@ -19,7 +19,7 @@ type Motion struct {
 	angle             uint16
 	flags             entityFlags
 
-	// These are the ticks of the last change to the pose, to its angle, and to a public field.
+	// These are the ticks of the last change to the pose, to its angle or rotation, and to a public field.
 	poseChanged, angleChanged, fieldsChanged ecs.Tick
 	// oldestBase is the tick of the spawn, or of the last change of placement. No delta crosses it.
 	oldestBase ecs.Tick
@@ -31,7 +31,8 @@ type entityFlags uint16
 
 const (
 	networked    entityFlags = 1 << iota // it has had a transform, a networked component, a parent or a child
-	hasTransform                         // it has a transform now
+	hasTransform                         // it has a transform now, of either kind
+	spatial                              // that is a 3D one, and the rest of it is in the entity's depth
 	hasPrivate                           // an owner-only field has changed, so Detail.privateChanged is in use
 	hasPerClient                         // it has had a component that differs by client
 	hasEditLog                           // a field of it has had an edit log
@@ -87,12 +88,23 @@ func (m *Motion) Shared() bool { return m.is(shared) }
 // Version returns the tick of the last change that everyone may see.
 func (m *Motion) Version() ecs.Tick { return m.version }
 
-// OldestBase returns the tick of the spawn, or of the last change of parent or of having a transform. No delta crosses it.
+// OldestBase returns the tick of the spawn, or of the last change of parent or of its kind of transform. No delta crosses it.
 func (m *Motion) OldestBase() ecs.Tick { return m.oldestBase }
 
 // Touched returns the last tick on which anything happened to the entity.
 func (m *Motion) Touched() ecs.Tick { return m.touched }
 
+func (m *Motion) shape() protocol.Shape {
+	switch {
+	case m.is(spatial):
+		return protocol.Spatial
+	case m.is(hasTransform):
+		return protocol.Flat
+	}
+	return protocol.Unplaced
+}
+
+// pose is for an entity that has no 3D transform. [Snapshot.pose] is for any.
 func (m *Motion) pose() protocol.Pose { return protocol.Pose{X: m.x, Y: m.y, Turn: uint32(m.angle)} }
 
 // startTick makes the tick flags describe a new tick.
@@ -106,7 +118,7 @@ func (m *Motion) addVersion(now ecs.Tick) {
 	}
 }
 
-// moveTo gives the entity another pose in its newest version, which must be now.
+// moveTo gives the entity another 2D pose in its newest version, which must be now.
 func (m *Motion) moveTo(p protocol.Pose, now ecs.Tick) {
 	dx, dy := p.X-m.x, p.Y-m.y
 	m.history.addTravel(max(dx, -dx, dy, -dy))
@@ -116,13 +128,21 @@ func (m *Motion) moveTo(p protocol.Pose, now ecs.Tick) {
 	m.x, m.y, m.angle, m.poseChanged = p.X, p.Y, uint16(p.Turn), now
 }
 
-// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
-const steadyTicks = 8
+const (
+	// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
+	steadyTicks = 8
+	// steadyRotationTicks takes its place where the repeat would add a 3D rotation, which is two thirds of a move again.
+	steadyRotationTicks = 2
+)
 
 // RedundantSince returns the tick after which this tick's delta should carry all changes. An entity
 // that changes steadily repeats its previous change, so that one lost packet doesn't stall it.
 func (m *Motion) RedundantSince(now ecs.Tick) ecs.Tick {
-	if now-m.previous <= steadyTicks && m.previous > m.oldestBase {
+	steady := ecs.Tick(steadyTicks)
+	if m.is(spatial) && m.angleChanged == m.previous {
+		steady = steadyRotationTicks
+	}
+	if now-m.previous <= steady && m.previous > m.oldestBase {
 		return m.previous - 1
 	}
 	return m.previous
@@ -190,11 +210,11 @@ func (d *Detail) Born() ecs.Tick { return d.born }
 // PrivateChanged returns the tick of the last change to an owner-only field.
 func (d *Detail) PrivateChanged() ecs.Tick { return d.privateChanged }
 
-// Placement returns entity i's parent, and whether it has a transform, as a full state gives them.
+// Placement returns entity i's parent, and its kind of transform, as a full state gives them.
 func (s *Snapshot) Placement(i uint32) protocol.Placement {
-	hasTransform, parent := s.motions[i].is(hasTransform), s.details[i].parent
+	shape, parent := s.motions[i].shape(), s.details[i].parent
 	if parent.IsZero() {
-		return protocol.RootPlacement(hasTransform)
+		return protocol.RootPlacement(shape)
 	}
-	return protocol.ChildPlacement(hasTransform, parent.Index())
+	return protocol.ChildPlacement(shape, parent.Index())
 }

@@ -78,11 +78,8 @@ func (s *Snapshot) shareSpan(section *Section, bucket interest.Bucket, i uint32)
 		}
 		redundant = max(redundant, hidden)
 	}
-	if m.poseChanged > redundant {
-		if move, ok := m.packMove(s.now, i, redundant, m.fieldsChanged); ok {
-			section.addMove(bucket, i, move)
-			return true
-		}
+	if m.poseChanged > redundant && s.shareMove(section, bucket, i, redundant) {
+		return true
 	}
 	return s.sharePatch(section, bucket, i, redundant, since)
 }

@@ -57,9 +57,8 @@ func (s *Snapshot) shareOrFlag(bucket interest.Bucket, i uint32, m *Motion) {
 	if !m.is(wasPublic) {
 		since = m.previous // the edits of a hidden change must not be repeated in public
 	}
-	if move, ok := m.packMove(s.now, i, since, m.fieldsChanged); ok {
+	if s.shareMove(&s.changes.usual, bucket, i, since) {
 		m.flags |= shared
-		s.changes.usual.addMove(bucket, i, move)
 		s.changes.usual.noteRepeat(since < m.previous)
 		return
 	}
@@ -68,6 +67,23 @@ func (s *Snapshot) shareOrFlag(bucket interest.Bucket, i uint32, m *Motion) {
 	} else {
 		m.flags |= candidate
 	}
+}
+
+// shareMove adds to a section the changes after since, as a move. It reports false if no move will do.
+func (s *Snapshot) shareMove(section *Section, bucket interest.Bucket, i uint32, since ecs.Tick) bool {
+	m := &s.motions[i]
+	if m.is(spatial) {
+		records, ok := s.appendMove3(s.changes.patches, i, since, m.fieldsChanged, false)
+		if ok {
+			s.changes.addPatch(section, bucket, i, records)
+		}
+		return ok
+	}
+	move, ok := m.packMove(s.now, i, since, m.fieldsChanged)
+	if ok {
+		section.addMove(bucket, i, move)
+	}
+	return ok
 }
 
 // sharePatch adds to a section the changes after redundant, or else only those after since. It reports false if even that is too long.

@@ -11,6 +11,7 @@
 //	structure.go   spawns, deletions and changes of parent
 //	components.go  dirtied components: GetState, and the comparison
 //	transforms.go  dirtied transforms, which become moves
+//	space.go       what a 3D transform adds to that
 //	publish.go     what goes into the change set
 //	slow.go        the entities whose changes wait for their turns
 //	merge.go       one record for the changes of several ticks
@@ -30,16 +31,18 @@ import (
 
 // A Snapshot is a world as its clients are to have it.
 type Snapshot struct {
-	world      *ecs.World
-	schema     *schema.Schema
-	columns    *schema.Columns
-	transforms *ecs.Store[ecs.Transform]
-	interest   interest.Index[*pvs.View]
-	audit      bool
+	world       *ecs.World
+	schema      *schema.Schema
+	columns     *schema.Columns
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	interest    interest.Index[*pvs.View]
+	audit       bool
 
 	now     protocol.Stamp
 	motions []Motion // by entity index
 	details []Detail // likewise
+	depths  []depth  // likewise, up to the last entity that has had a 3D transform
 	changes ChangeSet
 	bundles bundles
 	slow    slowEntities
@@ -78,7 +81,7 @@ func New(columns *schema.Columns, index interest.Index[*pvs.View], audit bool) *
 	w := columns.World
 	s := &Snapshot{
 		world: w, schema: columns.Schema, columns: columns, interest: index, audit: audit,
-		transforms: ecs.StoreOf[ecs.Transform](w),
+		transforms: ecs.StoreOf[ecs.Transform](w), transforms3: ecs.StoreOf[ecs.Transform3](w),
 		prototypes: []*Prototype{{}},
 		byLabel:    map[*ecs.Prototype]*Prototype{},
 	}
@@ -107,7 +110,7 @@ func (s *Snapshot) Commit() {
 			s.report(e, "Visibility", "", ErrNotDirtied)
 		}
 	}
-	touches, moves, _ := s.interest.Update()
+	touches, moves, moves3 := s.interest.Update()
 	s.commitStructure(touches, first)
 	s.now.Width = protocol.IndexWidth(len(s.motions))
 
@@ -115,6 +118,7 @@ func (s *Snapshot) Commit() {
 	s.commitComponents(all)
 	// Transforms come last, so that an entity that only moved is published while it is still in the cache.
 	s.commitMoves(moves)
+	s.commitMoves3(moves3)
 	if all || s.audit {
 		s.commitAllTransforms(!all)
 	}
@@ -134,6 +138,7 @@ func (s *Snapshot) EndTick() (listed []Problem, unlisted int) {
 	s.world.EndTick()
 	for _, e := range s.undirtied {
 		s.transforms.Dirty(e)
+		s.transforms3.Dirty(e)
 	}
 	s.undirtied = s.undirtied[:0]
 	return s.problems.take()

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
 // commitStructure takes in the entities that the index has touched, or all entities on the first tick.
@@ -25,7 +26,7 @@ func (s *Snapshot) commitStructure(touches []interest.Touch, first bool) {
 	}
 }
 
-// updateStructure takes in a spawn, a deletion, or a change of parent or of having a transform.
+// updateStructure takes in a spawn, a deletion, or a change of parent or of the kind of transform.
 func (s *Snapshot) updateStructure(i uint32) {
 	if int(i) >= len(s.motions) {
 		s.motions, s.details = grown(s.motions, int(i)+1), grown(s.details, int(i)+1)
@@ -43,16 +44,13 @@ func (s *Snapshot) updateStructure(i uint32) {
 		return
 	}
 
-	parent, placed := s.world.Parent(e), s.transforms.Has(e)
-	if d.born == s.now.Tick || parent != d.parent || placed != m.is(hasTransform) {
+	parent, shape := s.world.Parent(e), s.shapeOf(e)
+	if d.born == s.now.Tick || parent != d.parent || shape != m.shape() {
 		d.parent, m.oldestBase = parent, s.now.Tick
 		m.addVersion(s.now.Tick)
 	}
-	if placed {
-		m.flags |= hasTransform | networked
-	} else {
-		m.flags &^= hasTransform
-		m.x, m.y, m.angle = 0, 0, 0
+	if shape != m.shape() {
+		s.reshape(i, shape)
 	}
 	if s.hasChildren(e) {
 		m.flags |= networked
@@ -65,6 +63,28 @@ func (s *Snapshot) updateStructure(i uint32) {
 		if int(parent.Index()) < len(s.motions) {
 			s.noteChildOf(parent.Index())
 		}
+	}
+}
+
+func (s *Snapshot) shapeOf(e ecs.Entity) protocol.Shape {
+	switch {
+	case s.transforms.Has(e):
+		return protocol.Flat
+	case s.transforms3.Has(e):
+		return protocol.Spatial
+	}
+	return protocol.Unplaced
+}
+
+// reshape gives entity i another kind of transform, or none. Its pose is zero until the new transform is taken in.
+func (s *Snapshot) reshape(i uint32, shape protocol.Shape) {
+	m := &s.motions[i]
+	m.x, m.y, m.angle, m.flags = 0, 0, 0, m.flags|networked
+	m.set(hasTransform, shape != protocol.Unplaced)
+	m.set(spatial, shape == protocol.Spatial)
+	if shape == protocol.Spatial {
+		s.depths = grown(s.depths, max(len(s.depths), int(i)+1))
+		s.depths[i] = depth{}
 	}
 }
 

@@ -9,6 +9,11 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
+// isUndisturbed reports whether the entity is an ordinary public one, to which nothing has happened yet in this tick.
+func (m *Motion) isUndisturbed(now ecs.Tick) bool {
+	return m.touched != now && m.flags&(networked|wasPublic|hasPerClient|bundled|slow) == networked|wasPublic
+}
+
 // commitMoves takes in the transforms that were dirtied, which are most of what changes in most games.
 func (s *Snapshot) commitMoves(moves []interest.Move) {
 	motions, now, stepsPerUnit := s.motions, s.now, 1/s.schema.PositionStep
@@ -19,8 +24,7 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 		move := &moves[k]
 		m := &motions[move.Index]
 		pose, valid := protocol.Quantise(&move.Transform, stepsPerUnit)
-		onlyMoved := m.touched != now.Tick && m.flags&(networked|wasPublic|hasPerClient|bundled|slow) == networked|wasPublic
-		if !valid || !onlyMoved || move.Bucket == interest.Nowhere {
+		if !valid || !m.isUndisturbed(now.Tick) || move.Bucket == interest.Nowhere {
 			s.commitTransform(move.Index, &move.Transform)
 			continue
 		}
@@ -47,22 +51,30 @@ func (s *Snapshot) commitMoves(moves []interest.Move) {
 	}
 }
 
-// commitTransform takes in entity i's transform, and publishes the entity if its pose has changed.
+// commitTransform takes in entity i's 2D transform.
 func (s *Snapshot) commitTransform(i uint32, t *ecs.Transform) {
-	m, now := &s.motions[i], s.now.Tick
-	pose, valid := protocol.Quantise(t, 1/s.schema.PositionStep)
-	if !valid {
+	if pose, valid := protocol.Quantise(t, 1/s.schema.PositionStep); valid {
+		s.commitPose(i, pose)
+	} else {
 		s.report(s.interest.Entity(i), "Transform", "", fmt.Errorf("%v is %w", *t, ErrBadTransform))
-		return
 	}
-	if pose == m.pose() {
+}
+
+// commitPose takes in entity i's pose, and publishes the entity if that has changed.
+func (s *Snapshot) commitPose(i uint32, pose protocol.Pose) {
+	m, now := &s.motions[i], s.now.Tick
+	if pose == s.pose(i) {
 		return
 	}
 	if m.is(bundled) {
 		s.unbundle(i)
 	}
 	m.addVersion(now)
-	m.moveTo(pose, now)
+	if m.is(spatial) {
+		m.moveTo3(&s.depths[i], pose, now)
+	} else {
+		m.moveTo(pose, now)
+	}
 	if m.touched != now {
 		m.startTick(now)
 	}
@@ -71,20 +83,29 @@ func (s *Snapshot) commitTransform(i uint32, t *ecs.Transform) {
 
 // commitAllTransforms takes in the transforms that have changed without being dirtied. The audit reports each.
 func (s *Snapshot) commitAllTransforms(audit bool) {
-	for e, t := range s.transforms.All() {
-		old := s.motions[e.Index()].pose()
-		pose, valid := protocol.Quantise(t, 1/s.schema.PositionStep)
-		if !valid || pose == old {
-			continue
+	commit := func(e ecs.Entity, pose protocol.Pose, component, turnField string) {
+		old := s.pose(e.Index())
+		if pose == old {
+			return
 		}
-		s.commitTransform(e.Index(), t)
+		s.commitPose(e.Index(), pose)
 		if audit {
 			field := "Pos"
-			if old.X == pose.X && old.Y == pose.Y {
-				field = "Angle"
+			if old.X == pose.X && old.Y == pose.Y && old.Z == pose.Z {
+				field = turnField
 			}
-			s.report(e, "Transform", field, ErrNotDirtied)
+			s.report(e, component, field, ErrNotDirtied)
 			s.undirtied = append(s.undirtied, e)
+		}
+	}
+	for e, t := range s.transforms.All() {
+		if pose, valid := protocol.Quantise(t, 1/s.schema.PositionStep); valid {
+			commit(e, pose, "Transform", "Angle")
+		}
+	}
+	for e, t := range s.transforms3.All() {
+		if pose, valid := protocol.Quantise3(t, 1/s.schema.PositionStep); valid {
+			commit(e, pose, "Transform3", "Rot")
 		}
 	}
 }
