@@ -22,6 +22,13 @@ type ComponentType struct {
 	saved bool
 }
 
+// Games could use the name Transform3 before it was built in. So the built-in type always answers
+// to its long name, and gives up the short one to any other type that is registered under it.
+const (
+	transform3Name     = "Transform3"
+	transform3LongName = "tickwire.Transform3"
+)
+
 type catalogue struct {
 	byID   []*ComponentType // nil for a type without a name
 	byName map[string]*ComponentType
@@ -43,8 +50,9 @@ func (c *catalogue) find(id ComponentID) *ComponentType {
 	return c.byID[id]
 }
 
-// Register gives T the name by which files know it. Transform, Map, Grid and
-// Paused are registered in every world, and saved.
+// Register gives T the name by which files know it. Transform, Transform3, Map,
+// Grid and Paused are registered in every world, and saved. A game may take the name
+// "Transform3" for a type of its own, and the built-in one is then "tickwire.Transform3".
 //
 // A type may be registered again under the same name, and is saved if any of
 // the calls asks for that. A second name for a type, or a second type for a
@@ -57,7 +65,9 @@ func (w *World) register(goType reflect.Type, name string, o TypeOptions) error 
 	if name == "" {
 		return fmt.Errorf("%w: component type %v needs a name", ErrInvalid, goType)
 	}
-	if t, ok := w.ComponentType(name); ok {
+	t, taken := w.ComponentType(name)
+	yields := name == transform3Name && t.store == &w.transforms3.core && goType != t.Type()
+	if taken && !yields {
 		if t.Type() != goType {
 			return fmt.Errorf("%w: component name %q is used by both %v and %v", ErrDuplicate, name, t.Type(), goType)
 		}
@@ -65,8 +75,11 @@ func (w *World) register(goType reflect.Type, name string, o TypeOptions) error 
 		return nil
 	}
 	s := w.storageOf(goType)
-	if t := w.catalogue.find(s.id); t != nil {
-		return fmt.Errorf("%w: component type %v is named both %q and %q", ErrDuplicate, goType, t.name, name)
+	if named := w.catalogue.find(s.id); named != nil {
+		return fmt.Errorf("%w: component type %v is named both %q and %q", ErrDuplicate, goType, named.name, name)
+	}
+	if yields {
+		t.name = transform3LongName
 	}
 	w.catalogue.add(s, name, o.Save)
 	return nil
@@ -74,6 +87,9 @@ func (w *World) register(goType reflect.Type, name string, o TypeOptions) error 
 
 // ComponentType returns the type that was registered under a name.
 func (w *World) ComponentType(name string) (*ComponentType, bool) {
+	if name == transform3LongName {
+		return w.catalogue.find(w.transforms3.ID()), true
+	}
 	t, ok := w.catalogue.byName[name]
 	return t, ok
 }

@@ -9,6 +9,7 @@
 //   - Changes: [Store.Changed], [Store.Drain], [ChangedSince].
 //   - Logic: [World.AddSystem], [World.StartTimer], [Singleton], [Paused].
 //   - Hierarchy: [World.SetParent], [World.Children], [World.WorldTransform], [Map], [Grid].
+//   - Three dimensions: [Transform3], [Vec3], [Quat], [AxisAngle], [World.WorldTransform3].
 //   - Prototypes: [NewPrototype], [Provide], [World.SpawnFrom].
 //   - Tools and loaders: [Register], [ComponentType], [World.Observe].
 //

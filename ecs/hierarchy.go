@@ -105,8 +105,9 @@ func (w *World) SetParent(e, parent Entity) error {
 		w.attach(e.Index(), parent)
 	}
 	w.refreshPause(e.Index())
-	w.transforms.Dirty(e)
-	w.transforms3.Dirty(e)
+	if w.transforms.Mut(e) == nil {
+		w.transforms3.Dirty(e)
+	}
 	for _, hook := range w.hooks.reparented {
 		hook(e, old, parent)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"sync/atomic"
 )
 
@@ -50,7 +51,7 @@ func (p *Prototype) Values() iter.Seq[reflect.Value] {
 }
 
 // Provide gives p a deep copy of a component, in place of any of the same
-// type. It panics if a world has already used p.
+// type. A Transform and a Transform3 also replace each other. It panics if a world has already used p.
 func Provide[T any](p *Prototype, v T) { p.provideFrom(&v) }
 
 // provideFrom is Provide, given a *T.
@@ -67,6 +68,9 @@ func (p *Prototype) provide(t reflect.Type, v reflect.Value) {
 	if existing := p.find(t); existing != nil {
 		existing.pointer.Elem().Set(clone(t, v).Elem())
 		return
+	}
+	if isTransform(t) {
+		p.defaults = slices.DeleteFunc(p.defaults, func(d *componentDefault) bool { return isTransform(d.goType) })
 	}
 	p.defaults = append(p.defaults, &componentDefault{goType: t, pointer: clone(t, v), flat: isFlat(t)})
 }

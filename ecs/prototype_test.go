@@ -62,7 +62,7 @@ func TestLoadersWorkByName(t *testing.T) {
 	for componentType := range w.ComponentTypes() {
 		names = append(names, componentType.Name())
 	}
-	assert.Equal(t, []string{"Grid", "Health", "Map", "Paused", "Transform"}, names)
+	assert.Equal(t, []string{"Grid", "Health", "Map", "Paused", "Transform", "Transform3"}, names)
 
 	health, ok := w.ComponentType("Health")
 	require.True(t, ok)

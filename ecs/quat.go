@@ -9,12 +9,11 @@ type Quat struct{ X, Y, Z, W float64 }
 // AxisAngle returns the rotation about an axis by an angle in radians. About
 // the Z axis, it turns the X axis towards the Y axis. A zero axis gives no rotation.
 func AxisAngle(axis Vec3, angle float64) Quat {
-	length := axis.Len()
-	if length == 0 || angle == 0 {
+	if axis == (Vec3{}) || angle == 0 {
 		return Quat{W: 1}
 	}
 	sin, cos := math.Sincos(angle / 2)
-	v := axis.Scale(sin / length)
+	v := Quat{axis.X, axis.Y, axis.Z, 0}.Unit().vector().Scale(sin)
 	return Quat{v.X, v.Y, v.Z, cos}
 }
 
@@ -27,10 +26,13 @@ func (q Quat) vector() Vec3 { return Vec3{q.X, q.Y, q.Z} }
 // Unit returns the same rotation with a length of 1.
 func (q Quat) Unit() Quat {
 	switch squared := q.dot(q); {
-	case squared == 0:
-		return Quat{W: 1}
 	case math.Abs(squared-1) < 1e-15: // dividing would only add an error of that size
 		return q
+	case q == Quat{}:
+		return Quat{W: 1}
+	case squared < 1e-300 || squared > 1e300: // the squares have underflowed or overflowed
+		most := max(math.Abs(q.X), math.Abs(q.Y), math.Abs(q.Z), math.Abs(q.W))
+		return Quat{q.X / most, q.Y / most, q.Z / most, q.W / most}.Unit()
 	default:
 		return q.scale(1 / math.Sqrt(squared))
 	}

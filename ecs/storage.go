@@ -12,9 +12,7 @@ type storage struct {
 	table
 	changed []*cell // dirtied in this tick; some may be holes by now
 	world   *World
-	// rival is the storage of a component that an entity can't have beside this one, or nil.
-	rival *storage
-	id    ComponentID
+	id      ComponentID
 	// tick is the world's while the storage is in its busy list, and otherwise
 	// zero, which is no cell's stamp. So dirtying need not visit the world.
 	tick     Tick
@@ -51,13 +49,16 @@ func (s *storage) put(e Entity) (value address, announce bool) {
 		s.dirty(address(&c.value))
 		return address(&c.value), false
 	}
-	if s.rival != nil && s.rival.find(e) != nil && s.rival.remove(e) {
-		return s.put(e) // the hooks may have done anything
-	}
 	w := s.world
 	r := w.record(e)
 	if r == nil || r.flags&(isAlive|isSealed) != isAlive {
 		return nil, false
+	}
+	if rival := w.rivalOf(s); rival != nil && rival.end > 0 {
+		// This fails inside the rival's own Removing hooks, and it then goes when they return.
+		if removed := rival.remove(e); removed {
+			return s.put(e) // the hooks may have done anything
+		}
 	}
 	if s.full() {
 		s.addPages()

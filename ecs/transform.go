@@ -52,22 +52,37 @@ type Map struct{}
 type Grid struct{}
 
 // WorldTransform composes e's transform with those of all its ancestors. A
-// missing Transform counts as the identity.
+// missing one counts as the identity. If any is a Transform3, the result is
+// [World.WorldTransform3] as [Transform3.In2D] projects it.
 func (w *World) WorldTransform(e Entity) Transform {
-	var result Transform
-	for ; !e.IsZero(); e = w.Parent(e) {
-		if t := w.transforms.Get(e); t != nil {
-			result = Transform{Pos: t.Apply(result.Pos), Angle: t.Angle + result.Angle}
-		}
+	result, flat := w.composeFlat(e)
+	if !flat {
+		return w.WorldTransform3(e).In2D()
 	}
 	return result
 }
 
+// composeFlat composes the Transforms of e and its ancestors. It gives up, and reports false, at a Transform3.
+func (w *World) composeFlat(e Entity) (result Transform, flat bool) {
+	for ; !e.IsZero(); e = w.Parent(e) {
+		if t := w.transforms.Get(e); t != nil {
+			result = Transform{Pos: t.Apply(result.Pos), Angle: t.Angle + result.Angle}
+		} else if w.transforms3.Has(e) {
+			return Transform{}, false
+		}
+	}
+	return result, true
+}
+
 // SetWorldTransform sets e's Transform to whatever makes WorldTransform return
 // t, and reports whether it could. After SetParent, it puts an entity back
-// where it stood.
+// where it stood. It replaces a Transform3 of e's own, and does nothing below
+// an ancestor that has one: use [World.SetWorldTransform3] there.
 func (w *World) SetWorldTransform(e Entity, t Transform) bool {
-	frame := w.WorldTransform(w.Parent(e))
+	frame, flat := w.composeFlat(w.Parent(e))
+	if !flat {
+		return false
+	}
 	local := Transform{Pos: frame.Unapply(t.Pos), Angle: t.Angle - frame.Angle}
 	return w.transforms.Set(e, local) != nil
 }

@@ -1,6 +1,9 @@
 package ecs
 
-import "math"
+import (
+	"math"
+	"reflect"
+)
 
 // Vec3 is a point or a displacement in space. No axis is taken to be up.
 type Vec3 struct{ X, Y, Z float64 }
@@ -25,7 +28,7 @@ func (v Vec3) Cross(u Vec3) Vec3 {
 // Len returns the length of v.
 func (v Vec3) Len() float64 { return math.Sqrt(v.Dot(v)) }
 
-// Transform3 is [Transform] in three dimensions. An entity has one or the other: setting either removes its rival.
+// Transform3 is [Transform] in three dimensions. An entity has one or the other: setting either removes the other.
 // The two may meet in one tree or space, where a Transform counts as what [Transform.In3D] returns.
 type Transform3 struct {
 	Pos Vec3
@@ -41,6 +44,28 @@ func (t Transform3) Unapply(p Vec3) Vec3 { return t.Rot.Inverse().Rotate(p.Sub(t
 // In3D returns t as it lies in space: at a Z of zero, and turned about the Z axis.
 func (t Transform) In3D() Transform3 {
 	return Transform3{Pos: Vec3{X: t.Pos.X, Y: t.Pos.Y}, Rot: AxisAngle(Vec3{Z: 1}, t.Angle)}
+}
+
+// In2D returns t projected on to the XY plane. The angle is that of t's X axis, from -π to π,
+// and means nothing while that axis points along Z.
+func (t Transform3) In2D() Transform {
+	axis := t.Rot.Rotate(Vec3{X: 1})
+	return Transform{Pos: Vec2{t.Pos.X, t.Pos.Y}, Angle: math.Atan2(axis.Y, axis.X)}
+}
+
+func isTransform(t reflect.Type) bool {
+	return t == reflect.TypeFor[Transform]() || t == reflect.TypeFor[Transform3]()
+}
+
+// rivalOf returns the storage of the component that an entity can't have beside that of s, or nil.
+func (w *World) rivalOf(s *storage) *storage {
+	switch s {
+	case &w.transforms.core:
+		return &w.transforms3.core
+	case &w.transforms3.core:
+		return &w.transforms.core
+	}
+	return nil
 }
 
 // WorldTransform3 composes e's transform with those of all its ancestors, whichever kind each has. A missing one counts as the identity.
@@ -59,6 +84,7 @@ func (w *World) WorldTransform3(e Entity) Transform3 {
 }
 
 // SetWorldTransform3 sets e's Transform3 to whatever makes WorldTransform3 return t, and reports whether it could.
+// It replaces a Transform of e's own.
 func (w *World) SetWorldTransform3(e Entity, t Transform3) bool {
 	frame := w.WorldTransform3(w.Parent(e))
 	local := Transform3{Pos: frame.Unapply(t.Pos), Rot: frame.Rot.Inverse().Mul(t.Rot)}

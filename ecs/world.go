@@ -71,7 +71,7 @@ func NewWorld() *World {
 	w.pauses = w.storageOf(reflect.TypeFor[Paused]())
 	w.catalogue.add(w.pauses, "Paused", true)
 	w.transforms3 = StoreOf[Transform3](w)
-	w.transforms.core.rival, w.transforms3.core.rival = &w.transforms3.core, &w.transforms.core
+	w.catalogue.add(&w.transforms3.core, transform3Name, true)
 	return w
 }
 
