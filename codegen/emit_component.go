@@ -149,12 +149,15 @@ func (e *emitter) lerp(l *layout, p lerpPlaces, mode lerpMode, depth int) []jen.
 	if !l.interpolates(mode) {
 		return nil
 	}
-	switch l.kind {
-	case kindArray:
+	name := "Lerp"
+	switch {
+	case l.isRotation():
+		name = "LerpQuat"
+	case l.kind == kindArray:
 		i := e.loopVar("i", depth)
 		inner := lerpPlaces{p.dst.index(i), p.from.index(i), p.to.index(i)}
 		return lines(forEach(i, p.dst, e.lerp(l.elem, inner, mode, depth+1)))
-	case kindStruct:
+	case l.kind == kindStruct:
 		var code []jen.Code
 		for _, m := range l.members {
 			mode := cmp.Or(m.lerp, mode)
@@ -164,9 +167,7 @@ func (e *emitter) lerp(l *layout, p lerpPlaces, mode lerpMode, depth int) []jen.
 			code = append(code, e.lerp(m.layout, p.field(m.path), mode, depth)...)
 		}
 		return code
-	}
-	name := "Lerp"
-	if mode == lerpAngle {
+	case mode == lerpAngle:
 		name = "LerpAngle"
 	}
 	return lines(e.wire(name).Call(p.dst.addr(), p.from.value(), p.to.value(), jen.Id(e.local("t"))))

@@ -69,6 +69,19 @@ func (l *layout) refuse(field *types.Var, format string, args ...any) {
 	l.problems = append(l.problems, problem{field, fmt.Sprintf(format, args...)})
 }
 
+// isRotation reports whether l is an ecs.Quat, or is defined from one, and is sent as its four numbers.
+func (l *layout) isRotation() bool {
+	return l.kind == kindStruct && isDefinedFrom(l.typ, ecsPath, "Quat")
+}
+
+const (
+	// maxRotationStep is the coarsest quant= for a Quat. It can turn one by 11 degrees, and a step of 1 can round one to zero.
+	maxRotationStep = 0.1
+	// transformRotationStep is the coarsest that the rotation of a Transform3 is rounded to, since
+	// its quant= is chosen for the position. It is right to a quarter of a degree.
+	transformRotationStep = 1.0 / 512
+)
+
 // member is a field that is sent.
 type member struct {
 	fieldOptions
@@ -212,6 +225,10 @@ const invalidType = "its type does not compile"
 
 func (b *layouts) fillStruct(l *layout, t *types.Struct, step float64) {
 	l.kind = kindStruct
+	if l.isRotation() && step > maxRotationStep {
+		l.refuse(nil, "quant=%g is too coarse for the rotation %s, whose numbers are at most 1; give it a quant= of %g or less, such as 0.002",
+			step, b.describe(l.typ), maxRotationStep)
+	}
 	hidden, forgotten := "", false
 	for i := range t.NumFields() {
 		field := t.Field(i)
@@ -225,6 +242,8 @@ func (b *layouts) fillStruct(l *layout, t *types.Struct, step float64) {
 			l.partial = true
 		case !field.Exported() && field.Pkg() != b.pkg:
 			hidden = field.Name()
+		case field.Name() == "Rot" && isDefinedFrom(l.typ, ecsPath, "Transform3"):
+			l.members = append(l.members, b.member(field, o, min(step, transformRotationStep)))
 		case field.Exported() || o.sync || embedsSentFields(field):
 			l.members = append(l.members, b.member(field, o, step))
 		default:

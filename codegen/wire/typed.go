@@ -1,6 +1,10 @@
 package wire
 
-import "math"
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+)
 
 // The functions here store through a pointer so that Go infers the type. Generated code can then
 // fill a field whose type it may not name, such as an unexported one of another package.
@@ -88,4 +92,13 @@ func LerpAngle[T ~float32 | ~float64](dst *T, from, to T, t float64) {
 		return
 	}
 	*dst = T(float64(from) + math.Remainder(float64(to)-float64(from), 2*math.Pi)*t)
+}
+
+// LerpQuat is [Lerp] for a rotation, which turns at a steady rate along the shortest arc.
+func LerpQuat[T ~struct{ X, Y, Z, W float64 }](dst *T, from, to T, t float64) {
+	if t == 1 || from == to {
+		*dst = to
+		return
+	}
+	*dst = T(ecs.Quat(from).Slerp(ecs.Quat(to), t))
 }

@@ -218,6 +218,39 @@ type Motion struct {
 	Fuel    float64       `net:"sync"`
 }
 
+type facing ecs.Quat
+
+// colour has the fields of a Quat, and is not one.
+type colour struct{ X, Y, Z, W float64 }
+
+// Flight has the types of three dimensions.
+//
+//tickwire:component
+type Flight struct {
+	Velocity ecs.Vec3       `net:"sync,lerp,quant=0.25"`
+	Turret   ecs.Quat       `net:"sync,lerp"`
+	Fins     [2]facing      `net:"sync,lerp,quant=0.01"`
+	Dock     ecs.Transform3 `net:"sync,lerp,quant=0.5"`
+	Exact    ecs.Transform3 `net:"sync"`
+	Tint     colour         `net:"sync,lerp,quant=0.5"`
+}
+
+// Blast is an event in three dimensions.
+//
+//tickwire:event toclient
+type Blast struct {
+	At     ecs.Vec3
+	Shards []ecs.Quat `net:"quant=0.01,max=4"`
+}
+
+// Fire is a command in three dimensions.
+//
+//tickwire:command name=weapon.fire
+type Fire struct {
+	From ecs.Vec3 `net:"quant=0.125"`
+	Aim  ecs.Quat `net:"quant=0.002"`
+}
+
 type (
 	// Marker is networked because it is empty.
 	//
@@ -288,6 +321,14 @@ type Bulk struct {
 type Move struct {
 	Dir  ecs.Vec2 `net:"quant=0.125"`
 	Jump bool
+}
+
+// Fly is an input in three dimensions.
+//
+//tickwire:input
+type Fly struct {
+	Thrust ecs.Vec3 `net:"quant=0.125"`
+	Look   ecs.Quat `net:"quant=0.002"`
 }
 
 // Throw is a command.

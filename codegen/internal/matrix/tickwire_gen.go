@@ -174,6 +174,35 @@ func Register(r *replication.Registry) {
 		Read:        tickwireReadMotionField,
 		Lerp:        tickwireLerpMotionField,
 	})
+	replication.RegisterComponent(r, replication.Component[Flight, FlightState]{
+		Name: "Flight",
+		Fields: []replication.Field{
+			{Name: "Velocity", Shape: "{X float64(quant=0.25); Y float64(quant=0.25); Z float64(quant=0.25)}"},
+			{Name: "Turret", Shape: "{X float64; Y float64; Z float64; W float64}"},
+			{Name: "Fins", Shape: "[2]{X float64(quant=0.01); Y float64(quant=0.01); Z float64(quant=0.01); W float64(quant=0.01)}"},
+			{Name: "Dock", Shape: "{Pos {X float64(quant=0.5); Y float64(quant=0.5); Z float64(quant=0.5)}; Rot {X float64(quant=0.001953125); Y float64(quant=0.001953125); Z float64(quant=0.001953125); W float64(quant=0.001953125)}}"},
+			{Name: "Exact", Shape: "{Pos {X float64; Y float64; Z float64}; Rot {X float64; Y float64; Z float64; W float64}}"},
+			{Name: "Tint", Shape: "{X float64(quant=0.5); Y float64(quant=0.5); Z float64(quant=0.5); W float64(quant=0.5)}"},
+		},
+		GetState:    (*Flight).GetState,
+		HandleState: (*Flight).HandleState,
+		Write:       tickwireWriteFlightField,
+		Read:        tickwireReadFlightField,
+		Lerp:        tickwireLerpFlightField,
+	})
+	replication.RegisterEvent(r, events.Codec[Blast]{
+		Name:     "Blast",
+		Shape:    "{At {X float64; Y float64; Z float64}; Shards []{X float64(quant=0.01); Y float64(quant=0.01); Z float64(quant=0.01); W float64(quant=0.01)}(max=4)}",
+		ToClient: true,
+		Write:    tickwireWriteBlast,
+		Read:     tickwireReadBlast,
+	})
+	replication.RegisterCommand(r, replication.Command[Fire]{
+		Name:  "weapon.fire",
+		Shape: "{From {X float64(quant=0.125); Y float64(quant=0.125); Z float64(quant=0.125)}; Aim {X float64(quant=0.002); Y float64(quant=0.002); Z float64(quant=0.002); W float64(quant=0.002)}}",
+		Write: tickwireWriteFire,
+		Read:  tickwireReadFire,
+	})
 	replication.RegisterComponent(r, replication.Component[Marker, MarkerState]{
 		Name:        "Marker",
 		GetState:    (*Marker).GetState,
@@ -244,6 +273,12 @@ func Register(r *replication.Registry) {
 		Shape: "{Dir {X float64(quant=0.125); Y float64(quant=0.125)}; Jump bool}",
 		Write: tickwireWriteMove,
 		Read:  tickwireReadMove,
+	})
+	replication.RegisterInput(r, replication.Input[Fly]{
+		Name:  "Fly",
+		Shape: "{Thrust {X float64(quant=0.125); Y float64(quant=0.125); Z float64(quant=0.125)}; Look {X float64(quant=0.002); Y float64(quant=0.002); Z float64(quant=0.002); W float64(quant=0.002)}}",
+		Write: tickwireWriteFly,
+		Read:  tickwireReadFly,
 	})
 	replication.RegisterCommand(r, replication.Command[Throw]{
 		Name:      "hand.throw",
@@ -1763,6 +1798,104 @@ func tickwireLerpMotionField(dst, from, to *MotionState, t float64) {
 	wire.LerpAngle(&dst.Aim.Yaw, from.Aim.Yaw, to.Aim.Yaw, t)
 }
 
+// FlightState is the part of Flight that is sent to clients.
+type FlightState struct {
+	Velocity ecs.Vec3
+	Turret   ecs.Quat
+	Fins     [2]facing
+	Dock     ecs.Transform3
+	Exact    ecs.Transform3
+	Tint     colour
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Flight) GetState(s *FlightState) {
+	s.Velocity = c.Velocity
+	s.Turret = c.Turret
+	s.Fins = c.Fins
+	s.Dock = c.Dock
+	s.Exact = c.Exact
+	s.Tint = c.Tint
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Flight) HandleState(s *FlightState) {
+	c.Velocity = s.Velocity
+	c.Turret = s.Turret
+	c.Fins = s.Fins
+	c.Dock = s.Dock
+	c.Exact = s.Exact
+	c.Tint = s.Tint
+}
+
+// The fields of Flight, as replication.StateApplied knows them.
+const (
+	FlightVelocityField replication.FieldOf[Flight] = 0
+	FlightTurretField   replication.FieldOf[Flight] = 1
+	FlightFinsField     replication.FieldOf[Flight] = 2
+	FlightDockField     replication.FieldOf[Flight] = 3
+	FlightExactField    replication.FieldOf[Flight] = 4
+	FlightTintField     replication.FieldOf[Flight] = 5
+)
+
+func tickwireWriteFlightField(s *FlightState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		tickwireWriteEcsVec3(&s.Velocity, w)
+	case 1:
+		tickwireWriteEcsQuat(&s.Turret, w)
+	case 2:
+		w.Array(2)
+		for i := range s.Fins {
+			tickwireWriteFacing(&s.Fins[i], w)
+		}
+	case 3:
+		tickwireWriteEcsTransform3(&s.Dock, w)
+	case 4:
+		tickwireWriteEcsTransform32(&s.Exact, w)
+	case 5:
+		tickwireWriteColour(&s.Tint, w)
+	}
+}
+
+func tickwireReadFlightField(s *FlightState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		tickwireReadEcsVec3(&s.Velocity, r)
+	case 1:
+		tickwireReadEcsQuat(&s.Turret, r)
+	case 2:
+		r.Array(2)
+		for i := range s.Fins {
+			tickwireReadFacing(&s.Fins[i], r)
+		}
+	case 3:
+		tickwireReadEcsTransform3(&s.Dock, r)
+	case 4:
+		tickwireReadEcsTransform32(&s.Exact, r)
+	case 5:
+		tickwireReadColour(&s.Tint, r)
+	}
+}
+
+func tickwireLerpFlightField(dst, from, to *FlightState, t float64) {
+	wire.Lerp(&dst.Velocity.X, from.Velocity.X, to.Velocity.X, t)
+	wire.Lerp(&dst.Velocity.Y, from.Velocity.Y, to.Velocity.Y, t)
+	wire.Lerp(&dst.Velocity.Z, from.Velocity.Z, to.Velocity.Z, t)
+	wire.LerpQuat(&dst.Turret, from.Turret, to.Turret, t)
+	for i := range dst.Fins {
+		wire.LerpQuat(&dst.Fins[i], from.Fins[i], to.Fins[i], t)
+	}
+	wire.Lerp(&dst.Dock.Pos.X, from.Dock.Pos.X, to.Dock.Pos.X, t)
+	wire.Lerp(&dst.Dock.Pos.Y, from.Dock.Pos.Y, to.Dock.Pos.Y, t)
+	wire.Lerp(&dst.Dock.Pos.Z, from.Dock.Pos.Z, to.Dock.Pos.Z, t)
+	wire.LerpQuat(&dst.Dock.Rot, from.Dock.Rot, to.Dock.Rot, t)
+	wire.Lerp(&dst.Tint.X, from.Tint.X, to.Tint.X, t)
+	wire.Lerp(&dst.Tint.Y, from.Tint.Y, to.Tint.Y, t)
+	wire.Lerp(&dst.Tint.Z, from.Tint.Z, to.Tint.Z, t)
+	wire.Lerp(&dst.Tint.W, from.Tint.W, to.Tint.W, t)
+}
+
 // MarkerState is the part of Marker that is sent to clients.
 type MarkerState struct{}
 
@@ -1828,6 +1961,38 @@ func tickwireReadRadarField(s *RadarView, r *wire.Reader, field int) {
 
 func tickwireLerpRadarField(dst, from, to *RadarView, t float64) {
 	wire.LerpAngle(&dst.Sweep, from.Sweep, to.Sweep, t)
+}
+
+func tickwireWriteBlast(v *Blast, w *wire.Writer) {
+	w.Array(2)
+	tickwireWriteEcsVec32(&v.At, w)
+	w.Limit(len(v.Shards), 4, "Blast.Shards")
+	w.Array(len(v.Shards))
+	for i := range v.Shards {
+		tickwireWriteEcsQuat2(&v.Shards[i], w)
+	}
+}
+
+func tickwireReadBlast(v *Blast, r *wire.Reader) {
+	r.Array(2)
+	tickwireReadEcsVec32(&v.At, r)
+	r.Limit(4, "Blast.Shards")
+	wire.ReadSlice(r, &v.Shards, 5)
+	for i := range v.Shards {
+		tickwireReadEcsQuat2(&v.Shards[i], r)
+	}
+}
+
+func tickwireWriteFire(v *Fire, w *wire.Writer) {
+	w.Array(2)
+	tickwireWriteEcsVec33(&v.From, w)
+	tickwireWriteEcsQuat3(&v.Aim, w)
+}
+
+func tickwireReadFire(v *Fire, r *wire.Reader) {
+	r.Array(2)
+	tickwireReadEcsVec33(&v.From, r)
+	tickwireReadEcsQuat3(&v.Aim, r)
 }
 
 func tickwireWriteSay(v *Say, w *wire.Writer) {
@@ -1968,6 +2133,18 @@ func tickwireReadMove(v *Move, r *wire.Reader) {
 	r.Array(2)
 	tickwireReadEcsVec24(&v.Dir, r)
 	wire.ReadBool(r, &v.Jump)
+}
+
+func tickwireWriteFly(v *Fly, w *wire.Writer) {
+	w.Array(2)
+	tickwireWriteEcsVec33(&v.Thrust, w)
+	tickwireWriteEcsQuat3(&v.Look, w)
+}
+
+func tickwireReadFly(v *Fly, r *wire.Reader) {
+	r.Array(2)
+	tickwireReadEcsVec33(&v.Thrust, r)
+	tickwireReadEcsQuat3(&v.Look, r)
 }
 
 func tickwireWriteThrow(v *Throw, w *wire.Writer) {
@@ -2386,6 +2563,92 @@ func tickwireReadAim(v *aim, r *wire.Reader) {
 	wire.ReadFloat(r, &v.Range)
 }
 
+func tickwireWriteEcsVec3(v *ecs.Vec3, w *wire.Writer) {
+	w.Array(3)
+	w.Quant(v.X, 0.25)
+	w.Quant(v.Y, 0.25)
+	w.Quant(v.Z, 0.25)
+}
+
+func tickwireWriteEcsQuat(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
+	w.Float(v.X)
+	w.Float(v.Y)
+	w.Float(v.Z)
+	w.Float(v.W)
+}
+
+func tickwireWriteFacing(v *facing, w *wire.Writer) {
+	w.Array(4)
+	w.Quant(v.X, 0.01)
+	w.Quant(v.Y, 0.01)
+	w.Quant(v.Z, 0.01)
+	w.Quant(v.W, 0.01)
+}
+
+func tickwireWriteEcsTransform3(v *ecs.Transform3, w *wire.Writer) {
+	w.Array(2)
+	tickwireWriteEcsVec34(&v.Pos, w)
+	tickwireWriteEcsQuat4(&v.Rot, w)
+}
+
+func tickwireWriteEcsTransform32(v *ecs.Transform3, w *wire.Writer) {
+	w.Array(2)
+	tickwireWriteEcsVec32(&v.Pos, w)
+	tickwireWriteEcsQuat(&v.Rot, w)
+}
+
+func tickwireWriteColour(v *colour, w *wire.Writer) {
+	w.Array(4)
+	w.Quant(v.X, 0.5)
+	w.Quant(v.Y, 0.5)
+	w.Quant(v.Z, 0.5)
+	w.Quant(v.W, 0.5)
+}
+
+func tickwireReadEcsVec3(v *ecs.Vec3, r *wire.Reader) {
+	r.Array(3)
+	wire.ReadQuant(r, &v.X, 0.25)
+	wire.ReadQuant(r, &v.Y, 0.25)
+	wire.ReadQuant(r, &v.Z, 0.25)
+}
+
+func tickwireReadEcsQuat(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadFloat(r, &v.X)
+	wire.ReadFloat(r, &v.Y)
+	wire.ReadFloat(r, &v.Z)
+	wire.ReadFloat(r, &v.W)
+}
+
+func tickwireReadFacing(v *facing, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.01)
+	wire.ReadQuant(r, &v.Y, 0.01)
+	wire.ReadQuant(r, &v.Z, 0.01)
+	wire.ReadQuant(r, &v.W, 0.01)
+}
+
+func tickwireReadEcsTransform3(v *ecs.Transform3, r *wire.Reader) {
+	r.Array(2)
+	tickwireReadEcsVec34(&v.Pos, r)
+	tickwireReadEcsQuat4(&v.Rot, r)
+}
+
+func tickwireReadEcsTransform32(v *ecs.Transform3, r *wire.Reader) {
+	r.Array(2)
+	tickwireReadEcsVec32(&v.Pos, r)
+	tickwireReadEcsQuat(&v.Rot, r)
+}
+
+func tickwireReadColour(v *colour, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.5)
+	wire.ReadQuant(r, &v.Y, 0.5)
+	wire.ReadQuant(r, &v.Z, 0.5)
+	wire.ReadQuant(r, &v.W, 0.5)
+}
+
 func tickwireWriteEcsVec23(v *ecs.Vec2, w *wire.Writer) {
 	w.Array(2)
 	w.Quant(v.X, 0.5)
@@ -2396,6 +2659,66 @@ func tickwireReadEcsVec23(v *ecs.Vec2, r *wire.Reader) {
 	r.Array(2)
 	wire.ReadQuant(r, &v.X, 0.5)
 	wire.ReadQuant(r, &v.Y, 0.5)
+}
+
+func tickwireWriteEcsVec32(v *ecs.Vec3, w *wire.Writer) {
+	w.Array(3)
+	w.Float(v.X)
+	w.Float(v.Y)
+	w.Float(v.Z)
+}
+
+func tickwireWriteEcsQuat2(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
+	w.Quant(v.X, 0.01)
+	w.Quant(v.Y, 0.01)
+	w.Quant(v.Z, 0.01)
+	w.Quant(v.W, 0.01)
+}
+
+func tickwireReadEcsVec32(v *ecs.Vec3, r *wire.Reader) {
+	r.Array(3)
+	wire.ReadFloat(r, &v.X)
+	wire.ReadFloat(r, &v.Y)
+	wire.ReadFloat(r, &v.Z)
+}
+
+func tickwireReadEcsQuat2(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.01)
+	wire.ReadQuant(r, &v.Y, 0.01)
+	wire.ReadQuant(r, &v.Z, 0.01)
+	wire.ReadQuant(r, &v.W, 0.01)
+}
+
+func tickwireWriteEcsVec33(v *ecs.Vec3, w *wire.Writer) {
+	w.Array(3)
+	w.Quant(v.X, 0.125)
+	w.Quant(v.Y, 0.125)
+	w.Quant(v.Z, 0.125)
+}
+
+func tickwireWriteEcsQuat3(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
+	w.Quant(v.X, 0.002)
+	w.Quant(v.Y, 0.002)
+	w.Quant(v.Z, 0.002)
+	w.Quant(v.W, 0.002)
+}
+
+func tickwireReadEcsVec33(v *ecs.Vec3, r *wire.Reader) {
+	r.Array(3)
+	wire.ReadQuant(r, &v.X, 0.125)
+	wire.ReadQuant(r, &v.Y, 0.125)
+	wire.ReadQuant(r, &v.Z, 0.125)
+}
+
+func tickwireReadEcsQuat3(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.002)
+	wire.ReadQuant(r, &v.Y, 0.002)
+	wire.ReadQuant(r, &v.Z, 0.002)
+	wire.ReadQuant(r, &v.W, 0.002)
 }
 
 func tickwireWriteEcsVec24(v *ecs.Vec2, w *wire.Writer) {
@@ -2466,6 +2789,36 @@ func tickwireWriteTinted(v *tinted, w *wire.Writer) {
 func tickwireReadTinted(v *tinted, r *wire.Reader) {
 	r.Array(1)
 	tickwireReadForeignColour(&v.Tint, r)
+}
+
+func tickwireWriteEcsVec34(v *ecs.Vec3, w *wire.Writer) {
+	w.Array(3)
+	w.Quant(v.X, 0.5)
+	w.Quant(v.Y, 0.5)
+	w.Quant(v.Z, 0.5)
+}
+
+func tickwireWriteEcsQuat4(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
+	w.Quant(v.X, 0.001953125)
+	w.Quant(v.Y, 0.001953125)
+	w.Quant(v.Z, 0.001953125)
+	w.Quant(v.W, 0.001953125)
+}
+
+func tickwireReadEcsVec34(v *ecs.Vec3, r *wire.Reader) {
+	r.Array(3)
+	wire.ReadQuant(r, &v.X, 0.5)
+	wire.ReadQuant(r, &v.Y, 0.5)
+	wire.ReadQuant(r, &v.Z, 0.5)
+}
+
+func tickwireReadEcsQuat4(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.001953125)
+	wire.ReadQuant(r, &v.Y, 0.001953125)
+	wire.ReadQuant(r, &v.Z, 0.001953125)
+	wire.ReadQuant(r, &v.W, 0.001953125)
 }
 
 // An error below means that a type has changed since this file was made. Run go generate.
@@ -2649,6 +3002,34 @@ var (
 		Yaw   float32 `net:"lerp=angle"`
 		Range float32
 	}{}
+	_ Flight = struct {
+		Velocity ecs.Vec3       `net:"sync,lerp,quant=0.25"`
+		Turret   ecs.Quat       `net:"sync,lerp"`
+		Fins     [2]facing      `net:"sync,lerp,quant=0.01"`
+		Dock     ecs.Transform3 `net:"sync,lerp,quant=0.5"`
+		Exact    ecs.Transform3 `net:"sync"`
+		Tint     colour         `net:"sync,lerp,quant=0.5"`
+	}{}
+	_ facing = struct {
+		X float64
+		Y float64
+		Z float64
+		W float64
+	}{}
+	_ colour = struct {
+		X float64
+		Y float64
+		Z float64
+		W float64
+	}{}
+	_ Blast = struct {
+		At     ecs.Vec3
+		Shards []ecs.Quat `net:"quant=0.01,max=4"`
+	}{}
+	_ Fire = struct {
+		From ecs.Vec3 `net:"quant=0.125"`
+		Aim  ecs.Quat `net:"quant=0.002"`
+	}{}
 	_ Marker  = struct{}{}
 	_ Tracked = struct{}{}
 	_ Present = struct {
@@ -2684,6 +3065,10 @@ var (
 	_ Move = struct {
 		Dir  ecs.Vec2 `net:"quant=0.125"`
 		Jump bool
+	}{}
+	_ Fly = struct {
+		Thrust ecs.Vec3 `net:"quant=0.125"`
+		Look   ecs.Quat `net:"quant=0.002"`
 	}{}
 	_ Throw = struct {
 		Item ecs.Entity

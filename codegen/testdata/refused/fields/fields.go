@@ -100,3 +100,8 @@ type Aim struct {
 
 //tickwire:event toserver
 type Whisper struct{ text string }
+
+//tickwire:event toserver
+type Dock struct {
+	Facing ecs.Quat `net:"quant=0.5"`
+}
