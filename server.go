@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"time"
 
@@ -96,8 +95,8 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 	if err != nil {
 		return nil, err
 	}
-	if limit := pvs.MaxRangeChunks * pvs.IndexOf(s.world).Config().ChunkSize; !(cfg.ViewRange > 0 && cfg.ViewRange <= limit) {
-		return nil, fmt.Errorf("tickwire: ViewRange is %v; want up to %v, or larger chunks", cfg.ViewRange, limit)
+	if err := cfg.checkViewRange(pvs.IndexOf(s.world).Config()); err != nil {
+		return nil, err
 	}
 	if err := s.listen(); err != nil {
 		return nil, err

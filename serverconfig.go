@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -41,6 +43,8 @@ type ServerConfig struct {
 	TickRate int
 	// ViewRange is how far a session sees, each way, from its attached entity. Default 16.
 	ViewRange float64
+	// ViewRange3 gives each axis a range of its own. Zero means ViewRange.
+	ViewRange3 ecs.Vec3
 
 	// Admit decides whether a client may connect; its error's text is the
 	// client's reason. It runs on a goroutine of its own, so it may block, until
@@ -77,6 +81,7 @@ func (c ServerConfig) resolved() (ServerConfig, error) {
 	c.Addr = cmp.Or(c.Addr, DefaultAddr)
 	c.Name, c.Game = cmp.Or(c.Name, "Tickwire server"), cmp.Or(c.Game, "Tickwire")
 	c.TickRate, c.ViewRange = cmp.Or(c.TickRate, defaultTickRate), cmp.Or(c.ViewRange, defaultViewRange)
+	c.ViewRange3 = ecs.Vec3{X: cmp.Or(c.ViewRange3.X, c.ViewRange), Y: cmp.Or(c.ViewRange3.Y, c.ViewRange), Z: cmp.Or(c.ViewRange3.Z, c.ViewRange)}
 	if c.TickRate < 1 || c.TickRate > MaxTickRate {
 		return c, fmt.Errorf("tickwire: TickRate is %d; want 1 to %d", c.TickRate, MaxTickRate)
 	}
@@ -85,4 +90,20 @@ func (c ServerConfig) resolved() (ServerConfig, error) {
 	}
 	c.Net.ResumeWindow = cmp.Or(c.ResumeWindow, c.Net.ResumeWindow)
 	return c, c.Link.Validate()
+}
+
+// checkViewRange checks a session's range on each axis against the size of the chunks. Both configs must be resolved.
+func (c ServerConfig) checkViewRange(chunks pvs.Config) error {
+	reach, limit := c.ViewRange3, chunks.ChunkSize3.Scale(pvs.MaxRangeChunks)
+	for axis, r := range [...]struct{ asked, limit float64 }{{reach.X, limit.X}, {reach.Y, limit.Y}, {reach.Z, limit.Z}} {
+		if r.asked > 0 && r.asked <= r.limit {
+			continue
+		}
+		name := "ViewRange"
+		if cmp.Compare(r.asked, c.ViewRange) != 0 {
+			name = "ViewRange3." + "XYZ"[axis:axis+1]
+		}
+		return fmt.Errorf("tickwire: %s is %v; want up to %v, or larger chunks", name, r.asked, r.limit)
+	}
+	return nil
 }

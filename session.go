@@ -162,7 +162,7 @@ func (s *Session) Attach(e ecs.Entity) {
 	}
 	s.entity = e
 	if !e.IsZero() {
-		_ = view.AddViewer(e, s.server.cfg.ViewRange) // the entity and the range have been checked
+		_ = view.AddViewer3(e, s.server.cfg.ViewRange3) // the entity and the range have been checked
 		view.Own(e, true)
 		s.server.drivers[e] = s
 	}

@@ -73,12 +73,18 @@ func (ix *Index) file(i uint32, b interest.Bucket) {
 	if n.is(filed) && n.home == b {
 		return
 	}
+	// The new strip is counted first, so that a move within one strip does not leave it empty for a moment.
+	s := ix.strips[stripOf(b)]
+	s.refs++
+	s.occupants++
+	if s.occupants == 1 && ix.is3D {
+		ix.noteOccupied(stripOf(b))
+	}
 	ix.unfile(i)
 	n.home = b
 	n.flags |= filed
 	ix.memberChains.push(ix.firstMember(b), i)
 	ix.leaderChains.push(ix.firstLeader(b), i)
-	ix.strips[stripOf(b)].refs++
 }
 
 func (ix *Index) unfile(i uint32) {
@@ -89,5 +95,10 @@ func (ix *Index) unfile(i uint32) {
 	ix.memberChains.remove(ix.firstMember(n.home), i)
 	ix.leaderChains.remove(ix.firstLeader(n.home), i)
 	n.flags &^= filed
+	s := ix.strips[stripOf(n.home)]
+	s.occupants--
+	if s.occupants == 0 && ix.is3D {
+		ix.noteVacated(stripOf(n.home))
+	}
 	ix.release(stripOf(n.home))
 }

@@ -2,14 +2,13 @@ package pvs
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 )
 
 // A gridIndex finds the grids of one space that may be near a point. It is a hierarchical hash grid: a grid is
-// filed by the centre of the circle around it, in the level with the smallest squares that are as wide as that circle.
+// filed by the centre of the sphere around it, in the level with the smallest cubes that are as wide as that sphere.
 type gridIndex struct {
 	levels []*gridLevel // those that have any grid
 	count  int
@@ -19,27 +18,28 @@ type gridIndex struct {
 
 // A gridLevel holds the grids of about one size.
 type gridLevel struct {
-	side    float64
-	grids   []*frame
-	squares map[cell]*frame // the first of each square's chain
+	side  float64
+	grids []*frame
+	cubes cellMap[*frame] // the first of each cube's chain
+	keys  *cellTree       // of cubes; nil in 2D
 }
 
 // A gridEntry is a grid's place in a gridIndex.
 type gridEntry struct {
-	centre ecs.Vec2
-	radius float64
+	// extent holds all that is on the grid, in the coordinates of its space.
+	extent box
 
 	level          *gridLevel // nil while it is not filed
 	position       int        // in the level's grids
-	square         cell
+	cube           cell
 	next, previous *frame
 }
 
-// minSquareChunks is the side of the smallest squares, in chunks. A usual view then touches only a few.
-const minSquareChunks = 8
+// minCubeChunks is the side of the smallest cubes, in chunks. A usual view then touches only a few.
+const minCubeChunks = 8
 
-func (l *gridLevel) squareAt(x, y float64) cell {
-	return cell{chunkNumber(x / l.side), chunkNumber(y / l.side)}
+func (l *gridLevel) cubeAt(p ecs.Vec3) cell {
+	return cell{chunkNumber(p.X / l.side), chunkNumber(p.Y / l.side), chunkNumber(p.Z / l.side)}
 }
 
 // refileGrid takes in a change to a frame's pose, bounds or reach. It does nothing for a space.
@@ -47,35 +47,51 @@ func (ix *Index) refileGrid(f *frame) {
 	if f.space == nil {
 		return
 	}
-	size, entry, grids := ix.cfg.ChunkSize, &f.entry, &f.space.grids
-	lo := ecs.Vec2{X: float64(f.bounds.min.x), Y: float64(f.bounds.min.y)}.Scale(size)
-	hi := ecs.Vec2{X: float64(f.bounds.max.x) + 1, Y: float64(f.bounds.max.y) + 1}.Scale(size)
-	entry.centre = f.pose.Apply(lo.Add(hi).Scale(0.5))
-	entry.radius = hi.Sub(lo).Len()/2 + f.reach + 2*ix.cfg.Hysteresis
+	entry, grids := &f.entry, &f.space.grids
+	centre, radius := ix.measureGrid(f)
 	grids.changes++
 
-	side := minSquareChunks * size
-	for side < 2*entry.radius {
+	side := minCubeChunks * max(ix.side.X, ix.side.Y, ix.side.Z)
+	for side < 2*radius {
 		side *= 2
 	}
 	if l := entry.level; l == nil || l.side != side {
 		grids.remove(f)
-		grids.add(f, side)
-	} else if l.squareAt(entry.centre.X, entry.centre.Y) != entry.square {
+		grids.add(f, side, centre)
+	} else if l.cubeAt(centre) != entry.cube {
 		l.unchain(f)
-		l.chain(f)
+		l.chain(f, centre)
 	}
 }
 
-func (g *gridIndex) add(f *frame, side float64) {
+// measureGrid sets a grid's extent, and returns a sphere that holds the grid however it turns about the centre.
+func (ix *Index) measureGrid(f *frame) (centre ecs.Vec3, radius float64) {
+	corner := func(c cell, past float64) ecs.Vec3 {
+		return ecs.Vec3{X: (float64(c.x) + past) * ix.side.X, Y: (float64(c.y) + past) * ix.side.Y, Z: (float64(c.z) + past) * ix.side.Z}
+	}
+	chunks, margin := box{corner(f.bounds.min, 0), corner(f.bounds.max, 1)}, f.reach+2*ix.cfg.Hysteresis
+	if f.volume == nil {
+		centre, radius = in3D(f.pose.Apply(in2D(chunks.centre()))), in2D(chunks.half()).Len()+margin
+		f.entry.extent = boxAround(centre, cube(radius))
+		return centre, radius
+	}
+	turned := f.volume.toSpace(chunks.widened(ix.cfg.Hysteresis))
+	f.entry.extent = turned.widened(f.reach)
+	return turned.centre(), chunks.half().Len() + margin
+}
+
+func (g *gridIndex) add(f *frame, side float64, centre ecs.Vec3) {
 	n := slices.IndexFunc(g.levels, func(l *gridLevel) bool { return l.side == side })
 	if n < 0 {
-		n, g.levels = len(g.levels), append(g.levels, &gridLevel{side: side, squares: map[cell]*frame{}})
+		n, g.levels = len(g.levels), append(g.levels, &gridLevel{side: side})
+		if f.volume != nil {
+			g.levels[n].keys = &cellTree{}
+		}
 	}
 	l := g.levels[n]
 	f.entry.level, f.entry.position = l, len(l.grids)
 	l.grids = append(l.grids, f)
-	l.chain(f)
+	l.chain(f, centre)
 	g.count++
 }
 
@@ -98,14 +114,16 @@ func (g *gridIndex) remove(f *frame) {
 	g.changes++
 }
 
-func (l *gridLevel) chain(f *frame) {
+func (l *gridLevel) chain(f *frame, centre ecs.Vec3) {
 	entry := &f.entry
-	entry.square = l.squareAt(entry.centre.X, entry.centre.Y)
-	entry.next = l.squares[entry.square]
+	entry.cube = l.cubeAt(centre)
+	entry.next = l.cubes.get(entry.cube)
 	if entry.next != nil {
 		entry.next.entry.previous = f
+	} else if l.keys != nil {
+		l.keys.add(entry.cube, 0)
 	}
-	l.squares[entry.square] = f
+	l.cubes.set(entry.cube, f)
 }
 
 func (l *gridLevel) unchain(f *frame) {
@@ -117,19 +135,22 @@ func (l *gridLevel) unchain(f *frame) {
 	case entry.previous != nil:
 		entry.previous.entry.next = entry.next
 	case entry.next != nil:
-		l.squares[entry.square] = entry.next
+		l.cubes.set(entry.cube, entry.next)
 	default:
-		delete(l.squares, entry.square)
+		l.cubes.remove(entry.cube)
+		if l.keys != nil {
+			l.keys.remove(entry.cube)
+		}
 	}
 	entry.next, entry.previous = nil, nil
 }
 
-// near returns the grids whose circles may touch a box, oldest first, in the room of a scratch list.
-// For each level it costs the lesser of the squares that the box covers and the grids that there are.
-func (g *gridIndex) near(scratch []*frame, lo, hi ecs.Vec2) []*frame {
+// near returns the grids whose extents touch a box, oldest first, in the room of a scratch list.
+// In 2D it costs, for each level, the lesser of the cubes that the box covers and the grids that there are. In 3D it costs what is near.
+func (g *gridIndex) near(scratch []*frame, b *box) []*frame {
 	found := scratch[:0]
 	for _, l := range g.levels {
-		found = l.appendNear(found, lo, hi)
+		found = l.appendNear(found, b)
 	}
 	if len(found) > 1 {
 		slices.SortFunc(found, func(a, b *frame) int { return cmp.Compare(a.serial, b.serial) })
@@ -140,33 +161,39 @@ func (g *gridIndex) near(scratch []*frame, lo, hi ecs.Vec2) []*frame {
 // fewGrids is how many grids are tested sooner than they are looked up.
 const fewGrids = 4
 
-func (l *gridLevel) appendNear(dst []*frame, lo, hi ecs.Vec2) []*frame {
-	squares, area := noRect, math.Inf(1)
-	if len(l.grids) > fewGrids {
-		squares = rect{l.squareAt(lo.X-l.side/2, lo.Y-l.side/2), l.squareAt(hi.X+l.side/2, hi.Y+l.side/2)}
-		area = (float64(squares.max.x) - float64(squares.min.x) + 1) * (float64(squares.max.y) - float64(squares.min.y) + 1)
+func (l *gridLevel) appendNear(dst []*frame, b *box) []*frame {
+	if len(l.grids) <= fewGrids {
+		return l.appendTouching(dst, b)
 	}
-	if area > float64(len(l.grids)) {
-		for _, f := range l.grids {
-			if f.entry.touches(lo, hi) {
+	add := func(c cell) {
+		for f := l.cubes.get(c); f != nil; f = f.entry.next {
+			if f.entry.extent.touches(b) {
 				dst = append(dst, f)
 			}
 		}
+	}
+	centres := b.widened(l.side / 2)
+	cubes := block{l.cubeAt(centres.lo), l.cubeAt(centres.hi)}
+	if l.keys != nil {
+		l.keys.each(cubes, add)
 		return dst
 	}
-	for y := squares.min.y; y <= squares.max.y; y++ {
-		for x := squares.min.x; x <= squares.max.x; x++ {
-			for f := l.squares[cell{x, y}]; f != nil; f = f.entry.next {
-				if f.entry.touches(lo, hi) {
-					dst = append(dst, f)
-				}
-			}
-		}
+	cubes.min.z, cubes.max.z = 0, 0
+	if cubes.count() > float64(len(l.grids)) {
+		return l.appendTouching(dst, b)
+	}
+	for c := range cubes.cells() {
+		add(c)
 	}
 	return dst
 }
 
-// touches reports whether the square around the grid's circle touches a box.
-func (e *gridEntry) touches(lo, hi ecs.Vec2) bool {
-	return e.centre.X+e.radius >= lo.X && e.centre.X-e.radius <= hi.X && e.centre.Y+e.radius >= lo.Y && e.centre.Y-e.radius <= hi.Y
+// appendTouching tests every grid of the level.
+func (l *gridLevel) appendTouching(dst []*frame, b *box) []*frame {
+	for _, f := range l.grids {
+		if f.entry.extent.touches(b) {
+			dst = append(dst, f)
+		}
+	}
+	return dst
 }

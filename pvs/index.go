@@ -22,6 +22,11 @@ type Index struct {
 	grids       *ecs.Store[ecs.Grid]
 	rules       *ecs.Store[Visibility]
 
+	// side is the size of a chunk, except that a space's chunks are endless along the axes on which unbounded is infinite, and not zero.
+	side, unbounded ecs.Vec3
+	hasUnbounded    bool
+	is3D            bool // see volume.go
+
 	movedCursor, moved3Cursor, rulesCursor ecs.Cursor
 
 	nodes []node // by entity index
@@ -39,6 +44,8 @@ type Index struct {
 	strips     []*strip // strip 0 has no frame, and holds Everywhere
 	idleStrips []stripID
 	freeStrips []stripID
+	// In 3D, these count the times that a strip has gained its first member, and lost its last.
+	filled, vacated uint64
 
 	views    []*View // by slot; slot 0 is everyone
 	everyone *View   // holds the overrides for all views, and is no view itself
@@ -71,7 +78,6 @@ type node struct {
 	layers Layers          // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
-	_      uint32
 }
 
 type nodeFlags uint16
@@ -146,6 +152,9 @@ func newIndex(w *ecs.World, cfg Config) *Index {
 		guards:      guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
 		strips:      []*strip{{refs: 1}},
 	}
+	ix.side, ix.unbounded = cfg.sides()
+	ix.hasUnbounded = ix.unbounded != ecs.Vec3{}
+	ix.is3D = ix.hasUnbounded || ix.side != cube(ix.side.X)
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
 	ix.indexSeam = seam.New[interest.Index[*View]](interestIndex{ix})

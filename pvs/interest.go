@@ -51,7 +51,7 @@ func (f interestIndex) Close(v *View) {
 	}
 	f.ix.views[v.slot], f.ix.firstFreeSlot = nil, min(f.ix.firstFreeSlot, int(v.slot))
 	v.closed, v.rights, v.window = true, viewRights{none: true}, &interest.Window{}
-	v.viewers, v.spans = nil, nil
+	v.viewers, v.spans, v.watch = nil, nil, nil
 }
 
 func (f interestIndex) Update() ([]interest.Touch, []interest.Move, []interest.Move3) {
@@ -125,19 +125,22 @@ func (f interestIndex) AppendNear(dst []interest.Run, v *View, distance float64)
 	if v.rights.none {
 		return dst
 	}
-	var room [usualSpans]span
-	spans := append(room[:0], span{stripOf(interest.Everywhere), 1})
+	first := len(dst)
+	dst = appendRunsOf(dst, stripOf(interest.Everywhere), 1)
 	for _, w := range v.viewers {
 		// A viewer is filed with its root, which may be some way off.
 		if n := f.ix.nodeOf(w.entity); n != nil && v.covers(n.bucket()) {
-			spans = append(spans, span{stripOf(n.bucket()), 1 << (n.bucket() % interest.StripLen)})
+			dst = append(dst, interest.Run{First: n.bucket(), End: n.bucket() + 1})
 		}
-		for _, s := range w.sights {
-			s.chunks = s.chunks.intersect(f.ix.chunksNear(w.entity, s, distance))
-			spans = f.ix.appendSpans(spans, s) // the view covers them, so no strip is made
+		for k := range w.sights {
+			s := &w.sights[k]
+			if s.frame != f.ix.space {
+				dst = appendRunsOf(dst, s.frame.self, 1)
+			}
+			dst = v.appendCovered(dst, s.frame, s.chunks.intersect(f.ix.chunksNear(w.entity, s, distance)))
 		}
 	}
-	return appendRuns(dst, merged(spans), nil)
+	return dst[:first+len(mergedRuns(dst[first:]))]
 }
 
 func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities []uint32) []interest.Verdict {
@@ -279,8 +282,8 @@ func (f interestIndex) Priority(v *View, i uint32) float32 {
 			return interest.ViewerPriority
 		}
 		if s := w.sightOn(home); s != nil {
-			dx, dy := int64(n.cell.x)-int64(s.centre.x), int64(n.cell.y)-int64(s.centre.y)
-			distance = min(distance, max(dx, -dx, dy, -dy))
+			dx, dy, dz := int64(n.cell.x)-int64(s.centre.x), int64(n.cell.y)-int64(s.centre.y), int64(n.cell.z)-int64(s.centre.z)
+			distance = min(distance, max(dx, -dx, dy, -dy, dz, -dz))
 		}
 	}
 	priority := 1 / float32(1+distance)

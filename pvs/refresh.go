@@ -13,10 +13,12 @@ func (ix *Index) sync() {
 	}
 	ix.refreshPending()
 	for e, t := range ix.transforms.Drain(&ix.movedCursor) {
-		ix.moved(e, t)
+		ix.moved(e, in3D(t.Pos))
 	}
-	for e := range ix.transforms3.Drain(&ix.moved3Cursor) {
-		ix.moved(e, ix.flat(e))
+	if ix.is3D {
+		for e, t := range ix.transforms3.Drain(&ix.moved3Cursor) {
+			ix.moved(e, t.Pos)
+		}
 	}
 }
 
@@ -27,6 +29,12 @@ func (ix *Index) syncTick() {
 		ix.ruleDirtied(e)
 	}
 	ix.refreshPending()
+	ix.takeMoves()
+	ix.takeMoves3()
+}
+
+// takeMoves lists the Transforms that changed in this tick, and refiles their entities.
+func (ix *Index) takeMoves() {
 	moves := ix.moves[:0]
 	for e, t := range ix.transforms.Changed() {
 		moves = append(moves, interest.Move{Transform: *t, Index: e.Index()})
@@ -38,31 +46,41 @@ func (ix *Index) syncTick() {
 		}
 		m := &moves[k]
 		n := &nodes[m.Index]
-		if !n.is(anchor) || !ix.mayStay(n.cell, m.Pos) {
-			ix.moved(n.entity, &m.Transform)
+		if !n.is(anchor) || !ix.surelyStays(&n.cell, m.Pos) {
+			ix.moved(n.entity, in3D(m.Pos))
 		}
-		m.Bucket = interest.Nowhere
-		if n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
-			m.Bucket = n.home
-		}
+		m.Bucket = n.moveBucket()
 	}
-	ix.moves, ix.moves3 = moves, ix.moves3[:0]
-	for e, t := range ix.transforms3.Changed() {
-		ix.moved(e, ix.flat(e))
-		m := interest.Move3{Transform3: *t, Index: e.Index(), Bucket: interest.Nowhere}
-		if n := &nodes[m.Index]; n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
-			m.Bucket = n.home
-		}
-		ix.moves3 = append(ix.moves3, m)
-	}
+	ix.moves = moves
 }
 
-// flat returns e's transform, projected on to XY, or nil.
-func (ix *Index) flat(e ecs.Entity) *ecs.Transform {
-	if t := ix.transforms3.Get(e); t != nil {
-		return &ecs.Transform{Pos: ecs.Vec2{X: t.Pos.X, Y: t.Pos.Y}}
+// takeMoves3 is takeMoves for Transform3.
+func (ix *Index) takeMoves3() {
+	moves := ix.moves3[:0]
+	for e, t := range ix.transforms3.Changed() {
+		moves = append(moves, interest.Move3{Transform3: *t, Index: e.Index()})
 	}
-	return ix.transforms.Get(e)
+	nodes := ix.nodes
+	for k := range moves {
+		if ahead := k + prefetch.Distance; ahead < len(moves) {
+			prefetch.Hint(&nodes[moves[ahead].Index])
+		}
+		m := &moves[k]
+		n := &nodes[m.Index]
+		if !n.is(anchor) || !ix.mayStay(n.cell, m.Pos) {
+			ix.moved(n.entity, m.Pos)
+		}
+		m.Bucket = n.moveBucket()
+	}
+	ix.moves3 = moves
+}
+
+// moveBucket returns the Bucket of an [interest.Move] of n.
+func (n *node) moveBucket() interest.Bucket {
+	if n.flags&(anchor|granted|serverOnly|guarded) == anchor && n.layers == 0 && n.owner == 0 {
+		return n.home
+	}
+	return interest.Nowhere
 }
 
 // ruleDirtied has e's subtree refreshed, unless its rules come to the same as before.
@@ -79,22 +97,15 @@ func (ix *Index) rulesDiffer(n *node) bool {
 	return fresh != *n
 }
 
-// mayStay reports whether an entity that is filed in c may stay there when at p.
-func (ix *Index) mayStay(c cell, p ecs.Vec2) bool {
-	size, slack := ix.cfg.ChunkSize, ix.cfg.Hysteresis
-	dx, dy := p.X-float64(c.x)*size, p.Y-float64(c.y)*size
-	return dx >= -slack && dx < size+slack && dy >= -slack && dy < size+slack
-}
-
 // moved refiles an entity whose transform has changed, if it has left its chunk.
-func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
+func (ix *Index) moved(e ecs.Entity, p ecs.Vec3) {
 	n := ix.nodeOf(e)
 	switch {
 	case n == nil || n.home == interest.Everywhere:
 	case n.is(anchor):
-		if !ix.mayStay(n.cell, t.Pos) && interest.ValidPosition(t.Pos) {
+		if !ix.mayStay(n.cell, p) && interest.ValidPosition3(p) {
 			ix.touch(e.Index())
-			ix.fileAt(e.Index(), ix.frameOf(n), t.Pos)
+			ix.fileAt(e.Index(), ix.frameOf(n), p)
 			if n.is(granted) {
 				ix.refileChildren(e, ix.touch) // an override may keep it in a view that its children leave
 			} else {
@@ -102,19 +113,19 @@ func (ix *Index) moved(e ecs.Entity, t *ecs.Transform) {
 			}
 		}
 	case n.is(isFrame):
-		ix.frameOf(n).setPose(*t)
+		ix.takePose(ix.frameOf(n))
 		ix.refileGrid(ix.frameOf(n))
 	default:
 		ix.extendReach(ix.frameOf(n), e, ix.offsetOf(ix.world.Parent(e)))
 	}
 }
 
-func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec2) {
-	c := ix.cellAt(p)
+func (ix *Index) fileAt(i uint32, f *frame, p ecs.Vec3) {
+	c := ix.cellAt(f, p)
 	ix.file(i, ix.stripAt(f, stripKey(c)).first()+interest.Bucket(c.x&(interest.StripLen-1)))
 	ix.nodes[i].cell = c
 	if !f.bounds.has(c) {
-		f.bounds = f.bounds.hull(rect{c, c})
+		f.bounds = f.bounds.hull(block{c, c})
 		ix.refileGrid(f)
 	}
 }
@@ -133,12 +144,23 @@ func (ix *Index) refileChildren(e ecs.Entity, touch func(i uint32)) {
 	}
 }
 
-// localPos returns e's position in its parent, or the origin if it has no usable one.
-func (ix *Index) localPos(e ecs.Entity) ecs.Vec2 {
-	if t := ix.flat(e); t != nil && interest.ValidPosition(t.Pos) {
-		return t.Pos
+// position returns e's position in its parent, whichever kind of transform it has. It reports false if it has none.
+func (ix *Index) position(e ecs.Entity) (ecs.Vec3, bool) {
+	if t := ix.transforms.Get(e); t != nil {
+		return in3D(t.Pos), true
 	}
-	return ecs.Vec2{}
+	if t := ix.transforms3.Get(e); t != nil {
+		return t.Pos, true
+	}
+	return ecs.Vec3{}, false
+}
+
+// localPos returns e's position in its parent, or the origin if it has no usable one.
+func (ix *Index) localPos(e ecs.Entity) ecs.Vec3 {
+	if p, _ := ix.position(e); interest.ValidPosition3(p) {
+		return p
+	}
+	return ecs.Vec3{}
 }
 
 // offsetOf bounds e's distance from the ancestor that it is filed under, however they turn.
@@ -159,6 +181,7 @@ func (ix *Index) extendReach(f *frame, e ecs.Entity, parentOffset float64) {
 }
 
 func (ix *Index) refreshPending() {
+	ix.noticeTransform3()
 	ix.takeNewOwners()
 	for _, i := range ix.pending {
 		if n := &ix.nodes[i]; n.is(isFrame) && n.is(pending) {
@@ -252,14 +275,14 @@ func (ix *Index) place(n, parent *node) {
 		ix.makeFrame(n, nil)
 	case in != nil && in.space == nil && ix.grids.Has(e):
 		ix.makeFrame(n, in)
-	case parent == nil && ix.flat(e) == nil:
+	case parent == nil && !ix.transforms.Has(e) && !ix.transforms3.Has(e):
 		ix.dropFrame(i)
 		ix.file(i, interest.Everywhere)
 	case in != nil:
 		ix.dropFrame(i)
 		n.flags |= anchor
-		t := ix.flat(e)
-		stays := wasAnchor && ix.frameOf(n) == in && t != nil && (ix.mayStay(n.cell, t.Pos) || !interest.ValidPosition(t.Pos))
+		p, placed := ix.position(e)
+		stays := wasAnchor && ix.frameOf(n) == in && placed && (ix.mayStay(n.cell, p) || !interest.ValidPosition3(p))
 		if !stays {
 			ix.fileAt(i, in, ix.localPos(e))
 		}
@@ -276,6 +299,9 @@ func (ix *Index) place(n, parent *node) {
 // makeFrame makes n a grid in space, or a map if space is nil.
 func (ix *Index) makeFrame(n *node, space *frame) {
 	i := n.entity.Index()
+	if ix.hasUnbounded && n.is(isFrame) && (ix.frames[i].space == nil) != (space == nil) {
+		ix.dropFrame(i) // a map's chunks are then not the same as a grid's
+	}
 	if !n.is(isFrame) {
 		ix.frames[i] = ix.newFrame(n.entity)
 		n.flags |= isFrame
@@ -283,9 +309,7 @@ func (ix *Index) makeFrame(n *node, space *frame) {
 	f := ix.frames[i]
 	f.moveTo(space)
 	f.setPose(ecs.Transform{})
-	if t := ix.flat(n.entity); t != nil {
-		f.setPose(*t)
-	}
+	ix.takePose(f)
 	ix.refileGrid(f)
 	ix.file(i, f.self.first())
 }

@@ -2,7 +2,6 @@ package pvs
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -12,17 +11,9 @@ import (
 // A sight is the chunks of one frame that a viewer covers. It covers the frame's own entity too.
 type sight struct {
 	frame  *frame
-	chunks rect
+	chunks block
 	centre cell
 }
-
-// A span is some of the buckets of one strip, a bit for each.
-type span struct {
-	strip stripID
-	mask  uint16
-}
-
-const usualSpans = 24
 
 // viewScratch is reused by one view after another.
 type viewScratch struct {
@@ -35,14 +26,13 @@ type viewScratch struct {
 type standpoint struct {
 	space       *frame
 	home        interest.Bucket
-	pos         ecs.Vec2
-	reach       float64
+	pos, reach  ecs.Vec3
 	gridChanges uint64
 }
 
 // standsStill notes a viewer's standpoint, and reports whether that is the same as before. Among
 // a few grids it reports false, since the sights are then worked out as soon as they are compared.
-func (w *viewer) standsStill(space *frame, home interest.Bucket, p ecs.Vec2) bool {
+func (w *viewer) standsStill(space *frame, home interest.Bucket, p ecs.Vec3) bool {
 	if space.grids.count <= fewGrids {
 		w.from = nil
 		return false
@@ -104,6 +94,9 @@ func (v *View) update(scratch *viewScratch) {
 		v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return ix.nodeOf(w.entity) == nil })
 		v.needsCover = true
 	}
+	if v.watch != nil && len(v.watch.sights) > 0 && v.watchIsDue() {
+		v.needsCover = true
+	}
 
 	if fresh || rights != v.rights || !slices.Equal(v.within, scratch.within) {
 		v.rights, v.within = rights, append(v.within[:0], scratch.within...)
@@ -131,7 +124,7 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 		if w.standsStill(space, n.home, p) {
 			return
 		}
-		if !interest.ValidPosition(p) {
+		if !interest.ValidPosition3(p) {
 			// The position is unusable, so the viewer keeps those of its old sights that are still in its space.
 			for _, old := range w.sights {
 				if old.frame == space || old.frame.space == space {
@@ -140,13 +133,8 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 			}
 		} else {
 			sights = append(sights, ix.sightOf(w, space, p))
-			// On a turned grid the square is up to √2 times as wide, and its corners √2 times as far again.
-			corner := ecs.Vec2{X: 1, Y: 1}.Scale(2*w.reach + 3*ix.cfg.Hysteresis)
-			scratch.grids = space.grids.near(scratch.grids, p.Sub(corner), p.Add(corner))
-			for _, grid := range scratch.grids {
-				if s := ix.sightOf(w, grid, grid.pose.Unapply(p)); !s.chunks.empty() {
-					sights = append(sights, s)
-				}
+			if space.grids.count > 0 {
+				sights = ix.appendGridSights(sights, w, space, p, scratch)
 			}
 		}
 		sights = withOwnPlace(sights, n, home, space)
@@ -166,11 +154,11 @@ func (v *View) updateSights(w *viewer, n *node, scratch *viewScratch) {
 // withOwnPlace makes sure that a viewer sees itself and its ancestors, even if it is far from its root.
 func withOwnPlace(sights []sight, n *node, home, space *frame) []sight {
 	if !slices.ContainsFunc(sights, func(s sight) bool { return s.frame == space }) {
-		sights = append(sights, sight{space, noRect, cell{}})
+		sights = append(sights, sight{space, noBlock, cell{}})
 	}
-	own := sight{home, rect{n.cell, n.cell}, n.cell}
+	own := sight{home, block{n.cell, n.cell}, n.cell}
 	if n.is(isFrame) {
-		own.chunks = noRect
+		own.chunks = noBlock
 	}
 	for _, s := range sights {
 		if s.frame == home && (n.is(isFrame) || s.chunks.has(n.cell)) {
@@ -181,130 +169,111 @@ func withOwnPlace(sights []sight, n *node, home, space *frame) []sight {
 }
 
 // positionIn returns where e is in a frame that holds it.
-func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec2 {
+func (ix *Index) positionIn(f *frame, e ecs.Entity) ecs.Vec3 {
 	if e == f.entity {
-		return ecs.Vec2{}
+		return ecs.Vec3{}
 	}
-	var p ecs.Vec2
-	if t := ix.flat(e); t != nil {
-		p = t.Pos
-	}
+	p, _ := ix.position(e)
 	for e = ix.world.Parent(e); e != f.entity && !e.IsZero(); e = ix.world.Parent(e) {
-		if t := ix.flat(e); t != nil {
+		if t := ix.transforms.Get(e); t != nil {
+			turned := t.Apply(in2D(p))
+			p.X, p.Y = turned.X, turned.Y
+		} else if t := ix.transforms3.Get(e); t != nil {
 			p = t.Apply(p)
 		}
 	}
 	return p
 }
 
-// sightOf returns what a viewer at p covers of a frame. It takes the chunks within one margin of the viewer's square, since an
-// entity in range may be filed that far outside it, and keeps those that it had
-// until they are two margins away.
-func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec2) sight {
-	half, margin := w.reach, ix.cfg.Hysteresis
-	if f.space != nil {
-		half *= f.stretch
+// appendGridSights appends what a viewer at p covers of the grids of its space.
+func (ix *Index) appendGridSights(sights []sight, w *viewer, space *frame, p ecs.Vec3, scratch *viewScratch) []sight {
+	inRange := boxAround(p, w.reach.Add(ix.unbounded))
+	around := inRange.widened(ix.cfg.Hysteresis)
+	if !ix.is3D {
+		// On a turned grid the square is up to √2 times as wide, and its corners √2 times as far again.
+		around = boxAround(p, cube(2*w.reach.X+3*ix.cfg.Hysteresis))
 	}
-	chunks := ix.square(p, half+margin)
+	scratch.grids = space.grids.near(scratch.grids, &around)
+	for _, grid := range scratch.grids {
+		if ix.is3D && !grid.entry.extent.touches(&inRange) && w.sightOn(grid) == nil {
+			continue // the margin keeps a grid in sight, but does not bring it in
+		}
+		if s := ix.sightOf(w, grid, p); !s.chunks.empty() {
+			sights = append(sights, s)
+		}
+	}
+	return sights
+}
+
+// rangeOn returns, in a frame's coordinates, a point of its space and a box that holds all of the frame that is within reach of that.
+func (ix *Index) rangeOn(f *frame, p, reach ecs.Vec3) (ecs.Vec3, box) {
+	switch {
+	case f.space == nil:
+		return p, boxAround(p, reach)
+	case f.volume == nil:
+		p = in3D(f.pose.Unapply(in2D(p)))
+		return p, boxAround(p, reach.Scale(f.stretch))
+	}
+	// The range is cut down to the grid before it is turned, since it may be endless, or long and thin.
+	extent, inRange := &f.entry.extent, boxAround(p, reach.Add(ix.unbounded))
+	if ix.hasUnbounded {
+		line := boxAround(p, ix.unbounded)
+		p = line.nearest(extent.nearest(p)) // distance along an unbounded axis does not count
+	}
+	return f.volume.pose.Unapply(p), f.volume.toGrid(inRange.clip(extent))
+}
+
+// sightOf returns what a viewer covers of a frame, from a point of its space. It takes the chunks within one margin of the viewer's
+// box, since an entity in range may be filed that far outside it, and keeps those that it had until they are two margins away.
+func (ix *Index) sightOf(w *viewer, f *frame, p ecs.Vec3) sight {
+	p, inRange := ix.rangeOn(f, p, w.reach)
+	chunks := ix.chunksIn(f, inRange.widened(ix.cfg.Hysteresis))
 	if old := w.sightOn(f); old != nil && chunks != old.chunks {
-		chunks = chunks.hull(old.chunks.intersect(ix.square(p, half+2*margin)))
+		chunks = chunks.hull(old.chunks.intersect(ix.chunksIn(f, inRange.widened(2*ix.cfg.Hysteresis))))
 	}
 	if f.space != nil {
 		chunks = chunks.intersect(f.bounds)
 	}
-	return sight{f, chunks, ix.cellAt(p)}
+	return sight{f, chunks, ix.cellAt(f, p)}
 }
 
 // chunksNear returns the chunks of a sight's frame in which an entity may be filed, if it is within a distance of the viewer.
-func (ix *Index) chunksNear(viewer ecs.Entity, s sight, distance float64) rect {
-	p := ix.positionIn(cmp.Or(s.frame.space, s.frame), viewer)
-	if s.frame.space != nil {
-		p, distance = s.frame.pose.Unapply(p), distance*s.frame.stretch
+func (ix *Index) chunksNear(viewer ecs.Entity, s *sight, distance float64) block {
+	f, own := s.frame, block{s.centre, s.centre}
+	p := ix.positionIn(cmp.Or(f.space, f), viewer)
+	if !interest.ValidPosition3(p) {
+		return own
 	}
-	return rect{s.centre, s.centre}.hull(ix.square(p, distance+ix.cfg.Hysteresis))
+	if ix.is3D && f.space != nil {
+		if near := boxAround(p, cube(distance).Add(ix.unbounded)); !f.entry.extent.touches(&near) {
+			return noBlock
+		}
+	}
+	_, near := ix.rangeOn(f, p, cube(distance))
+	return own.hull(ix.chunksIn(f, near.widened(ix.cfg.Hysteresis)))
 }
 
-// cover turns the sights into buckets.
-func (v *View) cover() {
-	ix, win := v.index, v.window
-	v.needsCover = false
-	spans := append(ix.spans[:0], span{stripOf(interest.Everywhere), 1})
+// hasInSight reports whether n's chunk is in a sight of the view. In mid-tick, the view may not cover it yet if it was empty.
+func (v *View) hasInSight(n *node) bool {
+	home := v.index.frameOf(n)
+	if home == nil || stripOf(n.home) == home.self {
+		return false
+	}
+	for k := range v.viewers {
+		if s := v.viewers[k].sightOn(home); s != nil && s.chunks.has(n.cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// appendInSight appends the entities whose chunks are in the view's sights. It works only in 3D.
+func (v *View) appendInSight(dst []uint32) []uint32 {
+	ix, first := v.index, len(dst)
 	for _, w := range v.viewers {
 		for _, s := range w.sights {
-			spans = ix.appendSpans(spans, s)
+			ix.eachMember(s.frame, s.chunks, func(i uint32) { dst = append(dst, i) })
 		}
 	}
-	spans = merged(spans)
-	for _, s := range spans {
-		ix.strips[s.strip].refs++
-	}
-	for _, s := range v.spans {
-		ix.release(s.strip)
-	}
-	win.Runs = win.Runs[:0]
-	if !v.rights.none {
-		win.Runs = appendRuns(win.Runs, spans, nil)
-		win.Gained = appendRuns(win.Gained, spans, v.spans)
-		win.Lost = appendRuns(win.Lost, v.spans, spans)
-	}
-	v.spans, ix.spans = append(v.spans[:0], spans...), spans
-}
-
-func (ix *Index) appendSpans(spans []span, s sight) []span {
-	if s.frame != ix.space {
-		spans = append(spans, span{s.frame.self, 1})
-	}
-	for y := s.chunks.min.y; y <= s.chunks.max.y; y++ {
-		for x := s.chunks.min.x; x <= s.chunks.max.x; {
-			last := min(x|(interest.StripLen-1), s.chunks.max.x)
-			mask := (1<<(last-x+1) - 1) << (x & (interest.StripLen - 1))
-			spans = append(spans, span{ix.stripAt(s.frame, stripKey(cell{x, y})), uint16(mask)})
-			x = last + 1
-		}
-	}
-	return spans
-}
-
-// merged sorts spans, and joins those of one strip.
-func merged(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.strip, b.strip) })
-	out := spans[:1]
-	for _, s := range spans[1:] {
-		if last := &out[len(out)-1]; last.strip == s.strip {
-			last.mask |= s.mask
-		} else {
-			out = append(out, s)
-		}
-	}
-	return out
-}
-
-func maskOf(spans []span, id stripID) uint16 {
-	lo, hi := 0, len(spans)
-	for lo < hi {
-		if mid := (lo + hi) / 2; spans[mid].strip < id {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	if lo < len(spans) && spans[lo].strip == id {
-		return spans[lo].mask
-	}
-	return 0
-}
-
-func (v *View) covers(b interest.Bucket) bool { return interest.Covers(v.window.Runs, b) }
-
-// appendRuns appends the buckets that are in spans but not in except.
-func appendRuns(runs []interest.Run, spans, except []span) []interest.Run {
-	for _, s := range spans {
-		for mask := s.mask &^ maskOf(except, s.strip); mask != 0; {
-			first := bits.TrailingZeros16(mask)
-			end := first + bits.TrailingZeros16(^(mask >> first))
-			runs = append(runs, interest.Run{First: s.strip.first() + interest.Bucket(first), End: s.strip.first() + interest.Bucket(end)})
-			mask &^= 1<<end - 1
-		}
-	}
-	return runs
+	return ix.appendCarried(dst, first, hasHadChild)
 }

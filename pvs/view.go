@@ -22,6 +22,7 @@ type View struct {
 	viewers    []viewer
 	within     []ecs.Entity // the guarded places that a viewer is in
 	spans      []span       // the buckets covered, in order
+	watch      *watch       // nil until the view leaves out some strips of a sight
 	// Room for the usual one viewer, on one grid.
 	firstViewer [1]viewer
 	firstSights [2]sight
@@ -41,23 +42,35 @@ type viewRights struct {
 
 type viewer struct {
 	entity ecs.Entity
-	reach  float64
+	reach  ecs.Vec3
 	// sights has the space's first, then those of grids, oldest first, and last perhaps one for the viewer's own chunk.
 	sights []sight
 	// from is what the sights were worked out from, in a space that has more than a few grids.
 	from *standpoint
 }
 
-// AddViewer makes the view see at least the square that reaches this far each
+// AddViewer makes the view see at least the square or cube that reaches this far each
 // way from e, or changes the reach of a viewer that it has. The view also gains
 // e's layers, and access to whatever e is inside, so that it sees e itself.
 // It fails with [ErrInvalid] or [ecs.ErrNotAlive].
 func (v *View) AddViewer(e ecs.Entity, reach float64) error {
-	if limit := MaxRangeChunks * v.index.cfg.ChunkSize; !(reach >= 0 && reach <= limit) {
-		return fmt.Errorf("%w range %v for viewer %v; want 0 to %v", ErrInvalid, reach, e, limit)
+	return v.AddViewer3(e, cube(reach))
+}
+
+// AddViewer3 is [View.AddViewer] with a reach for each axis of e's space. The box does not turn with e.
+// On an unbounded axis the reach makes no difference, and has no limit.
+func (v *View) AddViewer3(e ecs.Entity, reach ecs.Vec3) error {
+	limit := v.index.cfg.ChunkSize3.Scale(MaxRangeChunks)
+	for axis, r := range [...]struct{ asked, limit float64 }{{reach.X, limit.X}, {reach.Y, limit.Y}, {reach.Z, limit.Z}} {
+		if !(r.asked >= 0 && r.asked <= r.limit) {
+			return fmt.Errorf("%w range %v along %c for viewer %v; want 0 to %v", ErrInvalid, r.asked, "XYZ"[axis], e, r.limit)
+		}
 	}
 	if v.index.nodeOf(e) == nil {
 		return fmt.Errorf("%w: viewer %v", ecs.ErrNotAlive, e)
+	}
+	if reach.X != reach.Y {
+		v.index.enter3D()
 	}
 	for i := range v.viewers {
 		if v.viewers[i].entity == e {
@@ -73,20 +86,26 @@ func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 	return nil
 }
 
-// AddViewer3 is [View.AddViewer] with a reach for each axis.
-func (v *View) AddViewer3(e ecs.Entity, reach ecs.Vec3) error {
-	return v.AddViewer(e, max(reach.X, reach.Y))
-}
-
 // RemoveViewer undoes [View.AddViewer].
 func (v *View) RemoveViewer(e ecs.Entity) {
 	v.viewers = slices.DeleteFunc(v.viewers, func(w viewer) bool { return w.entity == e })
 	v.needsCover = true
 }
 
-// Viewers yields each viewer with its range.
+// Viewers yields each viewer with its range. If that differs between X and Y, it yields the longer.
 func (v *View) Viewers() iter.Seq2[ecs.Entity, float64] {
 	return func(yield func(ecs.Entity, float64) bool) {
+		for e, reach := range v.Viewers3() {
+			if !yield(e, max(reach.X, reach.Y)) {
+				return
+			}
+		}
+	}
+}
+
+// Viewers3 yields each viewer with its range on each axis.
+func (v *View) Viewers3() iter.Seq2[ecs.Entity, ecs.Vec3] {
+	return func(yield func(ecs.Entity, ecs.Vec3) bool) {
 		for _, w := range v.viewers {
 			if v.index.nodeOf(w.entity) != nil && !yield(w.entity, w.reach) {
 				return
@@ -146,7 +165,7 @@ func (v *View) Why(e ecs.Entity) Reason {
 	if v.index.nodeOf(e) == nil {
 		return NotAlive
 	}
-	return v.judge(e.Index())
+	return v.judgeNow(e.Index())
 }
 
 // Sees is short for Why(e).Visible().
@@ -158,13 +177,25 @@ func (v *View) Entities() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) {
 		v.index.sync()
 		near := interestIndex{v.index}.AppendInRange(nil, v)
+		if v.index.is3D {
+			near = v.appendInSight(near)
+		}
 		slices.Sort(near)
 		for _, i := range slices.Compact(near) {
-			if v.judge(i).Visible() && !yield(v.index.nodes[i].entity) {
+			if v.judgeNow(i).Visible() && !yield(v.index.nodes[i].entity) {
 				return
 			}
 		}
 	}
+}
+
+// judgeNow is judge in mid-tick, when an entity may have come into a strip that the view had left out.
+func (v *View) judgeNow(i uint32) Reason {
+	why := v.judge(i)
+	if v.index.is3D && (why == OutOfRange || why == Overridden) && v.hasInSight(&v.index.nodes[i]) {
+		return InRange
+	}
+	return why
 }
 
 // judge applies the rules of visibility to entity i.
