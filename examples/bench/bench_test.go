@@ -32,6 +32,13 @@ func TestFieldOnABadLinkKeepsToItsBytesAndMemory(t *testing.T) {
 	assert.Equal(t, decodingClients, r.VerifiedClients)
 }
 
+func TestField3dSendsAtMostEightBytesAMove(t *testing.T) {
+	r := bench(t, "field3d -entities 10000 -clients 10 -ticks 60")
+	assert.Greater(t, r.BytesPerMove, 6+4*turnerShare-0.1, "no move is shorter than 6 bytes, and a rotation takes 4")
+	assert.LessOrEqual(t, r.BytesPerMove, 8.0)
+	assert.Equal(t, decodingClients, r.VerifiedClients)
+}
+
 func TestCrowdThatOutgrowsItsRateIsStillRefreshed(t *testing.T) {
 	crowd := crowdWorkload
 	crowd.build = func(w *ecs.World, o options) (*scene, error) {
@@ -123,7 +130,7 @@ func TestUsageErrors(t *testing.T) {
 func BenchmarkTick(b *testing.B) {
 	thousand := fieldWorkload
 	thousand.clients = 1000
-	for name, w := range map[string]workload{"field": fieldWorkload, "thousand": thousand, "station": stationWorkload, "crowd": crowdWorkload} {
+	for name, w := range map[string]workload{"field": fieldWorkload, "field3d": field3dWorkload, "thousand": thousand, "station": stationWorkload, "crowd": crowdWorkload} {
 		b.Run(name, func(b *testing.B) {
 			trial, err := w.start(options{clients: w.clients, entities: w.entities, workers: 1})
 			require.NoError(b, err)

@@ -21,6 +21,7 @@ type client struct {
 	world   *ecs.World
 	replica *replication.Replica
 	decodes bool
+	scales  *scales // or nil
 
 	batches []batch // the trial's, by worker
 	// This tick's packets are these of one worker's batch.
@@ -70,8 +71,14 @@ func (c *client) receive(tick int, dice *rand.Rand, loss float64) (int, error) {
 			if err := take(b.data[packet.from:packet.to]); err != nil {
 				return 0, err
 			}
+			if c.scales != nil {
+				c.scales.addPacket(b.data[packet.from:packet.to])
+			}
 		}
 		sent += packet.to - packet.from + sealedFraming
+	}
+	if c.scales != nil {
+		c.scales.endTick()
 	}
 	if c.decodes {
 		c.world.EndTick()

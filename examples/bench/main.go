@@ -1,6 +1,7 @@
 // Bench measures Tickwire on fixed workloads.
 //
 //	bench field     50,000 entities, 5,000 of them moving, beside a Robust-style baseline
+//	bench field3d   the same in three dimensions, where a third of the movers also turn
 //	bench station   players with inventories on a station
 //	bench crowd     500 players in one chunk, at 100,000 bytes a second each
 //	bench idle      a large world in which nothing changes
@@ -28,6 +29,7 @@ import (
 const usage = `Usage: bench NAME [flags]
 
   field     50,000 entities, 5,000 of them moving, beside a Robust-style baseline
+  field3d   the same in three dimensions, where a third of the movers also turn
   station   players with inventories on a station
   crowd     500 players in one chunk, at 100,000 bytes a second each
   idle      a large world in which nothing changes
@@ -48,7 +50,7 @@ type benchmark func(*flag.FlagSet) func(context.Context) (report, error)
 
 func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
-		"field": fieldWorkload.benchmark, "station": stationWorkload.benchmark,
+		"field": fieldWorkload.benchmark, "field3d": field3dWorkload.benchmark, "station": stationWorkload.benchmark,
 		"crowd": crowdWorkload.benchmark, "idle": idleWorkload.benchmark,
 		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark, "growth": growthBenchmark,
 	}

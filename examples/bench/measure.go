@@ -35,6 +35,7 @@ type result struct {
 	MsPerTickP99       float64 `json:"ms_per_tick_p99"`
 	BaselineMsPerTick  float64 `json:"baseline_ms_per_tick,omitempty"`
 	BytesPerClientTick float64 `json:"bytes_per_client_tick"`
+	BytesPerMove       float64 `json:"bytes_per_move,omitempty"`
 	AllocsPerTick      float64 `json:"allocs_per_tick"`
 	AllocsPerTickMean  float64 `json:"allocs_per_tick_mean"`
 	// PeakRate is the most that any client was sent in any second, with IP and UDP headers.
@@ -52,6 +53,9 @@ func (r *result) print(w io.Writer) {
 		fmt.Fprintf(w, "baseline     %.3f ms, %.1f times as long\n", r.BaselineMsPerTick, r.BaselineMsPerTick/r.MsPerTick)
 	}
 	fmt.Fprintf(w, "per client   %.0f bytes a tick; at most %d in a second; %d KiB on the server\n", r.BytesPerClientTick, r.PeakRate, r.MemoryPerClient>>10)
+	if r.BytesPerMove > 0 {
+		fmt.Fprintf(w, "a move       %.2f bytes\n", r.BytesPerMove)
+	}
 	if r.RefreshTicks > 0 {
 		fmt.Fprintf(w, "refresh      every mover, for every client, at least every %d tick(s)\n", r.RefreshTicks)
 	}
@@ -79,7 +83,7 @@ func (w workload) start(o options) (*trial, error) {
 		return nil, err
 	}
 	t := &trial{world: ecs.NewWorld(), dice: rand.New(rand.NewPCG(2, 2)), loss: o.loss}
-	t.source, err = replication.NewSource(t.world, schema, replication.SourceConfig{Workers: o.workers})
+	t.source, err = replication.NewSource(t.world, schema, replication.SourceConfig{Workers: o.workers, PVS: w.chunks})
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +172,11 @@ func (w workload) measure(ctx context.Context, o options) (*result, error) {
 	for tick := -warmUpTicks; tick < o.ticks && err == nil; tick++ {
 		if tick == 0 {
 			t.times, t.allocs, t.baselineTimes, t.bytes = nil, nil, nil, 0
+			for _, c := range t.clients {
+				if w.weighsMoves && c.decodes {
+					c.scales = newScales(c.world)
+				}
+			}
 		}
 		if tick%roundTicks == 0 {
 			err = t.baselineRound()
@@ -185,6 +194,7 @@ func (w workload) measure(ctx context.Context, o options) (*result, error) {
 	}
 	r.MsPerTick, r.MsPerTickP99, r.BaselineMsPerTick = quantile(t.times, 0.5), quantile(t.times, 0.99), quantile(t.baselineTimes, 0.5)
 	r.AllocsPerTick, r.BytesPerClientTick = quantile(t.allocs, 0.5), float64(t.bytes)/float64(o.ticks*o.clients)
+	r.BytesPerMove = bytesPerMove(t.clients)
 	for _, n := range t.allocs {
 		r.AllocsPerTickMean += n / float64(o.ticks)
 	}

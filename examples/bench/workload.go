@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -29,7 +30,10 @@ type workload struct {
 	takesMap bool
 	// everyoneDecodes makes every client a full one, and measures how stale their copies get.
 	everyoneDecodes bool
-	build           func(w *ecs.World, o options) (*scene, error)
+	// weighsMoves measures the bytes of a move.
+	weighsMoves bool
+	chunks      pvs.Config
+	build       func(w *ecs.World, o options) (*scene, error)
 }
 
 type options struct {
