@@ -132,3 +132,30 @@ func TestAClientsCacheOfBundlesIsBounded(t *testing.T) {
 	assert.Greater(t, kinds[237], 3*300, "the rooms that it left last were still there")
 	assert.Greater(t, kinds[236], 3*(rooms-512), "the first were sent again")
 }
+
+func TestALostBundleIsSentAgainAsAUnit(t *testing.T) {
+	r := audited(t)
+	things := r.furnishRoom(32)
+	c, me := r.player(4, 4)
+	r.quiesce()
+	r.goTo(c, me, 28)
+	r.goTo(c, me, 4)
+
+	// It walks there while nothing arrives, and returns the bytes that then bring it up to date.
+	afterOutage := func(x float64) (bytes int) {
+		c.down.loss = 1
+		for at := mut[ecs.Transform](r.world, me); at.Pos.X != x; at = mut[ecs.Transform](r.world, me) {
+			at.Pos.X += min(max(x-at.Pos.X, -8), 8)
+			r.step(1)
+		}
+		c.down.loss = 0
+		for range 3 {
+			r.step(1)
+			bytes += c.payload()
+		}
+		require.NoError(t, r.compare())
+		return bytes
+	}
+	assert.Less(t, afterOutage(28), len(things)/2, "entering")
+	assert.Less(t, afterOutage(4), len(things)/2, "leaving")
+}
