@@ -28,7 +28,11 @@ func (w *worker) repairLostPacket(packet sentPacket, records []sentRecord, runs 
 		case sentUntrackedLeave:
 			es.onUntrackedLeaveLost(r.id())
 		case sentBundleEnter:
-			w.lostBundles = append(w.lostBundles, lostBundle{runs[0], packet})
+			if lost := (lostBundle{runs[0], packet}); packet.sequence < c.firstPacketAfterJump {
+				c.repairMembers(lost) // the next packet's header must say that the view waits for them
+			} else {
+				w.lostBundles = append(w.lostBundles, lost)
+			}
 			runs = runs[1:]
 		case sentBundleLeave:
 			for i := range runs[0].all {
@@ -143,15 +147,19 @@ type lostBundle struct {
 // repairLostBundles sends the bundles of this update's lost packets again, if canSend is set. What can't go at once, as a bundle, is enqueued member by member.
 func (w *worker) repairLostBundles(canSend bool) {
 	for _, lost := range w.lostBundles {
-		if canSend && lost.packet.sequence >= w.client.firstPacketAfterJump {
+		if canSend {
 			lost.mask &^= w.resendBundle(lost.bundleMembers)
 		}
-		for i := range lost.all {
-			w.client.repairUntrackedEnter(i, lost.packet)
-		}
+		w.client.repairMembers(lost)
 	}
 	clear(w.lostBundles)
 	w.lostBundles = w.lostBundles[:0]
+}
+
+func (c *Client) repairMembers(lost lostBundle) {
+	for i := range lost.all {
+		c.repairUntrackedEnter(i, lost.packet)
+	}
 }
 
 // repairFragment has a fragment sent again, if its transfer is still on.
