@@ -102,9 +102,10 @@ func TestBadEntityCannotFloodTheLog(t *testing.T) {
 
 func TestBadConfigIsNamed(t *testing.T) {
 	for want, cfg := range map[string]tickwire.ServerConfig{
-		"TickRate is -1":   {TickRate: -1},
-		"ViewRange is NaN": {ViewRange: math.NaN()},
-		"99999":            {Addr: "127.0.0.1:99999"},
+		"TickRate is -1":     {TickRate: -1},
+		"ViewRange is NaN":   {ViewRange: math.NaN()},
+		"ViewRange3.Z is -1": {ViewRange3: ecs.Vec3{Z: -1}},
+		"99999":              {Addr: "127.0.0.1:99999"},
 	} {
 		_, err := tickwire.NewServer(cfg)
 		assert.ErrorContains(t, err, want)

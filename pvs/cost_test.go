@@ -25,12 +25,24 @@ func (s scene) setRule(e ecs.Entity, rule pvs.Visibility) {
 	ecs.StoreOf[pvs.Visibility](s.World).Set(e, rule)
 }
 
-// Grids of many sizes move, turn, grow, come and go, while a viewer stands or walks among them.
+// Grids of many sizes move, turn, grow, come and go, while a viewer stands or walks among them. The later seeds mix 2D and 3D.
 func TestManyGridsAgreeWithBruteForce(t *testing.T) {
-	for seed := range uint64(10) {
+	for seed := range uint64(16) {
 		r, s := rand.New(rand.NewPCG(seed, 0)), newScene(t, pvs.Config{})
 		spread := func(size float64) float64 { return (r.Float64() - 0.5) * size }
 		eye, reach := s.at(none, 0, 0), 5+r.Float64()*60
+		// A box that is turned, bounded and turned back is this many times as wide.
+		share3D, widening, margin := 0.0, 2.0, 15.0
+		if seed >= 10 {
+			share3D, widening, margin = 0.7, 3, 20
+		}
+		spawnOn := func(parent ecs.Entity, size float64) ecs.Entity {
+			e := s.at(parent, spread(size), spread(size))
+			if r.Float64() < share3D {
+				s.move3(e, randomPoint(r, size))
+			}
+			return e
+		}
 		v := s.viewFrom(eye, reach)
 		var grids, things []ecs.Entity
 		for range 400 {
@@ -41,34 +53,38 @@ func TestManyGridsAgreeWithBruteForce(t *testing.T) {
 			case !s.Alive(grid):
 			case r.IntN(3) == 0:
 				size := math.Pow(2, float64(r.IntN(10)))
-				things = append(things, s.at(grid, spread(size), spread(size)))
-				s.at(things[len(things)-1], spread(size), spread(size))
+				things = append(things, spawnOn(grid, size))
+				spawnOn(things[len(things)-1], size)
 			case r.IntN(3) == 0:
-				*ecs.StoreOf[ecs.Transform](s.World).Mut(grid) = ecs.Transform{Pos: ecs.Vec2{X: spread(300), Y: spread(300)}, Angle: spread(7)}
+				placeAtRandom(s.World, r, grid, randomPoint(r, 300), share3D)
 			case r.IntN(4) == 0:
-				s.move(eye, spread(300), spread(300))
+				placeAtRandom(s.World, r, eye, randomPoint(r, 300), share3D)
 			case r.IntN(8) == 0:
 				s.Delete(grid)
 			}
 			s.tick()
 
-			centre := s.WorldTransform(eye).Pos
+			centre := s.WorldTransform3(eye).Pos
 			for _, e := range things {
-				switch d := s.WorldTransform(e).Pos.Sub(centre); {
+				switch d := s.WorldTransform3(e).Pos.Sub(centre); {
 				case !s.Alive(e):
-				case max(math.Abs(d.X), math.Abs(d.Y)) < reach:
+				case max(math.Abs(d.X), math.Abs(d.Y), math.Abs(d.Z)) < reach:
 					require.True(t, v.Sees(e), "seed %d", seed)
-				case d.Len() > 2*reach+15:
+				case d.Len() > widening*reach+margin:
 					require.False(t, v.Sees(e), "seed %d", seed)
 				}
 			}
 			var within []ecs.Entity
 			for e := range s.Entities() {
-				if s.WorldTransform(e).Pos.Sub(centre).Len() <= reach {
+				if s.WorldTransform3(e).Pos.Sub(centre).Len() <= reach {
 					within = append(within, e)
 				}
 			}
-			require.ElementsMatch(t, within, slices.Collect(maps.Keys(maps.Collect(s.index.InRadius(none, centre, reach)))), "seed %d", seed)
+			require.ElementsMatch(t, within, slices.Collect(maps.Keys(maps.Collect(s.index.InSphere(none, centre, reach)))), "seed %d", seed)
+			if share3D == 0 {
+				inCircle := s.index.InRadius(none, ecs.Vec2{X: centre.X, Y: centre.Y}, reach)
+				require.ElementsMatch(t, within, slices.Collect(maps.Keys(maps.Collect(inCircle))), "seed %d", seed)
+			}
 		}
 	}
 }

@@ -24,23 +24,31 @@ func DefaultSpace() ecs.Entity { return ecs.Entity{} }
 //
 // It takes no notice of Z: a 3D entity counts as projected on to the XY plane.
 func (ix *Index) InBox(space ecs.Entity, lo, hi ecs.Vec2) iter.Seq2[ecs.Entity, ecs.Vec2] {
-	return ix.query(space, area{box: column(lo, hi), radius: math.Inf(1)})
+	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
+		ix.query(space, &area{box: column(lo, hi), radius: math.Inf(1)}, yield)
+	}
 }
 
 // InRadius is [Index.InBox] for a circle.
 func (ix *Index) InRadius(space ecs.Entity, centre ecs.Vec2, radius float64) iter.Seq2[ecs.Entity, ecs.Vec2] {
-	corner := ecs.Vec2{X: radius, Y: radius}
-	return ix.query(space, area{box: column(centre.Sub(corner), centre.Add(corner)), centre: in3D(centre), radius: radius})
+	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
+		corner := ecs.Vec2{X: radius, Y: radius}
+		ix.query(space, &area{box: column(centre.Sub(corner), centre.Add(corner)), centre: in3D(centre), radius: radius}, yield)
+	}
 }
 
 // InBox3 is [Index.InBox] in three dimensions. A 2D entity lies at a Z of zero in its parent.
 func (ix *Index) InBox3(space ecs.Entity, lo, hi ecs.Vec3) iter.Seq2[ecs.Entity, ecs.Vec3] {
-	return ix.query3(space, area{box: box{lo, hi}, radius: math.Inf(1)})
+	return func(yield func(ecs.Entity, ecs.Vec3) bool) {
+		ix.query3(space, &area{box: box{lo, hi}, radius: math.Inf(1)}, yield)
+	}
 }
 
 // InSphere is [Index.InBox3] for a sphere.
 func (ix *Index) InSphere(space ecs.Entity, centre ecs.Vec3, radius float64) iter.Seq2[ecs.Entity, ecs.Vec3] {
-	return ix.query3(space, area{box: boxAround(centre, cube(radius)), centre: centre, radius: radius, sphere: true})
+	return func(yield func(ecs.Entity, ecs.Vec3) bool) {
+		ix.query3(space, &area{box: boxAround(centre, cube(radius)), centre: centre, radius: radius, sphere: true}, yield)
+	}
 }
 
 // Locate returns the map that e is on (or the [DefaultSpace]) and its
@@ -93,24 +101,20 @@ type hit struct {
 	pos    ecs.Vec3
 }
 
-func (ix *Index) query(space ecs.Entity, a area) iter.Seq2[ecs.Entity, ecs.Vec2] {
-	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
-		defer ix.dropHits(len(ix.hits))
-		for _, h := range ix.search(space, &a) {
-			if ix.world.Alive(h.entity) && !yield(h.entity, in2D(h.pos)) {
-				return
-			}
+func (ix *Index) query(space ecs.Entity, a *area, yield func(ecs.Entity, ecs.Vec2) bool) {
+	defer ix.dropHits(len(ix.hits))
+	for _, h := range ix.search(space, a) {
+		if ix.world.Alive(h.entity) && !yield(h.entity, in2D(h.pos)) {
+			return
 		}
 	}
 }
 
-func (ix *Index) query3(space ecs.Entity, a area) iter.Seq2[ecs.Entity, ecs.Vec3] {
-	return func(yield func(ecs.Entity, ecs.Vec3) bool) {
-		defer ix.dropHits(len(ix.hits))
-		for _, h := range ix.search(space, &a) {
-			if ix.world.Alive(h.entity) && !yield(h.entity, h.pos) {
-				return
-			}
+func (ix *Index) query3(space ecs.Entity, a *area, yield func(ecs.Entity, ecs.Vec3) bool) {
+	defer ix.dropHits(len(ix.hits))
+	for _, h := range ix.search(space, a) {
+		if ix.world.Alive(h.entity) && !yield(h.entity, h.pos) {
+			return
 		}
 	}
 }

@@ -21,13 +21,14 @@ type scene struct {
 	index    *pvs.Index
 	interest interest.Index[*pvs.View]
 	views    map[*pvs.View]bool
+	update   func(*pvs.View) bool
 }
 
 func newScene(t *testing.T, cfg pvs.Config) scene {
 	w := ecs.NewWorld()
 	index, err := pvs.NewIndex(w, cfg)
 	require.NoError(t, err)
-	return scene{w, t, index, seam.Of(index), map[*pvs.View]bool{}}
+	return scene{w, t, index, seam.Of(index), map[*pvs.View]bool{}, seam.Of(index).NewViewUpdater()}
 }
 
 func (s scene) at(parent ecs.Entity, x, y float64) ecs.Entity {
@@ -42,7 +43,11 @@ func (s scene) move(e ecs.Entity, x, y float64) {
 }
 
 func (s scene) open() *pvs.View {
-	v, err := s.interest.Open(&interest.Window{})
+	return s.openWith(&interest.Window{})
+}
+
+func (s scene) openWith(w *interest.Window) *pvs.View {
+	v, err := s.interest.Open(w)
 	require.NoError(s.t, err)
 	s.views[v] = true
 	return v
@@ -62,9 +67,8 @@ func (s scene) viewFrom(e ecs.Entity, reach float64) *pvs.View {
 // tick returns how many entities it refiled.
 func (s scene) tick() int {
 	touches, _, _ := s.interest.Update()
-	update := s.interest.NewViewUpdater()
 	for v := range s.views {
-		if !update(v) {
+		if !s.update(v) {
 			s.interest.Cover(v)
 		}
 	}

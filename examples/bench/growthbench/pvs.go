@@ -1,6 +1,7 @@
 package growthbench
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -8,7 +9,7 @@ import (
 )
 
 func pvsOperations() []operation {
-	return slices.Concat(gridOperations(), shipOperations(), grantOperations(), viewOperations())
+	return slices.Concat(gridOperations(), shipOperations(), grantOperations(), viewOperations(), spaceOperations())
 }
 
 func (s *scene) queryOrigin() { drainPairs(s.serve().InRadius(pvs.DefaultSpace(), ecs.Vec2{}, reach)) }
@@ -176,6 +177,99 @@ func viewOperations() []operation {
 				s.untilSettled(cameras, func(e ecs.Entity) { s.check(view.AddViewer(e, reach)) })()
 				s.untilSettled(cameras, view.RemoveViewer)()
 			}
+		}},
+	}
+}
+
+// longReach is the longest range that a viewer can have with the default chunks.
+const longReach = 8 * pvs.MaxRangeChunks
+
+func (s *scene) place3(e ecs.Entity, p ecs.Vec3) ecs.Entity {
+	ecs.StoreOf[ecs.Transform3](s.World).Set(e, ecs.Transform3{Pos: p})
+	return e
+}
+
+// scattered spawns n entities at random in a cube, which lies along Z from a distance on.
+func (s *scene) scattered(n int, from, side float64) []ecs.Entity {
+	return times(n, func(int) ecs.Entity {
+		p := ecs.Vec3{X: s.rand.Float64() - 0.5, Y: s.rand.Float64() - 0.5, Z: s.rand.Float64()}.Scale(side)
+		return s.place3(s.Spawn(), p.Add(ecs.Vec3{Z: from}))
+	})
+}
+
+// pilot joins a client with a 3D entity and a range, and waits until it has its view.
+func (s *scene) pilot(reach float64) *client {
+	c := s.joinAt(s.place3(s.Spawn(), ecs.Vec3{}), false)
+	s.check(c.View().AddViewer(c.body, reach))
+	s.settle()
+	return c
+}
+
+// flight returns a job in which the entities cross into other chunks on every tick.
+func (s *scene) flight(entities ...ecs.Entity) func() {
+	transforms := ecs.StoreOf[ecs.Transform3](s.World)
+	return s.everyTick(func(int) {
+		for _, e := range entities {
+			t := transforms.Mut(e)
+			t.Pos = t.Pos.Add(ecs.Vec3{X: 9, Y: 9, Z: -9})
+		}
+	})
+}
+
+func spaceOperations() []operation {
+	const beyond, vast = 2 * longReach, 1e5
+	querySphere := func(s *scene) func() {
+		s.scattered(10, 0, longReach/2)
+		s.tick()
+		return repeat(repeats, func(int) { drainPairs(s.serve().InSphere(pvs.DefaultSpace(), ecs.Vec3{}, longReach)) })
+	}
+	return []operation{
+		{"pvs: 3D, fly with a range of n/100 among 10", Constant, func(s *scene, n int) func() {
+			s.scattered(10, -vast/2, vast)
+			return s.flight(s.pilot(min(64+float64(n)/100, longReach)).body)
+		}},
+		{"pvs: 3D, fly 10 that are n apart", Constant, func(s *scene, n int) func() {
+			fleet := s.scattered(10, beyond, float64(n))
+			s.pilot(longReach)
+			return s.flight(fleet...)
+		}},
+		{"pvs: 3D, fly with the longest range, with n elsewhere", Constant, func(s *scene, n int) func() {
+			s.scattered(n, beyond, vast)
+			return s.flight(append(s.scattered(10, 0, longReach/2), s.pilot(longReach).body)...)
+		}},
+		{"pvs: 3D, fly with the longest range, with n grids elsewhere", Constant, func(s *scene, n int) func() {
+			s.grids(s.scattered(n, beyond, vast))
+			return s.flight(s.pilot(longReach).body)
+		}},
+		{"pvs: 3D, fly with n/10 in the longest range", Linear, func(s *scene, n int) func() {
+			s.scattered(n/10, 0, longReach/2)
+			return s.flight(s.pilot(longReach).body)
+		}},
+		{"pvs: 3D, move n into empty space, tick", Linear, func(s *scene, n int) func() {
+			all := s.scattered(n, beyond, vast)
+			s.pilot(longReach)
+			return s.untilSettled(all, func(e ecs.Entity) { ecs.StoreOf[ecs.Transform3](s.World).Mut(e).Pos.Z += 100 })
+		}},
+		{"pvs: 3D, tumble a ship of n", Constant, func(s *scene, n int) func() {
+			ship := s.place3(s.ship(n), ecs.Vec3{})
+			s.pilot(reach)
+			return s.everyTick(func(i int) {
+				ecs.StoreOf[ecs.Transform3](s.World).Mut(ship).Rot = ecs.AxisAngle(ecs.Vec3{X: 1, Y: 2, Z: 3}, float64(i)/10)
+			})
+		}},
+		{"pvs: 3D, a long InSphere, with n elsewhere", Constant, func(s *scene, n int) func() {
+			s.scattered(n, beyond, vast)
+			return querySphere(s)
+		}},
+		{"pvs: 3D, a long InSphere, with n grids elsewhere", Constant, func(s *scene, n int) func() {
+			s.grids(s.scattered(n, beyond, vast))
+			return querySphere(s)
+		}},
+		{"pvs: 3D, InBox3 that finds n", Linear, func(s *scene, n int) func() {
+			s.scattered(n, 0, vast)
+			s.tick()
+			corner := ecs.Vec3{X: 1, Y: 1, Z: 1}.Scale(math.Inf(1))
+			return func() { drainPairs(s.serve().InBox3(pvs.DefaultSpace(), corner.Scale(-1), corner)) }
 		}},
 	}
 }
