@@ -85,8 +85,11 @@ const anyType typeKey = "*"
 
 const (
 	transformKey  typeKey = modulePath + "/ecs.Transform"
+	transform3Key typeKey = modulePath + "/ecs.Transform3"
 	visibilityKey typeKey = modulePath + "/pvs.Visibility"
 )
+
+func (k typeKey) isTransform() bool { return k == transformKey || k == transform3Key }
 
 // A callee is a declared function or method, as an expression names it.
 type callee struct {
@@ -191,17 +194,21 @@ func (c callee) readsRow() bool { return c.is("ecs.Row.A", "ecs.Row.B", "ecs.Row
 
 func (c callee) dirtiesRow() bool { return strings.HasPrefix(c.name, "ecs.Row.Mut") }
 
-// dirties returns the component type that a call dirties, or "".
-func (c callee) dirties() typeKey {
+// dirties returns the component types that a call dirties.
+func (c callee) dirties() []typeKey {
 	switch {
-	case c.is("ecs.Store.Dirty", "ecs.Store.Mut", "ecs.Store.Set") || c.dirtiesRow():
-		return c.component()
-	case c.is("ecs.World.SetParent", "ecs.World.SetWorldTransform"):
-		return transformKey
+	case (c.is("ecs.Store.Dirty", "ecs.Store.Mut", "ecs.Store.Set") || c.dirtiesRow()) && c.component() != "":
+		return []typeKey{c.component()}
+	case c.is("ecs.World.SetParent"):
+		return []typeKey{transformKey, transform3Key}
+	case c.is("ecs.World.SetWorldTransform"):
+		return []typeKey{transformKey}
+	case c.is("ecs.World.SetWorldTransform3"):
+		return []typeKey{transform3Key}
 	case c.is("ecs.ComponentType.Set"):
-		return anyType
+		return []typeKey{anyType}
 	}
-	return ""
+	return nil
 }
 
 func (c callee) spawns() bool {
@@ -253,7 +260,7 @@ func needsNoDirty(handler *types.Signature, component typeKey) bool {
 	case "events.Added", "events.Removing", "events.Deleting":
 		return true
 	case "events.Reparented":
-		return component == transformKey
+		return component.isTransform()
 	}
 	return false
 }

@@ -91,15 +91,19 @@ func (u *unit) link(cursor inspector.Cursor) {
 		return
 	}
 	c := &call{from: from, to: u.functionOf(x), callee: u.calleeOf(u.definitionOf(x)), cursor: cursor, expr: callOf(cursor)}
-	switch key := c.callee.dirties(); {
+	switch keys := c.callee.dirties(); {
 	case c.callee.spawnsPrototype():
 		from.add(anyType, x.Pos())
-	case key != "" && strings.HasPrefix(c.callee.obj.Name(), "Set") && c.expr != nil && len(c.expr.Args) > 0 && u.isSpawned(c.expr.Args[0]):
-		from.add(key, x.Pos())
-	case key != "":
-		from.dirty(key)
+	case keys != nil && strings.HasPrefix(c.callee.obj.Name(), "Set") && c.expr != nil && len(c.expr.Args) > 0 && u.isSpawned(c.expr.Args[0]):
+		for _, key := range keys {
+			from.add(key, x.Pos())
+		}
+	case keys != nil:
+		for _, key := range keys {
+			from.dirty(key)
+		}
 		if c.callee.is("ecs.Store.Dirty") && c.expr != nil && len(c.expr.Args) == 1 {
-			u.creditListers(c.expr.Args[0], key)
+			u.creditListers(c.expr.Args[0], keys[0])
 		}
 	case c.to != nil:
 		from.calls = append(from.calls, c)

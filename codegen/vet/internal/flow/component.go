@@ -130,7 +130,7 @@ func (u *unit) needsDirty(component typeKey, at path) (field string, needed bool
 	if len(steps) > 0 {
 		field = steps[0]
 	}
-	if component == transformKey || component == visibilityKey {
+	if component.isTransform() || component == visibilityKey {
 		return field, true
 	}
 	t := u.marked[component]
