@@ -127,10 +127,7 @@ func (s *Service) exit(p *player) error {
 	}
 	delete(s.byEntity, h.entity)
 	for _, rider := range s.riders(h.entity, nil) {
-		at := s.world.WorldTransform(rider)
-		if s.world.SetParent(rider, s.world.Parent(h.entity)) == nil {
-			s.world.SetWorldTransform(rider, at)
-		}
+		setDown(s.world, rider, s.world.Parent(h.entity))
 	}
 	var character []byte
 	err := ecs.ErrNotAlive
@@ -155,20 +152,16 @@ func (s *Service) intact(h *hold) bool {
 // snapshot encodes a character. Other players that it carries are set down
 // meanwhile, or loading the save would make second copies of them.
 func (s *Service) snapshot(root ecs.Entity) (character []byte, err error) {
-	transforms := ecs.StoreOf[ecs.Transform](s.world)
 	for _, rider := range s.riders(root, nil) {
-		parent, local := s.world.Parent(rider), ecs.Transform{}
-		if t := transforms.Get(rider); t != nil {
-			local = *t
-		}
+		parent := s.world.Parent(rider)
+		restore, restore3 := remember[ecs.Transform](s.world, rider), remember[ecs.Transform3](s.world, rider)
 		if err := s.world.SetParent(rider, ecs.Entity{}); err != nil {
 			return nil, err
 		}
 		defer func() {
 			err = cmp.Or(err, s.world.SetParent(rider, parent))
-			if t := transforms.Mut(rider); t != nil {
-				*t = local
-			}
+			restore()
+			restore3()
 		}()
 	}
 	character, err = save.Subtree(s.world, root)
@@ -188,4 +181,36 @@ func (s *Service) riders(e ecs.Entity, found []ecs.Entity) []ecs.Entity {
 		}
 	}
 	return found
+}
+
+// setDown gives a rider another parent, and leaves it where it stood, with the kind of transform that it had.
+func setDown(w *ecs.World, rider, parent ecs.Entity) {
+	at, at3 := w.WorldTransform(rider), w.WorldTransform3(rider)
+	if w.SetParent(rider, parent) != nil {
+		return
+	}
+	if ecs.StoreOf[ecs.Transform3](w).Has(rider) {
+		w.SetWorldTransform3(rider, at3)
+		return
+	}
+	if placed := w.SetWorldTransform(rider, at); !placed {
+		// An ancestor is in 3D, so the nearest place is in the parent's own plane.
+		frame := w.WorldTransform3(parent)
+		local := ecs.Transform3{Pos: frame.Unapply(at3.Pos), Rot: frame.Rot.Inverse().Mul(at3.Rot)}
+		ecs.StoreOf[ecs.Transform](w).Set(rider, local.In2D())
+	}
+}
+
+// remember returns a function that gives e's T, if it has one then, the value that it has now, or zero.
+func remember[T any](w *ecs.World, e ecs.Entity) (restore func()) {
+	var value T
+	store := ecs.StoreOf[T](w)
+	if t := store.Get(e); t != nil {
+		value = *t
+	}
+	return func() {
+		if t := store.Mut(e); t != nil {
+			*t = value
+		}
+	}
 }

@@ -84,6 +84,39 @@ func TestACarriedPlayerIsNotSavedTwice(t *testing.T) {
 	bob.is(login.Playing, "")
 }
 
+func TestAPlayerIn3DIsSavedAndSetDown(t *testing.T) {
+	s := oneServer(t)
+	w := s.World()
+	ada, bob, cy := s.create("Ada"), s.create("Bob"), s.create("Cy")
+	ship, carrier, rider, flatRider := w.Spawn(), ada.session().Entity(), bob.session().Entity(), cy.session().Entity()
+	solid, flat := ecs.StoreOf[ecs.Transform3](w), ecs.StoreOf[ecs.Transform](w)
+	pose := ecs.Transform3{Pos: ecs.Vec3{X: 5, Y: -0.1}, Rot: ecs.AxisAngle(ecs.Vec3{Z: 1}, 1)}
+	seat := ecs.Transform3{Pos: ecs.Vec3{Z: 2}, Rot: ecs.AxisAngle(ecs.Vec3{X: 1, Y: 2}, 2)}
+	solid.Set(ship, ecs.Transform3{Pos: ecs.Vec3{Z: 90}, Rot: ecs.AxisAngle(ecs.Vec3{Y: 1}, 0.7)})
+	solid.Set(carrier, pose)
+	solid.Set(rider, seat)
+	flat.Set(flatRider, ecs.Transform{Pos: ecs.Vec2{X: 1}, Angle: 0.5})
+	require.NoError(t, w.SetParent(carrier, ship))
+	require.NoError(t, w.SetParent(rider, carrier))
+	require.NoError(t, w.SetParent(flatRider, carrier))
+	before := map[ecs.Entity]ecs.Transform3{rider: w.WorldTransform3(rider), flatRider: w.WorldTransform3(flatRider)}
+
+	s.service.Save(nil, ada.session())
+	s.rig.pass(time.Second)
+	assert.Equal(t, &seat, solid.Get(rider))
+
+	ada.sleep()
+	for e, was := range before {
+		now := w.WorldTransform3(e)
+		assert.Equal(t, ship, w.Parent(e))
+		assert.InDelta(t, 0, now.Pos.Sub(was.Pos).Len()+now.Rot.AngleTo(was.Rot), 1e-9)
+	}
+	assert.True(t, solid.Has(rider) && flat.Has(flatRider))
+
+	ada.say("a").is(login.Playing, "")
+	assert.Equal(t, &pose, solid.Get(ada.session().Entity()))
+}
+
 func TestADeletedCharacterReturnsFromItsLastSave(t *testing.T) {
 	s := oneServer(t)
 	c := s.create("Ada")
