@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/tickwire/tickwire/ecs"
 )
 
 func (s source) readCSVRows(text string) ([]Row, []*Error, error) {
@@ -29,7 +31,7 @@ func (s source) readCSVRows(text string) ([]Row, []*Error, error) {
 	t := newTable(h)
 	rows, err := s.readTable(t, body)
 	at, hasAngle := h.place[angleColumn]
-	if fault, ok := errors.AsType[*Error](err); ok && hasAngle && !h.hasPlainAngle() {
+	if fault, ok := errors.AsType[*Error](err); ok && hasAngle && !h.hasPlainAngle() && !h.has(zColumn) {
 		// A column that is called "rotation" may hold something else, such as "north".
 		delete(h.place, angleColumn)
 		t = newTable(h)
@@ -42,8 +44,9 @@ func (s source) readCSVRows(text string) ([]Row, []*Error, error) {
 	if doubt := t.settleAngles(rows); doubt != "" {
 		warn(h.line, "the column %s %s", quote(h.names[at]), doubt)
 	}
+	t.turnInSpace(rows)
 	if names := h.unused(); names != "" {
-		warn(h.line, "columns that are not used: %s", names)
+		warn(h.line, "columns that are not used: %s%s", names, h.loneZAdvice())
 	}
 	return rows, warnings, nil
 }
@@ -151,6 +154,7 @@ type table struct {
 	}
 
 	angles angleSurvey
+	axes   []ecs.Vec3 // of the rows that have a Transform3
 }
 
 func newTable(h header) *table {
@@ -163,14 +167,9 @@ func (t *table) row(cells []string, line int) (Row, error) {
 		return row, fmt.Errorf("the row has %d cells but the header has %d; quote any value that holds %q",
 			len(cells), len(t.names), t.separator)
 	}
-	cell := func(c column) string {
-		if i, ok := t.place[c]; ok && i < len(cells) {
-			return cells[i]
-		}
-		return ""
-	}
+	cell := func(c column) string { return t.cell(cells, c) }
 
-	var errs [columnCount]error
+	var errs [angleColumn + 1]error
 	row.Proto = strings.Clone(cell(protoColumn)) // or the name would keep its whole line alive
 	row.UID, errs[uidColumn] = parseUID(uidColumn, cell(uidColumn))
 	if text := cell(parentColumn); text != "" {
@@ -183,6 +182,13 @@ func (t *table) row(cells []string, line int) (Row, error) {
 	}
 	if i := slices.IndexFunc(errs[:], func(err error) bool { return err != nil }); i >= 0 {
 		return row, errs[i]
+	}
+	if t.has(zColumn) {
+		err := t.placeInSpace(&row, cells)
+		return row, err
+	}
+	if t.loneZ != nil {
+		row.loneZ = t.readLoneZ(cells, line)
 	}
 	return row, nil
 }

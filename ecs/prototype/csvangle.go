@@ -28,18 +28,35 @@ func parseUnit(text string) (unit angleUnit, ok bool) {
 	return noUnit, false
 }
 
+// fullTurn is 2π, however it was rounded.
+const fullTurn = 6.3
+
+// cutUnit takes the unit, if there is one, from the end of an angle.
+func cutUnit(text string) (number string, unit angleUnit) {
+	end := strings.LastIndexAny(text, "0123456789") + 1
+	if unit, ok := parseUnit(strings.ToLower(strings.TrimSpace(text[end:]))); ok && unit != noUnit && end > 0 {
+		return text[:end], unit
+	}
+	return text, noUnit
+}
+
+// lettersOf returns a column's name in lower case, without spaces and punctuation.
+func lettersOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.IsPunct(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
 // parseAngleName reads a column's name such as "rot", "Angle (rad)" or "rotation_in_degrees".
 func parseAngleName(name string) (unit angleUnit, ok bool) {
 	const longest = 64
 	if len(name) > longest {
 		return noUnit, false
 	}
-	letters := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.IsPunct(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
+	letters := lettersOf(name)
 	for _, word := range []string{"rotationangle", "rotation", "rot", "angle", "orientation"} {
 		if rest, ok := strings.CutPrefix(letters, word); ok {
 			// A turn about the z axis is the one in the plane of x and y.
@@ -59,10 +76,9 @@ type angleSurvey struct {
 // angle reads a cell such as "1.57", "1.57 rad" or "90°". Without a unit in the cell or the
 // header, the number is left as it is for settleAngles.
 func (t *table) angle(text string, line int) (float64, error) {
-	end := strings.LastIndexAny(text, "0123456789") + 1
-	unit, ok := parseUnit(strings.ToLower(strings.TrimSpace(text[end:])))
-	if ok && unit != noUnit && end > 0 {
-		text, t.angles.named = text[:end], true
+	text, unit := cutUnit(text)
+	if unit != noUnit {
+		t.angles.named = true
 	} else {
 		unit = t.unit
 	}
@@ -74,7 +90,6 @@ func (t *table) angle(text string, line int) (float64, error) {
 	case degrees:
 		value = toRadians(value)
 	case noUnit:
-		const fullTurn = 6.3 // 2π, however it was rounded
 		t.angles.pastTurn = t.angles.pastTurn || math.Abs(value) > fullTurn
 		t.angles.irregular = t.angles.irregular || math.Mod(value, 0.25) != 0
 	}

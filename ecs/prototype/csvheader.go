@@ -17,12 +17,20 @@ const (
 	parentColumn
 	xColumn
 	yColumn
-	angleColumn // the only optional one
+	angleColumn // this and the rest are optional
+	zColumn
+	qxColumn
+	qyColumn
+	qzColumn
+	qwColumn
+	axisXColumn
+	axisYColumn
+	axisZColumn
 	columnCount
 )
 
 func (c column) String() string {
-	return [columnCount]string{"uid", "proto", "parent", "x", "y", "angle"}[c]
+	return [columnCount]string{"uid", "proto", "parent", "x", "y", "angle", "z", "qx", "qy", "qz", "qw", "axis_x", "axis_y", "axis_z"}[c]
 }
 
 // header is a line of the file, read as if it were the header.
@@ -33,12 +41,26 @@ type header struct {
 	names     []string  // up to the last cell that has one
 	repeated  string    // a column that is named twice
 	unit      angleUnit // of the angle column
+	loneZ     *int      // the place of a column z that has no columns of a rotation beside it
+}
+
+func (h header) has(c column) bool {
+	_, ok := h.place[c]
+	return ok
+}
+
+// cell returns a row's text in a column, which is empty if either lacks it.
+func (h header) cell(cells []string, c column) string {
+	if i, ok := h.place[c]; ok && i < len(cells) {
+		return cells[i]
+	}
+	return ""
 }
 
 func (h header) missing() []string {
 	var names []string
 	for c := range angleColumn {
-		if _, ok := h.place[c]; !ok {
+		if !h.has(c) {
 			names = append(names, c.String())
 		}
 	}
@@ -66,7 +88,7 @@ func parseHeader(text string, line int, separator rune) header {
 	}
 	h.names = trimCells(cells)
 	for i, cell := range h.names {
-		for c := range columnCount {
+		for c := range angleColumn + 1 {
 			if !strings.EqualFold(cell, c.String()) {
 				continue
 			}
@@ -126,6 +148,7 @@ func (s source) findHeader(text string) (header, string, error) {
 		for _, separator := range ",;\t|" {
 			h := parseHeader(candidate, line, separator)
 			if len(h.missing()) == 0 {
+				h.findSpace()
 				if h.repeated != "" {
 					return h, "", s.errorf(line, "%w column %s", ErrDuplicate, h.repeated)
 				}

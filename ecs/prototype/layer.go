@@ -52,11 +52,18 @@ func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
 		}
 		d.Remove(t)
 	}
+	hasTransform := false
 	for i := 0; i < len(l.components); i += 2 {
 		name, given := l.components[i], l.components[i+1]
 		t, err := f.componentType(w, name)
 		if err != nil {
 			return err
+		}
+		if scene.IsTransform(t) {
+			if hasTransform {
+				return f.errorf(name.line(), "%w transform: %w", ErrDuplicate, scene.ErrBothTransforms)
+			}
+			hasTransform = true
 		}
 		value := d.Edit(t)
 		if isNull(given) {
@@ -65,10 +72,8 @@ func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
 		if err := f.fill(given, value); err != nil {
 			return within(t.Name(), err)
 		}
-		if transform, ok := value.Addr().Interface().(*ecs.Transform); ok {
-			if err := checkTransform(*transform); err != nil {
-				return f.errorf(given.line(), "%s: %w", t.Name(), err)
-			}
+		if err := checkIfTransform(value); err != nil {
+			return f.errorf(given.line(), "%s: %w", t.Name(), err)
 		}
 	}
 	return nil
@@ -86,14 +91,4 @@ func (f *filler) componentType(w *ecs.World, name *node) (*ecs.ComponentType, er
 		known = append(known, t.Name())
 	}
 	return nil, f.errorf(name.line(), "%w", unknown("component", name.value, known))
-}
-
-func checkTransform(t ecs.Transform) error {
-	if err := checkCoordinate("x", t.Pos.X); err != nil {
-		return err
-	}
-	if err := checkCoordinate("y", t.Pos.Y); err != nil {
-		return err
-	}
-	return checkCoordinate("angle", t.Angle)
 }

@@ -20,7 +20,7 @@ const (
 	// MaxValues is how many values one Load or Spawn may read. A value counts
 	// again for each prototype that inherits it.
 	MaxValues = 1 << 24
-	// MaxCoordinate is the largest magnitude of an x, a y or an angle.
+	// MaxCoordinate is the largest magnitude of an x, a y, a z or an angle.
 	MaxCoordinate = 1e9
 	// MaxTitleLines is how many lines may come before a CSV map's header.
 	MaxTitleLines = 100

@@ -22,11 +22,14 @@ type Row struct {
 	Pos    ecs.Vec2 // relative to the parent
 	Angle  float64  // in radians, relative to the parent
 	Line   int      // in the file, for errors; zero for a row made in code
+	// Transform3 places the entity in three dimensions, and Pos and Angle must then be zero. If it
+	// is nil, they become a Transform, or a Transform3 if that is what the prototype has.
+	Transform3 *ecs.Transform3
 
 	layer *layer
+	// loneZ is the row's z in a CSV file that has no columns for a rotation. It is NaN if that is no number.
+	loneZ float64
 }
-
-func (r *Row) transform() ecs.Transform { return ecs.Transform{Pos: r.Pos, Angle: r.Angle} }
 
 // Map is a list of entities to spawn. It may be read from a file or built in
 // code, and spawned any number of times.
@@ -57,7 +60,8 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, 
 		return nil, err
 	}
 
-	transform := scene.TypesOf(w)[reflect.TypeFor[ecs.Transform]()]
+	types := scene.TypesOf(w)
+	flat, solid := types[reflect.TypeFor[ecs.Transform]()], types[reflect.TypeFor[ecs.Transform3]()]
 	f := filler{memory: memory}
 	entities, err := scene.Spawn(w, nodes, memory, func(i int, entities []ecs.Entity, d *scene.Draft) error {
 		if i == 0 { // a round begins
@@ -72,11 +76,10 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, 
 			if err := f.apply(w, row.layer, d); err != nil {
 				return within(fmt.Sprintf("uid %d", row.UID), err)
 			}
-			if slices.ContainsFunc(d.Edited(), func(c scene.Component) bool { return c.Type == transform }) {
-				return m.fault(t.order[i], errors.New("in a map, give the Transform as the entity's pos and angle"))
-			}
 		}
-		d.Edit(transform).Set(reflect.ValueOf(row.transform()))
+		if err := row.place(d, flat, solid); err != nil {
+			return m.fault(t.order[i], err)
+		}
 		return nil
 	})
 	if !errors.Is(err, ErrLimit) && (errors.Is(err, scene.ErrFull) || errors.Is(err, scene.ErrMemory)) {
@@ -102,6 +105,9 @@ func (m *Map) budget() (*scene.Budget, error) {
 	}
 	bytes := int64(len(m.Rows)) * rowBytes
 	for _, row := range m.Rows {
+		if row.Transform3 != nil {
+			bytes += scene.ValueBytes(reflect.TypeFor[ecs.Transform3](), 1)
+		}
 		if l := row.layer; l != nil {
 			bytes += nodeBytes + treeBytes(l.without) + treeBytes(l.components)
 		}
@@ -195,7 +201,7 @@ func (m *Map) checkRow(row *Row, t *tree) error {
 			return err
 		}
 	}
-	return checkTransform(row.transform())
+	return row.checkPlacement()
 }
 
 // placeRow adds row i to the order, after any of its ancestors that are not there yet.

@@ -71,7 +71,7 @@ func (s source) readYAMLRows(text string) ([]Row, error) {
 }
 
 func (f *filler) row(item *node, row *Row) error {
-	values, err := f.record(item, "uid", "proto", "parent", "pos", "angle", "components", "without")
+	values, err := f.record(item, "uid", "proto", "parent", "pos", "angle", "rot", "components", "without")
 	if err != nil {
 		return err
 	}
@@ -79,25 +79,35 @@ func (f *filler) row(item *node, row *Row) error {
 		return f.errorf(item.line(), "the entity has no uid")
 	}
 	row.Line = item.line()
-	for _, field := range []struct {
-		key string
-		to  reflect.Value
-	}{
-		{"uid", reflect.ValueOf(&row.UID)},
-		{"proto", reflect.ValueOf(&row.Proto)},
-		{"parent", reflect.ValueOf(&row.Parent)},
-		{"pos", reflect.ValueOf(&row.Pos)},
-		{"angle", reflect.ValueOf(&row.Angle)},
-	} {
-		if n := values[field.key]; n != nil {
-			if err := f.fill(n, field.to.Elem()); err != nil {
-				return within(field.key, err)
-			}
-		}
+	err = f.fillKeys(values,
+		keyed{"uid", reflect.ValueOf(&row.UID)}, keyed{"proto", reflect.ValueOf(&row.Proto)}, keyed{"parent", reflect.ValueOf(&row.Parent)})
+	if err != nil {
+		return err
+	}
+	if err := f.placement(values, row); err != nil {
+		return err
 	}
 	row.Proto = strings.TrimSpace(row.Proto)
 	if values["components"] != nil || values["without"] != nil {
 		row.layer, err = f.readLayer(values)
 	}
 	return err
+}
+
+// keyed is a key of a record, and a pointer to where its value goes.
+type keyed struct {
+	key string
+	to  reflect.Value
+}
+
+// fillKeys fills the targets whose keys a record has.
+func (f *filler) fillKeys(values map[string]*node, targets ...keyed) error {
+	for _, target := range targets {
+		if n := values[target.key]; n != nil {
+			if err := f.fill(n, target.to.Elem()); err != nil {
+				return within(target.key, err)
+			}
+		}
+	}
+	return nil
 }

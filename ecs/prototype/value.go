@@ -120,18 +120,34 @@ func (f *filler) reference(n *node, v reflect.Value) error {
 }
 
 func (f *filler) structure(n *node, v reflect.Value) error {
-	if v.Type() == reflect.TypeFor[ecs.Vec2]() && n.kind != mappingNode {
-		if len(n.content) != 2 {
-			return f.expected(n, "two numbers, [x, y]")
-		}
-		if err := f.fill(n.content[0], v.FieldByName("X")); err != nil {
+	switch t := v.Type(); {
+	case t == reflect.TypeFor[ecs.Quat]():
+		return f.rotation(n, v)
+	case n.kind == mappingNode:
+		return f.namedFields(n, v)
+	case t == reflect.TypeFor[ecs.Vec2]():
+		return f.orderedFields(n, v, "two numbers, [x, y]")
+	case t == reflect.TypeFor[ecs.Vec3]():
+		return f.orderedFields(n, v, "three numbers, [x, y, z]")
+	}
+	return f.expected(n, "a mapping of fields")
+}
+
+// orderedFields fills a struct from a list of all its fields, which want describes.
+func (f *filler) orderedFields(n *node, v reflect.Value, want string) error {
+	if len(n.content) != v.NumField() {
+		return f.expected(n, want)
+	}
+	for i, item := range n.content {
+		if err := f.fill(item, v.Field(i)); err != nil {
 			return err
 		}
-		return f.fill(n.content[1], v.FieldByName("Y"))
 	}
-	if n.kind != mappingNode {
-		return f.expected(n, "a mapping of fields")
-	}
+	return nil
+}
+
+// namedFields sets those of a struct's fields that a mapping names.
+func (f *filler) namedFields(n *node, v reflect.Value) error {
 	list := f.fields.Of(v.Type())
 	given := make([]bool, len(list))
 	for i := 0; i < len(n.content); i += 2 {

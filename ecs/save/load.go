@@ -161,6 +161,11 @@ func (l *loader) component(name []byte, draft *scene.Draft) error {
 		return l.skip(name)
 	}
 	l.path.push(t.Name())
+	if scene.IsTransform(t) {
+		if other := draft.EditedTransform(); other != nil && other != t {
+			return fmt.Errorf("%w: %w", ErrMismatch, scene.ErrBothTransforms)
+		}
+	}
 	if err := l.grow(scene.ValueBytes(t.Type(), 1)); err != nil {
 		return err
 	}

@@ -26,10 +26,13 @@ func (d *Draft) reset(base []Component) {
 }
 
 // Edit returns the draft's own settable value of a component. The first time,
-// that is a deep copy of the base's, or zero.
+// that is a deep copy of the base's, or zero. A transform removes one of the other kind.
 func (d *Draft) Edit(t *ecs.ComponentType) reflect.Value {
 	if at := d.find(t); at >= 0 {
 		return d.edited[at].Value
+	}
+	if IsTransform(t) {
+		d.removeOtherTransform(t)
 	}
 	value := reflect.New(t.Type()).Elem()
 	if !slices.Contains(d.removed, t) {
@@ -55,6 +58,22 @@ func (d *Draft) Remove(t *ecs.ComponentType) {
 
 // Edited returns the components that were edited, in order of first edit.
 func (d *Draft) Edited() []Component { return d.edited }
+
+// Inherits reports whether the base has a component, and it has not been removed.
+func (d *Draft) Inherits(t *ecs.ComponentType) bool {
+	return slices.ContainsFunc(d.base, func(c Component) bool { return c.Type == t }) && !slices.Contains(d.removed, t)
+}
+
+// EditedTransform returns the type of the transform that was edited, or nil.
+func (d *Draft) EditedTransform() *ecs.ComponentType { return transformIn(d.edited).Type }
+
+func (d *Draft) removeOtherTransform(t *ecs.ComponentType) {
+	for _, other := range [...]*ecs.ComponentType{transformIn(d.base).Type, d.EditedTransform()} {
+		if other != nil && other != t {
+			d.Remove(other)
+		}
+	}
+}
 
 // AddedBytes estimates the edited components that the base lacks, without what their fields point at.
 func (d *Draft) AddedBytes() (bytes int64) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 )
@@ -149,8 +148,7 @@ func (b *batch) spawn(p *ecs.Prototype) ecs.Entity {
 }
 
 func (b *batch) build(fill Filler) error {
-	transforms := ecs.StoreOf[ecs.Transform](b.w)
-	transform := b.types[reflect.TypeFor[ecs.Transform]()]
+	flat, solid := ecs.StoreOf[ecs.Transform](b.w), ecs.StoreOf[ecs.Transform3](b.w)
 	var unplaced []ecs.Entity
 	for i, node := range b.nodes {
 		b.memory.Pace()
@@ -163,26 +161,24 @@ func (b *batch) build(fill Filler) error {
 			t.Remove(e)
 		}
 		components := d.complete()
-		if at := slices.IndexFunc(components, func(c Component) bool { return c.Type == transform }); at >= 0 {
-			transform.Set(e, components[at].Value)
-		} else if !transforms.Has(e) {
+		transform := transformIn(components)
+		if transform.Type != nil {
+			transform.Type.Set(e, transform.Value)
+		} else if !flat.Has(e) && !solid.Has(e) {
 			unplaced = append(unplaced, e)
 		}
 		if err := b.attach(e, node.Parent); err != nil {
 			return err
 		}
 		for _, c := range components {
-			if c.Type != transform {
+			if c.Type != transform.Type {
 				c.Type.Set(e, c.Value)
 			}
 		}
 	}
 	// SetParent gives a transform to an entity that had none.
-	for _, e := range unplaced {
-		if t := transforms.Get(e); t != nil && *t == (ecs.Transform{}) {
-			transforms.Remove(e)
-		}
-	}
+	removeIfZero(flat, unplaced)
+	removeIfZero(solid, unplaced)
 	return nil
 }
 
