@@ -19,6 +19,7 @@ import (
 // TestBusyBorders is the property test for what TestGuarantees' small worlds seldom
 // have: rows of chunks that outgrow a packet or a budget, and come and go within a round trip.
 // Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets. One seed in three adds lower rates.
+// It plays in 2D, 3D or both, and holds what the clients have in the end against the oracle.
 func TestBusyBorders(t *testing.T) {
 	for seed := range *seeds / 5 {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -36,16 +37,27 @@ type borders struct {
 	things  []ecs.Entity
 	walkers []*walker
 	pacing  pacing
+	dims    dimensions
+	oracle  oracle
 }
 
 type walker struct {
 	*client
+	wishes
 	avatar ecs.Entity
 	loss   float64 // but for an outage
 	outage int     // ticks left of it
 	// awaited is what has been in view without a break since the join or the last resync. It is nil once the view is complete.
 	awaited map[ecs.Entity]bool
 	resyncs uint64
+}
+
+func emptyBorders(t *testing.T, cfg replication.SourceConfig, paced pacing, dims dimensions) *borders {
+	cfg.PVS.Hysteresis = 0.5
+	b := &borders{rig: newRig(t, cfg), crate: ecs.NewPrototype("crate"), pacing: paced, dims: dims}
+	b.oracle = newOracle(b.world, dims.chunk, cfg.PVS.Hysteresis)
+	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
+	return b
 }
 
 func newBorders(t *testing.T, seed uint64) *borders {
@@ -55,9 +67,9 @@ func newBorders(t *testing.T, seed uint64) *borders {
 		paced = drawPacing(dice)
 		paced.configure(&cfg)
 	}
-	b := &borders{rig: newRig(t, cfg), crate: ecs.NewPrototype("crate"), pacing: paced}
+	dims := drawDimensions(t, seed, dice, &cfg.PVS)
+	b := emptyBorders(t, cfg, paced, dims)
 	b.rand = dice
-	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
 	for range pick(b.rand, []int{60, 400, 4000}) {
 		b.things = append(b.things, b.spawnCrate())
 	}
@@ -74,13 +86,19 @@ func newBorders(t *testing.T, seed uint64) *borders {
 
 func (b *borders) spawnCrate() ecs.Entity {
 	e := b.world.SpawnFrom(b.crate)
-	b.place(e, b.rand.Float64()*bordersSide, b.rand.Float64()*bordersSide)
+	at := ecs.Vec3{X: b.rand.Float64(), Y: b.rand.Float64()}
+	if !b.dims.isFlat() {
+		at.Z = b.rand.Float64() * b.rand.Float64() // most are low, so that the chunks there are as crowded as a plane's
+	}
+	b.dims.put(b.rig, e, at.Scale(bordersSide), 0)
 	return e
 }
 
 func (b *borders) addWalker() {
-	w := &walker{loss: pick(b.rand, []float64{0, 0.1, 0.4})}
+	w := &walker{loss: pick(b.rand, []float64{0, 0.1, 0.4}), wishes: newWishes()}
 	w.client, w.avatar = b.player(bordersSide/2, bordersSide/2)
+	b.dims.put(b.rig, w.avatar, ecs.Vec3{X: bordersSide / 2, Y: bordersSide / 2}, 0)
+	w.viewers[w.avatar], b.oracle.owners[w.avatar] = cube(10), w.id
 	w.down = pipe{loss: w.loss, delay: b.rand.IntN(4), jitter: b.rand.IntN(2)}
 	w.up = w.down
 	w.peer.SetRate(pick(b.rand, []float64{0, 3000, 900, 300}), pick(b.rand, []float64{1, 1, 1, 2}))
@@ -114,10 +132,7 @@ func (w *walker) dropUnseen() {
 }
 
 func (b *borders) stray(e ecs.Entity, stride float64) {
-	nudge := func(v float64) float64 { return min(max(v+(2*b.rand.Float64()-1)*stride, 0), bordersSide) }
-	if at := mut[ecs.Transform](b.world, e); at != nil {
-		at.Pos = ecs.Vec2{X: nudge(at.Pos.X), Y: nudge(at.Pos.Y)}
-	}
+	b.shift(e, func(v float64) float64 { return min(max(v+(2*b.rand.Float64()-1)*stride, 0), bordersSide) })
 }
 
 func (b *borders) changeThing() {
@@ -132,8 +147,19 @@ func (b *borders) changeThing() {
 		require.NoError(b.t, b.world.SetParent(e, ecs.Entity{}))
 	case roll < 20:
 		mut[testgame.Body](b.world, e).Health++
+	case roll < 24 && b.dims.mixed:
+		b.dims.changeKind(b.rig, e)
+	case roll < 34 && !b.dims.isFlat():
+		b.turn(e, b.rand.Float64())
 	default:
 		b.stray(e, 6)
+	}
+}
+
+func include(set map[ecs.Entity]bool, e ecs.Entity, on bool) {
+	delete(set, e)
+	if on {
+		set[e] = true
 	}
 }
 
@@ -147,10 +173,17 @@ func (b *borders) upset(w *walker) {
 		set(b.world, e, pick(b.rand, []pvs.Visibility{{}, {}, {Layers: 1}, {Private: true}, {Container: true}, {Weight: 3}}))
 	case roll < 70:
 		view.Own(e, on)
+		if on {
+			b.oracle.owners[e] = w.id
+		} else if b.oracle.owners[e] == w.id {
+			delete(b.oracle.owners, e)
+		}
 	case roll < 100:
 		view.Override(e, on)
+		include(w.overrides, e, on)
 	case roll < 110:
 		pvs.IndexOf(b.world).Override(e, on)
+		include(b.oracle.overrides, e, on)
 	case roll < 130:
 		mut[testgame.Body](b.world, e).Secret += "s"
 	case roll < 150:
@@ -160,7 +193,8 @@ func (b *borders) upset(w *walker) {
 			blob.Data[b.rand.IntN(len(blob.Data))]++
 		}
 	case roll < 195:
-		view.SetLayers(pvs.Layers(b.rand.IntN(2)))
+		w.layers = pvs.Layers(b.rand.IntN(2))
+		view.SetLayers(w.layers)
 	case roll < 197:
 		w.replica.Resync()
 	case w.outage == 0:
@@ -213,21 +247,36 @@ func (b *borders) play(upsets bool) {
 	// A repair that is still on its way must not undo it.
 	b.step(30)
 	b.converge()
+	b.checkAgainstOracle()
+}
+
+func (b *borders) checkAgainstOracle() {
+	places := map[ecs.Entity]place{}
+	for e := range b.world.Entities() {
+		places[e] = b.oracle.placeOf(e)
+	}
+	for _, w := range b.walkers {
+		sightings := b.oracle.sightings(w.id, &w.wishes, places)
+		for e := range places {
+			if holds := w.holds(e); sightings[e] == mustSee && !holds || sightings[e] == hidden && holds {
+				b.t.Fatalf("client %d holds %v: %t; the oracle says otherwise", w.id, e, holds)
+			}
+		}
+	}
 }
 
 // TestWorkersShareJoinsAndEntries has enough clients for two workers, for the race detector's sake.
-func TestWorkersShareJoinsAndEntries(t *testing.T) { playOnTwoWorkers(t, pacing{}) }
+func TestWorkersShareJoinsAndEntries(t *testing.T) { playOnTwoWorkers(t, pacing{}, flatWorld) }
 
-// TestWorkersShareMergedRecords is the same with lower rates.
+// TestWorkersShareMergedRecords is the same with lower rates, and both kinds of transform.
 func TestWorkersShareMergedRecords(t *testing.T) {
-	playOnTwoWorkers(t, pacing{slowEntities: true, overloads: true, farInterval: 3})
+	playOnTwoWorkers(t, pacing{slowEntities: true, overloads: true, farInterval: 3}, dimensions{spatial: 0.5, mixed: true, chunk: cube(8)})
 }
 
-func playOnTwoWorkers(t *testing.T, paced pacing) {
+func playOnTwoWorkers(t *testing.T, paced pacing, dims dimensions) {
 	cfg := replication.SourceConfig{Workers: 2}
 	paced.configure(&cfg)
-	b := &borders{rig: newRig(t, cfg), crate: ecs.NewPrototype("crate"), pacing: paced}
-	ecs.Provide(b.crate, testgame.Body{Name: "crate"})
+	b := emptyBorders(t, cfg, paced, dims)
 	for range 1500 {
 		b.things = append(b.things, b.spawnCrate())
 	}

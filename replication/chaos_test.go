@@ -19,6 +19,7 @@ const (
 	maxEntities = 50 // and the furniture
 	maxClients  = 4
 	worldRadius = 40
+	worldHeight = 20
 )
 
 func (g *game) chance(p float64) bool { return g.rand.Float64() < p }
@@ -90,26 +91,26 @@ func (g *game) spawnOne() {
 func (g *game) furnish() {
 	var floor ecs.Entity
 	if g.chance(0.5) {
-		floor = g.furnishOne(ecs.Entity{}, ecs.Vec2{})
+		floor = g.furnishOne(ecs.Entity{}, ecs.Vec3{})
 		g.grids.Set(floor, ecs.Grid{})
 	}
 	for range 3 {
-		roamer, room := g.furnishOne(floor, ecs.Vec2{}), ecs.Vec2{X: g.between(-24, 24), Y: g.between(-24, 24)}
+		roamer, room := g.furnishOne(floor, ecs.Vec3{}), ecs.Vec3{X: g.between(-24, 24), Y: g.between(-24, 24), Z: g.between(-8, 8)}
 		g.roamers = append(g.roamers, roamer)
 		holder := roamer
 		for n := range 8 {
-			if item := g.furnishOne(holder, ecs.Vec2{}); n == 4 && g.chance(0.5) {
+			if item := g.furnishOne(holder, ecs.Vec3{}); n == 4 && g.chance(0.5) {
 				holder = item
 			}
-			g.furnishOne(floor, room.Add(ecs.Vec2{X: float64(g.rand.IntN(3)), Y: pick(g.rand, []float64{0, 1, 1.3})}))
+			g.furnishOne(floor, room.Add(ecs.Vec3{X: float64(g.rand.IntN(3)), Y: pick(g.rand, []float64{0, 1, 1.3}), Z: float64(n % 2)}))
 		}
 	}
 }
 
-func (g *game) furnishOne(parent ecs.Entity, at ecs.Vec2) ecs.Entity {
+func (g *game) furnishOne(parent ecs.Entity, at ecs.Vec3) ecs.Entity {
 	e := g.world.SpawnFrom(pick(g.rand, g.prototypes))
 	g.bodies.Set(e, testgame.Body{Name: "crate", Health: 9 + g.rand.IntN(2), Secret: g.secret("own", e)})
-	g.transforms.Set(e, ecs.Transform{Pos: at, Angle: pick(g.rand, []float64{0, 0, 1})})
+	g.dims.put(g.rig, e, at, pick(g.rand, []float64{0, 0, 1}))
 	require.NoError(g.t, g.world.SetParent(e, parent))
 	g.entities, g.furniture[e] = append(g.entities, e), true
 	return e
@@ -118,7 +119,8 @@ func (g *game) furnishOne(parent ecs.Entity, at ecs.Vec2) ecs.Entity {
 // loadCargo makes more large entities than there are transfer slots, which every view has in range.
 func (g *game) loadCargo() {
 	for range 11 {
-		e := g.spawn(0, 0)
+		e := g.world.Spawn()
+		g.dims.put(g.rig, e, ecs.Vec3{}, 0)
 		g.bodies.Set(e, testgame.Body{Secret: g.secret("own", e)})
 		g.blobs.Set(e, testgame.Blob{Data: g.noise(pick(g.rand, []int{200, 200, 1300, 1300, 4000}))})
 		pvs.IndexOf(g.world).Override(e, true)
@@ -140,13 +142,16 @@ func (g *game) shiftCargo() {
 	default:
 		g.reparent(e)
 	}
+	if g.chance(0.1) {
+		g.dims.changeKind(g.rig, e)
+	}
 	if old != g.world.Parent(e) && !slices.Contains(g.cargo, old) && g.chance(0.2) {
 		g.world.Delete(old)
 	}
 }
 
 func (g *game) teleport(e ecs.Entity) {
-	g.place(e, g.between(-worldRadius, worldRadius), g.between(-worldRadius, worldRadius))
+	g.dims.put(g.rig, e, ecs.Vec3{X: g.between(-worldRadius, worldRadius), Y: g.between(-worldRadius, worldRadius), Z: g.between(-worldHeight, worldHeight)}, 0)
 }
 
 func (g *game) reparent(e ecs.Entity) {
@@ -158,12 +163,10 @@ func (g *game) reparent(e ecs.Entity) {
 }
 
 func (g *game) walk(e ecs.Entity) {
-	if t := g.transforms.Mut(e); t != nil {
-		stride := pick(g.rand, []float64{0.2, 0.2, 1, 3})
-		t.Pos = t.Pos.Add(ecs.Vec2{X: g.between(-stride, stride), Y: g.between(-stride, stride)})
-		if g.chance(0.2) {
-			t.Angle = g.between(-math.Pi, math.Pi)
-		}
+	stride := pick(g.rand, []float64{0.2, 0.2, 1, 3})
+	g.shift(e, func(v float64) float64 { return v + g.between(-stride, stride) })
+	if g.chance(0.2) {
+		g.turn(e, g.between(-math.Pi, math.Pi))
 	}
 }
 
@@ -231,9 +234,11 @@ func (g *game) strip(e ecs.Entity) {
 	}
 	pick(g.rand, []func(ecs.Entity) bool{
 		g.bodies.Remove, g.links.Remove, g.bags.Remove, g.blobs.Remove, g.diaries.Remove, g.orders.Remove,
-		g.glows.Remove, g.whispers.Remove, g.rules.Remove, g.rules.Remove, g.transforms.Remove, g.grids.Remove, g.maps.Remove,
+		g.glows.Remove, g.whispers.Remove, g.rules.Remove, g.rules.Remove, g.unplace, g.grids.Remove, g.maps.Remove,
 	})(e)
 }
+
+func (g *game) unplace(e ecs.Entity) bool { return g.transforms.Remove(e) || g.transforms3.Remove(e) }
 
 // fresh reports whether e was spawned in this tick.
 func (g *game) fresh(e ecs.Entity) bool {
@@ -299,8 +304,13 @@ func (g *game) changeViewer(p *player, e ecs.Entity) {
 		delete(p.viewers, e)
 		return
 	}
-	p.viewers[e] = g.between(0, 20)
-	require.NoError(g.t, p.peer.View().AddViewer(e, p.viewers[e]))
+	if g.dims.isFlat() || g.chance(0.5) {
+		p.viewers[e] = cube(g.between(0, 20))
+		require.NoError(g.t, p.peer.View().AddViewer(e, p.viewers[e].X))
+		return
+	}
+	p.viewers[e] = ecs.Vec3{X: g.between(0, 25), Y: g.between(0, 25), Z: g.between(0, 25)}
+	require.NoError(g.t, p.peer.View().AddViewer3(e, p.viewers[e]))
 }
 
 // act makes one tick's changes.
@@ -311,9 +321,7 @@ func (g *game) act() {
 		}
 	}
 	for _, e := range g.roamers {
-		if t := g.transforms.Mut(e); t != nil {
-			t.Pos = t.Pos.Scale(0.9).Add(ecs.Vec2{X: g.between(-10, 10), Y: g.between(-10, 10)})
-		}
+		g.shift(e, func(v float64) float64 { return 0.9*v + g.between(-10, 10) })
 	}
 	for range min(len(g.cargo), g.rand.IntN(3)) {
 		g.shiftCargo()
@@ -353,6 +361,9 @@ func (g *game) act() {
 			g.addPlayer()
 		default:
 			g.dropPlayer(pick(g.rand, g.players))
+		}
+		if g.chance(0.05) {
+			g.dims.changeKind(g.rig, e)
 		}
 		// A question in mid-tick makes the index catch up early.
 		if p := pick(g.rand, g.players); p != nil && g.chance(0.05) {

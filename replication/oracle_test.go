@@ -1,6 +1,7 @@
 package replication_test
 
 import (
+	"cmp"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -9,14 +10,23 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
 // The oracle works out by brute force what each client may see and must see.
 // It reads the world and the test's own record of each session, and calls nothing of pvs.
 
+func newOracle(w *ecs.World, chunk ecs.Vec3, margin float64) oracle {
+	return oracle{stores: storesOf(w), chunk: chunk, margin: margin, owners: map[ecs.Entity]events.SessionID{}, overrides: map[ecs.Entity]bool{}}
+}
+
+func newWishes() wishes {
+	return wishes{viewers: map[ecs.Entity]ecs.Vec3{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}}
+}
+
 // wishes is what the test has asked of one session's view.
 type wishes struct {
-	viewers   map[ecs.Entity]float64
+	viewers   map[ecs.Entity]ecs.Vec3
 	layers    pvs.Layers
 	overrides map[ecs.Entity]bool
 	opened    map[ecs.Entity]bool
@@ -26,9 +36,10 @@ type wishes struct {
 
 type oracle struct {
 	stores
-	chunk, margin float64
-	owners        map[ecs.Entity]events.SessionID
-	overrides     map[ecs.Entity]bool // for everyone
+	chunk     ecs.Vec3
+	margin    float64
+	owners    map[ecs.Entity]events.SessionID
+	overrides map[ecs.Entity]bool // for everyone
 }
 
 // A sighting is how sure it is that a client sees an entity. Chunks and hysteresis leave a band of doubt.
@@ -68,7 +79,7 @@ func (o *oracle) placeOf(e ecs.Entity) place {
 	p := place{line: o.lineage(e)}
 	down := slices.Clone(p.line)
 	slices.Reverse(down)
-	p.placeless = !o.transforms.Has(down[0]) && !o.maps.Has(down[0]) && !o.grids.Has(down[0])
+	p.placeless = !o.transforms.Has(down[0]) && !o.transforms3.Has(down[0]) && !o.maps.Has(down[0]) && !o.grids.Has(down[0])
 	if o.maps.Has(down[0]) {
 		p.space, down = down[0], down[1:]
 	}
@@ -81,15 +92,72 @@ func (o *oracle) placeOf(e ecs.Entity) place {
 	return p
 }
 
+// A vector and a matrix are the oracle's own, so that it shares no arithmetic with what it judges.
+type (
+	vector [3]float64
+	matrix [3]vector // by rows
+)
+
+func vectorOf(v ecs.Vec3) vector { return vector{v.X, v.Y, v.Z} }
+
+// frameOf returns the origin and the axes of e's own frame, in that of its parent.
+func (o *oracle) frameOf(e ecs.Entity) (origin vector, turn matrix) {
+	if t := o.transforms.Get(e); t != nil {
+		sin, cos := math.Sincos(t.Angle)
+		return vector{t.Pos.X, t.Pos.Y}, matrix{{cos, -sin, 0}, {sin, cos, 0}, {0, 0, 1}}
+	}
+	var t ecs.Transform3
+	if has := o.transforms3.Get(e); has != nil {
+		t = *has
+	}
+	x, y, z, w := t.Rot.X, t.Rot.Y, t.Rot.Z, t.Rot.W
+	k := 2 / cmp.Or(x*x+y*y+z*z+w*w, 1)
+	return vectorOf(t.Pos), matrix{
+		{1 - k*(y*y+z*z), k * (x*y - z*w), k * (x*z + y*w)},
+		{k * (x*y + z*w), 1 - k*(x*x+z*z), k * (y*z - x*w)},
+		{k * (x*z - y*w), k * (y*z + x*w), 1 - k*(x*x+y*y)},
+	}
+}
+
 // position is in the coordinates of e's map.
-func (o *oracle) position(e, space ecs.Entity) (x, y float64) {
+func (o *oracle) position(e, space ecs.Entity) (p vector) {
 	for ; e != space; e = o.world.Parent(e) {
-		if t := o.transforms.Get(e); t != nil {
-			sin, cos := math.Sincos(t.Angle)
-			x, y = t.Pos.X+x*cos-y*sin, t.Pos.Y+x*sin+y*cos
+		outer, turn := o.frameOf(e)
+		for i, row := range turn {
+			outer[i] += row[0]*p[0] + row[1]*p[1] + row[2]*p[2]
+		}
+		p = outer
+	}
+	return p
+}
+
+// within reports whether a point is inside the box around a centre. An unbounded axis does not count.
+func (o *oracle) within(p, centre, reach vector) bool {
+	for i, side := range vectorOf(o.chunk) {
+		if !math.IsInf(side, 1) && math.Abs(p[i]-centre[i]) >= reach[i] {
+			return false
 		}
 	}
-	return x, y
+	return true
+}
+
+// nearly reports whether a point is at most a chunk and some margins outside that box, as the chunks of a grid, or of no grid, lie.
+func (o *oracle) nearly(p, centre, reach vector, grid ecs.Entity, margins float64) bool {
+	_, turn := o.frameOf(grid)
+	sides := vectorOf(o.chunk)
+	for i, side := range sides {
+		along, extent := 0.0, side+margins*o.margin
+		for j := range sides {
+			along, extent = along+turn[j][i]*(p[j]-centre[j]), extent+math.Abs(turn[j][i])*reach[j]
+			if math.IsInf(sides[j], 1) && turn[j][i] != 0 {
+				extent = math.Inf(1)
+			}
+		}
+		if math.Abs(along) > extent {
+			return false
+		}
+	}
+	return true
 }
 
 func (o *oracle) sightings(id events.SessionID, w *wishes, places map[ecs.Entity]place) map[ecs.Entity]sighting {
@@ -163,21 +231,14 @@ func (o *oracle) inRange(w *wishes, e ecs.Entity, places map[ecs.Entity]place) s
 		case p.anchor.IsZero():
 			best = maySee // a grid: that depends on the chunks that it has ever used
 		default:
-			x, y := o.position(p.anchor, p.space)
-			vx, vy := o.position(viewer, p.space)
-			distance := max(math.Abs(x-vx), math.Abs(y-vy))
-			if distance < reach {
+			where, eye := o.position(p.anchor, p.space), o.position(viewer, p.space)
+			if o.within(where, eye, vectorOf(reach)) {
 				return mustSee
 			}
-			turn := 1.0
-			if !p.grid.IsZero() {
-				turn = math.Sqrt2
-			}
-			near := distance <= (reach*turn+o.chunk+3*o.margin)*turn
+			near := o.nearly(where, eye, vectorOf(reach), p.grid, 3)
 			if !near && !at.anchor.IsZero() && at.grid == p.grid {
 				// A viewer far from its root also sees its root's chunk.
-				ax, ay := o.position(at.anchor, p.space)
-				near = max(math.Abs(x-ax), math.Abs(y-ay)) <= (o.chunk+2*o.margin)*turn
+				near = o.nearly(where, o.position(at.anchor, p.space), vector{}, p.grid, 2)
 			}
 			if near {
 				best = maySee
@@ -189,24 +250,26 @@ func (o *oracle) inRange(w *wishes, e ecs.Entity, places map[ecs.Entity]place) s
 
 // stores reads one world.
 type stores struct {
-	world      *ecs.World
-	transforms *ecs.Store[ecs.Transform]
-	maps       *ecs.Store[ecs.Map]
-	grids      *ecs.Store[ecs.Grid]
-	rules      *ecs.Store[pvs.Visibility]
-	bodies     *ecs.Store[testgame.Body]
-	links      *ecs.Store[testgame.Links]
-	bags       *ecs.Store[testgame.Bag]
-	blobs      *ecs.Store[testgame.Blob]
-	diaries    *ecs.Store[testgame.Diary]
-	orders     *ecs.Store[testgame.Orders]
-	glows      *ecs.Store[testgame.Glowing]
-	whispers   *ecs.Store[testgame.Whisper]
+	world       *ecs.World
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	maps        *ecs.Store[ecs.Map]
+	grids       *ecs.Store[ecs.Grid]
+	rules       *ecs.Store[pvs.Visibility]
+	bodies      *ecs.Store[testgame.Body]
+	links       *ecs.Store[testgame.Links]
+	bags        *ecs.Store[testgame.Bag]
+	blobs       *ecs.Store[testgame.Blob]
+	diaries     *ecs.Store[testgame.Diary]
+	orders      *ecs.Store[testgame.Orders]
+	glows       *ecs.Store[testgame.Glowing]
+	whispers    *ecs.Store[testgame.Whisper]
 }
 
 func storesOf(w *ecs.World) stores {
 	return stores{
-		w, ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[ecs.Map](w), ecs.StoreOf[ecs.Grid](w), ecs.StoreOf[pvs.Visibility](w),
+		w, ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[ecs.Transform3](w),
+		ecs.StoreOf[ecs.Map](w), ecs.StoreOf[ecs.Grid](w), ecs.StoreOf[pvs.Visibility](w),
 		ecs.StoreOf[testgame.Body](w), ecs.StoreOf[testgame.Links](w), ecs.StoreOf[testgame.Bag](w), ecs.StoreOf[testgame.Blob](w),
 		ecs.StoreOf[testgame.Diary](w), ecs.StoreOf[testgame.Orders](w), ecs.StoreOf[testgame.Glowing](w), ecs.StoreOf[testgame.Whisper](w),
 	}
@@ -216,7 +279,8 @@ func storesOf(w *ecs.World) stores {
 type portrait struct {
 	Prototype               string
 	Parent, Target          ecs.Entity
-	X, Y, Angle             int64
+	X, Y, Z, Angle          int64
+	Rot                     ecs.Quat // zero unless the transform is a 3D one
 	Placed, Map, Grid, Glow bool
 	HasBody, HasLinks       bool
 	Name, Secret, Diary     string
@@ -235,6 +299,10 @@ func (s *stores) portrait(e ecs.Entity, remote func(ecs.Entity) ecs.Entity) port
 	if t := s.transforms.Get(e); t != nil {
 		p.Placed, p.X, p.Y = true, int64(math.Floor(t.Pos.X*64+0.5)), int64(math.Floor(t.Pos.Y*64+0.5))
 		p.Angle = int64(math.Round(t.Angle/(2*math.Pi)*65536)) & 0xFFFF
+	}
+	if t := s.transforms3.Get(e); t != nil {
+		p.Placed, p.X, p.Y, p.Z = true, int64(math.Floor(t.Pos.X*64+0.5)), int64(math.Floor(t.Pos.Y*64+0.5)), int64(math.Floor(t.Pos.Z*64+0.5))
+		p.Rot = t.Rot.Unit()
 	}
 	if b := s.bodies.Get(e); b != nil {
 		p.HasBody, p.Name, p.Health, p.Secret = true, b.Name, b.Health, b.Secret
@@ -267,6 +335,18 @@ func (s *stores) portrait(e ecs.Entity, remote func(ecs.Entity) ecs.Entity) port
 		p.Whisper = w.Volume
 	}
 	return p
+}
+
+// rounded is a portrait of the server's with the rotation that clients are to have. That is rounded only here, since it may
+// not survive a second rounding. It reports false if that is over a quarter of a degree out.
+func (p portrait) rounded() (portrait, bool) {
+	if p.Rot == (ecs.Quat{}) {
+		return p, true
+	}
+	exact := p.Rot
+	pose, _ := protocol.Quantise3(&ecs.Transform3{Rot: exact}, 1)
+	p.Rot = pose.Transform3(1).Rot
+	return p, exact.AngleTo(p.Rot) <= math.Pi/720
 }
 
 func takesOrders(id events.SessionID, o *testgame.Orders) bool { return int(id)%2 == o.Side }

@@ -24,17 +24,20 @@ import (
 
 var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBusyBorders plays a fifth as many")
 
-// TestGuarantees plays a random game on a bad network. It checks guarantees 2
+// TestGuarantees plays a random game on a bad network, in 2D, 3D or both. It checks guarantees 2
 // (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,
 // how stale a lower rate leaves a client on every tick, and 1 (convergence) at the end. Replay a failure with -run 'TestGuarantees/seed=N$'.
 func TestGuarantees(t *testing.T) {
 	var mu sync.Mutex
 	played, reparents, bundled := 0, 0, map[byte]int{}
 	var bounded staleChecks
+	var deltas [256]int
 	t.Cleanup(func() {
 		t.Logf("staleness was bounded %d times for a fresh entity, and %d for a stale one", bounded.fresh, bounded.stale)
 		t.Logf("in %d games, %d entities were stored in a bundle, %d entered from one, and %d left by one", played, bundled[236], bundled[237], bundled[238])
+		t.Logf("the 3D deltas, by first byte from 244, were %v", deltas[244:])
 		if played >= 100 { // fewer say too little
+			assert.True(t, *worldKind == "2d" || slices.Min(deltas[244:]) > played, "some form of 3D delta is too rare")
 			assert.Greater(t, min(bundled[236], bundled[237], bundled[238]), 3*played, "bundles are too rare")
 			assert.Greater(t, reparents, 3*played, "reparents are too rare")
 			assert.Greater(t, bounded.stale, 10*played, "the bound on staleness is too rarely put to the test")
@@ -48,6 +51,9 @@ func TestGuarantees(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			played++
+			for first, n := range g.deltas {
+				deltas[first] += n
+			}
 			reparents += g.reparents
 			bounded.fresh, bounded.stale = bounded.fresh+g.staleChecks.fresh, bounded.stale+g.staleChecks.stale
 			for kind, n := range g.bundled {
@@ -62,6 +68,7 @@ type game struct {
 	oracle
 	world *ecs.World // both have one
 
+	dims       dimensions
 	custom     bool // some components differ by client
 	worstLoss  float64
 	entities   []ecs.Entity
@@ -76,6 +83,8 @@ type game struct {
 	// bundled counts the mentions by the first byte of their bundle's record.
 	bundled   map[byte]int
 	reparents int
+	// deltas counts the moves and patches by their first byte.
+	deltas [256]int
 
 	pacing      pacing
 	staleChecks staleChecks
@@ -112,14 +121,11 @@ func newGame(t *testing.T, seed uint64) *game {
 		paced = drawPacing(dice)
 		paced.configure(&cfg)
 	}
+	dims := drawDimensions(t, seed, dice, &cfg.PVS)
 	r := newRig(t, cfg)
 	r.rand = dice
 	g := &game{rig: r, world: r.world, custom: seed%3 == 0, worstLoss: pick(dice, []float64{0, 0.05, 0.2, 0.4, 0.4}), history: []*moment{{}}}
-	g.pacing = paced
-	g.oracle = oracle{
-		stores: storesOf(r.world), chunk: 8, margin: max(margin, 0),
-		owners: map[ecs.Entity]events.SessionID{}, overrides: map[ecs.Entity]bool{},
-	}
+	g.pacing, g.dims, g.oracle = paced, dims, newOracle(r.world, dims.chunk, max(margin, 0))
 	require.NoError(t, replication.Filter(r.source, func(id events.SessionID, _ ecs.Entity, o *testgame.Orders) bool { return takesOrders(id, o) }))
 	events.SubscribeOn(events.BusOf(r.world), func(_ ecs.Entity, w *testgame.Whisper, ev *replication.ComponentGetState[testgame.Heard]) {
 		ev.State.Volume = w.Volume + int(ev.Session)
@@ -147,7 +153,7 @@ func (g *game) addPlayer() {
 	c := g.joinWith(replication.PeerConfig{Overhead: 50})
 	p := &player{
 		client: c, stores: storesOf(c.world), matched: map[ecs.Entity]int{}, sentFull: map[uint32]ecs.Entity{},
-		wishes: wishes{viewers: map[ecs.Entity]float64{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}},
+		wishes: newWishes(),
 	}
 	c.down = pipe{loss: g.worstLoss, duplicate: 0.05, delay: g.rand.IntN(4), jitter: pick(g.rand, []int{0, 0, 1, 3})}
 	rate := pick(g.rand, []float64{0, 0, 3000, 400, 150})
@@ -192,7 +198,11 @@ func (g *game) remember() {
 	}
 	places := map[ecs.Entity]place{}
 	for _, e := range g.entities {
-		m.portraits[e], m.byIndex[e.Index()] = g.portrait(e, func(e ecs.Entity) ecs.Entity { return e }), e
+		p, accurate := g.portrait(e, func(e ecs.Entity) ecs.Entity { return e }).rounded()
+		if !accurate {
+			g.t.Fatalf("the rotation of %v is rounded to %v", *g.transforms3.Get(e), p.Rot)
+		}
+		m.portraits[e], m.byIndex[e.Index()] = p, e
 		places[e] = g.placeOf(e)
 	}
 	for _, p := range g.players {
@@ -253,6 +263,7 @@ func (g *game) checkNoLeak(p *player, packet []byte) {
 	owns := false
 	for _, m := range p.spied.mentions(packet) {
 		g.bundled[m.bundled]++
+		g.deltas[m.delta]++
 		if m.reparent {
 			g.reparents++
 		}

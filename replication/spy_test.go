@@ -18,6 +18,8 @@ type mention struct {
 	generation uint32
 	// bundled is the first byte of the bundle's record that names it, or zero.
 	bundled byte
+	// delta is the first byte of a 3D move or patch, or zero.
+	delta byte
 }
 
 type spy struct {
@@ -49,18 +51,33 @@ func (s *spy) index() uint32 {
 	return binary.LittleEndian.Uint32(b[:])
 }
 
-func (s *spy) skipPose(angle bool) {
-	s.number()
-	s.number()
-	if angle {
-		s.take(2)
+// placement returns how many axes the pose has that follows a placement.
+func (s *spy) placement() (axes int) {
+	first := s.number()
+	if first == 3 {
+		s.number()
+		return 3
+	}
+	return first & 1 * 2
+}
+
+func (s *spy) skipPose(axes int, turn bool) {
+	for range axes {
+		s.number()
+	}
+	s.skipTurn(axes, turn)
+}
+
+func (s *spy) skipTurn(axes int, turn bool) {
+	if turn {
+		s.take([]int{2: 2, 3: 4}[axes])
 	}
 }
 
 // members reads the packed states of a bundle.
 func (s *spy) members() (list []mention) {
-	s.number()
-	s.skipPose(false)
+	axes := s.placement()
+	s.skipPose(axes, false)
 	s.take(1)
 	for index := 0; len(s.rest) > 0; {
 		s.signed()
@@ -71,11 +88,11 @@ func (s *spy) members() (list []mention) {
 			if parts&8 != 0 {
 				m.generation = uint32(s.number())
 			}
-			s.take(int(parts >> 4 & 1))
+			s.take(int(parts>>4&1) * (axes - 1))
 			if parts&32 != 0 {
-				s.skipPose(false)
+				s.skipPose(axes, false)
 			}
-			s.take(2 * int(parts>>6&1))
+			s.skipTurn(axes, parts&64 != 0)
 			if parts&128 != 0 {
 				s.take(s.number())
 			}
@@ -118,7 +135,7 @@ func largeMention(data []byte) mention {
 	switch {
 	case kind < 224:
 		m.full, m.private, m.generation = true, kind&16 != 0, uint32(s.number())
-	case kind < 228:
+	case kind < 228 || kind >= 244:
 		m.private = kind&2 != 0
 	default:
 		m.reparent, m.private = true, kind == 241
@@ -129,7 +146,7 @@ func largeMention(data []byte) mention {
 // mentions reads a packet. It must be given all that a client is sent, in order, if any has a bundle.
 func (slots cache) mentions(packet []byte) (list []mention) {
 	s := spy{rest: packet[7:], width: int(packet[0]&3) + 1}
-	placement := 0
+	axes := 0 // of the last full state
 	for len(s.rest) > 0 {
 		kind, private := s.take(1)[0], false
 		if kind == 228 {
@@ -149,9 +166,16 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 			s.take(1)
 		case kind == 240 || kind == 241:
 			list = append(list, mention{index: s.index(), private: kind == 241, reparent: true})
-			if s.number()&1 != 0 {
-				s.skipPose(true)
-			}
+			s.skipPose(s.placement(), true)
+			s.take(s.number())
+			s.number()
+		case kind >= 248:
+			list = append(list, mention{index: s.index(), private: private, delta: kind})
+			s.take([]int{3, 3, 4, 5}[kind>>1&3])
+			s.skipTurn(3, kind&1 != 0)
+		case kind >= 244:
+			list = append(list, mention{index: s.index(), private: kind&2 != 0, delta: kind})
+			s.skipPose(3, kind&1 != 0)
 			s.take(s.number())
 			s.number()
 		case kind >= 236:
@@ -160,18 +184,16 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 			list = append(list, mention{index: s.index(), full: true, private: kind&16 != 0, generation: uint32(s.number())})
 			s.number()
 			if kind&1 == 0 {
-				placement = s.number()
+				axes = s.placement()
 			}
-			if placement&1 != 0 {
-				s.skipPose(kind&2 != 0)
-			}
+			s.skipPose(axes, kind&2 != 0)
 			if kind&4 != 0 {
 				s.take(s.number())
 			}
 		case kind < 228:
 			list = append(list, mention{index: s.index(), private: kind&2 != 0})
 			if kind&1 != 0 {
-				s.skipPose(true)
+				s.skipPose(2, true)
 			}
 			s.take(s.number())
 			s.number()

@@ -74,9 +74,9 @@ func (g *game) waitsNow(places map[ecs.Entity]place) waits {
 			continue
 		}
 		w.client[p.id], w.near[p.id] = max(int(math.Ceil(p.interval)), g.pacing.load)-1, map[ecs.Entity]bool{}
-		nearby := wishes{viewers: map[ecs.Entity]float64{}}
+		nearby := wishes{viewers: map[ecs.Entity]ecs.Vec3{}}
 		for viewer, reach := range p.viewers {
-			nearby.viewers[viewer] = min(reach, g.pacing.farRange)
+			nearby.viewers[viewer] = ecs.Vec3{X: min(reach.X, g.pacing.farRange), Y: min(reach.Y, g.pacing.farRange), Z: min(reach.Z, g.pacing.farRange)}
 		}
 		for e := range places {
 			w.near[p.id][e] = byDistance.inRange(&nearby, e, places) == mustSee
