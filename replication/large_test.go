@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -198,4 +199,20 @@ func TestBadReparentIsAnErrorThatChangesNothing(t *testing.T) {
 		assert.ErrorContains(t, c.replica.Apply(append([]byte{8, 1, 0, 5, 0, 0, 0}, record...)), cause)
 		assert.Equal(t, c.replica.Local(me), c.world.Parent(c.replica.Local(e)), cause)
 	}
+}
+
+func TestANewOwnerSeesItsFieldsThoughAPublicRecordOvertookThem(t *testing.T) {
+	r := audited(t)
+	c, _ := r.player(0, 0)
+	e := r.spawnLarge(20_000)
+	set(r.world, e, testgame.Body{Secret: "s"})
+	set(r.world, e, pvs.Visibility{Interval: 10})
+	r.quiesce()
+	c.peer.SetRate(1200, 1)
+	// The move is held back until its turn, which comes while the owner's full state is on its way. Nothing changes after that.
+	r.place(e, 2, 1)
+	r.step(1)
+	c.peer.View().Own(e, true)
+	r.converge()
+	assert.Equal(t, "s", seen[testgame.Body](c, e).Secret)
 }

@@ -131,9 +131,12 @@ const (
 	transferring                          // a record of it is going in fragments
 	parked                                // it is out of the send queue until something else has arrived
 	reparenting                           // the client holds it, and a reparent stands in for its full state
+	// changedHands is set from a change of whether the client owns it, until a full state that came in one packet is acknowledged.
+	// The client does not show one that came in fragments, if deltas of the other kind overtook it, until it gets a delta of the new kind.
+	changedHands
 
 	// activeFlags are those that an entity can't have while it is in sync.
-	activeFlags = queued | owned | streaming | transferring | parked
+	activeFlags = queued | owned | streaming | transferring | parked | changedHands
 )
 
 func (t *tracked) is(f trackedFlags) bool { return t.flags&f != 0 }
@@ -342,7 +345,10 @@ func (es *entityStates) leaveView(t *tracked, wasDeleted bool) {
 // enqueueFull makes an entity's full state pending, as a private record if the client owns it.
 func (es *entityStates) enqueueFull(t *tracked, owns bool) {
 	es.restart(t, needsFull)
-	t.set(owned, owns)
+	if owns != t.is(owned) {
+		t.flags ^= owned
+		t.flags |= changedHands
+	}
 	if owns {
 		es.lastOwned = t.index
 	}
@@ -469,7 +475,7 @@ func (es *entityStates) onFullAcked(t *tracked, sent ecs.Tick) {
 		es.bases[t.index] = max(es.bases[t.index], sent)
 		return
 	}
-	t.stage = fullAcked
+	t.stage, t.flags = fullAcked, t.flags&^changedHands
 	es.endReparenting(t)
 	es.untrackIfIdle(t)
 }
@@ -561,7 +567,7 @@ func (es *entityStates) dropPerClientState(t *tracked) {
 
 // subject returns a tracked entity as this client may see it.
 func (es *entityStates) subject(t *tracked) snapshot.Subject {
-	who := snapshot.Subject{Index: t.index, Private: t.is(owned), Floor: t.restarted}
+	who := snapshot.Subject{Index: t.index, Private: t.is(owned), Floor: t.restarted, AwaitsDelta: t.is(changedHands) && t.stage == fullAcked}
 	if es.snapshot.Motion(t.index).HasPerClientState() {
 		who.PerClient = es.perClient[t.index]
 	}

@@ -26,9 +26,11 @@ type Subject struct {
 	// Floor is the tick since which the client has had its present view of the entity. No delta reaches back past it: an
 	// older edit may hold bytes that were not for this client, and its older per-client state has been forgotten.
 	Floor ecs.Tick
+	// AwaitsDelta is set if the client may need a delta even though nothing has changed.
+	AwaitsDelta bool
 }
 
-// AppendDelta appends what changed after since: a move if that will do, or else a patch, or nothing if nothing changed.
+// AppendDelta appends what changed after since: a move if that will do, or else a patch, or nothing if nothing changed and none is awaited.
 func (enc *Encoder) AppendDelta(dst []byte, who Subject, since ecs.Tick, limit int) ([]byte, bool) {
 	s := enc.snapshot
 	m := &s.motions[who.Index]
@@ -88,7 +90,7 @@ func (enc *Encoder) appendPatch(dst []byte, who Subject, since ecs.Tick, limit i
 	w := entryWriter{snapshot: s, private: who.Private, limit: limit, since: since, base: max(m.oldestBase, who.Floor)}
 	enc.writeEntries(&w, who)
 	moved := m.poseChanged > since
-	if w.overflowed || len(w.buf) == 0 && !moved {
+	if w.overflowed || len(w.buf) == 0 && !moved && !who.AwaitsDelta {
 		return dst, !w.overflowed
 	}
 	patch := protocol.Patch{Index: who.Index, Pose: s.pose(who.Index), HasPose: moved, Spatial: moved && m.is(spatial), Private: who.Private, Entries: w.buf}
