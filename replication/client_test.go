@@ -190,6 +190,7 @@ func FuzzApply(f *testing.F) {
 		require.NoError(t, r.world.SetParent(item, me))
 		set(r.world, item, testgame.Bag{Items: make([]int, 100), Counts: map[string]int{"a": 1}})
 		set(r.world, me, testgame.Links{Target: item})
+		r.spawn3(1, 2, 3)
 		r.step(1)
 		return r, c
 	}
@@ -202,6 +203,10 @@ func FuzzApply(f *testing.F) {
 			mut[testgame.Bag](r.world, e).Items[tick]++
 			mut[ecs.Transform](r.world, r.world.Parent(e)).Pos.X++
 		}
+		for e := range ecs.StoreOf[ecs.Transform3](r.world).All() {
+			at := mut[ecs.Transform3](r.world, e)
+			at.Pos.Z, at.Rot = at.Pos.Z+[]float64{0.1, 1, 20, 0}[tick], ecs.AxisAngle(ecs.Vec3{X: 1}, float64(tick*tick)/10)
+		}
 		gone := r.spawn(1, 1)
 		set(r.world, gone, testgame.Blob{Data: make([]byte, 600*tick)})
 		r.step(1)
@@ -211,6 +216,8 @@ func FuzzApply(f *testing.F) {
 	f.Add([]byte("\xec\x07\x00\x09\x01\x00\x00\x00\x00\x02\x12\x02\x02" + "\xee\x07\x01" + "\xed\x07\x02")) // a bundle comes, goes and returns
 	f.Add([]byte("\xf0\x02\x00\x00\x01"))                                                                   // a reparent to no parent
 	f.Add([]byte("\xe8\x08\x0c\x00" + "\x02\x00\x00\x00\x01\xe9\x07\xf0\x02\x04\x00\x01"))                  // one in a fragment, whose parent has gone
+	f.Add([]byte("\xec\x07\x00\x0b\x03\x01\x00\x00\x00\x00\x00\x10\x12\x21\x03"))                           // a bundle in 3D
+	f.Add([]byte("\xf0\x02\x03\x01\x02\x04\x06\x01\x00\x00\x00\x00\x01"))                                   // a reparent that makes a transform a 3D one
 
 	f.Fuzz(func(t *testing.T, records []byte) {
 		r, c := scene(t)

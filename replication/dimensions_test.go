@@ -87,11 +87,15 @@ func (r *rig) shift(e ecs.Entity, change func(float64) float64) {
 	}
 }
 
-// turn gives an entity an angle, or a rotation by that angle, if it has a transform.
+// turn gives an entity an angle, if it has a 2D transform. A 3D one gets another rotation, or turns by a part of the angle.
 func (r *rig) turn(e ecs.Entity, angle float64) {
 	if t := mut[ecs.Transform](r.world, e); t != nil {
 		t.Angle = angle
 	} else if t := mut[ecs.Transform3](r.world, e); t != nil {
-		t.Rot = ecs.AxisAngle(anyAxis(r.rand), pick(r.rand, []float64{angle, angle, math.Pi / 2, 2 * math.Pi / 3}))
+		axis := anyAxis(r.rand)
+		t.Rot = pick(r.rand, []ecs.Quat{
+			ecs.AxisAngle(axis, angle), ecs.AxisAngle(axis, math.Pi/2), ecs.AxisAngle(axis, 2*math.Pi/3),
+			t.Rot.Mul(ecs.AxisAngle(axis, angle/5)), t.Rot.Mul(ecs.AxisAngle(axis, angle/10)), t.Rot.Mul(ecs.AxisAngle(axis, angle/50)),
+		})
 	}
 }

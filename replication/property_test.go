@@ -35,9 +35,9 @@ func TestGuarantees(t *testing.T) {
 	t.Cleanup(func() {
 		t.Logf("staleness was bounded %d times for a fresh entity, and %d for a stale one", bounded.fresh, bounded.stale)
 		t.Logf("in %d games, %d entities were stored in a bundle, %d entered from one, and %d left by one", played, bundled[236], bundled[237], bundled[238])
-		t.Logf("the 3D deltas, by first byte from 244, were %v", deltas[244:])
+		t.Logf("the 3D deltas, by first byte from 243, were %v", deltas[243:])
 		if played >= 100 { // fewer say too little
-			assert.True(t, *worldKind == "2d" || slices.Min(deltas[244:]) > played, "some form of 3D delta is too rare")
+			assert.True(t, *worldKind == "2d" || slices.Min(deltas[243:]) > played/4, "some form of 3D delta is too rare")
 			assert.Greater(t, min(bundled[236], bundled[237], bundled[238]), 3*played, "bundles are too rare")
 			assert.Greater(t, reparents, 3*played, "reparents are too rare")
 			assert.Greater(t, bounded.stale, 10*played, "the bound on staleness is too rarely put to the test")

@@ -131,11 +131,14 @@ func largeMention(data []byte) mention {
 		s.number()
 		kind = s.take(1)[0]
 	}
+	if kind == 243 {
+		kind = 224 | s.take(1)[0]
+	}
 	m := mention{index: s.index()}
 	switch {
 	case kind < 224:
 		m.full, m.private, m.generation = true, kind&16 != 0, uint32(s.number())
-	case kind < 228 || kind >= 244:
+	case kind < 228:
 		m.private = kind&2 != 0
 	default:
 		m.reparent, m.private = true, kind == 241
@@ -169,13 +172,13 @@ func (slots cache) mentions(packet []byte) (list []mention) {
 			s.skipPose(s.placement(), true)
 			s.take(s.number())
 			s.number()
-		case kind >= 248:
-			list = append(list, mention{index: s.index(), private: private, delta: kind})
-			s.take([]int{3, 3, 4, 5}[kind>>1&3])
-			s.skipTurn(3, kind&1 != 0)
 		case kind >= 244:
-			list = append(list, mention{index: s.index(), private: kind&2 != 0, delta: kind})
-			s.skipPose(3, kind&1 != 0)
+			list = append(list, mention{index: s.index(), private: private, delta: kind})
+			s.take([]int{3, 3, 4, 5}[kind%4] + []int{0, 3, 4}[(kind-244)/4])
+		case kind == 243:
+			flags := s.take(1)[0]
+			list = append(list, mention{index: s.index(), private: flags&2 != 0, delta: kind})
+			s.skipPose(3, flags&1 != 0)
 			s.take(s.number())
 			s.number()
 		case kind >= 236:

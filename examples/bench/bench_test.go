@@ -34,7 +34,7 @@ func TestFieldOnABadLinkKeepsToItsBytesAndMemory(t *testing.T) {
 
 func TestField3dSendsAtMostEightBytesAMove(t *testing.T) {
 	r := bench(t, "field3d -entities 10000 -clients 10 -ticks 60")
-	assert.Greater(t, r.BytesPerMove, 6+4*turnerShare-0.1, "no move is shorter than 6 bytes, and a rotation takes 4")
+	assert.Greater(t, r.BytesPerMove, 6+3*turnerShare, "no move is shorter than 6 bytes, and a turn takes at least 3")
 	assert.LessOrEqual(t, r.BytesPerMove, 8.0)
 	assert.Equal(t, decodingClients, r.VerifiedClients)
 }

@@ -90,3 +90,26 @@ func TestMembersThatNoServerWritesAreRefused(t *testing.T) {
 		assert.ErrorIs(t, err, protocol.ErrMalformed, name)
 	}
 }
+
+func TestMembersIn3D(t *testing.T) {
+	on := protocol.RootPlacement(protocol.Spatial)
+	members := []protocol.Full{
+		{Index: 100, Generation: 1, Placement: on, Pose: protocol.Pose{X: 96, Y: 32, Z: -32}},
+		{Index: 101, Generation: 1, Placement: on, Pose: protocol.Pose{X: 32, Y: 160, Z: 416}},
+		{Index: 102, Generation: 1, Placement: on, Pose: protocol.Pose{X: 32, Y: 32, Z: -31, Turn: 0x12345678}},
+	}
+	packed := fromHex("0301 40 40 3f 05  00 11 c801 0200 02 400e  00 60 02 00 00 02 78563412")
+	assert.Equal(t, packed, protocol.AppendMembers(nil, members))
+	got, err := parseMembers(packed)
+	require.NoError(t, err)
+	assert.Equal(t, members, got)
+
+	for n := range packed {
+		got, err := parseMembers(packed[:n:n])
+		if betweenRuns := n == 15; betweenRuns {
+			assert.Equal(t, members[:2], got)
+		} else {
+			assert.ErrorIs(t, err, protocol.ErrMalformed, "the first %d bytes", n)
+		}
+	}
+}

@@ -19,6 +19,8 @@ func TestFull(t *testing.T) {
 			Index: 0x0102, Generation: 128, Prototype: 9, Placement: protocol.ChildPlacement(protocol.Flat, 4),
 			Pose: protocol.Pose{X: -1, Turn: 0x8000}, Private: true, Entries: fromHex("06c3"),
 		},
+		"c0 0700 01 00 0301 02 04 05":          {Index: 7, Generation: 1, Placement: protocol.RootPlacement(protocol.Spatial), Pose: protocol.Pose{X: 1, Y: 2, Z: -3}},
+		"c2 0700 01 00 030b 02 04 05 78563412": {Index: 7, Generation: 1, Placement: protocol.ChildPlacement(protocol.Spatial, 4), Pose: pose3},
 	} {
 		checkRecord(t, want, full.Append(nil, stamp, protocol.NoPlacement), full, protocol.KindFull, (*protocol.Reader).Full)
 	}
@@ -38,4 +40,11 @@ func TestFullLeavesOutThePlacementOfTheLast(t *testing.T) {
 	parent, ok := full.Placement.Parent()
 	assert.True(t, ok)
 	assert.EqualValues(t, 4, parent)
+}
+
+func TestPlacementThatNoServerWritesIsRefused(t *testing.T) {
+	for why, placement := range map[string]string{"3D with no transform": "0302", "3D twice": "0303", "too large": "8180808008", "3D and too large": "038180808008"} {
+		r := protocol.NewReader(fromHex("c0 0700 01 00"+placement+"00 00 00"), stamp)
+		assert.ErrorIs(t, r.Full(new(protocol.Full)), protocol.ErrMalformed, why)
+	}
 }

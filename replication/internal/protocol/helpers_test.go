@@ -14,6 +14,8 @@ import (
 // stamp is what the tests' records are written against: their indices take two bytes.
 var stamp = protocol.Stamp{Tick: 1000, Width: 2}
 
+var pose3 = protocol.Pose{X: 1, Y: 2, Z: -3, Turn: 0x12345678}
+
 func fromHex(text string) []byte {
 	b, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
 	if err != nil {

@@ -25,9 +25,9 @@ type Move struct {
 	Age ecs.Tick
 	// X, Y and Z are the remainders of the coordinates, divided by Modulus.
 	X, Y, Z, Modulus int64
-	// Turn is as in a [Pose], if HasTurn is set.
-	Turn    uint32
-	HasTurn bool
+	// Turn is as in a [Pose], if HasTurn is set. With SmallTurn it is the bytes of a [SmallTurn].
+	Turn               uint32
+	HasTurn, SmallTurn bool
 	// Spatial is set in a move of a 3D pose.
 	Spatial bool
 	// Private is set in a record for the entity's owner.
@@ -198,7 +198,9 @@ func (m *Move) Apply(old Pose) Pose {
 	if m.Spatial {
 		old.Z += (m.Z-old.Z+half)&(m.Modulus-1) - half
 	}
-	if m.HasTurn {
+	if m.SmallTurn {
+		old.Turn = nearestRotation(old.Turn, m.Turn)
+	} else if m.HasTurn {
 		old.Turn = m.Turn
 	}
 	return old

@@ -5,7 +5,7 @@ import "github.com/tickwire/tickwire/ecs"
 // A Patch is the general delta: the fields that changed, and the pose if that did.
 //
 //	u8       224; bit 0: it has a 2D pose; bit 1: private
-//	         or 244, with a 3D pose; bit 0: that has a rotation; bit 1: private
+//	         or 243, with a 3D pose, and then a u8: bit 0: that has a rotation; bit 1: private
 //	index
 //	[pose, which in 2D has its angle]
 //	block    entries
@@ -33,7 +33,7 @@ const (
 func (p *Patch) Append(dst []byte, s Stamp) []byte {
 	first := firstPatch | flag(p.HasPose, patchHasPose)
 	if p.Spatial {
-		first = firstPatch3 | flag(!p.KeepsRotation, patchHasRotation)
+		dst, first = append(dst, patch3Byte), flag(!p.KeepsRotation, patchHasRotation)
 	}
 	dst = s.appendHead(dst, first|flag(p.Private, patchPrivate), p.Index)
 	if p.HasPose {
@@ -45,8 +45,12 @@ func (p *Patch) Append(dst []byte, s Stamp) []byte {
 // Patch parses a record of [KindPatch].
 func (r *Reader) Patch(p *Patch) error {
 	first := r.byte()
+	spatial := first == patch3Byte
+	if spatial {
+		first = r.byte()
+	}
 	*p = Patch{Index: r.fixed(r.Stamp.Width), HasPose: first&patchHasPose != 0, Private: first&patchPrivate != 0}
-	if first >= firstPatch3 {
+	if spatial {
 		p.HasPose, p.Spatial, p.KeepsRotation = true, true, first&patchHasRotation == 0
 	}
 	if p.HasPose {

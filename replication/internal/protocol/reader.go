@@ -36,8 +36,8 @@ const (
 	lastBundle      = 238
 	reparentByte    = 240
 	intervalByte    = 242
-	firstPatch3     = 244
-	firstMove3      = 248 // they go up to 255
+	patch3Byte      = 243
+	firstMove3      = 244 // they go up to 255
 )
 
 // A Kind says which of a [Reader]'s methods parses the next record.
@@ -104,7 +104,7 @@ func (r *Reader) Peek() Kind {
 		return KindInterval
 	case first >= firstMove3:
 		return KindMove
-	case first >= firstPatch3:
+	case first == patch3Byte:
 		return KindPatch
 	}
 	return KindUnknown

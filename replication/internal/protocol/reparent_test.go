@@ -12,8 +12,9 @@ import (
 func TestReparent(t *testing.T) {
 	pose := protocol.Pose{X: 64, Y: -2, Turn: 1}
 	for want, reparent := range map[string]protocol.Reparent{
-		"f0 0201 00 02 06c3 05":           {Index: 0x0102, Age: 5, Placement: protocol.RootPlacement(protocol.Unplaced), Entries: fromHex("06c3")},
-		"f1 0700 09 8001 03 0100 00 c801": {Index: 7, Age: 200, Placement: protocol.ChildPlacement(protocol.Flat, 3), Pose: pose, Private: true, Entries: []byte{}},
+		"f0 0201 00 02 06c3 05":                {Index: 0x0102, Age: 5, Placement: protocol.RootPlacement(protocol.Unplaced), Entries: fromHex("06c3")},
+		"f1 0700 09 8001 03 0100 00 c801":      {Index: 7, Age: 200, Placement: protocol.ChildPlacement(protocol.Flat, 3), Pose: pose, Private: true, Entries: []byte{}},
+		"f0 0700 0309 02 04 05 78563412 00 05": {Index: 7, Age: 5, Placement: protocol.ChildPlacement(protocol.Spatial, 3), Pose: pose3, Entries: []byte{}},
 	} {
 		checkRecord(t, want, reparent.Append(nil, stamp), reparent, protocol.KindReparent, (*protocol.Reader).Reparent)
 	}

@@ -18,6 +18,9 @@ const (
 	rotationSteps = 1<<(rotationBits-1) - 1
 	rotationStep  = math.Sqrt2 / 2 / rotationSteps
 
+	// MaxSmallTurnSteps is the furthest that any component may have come since the base of a [SmallTurn]. That is about 20 degrees.
+	MaxSmallTurnSteps = 127
+
 	// MaxRotationError bounds the angle, in radians, between a rotation and what its code stands for. It is a fifth of a degree.
 	MaxRotationError = 0.2 * math.Pi / 180
 )
@@ -55,13 +58,43 @@ func packRotation(q ecs.Quat) (uint32, bool) {
 // unpackRotation returns the rotation that a code stands for. Every code stands for one.
 func unpackRotation(code uint32) ecs.Quat {
 	var parts [4]float64
-	largest, rest, squared := int(code&3), code>>2, 0.0
+	largest, next, squared := int(code&3), 0, 0.0
 	for k := range parts {
 		if k != largest {
-			parts[k] = float64(int32(rest<<(32-rotationBits))>>(32-rotationBits)) * rotationStep
-			rest, squared = rest>>rotationBits, squared+float64(parts[k]*parts[k])
+			parts[k] = float64(component(code, next)) * rotationStep
+			next, squared = next+1, squared+float64(parts[k]*parts[k])
 		}
 	}
 	parts[largest] = math.Sqrt(max(1-squared, 0))
 	return ecs.Quat{W: parts[0], X: parts[1], Y: parts[2], Z: parts[3]}.Unit()
+}
+
+// component returns the first, second or third component in a code, in steps.
+func component(code uint32, k int) int32 {
+	return int32(code<<(30-rotationBits*(k+1))) >> (32 - rotationBits)
+}
+
+// StepsBetween returns the most that any component differs between two codes. It is past all bounds if they leave out different ones.
+func StepsBetween(a, b uint32) uint32 {
+	if (a^b)&3 != 0 {
+		return math.MaxUint32
+	}
+	x, y, z := component(a, 0)-component(b, 0), component(a, 1)-component(b, 1), component(a, 2)-component(b, 2)
+	return uint32(max(x, -x, y, -y, z, -z))
+}
+
+// lowBytes returns the low byte of each component of a code, with the first lowest.
+func lowBytes(code uint32) uint32 {
+	return uint32(byte(component(code, 0))) | uint32(byte(component(code, 1)))<<8 | uint32(byte(component(code, 2)))<<16
+}
+
+// nearestRotation returns the code that is nearest to an old one, among those that have some low bytes.
+func nearestRotation(old, low uint32) uint32 {
+	code := old & 3
+	for k := range 3 {
+		was := component(old, k)
+		steps := was + int32(int8(byte(low>>(8*k))-byte(was)))
+		code |= uint32(steps) & (1<<rotationBits - 1) << (2 + rotationBits*k)
+	}
+	return code
 }

@@ -128,21 +128,13 @@ func (m *Motion) moveTo(p protocol.Pose, now ecs.Tick) {
 	m.x, m.y, m.angle, m.poseChanged = p.X, p.Y, uint16(p.Turn), now
 }
 
-const (
-	// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
-	steadyTicks = 8
-	// steadyRotationTicks takes its place where the repeat would add a 3D rotation, which is two thirds of a move again.
-	steadyRotationTicks = 2
-)
+// steadyTicks is the longest gap between the changes of an entity that counts as changing steadily.
+const steadyTicks = 8
 
 // RedundantSince returns the tick after which this tick's delta should carry all changes. An entity
 // that changes steadily repeats its previous change, so that one lost packet doesn't stall it.
 func (m *Motion) RedundantSince(now ecs.Tick) ecs.Tick {
-	steady := ecs.Tick(steadyTicks)
-	if m.is(spatial) && m.angleChanged == m.previous {
-		steady = steadyRotationTicks
-	}
-	if now-m.previous <= steady && m.previous > m.oldestBase {
+	if now-m.previous <= steadyTicks && m.previous > m.oldestBase {
 		return m.previous - 1
 	}
 	return m.previous

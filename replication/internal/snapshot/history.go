@@ -33,7 +33,7 @@ const (
 )
 
 // A lane must be able to count as far, and as long, as a move can span.
-const _ uint = laneMax - max(protocol.MaxMoveSteps, protocol.MaxMoveAge)
+const _ uint = laneMax - max(protocol.MaxMoveSteps, protocol.MaxSmallTurnSteps, protocol.MaxMoveAge)
 
 // plus adds n, which is at most laneMax+1, to each lane. The top bits are set aside first, so that no lane carries into the next.
 func (l lanes) plus(n uint32) lanes { return (l&^laneTops + lanes(n)*laneOnes) | l&laneTops }

@@ -13,9 +13,10 @@ import (
 type depth struct {
 	z int64
 	// farTravels is the travels of the entity's history in units of farSteps, rounded up, for the moves that reach further than those count.
-	// It gains a lane only when the pose changes. That keeps it in line, since no move has a base before a version of any other kind.
-	farTravels lanes
-	rotation   uint32
+	// Turns is the same for the steps of its rotation. Each gains a lane only when the pose changes.
+	// That keeps them in line with the history, since no move has a base before a version of any other kind.
+	farTravels, turns lanes
+	rotation          uint32
 }
 
 const (
@@ -43,6 +44,7 @@ func (m *Motion) moveTo3(d *depth, p protocol.Pose, now ecs.Tick) {
 	steps := max(dx, -dx, dy, -dy, dz, -dz)
 	m.history.addTravel(steps)
 	d.farTravels = (d.farTravels << 8).plus(uint32(min((steps+farSteps-1)/farSteps, laneMax+1)))
+	d.turns = (d.turns << 8).plus(min(protocol.StepsBetween(d.rotation, p.Turn), laneMax+1))
 	if p.Turn != d.rotation {
 		m.angleChanged = now
 	}
@@ -106,5 +108,13 @@ func (s *Snapshot) appendMove3(dst []byte, i uint32, since, fieldsChanged ecs.Ti
 			return dst, false
 		}
 	}
-	return now.AppendMove3(dst, i, form, age, m.pose3(d), turned, private), true
+	turn := protocol.NoTurn
+	if turned {
+		turn = protocol.AnyTurn
+		small := newest + history{travels: d.turns, ages: m.history.ages}.oldestBase(protocol.MaxSmallTurnSteps, m.version-floor)
+		if small >= max(least, min(age, sturdyAge)) {
+			turn, age = protocol.SmallTurn, min(age, small)
+		}
+	}
+	return now.AppendMove3(dst, i, form, turn, age, m.pose3(d), private), true
 }
