@@ -14,6 +14,7 @@ import (
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/predict"
 )
@@ -60,6 +61,16 @@ func TestDifferenceNamesClientEntityComponentAndField(t *testing.T) {
 	err := sim.Converge()
 	require.ErrorIs(t, err, replication.ErrDiffers)
 	assert.Regexp(t, `seed 3, tick \d+: client1: .*entity `+e.String()+`: Body.Name: .*"forgotten"`, err.Error())
+}
+
+func TestADifferenceInHeightIsFound(t *testing.T) {
+	sim, _, e := play(t, simtest.Config{Seed: 3, NoAudit: true})
+	transforms := ecs.StoreOf[ecs.Transform3](sim.Server().World())
+	transforms.Set(e, ecs.Transform3{Pos: ecs.Vec3{Z: 1}, Rot: ecs.AxisAngle(ecs.Vec3{X: 1}, 1)})
+	pvs.IndexOf(sim.Server().World()).Override(e, true)
+	require.NoError(t, sim.Converge())
+	transforms.Get(e).Pos.Z++
+	assert.ErrorContains(t, sim.Converge(), "Transform3.Pos")
 }
 
 func TestLostClientIsNotConverged(t *testing.T) {

@@ -28,6 +28,7 @@ func TestAWholeWorldReplaysToEveryStateOfTheServers(t *testing.T) {
 	var matches [2]*match
 	for i := range matches {
 		matches[i] = newMatch(t, 1, link.Conditions{})
+		matches[i].spatial = true
 		matches[i].play(50)
 	}
 	finish := record(t, matches[0].Server().Record)
@@ -49,6 +50,7 @@ func TestAWholeWorldReplaysToEveryStateOfTheServers(t *testing.T) {
 func TestSeekingToAnyTickEqualsPlayingToIt(t *testing.T) {
 	for seed := range uint64(2) {
 		m := newMatch(t, seed, link.Conditions{Lag: 150 * time.Millisecond, Loss: 15, Burst: 3, Reorder: 5, Duplicate: 5})
+		m.spatial = seed == 1
 		m.play(int(seed) * 100)
 		world, view := record(t, m.Server().Record), record(t, m.client.Record)
 		m.play(400)

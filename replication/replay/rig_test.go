@@ -31,6 +31,8 @@ type match struct {
 	client *simtest.Client
 	props  []ecs.Entity
 	kinds  []*ecs.Prototype
+	// spatial is set if props also take 3D transforms, and fly while they have one.
+	spatial bool
 }
 
 func newMatch(t testing.TB, seed uint64, conditions link.Conditions) *match {
@@ -70,6 +72,17 @@ func (m *match) meddle() {
 	}
 	pick := func() ecs.Entity { return m.props[random.IntN(len(m.props))] }
 	ecs.StoreOf[ecs.Transform](w).Set(pick(), ecs.Transform{Pos: ecs.Vec2{X: random.Float64() * 50}, Angle: random.Float64()})
+	if m.spatial {
+		flying := ecs.StoreOf[ecs.Transform3](w)
+		flying.Set(pick(), ecs.Transform3{Pos: ecs.Vec3{X: random.Float64() * 30, Z: random.Float64() * 30}})
+		for _, e := range m.props {
+			if flying.Has(e) && random.IntN(2) == 0 {
+				at := flying.Mut(e)
+				at.Pos.Z -= random.Float64()
+				at.Rot = at.Rot.Mul(ecs.AxisAngle(ecs.Vec3{X: 1, Y: random.Float64()}, float64(random.IntN(3))/4))
+			}
+		}
+	}
 	gauges, e := ecs.StoreOf[duel.Gauge](w), pick()
 	switch choice := random.IntN(100); {
 	case choice < 6:
