@@ -119,7 +119,7 @@ func (w *World) dismantle(e Entity) {
 	}
 	w.records[index].flags |= isSealed
 	for w.records[index].head != 0 {
-		id := w.parts.first(w.records[index].head).component
+		id := w.parts.nodes[w.records[index].head].component
 		if len(w.hooks.removing) > 0 {
 			w.announceRemoval(e, id)
 		}

@@ -53,8 +53,8 @@ func (x worldInside) PrefetchEntities(entities []Entity) {
 		}
 	}
 	for _, e := range entities {
-		if head := w.records[e.Index()].head; w.Alive(e) && w.parts.nodes.Has(head) {
-			prefetch.Hint(w.parts.nodes.At(head))
+		if w.Alive(e) {
+			prefetch.Hint(&w.parts.nodes[w.records[e.Index()].head])
 		}
 	}
 	w.eachStoreOf(entities, func(s *storage, e Entity) { prefetch.Hint(s.directEntry(e)) })
@@ -67,8 +67,8 @@ func (w *World) eachStoreOf(entities []Entity, visit func(*storage, Entity)) {
 		if !w.Alive(e) {
 			continue
 		}
-		for id := range w.parts.all(w.records[e.Index()].head) {
-			visit(w.stores[id], e)
+		for node := w.records[e.Index()].head; node != 0; node = w.parts.nodes[node].next {
+			visit(w.stores[w.parts.nodes[node].component], e)
 		}
 	}
 }

@@ -61,6 +61,7 @@ func NewWorld() *World {
 	w := &World{
 		tick:    1,
 		records: make([]record, 1),
+		parts:   partLists{nodes: make([]part, 1)},
 	}
 	w.worldSeam = seam.New(worldInside{w})
 	w.transforms = StoreOf[Transform](w)
