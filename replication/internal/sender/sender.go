@@ -25,7 +25,7 @@ type Sender struct {
 
 	far Far
 	// interval is the ticks between any client's updates, at the least.
-	interval float64
+	interval int
 	// inTurns is set if some client may have an interval of its own, or was passed over on the last tick.
 	inTurns atomic.Bool
 	// merged has a bit for each span whose changes this tick has merged.

@@ -20,11 +20,17 @@ func (w *worker) findShared() {
 	if c.turn.served == 0 {
 		c.turn.served = now - 1
 	}
+	w.parts, w.ranges = w.parts[:0], w.ranges[:0]
+	if usual := w.snapshot.Changes().Only(); usual != nil && c.turn.served == now-1 && w.sender.far.Interval == 1 {
+		// No rate is lower, as in most games.
+		w.ranges = usual.AppendRanges(w.ranges, c.window.Runs, c.window.Everything)
+		w.parts, c.turn.served = append(w.parts, sharedPart{w.ranges, 1, 1}), now
+		return
+	}
 	farIsLost := c.far.active && (!c.slowsFar() || c.farIsDue(now) && !w.sender.hasSpan(now-c.far.served))
 	if farIsLost || !w.sender.hasSpan(now-c.turn.served) {
 		w.catchUp(c)
 	}
-	w.parts, w.ranges = w.parts[:0], w.ranges[:0]
 	if c.slowsFar() {
 		w.findDivided(c)
 	} else {
@@ -103,20 +109,31 @@ func (w *worker) copyShared() {
 	changes, out := w.snapshot.Changes(), &w.out
 	for _, part := range w.parts {
 		for _, r := range part.ranges {
-			for {
-				fitting := changes.Fitting(r, max(out.room()-out.intervalCost(part.interval), 0))
-				if fitting.To > fitting.From {
-					out.setInterval(part.interval)
-					out.write(changes.Records(fitting))
-					out.rememberShared(fitting, part.age)
-				}
-				if fitting.To == r.To {
-					break
-				}
-				r.From = fitting.To
-				out.nextPacket()
+			if records := changes.Records(r); part.interval == out.interval && len(records) <= out.room() {
+				out.write(records)
+				out.rememberShared(r, part.age)
+			} else {
+				w.copyInPieces(r, part.age, part.interval)
 			}
 		}
+	}
+}
+
+// copyInPieces copies a range that needs another interval than the open packet has, or more room.
+func (w *worker) copyInPieces(r snapshot.Range, age, interval ecs.Tick) {
+	changes, out := w.snapshot.Changes(), &w.out
+	for {
+		fitting := changes.Fitting(r, max(out.room()-out.intervalCost(interval), 0))
+		if fitting.To > fitting.From {
+			out.setInterval(interval)
+			out.write(changes.Records(fitting))
+			out.rememberShared(fitting, age)
+		}
+		if fitting.To == r.To {
+			return
+		}
+		r.From = fitting.To
+		out.nextPacket()
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 type turn struct {
 	// interval is the ticks between the updates that the client has asked for.
 	interval float64
+	// wholeTicks is that rounded up.
+	wholeTicks int
 	// served is the tick of its last update. All that was shared up to then has been sent or enqueued, unless it is far.
 	served ecs.Tick
 	// passedOver is set on a tick that has no update for it.
@@ -23,16 +25,16 @@ type turn struct {
 }
 
 // SetInterval serves each client at most on one of so many ticks, in turn.
-func (s *Sender) SetInterval(ticks int) { s.interval = float64(ticks) }
+func (s *Sender) SetInterval(ticks int) { s.interval = ticks }
 
 // Interval returns what SetInterval has set, or 1.
-func (s *Sender) Interval() int { return int(s.interval) }
+func (s *Sender) Interval() int { return s.interval }
 
 // setInterval may run on a worker.
 func (c *Client) setInterval(ticks float64) {
-	c.turn.interval = 1
+	c.turn.interval, c.turn.wholeTicks = 1, 1
 	if ticks > 1 {
-		c.turn.interval = ticks
+		c.turn.interval, c.turn.wholeTicks = ticks, int(min(math.Ceil(ticks), math.MaxInt32))
 		if !c.sender.inTurns.Load() {
 			c.sender.inTurns.Store(true)
 		}
@@ -40,7 +42,10 @@ func (c *Client) setInterval(ticks float64) {
 }
 
 // interval returns the ticks between the client's updates.
-func (c *Client) interval() float64 { return max(c.turn.interval, c.sender.interval) }
+func (c *Client) interval() float64 { return max(c.turn.interval, float64(c.sender.interval)) }
+
+// longestGap is interval, rounded up.
+func (c *Client) longestGap() int { return max(c.turn.wholeTicks, c.sender.interval) }
 
 // roundOf numbers the stretches of ticks in each of which the client has one turn. Clients that joined one after the other are a tick apart.
 func (c *Client) roundOf(tick ecs.Tick, interval float64) uint64 {
@@ -50,12 +55,12 @@ func (c *Client) roundOf(tick ecs.Tick, interval float64) uint64 {
 // isDue reports whether a tick after the client's last update has its next. The first does not wait.
 func (c *Client) isDue(now ecs.Tick) bool {
 	interval, last := c.interval(), c.turn.served
-	return last == 0 || c.cfg.Lossless || float64(now-last) >= math.Ceil(interval) || c.roundOf(now, interval) != c.roundOf(now-1, interval)
+	return last == 0 || c.cfg.Lossless || now-last >= ecs.Tick(c.longestGap()) || c.roundOf(now, interval) != c.roundOf(now-1, interval)
 }
 
 // Shed reports whether the sender's interval, and not the client's own, passes the client over on the tick in progress.
 func (c *Client) Shed(tick ecs.Tick) bool {
-	return c.sender.interval > 1 && c.sender.interval >= c.turn.interval && !c.paused && c.turn.served != tick && !c.isDue(tick)
+	return c.sender.interval > 1 && c.sender.interval >= c.turn.wholeTicks && !c.paused && c.turn.served != tick && !c.isDue(tick)
 }
 
 // planTurns decides which clients this tick passes over, and has the changes merged for the spans of the others.
@@ -107,7 +112,7 @@ func (w *worker) passOver(c *Client) {
 
 // burstTicks returns for how many ticks the client's budget is saved up.
 func (c *Client) burstTicks() float64 {
-	return max(math.Ceil(c.interval()), float64(c.sender.far.Interval))
+	return float64(max(c.longestGap(), int(c.sender.far.Interval)))
 }
 
 // sharedUpTo returns a tick up to which every shared record in the client's view has been sent or enqueued.

@@ -1,7 +1,6 @@
 package sender
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -180,7 +179,7 @@ func (c *Client) ownDeltaSince(i uint32, verdict interest.Verdict) ecs.Tick {
 
 // ownerRedundancy returns how many ticks' changes an owner's record carries, so that one loss doesn't stall it.
 func (c *Client) ownerRedundancy() ecs.Tick {
-	return 1 + ecs.Tick(min(math.Ceil(c.interval()), snapshot.MaxSpan))
+	return 1 + ecs.Tick(min(c.longestGap(), snapshot.MaxSpan))
 }
 
 // judgeTracked acts on the verdict on any entity, and enqueues what the client needs of it. A second call in one tick changes nothing.

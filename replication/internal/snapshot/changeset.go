@@ -151,6 +151,14 @@ func (c *ChangeSet) AppendCandidateRanges(dst []Range, runs []interest.Run, all 
 // Candidates returns the entities in a range of the candidates.
 func (c *ChangeSet) Candidates(r Range) []uint32 { return c.candidates.sorted[r.From:r.To] }
 
+// Only returns the usual section if there is no other, and otherwise nil.
+func (c *ChangeSet) Only() *Section {
+	if len(c.sections) > 1 {
+		return nil
+	}
+	return &c.usual
+}
+
 // Sections returns the sections of a span. There are none for one that has not been merged, or in which nothing changed.
 func (c *ChangeSet) Sections(span ecs.Tick) []*Section {
 	rest := c.sections
