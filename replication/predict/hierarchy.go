@@ -132,6 +132,26 @@ func (l *layer) gapInWorld(t *trail) float64 {
 	return outOf(frame, transformOf(t.hold.shown)).Pos.Sub(settled.Pos).Len()
 }
 
+// matchEaseToAncestors makes a resumed trail's new ease last as long as those of its ancestors, if it mostly makes up for them.
+// Otherwise an entity that the corrections leave in its place would be drawn wandering off and back.
+func (l *layer) matchEaseToAncestors(t *trail) {
+	n := len(t.eases) - 1
+	if t.parent.IsZero() || n < 0 || t.eases[n].start != t.hold.at {
+		return
+	}
+	own := t.eases[n]
+	end := own.end
+	l.composeTrails(t.parent, func(above *trail) ecs.Transform {
+		if k := len(above.eases) - 1; k >= 0 && above.eases[k].start == own.start {
+			end = max(end, above.eases[k].end)
+		}
+		return ecs.Transform{}
+	})
+	if end > own.end && 2*l.gapInWorld(t) < l.length(t.offsets[n*t.width:]) {
+		t.eases[n].end = end
+	}
+}
+
 // spaceOf returns a root if it is a map, and otherwise zero.
 func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 	if t := l.trails[root]; ecs.StoreOf[ecs.Map](l.world).Has(root) || t != nil && t.wasMap {

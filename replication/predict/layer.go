@@ -101,6 +101,9 @@ func (l *layer) resumeAll(jumped float64) {
 			l.resume(t)
 		}
 	}
+	for _, t := range l.held {
+		l.matchEaseToAncestors(t)
+	}
 	clear(l.held)
 	l.held = l.held[:0]
 }

@@ -114,7 +114,7 @@ func newMatch(t *testing.T, seed uint64) *match {
 		now: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC), round: &round{serverFrames: framesPerTick},
 		paces: paces{}, pacing: drawPacing(seed), met: map[*situation]int{}, broken: map[guarantee]bool{},
 	}
-	t.Logf("%+v", m.pacing)
+	t.Logf("slow entities %t, far interval %d past %v, overload up to %d", m.pacing.slowEntities, m.pacing.farInterval, m.pacing.farRange, m.pacing.maxLoad)
 	m.server = newServer(m)
 	for i := range oneOf(m, 1, 1, 2, 2, 3) {
 		m.clients = append(m.clients, newClient(m, i))
