@@ -149,7 +149,9 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	t.history.reset(&t.coarse)
 	// A client that has fallen behind steps a state that it has yet to reach, and must compare it again once it has.
 	t.unchecked = t.version >= c.journal.head
-	t.outOfStep, t.startedAt = t.unchecked || t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
+	// A replay takes a ghost for the state of its own tick, but one that is sent at a lower rate may be of an earlier one.
+	mayLag := c.replaying && t.version < c.journal.head-1 && c.receiver.Interval(e) > 1
+	t.outOfStep, t.startedAt = t.unchecked || mayLag || t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
 	t.unannounced, t.exactPose, t.exactFields = false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t
