@@ -123,6 +123,7 @@ func (b *Bot) recordRates(now time.Time, is netchan.Stats, t *tally) {
 	was, seconds := b.window.stats, now.Sub(b.window.start).Seconds()
 	t.metrics[bytesIn].add(float64(is.BytesReceived-was.BytesReceived) / seconds)
 	t.metrics[bytesOut].add(float64(is.BytesSent-was.BytesSent) / seconds)
+	t.metrics[packetsIn].add(float64(is.PacketsReceived-was.PacketsReceived) / seconds)
 
 	chokes := is.Choked + is.ServerChoked - was.Choked - was.ServerChoked
 	t.metrics[choke].add(min(100, 100*float64(chokes)/float64(b.window.ticks)))

@@ -74,12 +74,15 @@ type Group struct {
 	ChokePct     Distribution `json:"choke_pct"`
 	BytesInPerS  Distribution `json:"bytes_in_per_s"`
 	BytesOutPerS Distribution `json:"bytes_out_per_s"`
+	// PacketsInPerS falls well below the tick rate when an overloaded server serves its clients in turn.
+	PacketsInPerS Distribution `json:"packets_in_per_s"`
 }
 
 func (g *Group) metric(m metric) *Distribution {
 	return [metricCount]*Distribution{
 		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
 		stateAge: &g.StateAgeMs, inputAck: &g.InputAckMs, bytesIn: &g.BytesInPerS, bytesOut: &g.BytesOutPerS,
+		packetsIn: &g.PacketsInPerS,
 	}[m]
 }
 

@@ -57,6 +57,7 @@ func TestEachKindOfBotIsMeasuredOnItsOwnLink(t *testing.T) {
 		assert.Greater(t, full.ConnectMs.Min, 200.0, "a handshake is two round trips")
 		assert.Greater(t, full.JoinMs.Min, full.ConnectMs.Min)
 		assert.InEpsilon(t, 30*full.BytesPerTick, full.BytesInPerS.Mean, 0.05)
+		assert.InEpsilon(t, 30, full.PacketsInPerS.Mean, 0.1)
 		assert.Greater(t, full.BytesPerTick, float64(netchan.SealedOverhead))
 		assert.Len(t, report.Timeline, 60)
 		assert.False(t, report.Runner.Bottleneck)

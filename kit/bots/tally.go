@@ -18,6 +18,7 @@ const (
 	inputAck
 	bytesIn
 	bytesOut
+	packetsIn
 	metricCount
 )
 
@@ -33,6 +34,7 @@ func (m metric) describe() (key, title string) {
 		inputAck:    {"input_ack_ms", "input to ack, ms"},
 		bytesIn:     {"bytes_in_per_s", "bytes in, per s"},
 		bytesOut:    {"bytes_out_per_s", "bytes out, per s"},
+		packetsIn:   {"packets_in_per_s", "packets in, per s"},
 	}
 	return names[m][0], names[m][1]
 }
