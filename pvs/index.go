@@ -14,14 +14,20 @@ type indexSeam = seam.Seam[interest.Index[*View]]
 type Index struct {
 	indexSeam
 
-	cfg        Config
-	world      *ecs.World
-	transforms *ecs.Store[ecs.Transform]
-	maps       *ecs.Store[ecs.Map]
-	grids      *ecs.Store[ecs.Grid]
-	rules      *ecs.Store[Visibility]
+	cfg         Config
+	world       *ecs.World
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	maps        *ecs.Store[ecs.Map]
+	grids       *ecs.Store[ecs.Grid]
+	rules       *ecs.Store[Visibility]
 
-	movedCursor, rulesCursor ecs.Cursor
+	// side is the size of a chunk, except that a space's chunks are endless along the axes on which unbounded is infinite, and not zero.
+	side, unbounded ecs.Vec3
+	hasUnbounded    bool
+	is3D            bool // see volume.go
+
+	movedCursor, moved3Cursor, rulesCursor ecs.Cursor
 
 	nodes []node // by entity index
 	// These are by entity index too.
@@ -38,6 +44,8 @@ type Index struct {
 	strips     []*strip // strip 0 has no frame, and holds Everywhere
 	idleStrips []stripID
 	freeStrips []stripID
+	// In 3D, these count the times that a strip has gained its first member, and lost its last.
+	filled, vacated uint64
 
 	views    []*View // by slot; slot 0 is everyone
 	everyone *View   // holds the overrides for all views, and is no view itself
@@ -70,7 +78,6 @@ type node struct {
 	layers Layers          // its own and its ancestors'
 	flags  nodeFlags
 	owner  uint16 // a view's slot, or 0
-	_      uint32
 }
 
 type nodeFlags uint16
@@ -133,17 +140,21 @@ func IndexOf(w *ecs.World) *Index {
 
 func newIndex(w *ecs.World, cfg Config) *Index {
 	ix := &Index{
-		cfg:        cfg,
-		world:      w,
-		transforms: ecs.StoreOf[ecs.Transform](w),
-		maps:       ecs.StoreOf[ecs.Map](w),
-		grids:      ecs.StoreOf[ecs.Grid](w),
-		rules:      ecs.StoreOf[Visibility](w),
-		frames:     map[uint32]*frame{},
-		grants:     map[uint32]*grants{},
-		guards:     guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
-		strips:     []*strip{{refs: 1}},
+		cfg:         cfg,
+		world:       w,
+		transforms:  ecs.StoreOf[ecs.Transform](w),
+		transforms3: ecs.StoreOf[ecs.Transform3](w),
+		maps:        ecs.StoreOf[ecs.Map](w),
+		grids:       ecs.StoreOf[ecs.Grid](w),
+		rules:       ecs.StoreOf[Visibility](w),
+		frames:      map[uint32]*frame{},
+		grants:      map[uint32]*grants{},
+		guards:      guardIndex{map[ecs.Entity][]ecs.Entity{}, map[ecs.Entity]*entityMap[struct{}]{}},
+		strips:      []*strip{{refs: 1}},
 	}
+	ix.side, ix.unbounded = cfg.sides()
+	ix.hasUnbounded = ix.unbounded != ecs.Vec3{}
+	ix.is3D = ix.hasUnbounded || ix.side != cube(ix.side.X)
 	ix.space = ix.newFrame(ecs.Entity{})
 	ix.everyone = &View{index: ix}
 	ix.indexSeam = seam.New[interest.Index[*View]](interestIndex{ix})
@@ -210,7 +221,7 @@ func (ix *Index) deleted(e ecs.Entity) {
 }
 
 func (ix *Index) componentAddedOrRemoved(e ecs.Entity, c ecs.ComponentID) {
-	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
+	if c == ix.transforms.ID() || c == ix.transforms3.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
 		ix.markPending(e)
 	}
 }
