@@ -297,3 +297,16 @@ func TestAWorldLeadsToItsServerOrItsClient(t *testing.T) {
 	assert.Nil(t, tickwire.ClientOf(a.world))
 	assert.Nil(t, tickwire.ServerOf(c.World()))
 }
+
+func TestASessionHasARangeForEachAxis(t *testing.T) {
+	a := newArena(t, tickwire.ServerConfig{ViewRange: 40, ViewRange3: ecs.Vec3{Z: 2}})
+	c := a.enter(tickwire.ClientConfig{})
+	holds := func(offset ecs.Vec3) bool {
+		e := a.world.Spawn()
+		ecs.StoreOf[ecs.Transform3](a.world).Set(e, ecs.Transform3{Pos: a.world.WorldTransform3(c.Session().Entity()).Pos.Add(offset)})
+		require.NoError(t, a.Converge())
+		return c.World().Alive(c.Replica().Local(e))
+	}
+	assert.True(t, holds(ecs.Vec3{X: 40, Y: -40, Z: 2}))
+	assert.False(t, holds(ecs.Vec3{Z: 12}))
+}

@@ -2,7 +2,7 @@ package pvs
 
 import "math/bits"
 
-// A cellTree is a set of cells that finds those within a block at the cost of what is there, however large the block.
+// A cellTree holds cells, each with a number, and finds those within a block at the cost of what is there, however large the block.
 // It is a crit-bit tree over the interleaved bits of the coordinates, with a bounding block at each node. So it has two
 // nodes for a cell however far apart they lie, and its shape does not depend on the order of adding. The zero value is empty.
 type cellTree struct {
@@ -14,6 +14,7 @@ type cellTree struct {
 type treeNode struct {
 	bounds   block
 	children [2]int32
+	number   int32  // of a leaf
 	split    int8   // the rank of the bit in which the children differ, or leafRank
 	newest   uint64 // no cell below has a later stamp
 }
@@ -29,9 +30,9 @@ func highestDifference(a, b cell) int8 {
 func (c cell) bit(rank int8) int32 { return [...]int32{c.x, c.y, c.z}[rank%3] >> (rank / 3) & 1 }
 
 // add adds a cell that the tree lacks. Stamps must not decrease.
-func (t *cellTree) add(c cell, stamp uint64) {
+func (t *cellTree) add(c cell, number int32, stamp uint64) {
 	// Both nodes are made first, since making one may move the others.
-	leaf := t.newNode(treeNode{bounds: block{c, c}, split: leafRank, newest: stamp})
+	leaf := t.newNode(treeNode{bounds: block{c, c}, number: number, split: leafRank, newest: stamp})
 	if t.root == 0 {
 		t.root = leaf
 		return
@@ -84,17 +85,17 @@ func (t *cellTree) newNode(n treeNode) int32 {
 }
 
 // each calls visit with each cell within a block.
-func (t *cellTree) each(b block, visit func(cell)) {
+func (t *cellTree) each(b block, visit func(c cell, number int32)) {
 	if t.root != 0 && !b.empty() {
 		t.eachBelow(t.root, &b, visit)
 	}
 }
 
-func (t *cellTree) eachBelow(at int32, b *block, visit func(cell)) {
+func (t *cellTree) eachBelow(at int32, b *block, visit func(c cell, number int32)) {
 	switch n := &t.nodes[at]; {
 	case !n.bounds.overlaps(b):
 	case n.split == leafRank:
-		visit(n.bounds.min)
+		visit(n.bounds.min, n.number)
 	default:
 		t.eachBelow(n.children[0], b, visit)
 		t.eachBelow(n.children[1], b, visit)

@@ -24,7 +24,7 @@ func TestCellTreeAgreesWithAMap(t *testing.T) {
 				tree.remove(c)
 				delete(stamps, c)
 			} else {
-				tree.add(c, stamp)
+				tree.add(c, int32(stamp), stamp)
 				stamps[c], cells = stamp, append(cells, c)
 			}
 			most = max(most, len(stamps))
@@ -34,10 +34,10 @@ func TestCellTreeAgreesWithAMap(t *testing.T) {
 			want, got, newer := map[cell]int{}, map[cell]int{}, false
 			for c, stamp := range stamps {
 				if asked.has(c) {
-					want[c], newer = 1, newer || stamp > since
+					want[c], newer = int(stamp), newer || stamp > since
 				}
 			}
-			tree.each(asked, func(c cell) { got[c]++ })
+			tree.each(asked, func(c cell, number int32) { got[c] += int(number) })
 			require.Equal(t, want, got, "seed %d", seed)
 			require.Equal(t, newer, tree.hasNewer(asked, since), "seed %d", seed)
 		}

@@ -95,7 +95,7 @@ func (v *View) cover() {
 	for _, s := range v.spans {
 		ix.release(s.strip)
 	}
-	win.Runs = win.Runs[:0]
+	win.Runs, win.Sparse = win.Runs[:0], ix.is3D
 	if !v.rights.none {
 		win.Runs = appendRuns(win.Runs, spans, nil)
 		win.Gained = appendRuns(win.Gained, spans, v.spans)
@@ -114,7 +114,7 @@ func (v *View) appendSpans(spans []span, s *sight) []span {
 	keys := used.stripKeys()
 	sparse := ix.is3D && keys.count() > maxMadeStrips
 	if sparse {
-		f.volume.occupied.each(keys, func(key cell) { spans = append(spans, span{f.strips.get(key), used.maskIn(key)}) })
+		f.volume.occupied.each(keys, func(key cell, id int32) { spans = append(spans, span{stripID(id), used.maskIn(key)}) })
 	} else {
 		for key := range keys.cells() {
 			spans = append(spans, span{ix.stripAt(f, key), used.maskIn(key)})
@@ -132,16 +132,14 @@ func (v *View) appendSpans(spans []span, s *sight) []span {
 // appendCovered appends the buckets that the view covers among some chunks of a frame, in no order.
 func (v *View) appendCovered(runs []interest.Run, f *frame, chunks block) []interest.Run {
 	chunks = f.usedPart(chunks)
-	add := func(key cell) {
-		if id := f.strips.get(key); id != 0 {
-			runs = appendRunsOf(runs, id, chunks.maskIn(key)&maskOf(v.spans, id))
-		}
-	}
+	add := func(key cell, id stripID) { runs = appendRunsOf(runs, id, chunks.maskIn(key)&maskOf(v.spans, id)) }
 	if keys := chunks.stripKeys(); v.index.is3D && keys.count() > maxMadeStrips {
-		f.volume.occupied.each(keys, add)
+		f.volume.occupied.each(keys, func(key cell, id int32) { add(key, stripID(id)) })
 	} else {
 		for key := range keys.cells() {
-			add(key)
+			if id := f.strips.get(key); id != 0 {
+				add(key, id)
+			}
 		}
 	}
 	return runs

@@ -121,7 +121,7 @@ func (l *gridLevel) chain(f *frame, centre ecs.Vec3) {
 	if entry.next != nil {
 		entry.next.entry.previous = f
 	} else if l.keys != nil {
-		l.keys.add(entry.cube, 0)
+		l.keys.add(entry.cube, 0, 0)
 	}
 	l.cubes.set(entry.cube, f)
 }
@@ -175,7 +175,7 @@ func (l *gridLevel) appendNear(dst []*frame, b *box) []*frame {
 	centres := b.widened(l.side / 2)
 	cubes := block{l.cubeAt(centres.lo), l.cubeAt(centres.hi)}
 	if l.keys != nil {
-		l.keys.each(cubes, add)
+		l.keys.each(cubes, func(c cell, _ int32) { add(c) })
 		return dst
 	}
 	cubes.min.z, cubes.max.z = 0, 0

@@ -221,7 +221,7 @@ func (ix *Index) stripsIn(f *frame, keys block) []stripID {
 	ids := ix.foundStrips[:0]
 	switch {
 	case f.volume != nil:
-		f.volume.occupied.each(keys, func(key cell) { ids = append(ids, f.strips.get(key)) })
+		f.volume.occupied.each(keys, func(_ cell, id int32) { ids = append(ids, stripID(id)) })
 	case keys.count() > float64(f.strips.len()):
 		for key, id := range f.strips.all {
 			if keys.has(key) {

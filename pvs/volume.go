@@ -15,7 +15,7 @@ type volume struct {
 	pose ecs.Transform3 // of a grid, in its space
 	// spread holds, for each of the grid's axes, how far a unit along it reaches along each of the space's.
 	spread [3]ecs.Vec3
-	// occupied holds the keys of the strips that have members, stamped with Index.filled.
+	// occupied holds the key and the id of each strip that has members, stamped with Index.filled.
 	occupied cellTree
 }
 
@@ -92,7 +92,7 @@ func (ix *Index) enter3D() {
 func (ix *Index) noteOccupied(id stripID) {
 	if s := ix.strips[id]; s.frame != nil && id != s.frame.self {
 		ix.filled++
-		s.frame.volume.occupied.add(s.key, ix.filled)
+		s.frame.volume.occupied.add(s.key, int32(id), ix.filled)
 	}
 }
 

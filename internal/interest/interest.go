@@ -122,6 +122,8 @@ type Window struct {
 	// Gained and Lost are the buckets that the view began and ceased to cover in this tick.
 	Gained, Lost []Run
 	Everything   bool
+	// Sparse is set if the view may leave out empty buckets. It can then gain and lose them anywhere, and not only at its edge.
+	Sparse bool
 	// RightsChanged is set when the view's layers or access changed, so that any entity may be affected.
 	RightsChanged bool
 	// Jumped is set when the view is new, or a viewer has been added or has teleported.

@@ -71,7 +71,7 @@ func (w *worker) bringNear(c *Client) {
 	}
 	w.carried = index.AppendMembers(w.carried[:0], c.far.near[before:])
 	w.enqueueWithCarried(c, c.completeUpTo())
-	slices.SortFunc(c.far.near, func(a, b interest.Run) int { return cmp.Compare(a.First, b.First) })
+	slices.SortFunc(c.far.near, byFirstBucket)
 }
 
 // isFar reports whether entity i's shared records come to the client only on its far turns.
@@ -86,11 +86,33 @@ func (c *Client) isFar(i uint32) bool {
 // followCrossings enqueues the changes of the entities that have just crossed between the near buckets and the far.
 // One that has come near lacks what waited for the far turn. One that has gone far tells the client so with its delta.
 func (w *worker) followCrossings(c *Client) {
+	if c.window.Sparse && len(c.window.Gained) > 0 {
+		w.divideGained(c)
+	}
 	w.near = interest.AppendCommon(w.near[:0], c.window.Runs, c.far.near)
-	w.runs = append(interest.AppendExcept(w.runs[:0], c.window.Runs, w.near), c.window.Lost...)
+	w.runs = interest.AppendExcept(w.runs[:0], c.window.Runs, w.near)
+	stillCovered := len(w.near)
+	if c.window.Sparse {
+		// A near bucket is lost when its last entity leaves it, which may be for a far one.
+		w.near = interest.AppendCommon(w.near, c.window.Lost, c.far.near)
+	}
+	w.runs = interest.AppendExcept(w.runs, c.window.Lost, w.near[stillCovered:])
 	w.enqueueCrossed(c, w.runs, true, c.completeUpTo())
 	w.enqueueCrossed(c, w.near, false, c.turn.served)
 }
+
+// divideGained makes each bucket that a sparse view has just gained near or far, by where it is. It may be right beside
+// a viewer, or far off with the number of one that was near. Nothing waits in it, since its entities are new to the view or have just crossed.
+func (w *worker) divideGained(c *Client) {
+	far, gained := &c.far, c.window.Gained
+	w.near = interest.AppendCommon(w.near[:0], far.near, gained)
+	w.runs = interest.AppendExcept(w.runs[:0], far.near, w.near)
+	w.near = w.sender.interest.AppendNear(w.near[:0], c.view, w.sender.far.Range)
+	far.near = interest.AppendCommon(append(far.near[:0], w.runs...), gained, w.near)
+	slices.SortFunc(far.near, byFirstBucket)
+}
+
+func byFirstBucket(a, b interest.Run) int { return cmp.Compare(a.First, b.First) }
 
 // enqueueCrossed enqueues the changes after since, of the candidates of some buckets that are now near, or now not, and of what they carry.
 func (w *worker) enqueueCrossed(c *Client, from []interest.Run, toNear bool, since ecs.Tick) {
