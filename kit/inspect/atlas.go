@@ -19,12 +19,15 @@ const (
 // An atlas is a copy of where every entity is. Hooks say what to look at again,
 // so that once it is made, its cost follows what changes.
 type atlas struct {
-	world      *ecs.World
-	index      *pvs.Index
-	transforms *ecs.Store[ecs.Transform]
-	maps       *ecs.Store[ecs.Map]
-	grids      *ecs.Store[ecs.Grid]
-	look       func(*ecs.Prototype) Look
+	world       *ecs.World
+	index       *pvs.Index
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	maps        *ecs.Store[ecs.Map]
+	grids       *ecs.Store[ecs.Grid]
+	look        func(*ecs.Prototype) Look
+	// is3D is set once the world has had a Transform3, or if its chunks are not cubes.
+	is3D bool
 
 	marks   []mark // by entity index
 	queue   []uint32
@@ -46,13 +49,15 @@ type mark struct {
 
 // A spot is what the page is told of an entity. It is zero for an index that is not in use.
 type spot struct {
-	entity ecs.Entity
-	space  uint32 // the index of its map
-	parent uint32
-	x, y   float64
-	angle  float64 // of a grid, whose chunks turn with it
-	kind   uint16
-	role   role
+	entity  ecs.Entity
+	space   uint32 // the index of its map
+	parent  uint32
+	x, y, z float64
+	// A grid has an angle or, with a Transform3, a quaternion. Its chunks turn with it.
+	angle float64
+	turn  [4]float32
+	kind  uint16
+	role  role
 }
 
 // A role says how the page treats an entity.
@@ -90,10 +95,13 @@ type kind struct {
 func newAtlas(w *ecs.World, look func(*ecs.Prototype) Look) *atlas {
 	a := &atlas{
 		world: w, index: pvs.IndexOf(w), look: look,
-		transforms: ecs.StoreOf[ecs.Transform](w), maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
+		transforms: ecs.StoreOf[ecs.Transform](w), transforms3: ecs.StoreOf[ecs.Transform3](w),
+		maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
 		marks: make([]mark, 0, w.Len()+1), queue: make([]uint32, 0, w.Len()), log: make([]change, 0, w.Len()),
 		kinds: []kind{{Name: "(other)"}}, byName: map[string]uint16{},
 	}
+	cfg := a.index.Config()
+	a.is3D = cfg.ChunkSize3 != ecs.Vec3{X: cfg.ChunkSize, Y: cfg.ChunkSize, Z: cfg.ChunkSize}
 	for e := range w.Entities() {
 		a.touch(e, itself)
 	}
@@ -113,7 +121,7 @@ func (a *atlas) touch(e ecs.Entity, r reach) {
 
 func (a *atlas) recomposed(e ecs.Entity, c ecs.ComponentID) {
 	switch c {
-	case a.transforms.ID(), a.maps.ID(), a.grids.ID():
+	case a.transforms.ID(), a.transforms3.ID(), a.maps.ID(), a.grids.ID():
 		a.touch(e, subtree)
 	default:
 		a.touch(e, itself)
@@ -124,10 +132,14 @@ func (a *atlas) touchMoved() {
 	for e := range a.transforms.Changed() {
 		a.touch(e, subtree)
 	}
+	for e := range a.transforms3.Changed() {
+		a.touch(e, subtree)
+	}
 }
 
 // refresh works through the queue, and reports whether it reached the end.
 func (a *atlas) refresh() bool {
+	a.is3D = a.is3D || a.transforms3.Len() > 0
 	done := 0
 	for ; done < min(len(a.queue), maxLocated); done++ {
 		i := a.queue[done]
@@ -167,12 +179,13 @@ func (a *atlas) spotOf(e ecs.Entity) spot {
 		return spot{}
 	}
 	s := spot{entity: e, kind: a.kindOf(e), role: rolePlaceless}
-	space, pos, ok := a.index.Locate(e)
-	if !ok || !(max(math.Abs(pos.X), math.Abs(pos.Y)) <= pvs.MaxCoordinate) {
+	space, pos, ok := a.index.Locate3(e)
+	if !ok || !(max(math.Abs(pos.X), math.Abs(pos.Y), math.Abs(pos.Z)) <= pvs.MaxCoordinate) {
 		return s
 	}
 	parent := a.world.Parent(e)
-	s.space, s.parent, s.x, s.y = space.Index(), parent.Index(), rounded(pos.X), rounded(pos.Y)
+	s.space, s.parent = space.Index(), parent.Index()
+	s.x, s.y, s.z = rounded(pos.X), rounded(pos.Y), rounded(pos.Z)
 	switch {
 	case e == space:
 		s.role = roleMap
@@ -180,6 +193,8 @@ func (a *atlas) spotOf(e ecs.Entity) spot {
 		s.role = roleGrid
 		if t := a.transforms.Get(e); t != nil {
 			s.angle = rounded(1000*t.Angle) / 1000
+		} else if t := a.transforms3.Get(e); t != nil {
+			s.turn = turnOf(t.Rot)
 		}
 	case parent == space || a.grids.Has(parent):
 		s.role = roleStanding
@@ -189,9 +204,20 @@ func (a *atlas) spotOf(e ecs.Entity) spot {
 	return s
 }
 
-// rounded keeps a number short in JSON, which has no way to write one that is not finite.
-func rounded(v float64) float64 {
-	v = math.Round(v*1000) / 1000
+// turnOf returns a rotation's X, Y, Z and W at a length of 1, or zeros if they are not numbers.
+func turnOf(q ecs.Quat) [4]float32 {
+	q = q.Unit()
+	if math.IsNaN(q.X + q.Y + q.Z + q.W) {
+		return [4]float32{}
+	}
+	return [4]float32{float32(q.X), float32(q.Y), float32(q.Z), float32(q.W)}
+}
+
+// rounded keeps a number short in JSON.
+func rounded(v float64) float64 { return finite(math.Round(v*1000) / 1000) }
+
+// finite returns zero for a number that JSON has no way to write.
+func finite(v float64) float64 {
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return 0
 	}
@@ -221,7 +247,7 @@ func (a *atlas) kindOf(e ecs.Entity) uint16 {
 
 func (a *atlas) firstComponent(e ecs.Entity) string {
 	for t := range a.world.ComponentsOf(e) {
-		if t.ID() != a.transforms.ID() {
+		if t.ID() != a.transforms.ID() && t.ID() != a.transforms3.ID() {
 			return t.Name()
 		}
 	}

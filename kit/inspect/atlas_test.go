@@ -46,6 +46,34 @@ func TestMapSaysWhatAndWhereEachEntityIs(t *testing.T) {
 	})
 }
 
+func TestMapHasHeightsAndTheTurnsOfGrids(t *testing.T) {
+	withRig(t, Config{}, func(t *testing.T, r *rig) {
+		w := r.world
+		ship, cargo := w.Spawn(), r.spawn(ecs.NewPrototype("Crate"), 0, 2)
+		ecs.StoreOf[ecs.Grid](w).Set(ship, ecs.Grid{})
+		require.NoError(t, w.SetParent(cargo, ship))
+		var p page
+		r.poll(&p)
+		assert.False(t, p.Is3D)
+
+		transforms := ecs.StoreOf[ecs.Transform3](w)
+		transforms.Set(ship, ecs.Transform3{Pos: ecs.Vec3{Z: 10}, Rot: ecs.Quat{X: -1, W: -1}})
+		r.poll(&p)
+		assert.True(t, p.Is3D)
+		assert.Equal(t, [4]float32{-math.Sqrt2 / 2, 0, 0, -math.Sqrt2 / 2}, p.spots[ship.Index()].turn)
+		assert.Equal(t, 12.0, p.spots[cargo.Index()].z)
+		assert.Equal(t, value{Name: "Transform3", Parts: []value{
+			{Name: "Pos", Text: "0, 0, 10"}, {Name: "Rot", Text: "-1, 0, 0, -1 (90° about 1, 0, 0)"},
+		}}, r.frame("entity=" + ship.String()).Entity.Components[1])
+
+		transforms.Mut(ship).Pos.Z = -4
+		r.step(1)
+		r.poll(&p)
+		assert.Equal(t, -2.0, p.spots[cargo.Index()].z)
+		assert.Equal(t, [4]float32{}, turnOf(ecs.Quat{X: math.Inf(1)}), "JSON could not hold it")
+	})
+}
+
 func TestMapFollowsAChangingWorld(t *testing.T) {
 	for seed := range uint64(2) {
 		withRig(t, Config{}, func(t *testing.T, r *rig) {

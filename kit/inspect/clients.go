@@ -1,11 +1,14 @@
 package inspect
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/pvs"
 )
 
 // A roster is every client, and the datagrams that the transport has ignored, by reason.
@@ -48,8 +51,9 @@ type clientDetail struct {
 }
 
 type viewer struct {
-	Entity uint32  `json:"entity"`
-	Range  float64 `json:"range"`
+	Entity uint32 `json:"entity"`
+	// Range is by axis. On an unbounded one it spans the world.
+	Range [3]float64 `json:"range"`
 }
 
 func (w *watch) roster() *roster {
@@ -81,7 +85,7 @@ func rowOf(s *tickwire.Session) clientRow {
 
 func milliseconds(d time.Duration) float64 { return rounded(d.Seconds() * 1000) }
 
-func describeClient(s *tickwire.Session) *clientDetail {
+func describeClient(s *tickwire.Session, chunk ecs.Vec3) *clientDetail {
 	conn, state := s.Conn(), s.Peer().Stats()
 	c := &clientDetail{
 		clientRow: rowOf(s), Addr: s.Addr().String(), Sealed: conn.Sealed(), Rate: conn.Rate(), UpdateRate: conn.UpdateRate(),
@@ -100,8 +104,15 @@ func describeClient(s *tickwire.Session) *clientDetail {
 		}
 	}
 	slices.Sort(c.Owed)
-	for e, reach := range s.View().Viewers() {
-		c.Viewers = append(c.Viewers, viewer{e.Index(), reach})
+	for e, reach := range s.View().Viewers3() {
+		c.Viewers = append(c.Viewers, viewer{e.Index(), [3]float64{rangeAlong(reach.X, chunk.X), rangeAlong(reach.Y, chunk.Y), rangeAlong(reach.Z, chunk.Z)}})
 	}
 	return c
+}
+
+func rangeAlong(reach, chunkSize float64) float64 {
+	if math.IsInf(chunkSize, 1) {
+		return 2 * pvs.MaxCoordinate
+	}
+	return reach
 }

@@ -3,6 +3,7 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -130,6 +131,12 @@ func (r *reader) readStruct(name string, v reflect.Value, depth int) value {
 	case reflect.TypeFor[ecs.Vec2]():
 		p, _ := reflect.TypeAssert[ecs.Vec2](v)
 		return value{Name: name, Text: fmt.Sprintf("%.7g, %.7g", p.X, p.Y)}
+	case reflect.TypeFor[ecs.Vec3]():
+		p, _ := reflect.TypeAssert[ecs.Vec3](v)
+		return value{Name: name, Text: fmt.Sprintf("%.7g, %.7g, %.7g", p.X, p.Y, p.Z)}
+	case reflect.TypeFor[ecs.Quat]():
+		q, _ := reflect.TypeAssert[ecs.Quat](v)
+		return value{Name: name, Text: describeRotation(q)}
 	}
 	out := value{Name: name}
 	for field, part := range v.Fields() {
@@ -147,6 +154,19 @@ func (r *reader) readStruct(name string, v reflect.Value, depth int) value {
 		out.Text = clip(fmt.Sprint(v))
 	}
 	return out
+}
+
+// describeRotation gives a quaternion's numbers, and the angle and axis that they stand for.
+func describeRotation(q ecs.Quat) string {
+	text := fmt.Sprintf("%.4g, %.4g, %.4g, %.4g", q.X, q.Y, q.Z, q.W)
+	q = q.Unit()
+	axis := ecs.Vec3{X: q.X, Y: q.Y, Z: q.Z}
+	if !(axis.Len() > 0) {
+		return text
+	}
+	axis = axis.Scale(math.Copysign(1/axis.Len(), q.W))
+	// Adding zero turns -0 into 0.
+	return fmt.Sprintf("%s (%.4g° about %.3g, %.3g, %.3g)", text, q.AngleTo(ecs.Quat{})*180/math.Pi, axis.X+0, axis.Y+0, axis.Z+0)
 }
 
 func (r *reader) readList(name string, v reflect.Value, depth int) value {

@@ -59,10 +59,15 @@ type frame struct {
 	UpdateInterval int `json:"updateInterval"`
 	// Joining is how many of the sessions wait for their first view.
 	Joining int `json:"joining"`
+	// Is3D has the page offer a choice of plane. ChunkSize3 is zero on an unbounded axis.
+	Is3D       bool       `json:"is3D"`
+	ChunkSize3 [3]float64 `json:"chunkSize3"`
 
-	// Marks has nine numbers for each entity that changed: index, generation, role, kind, space, parent, x, y and angle.
-	Marks   []float64 `json:"marks"`
-	Version uint64    `json:"version"`
+	// Marks has ten numbers for each entity that changed: index, generation, role, kind, space, parent, x, y, angle and z.
+	Marks []float64 `json:"marks"`
+	// Turns has, by index, the quaternion of each grid among the marks that has a Transform3.
+	Turns   map[uint32][4]float32 `json:"turns"`
+	Version uint64                `json:"version"`
 	// Loading says that more marks are waiting.
 	Loading bool     `json:"loading"`
 	Kinds   []kind   `json:"kinds"`
@@ -91,6 +96,8 @@ func (w *watch) answer(q question) *frame {
 		UpdateInterval: stats.UpdateInterval, Joining: stats.Joining, Samples: s.profile.samplesAfter(q.after),
 	}
 	f.Loading = !a.refresh()
+	size := a.index.Config().ChunkSize3
+	f.Is3D, f.ChunkSize3 = a.is3D, [3]float64{finite(size.X), finite(size.Y), finite(size.Z)}
 	f.addMarks(a, q.version)
 	f.Kinds = slices.Clone(a.kinds[min(q.kinds, uint64(len(a.kinds))):])
 	if q.roster {
@@ -98,7 +105,7 @@ func (w *watch) answer(q question) *frame {
 	}
 	session := srv.Session(q.client)
 	if session != nil {
-		f.Client = describeClient(session)
+		f.Client = describeClient(session, size)
 	}
 	if a.world.Alive(q.entity) {
 		f.Entity = describeEntity(srv, q.entity, session)
@@ -106,11 +113,12 @@ func (w *watch) answer(q question) *frame {
 	return f
 }
 
-const markLen = 9
+const markLen = 10
 
 func (f *frame) addMarks(a *atlas, since uint64) {
 	log := a.log[sort.Search(len(a.log), func(i int) bool { return a.log[i].version > since }):]
 	f.Marks, f.Version = make([]float64, 0, min(len(log), maxMarks)*markLen), a.version
+	f.Turns = map[uint32][4]float32{}
 	for _, c := range log {
 		m := &a.marks[c.index]
 		if m.version != c.version {
@@ -121,6 +129,9 @@ func (f *frame) addMarks(a *atlas, since uint64) {
 			return
 		}
 		f.Marks = append(f.Marks, float64(c.index), float64(m.entity.Generation()), float64(m.role), float64(m.kind),
-			float64(m.space), float64(m.parent), m.x, m.y, m.angle)
+			float64(m.space), float64(m.parent), m.x, m.y, m.angle, m.z)
+		if m.turn != [4]float32{} {
+			f.Turns[c.index] = m.turn
+		}
 	}
 }

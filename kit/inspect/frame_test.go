@@ -30,7 +30,7 @@ func TestClientSeesAndIsOwed(t *testing.T) {
 		require.Len(t, f.Roster.Clients, 1)
 		assert.Equal(t, "ada", f.Roster.Clients[0].Name)
 		assert.Equal(t, []uint32{near.Index(), me.Index()}, f.Client.Seen)
-		assert.Equal(t, []viewer{{me.Index(), 16}}, f.Client.Viewers)
+		assert.Equal(t, []viewer{{me.Index(), [3]float64{16, 16, 16}}}, f.Client.Viewers)
 		assert.Empty(t, f.Client.Owed)
 		assert.Equal(t, session.ID(), f.Entity.Owner)
 

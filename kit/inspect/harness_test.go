@@ -106,7 +106,7 @@ func (p *page) take(f frame) {
 		index := uint32(m[0])
 		p.spots[index] = spot{
 			entity: ecs.EntityAt(index, uint32(m[1])), role: role(m[2]), kind: uint16(m[3]),
-			space: uint32(m[4]), parent: uint32(m[5]), x: m[6], y: m[7], angle: m[8],
+			space: uint32(m[4]), parent: uint32(m[5]), x: m[6], y: m[7], angle: m[8], z: m[9], turn: f.Turns[index],
 		}
 		if role(m[2]) == roleGone {
 			delete(p.spots, index)

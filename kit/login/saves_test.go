@@ -113,7 +113,7 @@ func TestAPlayerIn3DIsSavedAndSetDown(t *testing.T) {
 	}
 	assert.True(t, solid.Has(rider) && flat.Has(flatRider))
 
-	ada.say("a").is(login.Playing, "")
+	ada.say("a", "Ada", password).is(login.Playing, "")
 	assert.Equal(t, &pose, solid.Get(ada.session().Entity()))
 }
 

@@ -30,6 +30,8 @@ func TestInspectorPage(t *testing.T) {
 		"a search ignores stray spaces":               testSearch,
 		"lists are ordered by what they show":         testOrder,
 		"the panels fit a small window":               testSmallWindow,
+		"a 3D world is shown by plane and slice":      testPlanesAndSlices,
+		"a turned grid's chunks are drawn as shadows": testShadows,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b.tab(t)) })
 	}

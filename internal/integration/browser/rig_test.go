@@ -27,8 +27,10 @@ type rig struct {
 	inspector *inspect.Inspector
 }
 
-func newRig(t *testing.T, cfg inspect.Config) *rig {
-	sim, err := simtest.New(simtest.Config{NoAudit: true}, testgame.Register)
+func newRig(t *testing.T, cfg inspect.Config) *rig { return newRigOn(t, cfg, tickwire.ServerConfig{}) }
+
+func newRigOn(t *testing.T, cfg inspect.Config, server tickwire.ServerConfig) *rig {
+	sim, err := simtest.New(simtest.Config{NoAudit: true, Server: server}, testgame.Register)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, sim.Server().Close("the test is over")) })
 	r := &rig{t: t, sim: sim, world: sim.Server().World()}

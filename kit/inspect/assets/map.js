@@ -1,7 +1,9 @@
 // The map is two canvases: the ground, drawn when it changes, and the players and highlights over it.
 
+import { Boxes, clampPixels } from "./boxes.js";
 import { Camera } from "./camera.js";
 import { byId, context, setText } from "./dom.js";
+import { SectionControls } from "./section.js";
 import { Role, isPlaced } from "./world.js";
 
 const accent = "#4fd6c4", playerColor = "#ffd166", owedColor = "#ff7b54";
@@ -29,13 +31,23 @@ export class MapView {
       clicked: (x, y) => listeners.picked(this.pick(x, y)),
       pointed: (x, y) => {
         const [mark] = this.marksAt(x, y);
-        setText(byId("pointer"), `${mark ? `${mark.kind.name} ${mark.id}  ·  ` : ""}${x.toFixed(1)}, ${y.toFixed(1)}`);
+        const place = world.is3D ? world.section.describe(x, y) : `${x.toFixed(1)}, ${y.toFixed(1)}`;
+        setText(byId("pointer"), `${mark ? `${mark.kind.name} ${mark.id}  ·  ` : ""}${place}`);
       },
+    });
+    this.controls = new SectionControls(world.section, {
+      turned: () => {
+        world.project();
+        this.fit();
+      },
+      sliced: () => this.survey(),
+      typed: listeners.panned, // or Follow would move the slice back
     });
   }
 
   // update takes in what a frame changed.
   update(client) {
+    this.controls.offer(this.world.is3D);
     const seen = client?.seen ?? [];
     const changed = !client !== !this.client || seen.length !== this.seen.size || seen.some((i) => !this.seen.has(i));
     this.client = client;
@@ -51,12 +63,18 @@ export class MapView {
   }
 
   fit() {
-    this.camera.fit([...this.world.marks.values()].filter((m) => m.role === Role.standing && m.space === this.space));
+    this.camera.fit([...this.world.marks.values()].filter((m) => m.role === Role.standing && this.shows(m)));
+  }
+
+  // shows reports whether a mark is on this map, and in the slice.
+  shows(mark) {
+    return mark.space === this.space && this.world.section.touches(mark.pos);
   }
 
   // reveal brings a mark into the picture, if it is not there.
   reveal(mark) {
     if (!isPlaced(mark)) return;
+    this.controls.include(mark.pos);
     const { camera } = this;
     if (mark.space !== this.space || !camera.shows(camera.left(mark.x), camera.top(mark.y), -40)) {
       this.space = mark.space;
@@ -71,7 +89,7 @@ export class MapView {
       if (this.world.hidden.has(kind.name)) return;
       for (const mark of kind.marks) {
         const gap = Math.max(Math.abs(mark.x - x), Math.abs(mark.y - y));
-        if (gap > Math.max(radius, kind.size / 2) || mark.space !== this.space) continue;
+        if (gap > Math.max(radius, kind.size / 2) || !this.shows(mark)) continue;
         const player = this.world.players.has(mark.id);
         if (player || mark.role === Role.standing) hits.push({ mark, player, gap, height });
       }
@@ -116,6 +134,7 @@ export class MapView {
   follow() {
     const mark = this.world.markOf(this.client?.entity || this.entity);
     if (!isPlaced(mark)) return;
+    this.controls.include(mark.pos);
     const [x, y] = this.positionOf(mark);
     if (x !== this.camera.x || y !== this.camera.y || mark.space !== this.space) {
       this.space = mark.space;
@@ -127,9 +146,9 @@ export class MapView {
     return this.world.players.has(mark.id) ? [mark.drawnX, mark.drawnY] : [mark.x, mark.y];
   }
 
-  // screenOf returns nothing for an entity that is not on this map.
-  screenOf(mark) {
-    if (!isPlaced(mark) || mark.space !== this.space) return null;
+  // screenOf returns nothing for an entity that is not on this map, or is further from the slice than a reach.
+  screenOf(mark, reach) {
+    if (!isPlaced(mark) || mark.space !== this.space || !this.world.section.touches(mark.pos, reach)) return null;
     const [x, y] = this.positionOf(mark);
     return [this.camera.left(x), this.camera.top(y)];
   }
@@ -141,11 +160,18 @@ export class MapView {
     for (const kind of world.layers()) {
       if (world.hidden.has(kind.name)) continue;
       const side = Math.max(kind.size * camera.zoom, 1.2);
+      const dimmed = new Set(); // in 3D, the pixels of what is not seen; many behind each other would add up to full brightness
       pen.fillStyle = kind.color;
       for (const mark of kind.marks) {
         const left = camera.left(mark.x), top = camera.top(mark.y);
-        if (mark.space !== this.space || !camera.shows(left, top, side) || !world.isGround(mark)) continue;
-        pen.globalAlpha = this.alphaOf(mark.index);
+        if (!this.shows(mark) || !camera.shows(left, top, side) || !world.isGround(mark)) continue;
+        const alpha = this.alphaOf(mark.index);
+        if (world.is3D && alpha < 1) {
+          const pixel = Math.round(top) * 65536 + Math.round(left);
+          if (dimmed.has(pixel)) continue;
+          dimmed.add(pixel);
+        }
+        pen.globalAlpha = alpha;
         pen.fillRect(left - side / 2, top - side / 2, side, side);
       }
     }
@@ -159,10 +185,14 @@ export class MapView {
   drawChunks(pen, frames, fill, stroke) {
     const { camera } = this, side = this.world.chunkSize * camera.zoom;
     for (const frame of frames.filter((f) => f.space === this.space)) {
+      Object.assign(pen, { fillStyle: fill, strokeStyle: stroke });
+      if (frame instanceof Boxes) {
+        frame.draw(pen, camera);
+        continue;
+      }
       pen.save();
       pen.translate(camera.left(frame.x), camera.top(frame.y));
       pen.rotate(-frame.angle);
-      Object.assign(pen, { fillStyle: fill, strokeStyle: stroke });
       for (const [column, rows] of frame.columns) {
         for (const row of rows) {
           pen.fillRect(column * side, -row * side, side, -side);
@@ -178,11 +208,13 @@ export class MapView {
     const radius = Math.min(Math.max(camera.zoom * 0.36, 2.5), 12);
     pen.lineWidth = 1.5;
     for (const viewer of this.client?.viewers ?? []) {
-      const at = this.screenOf(world.marks.get(viewer.entity)), reach = viewer.range * camera.zoom;
+      const at = this.screenOf(world.marks.get(viewer.entity), viewer.range);
       if (!at) continue;
+      const [across, up] = world.section.project(viewer.range).map((reach) => reach * camera.zoom);
+      const left = clampPixels(at[0] - across), top = clampPixels(at[1] - up);
       pen.strokeStyle = accent;
       pen.setLineDash([5, 4]);
-      pen.strokeRect(at[0] - reach, at[1] - reach, 2 * reach, 2 * reach);
+      pen.strokeRect(left, top, clampPixels(at[0] + across) - left, clampPixels(at[1] + up) - top);
       pen.setLineDash([]);
     }
     pen.strokeStyle = owedColor;

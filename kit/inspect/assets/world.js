@@ -1,10 +1,12 @@
 // The page's copy of the world, kept up to date from frames. See frame.go.
 
+import { Boxes } from "./boxes.js";
 import { palette } from "./dom.js";
+import { Section } from "./section.js";
 
 export const Role = { gone: 0, placeless: 1, standing: 2, carried: 3, map: 4, grid: 5 };
 
-const markLen = 9;
+const markLen = 10;
 const maxSamples = 120;
 const minSpeedTime = 0.5; // seconds; over less, a speed is mostly noise
 // A map is shown after this many frames even if it is not whole, since a large and restless one never is.
@@ -13,6 +15,7 @@ const maxLoadingFrames = 64;
 export class World {
   constructor() {
     this.hidden = new Set(); // the names of kinds
+    this.section = new Section();
     // received tells the server what it need not send again.
     this.received = { spell: "", version: 0, kinds: 0, after: 0 };
     this.loadingFrames = 0; // how many in a row have said that more is to come
@@ -58,13 +61,13 @@ export class World {
 
   apply(frame) {
     if (frame.spell !== this.spell) this.clearMap(frame.spell);
-    this.chunkSize = frame.chunkSize;
+    Object.assign(this, { chunkSize: frame.chunkSize, chunkSize3: frame.chunkSize3, is3D: frame.is3D });
     for (const kind of frame.kinds ?? []) {
       const color = kind.color || palette[this.kinds.length % palette.length];
       this.kinds.push({ ...kind, color, size: kind.size || 0.6, marks: new Set() });
     }
     if (frame.roster) this.takeRoster(frame.roster);
-    for (let i = 0; i < frame.marks.length; i += markLen) this.takeMark(frame.marks.slice(i, i + markLen));
+    for (let i = 0; i < frame.marks.length; i += markLen) this.takeMark(frame.marks.slice(i, i + markLen), frame.turns);
     const samples = (frame.samples ?? []).map((sample) => ({ ...sample, spell: frame.spell }));
     this.samples = this.samples.concat(samples).slice(-maxSamples);
   }
@@ -75,7 +78,9 @@ export class World {
     return mark?.id === id ? mark : undefined;
   }
 
-  takeMark([index, generation, role, kindNumber, space, parent, x, y, angle]) {
+  // A mark's pos is where it is in its space, and its x and y are where that lies in the section's plane.
+  takeMark([index, generation, role, kindNumber, space, parent, posX, posY, angle, posZ], turns) {
+    const pos = [posX, posY, posZ], [x, y] = this.section.project(pos);
     let mark = this.marks.get(index);
     const wasGround = mark && this.isGround(mark);
     mark?.kind.marks.delete(mark);
@@ -86,10 +91,18 @@ export class World {
     }
     // drawnX and drawnY trail a player's position, so that it glides between frames.
     if (mark?.generation !== generation) mark = { id: `${index}v${generation}`, index, generation, drawnX: x, drawnY: y };
-    Object.assign(mark, { role, kind: this.kinds[kindNumber], space, parent, x, y, angle });
+    Object.assign(mark, { role, kind: this.kinds[kindNumber], space, parent, pos, x, y, angle });
+    if (role === Role.grid) mark.turn = turns[index] ?? [0, 0, Math.sin(angle / 2), Math.cos(angle / 2)];
     mark.kind.marks.add(mark);
     this.marks.set(index, mark);
     this.stale ||= wasGround || this.isGround(mark);
+  }
+
+  // project lays the marks out again, after a change of plane.
+  project() {
+    for (const mark of this.marks.values()) {
+      [mark.x, mark.y] = [mark.drawnX, mark.drawnY] = this.section.project(mark.pos);
+    }
   }
 
   takeRoster(roster) {
@@ -138,6 +151,7 @@ export class World {
 
   // chunksOf returns the chunks that the marks stand in. A grid has its own, which move and turn with it.
   chunksOf(marks) {
+    if (this.is3D) return this.boxesOf(marks);
     const frames = new Map();
     for (const mark of marks) {
       if (mark?.role !== Role.standing) continue;
@@ -150,6 +164,20 @@ export class World {
       const column = Math.floor((dx * f.cos + dy * f.sin) / this.chunkSize);
       if (!f.columns.has(column)) f.columns.set(column, new Set());
       f.columns.get(column).add(Math.floor((dy * f.cos - dx * f.sin) / this.chunkSize));
+    }
+    return [...frames.values()];
+  }
+
+  // boxesOf is chunksOf in 3D, for the marks that are in the slice. A grid's chunks are never unbounded.
+  boxesOf(marks) {
+    const frames = new Map(), { section, chunkSize3 } = this;
+    for (const mark of marks) {
+      if (mark?.role !== Role.standing || !section.touches(mark.pos)) continue;
+      if (!frames.has(mark.parent)) {
+        const parent = this.marks.get(mark.parent), grid = parent?.role === Role.grid ? parent : undefined;
+        frames.set(mark.parent, new Boxes(section, mark.space, grid ? chunkSize3.map((side) => side || this.chunkSize) : chunkSize3, grid));
+      }
+      frames.get(mark.parent).add(mark.pos);
     }
     return [...frames.values()];
   }
