@@ -44,3 +44,24 @@ func registerPredicted(r *Registry) {
 		},
 	})
 }
+
+// registerFine adds the component that goes with Predicted in 3D. No game can declare its name,
+// which sorts after every name in ASCII, so that it takes the last field ids and moves no other.
+func registerFine(r *Registry) {
+	RegisterComponent(r, Component[schema.Fine, schema.Fine]{
+		Name: "~Fine", OwnerOnly: true,
+		Fields:      []Field{{Name: "Z", Shape: "uint8"}, {Name: "Rotation", Shape: "uint64"}},
+		GetState:    func(c, s *schema.Fine) { *s = *c },
+		HandleState: func(c, s *schema.Fine) { *c = *s },
+		Write: func(s *schema.Fine, w *wire.Writer, field int) {
+			w.Uint([...]uint64{uint64(s.Z), s.Rotation}[field])
+		},
+		Read: func(s *schema.Fine, r *wire.Reader, field int) {
+			if field == 0 {
+				wire.ReadUint(r, &s.Z)
+			} else {
+				wire.ReadUint(r, &s.Rotation)
+			}
+		},
+	})
+}

@@ -22,6 +22,7 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 	}
 	if r.types.Predicts() {
 		registerPredicted(&r)
+		registerFine(&r)
 	}
 	return publicSchema(schema.New(r.types))
 }

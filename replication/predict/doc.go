@@ -16,8 +16,8 @@
 //   - Inputs: [SetInput], [Inputs].
 //   - One-shot actions: [Issue], [Commands].
 //   - Shared systems: [Predicted], [Spawn], [Tick], [Replaying].
-//   - Drawing: [Interpolator.Transform], [Lerp], [Interpolator.Tick].
-//   - Lag compensation: [History.Seen], [History.InRadius], [Rewind], [History.Tick].
+//   - Drawing: [Interpolator.Transform], [Interpolator.Transform3], [Lerp], [Interpolator.Tick].
+//   - Lag compensation: [History.Seen], [History.Seen3], [History.InRadius], [History.InSphere], [Rewind], [History.Tick].
 //   - Figures and debugging: [StatsOf], [OnMisprediction], [Predicts].
 //
 // A game with no input or command type, interpolator or history pays nothing for this

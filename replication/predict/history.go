@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
 )
@@ -21,11 +20,13 @@ type HistoryConfig struct {
 type History struct {
 	world      *ecs.World
 	server     *prediction.Server // nil on a client
-	transforms *ecs.Store[ecs.Transform]
-	places     *ecs.Store[series[place]]
+	transforms transformStores
 	maxRewind  float64 // in ticks
 	teleport   float64
-	motion     motion
+	// One of these has the places, on a server.
+	flat    *past[flat]
+	spatial *past[spatial]
+	motion  motion
 	// deleted has the entities that a client may still have on screen, since they may have carried others, and deletions their order.
 	deleted   map[ecs.Entity]deletedEntity
 	deletions []ecs.Entity
@@ -33,7 +34,6 @@ type History struct {
 }
 
 type deletedEntity struct {
-	places series[place]
 	tick   ecs.Tick
 	wasMap bool
 }
@@ -51,48 +51,67 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	if h.server == nil {
 		return h
 	}
-	h.transforms, h.places = ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[series[place]](w)
+	h.transforms, h.flat = transformStoresOf(w), newPast[flat](h)
 	h.maxRewind = prediction.Ticks(cmp.Or(cfg.MaxRewind, time.Second), h.server.TickRate)
 	h.motion.irregular, h.deleted = map[ecs.Entity]ecs.Tick{}, map[ecs.Entity]deletedEntity{}
 	w.Observe(ecs.Hooks{Deleting: h.onDeleting})
 	h.followFields()
-	for e, t := range h.transforms.All() {
-		h.note(e, t)
+	for e, t := range h.transforms.flat.All() {
+		h.flat.note(e, flat(*t))
 	}
-	h.server.AfterTick = append(h.server.AfterTick, func() {
-		for e, t := range h.transforms.Changed() {
-			h.measure(e, t)
-			h.note(e, t)
+	if h.inSpace() {
+		for e, t := range h.transforms.spatial.All() {
+			h.spatial.note(e, spatialOf(*t))
 		}
-		h.motion.endTick(w.Tick(), h.maxRewind)
-		h.forgetDeleted()
-	})
+	}
+	h.server.AfterTick = append(h.server.AfterTick, h.endTick)
 	return h
 }
 
-func (h *History) note(e ecs.Entity, t *ecs.Transform) {
-	s := h.places.Get(e)
-	if s == nil {
-		s = h.places.Set(e, series[place]{})
+// inSpace reports whether the places are kept in three dimensions. It converts them once the world has a Transform3.
+func (h *History) inSpace() bool {
+	if h.flat != nil && h.transforms.spatial.Len() > 0 {
+		h.flat, h.spatial = nil, pastInSpace(h.flat)
 	}
-	now := h.world.Tick()
-	s.restUntil(now-1, h.horizon())
-	s.put(now, []place{{*t, h.world.Parent(e)}}, h.horizon())
+	return h.spatial != nil
+}
+
+func (h *History) endTick() {
+	if h.inSpace() {
+		for e, t := range h.transforms.flat.Changed() {
+			h.spatial.measureAndNote(e, flat(*t).inSpace())
+		}
+		for e, t := range h.transforms.spatial.Changed() {
+			h.spatial.measureAndNote(e, spatialOf(*t))
+		}
+	} else {
+		for e, t := range h.transforms.flat.Changed() {
+			h.flat.measureAndNote(e, flat(*t))
+		}
+	}
+	h.motion.endTick(h.world.Tick(), h.maxRewind)
+	h.forgetDeleted()
 }
 
 // horizon returns the oldest tick that may be asked for.
 func (h *History) horizon() float64 { return float64(h.world.Tick()) - h.maxRewind }
 
 func (h *History) onDeleting(e ecs.Entity) {
-	if s := h.places.Get(e); s != nil {
-		h.deleted[e] = deletedEntity{*s, h.world.Tick(), ecs.StoreOf[ecs.Map](h.world).Has(e)}
+	if h.flat.keep(e) || h.spatial.keep(e) {
+		h.deleted[e] = deletedEntity{h.world.Tick(), ecs.StoreOf[ecs.Map](h.world).Has(e)}
 		h.deletions = append(h.deletions, e)
 	}
 }
 
 func (h *History) forgetDeleted() {
 	for len(h.deletions) > 0 && float64(h.deleted[h.deletions[0]].tick) < h.horizon() {
-		delete(h.deleted, h.deletions[0])
+		e := h.deletions[0]
+		delete(h.deleted, e)
+		if h.spatial != nil {
+			delete(h.spatial.ofDeleted, e)
+		} else {
+			delete(h.flat.ofDeleted, e)
+		}
 		h.deletions = h.deletions[1:]
 	}
 }
@@ -117,59 +136,30 @@ func (h *History) Tick(viewer ecs.Entity) float64 {
 
 // Seen returns target's world transform as viewer's owner had it on screen when it gave this
 // tick's input. It is the present one if viewer has no owner, for what that client predicts, and on a client.
+// A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
 func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
+	if h.inSpace() {
+		return h.Seen3(viewer, target).In2D()
+	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.seen(viewer, target); ok {
-			return t
+		if t, _, ok := h.flat.seen(viewer, target); ok {
+			return ecs.Transform(t)
 		}
 	}
 	return h.world.WorldTransform(target)
 }
 
-// seen returns target's world transform on the screen of viewer's owner, and its root there.
-func (h *History) seen(viewer, target ecs.Entity) (ecs.Transform, ecs.Entity, bool) {
-	return compose(target, func(e ecs.Entity) (place, bool) {
-		delay := h.delay(viewer, e)
-		if delay == 0 && h.world.Alive(e) {
-			return placeNow(h.world, e)
+// Seen3 is [History.Seen] in three dimensions, for a target with either kind of transform.
+func (h *History) Seen3(viewer, target ecs.Entity) ecs.Transform3 {
+	if h.server != nil && !h.inSpace() {
+		return h.Seen(viewer, target).In3D()
+	}
+	if h.server != nil && h.world.Alive(target) {
+		if t, _, ok := h.spatial.seen(viewer, target); ok {
+			return ecs.Transform3(t)
 		}
-		return h.placeAt(e, float64(h.world.Tick())-delay)
-	})
-}
-
-// placeAt returns an entity's place at a past tick. It reports false if that is not known.
-func (h *History) placeAt(e ecs.Entity, tick float64) (place, bool) {
-	s := h.places.Get(e)
-	if gone, ok := h.deleted[e]; ok && s == nil {
-		s = &gone.places
-	} else if s == nil || !h.transforms.Has(e) {
-		return placeNow(h.world, e)
 	}
-	i, j, share := s.around(tick)
-	from, to := s.values[i], s.values[j]
-	if i == j {
-		return to, true
-	}
-	start, ok := h.reframed(from, to.parent, s.ticks[i])
-	if !ok || to.Pos.Sub(start.Pos).Len() > h.teleport*s.span(j) {
-		return from, true
-	}
-	wire.Lerp(&to.Pos.X, start.Pos.X, to.Pos.X, share)
-	wire.Lerp(&to.Pos.Y, start.Pos.Y, to.Pos.Y, share)
-	wire.LerpAngle(&to.Angle, start.Angle, to.Angle, share)
-	return to, true
-}
-
-// reframed returns what a place was, on its tick, in the frame of another parent. It reports false if that was in another space.
-func (h *History) reframed(p place, parent ecs.Entity, tick ecs.Tick) (ecs.Transform, bool) {
-	if p.parent == parent {
-		return p.Transform, true
-	}
-	// Each tick on which an entity changed has a sample, and so has the one before, so this blends nothing and does not recur.
-	then := func(e ecs.Entity) (place, bool) { return h.placeAt(e, float64(tick)) }
-	oldFrame, oldRoot, hasOld := compose(p.parent, then)
-	newFrame, newRoot, hasNew := compose(parent, then)
-	return into(newFrame, outOf(oldFrame, p.Transform)), hasOld && hasNew && h.spaceOf(oldRoot) == h.spaceOf(newRoot)
+	return h.world.WorldTransform3(target)
 }
 
 // spaceOf returns a root if it is a map, and otherwise zero.

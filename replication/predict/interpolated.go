@@ -78,7 +78,7 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	parent := l.parentOf(t.entity)
 	reparented := t.parent != parent
 	// Corrections have moved the past of a predicted frame, so samples that are taken through one do not quite lead to this state.
-	inexact := reparented && (l.isPredictedFrame(t.parent) || l.isPredictedFrame(parent))
+	inexact := reparented && (l.tree.isPredictedFrame(t.parent) || l.tree.isPredictedFrame(parent))
 	l.reframe(t)
 	switch {
 	case l.jumps(t.last(), l.value, 1):
@@ -93,9 +93,8 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 
 // leadUpTo moves all of a trail so that its steady motion reaches the value in hand on a tick.
 func (l *layer) leadUpTo(t *trail, tick ecs.Tick) {
-	for n, value := range l.value {
-		l.scratch[n] = value - l.steadyVelocity(&t.series, n)*float64(tick-t.lastTick())
-	}
+	copy(l.scratch, l.value)
+	l.add(l.scratch, l.steadyVelocity(&t.series), -float64(tick-t.lastTick()))
 	l.shift(&t.series, l.scratch)
 }
 

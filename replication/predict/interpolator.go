@@ -31,6 +31,9 @@ type Interpolator struct {
 	time   timeline
 	// layers has that of the transforms, and then one for each type that Lerp has been asked for.
 	layers []*layer
+	// One of these is the first layer's tree, if there is a client.
+	flat    *trailTree[flat]
+	spatial *trailTree[spatial]
 
 	// These describe the change in progress.
 	unsettled, hasPackets, hasReleases, inSystems bool
@@ -55,50 +58,17 @@ func NewInterpolator(w *ecs.World, cfg InterpolatorConfig) *Interpolator {
 		return ip
 	}
 	ip.time.rate = float64(max(ip.client.TickRate(), 1))
-	store := ecs.StoreOf[ecs.Transform](w)
-	l := follow(ip, store, newTransformBlender(cfg.Teleport), func(dst []float64, t *ecs.Transform) {
-		*(*[3]float64)(dst) = numbersOf(*t)
-	})
-	w.Observe(ecs.Hooks{Deleting: func(e ecs.Entity) {
-		if t := l.trails[e]; t != nil {
-			t.wasMap = ecs.StoreOf[ecs.Map](w).Has(e)
-		}
-	}})
+	ip.followTransforms()
 	ip.client.Observer = (*observer)(ip)
 	return ip
 }
 
-// follow adds a layer for a component. Numbers copies the part of one that is drawn.
-func follow[T any](ip *Interpolator, store *ecs.Store[T], b blender, numbers func(dst []float64, component *T)) *layer {
-	var cursor ecs.Cursor
-	var all []ecs.Entity
-	for e := range store.All() {
-		all = append(all, e)
-	}
-	return ip.addLayer(b, all, source{
-		id: store.ID(),
-		read: func(dst []float64, e ecs.Entity) bool {
-			component := store.Get(e)
-			if component != nil {
-				numbers(dst, component)
-			}
-			return component != nil
-		},
-		appendChanged: func(dst []ecs.Entity) []ecs.Entity {
-			for e := range store.Drain(&cursor) {
-				dst = append(dst, e)
-			}
-			return dst
-		},
-	})
-}
-
-func (ip *Interpolator) addLayer(b blender, present []ecs.Entity, from source) *layer {
+// addLayer adds a layer that has no trails yet.
+func (ip *Interpolator) addLayer(b blender, from source) *layer {
 	l := &layer{
 		blender: b, source: from, world: ip.world, receiver: ip.client.Receiver(), time: &ip.time,
 		trails: map[ecs.Entity]*trail{}, value: b.newValue(), scratch: b.newValue(),
 	}
-	l.sampleWritten(present, (*layer).addState)
 	ip.world.Observe(ecs.Hooks{Removing: l.onRemoving})
 	ip.layers = append(ip.layers, l)
 	return l
@@ -139,15 +109,33 @@ func (ip *Interpolator) Tick(now time.Time) float64 {
 
 // Transform returns the world transform at which to draw e. Now is the time of the frame, on the
 // clock of the client's ticks. One that is over four ticks before the last of those counts as four.
+// A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
 //
 // The server's [History] rewinds to the last time that was asked for before each input.
 func (ip *Interpolator) Transform(e ecs.Entity, now time.Time) ecs.Transform {
+	if ip.spatial != nil {
+		return ip.Transform3(e, now).In2D()
+	}
 	if ip.client != nil && ip.world.Alive(e) {
-		if t, _, ok := ip.layers[0].drawnAt(e, ip.frame(now)); ok {
-			return t
+		if t, _, ok := ip.flat.drawnAt(e, ip.frame(now)); ok {
+			return ecs.Transform(t)
 		}
 	}
 	return ip.world.WorldTransform(e)
+}
+
+// Transform3 is [Interpolator.Transform] in three dimensions, for an entity with either kind of transform.
+// A rotation turns along the shortest arc.
+func (ip *Interpolator) Transform3(e ecs.Entity, now time.Time) ecs.Transform3 {
+	if ip.flat != nil {
+		return ip.Transform(e, now).In3D()
+	}
+	if ip.client != nil && ip.world.Alive(e) {
+		if t, _, ok := ip.spatial.drawnAt(e, ip.frame(now)); ok {
+			return ecs.Transform3(t)
+		}
+	}
+	return ip.world.WorldTransform3(e)
 }
 
 // lerped is the singleton that interpolates one component.
@@ -168,9 +156,10 @@ func Lerp[T any](ip *Interpolator, e ecs.Entity, now time.Time) (T, bool) {
 	if l.layer == nil && ip.client != nil {
 		column := lerpColumn(ip.client.Receiver().Columns(), store.ID(), &l.scratch)
 		l.fields, l.opaque = column.LerpFields(), schema.OpaqueOf(column, &l.scratch)
-		l.layer = follow(ip, store, blender{angles: l.fields.Angles}, func(dst []float64, component *T) {
+		l.layer = ip.addLayer(fieldBlender(l.fields), sourceOf(store, func(dst []float64, component *T) {
 			l.fields.Get(dst, schema.OpaqueOf(column, component))
-		})
+		}))
+		l.layer.sampleWritten(entitiesOf(store), (*layer).addState)
 	}
 	live := store.Get(e)
 	if live == nil {

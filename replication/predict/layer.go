@@ -14,6 +14,8 @@ type layer struct {
 	world    *ecs.World
 	receiver *receiver.Receiver
 	time     *timeline
+	// tree is nil for lerp fields.
+	tree tree
 
 	trails map[ecs.Entity]*trail
 	// moving has the interpolated trails that are not known to be at rest, and held those that wait to be resumed.
@@ -29,11 +31,44 @@ type layer struct {
 
 // A source is where a layer finds its component.
 type source struct {
-	id ecs.ComponentID
+	// id is the component's, and so is otherID, unless the layer has both kinds of transform.
+	id, otherID ecs.ComponentID
 	// read copies an entity's numbers to dst. It reports false if the entity lacks the component.
 	read func(dst []float64, e ecs.Entity) bool
 	// appendChanged appends the entities whose component has changed since the last call in this tick.
 	appendChanged func(dst []ecs.Entity) []ecs.Entity
+}
+
+// sourceOf returns the source of a component. Numbers copies the part of one that is drawn.
+func sourceOf[T any](store *ecs.Store[T], numbers func(dst []float64, component *T)) source {
+	return source{
+		id: store.ID(), otherID: store.ID(), appendChanged: drainerOf(store),
+		read: func(dst []float64, e ecs.Entity) bool {
+			component := store.Get(e)
+			if component != nil {
+				numbers(dst, component)
+			}
+			return component != nil
+		},
+	}
+}
+
+// drainerOf returns the appendChanged of a store.
+func drainerOf[T any](store *ecs.Store[T]) func(dst []ecs.Entity) []ecs.Entity {
+	var cursor ecs.Cursor
+	return func(dst []ecs.Entity) []ecs.Entity {
+		for e := range store.Drain(&cursor) {
+			dst = append(dst, e)
+		}
+		return dst
+	}
+}
+
+func entitiesOf[T any](store *ecs.Store[T]) (all []ecs.Entity) {
+	for e := range store.All() {
+		all = append(all, e)
+	}
+	return all
 }
 
 type removal struct {
@@ -106,11 +141,11 @@ func (l *layer) resumeAll(jumped float64) {
 }
 
 func (l *layer) onRemoving(e ecs.Entity, id ecs.ComponentID) {
-	if id != l.id {
+	if id != l.id && id != l.otherID {
 		return
 	}
 	if t := l.trails[e]; t != nil {
-		t.removed, t.removedAt = true, l.time.now
+		t.removed, t.removedAt, t.removedID = true, l.time.now, id
 		l.removals = append(l.removals, removal{t, t.removedAt})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
 // This file adds steps and corrections to trails, and moves them into and out of predicted time.
@@ -22,13 +23,16 @@ func (l *layer) isUnchanged(t *trail) bool {
 
 // isServers reports whether a transform in hand is the server's, and not one that a replay has moved on from there.
 func (l *layer) isServers(t *trail) bool {
-	if l.teleport == 0 {
+	if l.tree == nil {
 		return true
 	}
-	step := l.receiver.Columns().Schema.PositionStep
-	said, here := l.receiver.Authority(t.entity).Pose.Transform(step), transformOf(l.value)
-	const turnStep = 2 * math.Pi / (1 << 16)
-	return said.Pos.Sub(here.Pos).Len() <= step && math.Abs(math.Remainder(said.Angle-here.Angle, 2*math.Pi)) <= turnStep
+	step, said := l.receiver.Columns().Schema.PositionStep, l.receiver.Authority(t.entity)
+	there, turnStep := said.Pose.Transform(step).In3D(), 2*math.Pi/(1<<16)
+	if said.Shape == protocol.Spatial {
+		there, turnStep = said.Pose.Transform3(step), 2*protocol.MaxRotationError
+	}
+	here, _ := spatial{}.of(transformStoresOf(l.world), t.entity)
+	return there.Pos.Sub(here.Pos).Len() <= step && there.Rot.AngleTo(here.Rot) <= turnStep
 }
 
 // addStep adds the state that a step has predicted.

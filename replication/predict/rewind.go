@@ -27,7 +27,7 @@ func (h *History) followFields() {
 			continue
 		}
 		f := &fieldHistory{column: column, fields: column.LerpFields(), past: map[ecs.Entity]*series[float64]{}}
-		f.angles = f.fields.Angles
+		f.blender = fieldBlender(f.fields)
 		f.value = f.newValue()
 		f.note(h, column.AppendAll(nil))
 		h.fields[column.ID()] = f

@@ -20,34 +20,13 @@ type motion struct {
 	// irregular has the last tick on which each entity jumped, got a parent, or carried others along.
 	irregular map[ecs.Entity]ecs.Tick
 
-	measured ecs.Cursor
-	spare    []sighting
+	measuredFlat, measuredSpatial ecs.Cursor
+	spare                         []sighting
 }
 
 type sighting struct {
 	entity ecs.Entity
-	pos    ecs.Vec2
-}
-
-// measure compares an entity's transform with its last sample.
-func (h *History) measure(e ecs.Entity, t *ecs.Transform) {
-	parent, was := h.world.Parent(e), place{Transform: *t}
-	if s := h.places.Get(e); s != nil {
-		was = s.last()[0]
-	}
-	step := t.Pos.Sub(was.Pos).Len()
-	if step <= h.teleport && parent == was.parent && (*t == was.Transform || !hasChildren(h.world, e)) {
-		h.motion.stride = max(h.motion.stride, step)
-	} else {
-		h.motion.irregular[e] = h.world.Tick()
-	}
-}
-
-func hasChildren(w *ecs.World, e ecs.Entity) bool {
-	for range w.Children(e) {
-		return true
-	}
-	return false
+	pos    ecs.Vec3
 }
 
 func (m *motion) endTick(now ecs.Tick, maxRewind float64) {
@@ -72,74 +51,131 @@ func (m *motion) reach(ticks int) float64 {
 //
 // The answer is as of the start of the loop, which may change the world freely. It costs a search that is
 // wider by the fastest entity's travel, and a test of each that has lately jumped or been carried.
+// In three dimensions the circle is a cylinder along Z.
 func (h *History) InRadius(viewer, space ecs.Entity, centre ecs.Vec2, radius float64) iter.Seq2[ecs.Entity, ecs.Vec2] {
 	if h.server == nil {
 		return pvs.IndexOf(h.world).InRadius(space, centre, radius)
 	}
 	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
-		s := search{
-			history: h, index: pvs.IndexOf(h.world), viewer: viewer, space: space,
-			frame: h.Seen(viewer, space), centre: centre, radius: radius, found: h.motion.spare[:0],
-		}
-		h.motion.spare = nil // the loop may search again
-		s.run()
-		for _, seen := range s.found {
-			if h.world.Alive(seen.entity) && !yield(seen.entity, seen.pos) {
-				break
-			}
-		}
-		h.motion.spare = s.found
+		q := query{viewer: viewer, space: space, centre: ecs.Vec3{X: centre.X, Y: centre.Y}, radius: radius, ignoresZ: true}
+		h.find(q, func(e ecs.Entity, pos ecs.Vec3) bool { return yield(e, ecs.Vec2{X: pos.X, Y: pos.Y}) })
 	}
 }
 
-// A search is one use of InRadius.
-type search struct {
-	history       *History
-	index         *pvs.Index
+// InSphere is [History.InRadius] in three dimensions: [pvs.Index.InSphere] for the positions that [History.Seen3] gives.
+func (h *History) InSphere(viewer, space ecs.Entity, centre ecs.Vec3, radius float64) iter.Seq2[ecs.Entity, ecs.Vec3] {
+	if h.server == nil {
+		return pvs.IndexOf(h.world).InSphere(space, centre, radius)
+	}
+	return func(yield func(ecs.Entity, ecs.Vec3) bool) {
+		h.find(query{viewer: viewer, space: space, centre: centre, radius: radius}, yield)
+	}
+}
+
+// A query is the arguments of InSphere, or of InRadius, which ignores Z.
+type query struct {
 	viewer, space ecs.Entity
-	frame         ecs.Transform // the map's own, which world transforms include and its coordinates don't
-	centre        ecs.Vec2
+	centre        ecs.Vec3
 	radius        float64
-	found         []sighting
+	ignoresZ      bool
 }
 
-func (s *search) run() {
-	h := s.history
-	for e, t := range h.transforms.Drain(&h.motion.measured) {
-		h.measure(e, t)
+func (h *History) find(q query, yield func(ecs.Entity, ecs.Vec3) bool) {
+	found := h.motion.spare[:0]
+	h.motion.spare = nil // the loop may search again
+	if h.inSpace() {
+		found = h.spatial.appendFound(found, q)
+	} else {
+		found = h.flat.appendFound(found, q)
 	}
-	ticks := int(math.Ceil(min(h.delay(s.viewer, ecs.Entity{})+h.server.LongestLag(), h.maxRewind)))
-	for e := range s.index.InRadius(s.space, s.centre, s.radius+h.motion.reach(ticks)) {
-		s.test(e)
+	slices.SortFunc(found, func(a, b sighting) int { return cmp.Compare(a.entity.Index(), b.entity.Index()) })
+	found = slices.CompactFunc(found, func(a, b sighting) bool { return a.entity == b.entity })
+	for _, seen := range found {
+		if h.world.Alive(seen.entity) && !yield(seen.entity, seen.pos) {
+			break
+		}
 	}
-	for e, at := range h.motion.irregular {
-		if int(h.world.Tick()-at) <= ticks {
+	h.motion.spare = found
+}
+
+// A search is the answering of one query.
+type search[T geometry[T]] struct {
+	query
+	past  *past[T]
+	index *pvs.Index
+	frame T // the map's own, which world transforms include and its coordinates don't
+	found []sighting
+}
+
+// appendFound appends the answer to a query, in any order and with repeats.
+func (p *past[T]) appendFound(dst []sighting, q query) []sighting {
+	p.measureChanges()
+	s := search[T]{query: q, past: p, index: pvs.IndexOf(p.world), found: dst}
+	s.frame, _ = s.seenOrPresent(q.space)
+	ticks := int(math.Ceil(min(p.delay(q.viewer, ecs.Entity{})+p.server.LongestLag(), p.maxRewind)))
+	if reach := q.radius + p.motion.reach(ticks); q.ignoresZ {
+		for e := range s.index.InRadius(q.space, ecs.Vec2{X: q.centre.X, Y: q.centre.Y}, reach) {
+			s.test(e)
+		}
+	} else {
+		for e := range s.index.InSphere(q.space, q.centre, reach) {
+			s.test(e)
+		}
+	}
+	for e, at := range p.motion.irregular {
+		if int(p.world.Tick()-at) <= ticks {
 			s.testFamily(e)
 		}
 	}
-	slices.SortFunc(s.found, func(a, b sighting) int { return cmp.Compare(a.entity.Index(), b.entity.Index()) })
-	s.found = slices.CompactFunc(s.found, func(a, b sighting) bool { return a.entity == b.entity })
+	return s.found
 }
 
-// test adds an entity of the space if it was on screen within the circle, and not in another space.
-func (s *search) test(e ecs.Entity) {
-	h := s.history
-	seen, root, ok := h.seen(s.viewer, e)
-	if !ok {
-		seen = h.world.WorldTransform(e)
-	} else if h.spaceOf(root) != s.space {
+// measureChanges measures what has moved so far in this tick.
+func (p *past[T]) measureChanges() {
+	measure := func(e ecs.Entity) {
+		now, _ := p.placeNow(e)
+		p.measure(e, now.transform)
+	}
+	for e := range p.transforms.flat.Drain(&p.motion.measuredFlat) {
+		measure(e)
+	}
+	for e := range p.transforms.spatial.Drain(&p.motion.measuredSpatial) {
+		measure(e)
+	}
+}
+
+// seenOrPresent returns the world transform that an entity had on screen, or its present one
+// if that is not known. It reports false if the entity was in another space than the search's.
+func (s *search[T]) seenOrPresent(e ecs.Entity) (T, bool) {
+	if seen, root, ok := s.past.seen(s.viewer, e); ok {
+		return seen, s.past.spaceOf(root) == s.space
+	}
+	present, _, _ := compose(e, s.past.placeNow)
+	return present, true
+}
+
+// test adds an entity of the space if it was on screen within the radius, and not in another space.
+func (s *search[T]) test(e ecs.Entity) {
+	seen, here := s.seenOrPresent(e)
+	if !here {
 		return
 	}
-	if pos := s.frame.Unapply(seen.Pos); s.radius >= pos.Sub(s.centre).Len() {
+	pos := seen.into(s.frame).position()
+	offset := pos.Sub(s.centre)
+	distance := math.Hypot(offset.X, offset.Y)
+	if !s.ignoresZ {
+		distance = offset.Len()
+	}
+	if distance <= s.radius {
 		s.found = append(s.found, sighting{e, pos})
 	}
 }
 
-func (s *search) testFamily(e ecs.Entity) {
+func (s *search[T]) testFamily(e ecs.Entity) {
 	if space, _, ok := s.index.Locate(e); ok && space == s.space && e != space {
 		s.test(e)
 	}
-	for child := range s.history.world.Children(e) {
+	for child := range s.past.world.Children(e) {
 		s.testFamily(child)
 	}
 }

@@ -29,8 +29,9 @@ type trail struct {
 	unsure bool
 	// moving is set while it is in its layer's list of that name.
 	moving bool
-	// removed is set once the component has gone, which was at the time removedAt.
+	// removed is set once the component removedID has gone, which was at the time removedAt.
 	removed   bool
+	removedID ecs.ComponentID
 	removedAt float64
 	// remade is set from when its entity is spawned again until its next sample.
 	remade bool
@@ -73,9 +74,7 @@ func (l *layer) draw(dst []float64, t *trail, now float64) {
 	l.valueAt(dst, &t.series, l.tickOf(t, now), t.beyond)
 	for i, e := range t.eases {
 		left := min(max((e.end-now)/(e.end-e.start), 0), 1)
-		for n := range dst {
-			dst[n] += left * t.offsets[i*len(dst)+n]
-		}
+		l.add(dst, t.offsets[i*len(dst):], left)
 	}
 }
 
@@ -98,8 +97,9 @@ func (l *layer) noteSpeed(t *trail) {
 	if t.beyond == 0 {
 		return
 	}
-	for n, speed := range t.hold.speed {
-		t.hold.speed[n] = max(speed, math.Abs(l.velocity(&t.series, len(t.ticks)-1, n)))
+	l.velocity(l.delta, &t.series, len(t.ticks)-1)
+	for n, v := range l.delta {
+		t.hold.speed[n] = max(t.hold.speed[n], math.Abs(v))
 	}
 }
 
@@ -113,18 +113,14 @@ func (l *layer) resume(t *trail) {
 	h, gap := &t.hold, l.scratch
 	h.active = false
 	t.dropEasesOver(h.at)
-	l.draw(gap, t, h.at)
-	differs := false
-	for n := range gap {
-		gap[n] = l.change(n, gap, h.shown)
-		differs = differs || math.Abs(gap[n]) > negligible
-	}
-	if !differs {
+	l.draw(l.value, t, h.at)
+	l.difference(gap, l.value, h.shown)
+	if !slices.ContainsFunc(gap, func(d float64) bool { return math.Abs(d) > negligible }) {
 		return
 	}
 	l.noteSpeed(t)
 	// A long way in its parent's frame is no teleport if the parent's own correction makes up for it.
-	if most := l.teleport + l.length(h.speed)*h.ticks + h.drift; l.length(gap) > most && l.gapInWorld(t) > most {
+	if most := l.teleport + l.length(h.speed)*h.ticks + h.drift; l.length(gap) > most && l.tree.gapInWorld(t) > most {
 		t.snap()
 		return
 	}

@@ -161,7 +161,7 @@ func (c *Client) step(side ecs.Side) {
 func (c *Client) recordChanges() {
 	for _, t := range c.tracks.all {
 		if t.touched && t.rounded && c.world.Alive(t.entity) {
-			c.recorder.round(t.entity, c.predicted)
+			c.recorder.round(t.entity)
 		}
 	}
 	c.readJournal()

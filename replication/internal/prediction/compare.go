@@ -9,6 +9,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -57,10 +58,10 @@ func (c *Client) compare(t *track, predicted, server *state) difference {
 		return difference{}
 	case predicted.parent != server.parent:
 		return mispredicted("parent", "")
-	case predicted.hasTransform != server.hasTransform:
-		return mispredicted("Transform", "")
+	case predicted.transform.shape != server.transform.shape:
+		return mispredicted(transformName(max(predicted.transform.shape, server.transform.shape)), "")
 	}
-	pose := c.comparePose(t, predicted.transform, server.transform, c.driftFromFields(t, server))
+	pose := c.comparePose(t, &predicted.transform, &server.transform, c.driftFromFields(t, server))
 	if pose.isMisprediction {
 		return pose
 	}
@@ -88,7 +89,31 @@ func (c *Client) driftFromFields(t *track, server *state) float64 {
 	return 0
 }
 
-func (c *Client) comparePose(t *track, predicted, server ecs.Transform, drift float64) difference {
+// rotationStep counts as the wire's step for a 3D rotation, which is rounded by up to half of it.
+const rotationStep = 2 * protocol.MaxRotationError
+
+// transformName returns the name of the component that gives an entity a shape.
+func transformName(shape protocol.Shape) string {
+	if shape == protocol.Spatial {
+		return "Transform3"
+	}
+	return "Transform"
+}
+
+// driftFromRotation returns the steps by which an entity may have drifted because it went the way that it
+// faced, and the client knew its 3D rotation only as the wire rounds it, or as finely as it is compared.
+func (c *Client) driftFromRotation(t *track, predicted *anyTransform) float64 {
+	if !t.wasSpatial || t.exactPose && t.rounded {
+		return 0
+	}
+	angle := protocol.MaxRotationError
+	if t.exactPose {
+		angle = driftTolerance * rotationStep
+	}
+	return angle * predicted.pos.Sub(t.history.at(t.startedAt).transform.pos).Len() / c.recorder.columns.Schema.PositionStep
+}
+
+func (c *Client) comparePose(t *track, predicted, server *anyTransform, drift float64) difference {
 	replayPast, countPast := coarseTolerance, float64(inexactTolerance)
 	if t.precise() && (t.moved || t.exactPose) {
 		replayPast = driftTolerance
@@ -100,17 +125,24 @@ func (c *Client) comparePose(t *track, predicted, server ecs.Transform, drift fl
 		}
 	}
 	countPast += drift
-	offset := predicted.Pos.Sub(server.Pos)
-	distance := max(math.Abs(offset.X), math.Abs(offset.Y)) / c.recorder.columns.Schema.PositionStep
-	turn := math.Abs(math.Remainder(predicted.Angle-server.Angle, 2*math.Pi)) / angleStep
+	offset := predicted.pos.Sub(server.pos)
+	distance := max(math.Abs(offset.X), math.Abs(offset.Y), math.Abs(offset.Z)) / c.recorder.columns.Schema.PositionStep
+	turn, turnStep, turnField := predicted.angleTo(server), angleStep, "Angle"
+	if server.shape == protocol.Spatial {
+		turnStep, turnField = rotationStep, "Rot"
+	}
+	countTurnPast := countPast * turnStep
+	if t.wasSpatial { // an angle that was made from a rotation is known no better than that
+		countTurnPast = countPast * rotationStep
+	}
 	// These are written so that a NaN differs.
 	switch {
-	case !(distance <= countPast):
-		return mispredicted("Transform", "Pos")
-	case !(turn <= countPast):
-		return mispredicted("Transform", "Angle")
+	case !(distance <= countPast) && !(distance <= countPast+c.driftFromRotation(t, predicted)):
+		return mispredicted(transformName(server.shape), "Pos")
+	case !(turn <= countTurnPast):
+		return mispredicted(transformName(server.shape), turnField)
 	}
-	return difference{needsReplay: distance > replayPast || turn > replayPast}
+	return difference{needsReplay: distance > replayPast || turn > replayPast*turnStep}
 }
 
 // compareComponents compares field by field. It passes over what only an owner is sent, unless the client is the owner.
@@ -121,8 +153,8 @@ func (c *Client) compareComponents(t *track, predicted, server *state) (d differ
 		column := &c.recorder.columns.All[number]
 		switch typ := column.Type; {
 		case typ.OwnerOnly && !owns:
-		case column.ID() == c.predicted.ID():
-			// Only the server gives or takes it, and the transform has been judged already.
+		case column.ID() == c.predicted.ID() || column.ID() == c.recorder.fines.ID():
+			// No shared system gives or takes these, and the transform has been judged already.
 			d.needsReplay = d.needsReplay || a.number != b.number || !bytes.Equal(a.fields, b.fields)
 		case a.number != b.number:
 			d = mispredicted(typ.Name, "")
@@ -215,12 +247,18 @@ func (d difference) format(encoded []byte, s *state) string {
 	switch {
 	case encoded != nil:
 		return wire.Format(encoded)
+	case d.field == "Pos" && s.transform.shape == protocol.Spatial:
+		return fmt.Sprint(s.transform.pos)
 	case d.field == "Pos":
-		return fmt.Sprint(s.transform.Pos)
+		return fmt.Sprint(s.transform.flat().Pos)
 	case d.field == "Angle":
-		return fmt.Sprint(s.transform.Angle)
+		return fmt.Sprint(s.transform.flat().Angle)
+	case d.field == "Rot":
+		return fmt.Sprint(s.transform.turn)
 	case d.component == "Transform":
-		return fmt.Sprint(s.hasTransform)
+		return fmt.Sprint(s.transform.shape == protocol.Flat)
+	case d.component == "Transform3":
+		return fmt.Sprint(s.transform.shape == protocol.Spatial)
 	case d.component == "parent":
 		return s.parent.String()
 	}

@@ -14,9 +14,8 @@ type journal struct {
 	// head is the newest tick that has been stepped, also during a replay.
 	head ecs.Tick
 
-	transforms      *ecs.Store[ecs.Transform]
-	transformCursor ecs.Cursor
-	cursors         []ecs.Cursor // by the number of a component
+	flatCursor, spatialCursor ecs.Cursor
+	cursors                   []ecs.Cursor // by the number of a component
 	// candidates are the entities that shared systems have dirtied and that have no track. They may repeat.
 	candidates []candidate
 
@@ -32,12 +31,12 @@ type candidate struct {
 
 func (c *Client) startJournal() {
 	j := &c.journal
-	j.transforms, j.cursors = ecs.StoreOf[ecs.Transform](c.world), make([]ecs.Cursor, len(c.recorder.columns.All))
+	j.cursors = make([]ecs.Cursor, len(c.recorder.columns.All))
 	run := c.host.Run
 	c.host.Run = func(side ecs.Side) { c.runJournalled(run, side) }
 	seam.Of(c.world).Watch(c.switchSide, c.keepHandle)
 	c.world.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
-		if column := c.recorder.columns.ByStore(id); column != nil || id == j.transforms.ID() {
+		if column := c.recorder.columns.ByStore(id); column != nil || c.recorder.transforms.holds(id) {
 			c.touch(e, column != nil && column.Type.Manual())
 		}
 	}})
@@ -68,7 +67,10 @@ func (c *Client) switchSide(shared bool) {
 // readJournal notes what has been dirtied since the last call.
 func (c *Client) readJournal() {
 	j := &c.journal
-	for e := range j.transforms.Drain(&j.transformCursor) {
+	for e := range c.recorder.transforms.flat.Drain(&j.flatCursor) {
+		c.touch(e, false)
+	}
+	for e := range c.recorder.transforms.spatial.Drain(&j.spatialCursor) {
 		c.touch(e, false)
 	}
 	j.columns = c.recorder.columns.AppendChanged(j.columns[:0])

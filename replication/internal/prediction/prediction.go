@@ -12,6 +12,7 @@
 //	journal.go          which entities its shared systems touch
 //	track.go            the history of each of those, and the server's word on it
 //	report.go           how the client learns, for each, up to which tick that word holds
+//	round.go            how both ends come to the same values, with residual.go and rotation.go
 //	compare.go          what counts as a disagreement
 //	rollback.go         going back, replaying, and letting go
 //	spawn.go            predicted spawns

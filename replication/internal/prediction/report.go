@@ -159,9 +159,8 @@ func (s *Server) measureQueried() {
 func (s *Server) measure(e ecs.Entity) answer {
 	r, exact := &s.recorder, &s.exact
 	a := answer{entity: e, rounded: s.predicted.Has(e)}
-	if t := r.transforms.Get(e); t != nil {
-		a.residuals.pose = poseResidualOf(t, r.columns.Schema.PositionStep)
-	}
+	r.transforms.read(&r.live.transform, e)
+	a.residuals.pose = poseResidualOf(&r.live.transform, r.columns.Schema.PositionStep)
 	if a.rounded {
 		return a
 	}
@@ -225,7 +224,7 @@ func (p *Player) answer(n int, now ecs.Tick) (answer, bool) {
 	}
 	a.age = now - version
 	if owns && a.rounded {
-		// Its Predicted component has the residuals, and a record of this tick needs no report beside it.
+		// Its Predicted and Fine components have the residuals, and a record of this tick needs no report beside it.
 		a.residuals = residuals{}
 		return a, a.age > 0
 	}

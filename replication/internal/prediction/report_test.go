@@ -51,7 +51,8 @@ func TestReportBytes(t *testing.T) {
 	fields := fieldResiduals(nil).append(3, []int16{-1}).append(4, []int16{0})
 	for want, a := range map[string]answer{
 		"00 ac02 05":                     {entity: ecs.EntityAt(300, 0), age: 5},
-		"2e 07 00 0001 feff 04 0301ffff": {entity: ecs.EntityAt(7, 0), rounded: true, residuals: residuals{poseResidual{256, 0, -2}, fields}},
+		"2e 07 00 0001 feff 04 0301ffff": {entity: ecs.EntityAt(7, 0), rounded: true, residuals: residuals{poseResidual{lost: [3]int16{256, 0, -2}}, fields}},
+		"60 07 00 feff 0807060504030201": {entity: ecs.EntityAt(7, 0), residuals: residuals{pose: poseResidual{[3]int16{2: -2}, 0x0102030405060708}}},
 		"01 04030201":                    {key: 0x01020304},
 		"07 04030201 07 02":              {key: 0x01020304, entity: ecs.EntityAt(7, 2), inView: true},
 	} {
@@ -78,7 +79,7 @@ func TestHistoryAgreesWithAStateForEachTick(t *testing.T) {
 		x := want[len(want)-1]
 		if step%3 != 0 {
 			x = float64(step)
-			h.set(ecs.Tick(len(want)), &state{transform: ecs.Transform{Angle: x}})
+			h.set(ecs.Tick(len(want)), &state{transform: fromFlat(ecs.Transform{Angle: x})})
 		}
 		want = append(want, x)
 		if step%7 == 0 {
@@ -88,7 +89,7 @@ func TestHistoryAgreesWithAStateForEachTick(t *testing.T) {
 		oldest := max(len(want)-20, 0)
 		h.trim(ecs.Tick(max(oldest-3, 0)))
 		for tick := oldest; tick < len(want); tick++ {
-			require.Equal(t, want[tick], h.at(ecs.Tick(tick)).transform.Angle, "step %d, tick %d", step, tick)
+			require.Equal(t, want[tick], h.at(ecs.Tick(tick)).transform.flat().Angle, "step %d, tick %d", step, tick)
 		}
 	}
 	assert.LessOrEqual(t, len(h.ring), 32)

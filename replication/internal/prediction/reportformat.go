@@ -96,7 +96,8 @@ func (r *messageReader) reportHead() reportHead {
 
 // An answer is about an entity that is in the client's view, or about a spawn.
 //
-//	entity: u8 flags, uvarint index, uvarint age of its version, [i16 residual] for each of X, Y and angle, [block of field residuals]
+//	entity: u8 flags, uvarint index, uvarint age of its version, [i16 residual] for each of X, Y and the angle or Z,
+//	        [u64 fine rotation], [block of field residuals]
 //	spawn:  u8 flags, u32 key, [uvarint index, uvarint generation]
 type answer struct {
 	// key is zero in an answer about an entity.
@@ -121,6 +122,7 @@ const (
 	answerRounded      = 1 << 1
 	answerFields       = 1 << 2
 	answerFirstPoseBit = 3 // and the next two
+	answerRotation     = 1 << 6
 )
 
 func flag(on bool, bit byte) byte {
@@ -142,11 +144,15 @@ func (a *answer) append(dst []byte) []byte {
 	at := len(dst)
 	dst = append(dst, flag(a.rounded, answerRounded)|flag(len(a.residuals.fields) > 0, answerFields))
 	dst = appendUvarint(appendUvarint(dst, a.entity.Index()), uint32(a.age))
-	for i, residual := range a.residuals.pose {
+	for i, residual := range a.residuals.pose.lost {
 		if residual != 0 {
 			dst[at] |= 1 << (answerFirstPoseBit + i)
 			dst = binary.LittleEndian.AppendUint16(dst, uint16(residual))
 		}
+	}
+	if rotation := a.residuals.pose.rotation; rotation != 0 {
+		dst[at] |= answerRotation
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(rotation))
 	}
 	if len(a.residuals.fields) > 0 {
 		dst = appendBlock(dst, a.residuals.fields)
@@ -165,10 +171,14 @@ func (r *messageReader) answer() (a answer) {
 		return a
 	}
 	a.entity, a.age, a.rounded = ecs.EntityAt(r.uvarint(), 0), ecs.Tick(r.uvarint()), flags&answerRounded != 0
-	for i := range a.residuals.pose {
+	for i := range a.residuals.pose.lost {
 		if flags>>(answerFirstPoseBit+i)&1 != 0 {
-			a.residuals.pose[i] = int16(r.fixed(2))
+			a.residuals.pose.lost[i] = int16(r.fixed(2))
 		}
+	}
+	if flags&answerRotation != 0 {
+		low, high := r.fixed(4), r.fixed(4)
+		a.residuals.pose.rotation = fineRotation(high)<<32 | fineRotation(low)
 	}
 	if flags&answerFields != 0 {
 		a.residuals.fields = r.block()

@@ -21,30 +21,65 @@ type residuals struct {
 	fields fieldResiduals
 }
 
-// A poseResidual is that of X, Y and the angle.
-type poseResidual [3]int16
+// A poseResidual is what the wire loses of a transform.
+type poseResidual struct {
+	// lost is that of X, of Y, and of the angle in 2D or Z in 3D.
+	lost [3]int16
+	// rotation takes the place of a 3D pose's, unless it is zero.
+	rotation fineRotation
+}
 
 const angleStep = 2 * math.Pi / (1 << 16)
 
+// quantise rounds a transform as the wire does. It reports false if there is none, or it can't be sent.
+func (t *anyTransform) quantise(step float64) (protocol.Pose, bool) {
+	switch t.shape {
+	case protocol.Flat:
+		flat := t.flat()
+		return protocol.Quantise(&flat, 1/step)
+	case protocol.Spatial:
+		spatial := t.spatial()
+		return protocol.Quantise3(&spatial, 1/step)
+	default:
+		return protocol.Pose{}, false
+	}
+}
+
 // poseResidualOf returns what quantising a transform loses. That is nothing if it can't be sent.
-func poseResidualOf(t *ecs.Transform, step float64) (r poseResidual) {
-	if _, ok := protocol.Quantise(t, 1/step); !ok {
+func poseResidualOf(t *anyTransform, step float64) (r poseResidual) {
+	if _, ok := t.quantise(step); !ok {
 		return r
 	}
-	for i, steps := range [...]float64{t.Pos.X * (1 / step), t.Pos.Y * (1 / step), t.Angle * (1 / angleStep)} {
+	third := t.turn.W * (1 / angleStep)
+	if t.shape == protocol.Spatial {
+		third, r.rotation = t.pos.Z*(1/step), fineRotationOf(t.turn)
+	}
+	for i, steps := range [...]float64{t.pos.X * (1 / step), t.pos.Y * (1 / step), third} {
 		lost := float64(steps) - float64(protocol.Round(steps))
-		r[i] = int16(min(max(protocol.Round(lost*residualsPerStep), -math.MaxInt16), math.MaxInt16))
+		r.lost[i] = int16(min(max(protocol.Round(lost*residualsPerStep), -math.MaxInt16), math.MaxInt16))
 	}
 	return r
 }
 
 // apply returns the transform that a pose was rounded from.
-func (r poseResidual) apply(pose protocol.Pose, step float64) ecs.Transform {
-	t := pose.Transform(step)
-	t.Pos.X = (float64(pose.X) + float64(r[0])/residualsPerStep) * step
-	t.Pos.Y = (float64(pose.Y) + float64(r[1])/residualsPerStep) * step
-	t.Angle += float64(r[2]) / residualsPerStep * angleStep
-	return t
+func (r poseResidual) apply(shape protocol.Shape, pose protocol.Pose, step float64) anyTransform {
+	coordinate := func(steps int64, lost int16) float64 { return (float64(steps) + float64(lost)/residualsPerStep) * step }
+	x, y := coordinate(pose.X, r.lost[0]), coordinate(pose.Y, r.lost[1])
+	switch shape {
+	case protocol.Flat:
+		angle := pose.Transform(step).Angle + float64(r.lost[2])/residualsPerStep*angleStep
+		return fromFlat(ecs.Transform{Pos: ecs.Vec2{X: x, Y: y}, Angle: angle})
+	case protocol.Spatial:
+		t := ecs.Transform3{Pos: ecs.Vec3{X: x, Y: y, Z: coordinate(pose.Z, r.lost[2])}}
+		if r.rotation != 0 {
+			t.Rot = r.rotation.quat()
+		} else {
+			t.Rot = pose.Transform3(step).Rot
+		}
+		return fromSpatial(t)
+	default:
+		return anyTransform{}
+	}
 }
 
 // fieldResiduals lists the fields that have any residual, in order of id:

@@ -178,7 +178,8 @@ func (c *Client) correctAt(head ecs.Tick) {
 func (c *Client) takeAuthority(t *track) {
 	t.history.set(c.tick, c.authorityOf(t))
 	t.wrong, t.exactPose, t.exactFields = false, t.precise(), t.precise()
-	t.outOfStep, t.startedAt = t.certain > c.tick, c.tick
+	t.outOfStep = t.certain > c.tick
+	t.startAt(c.tick)
 }
 
 // restore makes each of the entities as the newest state in its history says.
@@ -235,9 +236,7 @@ func (c *Client) rescueChildren(spawn *track) {
 		default:
 			t.touched = true
 		}
-		where := c.world.WorldTransform(e)
-		_ = c.world.SetParent(e, ecs.Entity{}) // a live entity can always become a root
-		c.world.SetWorldTransform(e, where)
+		c.recorder.detach(e)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 
 // round gives an entity exactly the values that its owner would decode. The server does that to each entity that has
 // Predicted at the end of each tick, and so do the clients that predict it, so that all go on from the same values.
-func (r *recorder) round(e ecs.Entity, predicted *ecs.Store[schema.Predicted]) {
-	r.roundTransform(e, predicted)
+func (r *recorder) round(e ecs.Entity) {
+	r.roundTransform(e)
 	r.present = r.columns.AppendOf(r.present[:0], e)
 	for _, column := range r.present {
 		if !column.Lossy() {
@@ -23,21 +23,47 @@ func (r *recorder) round(e ecs.Entity, predicted *ecs.Store[schema.Predicted]) {
 	}
 }
 
-func (r *recorder) roundTransform(e ecs.Entity, predicted *ecs.Store[schema.Predicted]) {
-	t, step := r.transforms.Get(e), r.columns.Schema.PositionStep
-	if t == nil {
-		return
+func (r *recorder) roundTransform(e ecs.Entity) {
+	var t anyTransform
+	r.transforms.read(&t, e)
+	if t.shape != protocol.Spatial && r.fines.Len() > 0 {
+		r.fines.Remove(e)
 	}
-	pose, ok := protocol.Quantise(t, 1/step)
+	step := r.columns.Schema.PositionStep
+	pose, ok := t.quantise(step)
 	if !ok {
 		return
 	}
-	fine := uint16(fineOf(t.Pos.X, 1/step, pose.X)) | uint16(fineOf(t.Pos.Y, 1/step, pose.Y))<<8
-	if mark := predicted.Get(e); mark != nil && mark.Fine != fine {
-		predicted.Mut(e).Fine = fine
+	xy := uint16(fineOf(t.pos.X, 1/step, pose.X)) | uint16(fineOf(t.pos.Y, 1/step, pose.Y))<<8
+	var rest schema.Fine
+	if t.shape == protocol.Spatial {
+		rest = schema.Fine{Z: fineOf(t.pos.Z, 1/step, pose.Z), Rotation: uint64(fineRotationOf(t.turn))}
 	}
-	if rounded := fineResidual(fine).apply(pose, step); rounded != *t {
-		*r.transforms.Mut(e) = rounded
+	if mark := r.predicted.Get(e); mark != nil {
+		if mark.Fine != xy {
+			r.predicted.Mut(e).Fine = xy
+		}
+		if t.shape == protocol.Spatial {
+			r.setFine(e, rest)
+		}
+	}
+	if rounded := fineResidual(xy, rest).apply(t.shape, pose, step); rounded != t {
+		r.transforms.write(e, &rounded)
+	}
+}
+
+func (r *recorder) setFine(e ecs.Entity, fine schema.Fine) {
+	if old := r.fines.Get(e); old == nil || *old != fine {
+		r.fines.Set(e, fine)
+	}
+}
+
+// removeStaleFines takes the Fine component from the entities that have lost Predicted.
+func (r *recorder) removeStaleFines() {
+	for e := range r.fines.All() {
+		if !r.predicted.Has(e) {
+			r.fines.Remove(e)
+		}
 	}
 }
 
@@ -50,8 +76,8 @@ func fineOf(v, stepsPerUnit float64, steps int64) uint8 {
 	return uint8(min(max(protocol.Round((float64(v*stepsPerUnit)-float64(steps))*finePerStep), -127), 127))
 }
 
-// fineResidual converts the Fine field of a Predicted component.
-func fineResidual(fine uint16) poseResidual {
+// fineResidual converts the Fine field of a Predicted component, and the Fine component, which is zero in 2D.
+func fineResidual(xy uint16, rest schema.Fine) poseResidual {
 	const scale = residualsPerStep / finePerStep
-	return poseResidual{int16(int8(fine)) * scale, int16(int8(fine>>8)) * scale, 0}
+	return poseResidual{[3]int16{int16(int8(xy)) * scale, int16(int8(xy>>8)) * scale, int16(int8(rest.Z)) * scale}, fineRotation(rest.Rotation)}
 }

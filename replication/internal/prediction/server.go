@@ -244,8 +244,9 @@ func (s *Server) BeginTick(at time.Time) {
 func (s *Server) EndTick() {
 	if s.predicted != nil {
 		for e := range s.predicted.All() {
-			s.recorder.round(e, s.predicted)
+			s.recorder.round(e)
 		}
+		s.recorder.removeStaleFines()
 		s.measureQueried()
 	}
 	for _, f := range s.AfterTick {

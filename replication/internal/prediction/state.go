@@ -8,16 +8,15 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/seam"
-	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
 // A state is all that is predicted of an entity at one tick, with this world's handles in it. The zero state is no entity.
 type state struct {
-	alive, hasTransform bool
-	transform           ecs.Transform
-	parent              ecs.Entity
+	alive     bool
+	parent    ecs.Entity
+	transform anyTransform
 	// components holds each networked component, manual states apart, in the schema's order:
 	// its uvarint number, a uvarint length, and its encoded fields.
 	components []byte
@@ -26,7 +25,7 @@ type state struct {
 }
 
 func (s *state) identical(o *state) bool {
-	return s.alive == o.alive && s.hasTransform == o.hasTransform && s.transform == o.transform && s.parent == o.parent &&
+	return s.alive == o.alive && s.transform.same(&o.transform) && s.parent == o.parent &&
 		bytes.Equal(s.components, o.components) && bytes.Equal(s.residuals, o.residuals)
 }
 
@@ -67,7 +66,9 @@ func (c *componentCursor) next() {
 type recorder struct {
 	world      *ecs.World
 	columns    *schema.Columns
-	transforms *ecs.Store[ecs.Transform]
+	transforms transformStores
+	predicted  *ecs.Store[schema.Predicted]
+	fines      *ecs.Store[schema.Fine]
 
 	// Scratch space.
 	writer  wire.Writer
@@ -79,15 +80,17 @@ type recorder struct {
 }
 
 func newRecorder(columns *schema.Columns) recorder {
-	return recorder{world: columns.World, columns: columns, transforms: ecs.StoreOf[ecs.Transform](columns.World)}
+	w := columns.World
+	return recorder{
+		world: w, columns: columns, transforms: transformStoresOf(w),
+		predicted: ecs.StoreOf[schema.Predicted](w), fines: ecs.StoreOf[schema.Fine](w),
+	}
 }
 
 // capture reads an entity, alive or not.
 func (r *recorder) capture(dst *state, e ecs.Entity) {
 	*dst = state{alive: r.world.Alive(e), parent: r.world.Parent(e), components: dst.components[:0], residuals: dst.residuals[:0]}
-	if t := r.transforms.Get(e); t != nil {
-		dst.hasTransform, dst.transform = true, *t
-	}
+	r.transforms.read(&dst.transform, e)
 	r.present = r.columns.AppendOf(r.present[:0], e)
 	for _, column := range r.present {
 		if !column.Type.Manual() {
@@ -99,13 +102,16 @@ func (r *recorder) capture(dst *state, e ecs.Entity) {
 
 // captureAuthority reads what the server said of an entity.
 func (r *recorder) captureAuthority(dst *state, said receiver.Authority) {
-	*dst = state{alive: true, hasTransform: said.Shape != protocol.Unplaced, parent: said.Parent, components: dst.components[:0], residuals: dst.residuals[:0]}
+	*dst = state{alive: true, parent: said.Parent, components: dst.components[:0], residuals: dst.residuals[:0]}
+	var fine schema.Fine
 	for _, typ := range said.Components {
-		r.appendComponent(dst, r.columns.Of(typ))
+		column := r.columns.Of(typ)
+		if column.ID() == r.fines.ID() {
+			fine = *schema.StateAs[schema.Fine](column)
+		}
+		r.appendComponent(dst, column)
 	}
-	if dst.hasTransform {
-		dst.transform = fineResidual(said.Mark.Fine).apply(said.Pose, r.columns.Schema.PositionStep)
-	}
+	dst.transform = fineResidual(said.Mark.Fine, fine).apply(said.Shape, said.Pose, r.columns.Schema.PositionStep)
 }
 
 // appendComponent adds the state that a column holds.
@@ -132,12 +138,12 @@ func (r *recorder) encode(dst fieldResiduals, column *schema.Column, private boo
 
 // setParent is SetParent, but gives neither entity a transform that it lacks. It reports whether the entity has moved.
 func (r *recorder) setParent(e, parent ecs.Entity) bool {
-	parentHadTransform := parent.IsZero() || r.transforms.Has(parent)
+	parentHadTransform := parent.IsZero() || r.transforms.has(parent)
 	if err := r.world.SetParent(e, parent); err != nil {
 		return false
 	}
 	if !parentHadTransform {
-		r.transforms.Remove(parent)
+		r.transforms.remove(parent)
 	}
 	return true
 }
@@ -145,10 +151,8 @@ func (r *recorder) setParent(e, parent ecs.Entity) bool {
 // restore gives a live entity the transform and the components of a state. It touches only what differs.
 func (r *recorder) restore(e ecs.Entity, s *state) {
 	r.capture(&r.live, e)
-	if !s.hasTransform {
-		r.transforms.Remove(e)
-	} else if !r.live.hasTransform || r.live.transform != s.transform {
-		r.transforms.Set(e, s.transform)
+	if r.live.transform != s.transform {
+		r.transforms.write(e, &s.transform)
 	}
 
 	sameResiduals := bytes.Equal(r.live.residuals, s.residuals)

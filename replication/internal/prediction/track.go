@@ -57,6 +57,8 @@ type track struct {
 	exactPose, exactFields bool
 	// startedAt is the last tick on which it had the server's values.
 	startedAt ecs.Tick
+	// wasSpatial is set if it has had a Transform3 since then.
+	wasSpatial bool
 	// rounded is set if the server rounds it at the end of each tick, as it does each entity that has Predicted.
 	rounded bool
 }
@@ -90,9 +92,7 @@ func (a *authority) stateInto(scratch *state, step float64) *state {
 	}
 	scratch.set(&a.coarse)
 	scratch.residuals = append(scratch.residuals, a.residuals.fields...)
-	if scratch.hasTransform {
-		scratch.transform = a.residuals.pose.apply(a.pose, step)
-	}
+	scratch.transform = a.residuals.pose.apply(a.coarse.transform.shape, a.pose, step)
 	return scratch
 }
 
@@ -163,10 +163,16 @@ func (c *Client) trackReplicated(e ecs.Entity) *track {
 	t.history.reset(&t.coarse)
 	// A client that has fallen behind steps a state that it has yet to reach, and must compare it again once it has.
 	t.unchecked = t.version >= c.journal.head
-	t.outOfStep, t.startedAt = t.unchecked || t.version > c.newestAtStep || c.receiver.CameLate(t.version), c.tick
+	t.outOfStep = t.unchecked || t.version > c.newestAtStep || c.receiver.CameLate(t.version)
+	t.startAt(c.tick)
 	t.unannounced, t.exactPose, t.exactFields = false, t.marked, t.marked
 	c.Observer.OnPredict(e)
 	return t
+}
+
+// startAt notes that the entity has the server's values on a tick.
+func (t *track) startAt(tick ecs.Tick) {
+	t.startedAt, t.wasSpatial = tick, t.coarse.transform.shape == protocol.Spatial
 }
 
 // readAuthority decodes a track's ghost, and returns its Predicted component, or zero.
@@ -189,8 +195,9 @@ func (c *Client) readAuthority(t *track) schema.Predicted {
 func (c *Client) record(t *track) {
 	c.recorder.capture(&c.live, t.entity)
 	if last := &t.history.newest().state; !c.live.identical(last) {
-		t.moved = t.moved || c.live.transform != last.transform
-		if c.live.transform != last.transform || c.live.parent != last.parent {
+		moved := !c.live.transform.same(&last.transform)
+		t.moved, t.wasSpatial = t.moved || moved, t.wasSpatial || c.live.transform.shape == protocol.Spatial
+		if moved || c.live.parent != last.parent {
 			t.changed |= TransformPart
 		}
 		if t.changed&LerpPart == 0 && c.recorder.differInLerp(&c.live, last) {

@@ -71,6 +71,15 @@ func isFlat(t reflect.Type) bool {
 // Predicted is the owner-only component that package predict exports. It is in a schema only if an input or a command is.
 type Predicted = bridge.Predicted
 
+// Fine is the owner-only component that does for a Transform3 what the field Predicted.Fine leaves undone. An entity
+// has it while it has both of those. It is in a schema when Predicted is.
+type Fine struct {
+	// Z is what rounding to the position step loses, in 256ths of a step.
+	Z uint8
+	// Rotation is the whole rotation, as package prediction encodes it.
+	Rotation uint64
+}
+
 // An Input is an input type, with its generated codec.
 type Input struct {
 	InputInfo

@@ -1,0 +1,81 @@
+package predict
+
+import (
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// This file sets up an interpolator's layer of transforms, and moves it from the plane into space.
+
+// followTransforms adds the first layer.
+func (ip *Interpolator) followTransforms() {
+	stores := transformStoresOf(ip.world)
+	l := ip.addLayer(flatBlender(ip.cfg.Teleport), sourceOf(stores.flat, func(dst []float64, t *ecs.Transform) { flat(*t).putNumbers(dst) }))
+	ip.flat = newTrailTree[flat](l)
+	l.tree = ip.flat
+	if stores.spatial.Len() > 0 {
+		ip.enterSpace()
+	}
+	l.sampleWritten(append(entitiesOf(stores.flat), entitiesOf(stores.spatial)...), (*layer).addState)
+
+	flatID, spatialID := stores.flat.ID(), stores.spatial.ID()
+	ip.world.Observe(ecs.Hooks{
+		Added: func(e ecs.Entity, id ecs.ComponentID) {
+			if id == spatialID && ip.spatial == nil {
+				ip.enterSpace()
+			}
+			if ip.spatial == nil || id != flatID && id != spatialID {
+				return
+			}
+			// A transform that has only made way for one of the other kind has not gone.
+			if t := l.trails[e]; t != nil && t.removed && t.removedAt == l.time.now && t.removedID != id {
+				t.removed = false
+			}
+		},
+		Deleting: func(e ecs.Entity) {
+			if t := l.trails[e]; t != nil {
+				t.wasMap = ecs.StoreOf[ecs.Map](ip.world).Has(e)
+			}
+		},
+	})
+}
+
+// enterSpace converts the layer of transforms and all of its trails, which are drawn just as before.
+func (ip *Interpolator) enterSpace() {
+	l, stores := ip.layers[0], ip.flat.stores
+	appendFlat, appendSpatial := l.appendChanged, drainerOf(stores.spatial)
+	l.source = source{
+		id: stores.flat.ID(), otherID: stores.spatial.ID(),
+		read: func(dst []float64, e ecs.Entity) bool {
+			t, has := spatial{}.of(stores, e)
+			t.putNumbers(dst)
+			return has
+		},
+		appendChanged: func(dst []ecs.Entity) []ecs.Entity { return appendSpatial(appendFlat(dst)) },
+	}
+	l.blender = spatialBlender(l.teleport)
+	l.value, l.scratch, l.spare = l.newValue(), l.newValue(), series[float64]{}
+	for _, t := range l.trails {
+		t.values, t.width = valuesInSpace(t.values), spatialWidth
+		t.hold.shown, t.hold.speed, t.offsets = valuesInSpace(t.hold.shown), differencesInSpace(t.hold.speed), differencesInSpace(t.offsets)
+	}
+	ip.flat, ip.spatial = nil, newTrailTree[spatial](l)
+	l.tree = ip.spatial
+}
+
+func valuesInSpace(values []float64) []float64 {
+	result := make([]float64, len(values)/flatWidth*spatialWidth)
+	for i := range len(values) / flatWidth {
+		flat{}.withNumbers(values[i*flatWidth:]).inSpace().putNumbers(result[i*spatialWidth:])
+	}
+	return result
+}
+
+// differencesInSpace converts differences, whose angles become turns about Z.
+func differencesInSpace(differences []float64) (result []float64) {
+	for d := range slices.Chunk(differences, flatWidth) {
+		result = append(result, d[0], d[1], 0, 0, 0, d[2], 0)
+	}
+	return result
+}
