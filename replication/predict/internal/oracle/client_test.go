@@ -191,6 +191,8 @@ func (c *client) sawDeletion(e ecs.Entity) { c.handles.doomed[e], c.handles.rear
 
 func (c *client) sawReparenting() { c.handles.rearranged = true }
 
+func (c *client) sawConversion() { c.match.meet(&kindChangePredicted, c.stepping != nil) }
+
 func (c *client) fail(g guarantee, format string, args ...any) {
 	c.match.t.Helper()
 	c.match.fail(g, "client %d, with the state of tick %d: "+format, append([]any{c.index, c.host.Replica().Tick()}, args...)...)

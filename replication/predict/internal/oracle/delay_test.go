@@ -69,7 +69,7 @@ func (c *client) checkDrawingDelay() {
 	if tram == nil || !m.round.covers(s.tick) || !c.steadySince(m.now) {
 		return
 	}
-	behind := (s.transforms.Get(s.tram).Pos.X - tram.drawn.Pos.X) / tramSpeed
+	behind := (s.localOf(s.tram).Pos.X - tram.drawn.Pos.X) / tramSpeed
 	tick, update := c.intervals()
 	delay := time.Duration(behind * float64(tick))
 	if limit := c.route.lag + c.route.jitter + 2*update + spareTicks*tick/2 + time.Duration(m.pacing.tramWait())*tick; delay > limit {

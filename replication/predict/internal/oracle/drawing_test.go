@@ -62,7 +62,7 @@ func (p paces) measure(g *game) {
 
 func (p paces) measureTree(g *game, e ecs.Entity, parent pace) {
 	own := parent
-	if lever := g.transforms.Get(e).Pos.Len(); lever > 0 {
+	if lever := g.localOf(e).Pos.Len(); lever > 0 {
 		own.speed += parent.spin * lever
 	}
 	if motion := g.motions.Get(e); motion != nil {
@@ -86,7 +86,8 @@ func (p paces) measureTree(g *game, e ecs.Entity, parent pace) {
 type sprite struct {
 	id            int
 	frame         int
-	drawn, actual ecs.Transform
+	drawn, actual ecs.Transform3
+	spatial       bool
 	parent, space ecs.Entity
 	// way and arc are how far it has lately been drawn from its place in the world.
 	way, arc float64
@@ -141,18 +142,18 @@ func (c *client) checkTree(e ecs.Entity, bounded bool) {
 	d, m := &c.drawing, c.match
 	now := sprite{
 		id: c.tags.Get(e).ID, frame: m.frames, parent: c.world.Parent(e), space: c.spaceOf(e),
-		drawn: d.view.Transform(e, m.now), actual: c.world.WorldTransform(e),
+		drawn: d.view.Transform3(e, m.now), actual: c.world.WorldTransform3(e), spatial: c.transforms3.Has(e),
 	}
 	last := d.sprites.Get(e)
 	if parent := d.sprites.Get(now.parent); parent != nil && (last == nil || last.parent != now.parent) {
 		// From now on it rides on its parent as that is drawn, with the eases that are in progress.
-		now.way, now.arc = parent.way+parent.arc*c.transforms.Get(e).Pos.Len(), parent.arc
+		now.way, now.arc = parent.way+parent.arc*c.localOf(e).Pos.Len(), parent.arc
 	}
 	if last == nil {
 		d.sprites.Set(e, now)
 	} else {
 		now.way = max(now.way, last.way*fading, now.actual.Pos.Sub(last.drawn.Pos).Len())
-		now.arc = max(now.arc, last.arc*fading, turn(now.actual.Angle, last.drawn.Angle))
+		now.arc = max(now.arc, last.arc*fading, now.actual.Rot.AngleTo(last.drawn.Rot))
 		// A spawn that a replay makes on another map has been teleported.
 		same := last.id == now.id && last.space == now.space && last.frame == now.frame-1
 		bounded = bounded && same && c.checkStride(e, last, &now)
@@ -161,6 +162,7 @@ func (c *client) checkTree(e ecs.Entity, bounded bool) {
 		m.meet(&frameAfterCorrection, bounded && d.corrected[e])
 		if bounded {
 			c.meetPacedFrame(e)
+			c.meetSpatialFrame(e, last, &now)
 		}
 		*last = now
 	}
@@ -182,20 +184,20 @@ func (c *client) checkStride(e ecs.Entity, last, now *sprite) bool {
 	if limit := (haste*p.speed+easing*now.way)/framesPerTick + 2*positionStep; !(stride <= limit) {
 		c.fail(continuousDrawing, "%v (the server's %v) jumps %.3f, past %.3f, from\n%.3f to\n%.3f", e, c.remote(e), stride, limit, last.places(), now.places())
 	}
-	swing := turn(now.drawn.Angle, last.drawn.Angle)
+	swing := now.drawn.Rot.AngleTo(last.drawn.Rot)
 	if limit := (haste*p.spin+easing*now.arc)/framesPerTick + unseenTurn; !(swing <= limit) {
 		c.fail(continuousDrawing, "%v (the server's %v) swings %.3f, past %.3f, from\n%.3f to\n%.3f", e, c.remote(e), swing, limit, last.places(), now.places())
 	}
 	return true
 }
 
-func (s *sprite) places() [2]ecs.Transform { return [2]ecs.Transform{s.drawn, s.actual} }
+func (s *sprite) places() [2]ecs.Transform3 { return [2]ecs.Transform3{s.drawn, s.actual} }
 
 // checkPictureAtRest checks that every entity is drawn where the world has it, once every ease has had time to end.
 func (c *client) checkPictureAtRest() {
 	c.match.meet(&restDrawn, true)
 	for e, s := range c.drawing.sprites.All() {
-		if s.drawn.Pos.Sub(s.actual.Pos).Len() > 0.1 || turn(s.drawn.Angle, s.actual.Angle) > 0.01 {
+		if s.drawn.Pos.Sub(s.actual.Pos).Len() > 0.1 || s.drawn.Rot.AngleTo(s.actual.Rot) > 0.01 {
 			c.fail(continuousDrawing, "%v (the server's %v) stays drawn apart from its place: %.3f", e, c.remote(e), s.places())
 		}
 	}
@@ -208,7 +210,7 @@ func (c *client) checkStepper() {
 	if !c.world.Alive(e) {
 		return
 	}
-	if x := c.transforms.Get(e).Pos.X; x != d.step {
+	if x := c.localOf(e).Pos.X; x != d.step {
 		// A step whose news came late is eased, and what is left of that would add to the next.
 		d.stepArrived = math.Abs(c.drawing.sprites.Get(e).drawn.Pos.X-d.step) < positionStep
 		d.step = x
@@ -221,5 +223,10 @@ func (c *client) checkStepper() {
 	}
 	if drawn, _ := predict.Lerp[Mark](c.drawing.view, e, m.now); drawn.Level < -positionStep || drawn.Level > 1+positionStep {
 		c.fail(continuousDrawing, "a field's step between 0 and 1 is drawn as %v", drawn.Level)
+	}
+	if drawn, ok := predict.Lerp[Gaze](c.drawing.view, e, m.now); ok {
+		if arc := drawn.Facing.AngleTo(ecs.Quat{}) + drawn.Facing.AngleTo(ecs.AxisAngle(gazeAxis, 1)); !(arc <= 1+2*positionStep) {
+			c.fail(continuousDrawing, "a field's turn of 1 radian is drawn off its arc, as %v", drawn.Facing)
+		}
 	}
 }

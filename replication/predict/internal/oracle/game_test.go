@@ -23,6 +23,7 @@ const (
 	spawn         // makes an entity beside the actor
 	destroy       // deletes the target with its descendants
 	pause         // pauses the target, or ends its pause
+	convert       // gives the target the other kind of transform
 	verbs
 )
 
@@ -49,6 +50,7 @@ type witness interface {
 	sawCommand(player ecs.Entity, act *Act)
 	sawDeletion(e ecs.Entity)
 	sawReparenting()
+	sawConversion()
 }
 
 // A game is one end's world, with its stores and shared systems.
@@ -58,16 +60,18 @@ type game struct {
 	witness witness
 	spawns  int // in this step
 
-	tags       *ecs.Store[Tag]
-	transforms *ecs.Store[ecs.Transform]
-	counters   *ecs.Store[Counter]
-	marks      *ecs.Store[Mark]
-	motions    *ecs.Store[Motion]
-	fuses      *ecs.Store[Fuse]
-	cargoes    *ecs.Store[Cargo]
-	avatars    *ecs.Store[Avatar]
-	paused     *ecs.Store[ecs.Paused]
-	bolts      *ecs.Store[bolted]
+	tags        *ecs.Store[Tag]
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	counters    *ecs.Store[Counter]
+	marks       *ecs.Store[Mark]
+	gazes       *ecs.Store[Gaze]
+	motions     *ecs.Store[Motion]
+	fuses       *ecs.Store[Fuse]
+	cargoes     *ecs.Store[Cargo]
+	avatars     *ecs.Store[Avatar]
+	paused      *ecs.Store[ecs.Paused]
+	bolts       *ecs.Store[bolted]
 }
 
 func newGame(m *match, w *ecs.World) *game {
@@ -76,14 +80,14 @@ func newGame(m *match, w *ecs.World) *game {
 		tags: ecs.StoreOf[Tag](w), transforms: ecs.StoreOf[ecs.Transform](w), counters: ecs.StoreOf[Counter](w),
 		marks: ecs.StoreOf[Mark](w), motions: ecs.StoreOf[Motion](w), fuses: ecs.StoreOf[Fuse](w),
 		cargoes: ecs.StoreOf[Cargo](w), avatars: ecs.StoreOf[Avatar](w), paused: ecs.StoreOf[ecs.Paused](w),
-		bolts: ecs.StoreOf[bolted](w),
+		bolts: ecs.StoreOf[bolted](w), transforms3: ecs.StoreOf[ecs.Transform3](w), gazes: ecs.StoreOf[Gaze](w),
 	}
 }
 
 // addSystems adds the shared systems.
 func (g *game) addSystems(witness witness) {
 	g.witness = witness
-	movers := ecs.NewQuery2[Motion, ecs.Transform](g.world)
+	movers := ecs.NewQuery1[Motion](g.world)
 	fused := ecs.NewQuery1[Fuse](g.world)
 	g.match.must(g.world.AddSystem(ecs.System{Name: "players", Run: g.obeyPlayers}))
 	g.match.must(g.world.AddSystem(ecs.System{Name: "world", Run: func(w *ecs.World) {
@@ -91,9 +95,8 @@ func (g *game) addSystems(witness witness) {
 		if !g.match.round.covers(now) {
 			return
 		}
-		for _, row := range movers.All() {
-			at := row.MutB()
-			at.Pos, at.Angle = at.Pos.Add(row.A().Step), at.Angle+row.A().Spin
+		for e, row := range movers.All() {
+			g.move(e, row.A().Step, row.A().Spin)
 		}
 		g.followHabits(int(now))
 		for e, row := range fused.All() {
@@ -111,8 +114,7 @@ func (g *game) obeyPlayers(w *ecs.World) {
 	for player, in := range predict.Inputs[Control](w) {
 		g.witness.sawInput(player, in)
 		if in.Walk != (ecs.Vec2{}) {
-			at := g.transforms.Mut(player)
-			at.Pos, at.Angle = at.Pos.Add(in.Walk.Scale(walkSpeed)), at.Angle+in.Walk.X*walkSpin
+			g.move(player, in.Walk.Scale(walkSpeed), in.Walk.X*walkSpin)
 		}
 		if predict.Tick(w)%holdEvery == 0 {
 			g.do(player, in.Held)
@@ -181,6 +183,8 @@ func (g *game) do(actor ecs.Entity, d Deed) {
 			g.witnessDeletion(e)
 			w.Delete(e)
 		}
+	case convert:
+		g.convert(e)
 	case pause:
 		if !g.paused.Remove(e) {
 			g.paused.Set(e, ecs.Paused{})
@@ -193,13 +197,15 @@ func (g *game) reparent(e, parent ecs.Entity, stay bool) {
 	if g.isMap(e) || !parent.IsZero() && !w.Alive(parent) {
 		return
 	}
-	stood, space := w.WorldTransform(e), g.spaceOf(e)
+	stood, stood3, wasFlat, space := w.WorldTransform(e), w.WorldTransform3(e), g.isFlat(e), g.spaceOf(e)
 	if w.SetParent(e, parent) != nil {
 		return // it would make a cycle, or be too deep
 	}
 	g.witness.sawReparenting()
-	if stay {
+	if stay && wasFlat && g.isFlat(e) {
 		w.SetWorldTransform(e, stood)
+	} else if stay {
+		w.SetWorldTransform3(e, stood3)
 	}
 	if !stay || g.spaceOf(e) != space {
 		g.match.paces.teleported(g, e)
@@ -216,7 +222,11 @@ func (g *game) spawnBeside(actor ecs.Entity, amount int) {
 	g.spawns++
 	g.tags.Set(e, Tag{ID: int(now)*1000 + g.spawns})
 	g.counters.Set(e, Counter{Ref: actor})
-	g.transforms.Set(e, *g.transforms.Get(actor))
+	if at := g.transforms.Get(actor); at != nil {
+		g.transforms.Set(e, *at)
+	} else {
+		g.transforms3.Set(e, *g.transforms3.Get(actor))
+	}
 	_ = w.SetParent(e, w.Parent(actor)) // it stays a root if the actor's parent can't take it
 	if amount%2 == 0 {
 		g.motions.Set(e, motionOf(amount))

@@ -58,16 +58,13 @@ var situations = []*situation{
 func TestGuarantees(t *testing.T) {
 	var (
 		mu     sync.Mutex
-		played float64
+		played = map[worldKind]float64{}
 		met    = map[*situation]int{}
 	)
 	t.Cleanup(func() {
-		for _, s := range situations {
-			mean := float64(met[s]) / played
-			t.Logf("%8.2f a seed: %s", mean, s.name)
-			if played >= 100 { // fewer say too little about the mean
-				assert.GreaterOrEqual(t, mean, s.least, "too rare: %s", s.name)
-			}
+		checkMeans(t, situations, met, played[flatWorld]+played[spatialWorld]+played[mixedWorld], 100)
+		for _, kind := range worldKinds {
+			checkMeans(t, situationsOfOneWorld[kind], met, played[kind], 60)
 		}
 	})
 	for seed := range *seeds {
@@ -77,11 +74,22 @@ func TestGuarantees(t *testing.T) {
 			require.NotPanics(t, m.play, "seed %d breaks %s", seed, noTrace)
 			mu.Lock()
 			defer mu.Unlock()
-			played++
+			played[m.geometry.kind]++
 			for s, n := range m.met {
 				met[s] += n
 			}
 		})
+	}
+}
+
+// checkMeans checks that some situations were met often enough in so many seeds, unless those are too few to tell.
+func checkMeans(t *testing.T, situations []*situation, met map[*situation]int, seeds, enough float64) {
+	for _, s := range situations {
+		mean := float64(met[s]) / max(seeds, 1)
+		t.Logf("%8.2f a seed: %s", mean, s.name)
+		if seeds >= enough {
+			assert.GreaterOrEqual(t, mean, s.least, "too rare: %s", s.name)
+		}
 	}
 }
 
@@ -92,11 +100,12 @@ type match struct {
 	rand    *rand.Rand
 	entropy *rand.ChaCha8 // for the transport's keys
 
-	server  *server
-	clients []*client
-	round   *round
-	paces   paces
-	pacing  pacing
+	server   *server
+	clients  []*client
+	round    *round
+	paces    paces
+	pacing   pacing
+	geometry geometry
 
 	now        time.Time
 	frames     int
@@ -112,9 +121,10 @@ func newMatch(t *testing.T, seed uint64) *match {
 	m := &match{
 		t: t, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), entropy: rand.NewChaCha8(key),
 		now: time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC), round: &round{serverFrames: framesPerTick},
-		paces: paces{}, pacing: drawPacing(seed), met: map[*situation]int{}, broken: map[guarantee]bool{},
+		paces: paces{}, pacing: drawPacing(seed), geometry: drawGeometry(t, seed),
+		met: map[*situation]int{}, broken: map[guarantee]bool{},
 	}
-	t.Logf("%+v", m.pacing)
+	t.Logf("a %s world, %+v", m.geometry.kind, m.pacing)
 	m.server = newServer(m)
 	for i := range oneOf(m, 1, 1, 2, 2, 3) {
 		m.clients = append(m.clients, newClient(m, i))

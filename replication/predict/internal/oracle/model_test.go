@@ -18,6 +18,8 @@ const (
 	positionStep = 1.0 / 64
 	angleStep    = 2 * math.Pi / 65536
 	spinStep     = 0.0001
+	// rotationError is how far a 3D rotation may be from the server's.
+	rotationError = 0.25 * math.Pi / 180
 )
 
 // An optional is a component that an entity may lack.
@@ -38,6 +40,8 @@ type state struct {
 	tag            optional[Tag]
 	parent         ecs.Entity
 	at             optional[ecs.Transform]
+	at3            optional[ecs.Transform3]
+	gaze           optional[Gaze]
 	counter        optional[Counter]
 	mark           optional[Mark]
 	motion         optional[Motion]
@@ -51,7 +55,7 @@ func (g *game) stateOf(e ecs.Entity, remote func(ecs.Entity) ecs.Entity) state {
 	s := state{
 		tag: read(g.tags, e), parent: remote(g.world.Parent(e)), at: read(g.transforms, e), counter: read(g.counters, e),
 		mark: read(g.marks, e), motion: read(g.motions, e), fuse: read(g.fuses, e), cargo: read(g.cargoes, e),
-		avatar: g.avatars.Has(e), paused: g.paused.Has(e),
+		avatar: g.avatars.Has(e), paused: g.paused.Has(e), at3: read(g.transforms3, e), gaze: read(g.gazes, e),
 	}
 	s.counter.value.Ref = remote(s.counter.value.Ref)
 	return s
@@ -65,14 +69,21 @@ func (s state) matches(truth state, owner bool) bool {
 	at, trueAt := s.at.value, truth.at.value
 	near := math.Abs(at.Pos.X-trueAt.Pos.X) <= positionStep && math.Abs(at.Pos.Y-trueAt.Pos.Y) <= positionStep &&
 		turn(at.Angle, trueAt.Angle) <= angleStep && math.Abs(s.motion.value.Spin-truth.motion.value.Spin) <= spinStep
-	s.at.value, s.motion.value.Spin = trueAt, truth.motion.value.Spin
+	if at, trueAt := s.at3.value, truth.at3.value; at != trueAt {
+		off := at.Pos.Sub(trueAt.Pos)
+		near = near && max(math.Abs(off.X), math.Abs(off.Y), math.Abs(off.Z)) <= positionStep && at.Rot.AngleTo(trueAt.Rot) <= rotationError
+	}
+	s.at.value, s.at3.value, s.motion.value.Spin = trueAt, truth.at3.value, truth.motion.value.Spin
 	return near && s == truth
 }
 
 func (s state) String() string {
-	text := s.cargo.value.Text
-	return fmt.Sprintf("{tag %v, parent %v, at %.4f, counter %v, mark %v, motion %v, fuse %v, cargo of %d bytes (%x), avatar %t, paused %t}",
-		s.tag.value, s.parent, s.at.value, s.counter.value, s.mark, s.motion, s.fuse, len(text), crc32.ChecksumIEEE([]byte(text)), s.avatar, s.paused)
+	text, at := s.cargo.value.Text, fmt.Sprintf("%.4f", s.at.value)
+	if s.at3.has {
+		at = fmt.Sprintf("%.4f", s.at3.value)
+	}
+	return fmt.Sprintf("{tag %v, parent %v, at %s, gaze %v, counter %v, mark %v, motion %v, fuse %v, cargo of %d bytes (%x), avatar %t, paused %t}",
+		s.tag.value, s.parent, at, s.gaze, s.counter.value, s.mark, s.motion, s.fuse, len(text), crc32.ChecksumIEEE([]byte(text)), s.avatar, s.paused)
 }
 
 // turn returns the size of the shorter turn between two angles.

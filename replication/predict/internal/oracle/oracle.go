@@ -5,7 +5,10 @@
 // for each tick, with logs of what each end's systems were given and of what the network delivered.
 //
 //	go test ./replication/predict/internal/oracle -seeds 10000
+//	go test ./replication/predict/internal/oracle -seeds 10000 -world 3d
 //	go test ./replication/predict/internal/oracle -seeds 10000 -run 'TestGuarantees/seed=1234$' -v
+//
+// The seed also chooses whether the world is 2d, 3d or mixed, unless -world does.
 package oracle
 
 import "github.com/tickwire/tickwire/ecs"
@@ -44,6 +47,13 @@ type Counter struct {
 //tickwire:component
 type Mark struct {
 	Level float64 `net:"sync,lerp"`
+}
+
+// A Gaze is a rotation in a field.
+//
+//tickwire:component
+type Gaze struct {
+	Facing ecs.Quat `net:"sync,lerp"`
 }
 
 // A Motion is how far a shared system moves and turns an entity on each tick.

@@ -116,7 +116,8 @@ func (m *match) drawRules(r *round) {
 	for verb := write; verb < verbs; verb++ {
 		// Boarding computes with the transforms of ancestors, which a client knows only as the wire rounds them.
 		// So its result differs a little from the server's, and is a cause for a correction.
-		barred := r.kind == faithful && verb == board || r.kind == smooth && verb == teleport
+		barred := r.kind == faithful && verb == board || r.kind == smooth && verb == teleport ||
+			m.geometry.kind != mixedWorld && verb == convert
 		if !barred && m.chance(0.6) {
 			r.verbs = append(r.verbs, verb)
 		}

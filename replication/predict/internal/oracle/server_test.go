@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -21,6 +22,9 @@ const (
 	// stepEvery is the ticks between the stepper's steps. The easing of a late one ends before the next.
 	stepEvery = 64
 )
+
+// gazeAxis is what the stepper's Gaze turns about, by as many radians as its X.
+var gazeAxis = ecs.Vec3{X: 1, Y: -2, Z: 2}
 
 type server struct {
 	*game
@@ -67,14 +71,17 @@ func (s *server) build() {
 	m := s.match
 	s.tram, s.stepper = s.create(Probe), s.create(Probe)
 	for _, probe := range []ecs.Entity{s.tram, s.stepper} {
-		s.transforms.Set(probe, ecs.Transform{})
+		s.place(probe, ecs.Transform{})
 		pvs.IndexOf(s.world).Override(probe, true)
 	}
 	s.marks.Set(s.stepper, Mark{})
+	if m.geometry.kind != flatWorld {
+		s.gazes.Set(s.stepper, Gaze{})
+	}
 	m.paces[s.tags.Get(s.tram).ID], m.paces[s.tags.Get(s.stepper).ID] = pace{speed: tramSpeed}, pace{speed: 1}
 	for range m.rand.IntN(3) {
 		space := s.create(Toy)
-		s.transforms.Set(space, ecs.Transform{})
+		s.place(space, ecs.Transform{})
 		ecs.StoreOf[ecs.Map](s.world).Set(space, ecs.Map{})
 	}
 	for range m.rand.IntN(3) {
@@ -94,7 +101,7 @@ func (s *server) buildChain() {
 	var parent ecs.Entity
 	for range ecs.MaxDepth * 2 / 3 {
 		e := s.create(Toy)
-		s.transforms.Set(e, ecs.Transform{})
+		s.place(e, ecs.Transform{})
 		s.match.must(s.world.SetParent(e, parent))
 		parent = e
 	}
@@ -105,7 +112,7 @@ func (s *server) create(role Role) ecs.Entity {
 	s.lastID--
 	s.tags.Set(e, Tag{ID: s.lastID, Role: role})
 	s.counters.Set(e, Counter{})
-	s.transforms.Set(e, s.match.drawPlace())
+	s.place(e, s.match.drawPlace())
 	return e
 }
 
@@ -171,11 +178,15 @@ func (s *server) run(*ecs.World) {
 }
 
 func (s *server) moveProbes() {
-	s.transforms.Mut(s.tram).Pos.X += tramSpeed
+	*s.mutX(s.tram) += tramSpeed
 	if s.tick%stepEvery == 0 {
-		at := s.transforms.Mut(s.stepper)
-		at.Pos.X = 1 - at.Pos.X
-		s.marks.Mut(s.stepper).Level = at.Pos.X
+		x := s.mutX(s.stepper)
+		*x = 1 - *x
+		s.marks.Mut(s.stepper).Level = *x
+		if gaze := s.gazes.Mut(s.stepper); gaze != nil {
+			// The further step is written as the long way round.
+			gaze.Facing = ecs.AxisAngle(gazeAxis, *x*(1-2*math.Pi))
+		}
 	}
 }
 
@@ -287,6 +298,8 @@ func (s *server) sawCommand(player ecs.Entity, act *Act) {
 }
 
 func (s *server) sawReparenting() {}
+
+func (s *server) sawConversion() {}
 
 func (s *server) sawDeletion(e ecs.Entity) {
 	if c := s.driverOf(e); c != nil {
