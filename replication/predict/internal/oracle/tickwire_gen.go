@@ -45,6 +45,17 @@ func Register(r *replication.Registry) {
 		Read:        tickwireReadMarkField,
 		Lerp:        tickwireLerpMarkField,
 	})
+	replication.RegisterComponent(r, replication.Component[Gaze, GazeState]{
+		Name: "Gaze",
+		Fields: []replication.Field{
+			{Name: "Facing", Shape: "{X float64; Y float64; Z float64; W float64}"},
+		},
+		GetState:    (*Gaze).GetState,
+		HandleState: (*Gaze).HandleState,
+		Write:       tickwireWriteGazeField,
+		Read:        tickwireReadGazeField,
+		Lerp:        tickwireLerpGazeField,
+	})
 	replication.RegisterComponent(r, replication.Component[Motion, MotionState]{
 		Name: "Motion",
 		Fields: []replication.Field{
@@ -242,6 +253,44 @@ func tickwireLerpMarkField(dst, from, to *MarkState, t float64) {
 	wire.Lerp(&dst.Level, from.Level, to.Level, t)
 }
 
+// GazeState is the part of Gaze that is sent to clients.
+type GazeState struct {
+	Facing ecs.Quat
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Gaze) GetState(s *GazeState) {
+	s.Facing = c.Facing
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Gaze) HandleState(s *GazeState) {
+	c.Facing = s.Facing
+}
+
+// The fields of Gaze, as replication.StateApplied knows them.
+const (
+	GazeFacingField replication.FieldOf[Gaze] = 0
+)
+
+func tickwireWriteGazeField(s *GazeState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		tickwireWriteEcsQuat(&s.Facing, w)
+	}
+}
+
+func tickwireReadGazeField(s *GazeState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		tickwireReadEcsQuat(&s.Facing, r)
+	}
+}
+
+func tickwireLerpGazeField(dst, from, to *GazeState, t float64) {
+	wire.LerpQuat(&dst.Facing, from.Facing, to.Facing, t)
+}
+
 // MotionState is the part of Motion that is sent to clients.
 type MotionState struct {
 	Step ecs.Vec2
@@ -421,6 +470,22 @@ func tickwireReadRumour(v *Rumour, r *wire.Reader) {
 	v.About = r.Entity()
 }
 
+func tickwireWriteEcsQuat(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
+	w.Float(v.X)
+	w.Float(v.Y)
+	w.Float(v.Z)
+	w.Float(v.W)
+}
+
+func tickwireReadEcsQuat(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadFloat(r, &v.X)
+	wire.ReadFloat(r, &v.Y)
+	wire.ReadFloat(r, &v.Z)
+	wire.ReadFloat(r, &v.W)
+}
+
 func tickwireWriteEcsVec2(v *ecs.Vec2, w *wire.Writer) {
 	w.Array(2)
 	w.Float(v.X)
@@ -475,6 +540,9 @@ var (
 	}{}
 	_ Mark = struct {
 		Level float64 `net:"sync,lerp"`
+	}{}
+	_ Gaze = struct {
+		Facing ecs.Quat `net:"sync,lerp"`
 	}{}
 	_ Motion = struct {
 		Step ecs.Vec2 `net:"sync"`
