@@ -42,7 +42,7 @@ type source struct {
 // sourceOf returns the source of a component. Numbers copies the part of one that is drawn.
 func sourceOf[T any](store *ecs.Store[T], numbers func(dst []float64, component *T)) source {
 	return source{
-		id: store.ID(), otherID: store.ID(), appendChanged: drainerOf(store),
+		id: store.ID(), otherID: store.ID(), appendChanged: (&drain[T]{store: store}).appendChanged,
 		read: func(dst []float64, e ecs.Entity) bool {
 			component := store.Get(e)
 			if component != nil {
@@ -53,15 +53,17 @@ func sourceOf[T any](store *ecs.Store[T], numbers func(dst []float64, component 
 	}
 }
 
-// drainerOf returns the appendChanged of a store.
-func drainerOf[T any](store *ecs.Store[T]) func(dst []ecs.Entity) []ecs.Entity {
-	var cursor ecs.Cursor
-	return func(dst []ecs.Entity) []ecs.Entity {
-		for e := range store.Drain(&cursor) {
-			dst = append(dst, e)
-		}
-		return dst
+// A drain reads what has changed in a store.
+type drain[T any] struct {
+	store  *ecs.Store[T]
+	cursor ecs.Cursor
+}
+
+func (d *drain[T]) appendChanged(dst []ecs.Entity) []ecs.Entity {
+	for e := range d.store.Drain(&d.cursor) {
+		dst = append(dst, e)
 	}
+	return dst
 }
 
 func entitiesOf[T any](store *ecs.Store[T]) (all []ecs.Entity) {

@@ -44,7 +44,7 @@ func (ip *Interpolator) followTransforms() {
 // enterSpace converts the layer of transforms and all of its trails, which are drawn just as before.
 func (ip *Interpolator) enterSpace() {
 	l, stores := ip.layers[0], ip.flat.stores
-	appendFlat, appendSpatial := l.appendChanged, drainerOf(stores.spatial)
+	appendFlat, appendSpatial := l.appendChanged, (&drain[ecs.Transform3]{store: stores.spatial}).appendChanged
 	l.source = source{
 		id: stores.flat.ID(), otherID: stores.spatial.ID(),
 		read: func(dst []float64, e ecs.Entity) bool {
