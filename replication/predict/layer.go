@@ -107,7 +107,7 @@ func (l *layer) sampleOne(e ecs.Entity, t *trail, sample sampler) {
 	if !has {
 		return
 	}
-	if t != nil && (!t.removed || t.removedAt == l.time.now) {
+	if t != nil && (!t.removed || t.removedAt == l.time.now && !t.lapsed) {
 		t.removed = false // a rollback may take a component away and put it back
 		sample(l, t)
 		t.remade = false

@@ -230,3 +230,20 @@ func TestDrawingInSpaceAllocatesNothing(t *testing.T) {
 		history.Seen3(r.ship, e)
 	}))
 }
+
+func TestAnEntityThatReturnsAsTheOtherKindStartsAtItsNewPlace(t *testing.T) {
+	r := newSpaceRig(t, 1, link.Conditions{Lag: lag})
+	e := r.place(ecs.Entity{}, at(0, 0))
+	view := r.interpolate()
+	local, due := r.local(e), predict.Tick(r.world)+2
+	r.system(r.world, ecs.Shared, "delete", func() {
+		if predict.Tick(r.world) == due {
+			r.world.Delete(local) // which the server does not
+		}
+	})
+	require.NoError(t, r.Await(func() bool { return r.server.Tick() == due }))
+	require.False(t, r.world.Alive(local))
+	r.place3(e, ecs.Transform3{Pos: zAxis})
+	require.NoError(t, r.Await(func() bool { return r.world.Alive(local) }))
+	assert.Equal(t, zAxis, view.Transform3(local, r.Now()).Pos)
+}

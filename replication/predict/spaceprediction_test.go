@@ -99,6 +99,44 @@ func TestHowARotationIsWrittenCausesNoCorrection(t *testing.T) {
 	}
 }
 
+func TestHowAQuatFieldIsWrittenCausesNoCorrection(t *testing.T) {
+	r := newSpaceRig(t, 1, link.Conditions{Lag: lag})
+	var got []string
+	predict.OnMisprediction(r.world, func(m predict.Misprediction) { got = append(got, m.Field) })
+	compasses := ecs.StoreOf[flight.Compass](r.server)
+	for _, c := range []flight.Compass{
+		{Needles: [2]ecs.Quat{{}, askew}},
+		{Needles: [2]ecs.Quat{{W: -1}, negated(askew)}},
+		{Needles: [2]ecs.Quat{{}, askew}, Count: 1},
+		{Needles: [2]ecs.Quat{{}, askew.Inverse()}, Count: 1},
+	} {
+		compasses.Set(r.ship, c)
+		r.steps(20)
+		require.NoError(t, r.Converge())
+	}
+	assert.Equal(t, []string{"", "Count", "Needles"}, got, "the second state is no misprediction")
+}
+
+// The wire gives the client the other sign of this rotation.
+func TestAFieldMayCopyTheRotationOfAnEntityThatIsNotRounded(t *testing.T) {
+	r := newSpaceRig(t, 1, link.Conditions{Lag: lag})
+	e := r.place3(ecs.Entity{}, ecs.Transform3{Rot: ecs.Quat{W: -1}})
+	ecs.StoreOf[flight.Compass](r.server).Set(e, flight.Compass{})
+	r.steps(30)
+	r.client.FailOnMisprediction(true)
+	start := predict.Tick(r.world) + 5
+	r.bothSides(e, func(w *ecs.World, e ecs.Entity) {
+		if predict.Tick(w) >= start {
+			steer(w, e, yAxis.Scale(0.01), 0)
+			ecs.StoreOf[flight.Compass](w).Mut(e).Needles[1] = ecs.StoreOf[ecs.Transform3](w).Get(e).Rot
+		}
+	})
+	r.steps(30)
+	before := r.stats().ReplayedTicks
+	r.steps(60)
+	assert.Less(t, r.stats().ReplayedTicks-before, uint64(60), "it is seldom replayed")
+}
+
 func TestAMispredictionNamesThePartOfATransform3(t *testing.T) {
 	r := newSpaceRig(t, 1, link.Conditions{Lag: lag})
 	var got []string

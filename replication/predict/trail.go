@@ -33,6 +33,8 @@ type trail struct {
 	removed   bool
 	removedID ecs.ComponentID
 	removedAt float64
+	// lapsed is set if it has come back after a time. Its samples are then out of date, even if a change of kind removes it again.
+	lapsed bool
 	// remade is set from when its entity is spawned again until its next sample.
 	remade bool
 

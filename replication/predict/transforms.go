@@ -25,12 +25,8 @@ func (ip *Interpolator) followTransforms() {
 			if id == spatialID && ip.spatial == nil {
 				ip.enterSpace()
 			}
-			if ip.spatial == nil || id != flatID && id != spatialID {
-				return
-			}
-			// A transform that has only made way for one of the other kind has not gone.
-			if t := l.trails[e]; t != nil && t.removed && t.removedAt == l.time.now && t.removedID != id {
-				t.removed = false
+			if ip.spatial != nil && (id == flatID || id == spatialID) {
+				l.onTransformAdded(e, id)
 			}
 		},
 		Deleting: func(e ecs.Entity) {
@@ -39,6 +35,17 @@ func (ip *Interpolator) followTransforms() {
 			}
 		},
 	})
+}
+
+// onTransformAdded tells a change of kind, after which a trail goes on, from an entity's return, after which it starts afresh.
+func (l *layer) onTransformAdded(e ecs.Entity, id ecs.ComponentID) {
+	switch t := l.trails[e]; {
+	case t == nil || !t.removed || t.lapsed:
+	case t.removedAt != l.time.now:
+		t.lapsed = true
+	case t.removedID != id:
+		t.removed = false
+	}
 }
 
 // enterSpace converts the layer of transforms and all of its trails, which are drawn just as before.

@@ -25,7 +25,7 @@ type Misprediction struct {
 type difference struct {
 	// needsReplay is set if the prediction must start again from the server's state.
 	needsReplay bool
-	// isMisprediction is set too, unless they differ only by what the wire's rounding had kept from the client.
+	// isMisprediction is set too, unless they differ only by what the wire's rounding had kept from the client, or in how they write a rotation.
 	isMisprediction bool
 
 	// These say where the misprediction is. For one in a component they hold the two encoded values.
@@ -162,10 +162,13 @@ func (c *Client) compareComponents(t *track, predicted, server *state) (d differ
 			return d
 		case !bytes.Equal(a.fields, b.fields):
 			fields := compareFields(typ, a.fields, b.fields, owns, t.exactFields)
+			d.needsReplay = d.needsReplay || fields.needsReplay
+			if fields.isMisprediction && column.HasQuats() {
+				fields = compareFields(typ, c.recorder.alignRotations(column, a.fields, b.fields), b.fields, owns, t.exactFields)
+			}
 			if fields.isMisprediction {
 				return fields
 			}
-			d.needsReplay = d.needsReplay || fields.needsReplay
 		}
 		if a.number == number {
 			a.next()

@@ -26,7 +26,7 @@ func TestAFineRotationIsCloseAndStaysAsItIs(t *testing.T) {
 		code := fineRotationOf(q)
 		require.Less(t, code.quat().AngleTo(q), 0.0002*math.Pi/180, "seed %d: %v", seed, q)
 		require.Equal(t, code, fineRotationOf(code.quat()), "seed %d: %v", seed, q)
-		require.Equal(t, code, fineRotationOf(ecs.Quat{X: -q.X, Y: -q.Y, Z: -q.Z, W: -q.W}), "seed %d: %v", seed, q)
+		require.Equal(t, code^negativeRotation, fineRotationOf(negated(q)), "seed %d: %v", seed, q)
 		require.InDelta(t, 1, fineRotation(dice.Uint64()).quat().Rotate(ecs.Vec3{X: 1}).Len(), 1e-12, "any code is a rotation")
 	}
 }
@@ -34,10 +34,10 @@ func TestAFineRotationIsCloseAndStaysAsItIs(t *testing.T) {
 func TestFineRotationCodes(t *testing.T) {
 	for q, want := range map[ecs.Quat]fineRotation{
 		{}:              0,
-		{W: -3}:         0,
+		{W: -3}:         negativeRotation,
 		{Z: 1}:          3,
 		{X: 1, W: 1}:    0x7FFFF << 2,
-		{Y: -2, Z: 0.5}: 0xE0000<<42 | 2,
+		{Y: -2, Z: 0.5}: negativeRotation | 0xE0000<<42 | 2,
 	} {
 		assert.Equal(t, want, fineRotationOf(q), "%v", q)
 	}

@@ -37,7 +37,7 @@ func (r *recorder) roundTransform(e ecs.Entity) {
 	xy := uint16(fineOf(t.pos.X, 1/step, pose.X)) | uint16(fineOf(t.pos.Y, 1/step, pose.Y))<<8
 	var rest schema.Fine
 	if t.shape == protocol.Spatial {
-		rest = schema.Fine{Z: fineOf(t.pos.Z, 1/step, pose.Z), Rotation: uint64(fineRotationOf(t.turn))}
+		rest = schema.Fine{Z: fineOf(t.pos.Z, 1/step, pose.Z), Rotation: uint64(fineRotationOf(t.turn) &^ negativeRotation)}
 	}
 	if mark := r.predicted.Get(e); mark != nil {
 		if mark.Fine != xy {

@@ -77,6 +77,7 @@ type recorder struct {
 	unread  []int16
 	present []*schema.Column
 	live    state
+	quats   []ecs.Quat
 }
 
 func newRecorder(columns *schema.Columns) recorder {
@@ -176,6 +177,13 @@ func (r *recorder) restore(e ecs.Entity, s *state) {
 
 // writeComponent gives an entity a component from its encoded fields, unless they do not decode.
 func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []byte, residuals fieldResiduals) {
+	if r.decode(column, fields, residuals) {
+		column.Handle(e)
+	}
+}
+
+// decode reads encoded fields into a column's state, and reports whether it could.
+func (r *recorder) decode(column *schema.Column, fields []byte, residuals fieldResiduals) bool {
 	r.reader.Reset(fields)
 	seam.Set(&r.reader, &r.unread)
 	for i := range column.Type.Fields {
@@ -183,9 +191,7 @@ func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []
 		r.unread = r.lost
 		column.ReadField(&r.reader, i)
 	}
-	if r.reader.Err() == nil {
-		column.Handle(e)
-	}
+	return r.reader.Err() == nil
 }
 
 // differInLerp reports whether two states both have some component with lerp fields, and differ in it.

@@ -36,7 +36,7 @@ func (t *anyTransform) same(o *anyTransform) bool {
 		return t.turn.W == o.turn.W
 	}
 	q, r := t.turn.Unit(), o.turn.Unit()
-	return q == r || q == ecs.Quat{X: -r.X, Y: -r.Y, Z: -r.Z, W: -r.W}
+	return q == r || q == negated(r)
 }
 
 // angleTo returns the size of the shortest turn to another transform of the same kind.

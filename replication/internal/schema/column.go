@@ -127,6 +127,9 @@ type Column struct {
 }
 
 type scratch struct {
+	// quats has the offsets of the state's Quats. It is nil until they are asked for.
+	quats []uintptr
+
 	state, fresh           *Opaque
 	stateValue, freshValue reflect.Value
 }

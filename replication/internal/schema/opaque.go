@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/seam"
 )
 
@@ -65,4 +66,45 @@ func (f floatField) set(component *Opaque, v float64) {
 	} else {
 		*(*float64)(p) = v
 	}
+}
+
+// Quats yields each ecs.Quat that the column's state holds by value.
+func (c *Column) Quats(yield func(*ecs.Quat) bool) {
+	state := c.state()
+	s := c.scratch
+	if s.quats == nil {
+		s.quats = appendQuats([]uintptr{}, c.Type.StateType, 0)
+	}
+	for _, offset := range s.quats {
+		if !yield((*ecs.Quat)(unsafe.Add(unsafe.Pointer(state), offset))) {
+			return
+		}
+	}
+}
+
+// HasQuats reports whether Quats yields any.
+func (c *Column) HasQuats() bool {
+	for range c.Quats {
+		return true
+	}
+	return false
+}
+
+// appendQuats appends the offsets of the Quats that a type holds by value.
+func appendQuats(dst []uintptr, t reflect.Type, offset uintptr) []uintptr {
+	switch {
+	case t == reflect.TypeFor[ecs.Quat]():
+		dst = append(dst, offset)
+	case t.Kind() == reflect.Struct:
+		for field := range t.Fields() {
+			dst = appendQuats(dst, field.Type, offset+field.Offset)
+		}
+	case t.Kind() == reflect.Array:
+		for _, first := range appendQuats(nil, t.Elem(), offset) {
+			for i := range uintptr(t.Len()) {
+				dst = append(dst, first+i*t.Elem().Size())
+			}
+		}
+	}
+	return dst
 }

@@ -24,6 +24,14 @@ type Body struct {
 	Climb float64 `net:"sync"`
 }
 
+// A Compass has rotations that are rounded.
+//
+//tickwire:component
+type Compass struct {
+	Needles [2]ecs.Quat `net:"sync,quant=0.01"`
+	Count   int         `net:"sync"`
+}
+
 // A Turret has a rotation between two other fields to interpolate.
 //
 //tickwire:component

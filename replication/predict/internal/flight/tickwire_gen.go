@@ -26,6 +26,17 @@ func Register(r *replication.Registry) {
 		Write:       tickwireWriteBodyField,
 		Read:        tickwireReadBodyField,
 	})
+	replication.RegisterComponent(r, replication.Component[Compass, CompassState]{
+		Name: "Compass",
+		Fields: []replication.Field{
+			{Name: "Needles", Shape: "[2]{X float64(quant=0.01); Y float64(quant=0.01); Z float64(quant=0.01); W float64(quant=0.01)}"},
+			{Name: "Count", Shape: "int64"},
+		},
+		GetState:    (*Compass).GetState,
+		HandleState: (*Compass).HandleState,
+		Write:       tickwireWriteCompassField,
+		Read:        tickwireReadCompassField,
+	})
 	replication.RegisterComponent(r, replication.Component[Turret, TurretState]{
 		Name: "Turret",
 		Fields: []replication.Field{
@@ -75,6 +86,54 @@ func tickwireReadBodyField(s *BodyState, r *wire.Reader, field int) {
 	}
 }
 
+// CompassState is the part of Compass that is sent to clients.
+type CompassState struct {
+	Needles [2]ecs.Quat
+	Count   int
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Compass) GetState(s *CompassState) {
+	s.Needles = c.Needles
+	s.Count = c.Count
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Compass) HandleState(s *CompassState) {
+	c.Needles = s.Needles
+	c.Count = s.Count
+}
+
+// The fields of Compass, as replication.StateApplied knows them.
+const (
+	CompassNeedlesField replication.FieldOf[Compass] = 0
+	CompassCountField   replication.FieldOf[Compass] = 1
+)
+
+func tickwireWriteCompassField(s *CompassState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.Array(2)
+		for i := range s.Needles {
+			tickwireWriteEcsQuat(&s.Needles[i], w)
+		}
+	case 1:
+		w.Int(int64(s.Count))
+	}
+}
+
+func tickwireReadCompassField(s *CompassState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		r.Array(2)
+		for i := range s.Needles {
+			tickwireReadEcsQuat(&s.Needles[i], r)
+		}
+	case 1:
+		wire.ReadInt(r, &s.Count)
+	}
+}
+
 // TurretState is the part of Turret that is sent to clients.
 type TurretState struct {
 	Heat   float64
@@ -108,7 +167,7 @@ func tickwireWriteTurretField(s *TurretState, w *wire.Writer, field int) {
 	case 0:
 		w.Float(s.Heat)
 	case 1:
-		tickwireWriteEcsQuat(&s.Facing, w)
+		tickwireWriteEcsQuat2(&s.Facing, w)
 	case 2:
 		w.Float(s.Needle)
 	}
@@ -119,7 +178,7 @@ func tickwireReadTurretField(s *TurretState, r *wire.Reader, field int) {
 	case 0:
 		wire.ReadFloat(r, &s.Heat)
 	case 1:
-		tickwireReadEcsQuat(&s.Facing, r)
+		tickwireReadEcsQuat2(&s.Facing, r)
 	case 2:
 		wire.ReadFloat(r, &s.Needle)
 	}
@@ -151,13 +210,29 @@ func tickwireReadControl(v *Control, r *wire.Reader) {
 
 func tickwireWriteEcsQuat(v *ecs.Quat, w *wire.Writer) {
 	w.Array(4)
+	w.Quant(v.X, 0.01)
+	w.Quant(v.Y, 0.01)
+	w.Quant(v.Z, 0.01)
+	w.Quant(v.W, 0.01)
+}
+
+func tickwireReadEcsQuat(v *ecs.Quat, r *wire.Reader) {
+	r.Array(4)
+	wire.ReadQuant(r, &v.X, 0.01)
+	wire.ReadQuant(r, &v.Y, 0.01)
+	wire.ReadQuant(r, &v.Z, 0.01)
+	wire.ReadQuant(r, &v.W, 0.01)
+}
+
+func tickwireWriteEcsQuat2(v *ecs.Quat, w *wire.Writer) {
+	w.Array(4)
 	w.Float(v.X)
 	w.Float(v.Y)
 	w.Float(v.Z)
 	w.Float(v.W)
 }
 
-func tickwireReadEcsQuat(v *ecs.Quat, r *wire.Reader) {
+func tickwireReadEcsQuat2(v *ecs.Quat, r *wire.Reader) {
 	r.Array(4)
 	wire.ReadFloat(r, &v.X)
 	wire.ReadFloat(r, &v.Y)
@@ -190,6 +265,10 @@ var (
 	}{}
 	_ Body = struct {
 		Climb float64 `net:"sync"`
+	}{}
+	_ Compass = struct {
+		Needles [2]ecs.Quat `net:"sync,quant=0.01"`
+		Count   int         `net:"sync"`
 	}{}
 	_ Turret = struct {
 		Heat   float64  `net:"sync,lerp"`

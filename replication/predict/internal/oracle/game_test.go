@@ -184,7 +184,7 @@ func (g *game) do(actor ecs.Entity, d Deed) {
 			w.Delete(e)
 		}
 	case convert:
-		g.convert(e)
+		g.convert(e, d.Amount%4 == 0)
 	case pause:
 		if !g.paused.Remove(e) {
 			g.paused.Set(e, ecs.Paused{})

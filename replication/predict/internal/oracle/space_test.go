@@ -127,8 +127,12 @@ func (g *game) isFlat(e ecs.Entity) bool {
 	return e.IsZero()
 }
 
-// convert gives an entity the other kind of transform. That is a teleport if it has to drop to its parent's plane.
-func (g *game) convert(e ecs.Entity) {
+// convert gives an entity the other kind of transform. That is a teleport if it has to drop to its parent's
+// plane, after which its drawing is not bounded. So one that does not keep to the plane stays in space, unless it is forced.
+func (g *game) convert(e ecs.Entity, force bool) {
+	if g.transforms3.Has(e) && !g.keepsToPlane(e) && !force {
+		return
+	}
 	g.witness.sawConversion()
 	was := g.localOf(e)
 	if g.transforms.Has(e) {
