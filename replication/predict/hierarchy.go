@@ -72,13 +72,12 @@ func (l *layer) matchEaseToAncestors(t *trail) {
 	}
 	own := t.eases[n]
 	end := own.end
-	l.composeTrails(t.parent, func(above *trail) ecs.Transform {
+	l.tree.eachTrailFrom(t.parent, func(above *trail) {
 		if k := len(above.eases) - 1; k >= 0 && above.eases[k].start == own.start {
 			end = max(end, above.eases[k].end)
 		}
-		return ecs.Transform{}
 	})
-	if end > own.end && 2*l.gapInWorld(t) < l.length(t.offsets[n*t.width:]) {
+	if end > own.end && 2*l.tree.gapInWorld(t) < l.length(t.offsets[n*t.width:]) {
 		t.eases[n].end = end
 	}
 }
@@ -95,6 +94,7 @@ func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 type tree interface {
 	isPredictedFrame(e ecs.Entity) bool
 	gapInWorld(t *trail) float64
+	eachTrailFrom(e ecs.Entity, visit func(*trail))
 	moveInto(t *trail, parent ecs.Entity)
 }
 
@@ -123,6 +123,9 @@ func (l *trailTree[T]) composeTrails(e ecs.Entity, read func(*trail)) (T, ecs.En
 		return placeNow[T](l.world, l.stores, e)
 	})
 }
+
+// eachTrailFrom visits the trails of an entity and of its ancestors.
+func (l *trailTree[T]) eachTrailFrom(e ecs.Entity, visit func(*trail)) { l.composeTrails(e, visit) }
 
 // drawnAt returns the world transform at which an entity is drawn, and its root.
 func (l *trailTree[T]) drawnAt(e ecs.Entity, now float64) (T, ecs.Entity, bool) {
