@@ -248,9 +248,18 @@ func (ix *Index) searchSubtree(e ecs.Entity, parent ecs.Transform, a *area) {
 	if a.has(in3D(pose.Pos)) {
 		ix.hits = append(ix.hits, hit{e, in3D(pose.Pos)})
 	}
+	if !ix.mayHaveChildren(e) {
+		return
+	}
 	for child := range ix.world.Children(e) {
 		ix.searchSubtree(child, pose, a)
 	}
+}
+
+// mayHaveChildren spares most entities a look at the hierarchy. The index may not have seen one that is just being spawned.
+func (ix *Index) mayHaveChildren(e ecs.Entity) bool {
+	i := int(e.Index())
+	return i >= len(ix.nodes) || ix.nodes[i].is(hasHadChild)
 }
 
 func (ix *Index) searchSubtree3(e ecs.Entity, parent *ecs.Transform3, a *area) {
@@ -259,7 +268,7 @@ func (ix *Index) searchSubtree3(e ecs.Entity, parent *ecs.Transform3, a *area) {
 	if a.has(pose.Pos) {
 		ix.hits = append(ix.hits, hit{e, pose.Pos})
 	}
-	if n := ix.nodeOf(e); n == nil || !n.is(hasHadChild) {
+	if !ix.mayHaveChildren(e) {
 		return
 	}
 	if t := ix.transforms3.Get(e); t != nil {
