@@ -54,9 +54,9 @@ func (s *storage) put(e Entity) (value address, announce bool) {
 	if r == nil || r.flags&(isAlive|isSealed) != isAlive {
 		return nil, false
 	}
-	if rival := w.rivalOf(s); rival != nil && rival.end > 0 {
+	if s.id <= lastTransformID && s.rival().end > 0 {
 		// This fails inside the rival's own Removing hooks, and it then goes when they return.
-		if removed := rival.remove(e); removed {
+		if removed := s.rival().remove(e); removed {
 			return s.put(e) // the hooks may have done anything
 		}
 	}

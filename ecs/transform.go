@@ -55,23 +55,15 @@ type Grid struct{}
 // missing one counts as the identity. If any is a Transform3, the result is
 // [World.WorldTransform3] as [Transform3.In2D] projects it.
 func (w *World) WorldTransform(e Entity) Transform {
-	result, flat := w.composeFlat(e)
-	if !flat {
-		return w.WorldTransform3(e).In2D()
-	}
-	return result
-}
-
-// composeFlat composes the Transforms of e and its ancestors. It gives up, and reports false, at a Transform3.
-func (w *World) composeFlat(e Entity) (result Transform, flat bool) {
-	for ; !e.IsZero(); e = w.Parent(e) {
-		if t := w.transforms.Get(e); t != nil {
+	var result Transform
+	for at := e; !at.IsZero(); at = w.Parent(at) {
+		if t := w.transforms.Get(at); t != nil {
 			result = Transform{Pos: t.Apply(result.Pos), Angle: t.Angle + result.Angle}
-		} else if w.transforms3.Has(e) {
-			return Transform{}, false
+		} else if w.transforms3.Has(at) {
+			return w.WorldTransform3(e).In2D()
 		}
 	}
-	return result, true
+	return result
 }
 
 // SetWorldTransform sets e's Transform to whatever makes WorldTransform return
@@ -79,10 +71,11 @@ func (w *World) composeFlat(e Entity) (result Transform, flat bool) {
 // where it stood. It replaces a Transform3 of e's own, and does nothing below
 // an ancestor that has one: use [World.SetWorldTransform3] there.
 func (w *World) SetWorldTransform(e Entity, t Transform) bool {
-	frame, flat := w.composeFlat(w.Parent(e))
-	if !flat {
+	parent := w.Parent(e)
+	if w.isIn3D(parent) {
 		return false
 	}
+	frame := w.WorldTransform(parent)
 	local := Transform{Pos: frame.Unapply(t.Pos), Angle: t.Angle - frame.Angle}
 	return w.transforms.Set(e, local) != nil
 }

@@ -57,15 +57,20 @@ func isTransform(t reflect.Type) bool {
 	return t == reflect.TypeFor[Transform]() || t == reflect.TypeFor[Transform3]()
 }
 
-// rivalOf returns the storage of the component that an entity can't have beside that of s, or nil.
-func (w *World) rivalOf(s *storage) *storage {
-	switch s {
-	case &w.transforms.core:
-		return &w.transforms3.core
-	case &w.transforms3.core:
-		return &w.transforms.core
+// The two kinds of transform are a world's first two stores, so that adding any other component costs one comparison.
+const lastTransformID ComponentID = 1
+
+// rival returns the storage of the other kind of transform.
+func (s *storage) rival() *storage { return s.world.stores[lastTransformID-s.id] }
+
+// isIn3D reports whether e or an ancestor has a Transform3.
+func (w *World) isIn3D(e Entity) bool {
+	for ; w.transforms3.Len() > 0 && !e.IsZero(); e = w.Parent(e) {
+		if w.transforms3.Has(e) {
+			return true
+		}
 	}
-	return nil
+	return false
 }
 
 // WorldTransform3 composes e's transform with those of all its ancestors, whichever kind each has. A missing one counts as the identity.

@@ -64,14 +64,13 @@ func NewWorld() *World {
 		records: make([]record, 1),
 	}
 	w.worldSeam = seam.New(worldInside{w})
-	w.transforms = StoreOf[Transform](w)
+	w.transforms, w.transforms3 = StoreOf[Transform](w), StoreOf[Transform3](w) // first: see lastTransformID
 	w.catalogue.add(&w.transforms.core, "Transform", true)
+	w.catalogue.add(&w.transforms3.core, transform3Name, true)
 	w.catalogue.add(w.storageOf(reflect.TypeFor[Map]()), "Map", true)
 	w.catalogue.add(w.storageOf(reflect.TypeFor[Grid]()), "Grid", true)
 	w.pauses = w.storageOf(reflect.TypeFor[Paused]())
 	w.catalogue.add(w.pauses, "Paused", true)
-	w.transforms3 = StoreOf[Transform3](w)
-	w.catalogue.add(&w.transforms3.core, transform3Name, true)
 	return w
 }
 

@@ -229,8 +229,8 @@ func TestCommandsAreRegisteredAndEncoded(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(seam.Of(schema).Manifest().JSON()),
 		`"commands":[{"name":"Rest","shape":"{}"},{"name":"hand.throw","shape":"{Item entity; Aim {X float64(quant=0.5); Y float64(quant=0.5)}}"},`+
-		`{"name":"weapon.fire","shape":"{From {X float64(quant=0.125); Y float64(quant=0.125); Z float64(quant=0.125)}; `+
-		`Aim {X float64(quant=0.002); Y float64(quant=0.002); Z float64(quant=0.002); W float64(quant=0.002)}}"}]`)
+			`{"name":"weapon.fire","shape":"{From {X float64(quant=0.125); Y float64(quant=0.125); Z float64(quant=0.125)}; `+
+			`Aim {X float64(quant=0.002); Y float64(quant=0.002); Z float64(quant=0.002); W float64(quant=0.002)}}"}]`)
 
 	var w wire.Writer
 	tickwireWriteThrow(&Throw{Item: ecs.EntityAt(3, 1), Aim: ecs.Vec2{X: 1.4}}, &w)
