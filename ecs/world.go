@@ -62,6 +62,7 @@ func NewWorld() *World {
 	w := &World{
 		tick:    1,
 		records: make([]record, 1),
+		parts:   partLists{nodes: make([]part, 1)},
 	}
 	w.worldSeam = seam.New(worldInside{w})
 	w.transforms, w.transforms3 = StoreOf[Transform](w), StoreOf[Transform3](w) // first: see lastTransformID

@@ -63,6 +63,25 @@ func (l *layer) reframe(t *trail) {
 	}
 }
 
+// matchEaseToAncestors makes a resumed trail's new ease last as long as those of its ancestors, if it mostly makes up for them.
+// Otherwise an entity that the corrections leave in its place would be drawn wandering off and back.
+func (l *layer) matchEaseToAncestors(t *trail) {
+	n := len(t.eases) - 1
+	if t.parent.IsZero() || n < 0 || t.eases[n].start != t.hold.at {
+		return
+	}
+	own := t.eases[n]
+	end := own.end
+	l.tree.eachTrailFrom(t.parent, func(above *trail) {
+		if k := len(above.eases) - 1; k >= 0 && above.eases[k].start == own.start {
+			end = max(end, above.eases[k].end)
+		}
+	})
+	if end > own.end && 2*l.tree.gapInWorld(t) < l.length(t.offsets[n*t.width:]) {
+		t.eases[n].end = end
+	}
+}
+
 // spaceOf returns a root if it is a map, and otherwise zero.
 func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 	if t := l.trails[root]; ecs.StoreOf[ecs.Map](l.world).Has(root) || t != nil && t.wasMap {
@@ -75,6 +94,7 @@ func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 type tree interface {
 	isPredictedFrame(e ecs.Entity) bool
 	gapInWorld(t *trail) float64
+	eachTrailFrom(e ecs.Entity, visit func(*trail))
 	moveInto(t *trail, parent ecs.Entity)
 }
 
@@ -103,6 +123,9 @@ func (l *trailTree[T]) composeTrails(e ecs.Entity, read func(*trail)) (T, ecs.En
 		return placeNow[T](l.world, l.stores, e)
 	})
 }
+
+// eachTrailFrom visits the trails of an entity and of its ancestors.
+func (l *trailTree[T]) eachTrailFrom(e ecs.Entity, visit func(*trail)) { l.composeTrails(e, visit) }
 
 // drawnAt returns the world transform at which an entity is drawn, and its root.
 func (l *trailTree[T]) drawnAt(e ecs.Entity, now float64) (T, ecs.Entity, bool) {

@@ -107,7 +107,7 @@ func (l *layer) sampleOne(e ecs.Entity, t *trail, sample sampler) {
 	if !has {
 		return
 	}
-	if t != nil && (!t.removed || t.removedAt == l.time.now) {
+	if t != nil && (!t.removed || t.removedAt == l.time.now && !t.lapsed) {
 		t.removed = false // a rollback may take a component away and put it back
 		sample(l, t)
 		t.remade = false
@@ -137,6 +137,9 @@ func (l *layer) resumeAll(jumped float64) {
 			t.hold.ticks += jumped
 			l.resume(t)
 		}
+	}
+	for _, t := range l.held {
+		l.matchEaseToAncestors(t)
 	}
 	clear(l.held)
 	l.held = l.held[:0]

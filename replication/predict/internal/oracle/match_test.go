@@ -124,7 +124,8 @@ func newMatch(t *testing.T, seed uint64) *match {
 		paces: paces{}, pacing: drawPacing(seed), geometry: drawGeometry(t, seed),
 		met: map[*situation]int{}, broken: map[guarantee]bool{},
 	}
-	t.Logf("a %s world, %+v", m.geometry.kind, m.pacing)
+	t.Logf("a %s world; slow entities %t, far interval %d past %v, overload up to %d",
+		m.geometry.kind, m.pacing.slowEntities, m.pacing.farInterval, m.pacing.farRange, m.pacing.maxLoad)
 	m.server = newServer(m)
 	for i := range oneOf(m, 1, 1, 2, 2, 3) {
 		m.clients = append(m.clients, newClient(m, i))
