@@ -30,12 +30,18 @@ func (t *table) prefetchCell(e Entity) {
 
 // PrefetchTransforms starts to load the transforms of some entities.
 func (x worldInside) PrefetchTransforms(entities []Entity) {
-	transforms := &x.world.transforms.core
+	x.world.transforms.core.prefetchCells(entities)
+	if x.world.transforms3.Len() > 0 {
+		x.world.transforms3.core.prefetchCells(entities)
+	}
+}
+
+func (t *table) prefetchCells(entities []Entity) {
 	for _, e := range entities {
-		prefetch.Hint(transforms.directEntry(e))
+		prefetch.Hint(t.directEntry(e))
 	}
 	for _, e := range entities {
-		transforms.prefetchCell(e)
+		t.prefetchCell(e)
 	}
 }
 

@@ -33,26 +33,29 @@ func packRotation(q ecs.Quat) (uint32, bool) {
 	if squared == 0 || !(squared <= math.MaxFloat64) {
 		return 0, squared == 0
 	}
-	parts, largest := [4]float64{q.W, q.X, q.Y, q.Z}, 0
-	for k, part := range parts {
-		if math.Abs(part) > math.Abs(parts[largest]) {
-			largest = k
-		}
-	}
-	scale := math.Copysign(1/(rotationStep*math.Sqrt(squared)), parts[largest])
-	// Each rounding error also moves the component that is left out. So a part is rounded with
-	// a bias against what those before it have done to that, which halves the worst case.
-	code, shift, drift, inverse := uint32(largest), 2, 0.0, 1/parts[largest]
-	for k, part := range parts {
-		if k == largest {
-			continue
-		}
-		exact, weight := part*scale, part*inverse
-		steps := min(max(Round(exact-drift*weight/(1+weight*weight)), -rotationSteps), rotationSteps)
-		drift += (float64(steps) - exact) * weight
-		code, shift = code|uint32(steps)&(1<<rotationBits-1)<<shift, shift+rotationBits
-	}
-	return code, true
+	parts := [4]float64{q.W, q.X, q.Y, q.Z}
+	largest := largestOf(&parts)
+	// These are the others, in order. No branch depends on which is the largest, since that can't be predicted.
+	a, b, c := parts[1>>largest], parts[2-largest>>1], parts[3-(largest+1)>>2]
+	scale, inverse := math.Copysign(1/(rotationStep*math.Sqrt(squared)), parts[largest]), 1/parts[largest]
+	x, drift := roundComponent(a*scale, a*inverse, 0)
+	y, drift := roundComponent(b*scale, b*inverse, drift)
+	z, _ := roundComponent(c*scale, c*inverse, drift)
+	return largest | x<<2 | y<<(2+rotationBits) | z<<(2+2*rotationBits), true
+}
+
+// largestOf returns the place of the first part that has the greatest magnitude. The bits of magnitudes are in the same order as they are.
+func largestOf(parts *[4]float64) uint32 {
+	w, x, y, z := math.Float64bits(parts[0])<<1>>1, math.Float64bits(parts[1])<<1>>1, math.Float64bits(parts[2])<<1>>1, math.Float64bits(parts[3])<<1>>1
+	firstPair, secondPair, second := (w-x)>>63, 2+(y-z)>>63, (max(w, x)-max(y, z))>>63
+	return uint32(firstPair+second*(secondPair-firstPair)) & 3
+}
+
+// roundComponent rounds a component to its bits. Each rounding error also moves the component that is left out, by the error times a weight.
+// So it rounds with a bias against the drift that those before it have caused there, which halves the worst case.
+func roundComponent(exact, weight, drift float64) (bits uint32, newDrift float64) {
+	steps := min(max(Round(exact-drift*(weight/(1+weight*weight))), -rotationSteps), rotationSteps)
+	return uint32(steps) & (1<<rotationBits - 1), drift + (float64(steps)-exact)*weight
 }
 
 // unpackRotation returns the rotation that a code stands for. Every code stands for one.

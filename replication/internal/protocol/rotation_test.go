@@ -43,3 +43,13 @@ func TestARotationThatIsNotFiniteHasNoCode(t *testing.T) {
 		assert.False(t, ok)
 	}
 }
+
+func BenchmarkQuantise3(b *testing.B) {
+	dice, transforms := rand.New(rand.NewPCG(1, 1)), make([]ecs.Transform3, 1<<15) // too many for their branches to be learnt
+	for i := range transforms {
+		transforms[i].Rot = ecs.Quat{X: dice.NormFloat64(), Y: dice.NormFloat64(), Z: dice.NormFloat64(), W: dice.NormFloat64()}
+	}
+	for i := 0; b.Loop(); i++ {
+		Quantise3(&transforms[i%len(transforms)], 64)
+	}
+}

@@ -77,6 +77,9 @@ func (r *Receiver) prefetchEntities(moved, changed []uint32) {
 	locals := localRoom[:0]
 	for _, g := range found {
 		locals = append(locals, g.local)
+		if g.is(spatial) {
+			prefetch.Hint(&r.ghosts.depths[g.id])
+		}
 	}
 	for _, g := range found[movers:] {
 		prefetch.Hint(r.ghosts.valuesOf(g))
