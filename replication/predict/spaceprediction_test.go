@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/predict"
 	"github.com/tickwire/tickwire/replication/predict/internal/flight"
@@ -41,19 +43,24 @@ func TestAnothersFlightIsPredictedWithoutACorrection(t *testing.T) {
 			t.Run(fmt.Sprintf("rounded %t, turn %.4f", rounded, turn), func(t *testing.T) {
 				r := newSpaceRig(t, 1, badLink)
 				e := r.place3(ecs.Entity{}, ecs.Transform3{Rot: askew})
+				pvs.IndexOf(r.server).Override(e, true)
 				if rounded {
 					ecs.StoreOf[predict.Predicted](r.server).Set(e, predict.Predicted{})
 				}
 				r.steps(30)
 				r.client.FailOnMisprediction(true)
-				// At this speed the wire's rounding of the rotation alone puts it several steps off course in a round trip.
 				start := predict.Tick(r.world) + 5
 				r.bothSides(e, func(w *ecs.World, e ecs.Entity) {
 					if predict.Tick(w) >= start {
-						steer(w, e, zAxis.Scale(turn), 3)
+						steer(w, e, zAxis.Scale(turn), 6)
 					}
 				})
-				r.steps(30)
+				// The first reports are lost. By then the wire's rounding of the rotation alone has put it several steps off course.
+				require.NoError(t, r.Await(func() bool { return predict.Tick(r.world) >= start }))
+				r.client.Block(simtest.ToClient)
+				r.steps(14)
+				r.client.Block(0)
+				r.steps(60)
 				before, tick, got := r.stats().ReplayedTicks, predict.Tick(r.world), r.world.WorldTransform3(r.local(e))
 				require.NoError(t, r.Await(func() bool { return r.server.Tick() > tick }))
 				want := r.server.WorldTransform3(e)
