@@ -201,3 +201,14 @@ func ExampleQuat_Slerp() {
 	fmt.Printf("%.2f %.2f\n", from.AngleTo(to), halfWay.Rotate(ecs.Vec3{X: 1}).X)
 	// Output: 0.28 -1.00
 }
+
+func TestAMapTakes2DEntitiesWhicheverKindCameFirst(t *testing.T) {
+	w := ecs.NewWorld()
+	level, ship, crate := w.Spawn(), w.Spawn(), w.Spawn()
+	ecs.StoreOf[ecs.Transform3](w).Set(ship, ecs.Transform3{})
+	require.NoError(t, w.SetParent(ship, level))
+	require.NoError(t, w.SetParent(crate, level))
+
+	require.True(t, w.SetWorldTransform(crate, ecs.Transform{Pos: ecs.Vec2{X: 3, Y: 4}}))
+	require.Equal(t, ecs.Vec3{X: 3, Y: 4}, w.WorldTransform3(crate).Pos)
+}
