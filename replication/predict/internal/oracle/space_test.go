@@ -30,7 +30,7 @@ var (
 )
 
 var (
-	frameOnTumbler       = situation{"in 3D, a bounded frame is of an entity whose parent tumbles", 100}
+	frameOnTumbler       = situation{"in 3D, a bounded frame is of an entity whose parent tumbles", 40}
 	frameAfterNewKind    = situation{"in a mixed world, a bounded frame follows a change of kind", 0.5}
 	frameUnderOtherKind  = situation{"such a frame is of an entity whose parent is of the other kind", 100}
 	kindChangePredicted  = situation{"a client's step changes an entity's kind", 1}
