@@ -36,6 +36,7 @@ type Client struct {
 
 // Join adds a client of the first server, which connects as the sim runs. Set its network's
 // conditions in cfg.Link. Its address, socket and randomness are the sim's.
+// It has the sim's Register functions, unless cfg has a Schema.
 func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) { return s.servers[0].Join(cfg) }
 
 // Join adds a client of this server, as [Sim.Join] does of the first.
@@ -69,7 +70,11 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 	p, cfg := newProcess(connection), *c.cfg
 	cfg.Socket = p.port
 	c.server = c.home
-	client, err := tickwire.NewClient(cfg, c.sim.register...)
+	register := c.sim.register
+	if cfg.Schema != nil {
+		register = nil // the schema takes their place
+	}
+	client, err := tickwire.NewClient(cfg, register...)
 	if err != nil {
 		return errors.Join(err, connection.Close())
 	}

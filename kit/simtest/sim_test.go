@@ -117,3 +117,15 @@ func TestMispredictionNamesEntityComponentFieldAndBothValues(t *testing.T) {
 	c.FailOnMisprediction(false)
 	assert.NoError(t, healWrongly())
 }
+
+func TestClientsMayShareASchema(t *testing.T) {
+	sim, _, e := play(t, simtest.Config{})
+	schema, err := replication.NewSchema(testgame.Register)
+	require.NoError(t, err)
+	for range 2 {
+		c, err := sim.Join(tickwire.ClientConfig{Schema: schema})
+		require.NoError(t, err)
+		require.NoError(t, sim.Converge())
+		assert.True(t, c.World().Alive(c.Replica().Local(e)))
+	}
+}
