@@ -118,6 +118,25 @@ func TestChangeToAShipTouchesOnlyWhatItAffects(t *testing.T) {
 	}
 }
 
+func TestAnIntervalOnACarrierTouchesNothing(t *testing.T) {
+	s := newScene(t, pvs.Config{})
+	rules, cart := ecs.StoreOf[pvs.Visibility](s.World), s.at(none, 0, 0)
+	load, v := s.at(cart, 0, 0), s.viewFrom(s.at(none, 0, 0), 10)
+	s.tick()
+	rules.Set(cart, pvs.Visibility{Interval: 4})
+	assert.Zero(t, s.tick())
+	rules.Remove(cart)
+	assert.Zero(t, s.tick())
+
+	rules.Set(cart, pvs.Visibility{Container: true})
+	s.tick()
+	require.False(t, v.Sees(load))
+	rules.Set(cart, pvs.Visibility{Interval: 4})
+	rules.Remove(cart)
+	s.tick()
+	assert.True(t, v.Sees(load), "a rule that was still in force ends too")
+}
+
 func TestOverrideCostsTheSameAmongAnyNumberOfOthers(t *testing.T) {
 	allocations := func(n int) float64 {
 		s := newScene(t, pvs.Config{})

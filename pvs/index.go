@@ -209,9 +209,15 @@ func (ix *Index) deleted(e ecs.Entity) {
 }
 
 func (ix *Index) componentAddedOrRemoved(e ecs.Entity, c ecs.ComponentID) {
-	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() {
+	if c == ix.transforms.ID() || c == ix.maps.ID() || c == ix.grids.ID() || c == ix.rules.ID() && !ix.onlySlows(e) {
 		ix.markPending(e)
 	}
+}
+
+// onlySlows reports whether e's rules, and those that it has in force, hold nothing but an interval, which is no concern of the index.
+func (ix *Index) onlySlows(e ecs.Entity) bool {
+	n, rule := ix.nodeOf(e), ix.rules.Get(e)
+	return n != nil && rule != nil && *rule == Visibility{Interval: rule.Interval} && !ix.rulesDiffer(n)
 }
 
 func (ix *Index) markPending(e ecs.Entity) {
