@@ -3,6 +3,7 @@ package tickwire
 import (
 	"time"
 
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -34,7 +35,8 @@ const (
 type governor struct {
 	tickTime            time.Duration
 	window, maxInterval int
-	interval            int
+	// interval never falls below minInterval, which is the last that the game has set itself.
+	interval, minInterval int
 
 	// These are the window in progress: its ticks, and the sums of their loads, in all and for sending.
 	ticks      int
@@ -49,7 +51,7 @@ type governor struct {
 func newGovernor(tickRate int) governor {
 	return governor{
 		tickTime: time.Second / time.Duration(tickRate), window: max(tickRate/windowsPerSecond, minWindow),
-		maxInterval: min(max(tickRate/minUpdateRate, 1), pvs.MaxInterval), interval: 1,
+		maxInterval: min(max(tickRate/minUpdateRate, 1), pvs.MaxInterval), interval: 1, minInterval: 1,
 	}
 }
 
@@ -77,7 +79,7 @@ func (g *governor) judge(load, send float64) (step int) {
 	if load > highLoad && helps && g.interval < g.maxInterval {
 		return 1
 	}
-	if g.interval == 1 {
+	if g.interval == g.minInterval {
 		return 0
 	}
 	// Sending takes interval/(interval-1) times as long at the next shorter interval, at most.
@@ -109,6 +111,9 @@ func (s *Server) governedTick(now time.Time) error {
 	err := s.Tick(now)
 	if err != nil || s.isClosed() {
 		return err
+	}
+	if set := seam.Of(s.source).UpdateInterval(); set != s.governor.interval {
+		s.governor.interval, s.governor.minInterval = set, set
 	}
 	changed := s.governor.observe(time.Since(now), s.stats.Send)
 	if !changed {
