@@ -13,8 +13,10 @@ import (
 // A client holds an event until the state of its tick has had the chance to
 // apply, so that a handler finds the entities that the event speaks of.
 const (
-	// MaxEventWait is the longest that an event is held.
+	// MaxEventWait is the longest that an event is held, once the client has had any state.
 	MaxEventWait = 500 * time.Millisecond
+	// maxFirstViewWait takes its place for a playing client that has had none, since it may be behind many other joins.
+	maxFirstViewWait = 10 * time.Second
 	// maxWaitingEvents and maxWaitingBytes end the wait early, and lose nothing.
 	maxWaitingEvents = 4096
 	maxWaitingBytes  = 1 << 20
@@ -45,7 +47,11 @@ func (c *Client) queueEvent(data []byte, reliable bool) bool {
 	if len(w.list) == maxWaitingEvents || len(w.payloads) > maxWaitingBytes {
 		c.raiseEvents(math.MaxUint32)
 	}
-	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(MaxEventWait), len(data) - n, reliable, head&outsideGame == 0})
+	wait, inGame := MaxEventWait, head&outsideGame == 0
+	if inGame && c.replica.Tick() == 0 {
+		wait = maxFirstViewWait
+	}
+	w.list = append(w.list, waitingEvent{ecs.Tick(tick), c.now.Add(wait), len(data) - n, reliable, inGame})
 	w.payloads = append(w.payloads, data[n:]...)
 	return true
 }

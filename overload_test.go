@@ -11,9 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -66,6 +68,13 @@ func TestRunKeepsItsRateWhenSendingOverrunsUnlessToldNotTo(t *testing.T) {
 			to = after(3 * time.Second)
 			assert.Equal(t, 1, to.UpdateInterval)
 			assert.Equal(t, 12, to.Sessions)
+
+			server.do(func() { err = srv.Source().SetUpdateInterval(2) })
+			require.NoError(t, err)
+			slow.perPacket.Store(int64(6 * time.Millisecond))
+			assert.Equal(t, noShedding, after(3*time.Second).UpdateInterval == 2)
+			slow.perPacket.Store(0)
+			assert.Equal(t, 2, after(5*time.Second).UpdateInterval, "it comes back to the game's own interval")
 		})
 	}
 }
@@ -98,4 +107,36 @@ func TestEventsAndInputsFlowWhileClientsAreServedInTurn(t *testing.T) {
 	r.run(time.Second)
 	r.walk(c, north)
 	r.run(time.Second)
+}
+
+func TestEventFindsItsEntityAfterALongWaitForTheFirstView(t *testing.T) {
+	const clients, crowd = 20, 1 << 15 // a tick lets in one client
+	sim, err := simtest.New(simtest.Config{NoAudit: true}, testgame.Register)
+	require.NoError(t, err)
+	srv := sim.Server()
+	spawn := func() ecs.Entity {
+		e := srv.World().Spawn()
+		ecs.StoreOf[ecs.Transform](srv.World()).Set(e, ecs.Transform{})
+		return e
+	}
+	for range crowd {
+		spawn()
+	}
+	srv.OnJoin(func(s *tickwire.Session) {
+		s.Attach(spawn())
+		require.NoError(t, events.Send(srv.Bus(), s.ID(), testgame.Notice{About: s.Entity()}))
+	})
+	heard := 0
+	for range clients {
+		c, err := sim.Join(tickwire.ClientConfig{Net: netchan.ClientConfig{Rate: 10_000}})
+		require.NoError(t, err)
+		events.Receive(c.Bus(), func(_ events.SessionID, n *testgame.Notice) {
+			heard++
+			assert.True(t, c.World().Alive(n.About))
+		})
+	}
+	require.NoError(t, sim.Await(func() bool { return srv.Stats().Joining > 0 }))
+	require.NoError(t, sim.Run(tickwire.MaxEventWait))
+	require.Positive(t, srv.Stats().Joining)
+	require.NoError(t, sim.Await(func() bool { return heard == clients }))
 }
