@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
-// A server visits each peer twice in a tick, and by then all of it has left the cache. This file loads it ahead, and changes nothing.
+// A server visits each peer twice in a tick, and by then all of it has left the cache. This file loads it ahead, which affects only speed.
 
 // A peerSeam gives the layers above the peer's footprints, to add their own parts to.
 type peerSeam = seam.Seam[*prefetch.Duplex]
@@ -15,7 +15,8 @@ type peerSeam = seam.Seam[*prefetch.Duplex]
 // usualUpdate is the bytes of a peer's unreliable queue that are loaded ahead.
 const usualUpdate = 512
 
-// listFootprints notes what a packet from the peer, and one to it, will touch.
+// listFootprints notes what a packet from the peer, and one to it, will touch. It also makes the
+// unreliable queue, so that this has an address to note, and so must run before anything is queued.
 func (p *Peer) listFootprints() {
 	in, out := &p.footprints.In, &p.footprints.Out
 	for _, f := range [...]*prefetch.Footprint{in, out} {
