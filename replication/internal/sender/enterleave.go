@@ -43,6 +43,9 @@ func (w *worker) sendBorder() {
 // sendQueued sends a queue while the budget lasts, and returns how many of its entities it dealt with.
 // The members of a bundle go together if they can, and all else goes singly.
 func (w *worker) sendQueued(queue []uint32, together func(*worker, bundleRun) outcome, singly func(*worker, []uint32) int) int {
+	if !w.snapshot.HasBundles() {
+		return singly(w, queue)
+	}
 	sent := 0 // those from here up to n are to go singly
 	for n := 0; n < len(queue); {
 		run := w.runAt(queue[n:])
