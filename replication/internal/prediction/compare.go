@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
@@ -27,6 +28,8 @@ type difference struct {
 	needsReplay bool
 	// isMisprediction is set too, unless they differ only by what the wire's rounding had kept from the client, or in how they write a rotation.
 	isMisprediction bool
+	// undecided is set if a field was passed over until the server has said which entity a spawn is.
+	undecided bool
 
 	// These say where the misprediction is. For one in a component they hold the two encoded values.
 	component, field  string
@@ -162,9 +165,14 @@ func (c *Client) compareComponents(t *track, predicted, server *state) (d differ
 			return d
 		case !bytes.Equal(a.fields, b.fields):
 			fields := compareFields(typ, a.fields, b.fields, owns, t.exactFields)
+			ours := a.fields
+			if fields.isMisprediction && slices.ContainsFunc(c.tracks.all, c.awaitsName) {
+				ours = c.alignSpawns(column, ours, b.fields)
+				fields, d.undecided = compareFields(typ, ours, b.fields, owns, t.exactFields), true
+			}
 			d.needsReplay = d.needsReplay || fields.needsReplay
 			if fields.isMisprediction && column.HasQuats() {
-				fields = compareFields(typ, c.recorder.alignRotations(column, a.fields, b.fields), b.fields, owns, t.exactFields)
+				fields = compareFields(typ, c.recorder.alignRotations(column, ours, b.fields), b.fields, owns, t.exactFields)
 			}
 			if fields.isMisprediction {
 				return fields

@@ -92,7 +92,7 @@ func (c *Client) check(t *track) {
 	t.unchecked = t.certain > c.tick
 	tick := min(t.certain, c.tick)
 	d := c.compare(t, t.history.at(tick), c.authorityOf(t))
-	t.wrong = d.needsReplay
+	t.wrong, t.unchecked = d.needsReplay, t.unchecked || d.undecided
 	t.misplaced = t.misplaced && t.wrong
 	if t.certain >= t.countsFrom && t.certain <= c.tick {
 		if d.isMisprediction && !t.outOfStep {

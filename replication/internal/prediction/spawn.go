@@ -2,6 +2,7 @@ package prediction
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/driver"
@@ -149,6 +150,43 @@ func (c predictedSet) Claim(_ ecs.Entity, mark schema.Predicted, handle ecs.Enti
 	}
 	t.replicated, t.certain, t.owned = true, 0, true
 	return t.entity, true
+}
+
+// awaitsName reports whether a track, which may be nil, is of one of the client's spawns that the server has yet to name.
+func (c *Client) awaitsName(t *track) bool {
+	return t != nil && !t.replicated && !t.spawn.foreign() && c.receiver.Remote(t.entity).IsZero()
+}
+
+// alignSpawns returns a component's predicted fields, with each spawn that awaits its name replaced by the server's entity in that
+// place, if that one has not arrived. The two may be the same: a state can name a spawn before a report says whose it is.
+func (c *Client) alignSpawns(column *schema.Column, predicted, server []byte) []byte {
+	r := &c.recorder
+	defer func() { r.reader.MapEntity = nil }()
+	var named []ecs.Entity
+	r.reader.MapEntity = func(e ecs.Entity) ecs.Entity {
+		named = append(named, e)
+		return e
+	}
+	if !r.decode(column, server, nil) {
+		return predicted
+	}
+	r.reader.MapEntity = func(e ecs.Entity) ecs.Entity {
+		if len(named) == 0 {
+			return e
+		}
+		other := named[0]
+		named = named[1:]
+		absent := c.receiver.Version(other) == 0 && c.tracks.of(other) == nil && !c.receiver.Remote(other).IsZero()
+		if absent && c.awaitsName(c.tracks.of(e)) {
+			return other
+		}
+		return e
+	}
+	if !r.decode(column, predicted, nil) {
+		return predicted
+	}
+	r.live.residuals = r.encode(r.live.residuals[:0], column, true)
+	return slices.Clone(r.writer.Buf)
 }
 
 // remoteOrSpawn maps an entity that the client names to the server. An unconfirmed spawn goes by its alias.
