@@ -30,8 +30,13 @@ const (
 // Where two components are about as large, the rotation that a code stands for may itself be given another code.
 func packRotation(q ecs.Quat) (uint32, bool) {
 	squared := q.X*q.X + q.Y*q.Y + q.Z*q.Z + q.W*q.W
-	if squared == 0 || !(squared <= math.MaxFloat64) {
-		return 0, squared == 0
+	if !(squared >= 1e-300 && squared <= 1e300) { // it is zero or not finite, or the squares have underflowed or overflowed
+		if q == (ecs.Quat{}) {
+			return 0, true
+		}
+		if q, squared = q.Unit(), 1; math.IsNaN(q.W) {
+			return 0, false
+		}
 	}
 	parts := [4]float64{q.W, q.X, q.Y, q.Z}
 	largest := largestOf(&parts)

@@ -37,6 +37,15 @@ func TestNoRotationIsZero(t *testing.T) {
 	assert.Equal(t, ecs.Quat{W: 1}, unpackRotation(0))
 }
 
+func TestAQuaternionsLengthDoesNotChangeItsCode(t *testing.T) {
+	want, _ := packRotation(ecs.Quat{X: 1, Y: -2, W: 3})
+	for _, k := range []float64{1e-320, 1e-200, 1e-162, 1e-9, 1e9, 1e200, math.MaxFloat64 / 4} {
+		code, ok := packRotation(ecs.Quat{X: k, Y: -2 * k, W: 3 * k})
+		assert.True(t, ok, k)
+		assert.Equal(t, want, code, k)
+	}
+}
+
 func TestARotationThatIsNotFiniteHasNoCode(t *testing.T) {
 	for _, q := range []ecs.Quat{{X: math.NaN()}, {W: 1, Z: math.Inf(-1)}} {
 		_, ok := packRotation(q)
