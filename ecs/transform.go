@@ -69,7 +69,7 @@ func (w *World) WorldTransform(e Entity) Transform {
 // SetWorldTransform sets e's Transform to whatever makes WorldTransform return
 // t, and reports whether it could. After SetParent, it puts an entity back
 // where it stood. It replaces a Transform3 of e's own, and does nothing below
-// an ancestor that has one other than zero: use [World.SetWorldTransform3] there.
+// an ancestor that has one that moves or turns it: use [World.SetWorldTransform3] there.
 func (w *World) SetWorldTransform(e Entity, t Transform) bool {
 	parent := w.Parent(e)
 	if w.isIn3D(parent) {

@@ -63,10 +63,10 @@ const lastTransformID ComponentID = 1
 // rival returns the storage of the other kind of transform.
 func (s *storage) rival() *storage { return s.world.stores[lastTransformID-s.id] }
 
-// isIn3D reports whether e or an ancestor has a Transform3. A zero one, such as SetParent gives a map, does not count.
+// isIn3D reports whether e or an ancestor has a Transform3. One that neither moves nor turns, such as SetParent gives a map, does not count.
 func (w *World) isIn3D(e Entity) bool {
 	for ; w.transforms3.Len() > 0 && !e.IsZero(); e = w.Parent(e) {
-		if t := w.transforms3.Get(e); t != nil && *t != (Transform3{}) {
+		if t := w.transforms3.Get(e); t != nil && (t.Pos != Vec3{} || t.Rot.vector() != Vec3{}) {
 			return true
 		}
 	}

@@ -212,3 +212,16 @@ func TestAMapTakes2DEntitiesWhicheverKindCameFirst(t *testing.T) {
 	require.True(t, w.SetWorldTransform(crate, ecs.Transform{Pos: ecs.Vec2{X: 3, Y: 4}}))
 	require.Equal(t, ecs.Vec3{X: 3, Y: 4}, w.WorldTransform3(crate).Pos)
 }
+
+// A client has the server's zero Transform3 with a rotation of length 1, and a shared system must do the same on both.
+func TestSetWorldTransformWorksBelowAnyTransform3ThatMovesNothing(t *testing.T) {
+	for _, rot := range []ecs.Quat{{}, {W: 1}, {W: -1}} {
+		w := ecs.NewWorld()
+		level, crate := w.Spawn(), w.Spawn()
+		ecs.StoreOf[ecs.Transform3](w).Set(level, ecs.Transform3{Rot: rot})
+		require.NoError(t, w.SetParent(crate, level))
+
+		require.True(t, w.SetWorldTransform(crate, ecs.Transform{Pos: ecs.Vec2{X: 3, Y: 4}}), rot)
+		require.Equal(t, ecs.Vec3{X: 3, Y: 4}, w.WorldTransform3(crate).Pos)
+	}
+}
