@@ -60,7 +60,7 @@ type Config struct {
 	Steps []Step
 	// Create spawns a new player's character. It is saved and deleted at once,
 	// and enters the world from that save when the account is in the database.
-	// For an outside account, name is [Identity.Name]. Default: an entity at the origin.
+	// For an outside account, name is [Identity.Name]. Default: an entity with a zero [ecs.Transform], which is 2D.
 	Create func(s *tickwire.Session, name string) (ecs.Entity, error)
 	// Load says how characters are loaded, and above all where their prototypes are.
 	Load save.Options
