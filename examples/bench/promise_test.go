@@ -17,7 +17,7 @@ import (
 func TestPromisedFlags(t *testing.T) {
 	const workload = "json clients lag loss ticks workers"
 	for command, flags := range map[string]string{
-		"field": workload + " entities", "station": workload + " map", "crowd": workload, "idle": workload + " entities",
+		"field": workload + " entities", "field3d": workload + " entities", "station": workload + " map", "crowd": workload, "idle": workload + " entities",
 		"ecs": "json entities", "codec": "json", "curve": "json runs svg ticks", "types": "json types",
 	} {
 		var help strings.Builder
@@ -31,7 +31,7 @@ func TestPromisedFlags(t *testing.T) {
 }
 
 func TestPromisedKeys(t *testing.T) {
-	assertKeys[result](t, `entities clients workers ms_per_tick ms_per_tick_p99 baseline_ms_per_tick bytes_per_client_tick
+	assertKeys[result](t, `entities clients workers ms_per_tick ms_per_tick_p99 baseline_ms_per_tick bytes_per_client_tick bytes_per_move
 		allocs_per_tick allocs_per_tick_mean peak_bytes_per_second server_bytes_per_client refresh_ticks_max verified_clients`)
 	assertKeys[typesReport](t, `types build_cpu_s build_cpu_ms_per_type client_allocated_bytes client_kept_bytes client_ms
 		idle_tick_us idle_tick_us_10_types`)
