@@ -173,7 +173,7 @@ func TestARefusedSpawnIsDeleted(t *testing.T) {
 	t.Run("by silence", func(t *testing.T) {
 		r := newRig(t, 1, link.Conditions{Lag: lag})
 		ecs.StoreOf[duel.Jammed](r.server).Set(r.ship, duel.Jammed{})
-		ecs.StoreOf[duel.Bullet](r.world).Get(r.fireOnce()).Until = 1000
+		ecs.StoreOf[duel.Bullet](r.world).Mut(r.fireOnce()).Until = 1000
 		r.steps(25)
 		assert.Empty(t, all[duel.Bullet](r.world))
 	})
