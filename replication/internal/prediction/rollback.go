@@ -164,7 +164,9 @@ func (c *Client) correctAt(head ecs.Tick) {
 			continue
 		}
 		t.wrong = false
-		if c.compare(t, t.history.at(c.tick), c.authorityOf(t)).needsReplay {
+		d := c.compare(t, t.history.at(c.tick), c.authorityOf(t))
+		t.unchecked = t.unchecked || d.undecided
+		if d.needsReplay {
 			c.takeAuthority(t)
 			c.restoring = append(c.restoring, t)
 		}
