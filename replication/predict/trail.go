@@ -29,9 +29,8 @@ type trail struct {
 	unsure bool
 	// moving is set while it is in its layer's list of that name.
 	moving bool
-	// removed is set once the component removedID has gone, which was at the time removedAt.
+	// removed is set once its component has gone, which was at the time removedAt.
 	removed   bool
-	removedID ecs.ComponentID
 	removedAt float64
 	// lapsed is set if it has come back after a time. Its samples are then out of date, even if a change of kind removes it again.
 	lapsed bool

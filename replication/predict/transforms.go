@@ -25,8 +25,8 @@ func (ip *Interpolator) followTransforms() {
 			if id == spatialID && ip.spatial == nil {
 				ip.enterSpace()
 			}
-			if ip.spatial != nil && (id == flatID || id == spatialID) {
-				l.onTransformAdded(e, id)
+			if id == flatID || id == spatialID {
+				l.onTransformAdded(e)
 			}
 		},
 		Deleting: func(e ecs.Entity) {
@@ -37,13 +37,14 @@ func (ip *Interpolator) followTransforms() {
 	})
 }
 
-// onTransformAdded tells a change of kind, after which a trail goes on, from an entity's return, after which it starts afresh.
-func (l *layer) onTransformAdded(e ecs.Entity, id ecs.ComponentID) {
+// onTransformAdded lets a trail go on if its transform comes back at once: as the other kind, or because one
+// update has had its entity leave the view and enter again. After any longer, the trail starts afresh.
+func (l *layer) onTransformAdded(e ecs.Entity) {
 	switch t := l.trails[e]; {
 	case t == nil || !t.removed || t.lapsed:
 	case t.removedAt != l.time.now:
 		t.lapsed = true
-	case t.removedID != id:
+	default:
 		t.removed = false
 	}
 }
