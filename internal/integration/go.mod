@@ -37,6 +37,7 @@ require (
 	github.com/pion/turn/v5 v5.1.4 // indirect
 	github.com/vmihailenco/tagparser/v2 v2.0.0 // indirect
 	github.com/wlynxg/anet v0.0.5 // indirect
+	golang.org/x/term v0.48.0 // indirect
 )
 
 replace github.com/tickwire/tickwire => ../../
