@@ -9,7 +9,8 @@
 //   - [Visibility.ServerOnly];
 //   - [Visibility.Layers] that the view lacks;
 //   - a [Visibility.Private] entity, or the inside of a [Visibility.Container],
-//     to which the view has no access.
+//     to which the view has no access;
+//   - [View.Hide], for one view.
 //
 // These bring an entity in range:
 //

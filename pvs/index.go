@@ -51,6 +51,9 @@ type Index struct {
 	everyone *View   // holds the overrides for all views, and is no view itself
 	grants   map[uint32]*grants
 	guards   guardIndex
+	hiders   hiders
+	// beforeSend are the game's functions that start each Update.
+	beforeSend []func()
 	// staleOverrides lists the overrides whose ancestors may have changed.
 	staleOverrides []overrideKey
 	// firstFreeSlot is no higher than the lowest free slot of a view.
@@ -209,6 +212,7 @@ func (ix *Index) deleted(e ecs.Entity) {
 	i := e.Index()
 	ix.touch(i)
 	ix.unfile(i)
+	ix.dropHiders(n)
 	ix.dropFrame(i)
 	ix.dropGrants(i)
 	if n.is(listedGuard) {

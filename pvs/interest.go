@@ -46,6 +46,9 @@ func (f interestIndex) Close(v *View) {
 		return
 	}
 	v.revokeAll()
+	if v.window.Hides {
+		f.ix.hiders.removeSlot(v.slot)
+	}
 	for _, s := range v.spans {
 		f.ix.release(s.strip)
 	}
@@ -55,6 +58,9 @@ func (f interestIndex) Close(v *View) {
 }
 
 func (f interestIndex) Update() ([]interest.Touch, []interest.Move, []interest.Move3) {
+	for _, hook := range f.ix.beforeSend {
+		hook()
+	}
 	f.ix.updatedAt = f.ix.world.Tick()
 	f.ix.syncTick()
 	for k := range f.ix.touches {
@@ -169,7 +175,7 @@ func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities 
 
 func (f interestIndex) IsPlain(i uint32) bool {
 	n := &f.ix.nodes[i]
-	return n.layers == 0 && n.owner == 0 && !n.is(serverOnly|guarded|granted|weighted|isFrame)
+	return n.layers == 0 && n.owner == 0 && !n.is(serverOnly|guarded|granted|weighted|isFrame) && f.ix.hiders.of(i) == nil
 }
 
 func (f interestIndex) SetFollower(i uint32, follows bool) {

@@ -214,6 +214,9 @@ func (ix *Index) refreshFrameAlone(n *node) {
 	if ix.hasPendingAncestor(e) || !ix.staysFrame(n, parent) || !ix.keepsOverrides(n, parent) {
 		return
 	}
+	if space := ix.frameOf(n).space; space != nil && ix.isHidden(space.entity) || parent != nil && ix.isHidden(parent.entity) {
+		return
+	}
 	fresh := *n
 	ix.inheritRules(&fresh, parent)
 	if n.is(guarded|container) || fresh.layers != n.layers || (fresh.flags^n.flags)&^weighted != 0 {

@@ -98,8 +98,8 @@ func (v *View) update(scratch *viewScratch) {
 		v.needsCover = true
 	}
 
-	if fresh || rights != v.rights || !slices.Equal(v.within, scratch.within) {
-		v.rights, v.within = rights, append(v.within[:0], scratch.within...)
+	if fresh || v.judgeAll || rights != v.rights || !slices.Equal(v.within, scratch.within) {
+		v.rights, v.within, v.judgeAll = rights, append(v.within[:0], scratch.within...), false
 		win.RightsChanged, win.Everything, v.needsCover = true, rights.all, true
 	}
 }

@@ -17,6 +17,7 @@ type View struct {
 	slot       uint16
 	closed     bool
 	needsCover bool       // its buckets must be worked out again
+	judgeAll   bool       // any entity may have entered or left it, as after a change of rights
 	asked      viewRights // what the game has set
 	rights     viewRights // what is in force, with the viewers' own layers
 	viewers    []viewer
@@ -126,7 +127,7 @@ func (v *View) Suspend(on bool) { v.asked.none = on }
 // A Reason says why a view sees an entity or does not.
 type Reason uint8
 
-// The reasons, those that hide first.
+// The reasons. [Reason.Visible] tells those for seeing from the rest.
 const (
 	NotAlive Reason = iota
 	Suspended
@@ -138,10 +139,11 @@ const (
 	Overridden
 	Placeless
 	SeesAll
+	Hidden
 )
 
 // Visible reports whether the reason is one for seeing.
-func (r Reason) Visible() bool { return r >= InRange }
+func (r Reason) Visible() bool { return r >= InRange && r <= SeesAll }
 
 func (r Reason) String() string {
 	return [...]string{
@@ -155,6 +157,7 @@ func (r Reason) String() string {
 		Overridden: "overridden",
 		Placeless:  "has no place, so is in range of all",
 		SeesAll:    "the view has no range limit",
+		Hidden:     "hidden from this view",
 	}[r]
 }
 
@@ -212,6 +215,8 @@ func (v *View) judge(i uint32) Reason {
 		return WrongLayer
 	case n.is(guarded) && !v.hasAccess(n.entity):
 		return NoAccess
+	case v.window.Hides && v.hides(n.entity):
+		return Hidden
 	case n.home == interest.Everywhere:
 		return Placeless
 	case v.rights.all:

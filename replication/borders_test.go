@@ -18,7 +18,7 @@ import (
 
 // TestBusyBorders is the property test for what TestGuarantees' small worlds seldom
 // have: rows of chunks that outgrow a packet or a budget, and come and go within a round trip.
-// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets. One seed in three adds lower rates.
+// Odd seeds add rules, owners, overrides, resyncs and outages that outlast the history of change sets. One seed in three adds lower rates, and two in five hide entities.
 // It plays in 2D, 3D or both, and holds what the clients have in the end against the oracle.
 func TestBusyBorders(t *testing.T) {
 	for seed := range *seeds / 5 {
@@ -39,6 +39,7 @@ type borders struct {
 	pacing  pacing
 	dims    dimensions
 	oracle  oracle
+	hides   bool // views hide entities
 }
 
 type walker struct {
@@ -69,7 +70,7 @@ func newBorders(t *testing.T, seed uint64) *borders {
 	}
 	dims := drawDimensions(t, seed, dice, &cfg.PVS)
 	b := emptyBorders(t, cfg, paced, dims)
-	b.rand = dice
+	b.rand, b.hides = dice, seed%5 < 2
 	for range pick(b.rand, []int{60, 400, 4000}) {
 		b.things = append(b.things, b.spawnCrate())
 	}
@@ -106,6 +107,11 @@ func (b *borders) addWalker() {
 		for _, m := range w.spied.mentions(packet) {
 			if e := ecs.EntityAt(m.index, m.generation); m.full && !w.peer.View().Sees(e) {
 				b.t.Fatalf("client %d is sent %v, which it may not see", w.id, e)
+			}
+			for e := range w.hidden {
+				if e.Index() == m.index && !m.gone && b.world.Alive(e) {
+					b.t.Fatalf("client %d is sent a record of %v, which is hidden from it", w.id, e)
+				}
 			}
 		}
 	}
@@ -203,6 +209,15 @@ func (b *borders) upset(w *walker) {
 	}
 }
 
+// changeHidden hides or shows a few of the first things, which so come and go within a round trip, and one of any.
+func (b *borders) changeHidden(w *walker) {
+	for _, among := range []int{20, 20, 60, len(b.things)} {
+		if e := pick(b.rand, b.things[:among]); b.world.Alive(e) {
+			w.peer.View().Hide(e, toggle(w.hidden, e))
+		}
+	}
+}
+
 func (b *borders) tick() {
 	b.step(1)
 	for _, w := range b.walkers {
@@ -225,6 +240,9 @@ func (b *borders) play(upsets bool) {
 			b.stray(w.avatar, pick(b.rand, strides))
 			if upsets {
 				b.upset(w)
+			}
+			if b.hides {
+				b.changeHidden(w)
 			}
 		}
 		for range 20 {

@@ -313,6 +313,20 @@ func (g *game) changeViewer(p *player, e ecs.Entity) {
 	require.NoError(g.t, p.peer.View().AddViewer3(e, p.viewers[e]))
 }
 
+// changeHidden hides an entity from a view, or shows one again. It favours the entities that have others below them.
+func (g *game) changeHidden(p *player) {
+	e := g.anyEntity()
+	switch roll := g.rand.IntN(10); {
+	case roll < 5:
+		e = pick(g.rand, slices.DeleteFunc(slices.Clone(g.entities), func(e ecs.Entity) bool { return !p.hidden[e] }))
+	case roll < 7 && g.world.Alive(e):
+		e = pick(g.rand, g.lineage(e))
+	}
+	if g.world.Alive(e) {
+		p.peer.View().Hide(e, toggle(p.hidden, e))
+	}
+}
+
 // act makes one tick's changes.
 func (g *game) act() {
 	for _, e := range g.entities {
@@ -364,6 +378,9 @@ func (g *game) act() {
 		}
 		if g.chance(0.05) {
 			g.dims.changeKind(g.rig, e)
+		}
+		if g.hides && g.chance(0.4) {
+			g.changeHidden(pick(g.rand, g.players))
 		}
 		// A question in mid-tick makes the index catch up early.
 		if p := pick(g.rand, g.players); p != nil && g.chance(0.05) {

@@ -21,7 +21,7 @@ func newOracle(w *ecs.World, chunk ecs.Vec3, margin float64) oracle {
 }
 
 func newWishes() wishes {
-	return wishes{viewers: map[ecs.Entity]ecs.Vec3{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}}
+	return wishes{viewers: map[ecs.Entity]ecs.Vec3{}, overrides: map[ecs.Entity]bool{}, opened: map[ecs.Entity]bool{}, hidden: map[ecs.Entity]bool{}}
 }
 
 // wishes is what the test has asked of one session's view.
@@ -30,6 +30,7 @@ type wishes struct {
 	layers    pvs.Layers
 	overrides map[ecs.Entity]bool
 	opened    map[ecs.Entity]bool
+	hidden    map[ecs.Entity]bool
 	all       bool
 	suspended bool
 }
@@ -188,7 +189,7 @@ func (o *oracle) sightings(id events.SessionID, w *wishes, places map[ecs.Entity
 func (o *oracle) forbidden(id events.SessionID, w *wishes, layers pvs.Layers, line []ecs.Entity, places map[ecs.Entity]place) bool {
 	for depth, a := range line {
 		rule := o.rule(a)
-		if rule.ServerOnly || rule.Layers&^layers != 0 {
+		if w.hidden[a] || rule.ServerOnly || rule.Layers&^layers != 0 {
 			return true
 		}
 		if !rule.Private && (!rule.Container || depth == 0) {

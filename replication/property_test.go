@@ -70,6 +70,7 @@ type game struct {
 
 	dims       dimensions
 	custom     bool // some components differ by client
+	hides      bool // views hide entities
 	worstLoss  float64
 	entities   []ecs.Entity
 	prototypes []*ecs.Prototype
@@ -130,6 +131,7 @@ func newGame(t *testing.T, seed uint64) *game {
 	events.SubscribeOn(events.BusOf(r.world), func(_ ecs.Entity, w *testgame.Whisper, ev *replication.ComponentGetState[testgame.Heard]) {
 		ev.State.Volume = w.Volume + int(ev.Session)
 	})
+	g.hides = seed%13 < 6
 	g.makePrototypes()
 	g.furniture, g.bundled = map[ecs.Entity]bool{}, map[byte]int{}
 	if seed%5 < 2 {

@@ -28,7 +28,7 @@ type Index[V any] interface {
 	Audit() (undirtied []ecs.Entity)
 	// Update brings the index up to date, and returns what happened in the tick.
 	Update() ([]Touch, []Move, []Move3)
-	// Announce returns entity i's bucket, and whether every view that covers the bucket sees the entity.
+	// Announce returns entity i's bucket, and whether every view that covers the bucket sees the entity, unless it hides it.
 	// It also adds the entity to the Candidates of its owner, and of the views that override it.
 	Announce(i uint32) (b Bucket, public bool)
 	// Locate is Announce without a word to any view.
@@ -43,7 +43,7 @@ type Index[V any] interface {
 
 	// Entity returns the entity with index i, or the zero entity.
 	Entity(i uint32) ecs.Entity
-	// IsPlain reports whether entity i is public, and has no owner, override, weight or chunks of its own.
+	// IsPlain reports whether entity i is public, is not itself hidden from any view, and has no owner, override, weight or chunks of its own.
 	IsPlain(i uint32) bool
 	// SetFollower says whether entity i is judged together with another, so that AppendFiled and AppendMembers leave it out.
 	// Refiling ends that. It must not run at the same time as any other method.
@@ -124,6 +124,8 @@ type Window struct {
 	Everything   bool
 	// Sparse is set if the view may leave out empty buckets. It can then gain and lose them anywhere, and not only at its edge.
 	Sparse bool
+	// Hides is set once the view has hidden an entity. From then on it may not see all that is public in the buckets that it covers.
+	Hides bool
 	// RightsChanged is set when the view's layers or access changed, so that any entity may be affected.
 	RightsChanged bool
 	// Jumped is set when the view is new, or a viewer has been added or has teleported.

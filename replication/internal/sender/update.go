@@ -35,6 +35,7 @@ type worker struct {
 	isRepeated   []bool // by entity index: it is among repeated
 	sortKeys     []uint64
 	ranges       []snapshot.Range
+	cutRanges    []snapshot.Range
 	parts        []sharedPart
 	near, runs   []interest.Run
 	record       []byte
@@ -76,6 +77,9 @@ func (w *worker) update(c *Client) {
 	w.processAcks()
 	c.entities.pruneQueue()
 	w.findShared()
+	if c.window.Hides {
+		w.cutShared()
+	}
 	if budget == 0 || c.sent.full() {
 		w.repairLostBundles(false)
 	}

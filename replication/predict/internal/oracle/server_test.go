@@ -149,6 +149,7 @@ func (s *server) prepare(r *round) {
 		c.session.View().SeeAll(seesAll)
 		for _, e := range s.having(Toy) {
 			c.session.View().Open(e, seesAll)
+			c.session.View().Hide(e, false)
 		}
 	}
 }
@@ -215,7 +216,7 @@ func (s *server) meddle() {
 		return
 	}
 	e := oneOf(m, toys...)
-	switch m.rand.IntN(12) {
+	switch m.rand.IntN(13) {
 	case 0:
 		s.createToy()
 	case 1:
@@ -228,6 +229,8 @@ func (s *server) meddle() {
 		if !s.isMap(e) {
 			s.attach(c, oneOf(m, e, e, oneOf(m, m.clients...).session.Entity()))
 		}
+	case 5:
+		c.session.View().Hide(e, c.session.View().Sees(e))
 	default:
 		s.do(ecs.Entity{}, m.drawDeed(c.session.Entity(), toys))
 	}
