@@ -145,6 +145,7 @@ func (m *match) play() {
 		m.server.prepare(next)
 		m.rest()
 		m.playRound(next)
+		m.server.endHiding()
 		m.rest()
 	}
 	for _, c := range m.clients {

@@ -149,7 +149,6 @@ func (s *server) prepare(r *round) {
 		c.session.View().SeeAll(seesAll)
 		for _, e := range s.having(Toy) {
 			c.session.View().Open(e, seesAll)
-			c.session.View().Hide(e, false)
 		}
 	}
 }
@@ -233,6 +232,15 @@ func (s *server) meddle() {
 		c.session.View().Hide(e, c.session.View().Sees(e))
 	default:
 		s.do(ecs.Entity{}, m.drawDeed(c.session.Entity(), toys))
+	}
+}
+
+// endHiding shows each client what meddle has hidden from it. That may be its own entity, without which it can't come to rest.
+func (s *server) endHiding() {
+	for _, c := range s.match.clients {
+		for e := range s.world.Entities() {
+			c.session.View().Hide(e, false)
+		}
 	}
 }
 
