@@ -21,6 +21,8 @@ type Chunk[T comparable] struct {
 	Tiles []T `net:"sync,max=64"`
 }
 
+// A game's component inherits these two, by which [Of] learns its type of tile and reaches its chunk.
+func (Chunk[T]) empty() (tile T)     { return tile }
 func (c *Chunk[T]) chunk() *Chunk[T] { return c }
 
 // rank returns the place in Tiles of the tile that a bit stands for.

@@ -19,7 +19,7 @@ type Store[T comparable] struct {
 type storeOf[C any, T comparable] struct{ Store[T] }
 
 // Of returns the tiles that a world keeps in the component C, which embeds a [Chunk]. Name only C: the other types follow from it.
-func Of[C any, T comparable, P interface {
+func Of[C interface{ empty() T }, T comparable, P interface {
 	*C
 	chunk() *Chunk[T]
 }](w *ecs.World) *Store[T] {
