@@ -47,3 +47,12 @@ func (c Cell) bit() uint64 { return 1 << (c.Y&(chunkSide-1)*chunkSide + c.X&(chu
 
 // cellOfBit returns the cell that bit n stands for, in the chunk whose corner is c.
 func (c Cell) cellOfBit(n int) Cell { return Cell{c.X + n%chunkSide, c.Y + n/chunkSide} }
+
+// maskOf returns the bits of the cells from lo to hi, in the chunk whose corner is c. The two must overlap.
+func (c Cell) maskOf(lo, hi Cell) uint64 {
+	const everyRow = 0x0101010101010101
+	left, right := max(lo.X-c.X, 0), min(hi.X-c.X, chunkSide-1)
+	bottom, top := max(lo.Y-c.Y, 0), min(hi.Y-c.Y, chunkSide-1)
+	columns := (uint64(2)<<right - 1<<left) * everyRow
+	return columns & (math.MaxUint64 << (bottom * chunkSide)) & (math.MaxUint64 >> ((chunkSide - 1 - top) * chunkSide))
+}

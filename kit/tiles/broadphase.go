@@ -1,0 +1,217 @@
+package tiles
+
+import (
+	"math"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/pvs"
+)
+
+// angleStep is the step to which the angle of a transform is sent.
+const angleStep = 2 * math.Pi / 65536
+
+// A broadPhase knows where a world's bodies and grids are, as its clients know it: rounded as on the wire.
+// So a client that collides with something that it doesn't predict gets the server's result.
+type broadPhase struct {
+	world      *ecs.World
+	walls      *Walls
+	step       float64
+	transforms *ecs.Store[ecs.Transform]
+	colliders  *ecs.Store[Collider]
+	grids      *ecs.Store[ecs.Grid]
+
+	transformCursor, colliderCursor ecs.Cursor
+	bodies                          map[ecs.Entity]*body
+	frames                          map[ecs.Entity]*frame
+	// stale lists what has changed in a way that dirties neither store.
+	stale []ecs.Entity
+
+	// Scratch space.
+	nearBodies, nearGrids []ecs.Entity
+}
+
+// A body is an entity with a [Collider] and a transform.
+type body struct {
+	shape  shape
+	centre ecs.Vec2
+	frame  *frame
+	bucket bucketID
+}
+
+// A frame is a parent of walls or bodies. A grid lies in the space of its own parent. Any other frame is a space.
+type frame struct {
+	entity ecs.Entity
+	bodies hashGrid
+	// extent holds every wall and body that the frame has had.
+	extent  box
+	isEmpty bool
+
+	// grids holds those that lie in this space.
+	grids hashGrid
+	// space is nil unless the frame is a grid. It is then at pose, and in bucket of the space's grids.
+	space  *frame
+	pose   pose
+	bucket bucketID
+}
+
+func newBroadPhase(walls *Walls, step float64) *broadPhase {
+	w := walls.index.world
+	b := &broadPhase{
+		world: w, walls: walls, step: step,
+		transforms: ecs.StoreOf[ecs.Transform](w), colliders: ecs.StoreOf[Collider](w), grids: ecs.StoreOf[ecs.Grid](w),
+		bodies: map[ecs.Entity]*body{}, frames: map[ecs.Entity]*frame{},
+	}
+	onComponent := func(e ecs.Entity, id ecs.ComponentID) {
+		if (id == b.colliders.ID() || id == b.transforms.ID() || id == b.grids.ID()) && b.follows(e) {
+			b.stale = append(b.stale, e)
+		}
+	}
+	w.Observe(ecs.Hooks{Added: onComponent, Removing: onComponent, Deleted: b.forget, TickEnding: b.sync})
+
+	walls.index.sync()
+	walls.watchers = append(walls.watchers, b.fileWalls)
+	for key := range walls.masks {
+		b.fileWalls(key)
+	}
+	for e := range b.colliders.All() {
+		b.fileBody(e)
+	}
+	return b
+}
+
+func (b *broadPhase) follows(e ecs.Entity) bool { return b.bodies[e] != nil || b.frames[e] != nil }
+
+// sync takes in what has changed since its last call. A change of parent dirties the transform, so it is among that.
+func (b *broadPhase) sync() {
+	b.walls.index.sync()
+	for e := range b.colliders.Drain(&b.colliderCursor) {
+		b.fileBody(e)
+	}
+	for e := range b.transforms.Drain(&b.transformCursor) {
+		b.refile(e)
+	}
+	for _, e := range b.stale {
+		b.fileBody(e)
+		b.refile(e)
+	}
+	b.stale = b.stale[:0]
+}
+
+func (b *broadPhase) refile(e ecs.Entity) {
+	if b.colliders.Has(e) {
+		b.fileBody(e)
+	}
+	if f := b.frames[e]; f != nil {
+		b.fileFrame(f)
+	}
+}
+
+func (b *broadPhase) forget(e ecs.Entity) {
+	b.unfileBody(e)
+	if f := b.frames[e]; f != nil {
+		f.leaveSpace()
+		delete(b.frames, e)
+	}
+}
+
+func (b *broadPhase) round(pos ecs.Vec2) ecs.Vec2 {
+	return ecs.Vec2{X: math.RoundToEven(pos.X/b.step) * b.step, Y: math.RoundToEven(pos.Y/b.step) * b.step}
+}
+
+// slack is how far into a wall a body may be, and only touch it. Prediction rounds a position by up to a third of that.
+func (b *broadPhase) slack() float64 { return b.step / 128 }
+
+// inWorld reports whether a position is one that the wire can carry.
+func inWorld(pos ecs.Vec2) bool {
+	return math.Abs(pos.X) <= pvs.MaxCoordinate && math.Abs(pos.Y) <= pvs.MaxCoordinate
+}
+
+func (b *broadPhase) fileBody(e ecs.Entity) {
+	collider, t := b.colliders.Get(e), b.transforms.Get(e)
+	if collider == nil || t == nil || !inWorld(t.Pos) {
+		b.unfileBody(e)
+		return
+	}
+	now := body{shape: collider.shape(), centre: b.round(t.Pos), frame: b.frameOf(b.world.Parent(e))}
+	reach := now.shape.reach()
+	now.bucket = bucketFor(now.centre, max(reach.X, reach.Y))
+	filed := b.bodies[e]
+	if filed == nil || filed.frame != now.frame || filed.bucket != now.bucket {
+		if filed == nil {
+			filed = &body{}
+			b.bodies[e] = filed
+		} else {
+			filed.frame.bodies.remove(e, filed.bucket)
+		}
+		now.frame.bodies.add(e, now.bucket)
+	}
+	*filed = now
+	now.frame.bodies.widen(now.bucket, max(reach.X, reach.Y))
+	b.extend(now.frame, boxAround(now.centre, reach))
+}
+
+func (b *broadPhase) unfileBody(e ecs.Entity) {
+	if filed := b.bodies[e]; filed != nil {
+		filed.frame.bodies.remove(e, filed.bucket)
+		delete(b.bodies, e)
+	}
+}
+
+func (b *broadPhase) fileWalls(key chunkKey) {
+	if b.walls.masks[key] != 0 {
+		lo := ecs.Vec2{X: float64(key.corner.X), Y: float64(key.corner.Y)}
+		b.extend(b.frameOf(key.parent), box{lo, lo.Add(ecs.Vec2{X: chunkSide, Y: chunkSide})})
+	}
+}
+
+func (b *broadPhase) frameOf(e ecs.Entity) *frame {
+	f := b.frames[e]
+	if f == nil {
+		f = &frame{entity: e, isEmpty: true, pose: identity()}
+		b.frames[e] = f
+		b.fileFrame(f)
+	}
+	return f
+}
+
+// extend has a frame's extent take in a box.
+func (b *broadPhase) extend(f *frame, area box) {
+	if !f.isEmpty {
+		area = area.union(f.extent)
+	}
+	if f.isEmpty || area != f.extent {
+		f.extent, f.isEmpty = area, false
+		b.fileFrame(f)
+	}
+}
+
+// fileFrame puts a grid in its space, and takes out a frame that is no longer one.
+func (b *broadPhase) fileFrame(f *frame) {
+	t, parent := b.transforms.Get(f.entity), b.world.Parent(f.entity)
+	isGrid := b.grids.Has(f.entity) && !b.grids.Has(parent)
+	if t == nil && parent.IsZero() {
+		t = &ecs.Transform{}
+	}
+	if !isGrid || t == nil || !inWorld(t.Pos) || math.IsNaN(t.Angle-t.Angle) {
+		f.leaveSpace()
+		return
+	}
+	sin, cos := math.Sincos(math.RoundToEven(math.Remainder(t.Angle, 2*math.Pi)/angleStep) * angleStep)
+	space, at := b.frameOf(parent), pose{b.round(t.Pos), ecs.Vec2{X: cos, Y: sin}}
+	bounds := at.bound(f.extent)
+	reach := max(bounds.reach().X, bounds.reach().Y)
+	if bucket := bucketFor(bounds.centre(), reach); f.space != space || f.bucket != bucket {
+		f.leaveSpace()
+		f.space, f.bucket = space, bucket
+		space.grids.add(f.entity, bucket)
+	}
+	f.pose = at
+	space.grids.widen(f.bucket, reach)
+}
+
+func (f *frame) leaveSpace() {
+	if f.space != nil {
+		f.space.grids.remove(f.entity, f.bucket)
+	}
+	f.space, f.pose = nil, identity()
+}
