@@ -1,0 +1,111 @@
+package tiles
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tickwire/tickwire/ecs"
+)
+
+// AddDoors makes a door of each entity with the component C, which must be dirtied when it changes. A door blocks sight through the one
+// cell that it stands in, while isShut is true and nobody could open it within the look-ahead. It must be a direct child of its map or grid.
+func AddDoors[C any](s *Sight, isShut func(*C) bool) {
+	w := s.server.World()
+	components, transforms := ecs.StoreOf[C](w), ecs.StoreOf[ecs.Transform](w)
+	doors := doorSet{&s.scenery, map[ecs.Entity]*door{}}
+	var stale []ecs.Entity
+	for e := range components.All() {
+		stale = append(stale, e)
+	}
+	noteIfDoor := func(e ecs.Entity) {
+		if components.Has(e) {
+			stale = append(stale, e)
+		}
+	}
+	w.Observe(ecs.Hooks{
+		Removing: func(e ecs.Entity, id ecs.ComponentID) {
+			if id == components.ID() || id == transforms.ID() {
+				noteIfDoor(e)
+			}
+		},
+		Reparented: func(e, _, _ ecs.Entity) { noteIfDoor(e) },
+	})
+	s.scenery.syncDoors = append(s.scenery.syncDoors, func() {
+		for e := range components.Changed() {
+			stale = append(stale, e)
+		}
+		for e := range transforms.Changed() {
+			noteIfDoor(e)
+		}
+		for _, e := range stale {
+			if c, t := components.Get(e), transforms.Get(e); c != nil && t != nil && inWorld(t.Pos) {
+				doors.put(e, w.Parent(e), t.Pos).shut = isShut(c)
+			} else {
+				doors.remove(e)
+			}
+		}
+		stale = stale[:0]
+	})
+}
+
+type door struct {
+	cell Cell
+	shut bool
+	// soonest is the least time in which anyone could open it, in seconds, as of the tick measured.
+	measured ecs.Tick
+	soonest  float64
+
+	parent ecs.Entity
+	pos    ecs.Vec2
+}
+
+func (d *door) chunk() chunkKey { return chunkKey{d.parent, d.cell.corner()} }
+
+// A doorSet is the doors of one kind.
+type doorSet struct {
+	scenery  *scenery
+	byEntity map[ecs.Entity]*door
+}
+
+// put files a door where it is now, and returns it.
+func (ds doorSet) put(e, parent ecs.Entity, pos ecs.Vec2) *door {
+	d := ds.byEntity[e]
+	if d == nil || d.parent != parent || d.cell != CellAt(pos) {
+		ds.remove(e)
+		d = &door{parent: parent, cell: CellAt(pos)}
+		ds.byEntity[e] = d
+		ds.scenery.edit(d.chunk(), func(b *block) { b.doors = append(b.doors, d) })
+	}
+	d.pos = pos
+	return d
+}
+
+func (ds doorSet) remove(e ecs.Entity) {
+	if d := ds.byEntity[e]; d != nil {
+		delete(ds.byEntity, e)
+		ds.scenery.edit(d.chunk(), func(b *block) {
+			b.doors = slices.DeleteFunc(b.doors, func(o *door) bool { return o == d })
+		})
+	}
+}
+
+// blocks reports whether a door of a frame is sure to stay shut for so many seconds.
+func (s *Sight) blocks(d *door, frame *sightFrame, lookAhead float64) bool {
+	if d.shut && d.measured != frame.tick {
+		d.measured, d.soonest = frame.tick, s.soonestOpening(d, frame)
+	}
+	return d.shut && d.soonest > lookAhead
+}
+
+// soonestOpening returns the least time in which a figure could come within reach of a door, if there were no walls.
+// It looks no further than the longest look-ahead. What never moves opens nothing, unless it is a viewer.
+func (s *Sight) soonestOpening(d *door, frame *sightFrame) float64 {
+	soonest := math.Inf(1)
+	for f := range frame.near(d.pos, s.cfg.DoorReach+frame.fastest*s.longestLookAhead) {
+		if f.speed > 0 {
+			gap := f.pos.Sub(d.pos)
+			soonest = min(soonest, (math.Sqrt(gap.X*gap.X+gap.Y*gap.Y)-s.cfg.DoorReach)/f.speed)
+		}
+	}
+	return soonest
+}
