@@ -22,6 +22,7 @@ func Register(r *replication.Registry) {
 		Write:       tickwireWriteColliderField,
 		Read:        tickwireReadColliderField,
 	})
+	replication.RegisterLocal[Concealed](r, "Concealed", ecs.TypeOptions{Save: true})
 }
 
 // ColliderState is the part of Collider that is sent to clients.
@@ -48,8 +49,8 @@ const (
 	ColliderSizeField   replication.FieldOf[Collider] = 1
 )
 
-func tickwireWriteColliderField(s *ColliderState, w *wire.Writer, field int) {
-	switch field {
+func tickwireWriteColliderField(s *ColliderState, w *wire.Writer, field2 int) {
+	switch field2 {
 	case 0:
 		w.Float(s.Radius)
 	case 1:
@@ -57,8 +58,8 @@ func tickwireWriteColliderField(s *ColliderState, w *wire.Writer, field int) {
 	}
 }
 
-func tickwireReadColliderField(s *ColliderState, r *wire.Reader, field int) {
-	switch field {
+func tickwireReadColliderField(s *ColliderState, r *wire.Reader, field2 int) {
+	switch field2 {
 	case 0:
 		wire.ReadFloat(r, &s.Radius)
 	case 1:
@@ -83,5 +84,9 @@ var (
 	_ Collider = struct {
 		Radius float64  `net:"sync"`
 		Size   ecs.Vec2 `net:"sync"`
+	}{}
+	_ Concealed = struct {
+		Radius float64
+		Speed  float64
 	}{}
 )
