@@ -33,9 +33,15 @@ func (ix *Index) BeforeSend(f func()) { ix.beforeSend = append(ix.beforeSend, f)
 
 // hides reports whether the view has hidden e or an ancestor.
 func (v *View) hides(e ecs.Entity) bool {
-	for ; !e.IsZero(); e = v.index.world.Parent(e) {
-		if v.index.hiders.of(e.Index()).has(v.slot) {
+	ix := v.index
+	for !e.IsZero() {
+		if ix.hiders.of(e.Index()).has(v.slot) {
 			return true
+		}
+		if n := &ix.nodes[e.Index()]; n.is(anchor) {
+			e = ix.frameOf(n).entity // that is its parent, and saves a cache miss
+		} else {
+			e = ix.world.Parent(e)
 		}
 	}
 	return false

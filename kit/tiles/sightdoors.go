@@ -101,8 +101,8 @@ func (s *Sight) blocks(d *door, frame *sightFrame, lookAhead float64) bool {
 // It looks no further than the longest look-ahead. What never moves opens nothing, unless it is a viewer.
 func (s *Sight) soonestOpening(d *door, frame *sightFrame) float64 {
 	soonest := math.Inf(1)
-	for f := range frame.near(d.pos, s.cfg.DoorReach+frame.fastest*s.longestLookAhead) {
-		if f.speed > 0 {
+	for _, n := range frame.near(d.pos, s.cfg.DoorReach+frame.fastest*s.longestLookAhead) {
+		if f := &frame.figures[n]; f.speed > 0 {
 			gap := f.pos.Sub(d.pos)
 			soonest = min(soonest, (math.Sqrt(gap.X*gap.X+gap.Y*gap.Y)-s.cfg.DoorReach)/f.speed)
 		}

@@ -54,15 +54,16 @@ type halo struct {
 const middle = fov.Side / 2
 
 // refreshField brings an eye's field up to date. It reports false if the viewer may get too far for walls to hide anything.
-func (s *Sight) refreshField(e *eye, lookAhead float64) bool {
-	f, distance := &e.field, e.speed*lookAhead
+func (s *Sight) refreshField(w *watcher, e *eye) bool {
+	f, lookAhead := &e.field, w.lookAhead
+	distance := e.speed * lookAhead
 	if !(distance <= MaxSightSteps) {
 		f.frame = nil
 		return false
 	}
 	cell, steps := CellAt(e.pos), int(math.Ceil(distance))
 	origin := Cell{cell.X - middle, cell.Y - middle}
-	if f.frame != e.frame || f.origin != origin || f.steps != steps || s.isStale(f, lookAhead) {
+	if f.frame != e.frame || f.origin != origin || f.steps != steps || s.isStale(f, lookAhead, w.periodAge == 0) {
 		f.frame, f.origin, f.steps = e.frame, origin, steps
 		s.light(f, lookAhead)
 	}
@@ -70,12 +71,13 @@ func (s *Sight) refreshField(e *eye, lookAhead float64) bool {
 }
 
 // isStale reports whether a wall or a door that a field depends on has changed.
-func (s *Sight) isStale(f *field, lookAhead float64) bool {
+// A door that has shut only makes the field too large, so that counts only if thorough is set.
+func (s *Sight) isStale(f *field, lookAhead float64, thorough bool) bool {
 	if s.scenery.changedWithin(f.frame.entity, f.lo, f.hi) {
 		return true
 	}
 	for _, d := range f.doors {
-		if d.blocked != s.blocks(d.door, f.frame, lookAhead) {
+		if (d.blocked || thorough) && d.blocked != s.blocks(d.door, f.frame, lookAhead) {
 			return true
 		}
 	}
@@ -121,15 +123,30 @@ func (f *field) dependOn(b fov.Bounds) {
 	f.hi = Cell{max(f.hi.X, f.origin.X+b.MaxX), max(f.hi.Y, f.origin.Y+b.MaxY)}
 }
 
-// mayShow reports whether a figure on the field's frame might be seen within the look-ahead.
-func (f *field) mayShow(target *figure, lookAhead float64, sc *scenery) bool {
-	distance := target.radius + target.speed*lookAhead
-	if distance > MaxSightSteps {
-		return true
+// addShown adds to a set those of some figures of the field's frame that might be seen within the look-ahead.
+func (f *field) addShown(shown slotSet, figures []int32, lookAhead float64, sc *scenery) {
+	// Most figures are alike, so the last one's halo is kept. It is nil for one that may get too far.
+	var h *halo
+	radius, speed := -1.0, -1.0
+	for _, n := range figures {
+		target := &f.frame.figures[n]
+		if target.slot == noSlot {
+			continue
+		}
+		if target.radius != radius || target.speed != speed {
+			h, radius, speed = nil, target.radius, target.speed
+			if distance := radius + speed*lookAhead; distance <= MaxSightSteps {
+				size := max(int(math.Ceil(radius)), 1)
+				h = f.haloOf(spread{size, max(int(math.Ceil(distance))-size, 0)}, sc)
+			}
+		}
+		// The answer can't be predicted, so it is added without a branch.
+		bit := uint64(1)
+		if h != nil && target.cell.within(h.lo, h.hi) {
+			bit = h.cells.Bit(target.cell.X-f.origin.X, target.cell.Y-f.origin.Y)
+		}
+		shown[uint(target.slot)/64] |= bit << (uint(target.slot) % 64)
 	}
-	size := max(int(math.Ceil(target.radius)), 1)
-	h := f.haloOf(spread{size, max(int(math.Ceil(distance))-size, 0)}, sc)
-	return h.cells.Has(target.cell.X-f.origin.X, target.cell.Y-f.origin.Y) || !target.cell.within(h.lo, h.hi)
 }
 
 // haloOf finds or makes a halo. The pointer lasts until the next call.

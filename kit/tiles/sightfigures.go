@@ -2,7 +2,6 @@ package tiles
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -40,7 +39,9 @@ type sightFrame struct {
 	pose  pose
 	flat  bool
 
-	figures []figure // by X
+	figures   []figure   // by X
+	positions []ecs.Vec2 // of those, side by side for searching
+	found     []int32    // scratch space, as long as they are
 	// bounds holds all of those, in its space.
 	bounds          box
 	widest, fastest float64
@@ -276,26 +277,30 @@ func (fs *figures) restoreOrder() {
 // take gives a frame its figures, of which there is at least one.
 func (fr *sightFrame) take(figures []figure) {
 	fr.figures, fr.widest, fr.fastest = figures, 0, 0
+	fr.positions, fr.found = fr.positions[:0], slices.Grow(fr.found[:0], len(figures))[:len(figures)]
 	local := box{figures[0].pos, figures[0].pos}
 	for n := range figures {
 		f := &figures[n]
-		local = local.union(box{f.pos, f.pos})
+		fr.positions, local = append(fr.positions, f.pos), local.union(box{f.pos, f.pos})
 		fr.widest, fr.fastest = max(fr.widest, f.radius), max(fr.fastest, f.speed)
 	}
 	fr.bounds = fr.pose.bound(local).grown(ecs.Vec2{X: math.Sqrt2 * fr.widest, Y: math.Sqrt2 * fr.widest})
 }
 
-// near yields the figures whose positions are within a distance of a point of the frame, along both of the frame's axes.
-func (fr *sightFrame) near(centre ecs.Vec2, distance float64) iter.Seq[*figure] {
-	return func(yield func(*figure) bool) {
-		figures := fr.figures
-		n := sort.Search(len(figures), func(n int) bool { return figures[n].pos.X >= centre.X-distance })
-		for ; n < len(figures) && figures[n].pos.X <= centre.X+distance; n++ {
-			if math.Abs(figures[n].pos.Y-centre.Y) <= distance && !yield(&figures[n]) {
-				return
-			}
+// near returns the numbers of the figures whose positions are within a distance of a point of the frame, along both of
+// the frame's axes. The result lasts until the next call.
+func (fr *sightFrame) near(centre ecs.Vec2, distance float64) []int32 {
+	positions, found, count := fr.positions, fr.found, 0
+	n := sort.Search(len(positions), func(n int) bool { return positions[n].X >= centre.X-distance })
+	for ; n < len(positions) && positions[n].X <= centre.X+distance; n++ {
+		// Whether it is near enough can't be predicted, so each is written, and kept without a branch.
+		keep := 0
+		if math.Abs(positions[n].Y-centre.Y) <= distance {
+			keep = 1
 		}
+		found[count], count = int32(n), count+keep
 	}
+	return found[:count]
 }
 
 // covering returns a distance for [sightFrame.near] that finds every figure which reaches into a square along the axes of the space.

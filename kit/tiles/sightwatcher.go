@@ -148,7 +148,7 @@ func (s *Sight) serve(w *watcher) {
 
 // look adds to a watcher's recent entities those that one eye might come to see within the look-ahead.
 func (s *Sight) look(w *watcher, e *eye) {
-	walled := s.refreshField(e, w.lookAhead)
+	walled := s.refreshField(w, e)
 	reach := e.reach
 	if w.endless {
 		reach = math.Inf(1)
@@ -159,11 +159,15 @@ func (s *Sight) look(w *watcher, e *eye) {
 		if !w.endless && (frame.space != e.frame.space || !frame.bounds.touches(inRange)) {
 			continue
 		}
+		near := frame.near(frame.pose.inverse().apply(inSpace), frame.covering(reach))
 		// A grid may come to move at any speed, so only the walls of a viewer's own can be counted on to stay in between.
-		behindWalls := walled && frame == e.frame
-		for f := range frame.near(frame.pose.inverse().apply(inSpace), frame.covering(reach)) {
-			if f.slot != noSlot && (!behindWalls || e.field.mayShow(f, w.lookAhead, &s.scenery)) {
-				w.recent.add(f.slot)
+		if walled && frame == e.frame {
+			e.field.addShown(w.recent, near, w.lookAhead, &s.scenery)
+			continue
+		}
+		for _, n := range near {
+			if slot := frame.figures[n].slot; slot != noSlot {
+				w.recent.add(slot)
 			}
 		}
 	}

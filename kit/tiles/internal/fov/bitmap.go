@@ -13,7 +13,10 @@ const Side = 64
 type Bitmap [Side]uint64
 
 // Has reports whether a cell is in the set. One outside the window never is.
-func (b *Bitmap) Has(x, y int) bool { return uint(x|y) < Side && b[y]>>uint(x)&1 != 0 }
+func (b *Bitmap) Has(x, y int) bool { return b.Bit(x, y) != 0 }
+
+// Bit is Has as 1 or 0.
+func (b *Bitmap) Bit(x, y int) uint64 { return b.row(y) >> uint(x) & 1 }
 
 // Add adds a cell of the window.
 func (b *Bitmap) Add(x, y int) { b[y] |= 1 << uint(x) }

@@ -1,7 +1,5 @@
 package fov
 
-import "math/bits"
-
 // Light is swept across the window a row at a time, once for each of 32 narrow ranges of direction.
 //
 // Take the lines that go up, and to the right by between k/4 and (k+1)/4 of a cell for each row. The sweep holds, for the border
@@ -16,66 +14,81 @@ import "math/bits"
 const quarters = 4
 
 // Visible returns the cells that a straight line from any point of an eye's cell can enter, before it has touched an opaque one.
-// The eyes' own cells count as clear. A line is not followed past the outermost cells of the window.
+// The eyes' own cells count as clear. A line is not followed out of the window.
 func Visible(eyes, opaque *Bitmap) (seen Bitmap) {
-	var transparent Bitmap
-	for y := range transparent {
-		transparent[y] = ^opaque[y] | eyes[y]
-	}
 	// The lines that are nearer to the X axis are swept on the transposed window.
-	turnedEyes, turnedTransparent := *eyes, transparent
+	turnedEyes, turnedOpaque := *eyes, *opaque
 	turnedEyes.transpose()
-	turnedTransparent.transpose()
-	sweepOctants(&seen, &turnedEyes, &turnedTransparent)
+	turnedOpaque.transpose()
+	sweepOctants(&seen, &turnedEyes, &turnedOpaque)
 	seen.transpose()
-	sweepOctants(&seen, eyes, &transparent)
+	sweepOctants(&seen, eyes, opaque)
 	return seen
 }
 
+// A sweptRow is all that a sweep reads and writes of one row.
+type sweptRow struct{ eyes, transparent, seen uint64 }
+
 // sweepOctants adds to seen what is lit by the lines that are nearer to the Y axis.
-func sweepOctants(seen, eyes, transparent *Bitmap) {
+func sweepOctants(seen, eyes, opaque *Bitmap) {
 	first, last := eyes.rows()
 	if first > last {
 		return
 	}
-	for slope := range quarters {
-		for _, dx := range [...]int{1, -1} {
-			sweep(seen, eyes, transparent, first, last, dx, 1, slope)
-			sweep(seen, eyes, transparent, last, first, dx, -1, slope)
+	var buffer [Side]sweptRow
+	for _, way := range [...]struct{ from, count, dy int }{{first, Side - first, 1}, {last, last + 1, -1}} {
+		rows := buffer[:way.count]
+		for n := range rows {
+			y := uint(way.from+n*way.dy) % Side
+			rows[n] = sweptRow{eyes[y], ^opaque[y] | eyes[y], seen[y]}
+		}
+		for slope := range quarters {
+			sweep(rows, last-first, slope)
+		}
+		for n := range rows {
+			seen[uint(way.from+n*way.dy)%Side] = rows[n].seen
 		}
 	}
 }
 
-// sweep follows one range of directions, from the first row that has an eye until it is past the last and all is dark.
-// The lines go dy along Y for each row, and between slope and slope+1 quarters of dx along X.
-func sweep(seen, eyes, transparent *Bitmap, first, last, dx, dy, slope int) {
-	// A cell's neighbour is found by rotating its row, so nothing may cross into the column that the rotation wraps round to.
-	wrapped := uint64(1)
-	if dx < 0 {
-		wrapped = 1 << (Side - 1)
-	}
-	var q0, q1, q2, q3 uint64 // the cells that are lit in each quarter, in the order in which the lines pass them
-	for y := first; uint(y) < Side; y += dy {
+// sweep follows the lines that go between slope and slope+1 quarters to either side for each row, until it is past the last eye and all is dark.
+func sweep(rows []sweptRow, lastEye, slope int) {
+	// These are the cells that are lit in each quarter, for the lines that go right and left. The quarters are in the order in which a line passes them.
+	var r0, r1, r2, r3, l0, l1, l2, l3 uint64
+	for n := range rows {
+		row := &rows[n]
+		open := row.transparent
+		r0, r1, r2, r3, l0, l1, l2, l3 = r0&open, r1&open, r2&open, r3&open, l0&open, l1&open, l2&open, l3&open
 		// A line may start anywhere in an eye's cell, so that lights all its quarters on both of its borders.
-		eye, open := eyes[y], transparent[y]
-		q0, q1, q2, q3 = q0&open|eye, q1&open|eye, q2&open|eye, q3&open|eye
-		entered := q0 | q1 | q2 | q3
-		if entered == 0 && (y-last)*dy > 0 {
+		if eyes := row.eyes; n <= lastEye {
+			r0, r1, r2, r3, l0, l1, l2, l3 = r0|eyes, r1|eyes, r2|eyes, r3|eyes, l0|eyes, l1|eyes, l2|eyes, l3|eyes
+		}
+		entered := r0 | r1 | r2 | r3 | l0 | l1 | l2 | l3
+		if entered == 0 && n > lastEye {
 			return
 		}
-		open &^= wrapped
-		next := func(cells uint64) uint64 { return bits.RotateLeft64(cells, dx) & open }
+		row.seen |= entered
+		// Each case also marks as seen the cells that lines pass into from the side.
 		switch slope {
 		case 0:
-			q0, q1, q2, q3 = next(q3)|q0, q0|q1, q1|q2, q2|q3
+			r0, r1, r2, r3 = r3<<1&open|r0, r0|r1, r1|r2, r2|r3
+			l0, l1, l2, l3 = l3>>1&open|l0, l0|l1, l1|l2, l2|l3
+			row.seen |= r0 | l0
 		case 1:
-			q0, q1, q2, q3 = next(q2|q3), next(q3)|q0, q0|q1, q1|q2
+			r0, r1, r2, r3 = (r2|r3)<<1&open, r3<<1&open|r0, r0|r1, r1|r2
+			l0, l1, l2, l3 = (l2|l3)>>1&open, l3>>1&open|l0, l0|l1, l1|l2
+			row.seen |= r0 | l0
 		case 2:
-			q0, q1, q2, q3 = next(q1|q2), next(q2|q3), next(q3)|q0, q0|q1
+			r0, r1, r2, r3 = (r1|r2)<<1&open, (r2|r3)<<1&open, r3<<1&open|r0, r0|r1
+			l0, l1, l2, l3 = (l1|l2)>>1&open, (l2|l3)>>1&open, l3>>1&open|l0, l0|l1
+			row.seen |= r0 | r1 | l0 | l1
 		default:
-			q0, q1, q2, q3 = next(q0|q1), next(q1|q2), next(q2|q3), next(q3)|q0
+			r0, r1, r2, r3 = (r0|r1)<<1&open, (r1|r2)<<1&open, (r2|r3)<<1&open, r3<<1&open|r0
+			l0, l1, l2, l3 = (l0|l1)>>1&open, (l1|l2)>>1&open, (l2|l3)>>1&open, l3>>1&open|l0
+			row.seen |= r0 | r2 | l0 | l2
 		}
-		q0, q1, q2, q3 = q0|eye, q1|eye, q2|eye, q3|eye
-		seen[y] |= entered | q0 | q1 | q2 | q3
+		if eyes := row.eyes; n <= lastEye {
+			r0, r1, r2, r3, l0, l1, l2, l3 = r0|eyes, r1|eyes, r2|eyes, r3|eyes, l0|eyes, l1|eyes, l2|eyes, l3|eyes
+		}
 	}
 }
