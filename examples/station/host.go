@@ -76,7 +76,7 @@ func (h *host) build(seed uint64) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := h.station.LoadMap(h.layout); err != nil {
+	if err := errors.Join(h.station.LoadMap(h.layout), h.station.LayFloor()); err != nil {
 		return fmt.Errorf("can't load the map: %w", err)
 	}
 	h.station.Host(h.server)

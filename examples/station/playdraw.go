@@ -174,6 +174,7 @@ func (p *screenPlayer) drawMap(b box) {
 	left, top := cellOf(me)
 	left, top = left-(b.width-1)/2, top-b.height/2
 
+	p.drawTiles(b, ground, left, top)
 	heights := make([]int, max(b.width*b.height, 0))
 	for e, look := range ecs.StoreOf[game.Appearance](w).All() {
 		if items.Has(e) && ecs.StoreOf[game.Player](w).Has(w.Parent(e)) {

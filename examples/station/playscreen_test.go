@@ -137,7 +137,7 @@ func TestScreenWalksThroughADoorAndCarries(t *testing.T) {
 	t.Parallel()
 	d := guestAtDesk(t)
 	assert.Regexp(t, `(?s)#{18} .*##b     ##      ## .*##@     \+\+    \( ## .*#{18} `, d.text())
-	assert.Regexp(t, `^ ping [12]\d\d ms  loss \d+%  in \d+\.\d kB/s  out \d+\.\d kB/s  seen 40 `, d.text())
+	assert.Regexp(t, `^ ping [12]\d\d ms  loss \d+%  in \d+\.\d kB/s  out \d+\.\d kB/s  seen 42 `, d.text())
 
 	d.press(tcell.KeyRight)
 	d.step()

@@ -45,15 +45,14 @@ func (p *screenPlayer) step(way ecs.Vec2) {
 		p.walk = walk{goal: tileCentre(pos)}
 	}
 	goal := p.walk.goal.Add(way)
-	if goal.Sub(pos).Dot(way) > maxStride {
+	if goal.Sub(pos).Dot(way) > maxStride || game.IsWall(w, grid, goal) {
 		return
 	}
-	for e := range ecs.StoreOf[game.Solid](w).All() {
+	for e, door := range ecs.StoreOf[game.Door](w).All() {
 		if w.Parent(e) != grid || tileCentre(localPos(w, e)) != goal {
 			continue
 		}
-		door := ecs.StoreOf[game.Door](w).Get(e)
-		if door == nil || door.Bolted && !door.Open {
+		if door.Bolted && !door.Open {
 			return
 		}
 		if !door.Open {
@@ -75,7 +74,7 @@ func (p *screenPlayer) steer() game.Input {
 		k.door = ecs.Entity{}
 	}
 	_, pos := game.Ground(w, me)
-	gap, halfStep := k.goal.Sub(pos), min(player.Speed/game.TickRate, 0.5)/2
+	gap, halfStep := k.goal.Sub(pos), player.Speed/game.TickRate/2
 	sign := func(v float64) int8 {
 		if math.Abs(v) <= halfStep {
 			return 0

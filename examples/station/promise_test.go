@@ -33,7 +33,7 @@ func TestPromisedFlags(t *testing.T) {
 func TestPromisedKeys(t *testing.T) {
 	const swarm = " bots_connected bots_light bytes_per_client_tick report"
 	assertKeys[lobbyResult](t, "path paths"+swarm)
-	assertKeys[stationResult](t, `map_entities map_centroid bots_converged tick_hz tick_ms_p50 tick_ms_p99
+	assertKeys[stationResult](t, `map_entities map_tiles map_centroid bots_converged tick_hz tick_ms_p50 tick_ms_p99
 		played_ticks predicted_ticks mispredicted_pct`+swarm)
 }
 

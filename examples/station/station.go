@@ -30,6 +30,7 @@ func stationCommand(flags *flag.FlagSet) action {
 
 type stationResult struct {
 	MapEntities   int        `json:"map_entities"`
+	MapTiles      int        `json:"map_tiles"`
 	MapCentroid   [2]float64 `json:"map_centroid"`
 	BotsConverged int        `json:"bots_converged"`
 	TickHz        float64    `json:"tick_hz"`
@@ -40,8 +41,8 @@ type stationResult struct {
 }
 
 func (r stationResult) String() string {
-	text := fmt.Sprintf("%v\nThe server held a map of %d entities at %.1f ticks a second; a tick took %.2f ms at the median and %.2f at p99.\n",
-		r.Report, r.MapEntities, r.TickHz, r.TickMsP50, r.TickMsP99)
+	text := fmt.Sprintf("%v\nThe server held a map of %d entities and %d tiles at %.1f ticks a second; a tick took %.2f ms at the median and %.2f at p99.\n",
+		r.Report, r.MapEntities, r.MapTiles, r.TickHz, r.TickMsP50, r.TickMsP99)
 	text += r.summary()
 	if r.Report.Interrupted {
 		return text + "No bot was compared with it.\n"
@@ -116,7 +117,7 @@ func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, er
 		return stationResult{}, cmp.Or(serverErr, err)
 	}
 	return stationResult{
-		MapEntities: len(h.layout.Rows), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
+		MapEntities: len(h.layout.Rows), MapTiles: game.CountTiles(h.server.World()), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
 		TickHz: meter.rate(), TickMsP50: meter.percentile(50), TickMsP99: meter.percentile(99),
 		predictionResult: prediction.result(), swarmResult: newSwarmResult(report),
 	}, serverErr

@@ -47,7 +47,7 @@ func TestWebRoutes(t *testing.T) {
 	expect("/frame", "", http.StatusUnauthorized, "token")
 	expect("/metrics", "", http.StatusUnauthorized, "token")
 	expect("/frame", token, http.StatusOK, `"name":"Airlock","color":"#`)
-	expect("/metrics", token, http.StatusOK, "tickwire_entities 5")
+	expect("/metrics", token, http.StatusOK, "tickwire_entities 9") // five of the map, and four chunks of tiles
 	expect("/readyz", "", http.StatusOK, "ok")
 	require.NoError(t, h.server.Drain(ctx))
 	expect("/readyz", "", http.StatusServiceUnavailable, "draining")

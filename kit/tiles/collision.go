@@ -35,8 +35,8 @@ type CollisionConfig struct {
 // Any other parent, such as a backpack, is a space of its own. Positions and directions are in the frame of the parent
 // that a call names or, for a move, of the mover's. Entities with an [ecs.Transform3] take no part.
 type Collision struct {
-	broad  *broadPhase
-	blocks func(mover, other ecs.Entity) bool
+	broad *broadPhase
+	cfg   CollisionConfig
 
 	// Scratch space.
 	near  []obstacle
@@ -45,13 +45,26 @@ type Collision struct {
 	hits []Hit
 }
 
-// NewCollision makes a collision for the world that the walls are of, and for the rest of its life. It fails with [ErrInvalid].
+// NewCollision makes a collision for the world that the walls are of, and for the rest of its life.
+// It fails with [ErrInvalid] for a bad setting, or if the game's types were registered without [Register].
 func NewCollision(walls *Walls, cfg CollisionConfig) (*Collision, error) {
 	step := cmp.Or(cfg.PositionStep, defaultStep)
 	if !(step > 0 && step <= 1) {
 		return nil, fmt.Errorf("%w PositionStep %v; want more than 0, and at most a tile", ErrInvalid, step)
 	}
-	return &Collision{broad: newBroadPhase(walls, step), blocks: cfg.Blocks}, nil
+	if w := walls.index.world; isRegistered(w, walls.index.component) && !isRegistered(w, ecs.StoreOf[Collider](w).ID()) {
+		return nil, fmt.Errorf("%w world: clients would not be sent any Collider; pass tiles.Register beside the game's own Register", ErrInvalid)
+	}
+	return &Collision{broad: newBroadPhase(walls, step), cfg: cfg}, nil
+}
+
+func isRegistered(w *ecs.World, component ecs.ComponentID) bool {
+	for t := range w.ComponentTypes() {
+		if t.ID() == component {
+			return true
+		}
+	}
+	return false
 }
 
 // A Hit is a wall or a body that a move, a ray or a shape has met.

@@ -22,7 +22,8 @@ type layerKey struct {
 // An index finds a world's chunks by their places. It follows the world and not the calls of [Layer.Set], so it is as right
 // about the chunks that a server sent, a save held or a correction put back. It holds what doesn't depend on the type of tile.
 type index struct {
-	world *ecs.World
+	world     *ecs.World
+	component ecs.ComponentID
 	// sync files the chunks that have changed since its last call. Whatever reads the index calls it first.
 	sync func()
 
@@ -45,7 +46,7 @@ func (f filing) key() chunkKey { return chunkKey{f.layer.parent, f.corner} }
 
 func (ix *index) init(w *ecs.World, component ecs.ComponentID, sync func()) {
 	*ix = index{
-		world: w, sync: sync,
+		world: w, component: component, sync: sync,
 		layers: map[layerKey]map[Cell][]ecs.Entity{}, stacks: map[chunkKey][]string{}, filed: map[ecs.Entity]filing{},
 	}
 	w.Observe(ecs.Hooks{

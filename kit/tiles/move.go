@@ -29,7 +29,7 @@ func (c *Collision) Move(e ecs.Entity, step ecs.Vec2) []Hit {
 		return nil
 	}
 	b.sync()
-	m := mover{Collision: c, probe: probe{collider.shape(), b.world.Parent(e), t.Pos, e}}
+	m := mover{Collision: c, probe: probe{collider.shape(), b.world.Parent(e), t.Pos, e, c.cfg.Blocks}}
 	step = limited(step)
 	m.gather(m.at, min(step.Len(), stride))
 	m.leaveWalls()
@@ -61,9 +61,6 @@ func (m *mover) gather(centre ecs.Vec2, distance float64) {
 	distance += m.broad.step // which spares most moves a second search after a push
 	m.covered = boxAround(centre, ecs.Vec2{X: distance, Y: distance})
 	m.near = m.broad.appendObstacles(m.near[:0], &m.probe, m.covered)
-	if m.blocks != nil {
-		m.near = slices.DeleteFunc(m.near, func(o obstacle) bool { return !o.isWall() && !m.blocks(m.mover, o.entity) })
-	}
 }
 
 // cover makes sure that the obstacles along a path have been gathered.

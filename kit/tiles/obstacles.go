@@ -24,6 +24,8 @@ type probe struct {
 	origin ecs.Vec2
 	// mover is the body that the probe stands for, if any. Neither it nor what it carries is an obstacle.
 	mover ecs.Entity
+	// blocks, if set, says which other bodies are.
+	blocks func(mover, other ecs.Entity) bool
 }
 
 // appendObstacles appends what a probe could touch while its centre is within an area, which is relative to its origin.
@@ -73,7 +75,8 @@ func (b *broadPhase) appendInFrame(found []obstacle, p *probe, f *frame, toHome 
 		if e == p.mover || e == p.parent {
 			continue
 		}
-		if other := b.bodies[e]; boxAround(other.centre, other.shape.reach()).touches(area) {
+		other := b.bodies[e]
+		if boxAround(other.centre, other.shape.reach()).touches(area) && (p.blocks == nil || p.blocks(p.mover, e)) {
 			found = append(found, obstacle{place(other.shape, other.centre), e, f.entity, CellAt(other.centre)})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/kit/bots"
 	"github.com/tickwire/tickwire/kit/login"
+	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/netchan/console"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -19,10 +20,11 @@ import (
 // Overload is the reading above which a [Machine] kills a player with an account who uses it.
 const Overload = 65
 
-// Register adds the game's types and the login's, so that one client suits servers with and without accounts.
+// Register adds the types of the game, of its tiles and of the login. With the last, one client suits servers with and without accounts.
 func Register(r *replication.Registry) {
 	RegisterNet(r)
 	login.Register(r)
+	tiles.Register(r)
 }
 
 // Character is what the server keeps of a player who has an account.
@@ -107,14 +109,13 @@ func (s *Station) arrive(_ *tickwire.Session, e ecs.Entity) {
 		return
 	}
 	at := s.freeTile()
-	place(s.world, e, at.grid, at.centre())
-	c.Grid, c.Home = s.gridNumber(e), at.centre()
+	place(s.world, e, at.grid, at.Centre())
+	c.Grid, c.Home = s.gridNumber(e), at.Centre()
 }
 
 // habitable reports whether a place is outside the walls, and in sight of something.
 func (s *Station) habitable(grid ecs.Entity, pos ecs.Vec2) bool {
-	f := floorOf(s.world)
-	if slices.ContainsFunc(f.on(tileAt(grid, pos)), func(e ecs.Entity) bool { return !f.doors.Has(e) }) {
+	if IsWall(s.world, grid, pos) {
 		return false
 	}
 	for e := range s.world.Children(grid) {

@@ -137,16 +137,19 @@ func (b *wanderer) findWay(w *ecs.World, me ecs.Entity) {
 
 // passable asks for any door on the tile to be opened.
 func (b *wanderer) passable(w *ecs.World, t tile) bool {
-	f := floorOf(w)
-	for _, e := range f.on(t) {
-		door := f.doors.Get(e)
-		if door == nil || door.Bolted && !door.Open {
-			return false
-		}
-		if !door.Open && b.patience <= 0 {
-			request(w, Use{Target: e})
-			b.patience = TickRate / 2
-		}
+	if IsWall(w, t.grid, t.Centre()) {
+		return false
+	}
+	door := shutDoorOn(w, t)
+	if door.IsZero() {
+		return true
+	}
+	if ecs.StoreOf[Door](w).Get(door).Bolted {
+		return false
+	}
+	if b.patience <= 0 {
+		request(w, Use{Target: door})
+		b.patience = TickRate / 2
 	}
 	return true
 }

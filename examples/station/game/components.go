@@ -21,10 +21,14 @@ type Appearance struct {
 	Layer uint8  `net:"sync"`
 }
 
-// Solid fills its tile, unless it is an open door. To move one, reparent it or add the component again.
+// Solid fills its tile, unless it is an open door. The server keeps a [Wall] under each that is not a door.
+// To move one, reparent it or add the component again.
 //
-//tickwire:component save
-type Solid struct{}
+//tickwire:component save sync
+type Solid struct {
+	// Clear is set for what can be seen through, such as a window.
+	Clear bool
+}
 
 // A Door opens when it is used, and closes by itself.
 //

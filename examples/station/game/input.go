@@ -11,7 +11,7 @@ import (
 // Predict adds the shared systems, to run after the named ones. A server has them from [New]. In a client's
 // world they make the player, doors, items, crates and shuttles move at once, a round trip before the server's do.
 func Predict(w *ecs.World, after ...string) error {
-	bus, frozen, crates := events.BusOf(w), ecs.StoreOf[Frozen](w), &crateIndex{world: w}
+	bus, frozen := events.BusOf(w), ecs.StoreOf[Frozen](w)
 	events.SubscribeOn(bus, func(e ecs.Entity, door *Door, used *Used) { openDoor(w, e, door, used) })
 	events.SubscribeOn(bus, func(e ecs.Entity, _ *Item, used *Used) { pickUp(w, e, used) })
 	interact := func(w *ecs.World) {
@@ -27,10 +27,9 @@ func Predict(w *ecs.World, after ...string) error {
 		}
 	}
 	walk := func(w *ecs.World) {
-		crates.refill()
 		for player, in := range predict.Inputs[Input](w) {
 			if !frozen.Has(player) {
-				move(w, player, *in, crates)
+				Move(w, player, *in)
 				boardOrAlight(w, player)
 			}
 		}

@@ -86,7 +86,7 @@ func (s *Station) occupied(t tile) bool {
 	transforms := ecs.StoreOf[ecs.Transform](s.world)
 	for e := range ecs.StoreOf[Player](s.world).All() {
 		if at := transforms.Get(e); at != nil {
-			gap := at.Pos.Sub(t.centre())
+			gap := at.Pos.Sub(t.Centre())
 			if max(math.Abs(gap.X), math.Abs(gap.Y)) < 0.5+radius && s.world.Parent(e) == t.grid {
 				return true
 			}

@@ -5,46 +5,84 @@ import (
 	"math"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/kit/tiles"
 )
 
 const (
-	// radius is half the side of a player's square. It is a multiple of the 1/64
-	// to which positions are sent, so a player against a wall is there exactly on both ends.
+	// radius is half the side of a player's square, as the prototype has it.
 	radius = 20.0 / 64
-	// maxStep keeps even the fastest player from skipping over a tile.
-	maxStep = 0.5
+	// pushStep is how far a crate goes on each tick that a player walks into it.
+	// It is a multiple of the 1/64 to which positions are sent, so every client knows exactly where a crate is.
+	pushStep = 4.0 / 64
 )
 
-// Move walks a player for one tick, sliding along walls and closed doors. Crates and shuttles are left to [Predict].
-//
-// It reads only what the player's client is sent, and changes only the player's
-// transform, so a client that runs it gets the server's result.
-func Move(w *ecs.World, e ecs.Entity, in Input) { move(w, e, in, nil) }
+// physics is a world's collision, by the station's rules.
+type physics struct {
+	*tiles.Collision
+	walls *tiles.Walls
+}
 
-// move is [Move] among crates, unless those are nil.
-func move(w *ecs.World, e ecs.Entity, in Input, crates *crateIndex) {
-	transforms := ecs.StoreOf[ecs.Transform](w)
-	player, t := ecs.StoreOf[Player](w).Get(e), transforms.Get(e)
-	if player == nil || t == nil || in == (Input{}) {
+func physicsOf(w *ecs.World) *physics {
+	p := ecs.Singleton[physics](w)
+	if p.Collision != nil {
+		return p
+	}
+	doors, crates := ecs.StoreOf[Door](w), ecs.StoreOf[Crate](w)
+	// Players pass through each other, and a crate doesn't fit through a doorway.
+	blocks := func(mover, other ecs.Entity) bool {
+		if door := doors.Get(other); door != nil {
+			return !door.Open || crates.Has(mover)
+		}
+		return crates.Has(other)
+	}
+	p.walls = tiles.Of[Structure](w).Walls(func(string, Wall) bool { return true })
+	var err error
+	if p.Collision, err = tiles.NewCollision(p.walls, tiles.CollisionConfig{Blocks: blocks}); err != nil {
+		panic(err) // the world was not given this package's Register
+	}
+	return p
+}
+
+// shutDoorOn returns a door that is shut on a tile, or zero.
+func shutDoorOn(w *ecs.World, t tile) ecs.Entity {
+	for _, hit := range physicsOf(w).Overlaps(t.grid, t.Centre(), tiles.Collider{}) {
+		if door := ecs.StoreOf[Door](w).Get(hit.Entity); door != nil && !door.Open {
+			return hit.Entity
+		}
+	}
+	return ecs.Entity{}
+}
+
+// IsWall reports whether a position on a grid is in a wall. A door is none.
+func IsWall(w *ecs.World, grid ecs.Entity, pos ecs.Vec2) bool {
+	return physicsOf(w).walls.Has(grid, tiles.CellAt(pos))
+}
+
+func blocked(w *ecs.World, t tile) bool {
+	return IsWall(w, t.grid, t.Centre()) || !shutDoorOn(w, t).IsZero()
+}
+
+// Move walks a player for one tick, sliding along walls and closed doors, and pushing the crates in the way.
+// It reads only what the player's client is sent, so a client that runs it gets the server's result.
+func Move(w *ecs.World, e ecs.Entity, in Input) {
+	transforms, player := ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[Player](w).Get(e)
+	if player == nil || !transforms.Has(e) || in == (Input{}) {
 		return
 	}
-	f, grid, way := floorOf(w), w.Parent(e), in.direction()
-	if crates != nil && aboard(w, e) {
-		way = way.Rotate(-transformOf(w, grid).Angle) // the keys keep their directions as the shuttle turns
+	way := in.direction()
+	if aboard(w, e) {
+		way = way.Rotate(-transformOf(w, w.Parent(e)).Angle) // the keys keep their directions as the shuttle turns
 	}
-	pos, step := t.Pos, way.Scale(min(player.Speed/TickRate, maxStep))
-	// Each axis goes as far as the walls allow, and then as far as the crates give way.
-	advance := func(a axis, from, to float64) float64 {
-		if crates != nil && to != from {
-			if allowed := crates.push(grid, pos, a, to-from); allowed != to-from {
-				return from + allowed
-			}
+	p, from, step := physicsOf(w), positionOf(w, e), way.Scale(player.Speed/TickRate)
+	for _, hit := range p.Move(e, step) {
+		if ecs.StoreOf[Crate](w).Has(hit.Entity) {
+			// The player follows it, by as much as the crate held them back.
+			ahead := hit.Normal.Scale(-1)
+			p.Move(hit.Entity, ahead.Scale(pushStep))
+			p.Move(e, ahead.Scale(max(from.Add(step).Sub(positionOf(w, e)).Dot(ahead), 0)))
 		}
-		return to
 	}
-	pos.X = advance(xAxis, pos.X, slide(pos.X, pos.Y, step.X, func(x, y int32) bool { return f.blocked(tile{grid, x, y}) }))
-	pos.Y = advance(yAxis, pos.Y, slide(pos.Y, pos.X, step.Y, func(y, x int32) bool { return f.blocked(tile{grid, x, y}) }))
-	*transforms.Mut(e) = ecs.Transform{Pos: pos, Angle: math.Atan2(way.Y, way.X)}
+	transforms.Mut(e).Angle = math.Atan2(way.Y, way.X)
 }
 
 // direction has length 1, so that walking diagonally is no faster.
@@ -54,24 +92,4 @@ func (in Input) direction() ecs.Vec2 {
 		return way.Scale(math.Sqrt2 / 2)
 	}
 	return way
-}
-
-// slide moves along one axis, as far as the edge of a blocked tile. Only tiles that
-// are being entered count, so a player on whom a door has closed can still walk out.
-func slide(along, across, step float64, blocked func(along, across int32) bool) float64 {
-	if step == 0 {
-		return along
-	}
-	// Mirrored, a move either way is towards higher numbers.
-	sign := math.Copysign(1, step)
-	front := sign*along + radius
-	edge := math.Ceil(front)
-	if front+sign*step <= edge {
-		return along + step
-	}
-	entered := int32(math.Floor(sign * (edge + 0.5)))
-	if blocked(entered, int32(math.Floor(across-radius))) || blocked(entered, int32(math.Ceil(across+radius))-1) {
-		return sign * (edge - radius)
-	}
-	return along + step
 }

@@ -40,6 +40,7 @@ func TestPlayersSlideAlongWallsAndPassDeletedOnes(t *testing.T) {
 	for _, wall := range named(r.world, "Wall") {
 		r.world.Delete(wall)
 	}
+	r.step(1)
 	assert.Greater(t, walk(r.world, player, game.Input{X: 1}, 20).X, 5.0)
 }
 

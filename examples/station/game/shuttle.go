@@ -43,7 +43,7 @@ func boardOrAlight(w *ecs.World, player ecs.Entity) {
 	if s := shuttles.Get(w.Parent(player)); s != nil {
 		switch local := positionOf(w, player); {
 		case s.Covers(local):
-		case floorOf(w).blocked(tileAt(grid, pos)): // nobody steps off into a wall
+		case blocked(w, tileAt(grid, pos)): // nobody steps off into a wall
 			onDeck := ecs.Vec2{X: min(max(local.X, -s.Length/2), s.Length/2), Y: min(max(local.Y, -s.Width/2), s.Width/2)}
 			place(w, player, w.Parent(player), onDeck)
 		default:

@@ -17,6 +17,7 @@ type Station struct {
 	rand       *rand.Rand
 	prototypes map[string]*ecs.Prototype
 	settings   settings
+	walls      *wallBuilder
 
 	// These are listed when a map or a save is loaded, to be drawn from at random.
 	spawnPoints, machines []ecs.Entity
@@ -38,7 +39,7 @@ func New(w *ecs.World, seed uint64) (*Station, error) {
 	}
 	s := &Station{
 		world: w, bus: events.BusOf(w), rand: rand.New(rand.NewPCG(seed, 0)), prototypes: map[string]*ecs.Prototype{},
-		settings: settings{chat: true, doorTicks: 5 * TickRate, machinesPerTick: 7},
+		settings: settings{chat: true, doorTicks: 5 * TickRate, machinesPerTick: 7}, walls: newWallBuilder(w),
 	}
 	for p := range library.All() {
 		s.prototypes[p.Name()] = p
@@ -46,7 +47,8 @@ func New(w *ecs.World, seed uint64) (*Station, error) {
 	events.SubscribeOn(s.bus, s.holdDoor)
 	return s, errors.Join(
 		w.AddSystem(ecs.System{Name: "freeze", Side: ecs.ServerSide, Run: s.freeze}),
-		Predict(w, "freeze"),
+		w.AddSystem(ecs.System{Name: "walls", Side: ecs.ServerSide, Run: func(*ecs.World) { s.walls.build() }}),
+		Predict(w, "freeze", "walls"),
 		s.addSystem("doors", s.closeDoors, "walk"),
 		s.addSystem("machines", s.runMachines),
 	)
@@ -108,6 +110,7 @@ func (s *Station) LoadSave(data []byte) error {
 }
 
 func (s *Station) survey() {
+	s.walls.build()
 	s.machines, s.spawnPoints = entitiesWith[Machine](s.world), entitiesWith[SpawnPoint](s.world)
 	if len(s.spawnPoints) == 0 {
 		s.spawnPoints = entitiesWith[Appearance](s.world)
@@ -127,7 +130,7 @@ func (s *Station) SpawnPlayer(name string) ecs.Entity {
 	w, at := s.world, s.freeTile()
 	player := w.SpawnFrom(s.prototypes["Player"])
 	ecs.StoreOf[Player](w).Mut(player).Name = name
-	place(w, player, at.grid, at.centre())
+	place(w, player, at.grid, at.Centre())
 	for _, item := range [StartingItems]string{
 		"Jumpsuit", "Boots", "Headset", "IDCard", "Pen", "Ration", "Crowbar", "Wrench", "Screwdriver", "Flashlight",
 	} {
@@ -141,8 +144,8 @@ func (s *Station) freeTile() tile {
 	if len(s.spawnPoints) > 0 {
 		at = tileOf(s.world, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
 	}
-	for floorOf(s.world).blocked(at) {
-		at.x++
+	for blocked(s.world, at) {
+		at.X++
 	}
 	return at
 }

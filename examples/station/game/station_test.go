@@ -86,7 +86,7 @@ func TestASavedStationLoadsBackEqual(t *testing.T) {
 
 func TestBoxGetsItsMapGridsAndPrototypes(t *testing.T) {
 	r := newRig(t, box(t))
-	assert.Equal(t, 27713, r.world.Len())
+	assert.Equal(t, 27713, r.world.Len()-ecs.StoreOf[game.Structure](r.world).Len())
 	assert.Equal(t, 1, ecs.StoreOf[ecs.Map](r.world).Len())
 	assert.Equal(t, 2, ecs.StoreOf[ecs.Grid](r.world).Len())
 	assert.Greater(t, ecs.StoreOf[game.Bed](r.world).Len(), 30)

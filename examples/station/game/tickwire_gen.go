@@ -6,6 +6,7 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -168,6 +169,34 @@ func RegisterNet(r *replication.Registry) {
 		ToClient: true,
 		Write:    tickwireWriteSaid,
 		Read:     tickwireReadSaid,
+	})
+	replication.RegisterComponent(r, replication.Component[Terrain, TerrainState]{
+		Name: "Terrain",
+		Save: true,
+		Fields: []replication.Field{
+			{Name: "Layer", Shape: "string(max=128)"},
+			{Name: "Corner", Shape: "{X int64; Y int64}"},
+			{Name: "Filled", Shape: "uint64"},
+			{Name: "Tiles", Shape: "[]uint8(max=64)"},
+		},
+		GetState:    (*Terrain).GetState,
+		HandleState: (*Terrain).HandleState,
+		Write:       tickwireWriteTerrainField,
+		Read:        tickwireReadTerrainField,
+	})
+	replication.RegisterComponent(r, replication.Component[Structure, StructureState]{
+		Name: "Structure",
+		Save: true,
+		Fields: []replication.Field{
+			{Name: "Layer", Shape: "string(max=128)"},
+			{Name: "Corner", Shape: "{X int64; Y int64}"},
+			{Name: "Filled", Shape: "uint64"},
+			{Name: "Tiles", Shape: "[]uint8(max=64)"},
+		},
+		GetState:    (*Structure).GetState,
+		HandleState: (*Structure).HandleState,
+		Write:       tickwireWriteStructureField,
+		Read:        tickwireReadStructureField,
 	})
 }
 
@@ -490,6 +519,144 @@ func tickwireWriteFrozenField(s *FrozenState, w *wire.Writer, field int) {}
 
 func tickwireReadFrozenField(s *FrozenState, r *wire.Reader, field int) {}
 
+// TerrainState is the part of Terrain that is sent to clients.
+type TerrainState struct {
+	Layer  string
+	Corner tiles.Cell
+	Filled uint64
+	Tiles  []Floor
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Terrain) GetState(s *TerrainState) {
+	s.Layer = c.Chunk.Layer
+	s.Corner = c.Chunk.Corner
+	s.Filled = c.Chunk.Filled
+	s.Tiles = append(s.Tiles[:0], c.Chunk.Tiles...)
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Terrain) HandleState(s *TerrainState) {
+	c.Chunk.Layer = s.Layer
+	c.Chunk.Corner = s.Corner
+	c.Chunk.Filled = s.Filled
+	c.Chunk.Tiles = nil
+	c.Chunk.Tiles = append(c.Chunk.Tiles[:0], s.Tiles...)
+}
+
+// The fields of Terrain, as replication.StateApplied knows them.
+const (
+	TerrainLayerField  replication.FieldOf[Terrain] = 0
+	TerrainCornerField replication.FieldOf[Terrain] = 1
+	TerrainFilledField replication.FieldOf[Terrain] = 2
+	TerrainTilesField  replication.FieldOf[Terrain] = 3
+)
+
+func tickwireWriteTerrainField(s *TerrainState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.Limit(len(s.Layer), 128, "Terrain.Layer")
+		w.String(s.Layer)
+	case 1:
+		tickwireWriteTilesCell(&s.Corner, w)
+	case 2:
+		w.Uint(s.Filled)
+	case 3:
+		w.Limit(len(s.Tiles), 64, "Terrain.Tiles")
+		w.Array(len(s.Tiles))
+		for i := range s.Tiles {
+			w.Uint(uint64(s.Tiles[i]))
+		}
+	}
+}
+
+func tickwireReadTerrainField(s *TerrainState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		r.Limit(128, "Terrain.Layer")
+		wire.ReadString(r, &s.Layer)
+	case 1:
+		tickwireReadTilesCell(&s.Corner, r)
+	case 2:
+		wire.ReadUint(r, &s.Filled)
+	case 3:
+		r.Limit(64, "Terrain.Tiles")
+		wire.ReadSlice(r, &s.Tiles, 1)
+		for i := range s.Tiles {
+			wire.ReadUint(r, &s.Tiles[i])
+		}
+	}
+}
+
+// StructureState is the part of Structure that is sent to clients.
+type StructureState struct {
+	Layer  string
+	Corner tiles.Cell
+	Filled uint64
+	Tiles  []Wall
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Structure) GetState(s *StructureState) {
+	s.Layer = c.Chunk.Layer
+	s.Corner = c.Chunk.Corner
+	s.Filled = c.Chunk.Filled
+	s.Tiles = append(s.Tiles[:0], c.Chunk.Tiles...)
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Structure) HandleState(s *StructureState) {
+	c.Chunk.Layer = s.Layer
+	c.Chunk.Corner = s.Corner
+	c.Chunk.Filled = s.Filled
+	c.Chunk.Tiles = nil
+	c.Chunk.Tiles = append(c.Chunk.Tiles[:0], s.Tiles...)
+}
+
+// The fields of Structure, as replication.StateApplied knows them.
+const (
+	StructureLayerField  replication.FieldOf[Structure] = 0
+	StructureCornerField replication.FieldOf[Structure] = 1
+	StructureFilledField replication.FieldOf[Structure] = 2
+	StructureTilesField  replication.FieldOf[Structure] = 3
+)
+
+func tickwireWriteStructureField(s *StructureState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.Limit(len(s.Layer), 128, "Structure.Layer")
+		w.String(s.Layer)
+	case 1:
+		tickwireWriteTilesCell(&s.Corner, w)
+	case 2:
+		w.Uint(s.Filled)
+	case 3:
+		w.Limit(len(s.Tiles), 64, "Structure.Tiles")
+		w.Array(len(s.Tiles))
+		for i := range s.Tiles {
+			w.Uint(uint64(s.Tiles[i]))
+		}
+	}
+}
+
+func tickwireReadStructureField(s *StructureState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		r.Limit(128, "Structure.Layer")
+		wire.ReadString(r, &s.Layer)
+	case 1:
+		tickwireReadTilesCell(&s.Corner, r)
+	case 2:
+		wire.ReadUint(r, &s.Filled)
+	case 3:
+		r.Limit(64, "Structure.Tiles")
+		wire.ReadSlice(r, &s.Tiles, 1)
+		for i := range s.Tiles {
+			wire.ReadUint(r, &s.Tiles[i])
+		}
+	}
+}
+
 func tickwireWriteInput(v *Input, w *wire.Writer) {
 	w.Array(2)
 	w.Int(int64(v.X))
@@ -564,6 +731,18 @@ func tickwireReadEcsVec2(v *ecs.Vec2, r *wire.Reader) {
 	wire.ReadFloat(r, &v.Y)
 }
 
+func tickwireWriteTilesCell(v *tiles.Cell, w *wire.Writer) {
+	w.Array(2)
+	w.Int(int64(v.X))
+	w.Int(int64(v.Y))
+}
+
+func tickwireReadTilesCell(v *tiles.Cell, r *wire.Reader) {
+	r.Array(2)
+	wire.ReadInt(r, &v.X)
+	wire.ReadInt(r, &v.Y)
+}
+
 // An error below means that a type has changed since this file was made. Run go generate.
 var (
 	_ Character = struct {
@@ -577,8 +756,10 @@ var (
 		Glyph string `net:"sync,max=8"`
 		Layer uint8  `net:"sync"`
 	}{}
-	_ Solid = struct{}{}
-	_ Door  = struct {
+	_ Solid = struct {
+		Clear bool
+	}{}
+	_ Door = struct {
 		Open   bool `net:"sync"`
 		Bolted bool `net:"sync"`
 	}{}
@@ -625,4 +806,12 @@ var (
 		Name    string `net:"max=64"`
 		Text    string `net:"max=256"`
 	}{}
+	_ Terrain = struct {
+		tiles.Chunk[Floor]
+	}{}
+	_           = (*uint8)((*Floor)(nil))
+	_ Structure = struct {
+		tiles.Chunk[Wall]
+	}{}
+	_ = (*uint8)((*Wall)(nil))
 )

@@ -3,6 +3,7 @@ prototypes:
   - id: Player
     components:
       Player: {speed: 4.5, capacity: 12}
+      Collider: {size: [0.625, 0.625]}
       Appearance: {glyph: "@", layer: 9}
 
   - id: Item

@@ -39,6 +39,7 @@ prototypes:
   - id: CargoCrate
     components:
       Crate:
+      Collider: {size: [0.625, 0.625]}
       Appearance: {glyph: "H", layer: 5}
 
   # It circles the place that the map gives it, at about 2 tiles a second.

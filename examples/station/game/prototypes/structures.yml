@@ -12,17 +12,20 @@ prototypes:
   - id: Window
     parent: Structure
     components:
+      Solid: {clear: true}
       Appearance: {glyph: "=", layer: 6}
 
   - id: Grille
     parent: Structure
     components:
+      Solid: {clear: true}
       Appearance: {glyph: "%", layer: 4}
 
   - id: Airlock
     parent: Structure
     components:
       Door:
+      Collider: {size: [1, 1]}
       Appearance: {glyph: "+", layer: 7}
 
   - id: BoltedDoor
