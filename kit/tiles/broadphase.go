@@ -23,15 +23,19 @@ type broadPhase struct {
 	transformCursor, colliderCursor ecs.Cursor
 	bodies                          map[ecs.Entity]*body
 	frames                          map[ecs.Entity]*frame
+	// lastFrame is the one last asked for. Most games have one that nearly everything is on.
+	lastFrame *frame
 	// stale lists what has changed in a way that dirties neither store.
 	stale []ecs.Entity
 
 	// Scratch space.
-	nearBodies, nearGrids []ecs.Entity
+	nearBodies []*body
+	nearGrids  []*frame
 }
 
 // A body is an entity with a [Collider] and a transform.
 type body struct {
+	entity ecs.Entity
 	shape  shape
 	centre ecs.Vec2
 	frame  *frame
@@ -41,13 +45,13 @@ type body struct {
 // A frame is a parent of walls or bodies. A grid lies in the space of its own parent. Any other frame is a space.
 type frame struct {
 	entity ecs.Entity
-	bodies hashGrid
+	bodies hashGrid[*body]
 	// extent holds every wall and body that the frame has had.
 	extent  box
 	isEmpty bool
 
 	// grids holds those that lie in this space.
-	grids hashGrid
+	grids hashGrid[*frame]
 	// space is nil unless the frame is a grid. It is then at pose, and in bucket of the space's grids.
 	space  *frame
 	pose   pose
@@ -111,6 +115,7 @@ func (b *broadPhase) forget(e ecs.Entity) {
 	if f := b.frames[e]; f != nil {
 		f.leaveSpace()
 		delete(b.frames, e)
+		b.lastFrame = nil
 	}
 }
 
@@ -132,7 +137,7 @@ func (b *broadPhase) fileBody(e ecs.Entity) {
 		b.unfileBody(e)
 		return
 	}
-	now := body{shape: collider.shape(), centre: b.round(t.Pos), frame: b.frameOf(b.world.Parent(e))}
+	now := body{entity: e, shape: collider.shape(), centre: b.round(t.Pos), frame: b.frameOf(b.world.Parent(e))}
 	reach := now.shape.reach()
 	now.bucket = bucketFor(now.centre, max(reach.X, reach.Y))
 	filed := b.bodies[e]
@@ -141,9 +146,9 @@ func (b *broadPhase) fileBody(e ecs.Entity) {
 			filed = &body{}
 			b.bodies[e] = filed
 		} else {
-			filed.frame.bodies.remove(e, filed.bucket)
+			filed.frame.bodies.remove(filed, filed.bucket)
 		}
-		now.frame.bodies.add(e, now.bucket)
+		now.frame.bodies.add(filed, now.bucket)
 	}
 	*filed = now
 	now.frame.bodies.widen(now.bucket, max(reach.X, reach.Y))
@@ -152,7 +157,7 @@ func (b *broadPhase) fileBody(e ecs.Entity) {
 
 func (b *broadPhase) unfileBody(e ecs.Entity) {
 	if filed := b.bodies[e]; filed != nil {
-		filed.frame.bodies.remove(e, filed.bucket)
+		filed.frame.bodies.remove(filed, filed.bucket)
 		delete(b.bodies, e)
 	}
 }
@@ -165,12 +170,16 @@ func (b *broadPhase) fileWalls(key chunkKey) {
 }
 
 func (b *broadPhase) frameOf(e ecs.Entity) *frame {
+	if b.lastFrame != nil && b.lastFrame.entity == e {
+		return b.lastFrame
+	}
 	f := b.frames[e]
 	if f == nil {
 		f = &frame{entity: e, isEmpty: true, pose: identity()}
 		b.frames[e] = f
 		b.fileFrame(f)
 	}
+	b.lastFrame = f
 	return f
 }
 
@@ -203,7 +212,7 @@ func (b *broadPhase) fileFrame(f *frame) {
 	if bucket := bucketFor(bounds.centre(), reach); f.space != space || f.bucket != bucket {
 		f.leaveSpace()
 		f.space, f.bucket = space, bucket
-		space.grids.add(f.entity, bucket)
+		space.grids.add(f, bucket)
 	}
 	f.pose = at
 	space.grids.widen(f.bucket, reach)
@@ -211,7 +220,7 @@ func (b *broadPhase) fileFrame(f *frame) {
 
 func (f *frame) leaveSpace() {
 	if f.space != nil {
-		f.space.grids.remove(f.entity, f.bucket)
+		f.space.grids.remove(f, f.bucket)
 	}
 	f.space, f.pose = nil, identity()
 }

@@ -2,6 +2,7 @@ package tiles_test
 
 import (
 	"bytes"
+	"maps"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -240,4 +241,32 @@ func requireOutOfWalls(t *testing.T, w *ecs.World, e ecs.Entity) {
 	for cell := range terrainOf(w).Layer(w.Parent(e), "walls").In(tiles.Cell{X: at.X - 1, Y: at.Y - 1}, tiles.Cell{X: at.X + 1, Y: at.Y + 1}) {
 		require.Greater(t, gap(body, figureOf(ecs.Transform{}, cell.Centre(), tiles.Collider{Size: vec(1, 1)})), -1.0/8192)
 	}
+}
+
+func TestForgettingToRegisterCollidersIsAnError(t *testing.T) {
+	sim, err := simtest.New(simtest.Config{}, tilegame.Register)
+	require.NoError(t, err)
+	_, err = tiles.NewCollision(terrainOf(sim.Server().World()).Walls(isWall), tiles.CollisionConfig{})
+	require.ErrorIs(t, err, tiles.ErrInvalid)
+	assert.ErrorContains(t, err, "tiles.Register")
+}
+
+func TestAClientMaySetTilesOutsideSharedSystems(t *testing.T) {
+	m := newMatch(t, 1)
+	draw(t, m.world, m.grid, "#")
+	client := m.join(vec(-3, -3), tiles.Collider{}, link.Conditions{})
+	w := client.World()
+	marks, walls := terrainOf(w).Layer(w.Parent(client.Entity()), "marks"), terrainOf(w).Layer(w.Parent(client.Entity()), "walls")
+	require.NoError(t, marks.Set(tiles.Cell{}, floor))
+	require.NoError(t, w.AddSystem(ecs.System{Name: "mark", Side: ecs.ClientSide, Run: func(*ecs.World) {
+		require.NoError(t, marks.Set(tiles.Cell{X: 9}, floor))
+	}}))
+	require.NoError(t, walls.Set(tiles.Cell{}, tilegame.Tile{}))
+	m.run(time.Second)
+	assert.Equal(t, map[tiles.Cell]tilegame.Tile{{}: floor, {X: 9}: floor}, maps.Collect(marks.All()))
+	assert.Empty(t, maps.Collect(walls.All()))
+
+	draw(t, m.world, m.grid, "##")
+	m.run(time.Second)
+	assert.Equal(t, map[tiles.Cell]tilegame.Tile{{}: wall, {X: 1}: wall}, maps.Collect(walls.All()), "the server's next change wins")
 }

@@ -41,8 +41,8 @@ func (b *broadPhase) appendObstacles(found []obstacle, p *probe, area box) []obs
 		found = b.appendInFrame(found, p, space, fromSpace, inSpace)
 	}
 	b.nearGrids = space.grids.appendNear(b.nearGrids[:0], inSpace)
-	for _, e := range b.nearGrids {
-		if grid := b.frames[e]; grid != home && e != p.mover {
+	for _, grid := range b.nearGrids {
+		if grid != home && grid.entity != p.mover {
 			toHome := grid.pose.then(fromSpace)
 			found = b.appendInFrame(found, p, grid, toHome, toHome.inverse().bound(area))
 		}
@@ -71,11 +71,11 @@ func (b *broadPhase) appendInFrame(found []obstacle, p *probe, f *frame, toHome 
 	}
 
 	b.nearBodies = f.bodies.appendNear(b.nearBodies[:0], area)
-	for _, e := range b.nearBodies {
+	for _, other := range b.nearBodies {
+		e := other.entity
 		if e == p.mover || e == p.parent {
 			continue
 		}
-		other := b.bodies[e]
 		if boxAround(other.centre, other.shape.reach()).touches(area) && (p.blocks == nil || p.blocks(p.mover, e)) {
 			found = append(found, obstacle{place(other.shape, other.centre), e, f.entity, CellAt(other.centre)})
 		}

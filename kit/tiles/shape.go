@@ -63,6 +63,9 @@ func perpendicular(v ecs.Vec2) ecs.Vec2 { return ecs.Vec2{X: -v.Y, Y: v.X} }
 // distance returns how far a point is from the outline's edge, which is negative inside, and the way out.
 func (o *outline) distance(point ecs.Vec2) (distance float64, normal ecs.Vec2) {
 	p, segments := point.Sub(o.centre), o.segments[:o.count]
+	if o.count == 2 {
+		return o.distanceFromBox(p)
+	}
 
 	// Each segment gives the polygon two opposite faces. The nearest point is on the face that p is furthest outside of.
 	var face segment
@@ -89,6 +92,19 @@ func (o *outline) distance(point ecs.Vec2) (distance float64, normal ecs.Vec2) {
 		normal = fromCorner.Scale(1 / distance)
 	}
 	return distance - o.radius, normal
+}
+
+// distanceFromBox is the usual case of distance, which needs less arithmetic. The point is relative to the centre.
+func (o *outline) distanceFromBox(p ecs.Vec2) (distance float64, normal ecs.Vec2) {
+	x, y := math.Abs(p.X)-o.segments[0].half, math.Abs(p.Y)-o.segments[1].half
+	switch {
+	case x > 0 && y > 0:
+		distance = math.Sqrt(x*x + y*y)
+		return distance - o.radius, ecs.Vec2{X: math.Copysign(x/distance, p.X), Y: math.Copysign(y/distance, p.Y)}
+	case x > y:
+		return x - o.radius, ecs.Vec2{X: math.Copysign(1, p.X)}
+	}
+	return y - o.radius, ecs.Vec2{Y: math.Copysign(1, p.Y)}
 }
 
 // A contact is where a path first meets an outline.
