@@ -24,6 +24,8 @@ type probe struct {
 	origin ecs.Vec2
 	// mover is the body that the probe stands for, if any. Neither it nor what it carries is an obstacle.
 	mover ecs.Entity
+	// blocks, if set, says which other bodies are.
+	blocks func(mover, other ecs.Entity) bool
 }
 
 // appendObstacles appends what a probe could touch while its centre is within an area, which is relative to its origin.
@@ -39,8 +41,8 @@ func (b *broadPhase) appendObstacles(found []obstacle, p *probe, area box) []obs
 		found = b.appendInFrame(found, p, space, fromSpace, inSpace)
 	}
 	b.nearGrids = space.grids.appendNear(b.nearGrids[:0], inSpace)
-	for _, e := range b.nearGrids {
-		if grid := b.frames[e]; grid != home && e != p.mover {
+	for _, grid := range b.nearGrids {
+		if grid != home && grid.entity != p.mover {
 			toHome := grid.pose.then(fromSpace)
 			found = b.appendInFrame(found, p, grid, toHome, toHome.inverse().bound(area))
 		}
@@ -69,11 +71,12 @@ func (b *broadPhase) appendInFrame(found []obstacle, p *probe, f *frame, toHome 
 	}
 
 	b.nearBodies = f.bodies.appendNear(b.nearBodies[:0], area)
-	for _, e := range b.nearBodies {
+	for _, other := range b.nearBodies {
+		e := other.entity
 		if e == p.mover || e == p.parent {
 			continue
 		}
-		if other := b.bodies[e]; boxAround(other.centre, other.shape.reach()).touches(area) {
+		if boxAround(other.centre, other.shape.reach()).touches(area) && (p.blocks == nil || p.blocks(p.mover, e)) {
 			found = append(found, obstacle{place(other.shape, other.centre), e, f.entity, CellAt(other.centre)})
 		}
 	}
