@@ -17,6 +17,7 @@ import (
 // hostFlags are the flags of every command that runs a server.
 type hostFlags struct {
 	mapFile, recordFile string
+	sight               bool
 	// prepare, if set, has the last word on the server's config.
 	prepare func(*tickwire.ServerConfig) error
 }
@@ -24,6 +25,7 @@ type hostFlags struct {
 func (f *hostFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&f.mapFile, "map", "", "load this `file`, a uid,proto,parent,x,y CSV or a YAML map (default: generate a station)")
 	flags.StringVar(&f.recordFile, "record", "", "write a replay of the whole world to this `file`")
+	flags.BoolVar(&f.sight, "sight", false, "don't send a client the players that walls or shut doors hide from it")
 }
 
 // A host is a server with the game in it.
@@ -54,7 +56,11 @@ func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) 
 		return nil, fmt.Errorf("can't start the server: %w", err)
 	}
 	h := &host{server: server, layout: layout}
-	if err := h.build(seed); err != nil {
+	err = h.build(seed)
+	if err == nil && f.sight {
+		err = h.station.HideBehindWalls(server)
+	}
+	if err != nil {
 		return nil, errors.Join(err, server.Close("the server could not start"))
 	}
 	return h, nil

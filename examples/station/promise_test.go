@@ -14,8 +14,8 @@ import (
 func TestPromisedFlags(t *testing.T) {
 	const swarm = " bot-name bots churn classic duration html json lag light loss ramp seed threshold"
 	for command, flags := range map[string]string{
-		"":      "http map record" + swarm,
-		"serve": "bans db drain http listen lobby map max-clients name record resume seed user",
+		"":      "http map record sight" + swarm,
+		"serve": "bans db drain http listen lobby map max-clients name record resume seed sight user",
 		"bots":  "connect game host lobby" + swarm,
 		"play":  "connect game host key lag lines lobby loss name",
 	} {
