@@ -86,7 +86,7 @@ type Sight struct {
 	rangeMargin float64
 	// longestLookAhead is that of any session on this tick, in seconds.
 	longestLookAhead float64
-	nearDoors        []*door // scratch space
+	doorways         []doorway // scratch space
 }
 
 // hasSight is the singleton that says whether a world has a Sight.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/kit/tiles/internal/fov"
 )
 
 // AddDoors makes a door of each entity with the component C, which must be dirtied when it changes. A door blocks sight through the one
@@ -51,9 +52,9 @@ func AddDoors[C any](s *Sight, isShut func(*C) bool) {
 type door struct {
 	cell Cell
 	shut bool
-	// soonest is the least time in which anyone could open it, in seconds, as of the tick measured.
+	// shutFor is how long it is sure to stay shut, in seconds, as of the tick measured.
 	measured ecs.Tick
-	soonest  float64
+	shutFor  float64
 
 	parent ecs.Entity
 	pos    ecs.Vec2
@@ -89,12 +90,45 @@ func (ds doorSet) remove(e ecs.Entity) {
 	}
 }
 
-// blocks reports whether a door of a frame is sure to stay shut for so many seconds.
-func (s *Sight) blocks(d *door, frame *sightFrame, lookAhead float64) bool {
-	if d.shut && d.measured != frame.tick {
-		d.measured, d.soonest = frame.tick, s.soonestOpening(d, frame)
+// shutFor returns how long a door of a frame is sure to stay shut, in seconds. That is not above zero if it may be open now.
+func (s *Sight) shutFor(d *door, frame *sightFrame) float64 {
+	if d.measured != frame.tick {
+		d.measured, d.shutFor = frame.tick, 0
+		if d.shut {
+			d.shutFor = s.soonestOpening(d, frame)
+		}
 	}
-	return d.shut && d.soonest > lookAhead
+	return d.shutFor
+}
+
+// A doorway is a copy of what a new field reads of a door. A block's lie side by side, since it reads them all.
+type doorway struct {
+	door    *door
+	cell    Cell
+	shutFor float64
+}
+
+// doorwaysIn returns the doorways of a window of a frame. The result lasts until the next call.
+func (s *Sight) doorwaysIn(w *window, frame *sightFrame) []doorway {
+	found, count := s.doorways, 0
+	for _, b := range w.blocks {
+		if b == nil {
+			continue
+		}
+		if b.measured != frame.tick {
+			b.measured, b.doorways = frame.tick, b.doorways[:0]
+			for _, d := range b.doors {
+				b.doorways = append(b.doorways, doorway{d, d.cell, s.shutFor(d, frame)})
+			}
+		}
+		found = slices.Grow(found[:count], len(b.doorways))[:count+len(b.doorways)]
+		for _, d := range b.doorways {
+			found[count] = d
+			count += oneIf(uint((d.cell.X-w.origin.X)|(d.cell.Y-w.origin.Y)) < fov.Side)
+		}
+	}
+	s.doorways = found
+	return found[:count]
 }
 
 // soonestOpening returns the least time in which a figure could come within reach of a door, if there were no walls.

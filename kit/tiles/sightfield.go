@@ -2,6 +2,7 @@ package tiles
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tickwire/tickwire/kit/tiles/internal/fov"
 )
@@ -28,15 +29,11 @@ type field struct {
 	steps  int
 	// lo and hi bound the cells on which it and its halos depend.
 	lo, hi Cell
-	// doors are those that the light has reached.
-	doors []seenDoor
-	halos []halo
-	lit   fov.Bitmap
-}
-
-type seenDoor struct {
-	*door
-	blocked bool
+	// doors are those that the light has reached. So many of the first have stopped it.
+	doors     []*door
+	shutDoors int
+	halos     []halo
+	lit       fov.Bitmap
 }
 
 // A spread is how many cells a figure's radius covers, and how many more it may walk.
@@ -73,26 +70,22 @@ func (s *Sight) refreshField(w *watcher, e *eye) bool {
 // isStale reports whether a wall or a door that a field depends on has changed.
 // A door that has shut only makes the field too large, so that counts only if thorough is set.
 func (s *Sight) isStale(f *field, lookAhead float64, thorough bool) bool {
-	if s.scenery.changedWithin(f.frame.entity, f.lo, f.hi) {
-		return true
-	}
-	for _, d := range f.doors {
-		if (d.blocked || thorough) && d.blocked != s.blocks(d.door, f.frame, lookAhead) {
+	isShut := func(d *door) bool { return s.shutFor(d, f.frame) > lookAhead }
+	for _, d := range f.doors[:f.shutDoors] {
+		if !isShut(d) {
 			return true
 		}
 	}
-	return false
+	return s.scenery.changedWithin(f.frame.entity, f.lo, f.hi) || thorough && slices.ContainsFunc(f.doors[f.shutDoors:], isShut)
 }
 
 // light works out a field afresh.
 func (s *Sight) light(f *field, lookAhead float64) {
 	window := s.scenery.windowAt(f.frame.entity, f.origin)
 	opaque, solid := window.walls(opaqueOf), window.walls(solidOf)
-	s.nearDoors = window.appendDoors(s.nearDoors[:0])
-	for _, d := range s.nearDoors {
-		if s.blocks(d, f.frame, lookAhead) {
-			opaque.Add(d.cell.X-f.origin.X, d.cell.Y-f.origin.Y)
-		}
+	doorways := s.doorwaysIn(&window, f.frame)
+	for _, d := range doorways {
+		opaque[d.cell.Y-f.origin.Y] |= uint64(oneIf(d.shutFor > lookAhead)) << uint(d.cell.X-f.origin.X)
 	}
 
 	// A viewer that has been put inside a wall can walk out of it.
@@ -109,12 +102,25 @@ func (s *Sight) light(f *field, lookAhead float64) {
 	reached.Grow()
 	f.lo, f.hi = Cell{f.origin.X + middle, f.origin.Y + middle}, Cell{f.origin.X + middle, f.origin.Y + middle}
 	f.dependOn(reached.Bounds())
-	f.doors, f.halos = f.doors[:0], f.halos[:0]
-	for _, d := range s.nearDoors {
-		if reached.Has(d.cell.X-f.origin.X, d.cell.Y-f.origin.Y) {
-			f.doors = append(f.doors, seenDoor{d, s.blocks(d, f.frame, lookAhead)})
-		}
+	f.halos = f.halos[:0]
+
+	// The doors that blocked are listed from the front, and the others from the back.
+	doors := slices.Grow(f.doors[:0], len(doorways)+1)[:len(doorways)+1]
+	front, back := 0, len(doorways)
+	for _, d := range doorways {
+		wasReached, blocked := int(reached.Bit(d.cell.X-f.origin.X, d.cell.Y-f.origin.Y)), oneIf(d.shutFor > lookAhead)
+		doors[front], doors[back] = d.door, d.door
+		front, back = front+wasReached&blocked, back-wasReached&^blocked
 	}
+	f.doors, f.shutDoors = append(doors[:front], doors[back+1:]...), front
+}
+
+// oneIf compiles to no branch. It is for the loops whose tests can't be predicted.
+func oneIf(condition bool) (one int) {
+	if condition {
+		one = 1
+	}
+	return one
 }
 
 // dependOn notes that a field depends on the walls in a rectangle of its window.

@@ -293,12 +293,8 @@ func (fr *sightFrame) near(centre ecs.Vec2, distance float64) []int32 {
 	positions, found, count := fr.positions, fr.found, 0
 	n := sort.Search(len(positions), func(n int) bool { return positions[n].X >= centre.X-distance })
 	for ; n < len(positions) && positions[n].X <= centre.X+distance; n++ {
-		// Whether it is near enough can't be predicted, so each is written, and kept without a branch.
-		keep := 0
-		if math.Abs(positions[n].Y-centre.Y) <= distance {
-			keep = 1
-		}
-		found[count], count = int32(n), count+keep
+		found[count] = int32(n)
+		count += oneIf(math.Abs(positions[n].Y-centre.Y) <= distance)
 	}
 	return found[:count]
 }

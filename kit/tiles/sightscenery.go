@@ -27,6 +27,9 @@ const maxChangedChunks = 256
 type block struct {
 	opaque, solid fov.Bitmap
 	doors         []*door
+	// doorways has an item for each door, as of the tick measured.
+	doorways []doorway
+	measured ecs.Tick
 }
 
 func blockKey(parent ecs.Entity, cell Cell) chunkKey {
@@ -98,15 +101,13 @@ func (sc *scenery) changedWithin(parent ecs.Entity, lo, hi Cell) bool {
 // A window is a square of cells as large as a block, by the blocks that it overlaps. Those that hold nothing are nil.
 type window struct {
 	origin Cell
-	blocks [2][2]*block // by Y, and then by X
+	blocks [4]*block // by Y, and then by X
 }
 
 func (sc *scenery) windowAt(parent ecs.Entity, origin Cell) window {
 	w := window{origin: origin}
-	for y := range w.blocks {
-		for x := range w.blocks[y] {
-			w.blocks[y][x] = sc.blocks[blockKey(parent, Cell{origin.X + x*fov.Side, origin.Y + y*fov.Side})]
-		}
+	for n := range w.blocks {
+		w.blocks[n] = sc.blocks[blockKey(parent, Cell{origin.X + n%2*fov.Side, origin.Y + n/2*fov.Side})]
 	}
 	return w
 }
@@ -117,7 +118,7 @@ func solidOf(b *block) *fov.Bitmap  { return &b.solid }
 // walls returns the window's opaque cells, or its solid ones.
 func (w *window) walls(kind func(*block) *fov.Bitmap) (walls fov.Bitmap) {
 	x, y := uint(w.origin.X&(fov.Side-1)), w.origin.Y&(fov.Side-1)
-	join := func(to []uint64, pair [2]*block, from int) {
+	join := func(to []uint64, pair []*block, from int) {
 		if pair[0] != nil {
 			for n, row := range kind(pair[0])[from:][:len(to)] {
 				to[n] = row >> x
@@ -129,21 +130,7 @@ func (w *window) walls(kind func(*block) *fov.Bitmap) (walls fov.Bitmap) {
 			}
 		}
 	}
-	join(walls[:fov.Side-y], w.blocks[0], y)
-	join(walls[fov.Side-y:], w.blocks[1], 0)
+	join(walls[:fov.Side-y], w.blocks[:2], y)
+	join(walls[fov.Side-y:], w.blocks[2:], 0)
 	return walls
-}
-
-// appendDoors appends the doors in the window.
-func (w *window) appendDoors(doors []*door) []*door {
-	for _, pair := range w.blocks {
-		for _, b := range pair {
-			for n := 0; b != nil && n < len(b.doors); n++ {
-				if d := b.doors[n]; uint((d.cell.X-w.origin.X)|(d.cell.Y-w.origin.Y)) < fov.Side {
-					doors = append(doors, d)
-				}
-			}
-		}
-	}
-	return doors
 }

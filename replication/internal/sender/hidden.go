@@ -11,6 +11,11 @@ import (
 // cutShared takes out of w.parts the records that the client must not be sent.
 func (w *worker) cutShared() {
 	changes, kept := w.snapshot.Changes(), w.cutRanges[:0]
+	for _, r := range w.ranges {
+		for _, i := range changes.Entities(r) {
+			w.client.entities.marks.Prefetch(i)
+		}
+	}
 	for n := range w.parts {
 		part, first := &w.parts[n], len(kept)
 		for _, r := range part.ranges {
