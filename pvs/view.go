@@ -196,7 +196,7 @@ func (v *View) Entities() iter.Seq[ecs.Entity] {
 func (v *View) judgeNow(i uint32) Reason {
 	why := v.judge(i)
 	if v.index.is3D && (why == OutOfRange || why == Overridden) && v.hasInSight(&v.index.nodes[i]) {
-		return InRange
+		return v.unlessHidden(&v.index.nodes[i], InRange)
 	}
 	return why
 }
@@ -215,18 +215,24 @@ func (v *View) judge(i uint32) Reason {
 		return WrongLayer
 	case n.is(guarded) && !v.hasAccess(n.entity):
 		return NoAccess
-	case v.window.Hides && v.hides(n.entity):
-		return Hidden
 	case n.home == interest.Everywhere:
-		return Placeless
+		return v.unlessHidden(n, Placeless)
 	case v.rights.all:
-		return SeesAll
+		return v.unlessHidden(n, SeesAll)
 	case v.covers(n.home):
-		return InRange
+		return v.unlessHidden(n, InRange)
 	case n.is(global) || n.is(granted) && v.index.grants[i].overrides(v):
-		return Overridden
+		return v.unlessHidden(n, Overridden)
 	}
 	return OutOfRange
+}
+
+// unlessHidden returns a reason for seeing an entity, or Hidden. That is asked last, since it is the dearest to find out.
+func (v *View) unlessHidden(n *node, why Reason) Reason {
+	if v.window.Hides && v.hides(n.entity) {
+		return Hidden
+	}
+	return why
 }
 
 // hasAccess reports whether the view has access to everything that guards e.

@@ -37,6 +37,12 @@ func TestBotsConvergeOnABadNetworkInBothModes(t *testing.T) {
 	}
 }
 
+func TestBotsConvergeWithSight(t *testing.T) {
+	t.Parallel()
+	got := figures(t, "-sight", "-bots", "24", "-lag", "100ms", "-loss", "5", "-duration", "2s")
+	assert.EqualValues(t, 24, got["bots_converged"])
+}
+
 func TestBotsUseDoorsCratesAndTheShuttleAndStillConverge(t *testing.T) {
 	t.Parallel()
 	// The bots arrive between two doors and a crate, just behind the shuttle's deck.

@@ -27,6 +27,7 @@ type field struct {
 	frame  *sightFrame // nil while there is none
 	origin Cell        // of its window, which has the viewer in the middle
 	steps  int
+	age    int // in ticks
 	// lo and hi bound the cells on which it and its halos depend.
 	lo, hi Cell
 	// doors are those that the light has reached. So many of the first have stopped it.
@@ -60,8 +61,9 @@ func (s *Sight) refreshField(w *watcher, e *eye) bool {
 	}
 	cell, steps := CellAt(e.pos), int(math.Ceil(distance))
 	origin := Cell{cell.X - middle, cell.Y - middle}
-	if f.frame != e.frame || f.origin != origin || f.steps != steps || s.isStale(f, lookAhead, w.periodAge == 0) {
-		f.frame, f.origin, f.steps = e.frame, origin, steps
+	f.age++
+	if f.frame != e.frame || f.origin != origin || f.steps != steps || s.isStale(f, lookAhead, f.age%w.linger == 0) {
+		f.frame, f.origin, f.steps, f.age = e.frame, origin, steps, 0
 		s.light(f, lookAhead)
 	}
 	return true
