@@ -17,6 +17,9 @@
 // fault in a file is an [*Error] with the file, the line and the cause, and
 // leaves the world as it was. docs/prototypes.md describes the formats.
 //
+// Packages kit/robust and kit/tiles/tiled read the files of Robust Toolbox and of Tiled.
+// They are built on [Importer], which a reader of any other format can use too.
+//
 // Load and Spawn use the world, so they run on its goroutine. Maps may be read
 // on any. A Library never changes, and may serve many worlds and goroutines.
 package prototype

@@ -1,6 +1,7 @@
 package prototype
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -37,7 +38,7 @@ type family struct {
 const definitionBytes = 320
 
 func (all *family) read(s source, text string) error {
-	return s.readItems(text, "prototypes", &all.memory, func(item *node) error {
+	err := s.readItems(text, "prototypes", &all.memory, func(item *node) error {
 		if all.memory.Spend(definitionBytes) != nil {
 			return s.tooLarge(item.line())
 		}
@@ -52,6 +53,10 @@ func (all *family) read(s source, text string) error {
 		all.inOrder = append(all.inOrder, d)
 		return nil
 	})
+	if err != nil {
+		return cmp.Or(Recognise(string(s), text), err)
+	}
+	return nil
 }
 
 func (s source) readDefinition(item *node) (*definition, error) {
@@ -97,15 +102,23 @@ func (all *family) build(w *ecs.World, d *definition, f *filler) (*ecs.Prototype
 			return nil, ancestor.fault(err)
 		}
 	}
-	// The prototype gets a copy of the draft.
-	if all.memory.Spend(draft.AddedBytes()) != nil || all.memory.Borrow(all.memory.Used()-before) != nil {
+	p, ok := newPrototype(d.id, &draft, &all.memory, before)
+	if !ok {
 		return nil, d.fault(d.tooLarge(d.line))
 	}
-	p := ecs.NewPrototype(d.id)
+	return p, nil
+}
+
+// newPrototype copies a draft into a prototype, if there is memory for that. The budget stood at before when the draft was begun.
+func newPrototype(name string, draft *scene.Draft, memory *scene.Budget, before int64) (*ecs.Prototype, bool) {
+	if memory.Spend(draft.AddedBytes()) != nil || memory.Borrow(memory.Used()-before) != nil {
+		return nil, false
+	}
+	p := ecs.NewPrototype(name)
 	for _, c := range draft.Edited() {
 		c.Type.Provide(p, c.Value)
 	}
-	return p, nil
+	return p, true
 }
 
 // trace works out the lineage of d, which was reached through heirs.

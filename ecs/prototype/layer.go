@@ -13,6 +13,9 @@ type layer struct {
 	source
 	without    []*node
 	components []*node // names and fields, in turn
+	// An entity of another program's map has settings instead, and the importer that reads them.
+	importer *Importer
+	settings []Setting
 }
 
 func (s source) readLayer(values map[string]*node) (*layer, error) {
@@ -44,6 +47,9 @@ func nameIn(n *node) string { return strings.TrimSpace(n.value) }
 
 // apply makes a layer's changes to a draft.
 func (f *filler) apply(w *ecs.World, l *layer, d *scene.Draft) error {
+	if l.importer != nil {
+		return f.applySettings(w, l.importer, l.settings, d)
+	}
 	f.source = l.source
 	for _, name := range l.without {
 		t, err := f.componentType(w, name)

@@ -109,7 +109,7 @@ func (m *Map) budget() (*scene.Budget, error) {
 			bytes += scene.ValueBytes(reflect.TypeFor[ecs.Transform3](), 1)
 		}
 		if l := row.layer; l != nil {
-			bytes += nodeBytes + treeBytes(l.without) + treeBytes(l.components)
+			bytes += nodeBytes + treeBytes(l.without) + treeBytes(l.components) + scene.ValueBytes(reflect.TypeFor[Setting](), len(l.settings))
 		}
 	}
 	memory := &scene.Budget{}

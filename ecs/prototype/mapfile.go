@@ -1,6 +1,7 @@
 package prototype
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -22,6 +23,8 @@ func ReadMap(name string, r io.Reader) (*Map, error) {
 	}
 	m := &Map{Name: name}
 	switch {
+	case isRobustMap(text): // it is long, and would be parsed whole before it was refused
+		return nil, Recognise(name, text)
 	case strings.TrimSpace(text) == "":
 		return nil, s.errorf(0, "the file is empty")
 	case isYAML(name):
@@ -30,7 +33,7 @@ func ReadMap(name string, r io.Reader) (*Map, error) {
 		m.Rows, m.Warnings, err = s.readCSVRows(text)
 	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(Recognise(name, text), err)
 	}
 	if len(m.Rows) == 0 {
 		return nil, s.errorf(0, "the map has no entities")

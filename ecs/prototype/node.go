@@ -12,7 +12,7 @@ import (
 // node is a YAML value with no aliases or merge keys in it. It is a third of the size of a
 // yaml.Node, which matters because prototypes and maps keep their components in this form.
 type node struct {
-	value   string
+	value   string  // the text of a scalar; for a list or a mapping, the tag that an Importer kept
 	content []*node // the items of a list, or the keys and values of a mapping in turn
 	at      int32   // the line
 	kind    kind
@@ -80,6 +80,8 @@ type flattener struct {
 	lineOf  func(parsed int) int    // gives the line in the file
 	done    map[*yaml.Node]flatNode // the anchored nodes that are complete
 	aliased int
+	// tagPrefix starts the tags of another program that are kept. If it is empty, all such tags are refused.
+	tagPrefix string
 }
 
 // flatNode is a node with the size that it has with its aliases written out.
@@ -103,7 +105,9 @@ func (f *flattener) flatten(parsed *yaml.Node, depth int) (flatNode, error) {
 		return flat, f.tooDeep(n.line())
 	}
 	if parsed.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(parsed.Tag, "!!") {
-		return flat, f.errorf(n.line(), "%w tag %s; quote a value that starts with !", ErrUnknown, quote(parsed.Tag))
+		if err := f.keepTag(parsed, n); err != nil {
+			return flat, err
+		}
 	}
 	if err := f.memory.Spend(nodeBytes + int64(len(n.value)&^7)); err != nil {
 		return flat, f.tooLarge(n.line())
@@ -130,6 +134,22 @@ func (f *flattener) flatten(parsed *yaml.Node, depth int) (flatNode, error) {
 		return flat, f.merge(n)
 	}
 	return flat, nil
+}
+
+// keepTag notes the tag of a list or a mapping. A tag on nothing stands for an empty mapping.
+func (f *flattener) keepTag(parsed *yaml.Node, n *node) error {
+	name, kept := strings.CutPrefix(parsed.Tag, f.tagPrefix)
+	switch {
+	case f.tagPrefix == "":
+		return f.errorf(n.line(), "%w tag %s; quote a value that starts with !", ErrUnknown, quote(parsed.Tag))
+	case !kept:
+		return f.errorf(n.line(), "%w tag %s: only those that start with %s are read", ErrUnknown, quote(parsed.Tag), f.tagPrefix)
+	case parsed.Kind != yaml.ScalarNode:
+		n.value = name
+	case parsed.Value == "":
+		n.value, n.kind = name, mappingNode
+	}
+	return nil
 }
 
 func (f *flattener) follow(alias *yaml.Node, depth int) (flatNode, error) {

@@ -21,6 +21,8 @@ type filler struct {
 	spent  int // against MaxValues
 	// entity finds the entity of a uid in the map being spawned. It is nil for prototypes.
 	entity func(UID) (ecs.Entity, bool)
+	// imported is set while a Setting is applied.
+	imported importState
 }
 
 // allocate accounts for memory that the value of n is about to take.
@@ -43,6 +45,13 @@ func (f *filler) spend(n *node) error {
 func (f *filler) fill(n *node, v reflect.Value) error {
 	if err := f.spend(n); err != nil {
 		return err
+	}
+	if f.imported.by != nil {
+		var err error
+		n, err = f.convert(n, v)
+		if n == nil {
+			return err
+		}
 	}
 	t := v.Type()
 	switch {
@@ -152,24 +161,50 @@ func (f *filler) namedFields(n *node, v reflect.Value) error {
 	given := make([]bool, len(list))
 	for i := 0; i < len(n.content); i += 2 {
 		key := n.content[i]
-		at, err := findField(list, strings.TrimSpace(key.value))
+		at, err := f.findField(list, key)
 		if err != nil {
-			return f.errorf(key.line(), "%w", err)
+			return err
+		}
+		if at < 0 {
+			continue
 		}
 		if given[at] {
 			return f.errorf(key.line(), "%w field %s", ErrDuplicate, quote(key.value))
 		}
 		given[at] = true
-		if err := f.fill(n.content[i+1], v.FieldByIndex(list[at].Index)); err != nil {
+		outer := f.imported.enter(v.Type(), list[at], key.value)
+		err = f.fill(n.content[i+1], v.FieldByIndex(list[at].Index))
+		f.imported = outer
+		if err != nil {
 			return within(list[at].Name, err)
 		}
 	}
 	return nil
 }
 
-// findField matches without regard to case, unless case is all that tells two
-// fields apart.
-func findField(list []fields.Field, name string) (int, error) {
+// findField returns the place of the field that a key names, or -1 for one that an Importer skips.
+func (f *filler) findField(list []fields.Field, key *node) (int, error) {
+	name := nameIn(key)
+	at, err := matchField(list, name)
+	switch {
+	case err != nil:
+		return 0, f.errorf(key.line(), "%w", err)
+	case at >= 0:
+		return at, nil
+	case f.imported.by != nil:
+		f.imported.skip(Place{string(f.source), key.line()}, name)
+		return -1, nil
+	}
+	known := make([]string, len(list))
+	for i, field := range list {
+		known[i] = field.Name
+	}
+	return 0, f.errorf(key.line(), "%w", unknown("field", name, known))
+}
+
+// matchField matches without regard to case, unless case is all that tells two
+// fields apart. It returns -1 if there is no such field.
+func matchField(list []fields.Field, name string) (int, error) {
 	if at := slices.IndexFunc(list, func(f fields.Field) bool { return f.Name == name }); at >= 0 {
 		return at, nil
 	}
@@ -183,14 +218,7 @@ func findField(list []fields.Field, name string) (int, error) {
 		}
 		found = i
 	}
-	if found >= 0 {
-		return found, nil
-	}
-	known := make([]string, len(list))
-	for i, field := range list {
-		known[i] = field.Name
-	}
-	return 0, unknown("field", name, known)
+	return found, nil
 }
 
 func (f *filler) list(n *node, v reflect.Value) error {

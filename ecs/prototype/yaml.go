@@ -40,9 +40,25 @@ func (s source) readItems(text, key string, memory *scene.Budget, each func(item
 
 // readParts is readItems for one way to cut the text. It reports whether a cut may have caused its error.
 func (s source) readParts(text string, all iter.Seq[part], key string, memory *scene.Budget, each func(item *node) error) (badCut bool, _ error) {
+	return s.readDocuments(text, all, "", memory, func(root *node) error {
+		items, err := s.listUnder(root, key)
+		if err != nil {
+			return err
+		}
+		for _, item := range items {
+			if err := each(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// readDocuments calls each for the root of every part. Tags that start with tagPrefix are kept, if that is not empty.
+func (s source) readDocuments(text string, all iter.Seq[part], tagPrefix string, memory *scene.Budget, each func(root *node) error) (badCut bool, _ error) {
 	in, stop := newFeed(s, all, memory)
 	defer stop()
-	flat := flattener{source: s, memory: memory, lineOf: in.lineOf, done: map[*yaml.Node]flatNode{}}
+	flat := flattener{source: s, memory: memory, tagPrefix: tagPrefix, lineOf: in.lineOf, done: map[*yaml.Node]flatNode{}}
 	decoder := yaml.NewDecoder(in)
 	for {
 		var document yaml.Node
@@ -58,14 +74,8 @@ func (s source) readParts(text string, all iter.Seq[part], key string, memory *s
 		if err != nil {
 			return false, err
 		}
-		items, err := s.listUnder(root.node, key)
-		if err != nil {
+		if err := each(root.node); err != nil {
 			return false, err
-		}
-		for _, item := range items {
-			if err := each(item); err != nil {
-				return false, err
-			}
 		}
 	}
 }
