@@ -24,6 +24,7 @@ type decoder struct {
 	shapes   shapes
 	path     path
 	entities []ecs.Entity
+	now      ecs.Tick // of the world that is being loaded into
 	memory   *scene.Budget
 	room     int64          // bytes of component data that may still be made
 	skipped  map[string]int // by path
@@ -62,6 +63,8 @@ func (d *decoder) value(v reflect.Value, depth int) error {
 		return d.dictionary(v, depth)
 	case (kind == reflect.Slice || kind == reflect.Array) && isList(code):
 		return d.list(v, depth)
+	case code == msgpcode.FixExt8:
+		return d.deadline(v)
 	case isMap(code) || isList(code) || msgpcode.IsExt(code):
 		return d.mismatch(v)
 	case isText(code):

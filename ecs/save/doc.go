@@ -8,6 +8,8 @@
 // of the components that were registered with Save, except fields tagged
 // `save:"-"`. Everything else comes from the prototype when it is loaded.
 // References to entities in the save are remapped, and others become none.
+// An ecs.Tick in a field tagged `save:"deadline"` is shifted to the clock of the
+// world that loads it.
 //
 // Components and fields are stored by name, so a later build may add, remove
 // and reorder them. What it no longer knows is listed in [Loaded.Skipped], or

@@ -28,6 +28,10 @@ type encoder struct {
 	severed int                   // references so far that pointed outside the save
 	weight  int64                 // a rough measure of the memory that a load will take
 
+	now        ecs.Tick // of the world that is being saved
+	inDeadline bool     // the value in hand is part of a field that is tagged as a deadline
+	inKey      bool     // it is part of a map's key
+
 	estimator rawpack.Estimator
 }
 
@@ -61,6 +65,8 @@ func (e *encoder) value(v reflect.Value, depth int) error {
 		return e.out.EncodeBool(v.Bool())
 	case v.CanInt():
 		return e.out.EncodeInt(v.Int())
+	case e.inDeadline && v.Type() == reflect.TypeFor[ecs.Tick]():
+		return e.deadline(ecs.Tick(v.Uint()))
 	case v.CanUint():
 		return e.out.EncodeUint(v.Uint())
 	case kind == reflect.Float32:
@@ -115,11 +121,17 @@ func (e *encoder) marshalled(data []byte, err error) error {
 }
 
 func (e *encoder) structure(v reflect.Value, s *shape, depth int) error {
+	if s.misplacedTag != "" {
+		e.path.push(s.misplacedTag)
+		return fmt.Errorf("%w: the field is tagged `save:\"deadline\"`, but holds no ecs.Tick that a save can reach", ErrUnsupported)
+	}
 	if err := e.out.EncodeMapLen(len(s.fields)); err != nil {
 		return err
 	}
+	inherited := e.inDeadline
 	for _, f := range s.fields {
 		e.path.push(f.Name)
+		e.inDeadline = inherited || f.Deadline
 		if err := e.out.EncodeString(f.Name); err != nil {
 			return err
 		}
@@ -128,6 +140,7 @@ func (e *encoder) structure(v reflect.Value, s *shape, depth int) error {
 		}
 		e.path.pop()
 	}
+	e.inDeadline = inherited
 	return nil
 }
 
@@ -166,7 +179,7 @@ func (e *encoder) dictionary(v reflect.Value, depth int) error {
 		key.SetIterKey(it)
 		value.SetIterValue(it)
 		from, severed := e.buf.Len(), e.severed
-		if err := e.value(key, depth+1); err != nil {
+		if err := e.key(key, depth+1); err != nil {
 			return err
 		}
 		if e.severed != severed {
@@ -191,6 +204,14 @@ func (e *encoder) dictionary(v reflect.Value, depth int) error {
 		e.buf.Write(entry)
 	}
 	return nil
+}
+
+func (e *encoder) key(v reflect.Value, depth int) error {
+	outer := e.inKey
+	e.inKey = true
+	err := e.value(v, depth)
+	e.inKey = outer
+	return err
 }
 
 // loadsAsNew reports whether a key would load as one that equals no other, as a pointer or a NaN does.

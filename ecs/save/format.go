@@ -25,12 +25,15 @@ import (
 //	"components": {name: {field: value}}
 //
 // A reference is nil, or extension 1 holding a place as a big-endian uint32.
+// A deadline is extension 2, holding the ticks that were left as a big-endian int64.
 const (
 	magic          = "\x94\xadtickwire save"
 	checksumMarker = 0xce
 	checksumBytes  = 5
 	referenceExt   = 1
 	referenceBytes = 4
+	deadlineExt    = 2
+	deadlineBytes  = 8
 
 	prototypeKey  = "prototype"
 	parentKey     = "parent"

@@ -84,7 +84,7 @@ func newLoader(w *ecs.World, data []byte, o Options) (*loader, error) {
 		return nil, err
 	}
 	l := &loader{w: w, size: int64(len(data)), strict: o.Strict}
-	l.decoder = decoder{cursor: newCursor(), memory: &scene.Budget{}, skipped: map[string]int{}}
+	l.decoder = decoder{cursor: newCursor(), now: w.Tick(), memory: &scene.Budget{}, skipped: map[string]int{}}
 	if err := l.memory.Spend(l.size); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ type writer struct {
 
 func newWriter(w *ecs.World) *writer {
 	s := &writer{w: w, types: scene.TypesOf(w)}
-	s.places = map[ecs.Entity]uint32{}
+	s.places, s.now = map[ecs.Entity]uint32{}, w.Tick()
 	s.out = msgpack.NewEncoder(&s.buf)
 	return s
 }

@@ -29,7 +29,9 @@ type shape struct {
 	form   form
 	fields []fields.Field // a struct's saved fields
 	byName map[string]int
-	opaque bool // a struct that holds something, all of it out of reach
+	// misplacedTag is the name of a field that is tagged as a deadline and holds no tick, if there is one.
+	misplacedTag string
+	opaque       bool // a struct that holds something, all of it out of reach
 }
 
 // shapes caches shapes for one save or load. The zero value works.
@@ -57,6 +59,7 @@ func (c *shapes) of(t reflect.Type) *shape {
 		c.known = map[reflect.Type]*shape{}
 	}
 	c.known[t] = s
+	s.misplacedTag = c.misplacedDeadline(t, s)
 	return s
 }
 

@@ -16,9 +16,10 @@ import (
 
 // Field is an exported field of a struct, or of a struct embedded in it.
 type Field struct {
-	Name    string // in files
-	Index   []int  // for reflect.Value.FieldByIndex; never passes through a pointer
-	Unsaved bool   // tagged save:"-"
+	Name     string // in files
+	Index    []int  // for reflect.Value.FieldByIndex; never passes through a pointer
+	Unsaved  bool   // tagged save:"-"
+	Deadline bool   // tagged save:"deadline"
 }
 
 // Cache remembers the fields of each struct. The zero value works. It belongs
@@ -36,24 +37,26 @@ func (c *Cache) Of(t reflect.Type) []Field {
 		if c.known == nil {
 			c.known = map[reflect.Type][]Field{}
 		}
-		list = qualify(t, collect(t, nil, false))
+		list = qualify(t, collect(t, Field{}))
 		c.known[t] = list
 	}
 	return list
 }
 
-func collect(t reflect.Type, path []int, unsaved bool) []Field {
+// collect lists the fields of t, which is embedded as outer. They inherit its tag.
+func collect(t reflect.Type, outer Field) []Field {
 	var list []Field
 	for i := range t.NumField() {
 		f := t.Field(i)
 		field := Field{
-			Name:    tagName(f),
-			Index:   append(slices.Clone(path), i),
-			Unsaved: unsaved || f.Tag.Get("save") == "-",
+			Name:     tagName(f),
+			Index:    append(slices.Clone(outer.Index), i),
+			Unsaved:  outer.Unsaved || f.Tag.Get("save") == "-",
+			Deadline: outer.Deadline || f.Tag.Get("save") == "deadline",
 		}
 		switch {
 		case field.Name == "" && promotes(f):
-			list = append(list, collect(f.Type, field.Index, field.Unsaved)...)
+			list = append(list, collect(f.Type, field)...)
 		case f.IsExported():
 			if field.Name == "" {
 				field.Name = f.Name
