@@ -10,7 +10,7 @@
 //   - Logic: [World.AddSystem], [World.StartTimer], [Singleton], [Paused].
 //   - Hierarchy: [World.SetParent], [World.Children], [World.WorldTransform], [Map], [Grid].
 //   - Three dimensions: [Transform3], [Vec3], [Quat], [AxisAngle], [World.WorldTransform3].
-//   - Prototypes: [NewPrototype], [Provide], [World.SpawnFrom].
+//   - Prototypes: [NewPrototype], [Provide], [World.SpawnFrom], [Prototype.Redefine], [World.RefreshPrototypes].
 //   - Tools and loaders: [Register], [ComponentType], [World.Observe].
 //
 // # Rules

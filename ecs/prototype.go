@@ -9,12 +9,50 @@ import (
 )
 
 // Prototype is a named set of component values from which entities are
-// spawned. It belongs to no world. Once a world has used it, it cannot change,
-// and any number of worlds and goroutines may share it.
+// spawned. It belongs to no world. Once a world has used it, only
+// [Prototype.Redefine] can change it, and any number of worlds and goroutines may share it.
 type Prototype struct {
-	name     string
-	defaults []*componentDefault // in the order in which they were first provided
-	used     atomic.Bool
+	name        string
+	provisional componentDefaults          // what Provide has given it; they stand until it is first used
+	current     atomic.Pointer[definition] // nil until then
+}
+
+// A definition is one version of a prototype, and never changes. An entity is labelled
+// with the one that it took its values from, so a reload can tell which it has changed since.
+type definition struct {
+	prototype *Prototype
+	defaults  componentDefaults
+}
+
+// componentDefaults are in the order in which they were first provided.
+type componentDefaults []*componentDefault
+
+func (ds componentDefaults) find(t reflect.Type) *componentDefault {
+	for _, d := range ds {
+		if d.goType == t {
+			return d
+		}
+	}
+	return nil
+}
+
+// defaults returns p's components as they are now.
+func (p *Prototype) defaults() componentDefaults {
+	if d := p.current.Load(); d != nil {
+		return d.defaults
+	}
+	return p.provisional
+}
+
+// use returns p's definition, or nil if p is nil. Provide refuses p from then on.
+func (p *Prototype) use() *definition {
+	if p == nil {
+		return nil
+	}
+	if p.current.Load() == nil {
+		p.current.CompareAndSwap(nil, &definition{p, p.provisional})
+	}
+	return p.current.Load()
 }
 
 // componentDefault is one of a prototype's components.
@@ -42,7 +80,7 @@ func (p *Prototype) Name() string { return p.name }
 // first provided. They must not be changed.
 func (p *Prototype) Values() iter.Seq[reflect.Value] {
 	return func(yield func(reflect.Value) bool) {
-		for _, d := range p.defaults {
+		for _, d := range p.defaults() {
 			if !yield(d.pointer.Elem()) {
 				return
 			}
@@ -62,7 +100,7 @@ func (p *Prototype) provideFrom(pointer any) {
 
 // provide is Provide for a value that can be assigned to a t.
 func (p *Prototype) provide(t reflect.Type, v reflect.Value) {
-	if p.used.Load() {
+	if p.current.Load() != nil {
 		panic(fmt.Sprintf("ecs: prototype %q cannot change, because a world has used it", p.name))
 	}
 	if existing := p.find(t); existing != nil {
@@ -70,9 +108,9 @@ func (p *Prototype) provide(t reflect.Type, v reflect.Value) {
 		return
 	}
 	if isTransform(t) {
-		p.defaults = slices.DeleteFunc(p.defaults, func(d *componentDefault) bool { return isTransform(d.goType) })
+		p.provisional = slices.DeleteFunc(p.provisional, func(d *componentDefault) bool { return isTransform(d.goType) })
 	}
-	p.defaults = append(p.defaults, &componentDefault{goType: t, pointer: clone(t, v), flat: isFlat(t)})
+	p.provisional = append(p.provisional, &componentDefault{goType: t, pointer: clone(t, v), flat: isFlat(t)})
 }
 
 // Provided returns p's component of type T, which must not be changed. It
@@ -90,14 +128,7 @@ func (p *Prototype) provided(nilPointer any) address {
 	return nil
 }
 
-func (p *Prototype) find(t reflect.Type) *componentDefault {
-	for _, d := range p.defaults {
-		if d.goType == t {
-			return d
-		}
-	}
-	return nil
-}
+func (p *Prototype) find(t reflect.Type) *componentDefault { return p.defaults().find(t) }
 
 // SpawnFrom spawns an entity, labelled with p, and adds a deep copy of each of
 // p's components in the order in which they were provided.
@@ -115,15 +146,23 @@ func (w *World) SpawnFrom(p *Prototype) Entity {
 }
 
 func (w *World) enlivenFrom(e Entity, p *Prototype) {
-	w.label(e, p)
+	from := p.use()
+	w.label(e, from)
 	w.enliven(e)
-	for _, d := range p.defaults {
+	for _, d := range from.defaults {
 		d.addTo(w, e)
 	}
 }
 
 // PrototypeOf returns the prototype that e is labelled with, or nil.
 func (w *World) PrototypeOf(e Entity) *Prototype {
+	if d := w.definitionOf(e); d != nil {
+		return d.prototype
+	}
+	return nil
+}
+
+func (w *World) definitionOf(e Entity) *definition {
 	if !w.Alive(e) || !w.prototypes.Has(e.Index()) {
 		return nil
 	}
@@ -135,14 +174,9 @@ func (w *World) PrototypeOf(e Entity) *Prototype {
 // saves do, and belongs in the tick of the spawn.
 func (w *World) SetPrototype(e Entity, p *Prototype) {
 	if w.Alive(e) && p != w.PrototypeOf(e) {
-		w.label(e, p)
+		w.label(e, p.use())
+		delete(w.hiddenChanges, e)
 	}
 }
 
-func (w *World) label(e Entity, p *Prototype) {
-	// Reading first keeps worlds on different cores from fighting over the flag.
-	if p != nil && !p.used.Load() {
-		p.used.Store(true)
-	}
-	*w.prototypes.Reach(e.Index()) = p
-}
+func (w *World) label(e Entity, d *definition) { *w.prototypes.Reach(e.Index()) = d }

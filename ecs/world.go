@@ -31,7 +31,9 @@ type World struct {
 	links paged.Array[link]
 	// heights bounds, by index, how many levels of descendants an entity has. It may be too high, and is then measured.
 	heights    paged.Array[uint8]
-	prototypes paged.Array[*Prototype]
+	prototypes paged.Array[*definition]
+	// hiddenChanges is nil until a reload needs it.
+	hiddenChanges map[Entity][]changedPart
 
 	attachments uint64 // how many times a child has been linked
 

@@ -8,13 +8,16 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// Library is a set of prototypes. It never changes, belongs to no world, and
-// is safe for concurrent use.
+// Library is a set of prototypes. It belongs to no world, changes only when it
+// is reloaded, and is safe for concurrent use.
 type Library struct {
+	mu sync.RWMutex
+	// A reload replaces these two, and never writes to what they hold.
 	byName map[string]*ecs.Prototype // nil for an abstract one
 	names  []string                  // sorted, without the abstract ones
 }
@@ -104,9 +107,10 @@ func readFile(fsys fs.FS, name string) (string, error) {
 // exist matches ErrUnknown and suggests a near name; an abstract one is an
 // error too. The method fits [Map.Spawn] and the options of package save.
 func (l *Library) Lookup(name string) (*ecs.Prototype, error) {
-	p, ok := l.byName[name]
+	byName, names := l.contents()
+	p, ok := byName[name]
 	if !ok {
-		return nil, &missingError{name: name, known: l.names}
+		return nil, &missingError{name: name, known: names}
 	}
 	if p == nil {
 		return nil, fmt.Errorf("prototype %s is abstract, so it can only be inherited from", quote(name))
@@ -117,12 +121,19 @@ func (l *Library) Lookup(name string) (*ecs.Prototype, error) {
 // All yields the prototypes that are not abstract, sorted by name.
 func (l *Library) All() iter.Seq[*ecs.Prototype] {
 	return func(yield func(*ecs.Prototype) bool) {
-		for _, name := range l.names {
-			if !yield(l.byName[name]) {
+		byName, names := l.contents()
+		for _, name := range names {
+			if !yield(byName[name]) {
 				return
 			}
 		}
 	}
+}
+
+func (l *Library) contents() (byName map[string]*ecs.Prototype, names []string) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.byName, l.names
 }
 
 // missingError puts off the search for a near name until the message is
