@@ -25,9 +25,12 @@ type Bot struct {
 	worker               *worker
 	started              time.Time
 	firstTick, lastHeard time.Time
-	connected, joined    bool
-	verified             bool
-	verdict              error
+	// connected stays set through a trip. Joined is set once the view has arrived, and a trip during play clears it until the next has.
+	connected, joined bool
+	// leftAt is set while the bot is between servers, and tripStart from then until it has its view again.
+	leftAt, tripStart time.Time
+	verified          bool
+	verdict           error
 	// confirmAfter is set from the end of play until the bot hears a packet later than it.
 	confirmAfter time.Time
 
@@ -35,17 +38,30 @@ type Bot struct {
 	newestAt time.Time
 	window   window
 
+	// earlier is what was counted on the connections before the present transport.
+	transport *netchan.Client
+	earlier   traffic
+
 	// These are as of the last addition to the totals.
-	transport   *netchan.Client
-	counted     netchan.Stats
+	counted     traffic
 	countedTick ecs.Tick
+}
+
+// traffic is what a bot has counted since it started, on all of its connections.
+type traffic struct{ bytesIn, bytesOut, packetsIn, lost, chokes uint64 }
+
+func (t traffic) plus(s netchan.Stats) traffic {
+	return traffic{
+		bytesIn: t.bytesIn + s.BytesReceived, bytesOut: t.bytesOut + s.BytesSent,
+		packetsIn: t.packetsIn + s.PacketsReceived, lost: t.lost + s.PacketsLost, chokes: t.chokes + s.Choked + s.ServerChoked,
+	}
 }
 
 // window is what a bot had counted when its rates were last recorded.
 type window struct {
-	start time.Time
-	stats netchan.Stats
-	ticks int // since then
+	start   time.Time
+	traffic traffic
+	ticks   int // since then
 }
 
 // Seat numbers the bot from 0. One that churn brings in has the seat of the one that it replaces.
@@ -69,24 +85,16 @@ func (b *Bot) Fail(reason error) {
 }
 
 // observe records what a tick has brought.
-func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
-	if b.firstTick.IsZero() {
-		b.firstTick = now
-	}
-	if !b.connected {
-		if !b.client.Connected() {
-			return
-		}
-		b.connected = true
-		t.joins++
-		t.metrics[connectTime].addDuration(now.Sub(b.started))
-	}
-	if transport := b.client.Transport(); transport != b.transport {
-		// After a redirect the counters and the server's ticks start again.
-		b.transport, b.counted, b.window = transport, netchan.Stats{}, window{}
+func (b *Bot) observe(now time.Time, l *ledger, measuring bool) {
+	t := l.of(b)
+	if !b.observeConnection(now, t, measuring) {
+		return
 	}
 	replica := b.client.Replica()
 	if tick := replica.Tick(); tick != b.newest {
+		if measuring {
+			l.sawState(b.newest, b.newestAt, tick, now)
+		}
 		b.newest, b.newestAt = tick, now
 	}
 	if b.newest == 0 {
@@ -94,17 +102,61 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 	}
 	if !b.joined && (b.light || replica.Complete()) {
 		b.joined = true
-		t.metrics[joinTime].addDuration(now.Sub(b.started))
+		if b.tripStart.IsZero() {
+			t.metrics[joinTime].addDuration(now.Sub(b.started))
+		} else {
+			t.metrics[tripTime].addDuration(now.Sub(b.tripStart))
+		}
 	}
-	if !measuring {
-		return
+	if measuring {
+		b.measure(now, t)
 	}
+}
 
-	stats := b.client.Transport().Stats()
-	if b.window.start.IsZero() {
-		b.window.start, b.countedTick = now, b.newest-1
+// observeConnection follows the bot from server to server, and reports whether it is at one.
+func (b *Bot) observeConnection(now time.Time, t *tally, measuring bool) bool {
+	if b.firstTick.IsZero() {
+		b.firstTick = now
 	}
-	b.addToTotals(stats, t)
+	if transport := b.client.Transport(); transport != b.transport {
+		if b.connected {
+			b.earlier = b.earlier.plus(b.transport.Stats())
+		}
+		b.transport = transport
+	}
+	if !b.client.Connected() {
+		if b.connected && !b.travelling() {
+			b.leave(now, measuring)
+		}
+		return false
+	}
+	b.leftAt = time.Time{}
+	if !b.connected {
+		b.connected = true
+		t.joins++
+		t.metrics[connectTime].addDuration(now.Sub(b.started))
+	}
+	return true
+}
+
+// leave starts a trip. The next server counts ticks of its own, and is not silent before the bot gets there.
+func (b *Bot) leave(now time.Time, measuring bool) {
+	b.leftAt, b.lastHeard, b.newest, b.countedTick = now, time.Time{}, 0, 0
+	if b.joined && measuring {
+		b.joined, b.tripStart = false, now
+	}
+}
+
+// travelling reports whether the bot has left one server or room, and has yet to be let into the next.
+func (b *Bot) travelling() bool { return !b.leftAt.IsZero() }
+
+func (b *Bot) measure(now time.Time, t *tally) {
+	stats := b.transport.Stats()
+	total := b.earlier.plus(stats)
+	if b.window.start.IsZero() {
+		b.window.start = now
+	}
+	b.addToTotals(total, t)
 	b.window.ticks++
 	if stats.RTT > 0 {
 		t.metrics[roundTrip].addDuration(stats.RTT)
@@ -114,31 +166,32 @@ func (b *Bot) observe(now time.Time, t *tally, measuring bool) {
 		t.metrics[inputAck].addDuration(delay)
 	}
 	if now.Sub(b.window.start) >= time.Second {
-		b.recordRates(now, stats, t)
-		b.window = window{start: now, stats: stats}
+		b.recordRates(now, total, t)
+		b.window = window{start: now, traffic: total}
 	}
 }
 
-func (b *Bot) recordRates(now time.Time, is netchan.Stats, t *tally) {
-	was, seconds := b.window.stats, now.Sub(b.window.start).Seconds()
-	t.metrics[bytesIn].add(float64(is.BytesReceived-was.BytesReceived) / seconds)
-	t.metrics[bytesOut].add(float64(is.BytesSent-was.BytesSent) / seconds)
-	t.metrics[packetsIn].add(float64(is.PacketsReceived-was.PacketsReceived) / seconds)
+func (b *Bot) recordRates(now time.Time, is traffic, t *tally) {
+	was, seconds := b.window.traffic, now.Sub(b.window.start).Seconds()
+	t.metrics[bytesIn].add(float64(is.bytesIn-was.bytesIn) / seconds)
+	t.metrics[bytesOut].add(float64(is.bytesOut-was.bytesOut) / seconds)
+	t.metrics[packetsIn].add(float64(is.packetsIn-was.packetsIn) / seconds)
+	t.metrics[choke].add(min(100, 100*float64(is.chokes-was.chokes)/float64(b.window.ticks)))
 
-	chokes := is.Choked + is.ServerChoked - was.Choked - was.ServerChoked
-	t.metrics[choke].add(min(100, 100*float64(chokes)/float64(b.window.ticks)))
-
-	lost := is.PacketsLost - was.PacketsLost
-	if sent := lost + is.PacketsReceived - was.PacketsReceived; sent > 0 {
+	lost := is.lost - was.lost
+	if sent := lost + is.packetsIn - was.packetsIn; sent > 0 {
 		t.metrics[loss].add(100 * float64(lost) / float64(sent))
 	}
 }
 
 // addToTotals counts what has arrived since the last tick.
-func (b *Bot) addToTotals(stats netchan.Stats, t *tally) {
-	t.bytes += stats.BytesReceived - b.counted.BytesReceived
-	t.packets += stats.PacketsReceived - b.counted.PacketsReceived
-	t.lost += stats.PacketsLost - b.counted.PacketsLost
+func (b *Bot) addToTotals(is traffic, t *tally) {
+	if b.countedTick == 0 {
+		b.countedTick = b.newest - 1
+	}
+	t.bytes += is.bytesIn - b.counted.bytesIn
+	t.packets += is.packetsIn - b.counted.packetsIn
+	t.lost += is.lost - b.counted.lost
 	t.serverTicks += uint64(b.newest - b.countedTick)
-	b.counted, b.countedTick = stats, b.newest
+	b.counted, b.countedTick = is, b.newest
 }

@@ -23,7 +23,7 @@ import (
 // takes no real time, and where a goroutine that outlives the test fails it.
 type arena struct {
 	t       *testing.T
-	network socket.Network
+	network *socket.Network
 	server  *tickwire.Server
 	still   bool
 }
@@ -41,32 +41,37 @@ func register(r *replication.Registry) {
 // inArena runs a test against a server on which every player has an entity, and one thing spins in view of all.
 func inArena(t *testing.T, test func(t *testing.T, a *arena)) {
 	synctest.Test(t, func(t *testing.T) {
-		a := &arena{t: t}
-		sock, err := a.network.Listen(netip.AddrPort{})
-		require.NoError(t, err)
-		a.server, err = tickwire.NewServer(tickwire.ServerConfig{Socket: sock, Logger: slog.New(slog.DiscardHandler)}, register)
-		require.NoError(t, err)
-
-		w := a.server.World()
-		transforms, spinner := ecs.StoreOf[ecs.Transform](w), w.Spawn()
-		transforms.Set(spinner, ecs.Transform{})
-		require.NoError(t, w.AddSystem(ecs.System{Name: "spin", Run: func(*ecs.World) {
-			if !a.still {
-				transforms.Mut(spinner).Angle += 0.1
-			}
-		}}))
-		a.server.OnJoin(func(s *tickwire.Session) {
-			player := w.Spawn()
-			transforms.Set(player, ecs.Transform{})
-			s.Attach(player)
-		})
-		a.server.OnLeave(func(s *tickwire.Session, _ error) { w.Delete(s.Entity()) })
-
-		served := make(chan error)
-		go func() { served <- a.server.Run(t.Context()) }()
-		t.Cleanup(func() { assert.NoError(t, <-served) })
-		test(t, a)
+		test(t, newArena(t, &socket.Network{}, tickwire.ServerConfig{}))
 	})
+}
+
+func newArena(t *testing.T, network *socket.Network, cfg tickwire.ServerConfig) *arena {
+	a := &arena{t: t, network: network}
+	sock, err := a.network.Listen(netip.AddrPort{})
+	require.NoError(t, err)
+	cfg.Socket, cfg.Logger = sock, slog.New(slog.DiscardHandler)
+	a.server, err = tickwire.NewServer(cfg, register)
+	require.NoError(t, err)
+
+	w := a.server.World()
+	transforms, spinner := ecs.StoreOf[ecs.Transform](w), w.Spawn()
+	transforms.Set(spinner, ecs.Transform{})
+	require.NoError(t, w.AddSystem(ecs.System{Name: "spin", Run: func(*ecs.World) {
+		if !a.still {
+			transforms.Mut(spinner).Angle += 0.1
+		}
+	}}))
+	a.server.OnJoin(func(s *tickwire.Session) {
+		player := w.Spawn()
+		transforms.Set(player, ecs.Transform{})
+		s.Attach(player)
+	})
+	a.server.OnLeave(func(s *tickwire.Session, _ error) { w.Delete(s.Entity()) })
+
+	served := make(chan error)
+	go func() { served <- a.server.Run(t.Context()) }()
+	t.Cleanup(func() { assert.NoError(t, <-served) })
+	return a
 }
 
 // join is what a lobby would do: it yields a socket, an address and a key.

@@ -25,6 +25,7 @@ type Report struct {
 	// Interrupted is set if the context ended before the test did.
 	Interrupted bool `json:"interrupted"`
 	// ServerTickHz is how fast the server's tick advanced, as the bots saw it. Silence counts as time without ticks.
+	// For bots on several servers it is their mean.
 	ServerTickHz float64 `json:"server_tick_hz"`
 	// ServerSilenceMs is the longest time in which no bot heard the server.
 	ServerSilenceMs float64 `json:"server_silence_ms"`
@@ -47,7 +48,7 @@ type Group struct {
 	Bots      int `json:"bots"`
 	Connected int `json:"connected"`
 	Verified  int `json:"verified"`
-	// Joins counts the connections made, and Failed the bots that made none.
+	// Joins counts the bots that made a connection, however far they then travelled, and Failed the bots that made none.
 	Joins  int `json:"joins"`
 	Failed int `json:"failed"`
 	// Churned counts the connections that churn ended, and Dropped those that anything else did.
@@ -60,6 +61,8 @@ type Group struct {
 	// runs on until the whole view has arrived or, for a light bot, the first state.
 	ConnectMs Distribution `json:"connect_ms"`
 	JoinMs    Distribution `json:"join_ms"`
+	// TripMs runs from leaving a server or a room, as on a redirect, until the whole view has arrived at the next.
+	TripMs Distribution `json:"trip_ms"`
 	// RTTMs is the channel's smoothed round trip, read on every tick.
 	RTTMs Distribution `json:"rtt_ms"`
 	// StateAgeMs is the time since the newest state arrived, plus half the round
@@ -80,7 +83,7 @@ type Group struct {
 
 func (g *Group) metric(m metric) *Distribution {
 	return [metricCount]*Distribution{
-		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
+		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, tripTime: &g.TripMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
 		stateAge: &g.StateAgeMs, inputAck: &g.InputAckMs, bytesIn: &g.BytesInPerS, bytesOut: &g.BytesOutPerS,
 		packetsIn: &g.PacketsInPerS,
 	}[m]
@@ -135,7 +138,7 @@ type Sample struct {
 func (r *runner) report(interrupted bool) *Report {
 	report := &Report{
 		Version: reportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
-		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last, r.timeline.lostTime),
+		Interrupted: interrupted, ServerTickHz: r.timeline.clock.rate(r.timeline.lostTime),
 		ServerSilenceMs: rounded(1000 * r.silence.longestSilence().Seconds()),
 		All:             r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
 		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,

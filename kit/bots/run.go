@@ -215,7 +215,7 @@ func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 	r.collect(&r.timeline.recent)
 	waiting = r.joining > 0
 	// A server that has sent state to nobody is not waited for.
-	sendsState := r.total.newest != 0
+	sendsState := r.total.hasSeenState()
 	var due []*Bot
 	for _, b := range r.seats {
 		switch {
@@ -223,7 +223,11 @@ func (r *runner) verifyOnce(ctx context.Context) (waiting bool) {
 		case !b.connected:
 			waiting = true
 		case r.cfg.Verify != nil && !b.light && !b.verified:
-			due = append(due, b)
+			if b.travelling() {
+				waiting = true
+			} else {
+				due = append(due, b)
+			}
 		case !b.joined && sendsState:
 			waiting = true
 		}

@@ -21,7 +21,10 @@ const (
 	confirmInterval = 50 * time.Millisecond
 )
 
-var errHeardNothing = errors.New("heard nothing more from the server")
+var (
+	errHeardNothing = errors.New("heard nothing more from the server")
+	errNeverArrived = errors.New("left one server, and was not let into the next")
+)
 
 // A silenceMeter measures the times in which no bot heard the server. All workers share it.
 type silenceMeter struct {
@@ -46,6 +49,15 @@ func (m *silenceMeter) check(b *Bot, now time.Time) error {
 		}
 		return nil
 	}
+	if b.travelling() {
+		// The next server has as long as the first had.
+		unanswered := now.Sub(b.leftAt)
+		if unanswered/timeoutFactor <= limit {
+			return nil
+		}
+		m.record(min(unanswered, m.silenceAt(now)), limit)
+		return errNeverArrived
+	}
 	// The silence lasts until now even if this tick has ended it. The time before a bot connects is left out.
 	if !b.lastHeard.IsZero() {
 		m.record(min(m.silenceAt(now), now.Sub(b.lastHeard)), limit)
@@ -62,7 +74,7 @@ func (m *silenceMeter) check(b *Bot, now time.Time) error {
 
 // noteHeard records when the bot last heard the server.
 func (m *silenceMeter) noteHeard(b *Bot) {
-	if heard := b.client.Transport().Stats().LastHeard; b.connected && heard.After(b.lastHeard) {
+	if heard := b.client.Transport().Stats().LastHeard; b.connected && !b.travelling() && heard.After(b.lastHeard) {
 		b.lastHeard = heard
 		storeMax(&m.lastHeard, b.lastHeard.Sub(m.epoch))
 	}

@@ -11,6 +11,7 @@ type metric int
 const (
 	connectTime metric = iota
 	joinTime
+	tripTime
 	roundTrip
 	loss
 	choke
@@ -27,6 +28,7 @@ func (m metric) describe() (key, title string) {
 	names := [metricCount][2]string{
 		connectTime: {"connect_ms", "time to connect, ms"},
 		joinTime:    {"join_ms", "time to join, ms"},
+		tripTime:    {"trip_ms", "time to travel, ms"},
 		roundTrip:   {"rtt_ms", "round trip, ms"},
 		loss:        {"loss_pct", "loss, %"},
 		choke:       {"choke_pct", "choke, %"},
@@ -82,9 +84,12 @@ type ledger struct {
 	overdue  uint64
 	busy     time.Duration
 
-	// newest is the latest server tick that any bot has had state from.
-	newest   ecs.Tick
-	newestAt time.Time
+	// firstStateAt and lastStateAt are when any bot first and last had new state.
+	firstStateAt, lastStateAt time.Time
+	// tickSteps adds up how far the server's tick went from each state of a bot to its next, and tickTime
+	// how long that took. Ticks are never compared between bots, which may be on different servers.
+	tickSteps uint64
+	tickTime  time.Duration
 	// interval is the server's time between ticks, as it announced it.
 	interval time.Duration
 }
@@ -103,14 +108,33 @@ func (l *ledger) merge(other *ledger) {
 	l.overdue += other.overdue
 	l.busy += other.busy
 	l.interval = max(l.interval, other.interval)
-	l.sawTick(other.newest, other.newestAt)
-}
-
-func (l *ledger) sawTick(tick ecs.Tick, at time.Time) {
-	if tick > l.newest {
-		l.newest, l.newestAt = tick, at
+	l.tickSteps += other.tickSteps
+	l.tickTime += other.tickTime
+	if !other.firstStateAt.IsZero() {
+		l.sawStateAt(other.firstStateAt)
+		l.sawStateAt(other.lastStateAt)
 	}
 }
+
+// sawState counts a bot's new state. The previous tick is zero if it is the first from that server.
+func (l *ledger) sawState(previous ecs.Tick, previousAt time.Time, tick ecs.Tick, at time.Time) {
+	l.sawStateAt(at)
+	if previous != 0 && tick > previous {
+		l.tickSteps += uint64(tick - previous)
+		l.tickTime += at.Sub(previousAt)
+	}
+}
+
+func (l *ledger) sawStateAt(at time.Time) {
+	if l.firstStateAt.IsZero() || at.Before(l.firstStateAt) {
+		l.firstStateAt = at
+	}
+	if at.After(l.lastStateAt) {
+		l.lastStateAt = at
+	}
+}
+
+func (l *ledger) hasSeenState() bool { return !l.firstStateAt.IsZero() }
 
 func (l *ledger) lossPct() float64 {
 	lost := l.full.lost + l.light.lost

@@ -1,9 +1,8 @@
 package bots
 
 import (
+	"cmp"
 	"time"
-
-	"github.com/tickwire/tickwire/ecs"
 )
 
 // A timeline keeps at most maxSamples, by halving their number and their rate when it is full.
@@ -13,25 +12,38 @@ type timeline struct {
 	taken    int
 	halvings int
 
-	first, last sighting
+	clock serverClock
 	// lostTime is the end of the run in which no bot heard the server, which counts as time without ticks.
 	lostTime time.Duration
 }
 
-// A sighting is when state from one of the server's ticks arrived.
-type sighting struct {
-	tick ecs.Tick
-	at   time.Time
+// A serverClock follows the server's ticks from the first state that any bot had to the last. It
+// can't simply run until the end of play, since a view in which nothing changes is sent no state.
+// If the bots are on several servers, it runs at the mean of the rates that they see.
+type serverClock struct {
+	until time.Time
+	span  time.Duration
+	ticks float64
 }
 
-// tickRate returns the ticks a second between two sightings, and through the silence that followed the second.
-//
-// It can't simply run until the end of play, since a view in which nothing changes is sent no state.
-func tickRate(from, to sighting, silence time.Duration) float64 {
-	if from.tick == 0 || !to.at.After(from.at) {
+// advance takes in what the bots have seen lately, and returns the part of the clock that it adds.
+func (c *serverClock) advance(recent *ledger) (added serverClock) {
+	c.until = cmp.Or(c.until, recent.firstStateAt)
+	if recent.tickTime <= 0 {
+		return added
+	}
+	added.span = recent.lastStateAt.Sub(c.until)
+	added.ticks = float64(recent.tickSteps) * added.span.Seconds() / recent.tickTime.Seconds()
+	c.until, c.span, c.ticks = recent.lastStateAt, c.span+added.span, c.ticks+added.ticks
+	return added
+}
+
+// rate returns the ticks a second over the clock's span, and through the silence that followed it.
+func (c *serverClock) rate(silence time.Duration) float64 {
+	if c.span <= 0 {
 		return 0
 	}
-	return rounded(float64(to.tick-from.tick) / (to.at.Sub(from.at) + silence).Seconds())
+	return rounded(c.ticks / (c.span + silence).Seconds())
 }
 
 // ordinaryGap is the least time between packets that counts as silence in a rate. Two ticks count, if they are longer.
@@ -48,15 +60,12 @@ func (r *runner) silenceAt(now time.Time) time.Duration {
 
 // sample adds the figures since the last one to the timeline. The last one also ends play.
 func (r *runner) sample(last bool) Sample {
-	t, connected := &r.timeline, 0
+	t, connected, travelling := &r.timeline, 0, 0
 	var silence time.Duration
 	r.paused(func() {
 		now := time.Now()
 		for _, w := range r.workers {
 			w.playing = !last
-			if w.first.tick != 0 && (t.first.tick == 0 || w.first.at.Before(t.first.at)) {
-				t.first = w.first
-			}
 		}
 		r.collect(&t.recent)
 		for _, b := range r.seats {
@@ -64,29 +73,35 @@ func (r *runner) sample(last bool) Sample {
 				continue
 			}
 			connected++
+			if b.travelling() {
+				travelling++
+			}
 			if last {
 				b.expectConfirmation(now)
 			}
 		}
-		silence = r.silenceAt(now)
+		if travelling == 0 || travelling < connected { // or else nobody is there to hear a server
+			silence = r.silenceAt(now)
+		}
 		t.lostTime = silence
 		if r.allLost() { // play stops early, but the rate is that of the whole run
 			t.lostTime = max(silence, r.silenceAt(r.start.Add(r.cfg.Duration)))
 		}
 	})
-	if t.last.tick == 0 {
-		t.last = t.first
-	}
-	newest, all := sighting{r.total.newest, r.total.newestAt}, t.recent.all()
-	s := Sample{
-		Seconds: rounded(time.Since(r.start).Seconds()), Connected: connected,
-		ServerTickHz: tickRate(t.last, newest, silence), BytesPerTick: all.BytesPerTick, LossPct: t.recent.lossPct(),
-		RTTMs: all.RTTMs, StateAgeMs: all.StateAgeMs, InputAckMs: all.InputAckMs,
-		TickLateMs: t.recent.lateness.distribution(),
-	}
-	t.last, t.recent = newest, ledger{}
+	added := t.clock.advance(&t.recent)
+	s := t.recent.sample(rounded(time.Since(r.start).Seconds()), connected, added.rate(silence))
+	t.recent = ledger{}
 	t.keep(s)
 	return s
+}
+
+// sample summarises a ledger that covers one second.
+func (l *ledger) sample(seconds float64, connected int, serverTickHz float64) Sample {
+	all := l.all()
+	return Sample{
+		Seconds: seconds, Connected: connected, ServerTickHz: serverTickHz, BytesPerTick: all.BytesPerTick, LossPct: l.lossPct(),
+		RTTMs: all.RTTMs, StateAgeMs: all.StateAgeMs, InputAckMs: all.InputAckMs, TickLateMs: l.lateness.distribution(),
+	}
 }
 
 func (t *timeline) keep(s Sample) {

@@ -74,7 +74,7 @@ func lostBots(report *Report) error {
 
 // unplayed finds bots that were connected and yet not in the game, which the figures would leave out.
 func (r *runner) unplayed() error {
-	if r.timeline.first.tick == 0 {
+	if !r.total.hasSeenState() {
 		return errNoState
 	}
 	unjoined := 0

@@ -23,7 +23,6 @@ type worker struct {
 	queue   queue
 	ledger  ledger
 	playing bool
-	first   sighting // of state, by any of its bots
 	// gone holds the bots whose connections have ended, until the runner collects them.
 	gone []departure
 }
@@ -78,7 +77,7 @@ func (w *worker) tickFirst(now time.Time) {
 	b := w.queue[0].bot
 	err := b.client.Tick(now)
 	if err == nil {
-		b.observe(now, w.ledger.of(b), w.playing)
+		b.observe(now, &w.ledger, w.playing)
 		err = b.failure
 	}
 	if err == nil {
@@ -97,11 +96,7 @@ func (w *worker) tickFirst(now time.Time) {
 
 	late, interval := now.Sub(w.nextDue()), b.interval()
 	if w.playing {
-		if w.first.tick == 0 {
-			w.first = sighting{b.newest, b.newestAt}
-		}
 		w.ledger.interval = max(w.ledger.interval, interval)
-		w.ledger.sawTick(b.newest, b.newestAt)
 		w.ledger.lateness.addDuration(late)
 		w.ledger.busy += time.Since(now)
 		if late > interval {
