@@ -34,6 +34,7 @@ func commands() []command {
 		{"query", "[flags] ADDR", "Show a server's info, players and rules.", runQuery},
 		{"rcon", "[flags] ADDR COMMAND...", "Run a console command on a server.", runRcon},
 		{"replay", "[flags] info FILE", "Describe a recorded game.", runReplay},
+		{"report", "[flags] REPORT...", "Merge the -json outputs of a load test's segments, and judge the whole.", runReport},
 		{"lobby list", "[flags] ADDR | -lan", "List the games in a lobby, or on the LAN.", runLobbyList},
 		{"lobby", "[flags]", "Run a lobby. To see its games, use lobby list.", runLobby},
 	}
@@ -129,6 +130,17 @@ func (c *call) parse() ([]string, error) {
 		err = usageError(err.Error())
 	}
 	return args, err
+}
+
+// parseAll is parse for a command whose flags may come anywhere among its arguments.
+func (c *call) parseAll() (all []string, err error) {
+	for {
+		args, err := c.parse()
+		if err != nil || len(args) <= 1 {
+			return append(all, args...), err
+		}
+		all, c.args = append(all, args[0]), args[1:]
+	}
 }
 
 // printable keeps a server's text on one line and stops it from driving the terminal.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/station/game"
@@ -25,6 +27,14 @@ func botsCommand(flags *flag.FlagSet) action {
 	f.swarm.declare(flags)
 	f.lobby.declare(flags)
 	flags.StringVar(&f.connect, "connect", tickwire.DefaultAddr, "the server's `address`")
+	cfg := &f.swarm.cfg
+	flags.TextVar(&cfg.Segment, "segment", bots.Segment{}, "run only share `K/N` of -bots, from 1; tickwire report merges the -json outputs")
+	flags.Func("start-at", "start at this RFC 3339 `time`, such as 2030-01-31T18:30:00Z", func(text string) error {
+		if cfg.StartAt.UnmarshalText([]byte(strings.Replace(strings.ToUpper(text), " ", "T", 1))) != nil {
+			return errors.New("want an RFC 3339 time with its zone, such as " + time.Now().UTC().Format(time.RFC3339))
+		}
+		return nil
+	})
 	return f.run
 }
 
@@ -36,6 +46,9 @@ func (f *botsFlags) run(ctx context.Context, env environment) error {
 	target, err := f.aim(ctx, &cfg)
 	if err != nil {
 		return f.swarm.abandon(err)
+	}
+	if wait := time.Until(cfg.StartAt); wait > 0 {
+		cfg.Client.Logger.Info("waiting for the start", "in", wait.Round(time.Second))
 	}
 	var meter predictionMeter
 	meter.watch(&cfg)

@@ -16,7 +16,7 @@ func TestPromisedFlags(t *testing.T) {
 	for command, flags := range map[string]string{
 		"":      "http map record" + swarm,
 		"serve": "bans db drain http listen lobby map max-clients name record resume seed user",
-		"bots":  "connect game host lobby" + swarm,
+		"bots":  "connect game host lobby segment start-at" + swarm,
 		"play":  "connect game host key lag lines lobby loss name",
 	} {
 		var help strings.Builder

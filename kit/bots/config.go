@@ -17,8 +17,13 @@ import (
 
 // Limits.
 const (
-	// MaxBots bounds one run. Each bot needs a UDP port.
+	// MaxBots bounds one run, or one segment. Each bot needs a UDP port.
 	MaxBots = 60_000
+	// maxSegments and maxSegmentedBots bound a test that is run in segments.
+	maxSegments      = 1024
+	maxSegmentedBots = 1_000_000
+	// maxStartDelay is how long after [Config.StartAt] a run may start, and how far apart segments may.
+	maxStartDelay = 2 * time.Second
 	// maxJoining is how many calls of [Config.Join] run at once. Further bots wait their turn.
 	maxJoining = 256
 	// maxSamples bounds [Report.Timeline]. A longer run is sampled less often.
@@ -31,6 +36,8 @@ const (
 var (
 	// ErrConfig means that nothing was started, because the [Config] is wrong.
 	ErrConfig = errors.New("invalid load test")
+	// ErrLateStart means that no bot was started, because [Config.StartAt] was over two seconds ago.
+	ErrLateStart = errors.New("too late to start")
 	// ErrNoneConnected also wraps the reason of the first bot that failed.
 	ErrNoneConnected = errors.New("no bot could connect")
 	// ErrServerLost means that the server was silent for longer than
@@ -58,6 +65,12 @@ type Config struct {
 	Churn Churn
 	// Seed decides each bot's [Bot.Rand] and link faults, and whom churn replaces.
 	Seed uint64
+
+	// Segment has this process run only its share of the bots. The rest of the Config describes
+	// the whole test, and Thresholds are left for [Merge] to judge. Default: all of them.
+	Segment Segment
+	// StartAt is when play starts. Default: at once.
+	StartAt time.Time
 
 	// Client is every bot's configuration: the server's address, above all. Its
 	// Net.Name, "bot" by default, gets the bot's [Bot.Seat] added. Its Socket must be nil.
@@ -107,7 +120,7 @@ func (c Config) resolved() (Config, error) {
 	c.Duration = cmp.Or(c.Duration, 10*time.Second)
 	c.VerifyTimeout = cmp.Or(c.VerifyTimeout, 30*time.Second)
 	c.MaxSilence = cmp.Or(c.MaxSilence, defaultMaxSilence)
-	c.Workers = min(cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), c.Bots)
+	c.Workers = min(cmp.Or(c.Workers, runtime.GOMAXPROCS(0)), c.Bots/max(c.Segment.Count, 1))
 	c.Client.Net.Name = cmp.Or(c.Client.Net.Name, "bot")
 	if err := c.check(); err != nil {
 		return c, fmt.Errorf("%w: %w", ErrConfig, err)
@@ -116,11 +129,10 @@ func (c Config) resolved() (Config, error) {
 }
 
 func (c Config) check() error {
+	if err := c.Segment.checkSeats(c.Bots, c.Light); err != nil {
+		return err
+	}
 	switch {
-	case c.Bots < 1 || c.Bots > MaxBots:
-		return fmt.Errorf("%d bots; want 1 to %d", c.Bots, MaxBots)
-	case c.Light < 0 || c.Light > c.Bots:
-		return fmt.Errorf("%d light bots; want at most the %d that there are in all", c.Light, c.Bots)
 	case c.Duration < 0 || c.VerifyTimeout < 0 || c.MaxSilence < 0:
 		return errors.New("a duration is negative")
 	case c.RampUp < 0 || c.RampUp > c.Duration:
@@ -149,7 +161,12 @@ func (c *Config) shareSchema(register []func(*replication.Registry)) (err error)
 }
 
 // isLight spreads the light bots evenly among the seats, so that a ramp-up keeps the mix.
-func (c Config) isLight(seat int) bool {
-	light, all := int64(c.Light), int64(c.Bots)
-	return int64(seat+1)*light/all > int64(seat)*light/all
+func (c Config) isLight(seat int) bool { return c.lightBefore(seat+1) > c.lightBefore(seat) }
+
+// lightBefore returns how many of the seats before one are light.
+func (c Config) lightBefore(seat int) int { return int(int64(seat) * int64(c.Light) / int64(c.Bots)) }
+
+// startOf returns how long after the start of play a seat is first taken.
+func (c Config) startOf(seat int) time.Duration {
+	return c.RampUp / time.Duration(c.Bots) * time.Duration(seat)
 }

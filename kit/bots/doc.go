@@ -14,6 +14,11 @@
 // [Report.Passed] is the verdict. The report prints as text, marshals as JSON,
 // and writes itself as one HTML page.
 //
+// # Several machines
+//
+// Give each process the same Config, with its own [Config.Segment] and one
+// [Config.StartAt]. [Merge] makes one report of theirs, as `tickwire report` does.
+//
 // # Goroutines
 //
 // The bots share [Config.Workers] goroutines, and their ticks are spread over the

@@ -19,12 +19,16 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	note := ""
+	if r.Segment != nil {
+		note = r.Segment.note()
+	}
 	return page.Execute(w, struct {
 		*Report
-		Headline, RunnerSummary string
-		Tables                  []table
-		Plots                   []plot
-	}{r, r.headline(), r.Runner.summary(), r.tables(), r.plots()})
+		Headline, SegmentNote, RunnerSummary string
+		Tables                               []table
+		Plots                                []plot
+	}{r, r.headline(), note, r.Runner.summary(), r.tables(), r.plots()})
 }
 
 // The area inside a plot's axes, in the units of the page's SVG.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -23,8 +24,9 @@ type arrival struct {
 
 // seat starts a new bot. It reaches its worker by way of r.arrivals.
 func (r *runner) seat(ctx context.Context, seat int) {
+	place, _ := slices.BinarySearch(r.own, seat)
 	b := &Bot{
-		seat: seat, light: r.cfg.isLight(seat), worker: r.workers[seat%len(r.workers)],
+		seat: seat, light: r.cfg.isLight(seat), worker: r.workers[place%len(r.workers)],
 		rand: rand.New(rand.NewPCG(r.cfg.Seed, uint64(seat)<<32|uint64(r.occupants[seat]))),
 	}
 	r.occupants[seat]++
@@ -118,23 +120,29 @@ func (r *runner) depart(d departure) {
 	if panicked := (*ecs.PanicError)(nil); r.panicked == nil && errors.As(d.err, &panicked) {
 		r.panicked = d.err
 	}
-	reason := printable(d.err.Error())
-	if _, known := r.reasons[reason]; !known && len(r.reasons) >= maxReasons-1 {
-		reason = "other reasons"
-	}
-	r.reasons[reason]++
+	r.reasons.add(printable(d.err.Error()), 1)
 }
 
-// churn replaces some of the connected bots.
+// churn replaces some of the connected bots. Every segment draws the same seats, and replaces those that are its own.
 func (r *runner) churn(ctx context.Context) {
 	wanted := int(math.Ceil(float64(r.cfg.Bots) * r.cfg.Churn.Percent / 100))
+	// This is when the churn was due, on which the segments agree.
+	due := time.Since(r.start).Truncate(r.cfg.Churn.Every)
 	var vacated []int
 	r.paused(func() {
 		for _, seat := range r.rand.Perm(r.cfg.Bots) {
-			if b := r.seats[seat]; len(vacated) < wanted && b != nil && b.connected && b.worker.release(b) {
+			if wanted == 0 {
+				break
+			}
+			if !r.cfg.owns(seat) {
+				if r.cfg.startOf(seat) < due { // its bot is taken to have connected
+					wanted--
+				}
+			} else if b := r.seats[seat]; b != nil && b.connected && b.worker.release(b) {
 				r.total.of(b).churn++
 				r.seats[seat] = nil
 				vacated = append(vacated, seat)
+				wanted--
 			}
 		}
 	})

@@ -40,6 +40,8 @@ type Report struct {
 	Runner      Runner       `json:"runner"`
 	// Timeline has a sample of all the bots for each second, up to 600; a longer run is sampled less often.
 	Timeline []Sample `json:"timeline"`
+	// Segment is set in the report of one segment, whose other figures are of its own bots alone.
+	Segment *SegmentData `json:"segment,omitempty"`
 }
 
 // A Group holds the figures of one kind of bot. Bytes are UDP payload, as it arrived.
@@ -141,23 +143,39 @@ func (r *runner) report(interrupted bool) *Report {
 		Interrupted: interrupted, ServerTickHz: r.timeline.clock.rate(r.timeline.lostTime),
 		ServerSilenceMs: rounded(1000 * r.silence.longestSilence().Seconds()),
 		All:             r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
-		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
+		Disconnects: r.reasons.sorted(), Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
+		Segment: r.segmentData(),
 	}
-	for seat, b := range r.seats {
+	for _, seat := range r.own {
 		kind := &report.Full
 		if r.cfg.isLight(seat) {
 			kind = &report.Light
 		}
-		kind.countSeat(b)
-		report.All.countSeat(b)
+		kind.countSeat(r.seats[seat])
+		report.All.countSeat(r.seats[seat])
 	}
-	for reason, count := range r.reasons {
-		report.Disconnects = append(report.Disconnects, Disconnect{reason, count})
+	return report
+}
+
+// reasonCounts counts the bots that were lost, by reason.
+type reasonCounts map[string]int
+
+func (c reasonCounts) add(reason string, bots int) {
+	if _, known := c[reason]; !known && len(c) >= maxReasons-1 {
+		reason = "other reasons"
 	}
-	slices.SortFunc(report.Disconnects, func(a, b Disconnect) int {
+	c[reason] += bots
+}
+
+func (c reasonCounts) sorted() []Disconnect {
+	list := []Disconnect{}
+	for reason, count := range c {
+		list = append(list, Disconnect{reason, count})
+	}
+	slices.SortFunc(list, func(a, b Disconnect) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))
 	})
-	return report
+	return list
 }
 
 func (g *Group) countSeat(b *Bot) {

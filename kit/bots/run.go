@@ -15,7 +15,7 @@ import (
 // Run plays a load test, and returns when every bot has left. Pass it the same
 // Register functions as the server. The verdict is [Report.Passed].
 //
-// The error is [ErrConfig], with no report; or else [ErrNoneConnected], [ErrServerLost], [ErrUnverified],
+// The error is [ErrConfig], with no report; or else [ErrLateStart], [ErrNoneConnected], [ErrServerLost], [ErrUnverified],
 // [ErrThreshold] or an [ecs.PanicError] from a bot, with the report of what did happen.
 // A test can also fail without an error: when it loses some of its bots, when a bot never
 // receives its view, or when ctx ends, after which nothing is verified or held to a threshold.
@@ -32,7 +32,18 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 
+	if cfg.Segment.isSet() {
+		thresholds = nil // they are about the whole, and Merge judges them
+	}
+
+	late := awaitStart(ctx, cfg.StartAt)
 	r := newRunner(cfg)
+	if late != nil {
+		r.finish()
+		report := r.report(false)
+		report.Fail(late)
+		return report, late
+	}
 	joinCtx, stopJoining := context.WithCancel(ctx)
 	defer stopJoining()
 	r.play(joinCtx)
@@ -48,6 +59,22 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 	return report, r.judge(report, thresholds)
 }
 
+// awaitStart returns at a time, or when ctx ends. It fails if the time is well past.
+func awaitStart(ctx context.Context, at time.Time) error {
+	if at.IsZero() {
+		return nil
+	}
+	select {
+	case <-time.After(time.Until(at)):
+	case <-ctx.Done():
+	}
+	if late := time.Since(at); late > maxStartDelay {
+		return fmt.Errorf("%w: the start was at %s, %v ago by this machine's clock",
+			ErrLateStart, at.Format(time.RFC3339), late.Round(100*time.Millisecond))
+	}
+	return nil
+}
+
 // A runner belongs to the goroutine that called Run.
 type runner struct {
 	cfg     Config
@@ -55,7 +82,8 @@ type runner struct {
 	workers []*worker
 	running sync.WaitGroup
 
-	seats     []*Bot   // nil while empty, or while its bot is joining
+	own       []int    // the seats that this process fills, in order
+	seats     []*Bot   // nil while empty, while its bot is joining, or if it is another segment's
 	occupants []uint32 // how many bots each seat has had
 	joining   int      // bots that are yet to come out of arrivals
 	joinSlots chan struct{}
@@ -66,7 +94,7 @@ type runner struct {
 	total        ledger
 	timeline     timeline
 	silence      silenceMeter
-	reasons      map[string]int
+	reasons      reasonCounts
 	firstFailure error
 	goodbye      error // why the server last closed a bot's connection
 	panicked     error
@@ -75,10 +103,11 @@ type runner struct {
 func newRunner(cfg Config) *runner {
 	r := &runner{
 		cfg: cfg, rand: rand.New(rand.NewPCG(cfg.Seed, ^uint64(0))),
-		seats: make([]*Bot, cfg.Bots), occupants: make([]uint32, cfg.Bots),
+		own: cfg.ownSeats(), seats: make([]*Bot, cfg.Bots), occupants: make([]uint32, cfg.Bots),
 		joinSlots: make(chan struct{}, maxJoining), arrivals: make(chan arrival),
-		start: time.Now(), reasons: map[string]int{},
+		start: time.Now(), reasons: reasonCounts{},
 	}
+	r.timeline.keepsCounts = cfg.Segment.isSet()
 	r.silence.epoch, r.silence.maxSilence = r.start, cfg.MaxSilence
 	for range cfg.Workers {
 		w := &worker{calls: make(chan func(), 1), epoch: r.start, silence: &r.silence, playing: true}
@@ -121,16 +150,16 @@ func (r *runner) play(ctx context.Context) {
 	// Timers that fall due together fire in any order, so the end is also tested for.
 	over := func() bool { return time.Since(r.start) >= r.cfg.Duration }
 	seated := 0
-	for ctx.Err() == nil && !r.hopeless() && (!over() || seated < r.cfg.Bots) {
+	for ctx.Err() == nil && !r.hopeless() && (!over() || seated < len(r.own)) {
 		select {
 		case <-ctx.Done():
 		case <-end.C:
 		case <-ramp.C:
-			for ; seated < r.cfg.Bots && r.untilStart(seated) <= 0; seated++ {
-				r.seat(ctx, seated)
+			for ; seated < len(r.own) && r.untilStart(r.own[seated]) <= 0; seated++ {
+				r.seat(ctx, r.own[seated])
 			}
-			if seated < r.cfg.Bots {
-				ramp.Reset(r.untilStart(seated))
+			if seated < len(r.own) {
+				ramp.Reset(r.untilStart(r.own[seated]))
 			}
 		case a := <-r.arrivals:
 			r.arrive(a)
@@ -140,7 +169,7 @@ func (r *runner) play(ctx context.Context) {
 			}
 		case <-sample.C:
 			if !over() {
-				live.show(r.sample(false), r.cfg)
+				live.show(r.sample(false), r.cfg.Duration, len(r.own))
 			}
 		}
 	}
@@ -149,7 +178,7 @@ func (r *runner) play(ctx context.Context) {
 }
 
 func (r *runner) untilStart(seat int) time.Duration {
-	return time.Until(r.start.Add(r.cfg.RampUp / time.Duration(r.cfg.Bots) * time.Duration(seat)))
+	return time.Until(r.start.Add(r.cfg.startOf(seat)))
 }
 
 // hopeless reports whether there is no point in going on.
@@ -158,7 +187,7 @@ func (r *runner) hopeless() bool { return r.panicked != nil || r.allLost() }
 // allLost reports whether every seat's bot has failed or been dropped.
 func (r *runner) allLost() bool {
 	t := &r.total
-	return t.full.failed+t.full.dropped+t.light.failed+t.light.dropped == r.cfg.Bots
+	return t.full.failed+t.full.dropped+t.light.failed+t.light.dropped == len(r.own)
 }
 
 // collect moves what the workers have counted into the totals, and into recent. They must be paused.

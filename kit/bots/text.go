@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/term"
@@ -17,6 +18,9 @@ func (r *Report) String() string {
 	fmt.Fprintln(&out, r.headline())
 	for _, failure := range r.Failures {
 		fmt.Fprintf(&out, "  - %s\n", failure)
+	}
+	if r.Segment != nil {
+		fmt.Fprintf(&out, "\n%s\n", r.Segment.note())
 	}
 	fmt.Fprintf(&out, "\n%d of %d bots connected after %.1f s; they saw %.1f server ticks a second.\n",
 		r.All.Connected, r.All.Bots, r.Seconds, r.ServerTickHz)
@@ -116,12 +120,12 @@ func newProgress(out io.Writer) *progress {
 	return p
 }
 
-func (p *progress) show(s Sample, cfg Config) {
+func (p *progress) show(s Sample, duration time.Duration, seats int) {
 	if p.out == nil {
 		return
 	}
 	line := fmt.Sprintf("%.0f/%.0f s  %d/%d bots  %.1f Hz  rtt %.0f ms  loss %.1f%%  %.0f B/tick  bots late %.0f ms",
-		s.Seconds, cfg.Duration.Seconds(), s.Connected, cfg.Bots, s.ServerTickHz, s.RTTMs.P50, s.LossPct, s.BytesPerTick, s.TickLateMs.P95)
+		s.Seconds, duration.Seconds(), s.Connected, seats, s.ServerTickHz, s.RTTMs.P50, s.LossPct, s.BytesPerTick, s.TickLateMs.P95)
 	if p.terminal < 0 {
 		fmt.Fprintln(p.out, line)
 		return

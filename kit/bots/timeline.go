@@ -11,6 +11,11 @@ type timeline struct {
 	recent   ledger // since the last sample
 	taken    int
 	halvings int
+	// counts has what lies behind each of the samples, if the run is a segment.
+	counts      []sampleCounts
+	keepsCounts bool
+	// second numbers the newest sample, in the same way in every segment.
+	second int
 
 	clock serverClock
 	// lostTime is the end of the run in which no bot heard the server, which counts as time without ticks.
@@ -90,8 +95,12 @@ func (r *runner) sample(last bool) Sample {
 	})
 	added := t.clock.advance(&t.recent)
 	s := t.recent.sample(rounded(time.Since(r.start).Seconds()), connected, added.rate(silence))
-	t.recent = ledger{}
+	t.second++
+	if !last { // a stall may have skipped some
+		t.second = max(t.second, int(s.Seconds))
+	}
 	t.keep(s)
+	t.recent = ledger{}
 	return s
 }
 
@@ -104,16 +113,24 @@ func (l *ledger) sample(seconds float64, connected int, serverTickHz float64) Sa
 	}
 }
 
+// keep adds the sample that summarises t.recent.
 func (t *timeline) keep(s Sample) {
 	if len(t.samples) == maxSamples {
-		for i := range maxSamples / 2 {
-			t.samples[i] = t.samples[2*i]
-		}
-		t.samples = t.samples[:maxSamples/2]
+		t.samples, t.counts = everyOther(t.samples), everyOther(t.counts)
 		t.halvings++
 	}
 	if t.taken%(1<<t.halvings) == 0 {
 		t.samples = append(t.samples, s)
+		if t.keepsCounts {
+			t.counts = append(t.counts, t.recent.sampleCounts(t.second))
+		}
 	}
 	t.taken++
+}
+
+func everyOther[T any](list []T) []T {
+	for i := range len(list) / 2 {
+		list[i] = list[2*i]
+	}
+	return list[:len(list)/2]
 }

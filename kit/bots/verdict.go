@@ -84,7 +84,7 @@ func (r *runner) unplayed() error {
 		}
 	}
 	if unjoined > 0 {
-		return fmt.Errorf("%d of %d bots connected, but never received their view", unjoined, r.cfg.Bots)
+		return fmt.Errorf("%d of %d bots connected, but never received their view", unjoined, len(r.own))
 	}
 	return nil
 }
