@@ -146,6 +146,9 @@ func (s *Server) answerRepeat(from netip.AddrPort, digest [sha256.Size]byte, ans
 			repeat = silence < replaceSilence
 		}
 	}
+	if !repeat && s.routes != nil {
+		reply, repeat = s.routes.classicRepeat(s.now, from, digest)
+	}
 	if !repeat && s.admission.pending[from] == nil {
 		return false
 	}
@@ -200,7 +203,7 @@ func (s *Server) admit(request *Request, userInfo string) {
 		request.refuse("Too many connections from your address.\n", "")
 	default:
 		delete(info, "password")
-		request.UserInfo = info
+		request.UserInfo, request.userInfo = info, userInfo
 		s.perSource[guard.Source(request.Addr.Addr())]++
 		s.admission.pending[request.Addr] = request
 		s.admission.queue = append(s.admission.queue, request)

@@ -40,6 +40,18 @@ func (s *Server) Ban(ban Ban) error {
 		return fmt.Errorf("%w: a ban needs a range", ErrInvalid)
 	}
 	s.bans.Add(normalRange(ban.Range), ban.Until)
+	s.enforceBans()
+	s.sendNow()
+	return nil
+}
+
+// enforceBans turns out whoever a new ban covers. Another server that shares the socket may have added it.
+func (s *Server) enforceBans() {
+	added := s.bans.Added()
+	if added == s.bansEnforced {
+		return
+	}
+	s.bansEnforced = added
 	for _, request := range s.admission.queue {
 		if s.bans.Contains(s.now, request.Addr.Addr()) {
 			request.Reject(reasonBanned)
@@ -50,8 +62,6 @@ func (s *Server) Ban(ban Ban) error {
 			s.turnOut(peer)
 		}
 	}
-	s.sendNow()
-	return nil
 }
 
 // turnOut removes a banned peer, with the words that a client knows as a ban.

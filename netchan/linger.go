@@ -167,6 +167,9 @@ func (s *Server) dismiss(peer *Peer, err *DisconnectError) {
 	if state := s.absent[peer]; state != present {
 		s.absent[&l.peer] = state
 	}
+	if peer.route != nil {
+		peer.route.lingers = true
+	}
 	s.removeWith(peer, err)
 	s.byID[peer.channel.Keys.ID] = &l.peer
 	s.lingering.list = append(s.lingering.list, l)
@@ -220,6 +223,9 @@ func (s *Server) forget(peer *Peer) {
 	peer.err = &DisconnectError{Cause: ErrClosed}
 	delete(s.byID, peer.channel.Keys.ID)
 	delete(s.absent, peer)
+	if peer.route != nil {
+		peer.route.release()
+	}
 	s.lingering.count--
 	release(s.lingering.perSource, peer.source)
 }

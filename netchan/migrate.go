@@ -58,7 +58,11 @@ func (s *Server) confirmPath(peer *Peer, from netip.AddrPort, token []byte) {
 
 // bindAddress makes the peer the holder of its address. A lingering one holds none.
 func (s *Server) bindAddress(peer *Peer) {
-	if !peer.lingers() {
-		s.byAddr[peer.addr] = peer
+	if peer.lingers() {
+		return
+	}
+	s.byAddr[peer.addr] = peer
+	if peer.route != nil {
+		peer.route.moved(peer.addr)
 	}
 }

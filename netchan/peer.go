@@ -33,6 +33,7 @@ type Peer struct {
 	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
 	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
 	path    pathProbe
+	route   *Route // nil unless its server stands behind a trunk
 
 	footprints prefetch.Duplex
 }

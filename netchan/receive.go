@@ -27,6 +27,9 @@ func (s *Server) receivePacket(peer *Peer, from netip.AddrPort, datagram []byte)
 	}
 	if peer.accept != nil {
 		peer.accept = nil
+		if peer.route != nil {
+			peer.route.connected()
+		}
 		s.events.push(Event{Kind: EventConnected, Peer: peer})
 	}
 	if !wasStalled && peer.channel.Stalled() {

@@ -60,6 +60,9 @@ func (s *Server) removePredecessor(r *Request) {
 
 // fullFor reports whether a request would find neither a free slot nor its own old one.
 func (s *Server) fullFor(r *Request) bool {
+	if r.route != nil && r.route.blockedBy(s.predecessor(r)) {
+		return true
+	}
 	return len(s.peers) >= s.config.MaxPeers && s.predecessor(r) == nil
 }
 
@@ -69,6 +72,9 @@ func (s *Server) addressFullFor(r *Request) bool {
 	taken := s.perSource[source]
 	if old := s.predecessor(r); old != nil && old.source == source {
 		taken--
+	}
+	if s.routes != nil {
+		taken += s.routes.othersFrom(r.Addr)
 	}
 	return taken >= s.config.MaxPerAddress && !s.exempt(r.Addr.Addr())
 }

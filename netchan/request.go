@@ -49,8 +49,12 @@ type Request struct {
 	responder *seal.Responder
 	digest    [sha256.Size]byte
 	arrived   time.Time
-	modern    bool // sealed, and not in the first release's form
+	modern    bool   // sealed, and not in the first release's form
+	userInfo  string // as it came, for a branch's server to check again
 	err       *DisconnectError
+
+	// forwarded is set on a trunk's request that has gone to a branch, and route on the branch's copy of it.
+	forwarded, route *Route
 }
 
 // Pending reports whether the request can still be answered.
@@ -80,8 +84,11 @@ func (r *Request) RejectWith(cause error) {
 }
 
 func (r *Request) reject(reason string, named causes) {
-	if r.Pending() {
-		r.settle()
+	if !r.Pending() {
+		return
+	}
+	r.settle()
+	if r.forwarded == nil || r.forwarded.withdraw() {
 		r.refuse(cleanReason(reason), named)
 		r.server.sendNow()
 	}
@@ -95,12 +102,18 @@ func (r *Request) refuse(reason string, named causes) {
 	} else {
 		reason = refusalText(reason, named)
 	}
-	if !r.Sealed {
-		s.refuse(r.Addr, reason)
-		return
+	var reply []byte
+	var err error
+	if r.Sealed {
+		reply, _, err = r.sealReply(append([]byte{verdictReject}, reason...))
 	}
-	// Without randomness there can be no reply, and the client gives up by itself.
-	if reply, _, err := r.sealReply(append([]byte{verdictReject}, reason...)); err == nil {
+	if r.route != nil {
+		r.route.refused(reply)
+	}
+	switch {
+	case !r.Sealed:
+		s.refuse(r.Addr, reason)
+	case err == nil: // without randomness there can be no reply, and the client gives up by itself
 		s.out.add(s.now, r.Addr, reply)
 	}
 }
@@ -108,11 +121,16 @@ func (r *Request) refuse(reason string, named causes) {
 func (r *Request) sealReply(payload []byte) ([]byte, seal.Session, error) {
 	reply, session, err := r.responder.Finish(oob.Datagram(magicOf(r.modern)), payload)
 	r.responder = nil
+	r.remember(reply)
+	return reply, session, err
+}
+
+// remember keeps the reply to a sealed connect for its retries.
+func (r *Request) remember(reply []byte) {
 	replies := r.server.admission.replies
 	if _, remembered := replies[r.digest]; remembered {
 		replies[r.digest] = reply
 	}
-	return reply, session, err
 }
 
 // Accept lets the client in and sends it welcome, unless it is a classic client
@@ -121,7 +139,7 @@ func (r *Request) sealReply(payload []byte) ([]byte, seal.Session, error) {
 // having told the client, if the last slot went while the request waited.
 func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	s := r.server
-	if !r.Pending() {
+	if !r.Pending() || r.forwarded != nil {
 		return nil, ErrSettled
 	}
 	if len(welcome) > MaxWelcome {
@@ -135,11 +153,17 @@ func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	s.lastID++
 	reply, keys, err := r.acceptReply(s.lastID, welcome)
 	if err != nil {
+		if r.route != nil {
+			r.route.refused(nil)
+		}
 		return nil, fmt.Errorf("seal the connection: %w", err)
 	}
 	s.removePredecessor(r)
 	peer := s.addPeer(r, keys)
 	peer.accept = reply
+	if r.route != nil {
+		r.route.accepted(peer)
+	}
 	s.out.add(s.now, r.Addr, reply)
 	s.sendNow()
 	return peer, nil
@@ -154,7 +178,7 @@ func (r *Request) acceptReply(userID int, welcome []byte) ([]byte, *channel.Keys
 		return append(oob.Datagram(text), welcome...), nil, nil
 	}
 	s := r.server
-	id, err := s.newConnectionID(r.modern)
+	id, err := s.newConnectionID(r)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -164,18 +188,23 @@ func (r *Request) acceptReply(userID int, welcome []byte) ([]byte, *channel.Keys
 }
 
 // newConnectionID returns a random id that is free, and that tells the connection's form.
-func (s *Server) newConnectionID(modern bool) (uint32, error) {
+func (s *Server) newConnectionID(r *Request) (uint32, error) {
 	var random [4]byte
 	if _, err := io.ReadFull(s.config.Rand, random[:]); err != nil {
 		return 0, err
 	}
 	const serials = 1 << 24
 	mark, first := uint32(modernIDMark), binary.LittleEndian.Uint32(random[:])
-	if !modern {
+	if !r.modern {
 		mark++
 	}
 	for tried := range uint32(serials) {
-		if id := mark*serials + (first+tried)%serials; s.byID[id] == nil {
+		id := mark*serials + (first+tried)%serials
+		free := s.byID[id] == nil
+		if free && r.route != nil {
+			free = r.route.claimID(id)
+		}
+		if free {
 			return id, nil
 		}
 	}

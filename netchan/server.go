@@ -43,6 +43,10 @@ type Server struct {
 	lastID    int
 	admission admission
 
+	routes    *routingTable // nil unless it is a trunk
+	branch    *Branch       // nil unless it stands behind one
+	displaced []*Peer       // those whose address another branch has given to a new client
+
 	challenges     *guard.Challenges
 	connectionless *guard.Limiter
 	handshakes     *guard.Limiter
@@ -50,7 +54,8 @@ type Server struct {
 	resets         *guard.Limiter
 	resetKey       seal.ResetKey
 	keyWasGiven    bool
-	bans           guard.Bans
+	bans           *guard.Bans
+	bansEnforced   uint64 // how many had been added when the peers were last checked
 	lockout        guard.Lockout
 	rcon           rconChallenges
 	splitter       oob.Splitter
@@ -90,6 +95,7 @@ func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
 		handshakes:     guard.NewLimiter(config.HandshakeLimit.PerAddress, config.HandshakeLimit.Total, salt),
 		inflations:     guard.NewLimiter(inflationsPerAddress, inflationsInAll, salt),
 		resets:         guard.NewLimiter(config.ConnectionlessLimit.PerAddress, config.ConnectionlessLimit.Total, salt),
+		bans:           new(guard.Bans),
 		resetKey:       resetKey,
 		keyWasGiven:    keyWasGiven,
 	}
@@ -102,6 +108,9 @@ func (s *Server) LocalAddr() netip.AddrPort { return s.socket.LocalAddr() }
 
 // Key returns the server's key. Clients pin its public half.
 func (s *Server) Key() Key { return s.config.Key }
+
+// MaxPeers returns the number of slots.
+func (s *Server) MaxPeers() int { return s.config.MaxPeers }
 
 // Peers returns a new slice of the peers, in the order in which they were accepted.
 func (s *Server) Peers() []*Peer {
@@ -130,6 +139,10 @@ func (s *Server) Pump(now time.Time, handle func(Event)) error {
 	s.now, s.pumping = now, true
 	defer func() { s.pumping = false }()
 	s.admission.exchanges = 0
+	s.enforceBans()
+	if s.routes != nil {
+		s.takeAnswers()
+	}
 	s.inflateStalled()
 	s.dispatch(handle)
 	for read := 0; read < maxPumpDatagrams; {
@@ -152,6 +165,9 @@ func (s *Server) Pump(now time.Time, handle func(Event)) error {
 			break
 		}
 		read += max(len(packets), batchPackets)
+	}
+	if s.branch != nil {
+		s.takeForwarded()
 	}
 	s.expireRequests()
 	s.expirePeers()
@@ -206,8 +222,10 @@ func (s *Server) receive(from netip.AddrPort, datagram []byte) {
 	}
 	peer := s.senderOf(from, datagram)
 	if peer == nil {
-		s.drops.add(DropStranger)
-		s.sendReset(from, datagram)
+		if s.routes == nil || !s.routePacket(from, datagram) {
+			s.drops.add(DropStranger)
+			s.sendReset(from, datagram)
+		}
 		return
 	}
 	firstEvent := s.events.end()
@@ -280,6 +298,12 @@ func (s *Server) removeWith(peer *Peer, err *DisconnectError) {
 	s.releaseName(peer.name)
 	release(s.perSource, peer.source)
 	delete(s.absent, peer)
+	if route := peer.route; route != nil {
+		route.end()
+		if !route.lingers {
+			route.release()
+		}
+	}
 	s.events.push(Event{Kind: EventDisconnected, Peer: peer, Err: peer.err})
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"net/netip"
+	"sync"
 	"time"
 )
 
@@ -15,13 +16,15 @@ const (
 )
 
 // Limiter allows so many events a second from each source and from all together.
-// A bucket is the time until which its allowance is spent.
+// A bucket is the time until which its allowance is spent. It is safe for concurrent use.
 type Limiter struct {
 	sourceCost, totalCost time.Duration
 	salt                  uint64
-	start                 time.Time
-	total                 time.Duration
-	sources               [limiterSlots]time.Duration
+
+	mu      sync.Mutex
+	start   time.Time
+	total   time.Duration
+	sources *[limiterSlots]time.Duration // made on first use, since most of a host's rooms need none
 }
 
 // NewLimiter takes rates per second. The salt hides which sources share a bucket.
@@ -35,8 +38,10 @@ func NewLimiter(perSource, total int, salt uint64) *Limiter {
 
 // Allow charges one event, unless either limit forbids it.
 func (l *Limiter) Allow(now time.Time, ip netip.Addr) bool {
-	if l.start.IsZero() {
-		l.start = now
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.sources == nil {
+		l.start, l.sources = now, new([limiterSlots]time.Duration)
 	}
 	elapsed := now.Sub(l.start)
 	slot := &l.sources[l.slot(ip)]
