@@ -55,6 +55,10 @@ func (d *dial) abandon() socket.Socket {
 
 // checkAddr refuses what can't be a server's address. It looks nothing up.
 func checkAddr(addr string) error {
+	if err := checkRoom(addr); err != nil {
+		return err
+	}
+	addr, _, _ = SplitAddr(addr)
 	if len(addr) > maxAddrLen || strings.ContainsFunc(addr, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return fmt.Errorf("tickwire: address %.64q: %w", addr, net.InvalidAddrError("want a host name or an IP address, and a port"))
 	}
@@ -78,9 +82,12 @@ func needsLookup(addr string) bool {
 
 // connectFirst makes the client's first transport. It waits for a name to be looked up.
 func (c *Client) connectFirst(sock socket.Socket) error {
+	if err := checkRoom(c.destination.Addr); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), resolveTimeout)
 	defer cancel()
-	server, err := c.resolve(ctx, cmp.Or(c.destination.Addr, DefaultAddr))
+	server, err := c.resolve(ctx, cmp.Or(c.destination.server(), DefaultAddr))
 	if err != nil {
 		return err
 	}
@@ -98,7 +105,7 @@ func (c *Client) startDial(to Destination) {
 
 	var ctx context.Context
 	ctx, d.cancel = context.WithTimeout(context.Background(), resolveTimeout)
-	addr, resolve := cmp.Or(to.Addr, DefaultAddr), c.resolve
+	addr, resolve := cmp.Or(to.server(), DefaultAddr), c.resolve
 	lookUp := func() {
 		server, err := resolve(ctx, addr)
 		d.lookup <- lookupResult{server, err}
@@ -151,7 +158,7 @@ func (c *Client) openTransport(server netip.AddrPort, given socket.Socket) error
 		return err
 	}
 	to, cfg := c.destination, c.cfg.Net
-	cfg.ServerKey, cfg.Password, cfg.UserInfo = to.Key, to.Password, to.UserInfo
+	cfg.ServerKey, cfg.Password, cfg.UserInfo = to.Key, to.Password, to.userInfoWithRoom()
 	// NewClient refuses a classic client with a key, so only a later destination can overrule that mode.
 	cfg.Classic = cfg.Classic && (c.net == nil || to.Key == netchan.PublicKey{})
 	cfg.Hello = hello{c.schema.Hash(), to.Token}.encode()

@@ -106,16 +106,30 @@ func inARow(count int, holds bool) int {
 	return 0
 }
 
-// governedTick is Tick for Run.
-func (s *Server) governedTick(now time.Time) error {
+// TickInPool is one tick as [Server.Run] would run it, for a host that ticks many servers on the real clock with a pool of goroutines.
+// Close from game code is Shutdown, and the server sheds load when either its own ticks or the pool are overloaded.
+// PoolLoad is the share of its time that the pool is busy, from 0 to 1.
+func (s *Server) TickInPool(now time.Time, poolLoad float64) error {
+	s.running = true
+	defer func() { s.running = false }()
+	return s.governedTick(now, poolLoad)
+}
+
+// governedTick is Tick for Run and TickInPool.
+func (s *Server) governedTick(now time.Time, poolLoad float64) error {
 	err := s.Tick(now)
-	if err != nil || s.isClosed() {
+	if err != nil || s.isClosed() || s.cfg.NoLoadShedding {
 		return err
 	}
 	if set := seam.Of(s.source).UpdateInterval(); set != s.governor.interval {
 		s.governor.interval, s.governor.minInterval = set, set
 	}
-	changed := s.governor.observe(time.Since(now), s.stats.Send)
+	total, send := time.Since(now), s.stats.Send
+	if pooled := time.Duration(poolLoad * float64(s.governor.tickTime)); total > 0 && pooled > total {
+		// The pool's other servers are taken to spend the same share on sending, and to shed in step with this one.
+		total, send = pooled, time.Duration(float64(send)*float64(pooled)/float64(total))
+	}
+	changed := s.governor.observe(total, send)
 	if !changed {
 		return nil
 	}

@@ -2,6 +2,7 @@ package tickwire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -67,6 +68,8 @@ func checkRedirect(to Destination) error {
 // sent before arrive first, as after [Session.Kick]. The leave hooks run by the next tick, with [ErrRedirected].
 // A client that is away is told when it returns, within the resume window.
 //
+// The address may name a room, as [SplitAddr] describes. "/room" alone is on the same host, by whatever address the client knows it.
+//
 // It fails for a bad address or token, a classic connection, or a session that has ended. The session is then as it was.
 func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) error {
 	to := Destination{Addr: addr, Key: key, Token: token}
@@ -118,6 +121,9 @@ func (c *Client) receiveRedirect(op netchan.Opcode, message []byte) bool {
 func (c *Client) followRedirect(to Destination) {
 	c.net.Disconnect()
 	c.raiseEvents(math.MaxUint32)
+	if to.server() == "" { // another room of this host
+		to.Addr, to.Key = c.destination.server()+to.Addr, cmp.Or(to.Key, c.destination.Key)
+	}
 	reason := &netchan.DisconnectError{Cause: ErrRedirected, Reason: to.Addr}
 	to.Password, to.UserInfo = c.destination.Password, maps.Clone(c.destination.UserInfo)
 	if err := c.considerRedirect(&to); err != nil {

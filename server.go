@@ -187,10 +187,7 @@ func (s *Server) Do(ctx context.Context, f func()) error { return s.do(ctx, f) }
 // While ticks overrun, it serves the clients less often, in turn; see [ServerConfig.NoLoadShedding].
 func (s *Server) Run(ctx context.Context) error {
 	interval := func() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
-	tick := s.governedTick
-	if s.cfg.NoLoadShedding {
-		tick = s.Tick
-	}
+	tick := func(now time.Time) error { return s.governedTick(now, 0) }
 	s.running = true
 	err := ticker.Run(ctx, interval, tick)
 	s.running = false
