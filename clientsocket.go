@@ -40,7 +40,7 @@ func (c *Client) socketFor(server netip.AddrPort, given socket.Socket) (socket.S
 		last, c.socket.isClosed = c.net.Detach(), true
 	}
 	if last != nil && (given == nil && c.keepsSocket() || sameSocket(given, c.socket.given)) {
-		if c.destination.Addr == "" {
+		if c.destination.server() == "" {
 			server = c.net.Addr()
 		}
 		return last, server, nil
@@ -69,7 +69,7 @@ func (c *Client) openSocket(server netip.AddrPort) (socket.Socket, netip.AddrPor
 
 // prepare has a new socket lead to a server that was given no address, and puts it behind the simulated link.
 func (c *Client) prepare(sock socket.Socket, server netip.AddrPort) (socket.Socket, netip.AddrPort) {
-	if c.destination.Addr == "" {
+	if c.destination.server() == "" {
 		sock, server = socket.Dedicate(sock)
 	}
 	if c.cfg.Link != (link.Conditions{}) {
