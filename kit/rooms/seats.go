@@ -1,0 +1,195 @@
+package rooms
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// This file keeps a room's seats, and reserves them.
+
+// tokenBytes is the randomness in a seat's token.
+const tokenBytes = 12
+
+// A seat is reserved, or has a client, or both while the client that claimed it has yet to join.
+type seat struct {
+	token   string // empty once it has been used, has expired or was released
+	expires time.Duration
+	// occupants has a second entry while a client that has come back waits to replace its old connection.
+	occupants []*occupant
+}
+
+// A Reservation asks for seats in one room.
+type Reservation struct {
+	// Room names the room. Its other fields matter only if the room is made.
+	Room Spec
+	// Create makes the room if there is none of that name.
+	Create bool
+	// Seats is how many to reserve, at least 1.
+	Seats int
+	// Hold is how long they are kept for clients that have yet to ask for them. Default 15 s; at most [MaxHold].
+	Hold time.Duration
+}
+
+// Addr returns the address by which a client reaches a room of the host at "host:port". The seat is a token from [Host.Reserve],
+// or empty. So may the host be, for a redirect to another room of the same host.
+func Addr(host, room, seat string) string {
+	if seat == "" {
+		return host + "/" + room
+	}
+	return host + "/" + room + "?seat=" + seat
+}
+
+// Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats, and the room
+// is not closed as empty meanwhile. A token lets one client in, once; the room's password and Admit still apply.
+//
+// It does not wait for a new room to open. If that fails, its clients are refused with [ErrNoRoom].
+// The error matches [ErrFull], [ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
+func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
+	spec, err := want.Room.resolved(h.cfg.Seats)
+	switch {
+	case err != nil:
+		return nil, err
+	case want.Seats < 1 || want.Seats > MaxSeats:
+		return nil, fmt.Errorf("%w: a reservation of %d seats; want 1 to %d", ErrInvalid, want.Seats, MaxSeats)
+	case want.Hold < 0 || want.Hold > MaxHold:
+		return nil, fmt.Errorf("%w: Hold is %v; want up to %v", ErrInvalid, want.Hold, MaxHold)
+	}
+	tokens, err = h.newTokens(want.Seats)
+	if err != nil {
+		return nil, err
+	}
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r, free := h.byName[spec.Name], spec.Seats
+	if r != nil {
+		free = r.spec.Seats - len(r.seats)
+	}
+	switch {
+	case h.draining || r != nil && r.isDraining():
+		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
+	case r == nil && !want.Create:
+		return nil, fmt.Errorf("%w: %q", ErrNoRoom, spec.Name)
+	case free < want.Seats:
+		return nil, fmt.Errorf("room %q has %d free seats, and %d are wanted: %w", spec.Name, free, want.Seats, ErrFull)
+	case r == nil:
+		r, err = h.add(spec)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, token := range tokens {
+		r.seats = append(r.seats, &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold)})
+	}
+	return tokens, nil
+}
+
+func (h *Host) newTokens(count int) ([]string, error) {
+	random := make([]byte, count*tokenBytes)
+	if _, err := io.ReadFull(cmp.Or(h.cfg.Server.Net.Rand, rand.Reader), random); err != nil {
+		return nil, fmt.Errorf("make the tokens of seats: %w", err)
+	}
+	var tokens []string
+	for token := range slices.Chunk(random, tokenBytes) {
+		tokens = append(tokens, base64.RawURLEncoding.EncodeToString(token))
+	}
+	return tokens, nil
+}
+
+// Release frees reserved seats of a room before they expire. A client that has already claimed one stays. Unknown tokens are ignored.
+func (h *Host) Release(room string, tokens ...string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if r := h.byName[room]; r != nil {
+		for _, token := range tokens {
+			if s := r.seatOf(token); s != nil {
+				s.token = ""
+			}
+		}
+		r.dropFreeSeats()
+	}
+}
+
+// Create returns the room that the spec names, and makes it if there is none. It does not wait for it to open.
+// The error matches [ErrDraining], [ErrTooManyRooms] or [ErrInvalid].
+func (h *Host) Create(spec Spec) (*Room, error) {
+	spec, err := spec.resolved(h.cfg.Seats)
+	if err != nil {
+		return nil, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.draining {
+		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
+	}
+	if r := h.byName[spec.Name]; r != nil {
+		return r, nil
+	}
+	return h.add(spec)
+}
+
+// seatOf returns the seat that a token is good for, or nil.
+func (r *Room) seatOf(token string) *seat {
+	for _, s := range r.seats {
+		if s.token != "" && subtle.ConstantTimeCompare([]byte(s.token), []byte(token)) == 1 {
+			return s
+		}
+	}
+	return nil
+}
+
+// reserved counts the seats that no client has claimed.
+func (r *Room) reserved() (count int) {
+	for _, s := range r.seats {
+		if len(s.occupants) == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// expireSeats ends the reservations whose time is up, and all of them if the room is draining.
+func (r *Room) expireSeats() {
+	h, draining := r.host, r.isDraining()
+	for _, s := range r.seats {
+		if s.token == "" || s.expires > h.clock && !draining {
+			continue
+		}
+		s.token = ""
+		if len(s.occupants) == 0 && !draining {
+			h.stats.Expired++
+		}
+	}
+	r.dropFreeSeats()
+}
+
+func (r *Room) dropFreeSeats() {
+	r.seats = slices.DeleteFunc(r.seats, func(s *seat) bool { return s.token == "" && len(s.occupants) == 0 })
+}
+
+// shrinkTo lowers the seats of a room that has just been made to its server's slots. It fails if more than those were promised.
+func (r *Room) shrinkTo(slots int) error {
+	promised := 0
+	for _, s := range r.seats {
+		if s.token != "" {
+			promised++
+		}
+	}
+	if promised > slots {
+		return fmt.Errorf("%w: %d seats are reserved, and Open made a server with %d slots", ErrInvalid, promised, slots)
+	}
+	r.spec.Seats = min(r.spec.Seats, slots)
+	for _, o := range slices.Backward(r.waiting) {
+		if len(r.seats) > slots && o.seat.token == "" {
+			o.turnedAway = ErrFull
+			r.vacate(o, false)
+		}
+	}
+	return nil
+}
