@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/examples/bench/roomsbench"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -54,6 +55,18 @@ func TestOtherWorkloadsVerify(t *testing.T) {
 	for _, args := range []string{"idle -entities 2000", "crowd", "station"} {
 		assert.Equal(t, 4, bench(t, args+" -clients 4 -ticks 10").VerifiedClients, args)
 	}
+}
+
+func TestRoomsVerifyAndKeepToTheirMemory(t *testing.T) {
+	var out bytes.Buffer
+	require.NoError(t, run(t.Context(), strings.Fields("rooms -rooms 20 -clients 8 -ticks 30 -json"), &out))
+	var r roomsbench.Result
+	require.NoError(t, json.Unmarshal(out.Bytes(), &r))
+	assert.Equal(t, 20, r.Rooms)
+	assert.Equal(t, 160, r.VerifiedClients)
+	assert.Positive(t, r.MsPerTick)
+	assert.Greater(t, r.BytesPerRoom, 32<<10, "a room of 108 entities and 8 sessions can't be smaller, so its memory was not freed")
+	assert.Less(t, r.BytesPerRoom, 512<<10)
 }
 
 func TestClientThatDiffersFailsTheRun(t *testing.T) {
@@ -120,7 +133,7 @@ func TestPlotIsLogarithmic(t *testing.T) {
 
 func TestUsageErrors(t *testing.T) {
 	for _, args := range []string{"", "meadow", "field -clients 0", "field -loss NaN", "crowd -entities 5", "idle extra", "curve -runs 0", "types -types 10", "types -types 100000",
-		"growth -size 1", "growth -runs 0", "growth -only (", "growth -only meadow",
+		"rooms -rooms 0", "rooms -rooms 5000 -clients 5", "rooms -ticks 0", "growth -size 1", "growth -runs 0", "growth -only (", "growth -only meadow",
 	} {
 		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), new(bytes.Buffer)), errUsage, args)
 	}

@@ -6,6 +6,7 @@
 //	bench crowd     500 players in one chunk, at 100,000 bytes a second each
 //	bench idle      a large world in which nothing changes
 //	bench curve     field, from 100 to 2,500 clients, with a plot
+//	bench rooms     many small matches behind one address: their tick, their memory and, over UDP, their rate
 //	bench ecs       the operations of the ECS
 //	bench codec     generated codecs against reflection
 //	bench types     the cost of 1,000 component types: to build, for a client, and on a tick
@@ -34,6 +35,7 @@ const usage = `Usage: bench NAME [flags]
   crowd     500 players in one chunk, at 100,000 bytes a second each
   idle      a large world in which nothing changes
   curve     field, from 100 to 2,500 clients, with a plot
+  rooms     many small matches behind one address: their tick, their memory and, over UDP, their rate
   ecs       the operations of the ECS
   codec     generated codecs against reflection
   types     the cost of 1,000 component types: to build, for a client, and on a tick
@@ -52,7 +54,7 @@ func benchmarks() map[string]benchmark {
 	return map[string]benchmark{
 		"field": fieldWorkload.benchmark, "field3d": field3dWorkload.benchmark, "station": stationWorkload.benchmark,
 		"crowd": crowdWorkload.benchmark, "idle": idleWorkload.benchmark,
-		"curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark, "growth": growthBenchmark,
+		"rooms": roomsBenchmark, "curve": curveBenchmark, "ecs": ecsBenchmark, "codec": codecBenchmark, "types": typesBenchmark, "growth": growthBenchmark,
 	}
 }
 

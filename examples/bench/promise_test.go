@@ -11,6 +11,7 @@ import (
 
 	"github.com/tickwire/tickwire/examples/bench/codecbench"
 	"github.com/tickwire/tickwire/examples/bench/ecsbench"
+	"github.com/tickwire/tickwire/examples/bench/roomsbench"
 )
 
 // Scripts rely on the lists in this file, so they may only grow.
@@ -19,6 +20,7 @@ func TestPromisedFlags(t *testing.T) {
 	for command, flags := range map[string]string{
 		"field": workload + " entities", "field3d": workload + " entities", "station": workload + " map", "crowd": workload, "idle": workload + " entities",
 		"ecs": "json entities", "codec": "json", "curve": "json runs svg ticks", "types": "json types",
+		"rooms": "json rooms clients ticks udp",
 	} {
 		var help strings.Builder
 		require.NoError(t, run(t.Context(), []string{command, "-h"}, &help))
@@ -35,6 +37,7 @@ func TestPromisedKeys(t *testing.T) {
 		allocs_per_tick allocs_per_tick_mean peak_bytes_per_second server_bytes_per_client refresh_ticks_max verified_clients`)
 	assertKeys[typesReport](t, `types build_cpu_s build_cpu_ms_per_type client_allocated_bytes client_kept_bytes client_ms
 		idle_tick_us idle_tick_us_10_types`)
+	assertKeys[roomsbench.Result](t, "rooms clients ms_per_tick us_per_client_tick bytes_per_room verified_clients tick_hz tick_hz_min shed_pct")
 	assertKeys[curve](t, "points")
 	assertKeys[point](t, "clients ms_per_tick baseline_ms_per_tick")
 	assertKeys[codecbench.Result](t, "rows")
