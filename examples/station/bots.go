@@ -70,11 +70,12 @@ func (f *botsFlags) run(ctx context.Context, env environment) error {
 // aim tells the bots where the server is, and returns what to call it.
 func (f *botsFlags) aim(ctx context.Context, cfg *bots.Config) (target string, err error) {
 	// One look-up serves every bot.
-	server, err := socket.Resolve(ctx, f.connect)
+	host, _, _ := tickwire.SplitAddr(f.connect)
+	server, err := socket.Resolve(ctx, host)
 	if err != nil {
 		return "", err
 	}
-	cfg.Client.Addr = server.String()
+	cfg.Client.Addr = server.String() + strings.TrimPrefix(f.connect, host) // with the room, if it names one
 	if err := f.lobby.find(ctx); err != nil {
 		return "", err
 	}

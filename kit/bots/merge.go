@@ -34,8 +34,8 @@ func Merge(reports ...*Report) (*Report, error) {
 			whole.Fail(fmt.Errorf("segment %v: %s", s.Segment.record.Share, failure))
 		}
 		for _, text := range s.Segment.record.Thresholds {
-			if !slices.Contains(rules, text) {
-				rules = append(rules, text)
+			if !slices.ContainsFunc(rules, func(known string) bool { return withoutSpaces(known) == withoutSpaces(text) }) {
+				rules = append(rules, printable(text))
 			}
 		}
 	}
@@ -52,6 +52,8 @@ func Merge(reports ...*Report) (*Report, error) {
 	}
 	return whole, unmet
 }
+
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // madePrintable returns a copy of a report from a file, whose texts are safe to print.
 func (r *Report) madePrintable() *Report {
@@ -75,11 +77,11 @@ func gather(reports []*Report) (segments []*Report, problems []error) {
 	byIndex := map[int]*Report{}
 	for i, r := range reports {
 		if err := r.check(); err != nil {
-			problems = append(problems, fmt.Errorf("report %d of %d: %w", i+1, len(reports), err))
+			problems = append(problems, fmt.Errorf("input %d of %d: %w", i+1, len(reports), err))
 			continue
 		}
 		if r.Segment == nil {
-			problems = append(problems, fmt.Errorf("report %d of %d is that of a whole test, and not of a segment", i+1, len(reports)))
+			problems = append(problems, fmt.Errorf("input %d of %d is that of a whole test, and not of a segment", i+1, len(reports)))
 			continue
 		}
 		if first == nil {

@@ -171,8 +171,8 @@ func TestMergeFailsAllButOneWholeTest(t *testing.T) {
 		fails("segment 2/3 is missing", s[0], s[2])
 		fails("segments 1/3, 3/3 are missing", s[1])
 		fails("segment 1/3 is repeated", s[0], s[1], s[2], s[0])
-		fails("report 1 of 2 is that of a whole test", whole, s[0])
-		fails("report 2 of 2: it is not the report", s[0], nil)
+		fails("input 1 of 2 is that of a whole test", whole, s[0])
+		fails("input 2 of 2: it is not the report", s[0], nil)
 		fails("its start is", s[0], s[1], a.runSegments(cfg, 3, nil)[2])
 		altered := throughJSON(t, s[0])
 		altered.All.RTTMs.P95++
