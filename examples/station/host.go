@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/examples/station/game"
 )
 
@@ -23,7 +22,7 @@ type hostFlags struct {
 }
 
 func (f *hostFlags) declare(flags *flag.FlagSet) {
-	flags.StringVar(&f.mapFile, "map", "", "load this `file`, a uid,proto,parent,x,y CSV or a YAML map (default: generate a station)")
+	flags.StringVar(&f.mapFile, "map", "", "load this `file`, a uid,proto,parent,x,y CSV, a YAML map, Robust's or Tiled's (default: generate a station)")
 	flags.StringVar(&f.recordFile, "record", "", "write a replay of the whole world to this `file`")
 	flags.BoolVar(&f.sight, "sight", false, "don't send a client the players that walls or shut doors hide from it")
 }
@@ -32,20 +31,20 @@ func (f *hostFlags) declare(flags *flag.FlagSet) {
 type host struct {
 	server  *tickwire.Server
 	station *game.Station
-	layout  *prototype.Map
+	layout  *layout
 }
 
 // open returns a server that is listening, and has yet to tick.
 func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) {
-	layout, err := f.readMap(seed)
+	layout, err := readLayout(f.mapFile, seed)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("can't read the map: %w", err)
 	}
-	for _, warning := range layout.Warnings {
+	for _, warning := range layout.warnings {
 		cmp.Or(cfg.Logger, slog.Default()).Warn("the map may not be read as you meant", "detail", warning)
 	}
 	cfg.Game, cfg.TickRate, cfg.ViewRange = "Station", game.TickRate, game.ViewRange
-	cfg.Map = strings.TrimSuffix(filepath.Base(layout.Name), filepath.Ext(layout.Name))
+	cfg.Map = strings.TrimSuffix(filepath.Base(layout.name), filepath.Ext(layout.name))
 	if f.prepare != nil {
 		if err := f.prepare(&cfg); err != nil {
 			return nil, err
@@ -66,35 +65,14 @@ func (f *hostFlags) open(cfg tickwire.ServerConfig, seed uint64) (*host, error) 
 	return h, nil
 }
 
-func (f *hostFlags) readMap(seed uint64) (*prototype.Map, error) {
-	if f.mapFile == "" {
-		return game.GenerateMapWithHangar(seed), nil
-	}
-	layout, err := prototype.ReadMapFile(f.mapFile)
-	if err != nil {
-		return nil, fmt.Errorf("can't read the map: %w", err)
-	}
-	return layout, nil
-}
-
 func (h *host) build(seed uint64) (err error) {
 	h.station, err = game.New(h.server.World(), seed)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(h.station.LoadMap(h.layout), h.station.LayFloor()); err != nil {
+	if err := h.layout.load(h.station); err != nil {
 		return fmt.Errorf("can't load the map: %w", err)
 	}
 	h.station.Host(h.server)
 	return nil
-}
-
-// centroid is the mean of the map's positions, as its file gives them.
-func (h *host) centroid() [2]float64 {
-	var x, y float64
-	for _, row := range h.layout.Rows {
-		x, y = x+row.Pos.X, y+row.Pos.Y
-	}
-	n := float64(max(len(h.layout.Rows), 1))
-	return [2]float64{x / n, y / n}
 }

@@ -78,7 +78,7 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	}
 	defer func() { err = errors.Join(err, finishRecording()) }()
 
-	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.Name, "entities", len(h.layout.Rows), "rcon", cfg.Net.RconPassword != "")
+	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.name, "entities", len(h.layout.positions), "rcon", cfg.Net.RconPassword != "")
 	if f.drain == 0 {
 		return h.server.Run(ctx)
 	}

@@ -117,7 +117,7 @@ func (h *host) playWith(ctx context.Context, cfg bots.Config) (stationResult, er
 		return stationResult{}, cmp.Or(serverErr, err)
 	}
 	return stationResult{
-		MapEntities: len(h.layout.Rows), MapTiles: game.CountTiles(h.server.World()), MapCentroid: h.centroid(), BotsConverged: report.Full.Verified,
+		MapEntities: len(h.layout.positions), MapTiles: game.CountTiles(h.server.World()), MapCentroid: h.layout.centroid(), BotsConverged: report.Full.Verified,
 		TickHz: meter.rate(), TickMsP50: meter.percentile(50), TickMsP99: meter.percentile(99),
 		predictionResult: prediction.result(), swarmResult: newSwarmResult(report),
 	}, serverErr

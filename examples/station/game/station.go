@@ -21,6 +21,8 @@ type Station struct {
 
 	// These are listed when a map or a save is loaded, to be drawn from at random.
 	spawnPoints, machines []ecs.Entity
+	// floors is where players arrive on a map that has tiles, and no spawn points.
+	floors []tile
 }
 
 // settings are what an operator can change at the console.
@@ -113,6 +115,9 @@ func (s *Station) survey() {
 	s.walls.build()
 	s.machines, s.spawnPoints = entitiesWith[Machine](s.world), entitiesWith[SpawnPoint](s.world)
 	if len(s.spawnPoints) == 0 {
+		s.floors = s.freeFloors()
+	}
+	if len(s.spawnPoints)+len(s.floors) == 0 {
 		s.spawnPoints = entitiesWith[Appearance](s.world)
 	}
 }
@@ -143,6 +148,8 @@ func (s *Station) freeTile() tile {
 	var at tile
 	if len(s.spawnPoints) > 0 {
 		at = tileOf(s.world, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
+	} else if len(s.floors) > 0 {
+		at = s.floors[s.rand.IntN(len(s.floors))]
 	}
 	for blocked(s.world, at) {
 		at.X++

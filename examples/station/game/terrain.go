@@ -76,6 +76,18 @@ func (s *Station) LayFloor() error {
 	return nil
 }
 
+// freeFloors lists the tiles that have a floor and no wall.
+func (s *Station) freeFloors() (free []tile) {
+	for layer := range tiles.Of[Terrain](s.world).Layers() {
+		for cell := range layer.All() {
+			if !IsWall(s.world, layer.Parent(), cell.Centre()) {
+				free = append(free, tile{layer.Parent(), cell})
+			}
+		}
+	}
+	return free
+}
+
 // CountTiles returns how many tiles of [Terrain] a world has, over all layers.
 func CountTiles(w *ecs.World) (count int) {
 	for layer := range tiles.Of[Terrain](w).Layers() {
