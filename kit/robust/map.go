@@ -50,11 +50,14 @@ func ReadMap(name string, r io.Reader) (*Map, error) {
 	if err != nil {
 		return nil, cmp.Or(otherProgram(name, text), err)
 	}
+	if len(documents) == 0 {
+		return nil, prototype.Place{File: name}.Errorf("the file is empty")
+	}
 	if len(documents) > 1 {
 		return nil, documents[1].Errorf("a map is one YAML document, and a second starts here")
 	}
 	var root record
-	if len(documents) == 1 && documents[0].Kind() == prototype.Mapping {
+	if documents[0].Kind() == prototype.Mapping {
 		root, err = readRecord(documents[0])
 		if err != nil {
 			return nil, err
@@ -101,6 +104,10 @@ func (m *mapReader) read(root record) error {
 	}
 	if err := root.only("meta", "tilemap", "entities", "maps", "grids", "orphans", "nullspace"); err != nil {
 		return err
+	}
+	// The key grids lists uids. Before that it held the tiles, which must not be passed over.
+	if _, err := names(root.get("grids")); err != nil {
+		return root.get("grids").Errorf("%w: grids is not a list of uids; save the map again with a later Robust", prototype.ErrVersion)
 	}
 	if err := m.readTileNames(root.get("tilemap")); err != nil {
 		return err

@@ -123,6 +123,8 @@ func TestReadMapRefuses(t *testing.T) {
 		{"missingComponents", "missing", `key "missing"`, prototype.ErrUnknown},
 		{"nullspace: [5]", "nullspace: [6]", "no such entity", prototype.ErrUnknown},
 		{"maps: [1]\n", "maps:\n" + aliasBomb("  "), "aliases stand for more", prototype.ErrLimit},
+		{"grids: [2]", "grids: [{chunks: []}]", "not a list of uids", prototype.ErrVersion},
+		{good, "# nothing", "the file is empty", nil},
 		{good, good + "---\n" + good, "a second starts here", nil},
 		{good, "entities: [{uid: 1}]", "package ecs/prototype", nil},
 		{good, sample(t, "Prototypes/doors.yml"), "Load of package kit/robust", prototype.ErrRobust},

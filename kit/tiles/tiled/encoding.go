@@ -51,7 +51,8 @@ func parseCSV(text string, count int) ([]gid, error) {
 	}
 	gids := make([]gid, 0, min(count, len(text)))
 	for cell := range strings.SplitSeq(text, ",") {
-		g, err := strconv.ParseUint(strings.TrimSpace(cell), 10, 32)
+		// A script that makes maps may write every number as a float.
+		g, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimSpace(cell), ".0"), 10, 32)
 		if err != nil {
 			return nil, fmt.Errorf("tile %d is %.64q, and not a whole number that fits 32 bits without a sign", len(gids)+1, strings.TrimSpace(cell))
 		}

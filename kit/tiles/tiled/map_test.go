@@ -122,6 +122,10 @@ func TestOddButValidMaps(t *testing.T) {
 	require.NoError(t, err)
 	require.ErrorContains(t, m.Warnings[0], `tile 3 is past the end of the tileset "props"`)
 
+	m, err = tiled.ReadMap(edited(t, townJSON, "[1, 2, 0,", "[1.0, 2.0, 0.0,"), townJSON)
+	require.NoError(t, err)
+	assert.Equal(t, describe(readTown(t, townJSON)), describe(m))
+
 	files := edited(t, townXML, "../tilesets/ground.tsx", "..\\tilesets\\pre\u0301.tsx")
 	files["tilesets/pre\u0301.tsx"] = files["tilesets/ground.tsx"]
 	_, err = tiled.ReadMap(files, "./"+townXML)

@@ -139,7 +139,7 @@ func (list Properties) over(base Properties) Properties {
 func (list Properties) size() int {
 	size := len(list)
 	for _, p := range list {
-		size += p.Members.size() + strings.Count(p.Name, ".") + (len(p.Name)+len(p.Value))/64
+		size += p.Members.size() + strings.Count(p.Name, ".") + (len(p.Name)+len(p.Class)+len(p.Value))/64
 	}
 	return size
 }
