@@ -176,7 +176,7 @@ func TestDamagedDataIsRefused(t *testing.T) {
 		whole := e.pack(bytes.Repeat([]byte{1, 0, 0, 0}, 4))
 		data, err := base64.StdEncoding.DecodeString(whole)
 		require.NoError(t, err)
-		for length := range len(data) {
+		for length := range data {
 			cut := base64.StdEncoding.EncodeToString(data[:length])
 			_, err := readText(xmlMap("", fmt.Sprintf("<layer width='2' height='2'><data encoding='base64' compression='%s'>%s</data></layer>", e.compression, cut)))
 			requireFault(t, err, "can't read 4 tiles", nil)
