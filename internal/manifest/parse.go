@@ -1,0 +1,290 @@
+package manifest
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Limits on a shape.
+const (
+	// MaxShapeBytes bounds its text.
+	MaxShapeBytes = 256 << 10
+	// MaxShapeDepth bounds how deep its text nests. The generator stops at half of that.
+	MaxShapeDepth = 128
+	// MaxValues bounds the values that the smallest value of any of its parts holds, each byte of a ByteArray counted as one.
+	MaxValues = 1 << 21
+)
+
+// ParseShape parses the text that the generator writes for a wire type:
+//
+//	field  = type [ "(max=" N ")" ]
+//	type   = "bool" | "int8" … "int64" | "uint8" … "uint64" | "complex64" | "complex128"
+//	       | ( "float32" | "float64" ) [ "(quant=" STEP ")" ]
+//	       | "string" | "bytes" | "bytes[" N "]" | "entity" | "time"
+//	       | ( "msgpack-coder" | "msgpack" | "binary" | "text" ) "(" GO-TYPE ")"
+//	       | "[" N "]" type | "[]" type | "map[" type "]" type | "*" type
+//	       | "{" [ NAME " " field { "; " NAME " " field } ] "}"
+//	       | "#" N "=" type | "#" N
+//
+// "#0=" names a recursive type, which "#0" then stands for. A max reaches through pointers.
+func ParseShape(text string) (*Shape, error) {
+	if len(text) > MaxShapeBytes {
+		return nil, fmt.Errorf("%w: a shape takes %d bytes, and the limit is %d", ErrInvalid, len(text), MaxShapeBytes)
+	}
+	p := parser{rest: text}
+	s := p.field()
+	if p.rest != "" {
+		p.fail("the end")
+	}
+	if p.problem == "" {
+		p.applyLimits()
+		p.checkSizes(s)
+	}
+	if p.problem != "" {
+		return nil, fmt.Errorf("%w: the shape %.100q %s", ErrInvalid, text, p.problem)
+	}
+	return s, nil
+}
+
+type parser struct {
+	rest    string
+	problem string
+	depth   int
+	labels  []*Shape
+	// limited lists the fields that have a max. Each is a copy of its type, which may be
+	// a recursive one that is not yet complete, so they are filled in at the end.
+	limited []limitedField
+}
+
+type limitedField struct {
+	field, of *Shape
+	max       int
+}
+
+// refuse keeps the first problem, and drops the input so that every loop ends.
+func (p *parser) refuse(problem string) {
+	if p.problem == "" {
+		p.problem = problem
+	}
+	p.rest = ""
+}
+
+func (p *parser) fail(want string) {
+	if p.problem == "" {
+		p.refuse(fmt.Sprintf("has %.20q in place of %s", p.rest, want))
+	}
+}
+
+// accept consumes a prefix, if it comes next.
+func (p *parser) accept(prefix string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.rest, prefix)
+	return found
+}
+
+func (p *parser) expect(prefix string) {
+	if !p.accept(prefix) {
+		p.fail(strconv.Quote(prefix))
+	}
+}
+
+// until consumes and returns the text up to any of the delimiters.
+func (p *parser) until(delimiters string) string {
+	end := strings.IndexAny(p.rest, delimiters)
+	if end < 0 {
+		end = len(p.rest)
+	}
+	text := p.rest[:end]
+	p.rest = p.rest[end:]
+	return text
+}
+
+func (p *parser) number() int {
+	n, err := strconv.ParseUint(p.until("=();]}"), 10, 63)
+	if err != nil {
+		p.fail("a number")
+	}
+	return int(min(n, math.MaxInt32))
+}
+
+func (p *parser) field() *Shape {
+	s := p.shape()
+	if !p.accept("(max=") {
+		return s
+	}
+	limited := limitedField{&Shape{}, s, p.number()}
+	p.expect(")")
+	p.limited = append(p.limited, limited)
+	return limited.field
+}
+
+func (p *parser) shape() *Shape {
+	s := &Shape{}
+	if p.accept("#") {
+		label := p.number()
+		defines := p.accept("=")
+		switch {
+		case !defines && label < len(p.labels):
+			return p.labels[label]
+		case !defines || label != len(p.labels):
+			p.refuse("has a label out of turn")
+		}
+		p.labels = append(p.labels, s)
+	}
+	if p.depth == MaxShapeDepth {
+		p.refuse(fmt.Sprintf("is nested more than %d deep", MaxShapeDepth))
+		return s
+	}
+	p.depth++
+	p.fill(s)
+	p.depth--
+	return s
+}
+
+func (p *parser) fill(s *Shape) {
+	switch {
+	case p.accept("*"):
+		s.Kind, s.Elem = Pointer, p.shape()
+	case p.accept("map["):
+		s.Kind, s.Key = Map, p.shape()
+		p.expect("]")
+		s.Elem = p.shape()
+	case p.accept("[]"):
+		s.Kind, s.Elem = Slice, p.shape()
+	case p.accept("["):
+		s.Kind, s.Len = Array, p.number()
+		p.expect("]")
+		s.Elem = p.shape()
+	case p.accept("bytes["):
+		s.Kind, s.Len = ByteArray, p.number()
+		p.expect("]")
+	case p.accept("{"):
+		s.Kind, s.Members = Struct, p.members()
+	default:
+		p.fillNamed(s)
+	}
+}
+
+func (p *parser) members() (members []Member) {
+	if p.accept("}") {
+		return nil
+	}
+	for more := true; more; more = p.accept("; ") {
+		name := p.until(" ")
+		p.expect(" ")
+		members = append(members, Member{name, p.field()})
+	}
+	p.expect("}")
+	if len(Places(members)) != len(members) {
+		p.refuse("has two fields of one name")
+	}
+	return members
+}
+
+func (p *parser) fillNamed(s *Shape) {
+	start := p.rest
+	s.Name = p.until("(;]}")
+	switch s.Name {
+	case "bool":
+		s.Kind = Bool
+	case "int8", "int16", "int32", "int64":
+		s.Kind = Int
+	case "uint8", "uint16", "uint32", "uint64":
+		s.Kind = Uint
+	case "float32", "float64":
+		s.Kind, s.Step = Float, p.step()
+	case "complex64", "complex128":
+		s.Kind = Complex
+	case "string":
+		s.Kind = String
+	case "bytes":
+		s.Kind = Bytes
+	case "entity":
+		s.Kind = Entity
+	case "time":
+		s.Kind = Time
+	case "msgpack-coder", "msgpack", "binary", "text":
+		p.skipGoType()
+		s.Kind, s.Name = Custom, start[:len(start)-len(p.rest)]
+		return
+	default:
+		p.rest = start
+		p.fail("a type")
+	}
+	if digits := strings.IndexAny(s.Name, "1368"); digits >= 0 {
+		s.Bits, _ = strconv.Atoi(s.Name[digits:]) // the names above end in a number
+	}
+}
+
+func (p *parser) step() float64 {
+	if !p.accept("(quant=") {
+		return 0
+	}
+	step, err := strconv.ParseFloat(p.until(")"), 64)
+	if err != nil || !(step > 0) || math.IsInf(step, 0) {
+		p.refuse("has a quant that is not a positive number")
+	}
+	p.expect(")")
+	return step
+}
+
+// skipGoType consumes a name in parentheses, which may hold further pairs of them.
+func (p *parser) skipGoType() {
+	p.expect("(")
+	for open := 1; open > 0 && p.problem == ""; {
+		p.until("()")
+		if p.accept("(") {
+			open++
+		} else {
+			p.expect(")")
+			open--
+		}
+	}
+}
+
+func (p *parser) applyLimits() {
+	for _, l := range p.limited {
+		s := l.field
+		*s = *l.of
+		for depth := 0; s.Kind == Pointer && depth < MaxShapeDepth; depth++ {
+			s.Elem = new(*s.Elem)
+			s = s.Elem
+		}
+		if s.Kind != String && s.Kind != Bytes && s.Kind != Slice && s.Kind != Map {
+			p.refuse("has a max on what has no length")
+			return
+		}
+		s.Max = l.max
+	}
+}
+
+// checkSizes refuses a shape of which some part has no value of a bounded size, such as a struct that holds itself.
+func (p *parser) checkSizes(root *Shape) {
+	sizes := map[*Shape]int64{}
+	if root.Contains(func(s *Shape) bool { return leastValues(s, sizes) > MaxValues }) {
+		p.refuse(fmt.Sprintf("holds more than %d values", MaxValues))
+	}
+}
+
+// LeastValues counts the values in the shape's zero value, as [MaxValues] does.
+func (s *Shape) LeastValues() int { return int(leastValues(s, map[*Shape]int64{})) }
+
+func leastValues(s *Shape, known map[*Shape]int64) int64 {
+	if s.Kind != Array && s.Kind != Struct {
+		return 1 + int64(s.Len)
+	}
+	if n, ok := known[s]; ok {
+		return n
+	}
+	known[s] = MaxValues + 1 // which stands if it is found within itself
+	n := int64(1)
+	if s.Kind == Array {
+		n += int64(s.Len) * leastValues(s.Elem, known)
+	}
+	for _, m := range s.Members {
+		n += leastValues(m.Shape, known)
+	}
+	known[s] = min(n, MaxValues+1)
+	return known[s]
+}
