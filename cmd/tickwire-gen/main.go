@@ -4,6 +4,8 @@
 // Usage:
 //
 //	tickwire-gen [-check] [-tags a,b] [packages]
+//	tickwire-gen -schema FILE [-step N] [-check] [-tags a,b] [packages]
+//	tickwire-gen -compare OLD NEW
 //
 // With no packages it takes the one in the current directory, so a package needs only
 //
@@ -12,6 +14,9 @@
 // It lists all that it refuses as "file:line:col: Type.Field: cause; remedy", writes nothing and
 // exits 1. With -check it writes nothing, and exits 1 if a file is missing or out of date.
 // docs/generator.md is the manual.
+//
+// With -schema it describes the types that the packages register, as JSON. With -compare it lists what
+// changed between two such files, and exits 1 if that would lock clients out. See docs/schema.md.
 package main
 
 import (
@@ -27,6 +32,7 @@ import (
 	"syscall"
 
 	"github.com/tickwire/tickwire/codegen"
+	"github.com/tickwire/tickwire/internal/manifest"
 )
 
 const (
@@ -36,19 +42,27 @@ const (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := run(ctx, os.Args[1:], os.Stderr)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(status)
 }
 
-func run(ctx context.Context, args []string, stderr io.Writer) int {
+const usage = `usage: tickwire-gen [-check] [-tags a,b] [packages]
+       tickwire-gen -schema FILE [-step N] [-check] [-tags a,b] [packages]
+       tickwire-gen -compare OLD NEW
+The first writes tickwire_gen.go for the types marked //tickwire:component, event, input or command.
+The second describes a game's networked types as JSON, and the third compares two such files.`
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("tickwire-gen", flag.ContinueOnError)
 	flags.SetOutput(stderr)
 	check := flags.Bool("check", false, "write nothing, and exit 1 if a generated file is missing or out of date")
 	tags := flags.String("tags", "", "build `tags` to set, separated by commas")
+	schema := flags.String("schema", "", "write the types that the packages register to this `file`, or to standard output for -")
+	step := flags.Float64("step", 0, "the `step` that the game gives to replication.PositionStep outside those packages")
+	comparing := flags.Bool("compare", false, "list what changed between two schemas, and exit 1 if it would lock clients out")
 	flags.Usage = func() {
-		fmt.Fprintln(stderr, "usage: tickwire-gen [-check] [-tags a,b] [packages]")
-		fmt.Fprintln(stderr, "Writes tickwire_gen.go for the types marked //tickwire:component, event, input or command.")
+		fmt.Fprintln(stderr, usage)
 		flags.PrintDefaults()
 	}
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
@@ -56,17 +70,69 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 	} else if err != nil {
 		return exitUsage
 	}
+	misuse := func(problem string) int {
+		fmt.Fprintln(stderr, "tickwire-gen:", problem)
+		return exitUsage
+	}
 	for _, pattern := range flags.Args() {
 		if strings.HasPrefix(pattern, "-") {
-			fmt.Fprintf(stderr, "tickwire-gen: put %s before the packages\n", pattern)
-			return exitUsage
+			return misuse("put " + pattern + " before the packages")
 		}
 	}
 
-	result, err := codegen.Generate(ctx, codegen.Config{
-		Patterns: flags.Args(),
-		Tags:     strings.Fields(strings.ReplaceAll(*tags, ",", " ")),
-	})
+	cfg := codegen.Config{Patterns: flags.Args(), Tags: strings.Fields(strings.ReplaceAll(*tags, ",", " "))}
+	switch {
+	case *comparing && (flags.NFlag() != 1 || flags.NArg() != 2):
+		return misuse("-compare takes two files, the old schema and the new, and no other flag")
+	case *comparing:
+		return runCompare(flags.Arg(0), flags.Arg(1), stdout, stderr)
+	case *step != 0 && (*schema == "" || !(*step >= manifest.MinPositionStep && *step <= manifest.MaxPositionStep)):
+		return misuse(fmt.Sprintf("-step goes with -schema, and is from %v to %v", manifest.MinPositionStep, manifest.MaxPositionStep))
+	case looksLikePackage(*schema):
+		return misuse("-schema takes the file to write, and then the packages; " + *schema + " is no name for that file")
+	case *schema == "-" && *check:
+		return misuse("-check needs a file to compare the schema with")
+	case *schema != "":
+		g := game{patterns: cfg.Patterns, buildFlags: []string{"-tags=" + strings.Join(cfg.Tags, ",")}, step: *step}
+		return runDescribe(ctx, g, *schema, *check, stdout, stderr)
+	}
+	return runGenerate(ctx, cfg, *check, stderr)
+}
+
+// looksLikePackage catches a command line that leaves out the schema's file, before something is overwritten.
+func looksLikePackage(path string) bool {
+	info, err := os.Stat(path)
+	return strings.HasSuffix(path, "...") || strings.HasSuffix(path, ".go") || err == nil && info.IsDir()
+}
+
+// runCompare keeps the status 1 for its verdict, so that a script can tell that from a file which is missing.
+func runCompare(oldPath, newPath string, stdout, stderr io.Writer) int {
+	compatible, err := compare(stdout, oldPath, newPath)
+	switch {
+	case err != nil:
+		printError(stderr, err)
+		return exitUsage
+	case !compatible:
+		return exitFailure
+	}
+	return 0
+}
+
+func runDescribe(ctx context.Context, g game, path string, check bool, stdout, stderr io.Writer) int {
+	m, err := g.describe(ctx)
+	if err != nil {
+		printError(stderr, err)
+		return exitFailure
+	}
+	if path == "-" {
+		fmt.Fprintf(stdout, "%s", schemaText(m))
+		return 0
+	}
+	return apply([]codegen.Output{{Path: path, Content: schemaText(m)}}, check, stderr)
+}
+
+func runGenerate(ctx context.Context, cfg codegen.Config, check bool, stderr io.Writer) int {
+	result, err := codegen.Generate(ctx, cfg)
 	if err != nil {
 		printError(stderr, err)
 		return exitFailure
@@ -77,14 +143,17 @@ func run(ctx context.Context, args []string, stderr io.Writer) int {
 	if len(result.Outputs) == 0 {
 		fmt.Fprintln(stderr, "tickwire-gen: nothing to generate: no type is marked //tickwire:component, event, input or command")
 	}
+	return apply(result.Outputs, check, stderr)
+}
 
-	apply := codegen.Output.Write
-	if *check {
-		apply = checkOutput
+// apply writes the outputs, or checks that they are current.
+func apply(outputs []codegen.Output, check bool, stderr io.Writer) (status int) {
+	do := codegen.Output.Write
+	if check {
+		do = checkOutput
 	}
-	status := 0
-	for _, output := range result.Outputs {
-		if err := apply(output); err != nil {
+	for _, output := range outputs {
+		if err := do(output); err != nil {
 			printError(stderr, err)
 			status = exitFailure
 		}

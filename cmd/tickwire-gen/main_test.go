@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func read(t *testing.T, name string) string {
 func expect(t *testing.T, status int, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
-	assert.Equal(t, status, run(t.Context(), args, &stderr), stderr.String())
+	assert.Equal(t, status, run(t.Context(), args, io.Discard, &stderr), stderr.String())
 	return stderr.String()
 }
 
