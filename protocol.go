@@ -115,3 +115,6 @@ func parseLaterEvent(message []byte) (wait driver.EventWait, payload []byte, ok 
 	wait.Tick, wait.Commands = ecs.Tick(binary.LittleEndian.Uint32(message)), binary.LittleEndian.Uint32(message[4:])
 	return wait, message[8:], true
 }
+
+// hello returns what rides in the request to connect.
+func (c *Client) hello(token []byte) []byte { return hello{c.schema.Hash(), token}.encode() }
