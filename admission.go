@@ -23,8 +23,11 @@ type Applicant struct {
 	Sealed bool
 	// ConsoleOnly is set for a GoldSrc client that names no schema. Its Token is its ticket, unverified.
 	ConsoleOnly bool
+	// Build is which build of the game the client is. Its schema is the server's, unless [ServerConfig.AllowOtherBuilds] is set.
+	Build Build
 
 	gameData
+	adapting
 }
 
 var errNotTickwire = errors.New("this server is only for Tickwire clients")
@@ -41,6 +44,8 @@ type admission struct {
 	cancel   context.CancelFunc
 	running  int
 	accepted map[*netchan.Peer]*Applicant
+	// description is empty unless the server allows other builds.
+	description description
 
 	// onAbandon holds the hooks, each guarded against its panics. Only one runs at a time, under reporting.
 	onAbandon []func(a *Applicant, reason error)
@@ -94,7 +99,7 @@ func (a *admission) discard(v verdict) {
 // OnAbandon adds a hook for each applicant that was admitted and will never be a session, so that the game can release
 // what [ServerConfig.Admit] reserved. Every admitted applicant reaches either the join hooks or these, exactly once.
 // The reason is a [netchan.DisconnectError]: the verdict came too late, the server had filled, drained or closed, or the client
-// left or fell silent before its first packet. A console client has no session, so it is reported when it leaves.
+// left or fell silent before its first packet, or could not map its build on to the server's. A console client has no session, so it is reported when it leaves.
 //
 // The hook runs in a tick or in Close. If Admit returns only after Close, it runs on Admit's goroutine,
 // though never beside another call of these hooks. Add it before the first tick.
@@ -148,9 +153,10 @@ func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
 	if err != nil {
 		return nil, err
 	}
-	if h.schema != s.schema.Hash() {
+	a.Build, a.isOther = h.build, h.build.Schema != s.schema.Hash()
+	if a.isOther && !s.cfg.AllowOtherBuilds {
 		return nil, fmt.Errorf("%w: the client's build does not match the server's: its networked types have the schema hash %016x, and the server's %016x",
-			netchan.ErrVersion, h.schema, s.schema.Hash())
+			netchan.ErrVersion, h.build.Schema, s.schema.Hash())
 	}
 	a.Token = h.token
 	return a, nil
@@ -191,7 +197,7 @@ func (s *Server) answer(v verdict) {
 		v.request.RejectWith(v.err)
 		return
 	}
-	peer, err := v.request.Accept(encodeWelcome(s.cfg.TickRate))
+	peer, err := v.request.Accept(welcome{s.cfg.TickRate, v.applicant.isOther, s.admission.description.digest}.encode())
 	if err != nil {
 		s.admission.abandon(v.applicant, cmp.Or[error](v.request.Err(), &netchan.DisconnectError{Cause: netchan.ErrClosed, Reason: err.Error()}))
 		return
@@ -202,13 +208,15 @@ func (s *Server) answer(v verdict) {
 	}
 }
 
-// arrived makes the session of an admitted client whose first packet has come.
+// arrived makes the session of an admitted client whose first packet has come, unless it has yet to adapt to this build.
 func (s *Server) arrived(peer *netchan.Peer) {
-	applicant := s.admission.accepted[peer]
-	if applicant.ConsoleOnly {
-		return
+	if applicant := s.admission.accepted[peer]; !applicant.ConsoleOnly && !applicant.isOther {
+		s.startSession(peer)
 	}
-	s.join(peer, applicant)
+}
+
+func (s *Server) startSession(peer *netchan.Peer) {
+	s.join(peer, s.admission.accepted[peer])
 	if s.Session(events.SessionID(peer.ID())) != nil {
 		delete(s.admission.accepted, peer)
 	}

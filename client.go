@@ -39,6 +39,9 @@ type ClientConfig struct {
 	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
 	Net netchan.ClientConfig
 
+	// BuildNumber is the game's own number for this build. The server sees it in [Applicant.Build], and can refuse those that are too old.
+	BuildNumber uint32
+
 	// Schema takes the place of the Register functions. The many clients of a load test are smaller and faster if they share one.
 	Schema *replication.Schema
 
@@ -64,6 +67,8 @@ type Client struct {
 	net     *netchan.Client
 	handler func(netchan.Event)
 	schema  *replication.Schema
+	// adapted is the schema as adapted to the server's build, or else the schema itself.
+	adapted *replication.Schema
 	light   bool
 	// predictor runs the systems.
 	predictor driver.Predictor
@@ -93,7 +98,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		return nil, err
 	}
 	c := &Client{core: newCore(cfg.Logger, cfg.OnError, cfg.RecoverPanics), tickRate: defaultTickRate}
-	c.handler, c.schema, c.light = c.handle, schema, cfg.Light
+	c.handler, c.schema, c.adapted, c.light = c.handle, schema, schema, cfg.Light
 	c.replica, err = replication.NewReplica(c.world, schema)
 	if err != nil {
 		return nil, err
@@ -110,7 +115,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 	c.network = events.Connect(c.bus, schema.Events(), events.Link{
 		Deliver: func(_ []events.SessionID, payload []byte, reliable bool) error {
 			wait := c.predictor.EventWaitsFor()
-			if !c.live {
+			if !c.live || c.awaited != nil {
 				return netchan.ErrNotConnected // the last transport may still be saying goodbye
 			}
 			if wait.Tick != 0 {
@@ -154,7 +159,7 @@ func (c *Client) Transport() *netchan.Client { return c.net }
 
 // ID returns the id of this client's session, or zero until it is connected.
 func (c *Client) ID() events.SessionID {
-	if c.dial != nil {
+	if c.dial != nil || c.awaited != nil {
 		return 0
 	}
 	return events.SessionID(c.net.ID())
@@ -163,7 +168,10 @@ func (c *Client) ID() events.SessionID {
 // Connected reports whether the server has let the client in, and the connection has not ended.
 // The server makes the [Session] only when the client's next packet reaches it, so for half a round
 // trip or more there is none, and [Client.Entity] is zero for at least a whole one.
-func (c *Client) Connected() bool { return c.live && c.net.State() >= netchan.StateConnected }
+// A client of another build than the server's is connected once it has mapped the server's types.
+func (c *Client) Connected() bool {
+	return c.live && c.net.State() >= netchan.StateConnected && c.awaited == nil
+}
 
 // TickRate returns the server's ticks per second, or 30 until it is connected.
 func (c *Client) TickRate() int { return c.tickRate }

@@ -45,6 +45,8 @@ type connections struct {
 	next     *Destination
 	dial     *dial
 	redirect pendingRedirect
+	// awaited is set while the client waits for the description of a server of another build.
+	awaited *awaitedDescription
 
 	// acceptedAt is when the server let the client in, or zero.
 	acceptedAt time.Time
@@ -102,7 +104,7 @@ func (c *Client) Reconnect() error {
 func (c *Client) isConnecting() bool {
 	state := c.net.State()
 	inHandshake := c.live && (state == netchan.StateChallenging || state == netchan.StateConnecting)
-	return c.next != nil || c.dial != nil || inHandshake
+	return c.next != nil || c.dial != nil || inHandshake || c.awaited != nil
 }
 
 var errNoSocket = errors.New("tickwire: the client's Socket was closed with its last connection; set Destination.Socket or ClientConfig.OpenSocket")
@@ -190,7 +192,7 @@ func (c *Client) wasBrief() bool { return c.acceptedAt.IsZero() || c.now.Sub(c.a
 
 // announceEnd raises the events that still wait, since no more state will come, ends the requests that got no reply, and runs the hooks.
 func (c *Client) announceEnd(reason error) {
-	c.live, c.redirect = false, pendingRedirect{}
+	c.live, c.redirect, c.awaited = false, pendingRedirect{}, nil
 	c.raiseEvents(math.MaxUint32)
 	c.endRequests(events.Server, reason)
 	for _, hook := range c.onDisconnect {
@@ -202,6 +204,7 @@ func (c *Client) announceEnd(reason error) {
 func (c *Client) forgetServer() {
 	c.endRecordings()
 	c.protect("leaving the server", c.predictor.Reset)
+	c.adaptTo(c.schema)
 	c.waiting, c.attached, c.tickRate = waitingEvents{}, ecs.Entity{}, defaultTickRate
 	c.ended, c.acceptedAt = nil, time.Time{}
 }

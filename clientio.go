@@ -20,6 +20,7 @@ func (c *Client) pump() error {
 		return nil
 	}
 	err := c.net.Pump(c.now, c.handler)
+	c.checkDescriptionWait()
 	if !c.live {
 		return nil // why the connection ended matters more than its socket
 	}
@@ -37,6 +38,8 @@ func (c *Client) handle(event netchan.Event) {
 		c.followRedirect(*c.redirect.to)
 	case event.Kind == netchan.EventDisconnected:
 		c.disconnected(event.Err)
+	case event.Kind == netchan.EventMessage && event.Opcode < FirstRawOpcode && c.awaited != nil:
+		c.receiveDescription(event.Opcode, event.Data)
 	case event.Kind == netchan.EventMessage && event.Opcode < FirstRawOpcode:
 		c.receive(event.Opcode, event.Data)
 	default:
@@ -44,13 +47,19 @@ func (c *Client) handle(event netchan.Event) {
 	}
 }
 
-func (c *Client) connected(welcome []byte) {
-	tickRate, ok := parseWelcome(welcome)
-	if !ok {
-		c.net.Disconnect()
-		c.disconnected(&netchan.DisconnectError{Cause: netchan.ErrProtocol, Reason: "that is not a Tickwire server"})
-		return
+func (c *Client) connected(data []byte) {
+	switch w, ok := parseWelcome(data); {
+	case !ok:
+		c.giveUp(netchan.ErrProtocol, "that is not a Tickwire server")
+	case w.isOther:
+		c.meetOtherBuild(w)
+	default:
+		c.start(w.tickRate)
 	}
+}
+
+// start begins to play on a server that has let the client in, and whose types it knows.
+func (c *Client) start(tickRate int) {
 	c.tickRate, c.acceptedAt = tickRate, c.now
 	c.predictor.Connected(c.now, tickRate)
 	for _, hook := range c.onConnect {

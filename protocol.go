@@ -25,6 +25,11 @@ const (
 	opLaterEvent netchan.Opcode = 75 // to the server: u32 tick, u32 count of commands, and an event that must wait for those
 	opMentions   netchan.Opcode = 76 // to the client: deleted entities that reliable events name; see mentions.go
 
+	// These are for a client of another build; see serverbuilds.go.
+	opDescribe    netchan.Opcode = 77 // to the server: a request for the description of its types
+	opDescription netchan.Opcode = 78 // to the client: a piece of that
+	opAdapted     netchan.Opcode = 79 // to the server: the types and fields that the client lacks
+
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
 	FirstRawOpcode netchan.Opcode = 96
 )
@@ -34,50 +39,82 @@ const outsideGame = 1
 
 // A hello rides in the request to connect.
 //
-//	"TW", u8 version, u64 schema hash, the game's token
+//	"TW", u8 version, u64 schema hash, [u32 build number, if the version has the bit helloNumbered], the game's token
 type hello struct {
-	schema uint64
-	token  []byte
+	build Build
+	token []byte
 }
 
 const (
-	helloMagic   = "TW"
-	helloVersion = 2
-	helloLen     = len(helloMagic) + 1 + 8
+	helloMagic    = "TW"
+	helloVersion  = 2
+	helloNumbered = 0x80
+	helloLen      = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].
 	MaxToken int = 8 << 10
-	// MaxClassicToken bounds it in classic mode.
+	// MaxClassicToken bounds it in classic mode. A [ClientConfig.BuildNumber] takes 4 bytes of that.
 	MaxClassicToken = netchan.MaxClassicHello - helloLen
 )
 
 func (h hello) encode() []byte {
-	return append(binary.LittleEndian.AppendUint64(append([]byte(helloMagic), helloVersion), h.schema), h.token...)
+	b := binary.LittleEndian.AppendUint64(append([]byte(helloMagic), helloVersion), h.build.Schema)
+	if h.build.Number != 0 {
+		b[len(helloMagic)] |= helloNumbered
+		b = binary.LittleEndian.AppendUint32(b, h.build.Number)
+	}
+	return append(b, h.token...)
 }
 
 func parseHello(b []byte) (hello, error) {
 	if len(b) < helloLen || string(b[:len(helloMagic)]) != helloMagic {
 		return hello{}, errNotTickwire
 	}
-	if version := b[len(helloMagic)]; version != helloVersion {
+	if version := b[len(helloMagic)] &^ helloNumbered; version != helloVersion {
 		return hello{}, fmt.Errorf("%w: the client speaks version %d of Tickwire's protocol, and the server %d", netchan.ErrVersion, version, helloVersion)
 	}
-	return hello{binary.LittleEndian.Uint64(b[len(helloMagic)+1:]), b[helloLen:]}, nil
+	h := hello{Build{Schema: binary.LittleEndian.Uint64(b[len(helloMagic)+1:])}, b[helloLen:]}
+	if b[len(helloMagic)]&helloNumbered != 0 {
+		if len(h.token) < 4 {
+			return hello{}, errNotTickwire
+		}
+		h.build.Number, h.token = binary.LittleEndian.Uint32(h.token), h.token[4:]
+	}
+	return h, nil
 }
 
 // A welcome rides in the accept. A client ignores bytes after those that it knows.
 //
-//	u16 ticks a second
-func encodeWelcome(tickRate int) []byte {
-	return binary.LittleEndian.AppendUint16(nil, uint16(tickRate))
+//	u16 ticks a second, [u8 flags, [u64 digest of the server's description, if they have the bit welcomeOther]]
+type welcome struct {
+	tickRate int
+	// isOther is set if the client is of another build than the server.
+	isOther bool
+	digest  uint64
 }
 
-func parseWelcome(b []byte) (tickRate int, ok bool) {
-	if len(b) < 2 {
-		return 0, false
+const welcomeOther = 1
+
+func (w welcome) encode() []byte {
+	b := binary.LittleEndian.AppendUint16(nil, uint16(w.tickRate))
+	if w.isOther {
+		b = binary.LittleEndian.AppendUint64(append(b, welcomeOther), w.digest)
 	}
-	tickRate = int(binary.LittleEndian.Uint16(b))
-	return tickRate, tickRate >= 1 && tickRate <= MaxTickRate
+	return b
+}
+
+func parseWelcome(b []byte) (w welcome, ok bool) {
+	if len(b) < 2 {
+		return w, false
+	}
+	w.tickRate, w.isOther = int(binary.LittleEndian.Uint16(b)), len(b) > 2 && b[2]&welcomeOther != 0
+	if w.isOther {
+		if len(b) < 3+8 {
+			return w, false
+		}
+		w.digest = binary.LittleEndian.Uint64(b[3:])
+	}
+	return w, w.tickRate >= 1 && w.tickRate <= MaxTickRate
 }
 
 func encodeAttach(e ecs.Entity) []byte {
@@ -115,6 +152,3 @@ func parseLaterEvent(message []byte) (wait driver.EventWait, payload []byte, ok 
 	wait.Tick, wait.Commands = ecs.Tick(binary.LittleEndian.Uint32(message)), binary.LittleEndian.Uint32(message[4:])
 	return wait, message[8:], true
 }
-
-// hello returns what rides in the request to connect.
-func (c *Client) hello(token []byte) []byte { return hello{c.schema.Hash(), token}.encode() }

@@ -169,7 +169,7 @@ func (c *Client) recordState(packet []byte) {
 			r.file.Add(replayfile.Item{Kind: replayfile.State, Tick: c.replica.Tick(), Data: packet})
 		} else {
 			r.started = true
-			r.file.Start(replayfile.Header{ClientView: true, TickRate: c.tickRate, Started: c.now})
+			r.file.StartAdapted(replayfile.Header{ClientView: true, TickRate: c.tickRate, Started: c.now}, c.adapted)
 			r.file.Add(replayfile.Item{Kind: replayfile.Snapshot, Tick: c.replica.Tick(), Data: seam.Of(c.replica).AppendCheckpoint(nil)})
 			r.file.Add(replayfile.Item{Kind: replayfile.Attach, Tick: c.replica.Tick(), Data: encodeAttach(c.attached)})
 		}

@@ -53,6 +53,9 @@ type ServerConfig struct {
 	Admit func(ctx context.Context, a *Applicant) error
 	// AllowConsoleClients lets in GoldSrc clients that name no schema. They get the console, and no session.
 	AllowConsoleClients bool
+	// AllowOtherBuilds lets in clients of older and newer builds of the game, whose networked types differ. The server describes
+	// its own, and the client maps them by name, or leaves with [netchan.ErrVersion] if it can't. See [Applicant.Build] and [Shares].
+	AllowOtherBuilds bool
 
 	// ResumeWindow is how long a session is kept once it is away, which is when its client has been silent for
 	// [netchan.AwayAfter]. That client picks up where it was, from any address. It is for sealed connections, and

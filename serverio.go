@@ -35,9 +35,12 @@ func (s *Server) handle(event netchan.Event) {
 	case netchan.EventCommand, netchan.EventRcon:
 		s.command(event)
 	case netchan.EventMessage:
-		if event.Opcode >= FirstRawOpcode {
+		switch {
+		case session == nil && s.isAdapting(event.Peer):
+			s.receiveWhileAdapting(event.Peer, event.Opcode, event.Data)
+		case event.Opcode >= FirstRawOpcode:
 			s.passRaw(event)
-		} else if session != nil {
+		case session != nil:
 			session.receive(event.Opcode, event.Data)
 		}
 	default:

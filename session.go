@@ -32,6 +32,9 @@ type Session struct {
 	joinedAt time.Time
 	// mentioned is the entities that this tick's reliable events name to it.
 	mentioned []ecs.Entity
+	build     Build
+	// lacks has a bit for each of the server's types and fields that the client's build lacks.
+	lacks []byte
 
 	downlink
 	gameData
@@ -72,6 +75,7 @@ func (s *Server) joinedAt(id events.SessionID) time.Time {
 
 func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, joinedAt: s.now, gameData: applicant.gameData}
+	session.build, session.lacks = applicant.Build, applicant.lacks
 	var err error
 	session.peer, err = s.source.Join(replication.PeerConfig{
 		Session:  session.id,
@@ -85,6 +89,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session.followRate()
 	session.player = s.inputs.Join(session.View(), session.sendReceipt)
 	session.listFootprints()
+	session.passOverLacking()
 	s.sessions, s.byID[session.id] = append(s.sessions, session), session
 	s.stats.Joins++
 	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())

@@ -130,7 +130,7 @@ func (n *Network) receiveRequest(t *boundType, from SessionID, playing bool, ser
 	request := newEvent(t.kind)
 	err := n.admit(t, from, playing, len(body))
 	if err == nil {
-		err = n.decode(t.read, request, body)
+		err = n.decode(&t.Type, request, body)
 	}
 	if err != nil {
 		n.sendFailure(c, err)
@@ -215,8 +215,8 @@ func (n *Network) encodeResponse(c *call) error {
 		return nil
 	}
 	head := n.beginMessage(c.typ, header{kindReply, c.serial})
-	c.typ.reply.write(r.reply, &n.writer)
-	return cmp.Or(n.writer.Err(), c.typ.checkSize(len(n.writer.Buf)-head, n.isClient()))
+	err := n.encode(c.typ.reply, r.reply)
+	return cmp.Or(err, c.typ.checkSize(len(n.writer.Buf)-head, n.isClient()))
 }
 
 // sendFailure tells an asker that there will be no reply. If even that can't be sent, the asker times out.

@@ -129,8 +129,10 @@ func (n *Network) sendRequest(t *boundType, q *question, request eventPointer) e
 	p.questions[q.serial] = q
 	p.responsesDue++
 	head := n.beginMessage(t, header{kindRequest, q.serial})
-	t.write(request, &n.writer)
-	err := n.deliver(t, p.id, len(n.writer.Buf)-head)
+	err := n.encode(&t.Type, request)
+	if err == nil {
+		err = n.deliver(t, p.id, len(n.writer.Buf)-head)
+	}
 	if err != nil {
 		delete(p.questions, q.serial)
 		p.responsesDue--
@@ -165,7 +167,7 @@ func (n *Network) receiveResponse(t *boundType, from SessionID, h header, body [
 		reply = newEvent(q.replyKind)
 		malformed = t.checkSize(len(body), fromClient)
 		if malformed == nil {
-			malformed = n.decode(t.reply.read, reply, body)
+			malformed = n.decode(t.reply, reply, body)
 		}
 	case kindRefusal:
 		outcome, malformed = parseRefusal(body)

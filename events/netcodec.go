@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/internal/transcode"
 )
 
 // Limits on network events. Sizes are of the encoded event.
@@ -48,6 +49,8 @@ type Type struct {
 	write              func(eventPointer, *wire.Writer)
 	read               func(eventPointer, *wire.Reader)
 	reply              *Type // nil unless it is a request
+	// conversion is set on a client whose server is of a build that encodes the type otherwise.
+	conversion transcode.Conversion
 }
 
 // Type erases the codec's Go type, for [Connect].

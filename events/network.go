@@ -23,6 +23,8 @@ var (
 	ErrTooLarge   = errors.New("too large")
 	ErrTooFast    = errors.New("sent too often")
 	ErrNotPlaying = errors.New("the session is not in the game")
+	// ErrOtherBuild means that the other end is another build of the game, which lacks the type or does not take it in this direction.
+	ErrOtherBuild = errors.New("the other end's build lacks it")
 )
 
 // A Link is the transport under a [Network]. The root package supplies it.
@@ -63,6 +65,7 @@ type Network struct {
 	allowances map[SessionID]map[uint64]*allowance
 
 	requests
+	otherBuilds
 }
 
 func networkOf(b *Bus) *Network { return ecs.Singleton[Network](b.world) }
@@ -72,6 +75,10 @@ type boundType struct {
 	id      uint64
 	topic   *topic // nil until it is first needed
 	traffic Traffic
+
+	// serverLacks is set on a client whose server would not take the type. LackedBy lists, in order, a server's sessions that would not.
+	serverLacks bool
+	lackedBy    []SessionID
 }
 
 // early lists the types that a session may send before it is in the game.
@@ -84,7 +91,7 @@ func Connect(b *Bus, types []Type, link Link) *Network {
 	for _, id := range slices.Sorted(maps.Keys(n.peers)) {
 		n.Forget(id)
 	}
-	n.link, n.bus = link, b
+	n.link, n.bus, n.otherBuilds = link, b, otherBuilds{}
 	n.types, n.byType = make([]boundType, 0, len(types)), make(map[typemap.Key]*boundType, len(types))
 	n.allowances, n.disconnecting = map[SessionID]map[uint64]*allowance{}, map[SessionID]bool{}
 	n.writer.MapEntity, n.reader.MapEntity = link.ToRemote, link.ToLocal
@@ -102,6 +109,8 @@ func Connect(b *Bus, types []Type, link Link) *Network {
 // Send queues an event for an audience of clients, to leave at the end of the tick.
 // A session that has left is passed over. If a recipient's reliable queue is
 // full the error says so, and the others are still sent the event.
+//
+// A session whose build lacks the event is passed over too. If the audience is that one [SessionID], the error is [ErrOtherBuild].
 func Send[E any](b *Bus, to Audience, event E) error { return send(b, to, event, false) }
 
 // SendToServer queues an event for the server. An event past its type's size or
@@ -147,6 +156,8 @@ func (n *Network) typeToSend(kind eventPointer, toServer bool) (*boundType, erro
 		return nil, ErrUndeclared
 	case toServer != n.isClient() || !t.goes(toServer):
 		return nil, ErrDirection
+	case t.serverLacks:
+		return nil, ErrOtherBuild
 	}
 	return t, nil
 }
@@ -156,9 +167,12 @@ func (o outgoing) send(to Audience) error {
 	n.writer.Reset()
 	n.writer.Buf = binary.AppendUvarint(n.writer.Buf, t.id)
 	head := len(n.writer.Buf)
-	t.write(o.frame.event, &n.writer)
+	err := n.encode(&t.Type, o.frame.event)
 	o.frame.recycle()
-	if err := n.deliver(t, to, len(n.writer.Buf)-head); err != nil {
+	if err == nil {
+		err = n.deliver(t, to, len(n.writer.Buf)-head)
+	}
+	if err != nil {
 		return sendError(t.kind, err)
 	}
 	return nil
@@ -182,9 +196,6 @@ func (t *boundType) goes(toServer bool) bool {
 }
 
 func (n *Network) deliver(t *boundType, to Audience, size int) error {
-	if err := n.writer.Err(); err != nil {
-		return err
-	}
 	if err := t.checkSize(size, n.isClient()); err != nil {
 		return err
 	}
@@ -196,6 +207,19 @@ func (n *Network) deliver(t *boundType, to Audience, size int) error {
 	n.recipients = to.appendTo(n.recipients[:0], &n.link)
 	slices.Sort(n.recipients)
 	n.recipients = slices.Compact(n.recipients)
+	if len(t.lackedBy) > 0 && len(n.recipients) > 0 {
+		n.recipients = t.withoutLacking(n.recipients)
+		switch to.(type) {
+		case SessionID:
+			if len(n.recipients) == 0 {
+				return ErrOtherBuild
+			}
+		case Sessions:
+			if len(n.recipients) == 0 {
+				return nil // the link would take it for a broadcast that nobody was there for, and record it
+			}
+		}
+	}
 	t.traffic.sent(len(n.recipients), len(n.writer.Buf))
 	return n.link.Deliver(n.recipients, n.writer.Buf, !t.unreliable)
 }
@@ -243,10 +267,13 @@ func (b *Bus) allowEarly(kind eventPointer) {
 // that is known and declared unreliable, whose loss the sender must expect.
 func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliable bool, err error) {
 	id, head := binary.Uvarint(payload)
-	if head <= 0 || id >= uint64(len(n.types)) {
+	t, ok := n.typeAt(id)
+	switch {
+	case head <= 0 || !ok:
 		return true, fmt.Errorf("events: %w", ErrUndeclared)
+	case t == nil:
+		return true, nil // this build lacks it
 	}
-	t := &n.types[id]
 	t.traffic.received(len(payload))
 	if t.reply != nil {
 		err = n.dispatchRequest(t, from, playing, payload[head:])
@@ -266,7 +293,7 @@ func (n *Network) raise(t *boundType, from SessionID, playing bool, encoded []by
 	}
 	f := n.topicOf(t).borrow()
 	defer f.recycle()
-	if err := n.decode(t.read, f.event, encoded); err != nil {
+	if err := n.decode(&t.Type, f.event, encoded); err != nil {
 		return err
 	}
 	f.from = from
@@ -275,9 +302,13 @@ func (n *Network) raise(t *boundType, from SessionID, playing bool, encoded []by
 }
 
 // decode reads an event or a reply, which must use up its bytes.
-func (n *Network) decode(read func(eventPointer, *wire.Reader), into eventPointer, encoded []byte) error {
+func (n *Network) decode(t *Type, into eventPointer, encoded []byte) error {
+	encoded, err := n.transcoder.Exact(t.conversion.ToClient, encoded)
+	if err != nil {
+		return err
+	}
 	n.reader.Reset(encoded)
-	read(into, &n.reader)
+	t.read(into, &n.reader)
 	if err := n.reader.Err(); err != nil {
 		return err
 	}

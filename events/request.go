@@ -101,7 +101,8 @@ func (n *Network) dispatchRequest(t *boundType, from SessionID, playing bool, me
 // IsRequest reports whether a payload is a request or a response to one. Those mean nothing outside their connection, so a recording leaves them out.
 func (n *Network) IsRequest(payload []byte) bool {
 	id, head := binary.Uvarint(payload)
-	return head > 0 && id < uint64(len(n.types)) && n.types[id].reply != nil
+	t, _ := n.typeAt(id)
+	return head > 0 && t != nil && t.reply != nil
 }
 
 // Poll sends the responses that handlers have given since they returned, and ends the requests that have timed out
@@ -119,6 +120,7 @@ func (n *Network) Poll() error {
 // request to that end fails with [ErrDisconnected] and the cause, which may be nil. It panics as [Network.Poll] does.
 func (n *Network) Disconnect(id SessionID, cause error) {
 	delete(n.allowances, id)
+	n.forgetLacking(id)
 	p := n.peers[id]
 	if p == nil {
 		return

@@ -21,8 +21,12 @@ import (
 //
 // It reads the live components of both worlds, not what was sent, so it also
 // finds a forgotten Dirty. Only a manual state is taken as the client received it.
+// If the replica is of another build, only what both builds have is compared, as far as it fits the replica's types.
 func (p *Peer) Compare(r *Replica) error {
 	c := comparison{peer: p, receiver: r.receiver, server: p.source.columns, client: r.receiver.Columns()}
+	if c.client.Wire.Hash != c.server.Schema.Hash && r.receiver.Len() > 0 {
+		return fmt.Errorf("replication: the client %w: it holds the state of another build than this server's", ErrDiffers)
+	}
 	c.got.MapEntity = r.Remote
 	view, seen := p.View(), 0
 	for e := range c.server.World.Entities() {
@@ -55,8 +59,9 @@ type comparison struct {
 	received schema.State
 	owns     bool
 
-	columns   []*schema.Column
-	want, got schema.Encoded
+	columns []*schema.Column
+	want    schema.Encoded
+	got     wire.Writer
 }
 
 func (c *comparison) problem(e ecs.Entity, component, field string, err error) error {
@@ -94,10 +99,15 @@ func (c *comparison) entity(e ecs.Entity) error {
 		return err
 	}
 	c.owns = pvs.IndexOf(server).Owner(e) == c.peer.View()
-	// A component that neither side has can't differ.
-	c.columns = c.client.AppendOf(c.server.AppendOf(c.columns[:0], e), c.local)
+	// A component that neither side has can't differ, and nor can one that either build lacks.
+	c.columns = c.server.AppendOf(c.columns[:0], e)
+	for _, column := range c.client.AppendOf(nil, c.local) {
+		if typ := column.Wire(); typ != nil {
+			c.columns = append(c.columns, c.server.Of(typ))
+		}
+	}
 	slices.SortFunc(c.columns, func(a, b *schema.Column) int { return a.Type.Number - b.Type.Number })
-	for _, column := range slices.CompactFunc(c.columns, func(a, b *schema.Column) bool { return a.Type.Number == b.Type.Number }) {
+	for _, column := range slices.Compact(c.columns) {
 		if err := c.component(e, column.Type); err != nil {
 			return err
 		}
@@ -145,7 +155,10 @@ func (c *comparison) transform3(e ecs.Entity, want, got *ecs.Transform3) error {
 }
 
 func (c *comparison) component(e ecs.Entity, typ *schema.Component) error {
-	theirs := c.client.Of(typ)
+	theirs := c.client.OfWire(typ)
+	if theirs == nil {
+		return nil
+	}
 	want := (c.owns || !typ.OwnerOnly) && c.server.Of(typ).Encode(&c.want, e, c.peer.client.Session())
 	if got := theirs.Has(c.local); want != got {
 		presence := map[bool]string{true: "one", false: "none"}
@@ -157,23 +170,37 @@ func (c *comparison) component(e ecs.Entity, typ *schema.Component) error {
 	if err := c.want.Err(); err != nil {
 		return c.problem(e, typ.Name, "", err)
 	}
-	if !typ.Manual() {
-		theirs.Encode(&c.got, c.local, 0)
+	if !theirs.Type.Manual() {
+		theirs.Load(c.local)
+	}
+	for i := range theirs.Type.Fields {
+		if err := c.field(e, typ, theirs, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// field compares one of the fields of the client's component, whose state is in its column, with c.want.
+func (c *comparison) field(e ecs.Entity, typ *schema.Component, theirs *schema.Column, field int) error {
+	i := theirs.WireField(field)
+	if i < 0 {
+		return nil
+	}
+	want, got := c.want.Field(i), c.received.Value(typ.FieldID(i))
+	if typ.Fields[i].OwnerOnly && !c.owns {
+		want = c.server.Schema.Zero(typ.FieldID(i))
+	}
+	if !theirs.Type.Manual() {
+		c.got.Reset()
+		theirs.WriteField(&c.got, field)
 		if err := c.got.Err(); err != nil {
 			return c.problem(e, typ.Name, "", fmt.Errorf("%w: on the client, %w", ErrDiffers, err))
 		}
+		want, got = theirs.SharedWithWire(field, want, c.got.Buf)
 	}
-	for i, f := range typ.Fields {
-		want, got := c.want.Field(i), c.received.Value(typ.FieldID(i))
-		if f.OwnerOnly && !c.owns {
-			want = c.server.Schema.Zero(typ.FieldID(i))
-		}
-		if !typ.Manual() {
-			got = c.got.Field(i)
-		}
-		if !bytes.Equal(want, got) {
-			return c.problem(e, typ.Name, f.Name, differs(wire.Format(want), wire.Format(got)))
-		}
+	if !bytes.Equal(want, got) {
+		return c.problem(e, typ.Name, typ.Fields[i].Name, differs(wire.Format(want), wire.Format(got)))
 	}
 	return nil
 }

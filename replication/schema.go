@@ -24,17 +24,19 @@ func NewSchema(register ...func(*Registry)) (*Schema, error) {
 		registerPredicted(&r)
 		registerFine(&r)
 	}
-	return publicSchema(schema.New(r.types))
-}
-
-func publicSchema(types *schema.Schema, err error) (*Schema, error) {
+	types, err := schema.New(r.types)
 	if err != nil {
 		return nil, err
 	}
-	return &Schema{seam.New(schemaInside{types}), types}, nil
+	return publicSchema(types, nil), nil
 }
 
-// Hash is equal for two builds that can talk to each other. It covers the names,
+// publicSchema wraps a build's types. The adapter is nil, or maps them on to another build.
+func publicSchema(types *schema.Schema, adapter *schema.Adapter) *Schema {
+	return &Schema{seam.New(schemaInside{types, adapter}), types}
+}
+
+// Hash is equal for two builds that can talk to each other with no mapping. It covers the names,
 // encodings and options of the networked types. It cannot see a change in what
 // a value means, nor inside a type that marshals itself. It may differ between releases of Tickwire.
 func (s *Schema) Hash() uint64 { return s.types.Hash }

@@ -1,9 +1,12 @@
 package replication
 
 import (
+	"reflect"
+
 	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/internal/prefetch"
 	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/internal/transcode"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
@@ -17,16 +20,71 @@ type (
 	replicaSeam = seam.Seam[replicaInside]
 )
 
-// schemaInside is for replays, which store a description of their types.
-type schemaInside struct{ types *schema.Schema }
+// schemaInside is for replays, and for servers and clients of different builds.
+// The adapter is nil, except in a schema that one of its methods has returned.
+type schemaInside struct {
+	types   *schema.Schema
+	adapter *schema.Adapter
+}
 
-// Manifest describes the types.
+// Manifest describes the types, as far as the hash covers them.
 func (s schemaInside) Manifest() schema.Manifest { return s.types.Manifest() }
 
-// Narrow is [schema.Schema.Narrow].
-func (s schemaInside) Narrow(recorded schema.Manifest) (*Schema, error) {
-	return publicSchema(s.types.Narrow(recorded))
+// Description describes in full the build whose bytes are on the wire: the other one, if the schema is adapted.
+func (s schemaInside) Description() schema.Manifest {
+	if s.adapter != nil {
+		return s.adapter.Server
+	}
+	return s.types.Description()
 }
+
+// WireHash returns the schema hash of that build.
+func (s schemaInside) WireHash() uint64 {
+	if s.adapter != nil {
+		return s.adapter.Wire.Hash
+	}
+	return s.types.Hash
+}
+
+// Adapt returns the schema as adapted to the build that a server has described. The outcome is remembered.
+func (s schemaInside) Adapt(description []byte) (*Schema, error) {
+	a := s.types.Adapt(description)
+	return publicSchema(s.types, a.Adapter), a.Err
+}
+
+// Adapted returns the outcome of Adapt for the description with a digest, if that is known.
+func (s schemaInside) Adapted(digest uint64) (adapted *Schema, known bool, err error) {
+	a, known := s.types.Adapted(digest)
+	return publicSchema(s.types, a.Adapter), known, a.Err
+}
+
+// AdaptAs is Adapt for a manifest that has been checked. Own is this schema's, less whatever is to play no part.
+func (s schemaInside) AdaptAs(own, other schema.Manifest) (*Schema, error) {
+	adapter, err := s.types.NewAdapter(own, other)
+	return publicSchema(s.types, adapter), err
+}
+
+// Mapping is nil unless the schema is adapted.
+func (s schemaInside) Mapping() *transcode.Mapping {
+	if s.adapter == nil {
+		return nil
+	}
+	return s.adapter.Mapping
+}
+
+// Shares reports whether this build, and the one that it is adapted to if there is one, have a type or a field.
+func (s schemaInside) Shares(part transcode.Part) bool {
+	if s.adapter == nil {
+		return s.Has(part, nil)
+	}
+	return s.adapter.Shares(part)
+}
+
+// Has is [schema.Schema.Has].
+func (s schemaInside) Has(part transcode.Part, lacks []byte) bool { return s.types.Has(part, lacks) }
+
+// PartsOf is [schema.Schema.PartsOf].
+func (s schemaInside) PartsOf(t reflect.Type) []transcode.Part { return s.types.PartsOf(t) }
 
 // sourceInside is for a server.
 type sourceInside struct{ source *Source }
@@ -57,3 +115,6 @@ type replicaInside struct{ *receiver.Receiver }
 func (r replicaInside) NewPredictor(host driver.Host) driver.Predictor {
 	return prediction.NewClient(r.Receiver, host)
 }
+
+// AdaptTo has the replica take the state of the build that its schema has been adapted to, or of its own. It must hold no entity.
+func (r replicaInside) AdaptTo(s *Schema) { r.Adapt(seam.Of(s).adapter) }

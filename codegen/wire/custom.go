@@ -10,6 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/tickwire/tickwire/internal/rawpack"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // errNoMarshalling is a mistake in the calling code: the generator checks for the methods.
@@ -92,10 +93,30 @@ func (w *Writer) custom(p any, sortMaps bool) error {
 func ReadCustom[T any](r *Reader, p *T, field string) {
 	var zero T
 	*p = zero
+	if r.takeStandIn() {
+		if !readsNil(p) {
+			*p = zero
+		}
+		return
+	}
 	if err := r.custom(p); err != nil && r.err == nil {
 		*p = zero
 		r.fail(fmt.Errorf("%s: %w: unmarshalling %T: %w", field, ErrMalformed, zero, err))
 	}
+}
+
+// takeStandIn takes a nil if that is the next value, and may be another build's stand-in for a zero value.
+func (r *Reader) takeStandIn() bool { return seam.Own(&r.residualSeam).NilIsZero && r.Nil() }
+
+// readsNil gives nil to a type that may have written it itself, and reports whether the type took it.
+func readsNil(p any) bool {
+	if _, ok := p.(msgpackMarshaler); !ok {
+		return false
+	}
+	var r Reader
+	r.Reset([]byte{tagNil})
+	err := r.custom(p)
+	return err == nil && r.err == nil
 }
 
 func (r *Reader) custom(p any) (err error) {

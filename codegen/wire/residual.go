@@ -6,22 +6,21 @@ import (
 	"github.com/tickwire/tickwire/internal/seam"
 )
 
-// A residualSeam lets prediction carry what Quant rounds away, in 65,536ths of a step. If it holds
-// a list, a Writer appends a residual for each quantised float, and a Reader takes one from the front.
-type residualSeam = seam.Seam[*[]int16]
+// A residualSeam lets prediction carry what Quant rounds away, and lets one build read what another wrote.
+type residualSeam = seam.Seam[seam.Codec]
 
 const residualsPerStep = 1 << 16
 
 // noteResidual keeps what rounding has lost, in steps.
 func (w *Writer) noteResidual(lost float64) {
-	if list := seam.Own(&w.residualSeam); list != nil {
+	if list := seam.Own(&w.residualSeam).Residuals; list != nil {
 		*list = append(*list, int16(min(max(math.Round(lost*residualsPerStep), -math.MaxInt16), math.MaxInt16)))
 	}
 }
 
 // takeResidual returns what to add to the next quantised float, in steps.
 func (r *Reader) takeResidual() float64 {
-	list := seam.Own(&r.residualSeam)
+	list := seam.Own(&r.residualSeam).Residuals
 	if list == nil || len(*list) == 0 {
 		return 0
 	}

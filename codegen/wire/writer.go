@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/rawpack"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // Writer appends values to Buf. Its zero value is ready to use.
@@ -150,7 +151,7 @@ func (w *Writer) taggedFloat(v float64) {
 // Quant writes v rounded to the nearest multiple of step, which must be positive.
 func (w *Writer) Quant(v, step float64) {
 	steps := math.RoundToEven(v / step)
-	if math.Abs(steps) <= MaxSteps {
+	if math.Abs(steps) <= MaxSteps && !seam.Own(&w.residualSeam).Exact {
 		w.noteResidual(v/step - steps)
 		w.Int(int64(steps))
 		return

@@ -19,6 +19,8 @@ type InputServer interface {
 	BeginTick(now time.Time)
 	// EndTick rounds the predicted entities, after the systems have run.
 	EndTick()
+	// AllowOtherBuilds has the server take what a client sends in place of a value that its build lacks. Call it before any joins.
+	AllowOtherBuilds()
 }
 
 // A Player is the server's end of one client's inputs.

@@ -105,6 +105,25 @@ func (m Manifest) Hashed() Manifest {
 	return m
 }
 
+// Received returns the manifest less what only clients send. Each event keeps its place, and so its number.
+func (m Manifest) Received() Manifest {
+	m.Events, m.Inputs, m.Commands = slices.Clone(m.Events), nil, nil
+	for i := range m.Events {
+		m.Events[i].ToServer = false
+	}
+	return m
+}
+
+// Recordable is [Manifest.Received] less the requests, which leaves what a replay can hold.
+// A build plays a replay if [Compare] refuses nothing between that of the recording and its own Received.
+func (m Manifest) Recordable() Manifest {
+	m = m.Received()
+	for i, e := range m.Events {
+		m.Events[i].ToClient = e.ToClient && e.Reply == ""
+	}
+	return m
+}
+
 // Hash returns the schema hash.
 func (m Manifest) Hash() uint64 { return Digest(m.Hashed().JSON()) }
 

@@ -69,6 +69,11 @@ func TestEachChangeIsNamedAndJudged(t *testing.T) {
 	assert.Empty(t, manifest.Compare(game(), game()))
 }
 
+func TestManyRefusalsAreCounted(t *testing.T) {
+	changes := slices.Repeat([]manifest.Change{{What: "no", Refused: true}, {What: "yes"}}, 50)
+	assert.Equal(t, strings.Repeat("no; ", 20)+"and 30 more", manifest.Refusals(changes))
+}
+
 func TestAShapeThatWasWrittenByHandMatchesOnlyItself(t *testing.T) {
 	odd := game()
 	field(0, "my own")(&odd)

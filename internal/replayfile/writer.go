@@ -32,13 +32,15 @@ var ErrBacklog = errors.New("the recording is too far ahead of its file")
 // A Writer takes items from the tick, and does all else on a goroutine of its own. That
 // goroutine plays the items into a replica to make the checkpoints, so they cost the tick nothing.
 type Writer struct {
-	wake     chan struct{}
-	schema   uint64
+	wake chan struct{}
+	// own is the schema that the writer was made with, and manifest its description.
+	own      *replication.Schema
 	manifest []byte
 
 	mu      sync.Mutex
 	header  *Header
-	queue   []byte // of items
+	schema  *replication.Schema // that of the items
+	queue   []byte              // of items
 	closing bool
 	err     error
 
@@ -52,21 +54,31 @@ func NewWriter(out io.Writer, schema *replication.Schema) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	types := seam.Of(schema).Manifest().JSON()
-	if size := len(types); size > maxManifestBytes {
-		return nil, fmt.Errorf("the description of the game's types takes %d bytes, and the limit is %d", size, maxManifestBytes)
+	types, err := describe(schema)
+	if err != nil {
+		return nil, err
 	}
-	w := &Writer{wake: make(chan struct{}, 1), done: make(chan struct{}), schema: schema.Hash(), manifest: types}
+	w := &Writer{wake: make(chan struct{}, 1), done: make(chan struct{}), own: schema, manifest: types}
 	go w.run(&file{out: out, world: world, replica: replica})
 	return w, nil
 }
 
+func describe(schema *replication.Schema) ([]byte, error) {
+	types := seam.Of(schema).Description().JSON()
+	if size := len(types); size > maxManifestBytes {
+		return nil, fmt.Errorf("the description of the game's types takes %d bytes, and the limit is %d", size, maxManifestBytes)
+	}
+	return types, nil
+}
+
 // Start must come before the first item. It fills in what the header says of the schema.
-func (w *Writer) Start(h Header) {
-	h.Schema, h.Manifest = w.schema, w.manifest
+func (w *Writer) Start(h Header) { w.StartAdapted(h, w.own) }
+
+// StartAdapted is Start for a client that may have adapted the writer's schema. The items, and so the file, are then of the server's build.
+func (w *Writer) StartAdapted(h Header, schema *replication.Schema) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.header = &h
+	w.header, w.schema = &h, schema
 	w.signal()
 }
 
@@ -117,12 +129,13 @@ func (w *Writer) run(f *file) {
 	for range w.wake {
 		w.mu.Lock()
 		items, w.queue = w.queue, items[:0]
-		header, failed, closing := w.header, w.err != nil, w.closing
+		header, schema, failed, closing := w.header, w.schema, w.err != nil, w.closing
 		w.header = nil
 		w.mu.Unlock()
 
 		if header != nil {
-			f.start(*header)
+			header.Schema, header.Manifest = seam.Of(schema).WireHash(), w.manifest
+			f.start(*header, schema)
 		}
 		f.take(items)
 		// After a failure the last tick may be partial, so it is left out with its block.
@@ -158,10 +171,16 @@ type file struct {
 	stored   bytes.Buffer
 }
 
-func (f *file) start(h Header) {
+func (f *file) start(h Header, schema *replication.Schema) {
 	f.tickRate = ecs.Tick(h.TickRate)
 	f.deflater, _ = flate.NewWriter(nil, flate.BestSpeed) // the level is valid
-	_, f.err = f.out.Write(h.Encode())
+	if seam.Of(schema).Mapping() != nil {
+		seam.Of(f.replica).AdaptTo(schema)
+		h.Manifest, f.err = describe(schema)
+	}
+	if f.err == nil {
+		_, f.err = f.out.Write(h.Encode())
+	}
 }
 
 func (f *file) take(items []byte) {

@@ -9,12 +9,13 @@
 //	public type          gives                                    to
 //	ecs.World            its stores, without their Go types       replication's columns
 //	                     and the hooks that undo a prediction     and prediction
-//	wire.Writer, Reader  what rounding a float loses              prediction
+//	wire.Writer, Reader  a [Codec]                                prediction, and the mapping of builds
 //	events.Bus           its event types, and raising by type     replication's raiser
 //	                     and sending the responses that wait      tickwire.Session
+//	                     and what another build has of its types  tickwire.Server, Client and replays
 //	netchan.Peer         the memory that its packets touch        tickwire.Session, to be loaded ahead
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
-//	replication.Schema   the description of its types             replays
+//	replication.Schema   the description of its types             replays, and the mapping of builds
 //	replication.Source   a driver.InputServer                     tickwire.Server
 //	                     and whose turn it is under overload      and its sessions
 //	replication.Replica  its checkpoints, and a driver.Predictor  tickwire.Client and replays
@@ -42,3 +43,14 @@ func Set[T any](public interface{ set(T) }, inside T) { public.set(inside) }
 // Opaque stands for a game's type. A *Opaque points at a value whose type only the generated code knows,
 // so that what handles it is compiled once, and not again for each of a game's thousand types.
 type Opaque struct{}
+
+// A Codec changes how a wire.Writer or a wire.Reader treats some values. The zero Codec changes nothing.
+type Codec struct {
+	// Residuals carries what Quant rounds away, in 65,536ths of a step. A Writer appends
+	// a residual for each quantised float, and a Reader takes one from the front.
+	Residuals *[]int16
+	// Exact has a Writer write a quantised float as it is, in the form that a Reader takes for one past wire.MaxSteps.
+	Exact bool
+	// NilIsZero has a Reader take nil for the zero value of a type that marshals itself. A build that lacks the type can't make that value.
+	NilIsZero bool
+}

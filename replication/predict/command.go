@@ -19,7 +19,8 @@ const (
 	MaxPendingCommands = prediction.MaxPendingCommands
 )
 
-// ErrCommand means that a command was not issued. Past a limit, the error also matches events.ErrTooLarge or events.ErrTooFast.
+// ErrCommand means that a command was not issued. Past a limit, the error also matches events.ErrTooLarge or events.ErrTooFast,
+// and if the server's build lacks the type, events.ErrOtherBuild.
 var ErrCommand = errors.New("predict: invalid command")
 
 // Issue has the client's player do something once. The command is predicted on the next tick, and acts exactly once on

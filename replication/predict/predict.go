@@ -21,7 +21,7 @@ const (
 	MaxRepeat = prediction.MaxRepeat
 )
 
-// ErrInput means that an input can't be sent.
+// ErrInput means that an input can't be sent. If the server's build lacks the type, the error also matches events.ErrOtherBuild.
 var ErrInput = errors.New("predict: invalid input")
 
 // Predicted is the component of the entities that a client predicts all the time, and exactly. On the server every

@@ -26,7 +26,7 @@ func (l *layer) isServers(t *trail) bool {
 	if l.tree == nil {
 		return true
 	}
-	step, said := l.receiver.Columns().Schema.PositionStep, l.receiver.Authority(t.entity)
+	step, said := l.receiver.Columns().Wire.PositionStep, l.receiver.Authority(t.entity)
 	there, turnStep := said.Pose.Transform(step).In3D(), 2*math.Pi/(1<<16)
 	if said.Shape == protocol.Spatial {
 		there, turnStep = said.Pose.Transform3(step), 2*protocol.MaxRotationError

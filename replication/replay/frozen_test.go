@@ -129,13 +129,10 @@ func TestWhatClientsSendMayChange(t *testing.T) {
 
 func TestAMismatchNamesTheTypesAndFields(t *testing.T) {
 	_, err := replay.Open(withManifest(t, func(m *schema.Manifest) {
-		m.Components[0].Fields[1].Shape, m.Events[0].Name = "int8", "Memo"
+		m.Components[0].Fields[1].Shape, m.Events[0].Shape = "string", "{Text bytes}"
 	}), duel.Register)
 	require.ErrorIs(t, err, replay.ErrSchema)
-	assert.ErrorContains(t, err, `component "Bullet" field "Until" was "int8" and is "uint32"; event "Memo" is no longer sent to clients`)
-
-	_, err = replay.Open(withManifest(t, func(m *schema.Manifest) { m.Components = make([]schema.ComponentInfo, 50) }), duel.Register)
-	assert.ErrorContains(t, err, "is gone; and 30 more")
+	assert.ErrorContains(t, err, `component "Bullet" field "Until" was string and is uint32; event "Notice" field "Text" was bytes and is string`)
 }
 
 func TestAManifestThatNoBuildWroteIsRefused(t *testing.T) {

@@ -32,7 +32,7 @@ type Player struct {
 }
 
 // Open returns a player with an empty world, just before the first tick. Pass it the game's Register functions.
-// They may have more types than when the file was recorded; see [ErrSchema].
+// They may be those of another build than recorded the file, whose types are then mapped by name; see [ErrSchema].
 func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, error) {
 	f, err := scan(r)
 	if err != nil {
@@ -48,12 +48,14 @@ func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, er
 	if err != nil {
 		return nil, err
 	}
+	seam.Of(p.replica).AdaptTo(schema)
 	seam.Of(p.replica).KeepDeleted()
 	p.network = events.Connect(p.bus, schema.Events(), events.Link{
 		Deliver: func([]events.SessionID, []byte, bool) error { return events.ErrNoNetwork },
 		Now:     func() time.Time { return f.info.Started },
 		ToLocal: seam.Of(p.replica).LocalInEvent, ToRemote: p.replica.Remote,
 	})
+	seam.Of(p.bus).AdaptToReplay(seam.Of(schema).Mapping())
 	return p, nil
 }
 

@@ -50,6 +50,7 @@ type Client struct {
 	spawns    clientSpawns
 	commands  clientCommands
 	queries   clientQueries
+	other     otherBuild
 	// mustReplay asks the next reconciliation for a replay, even if nothing disagrees.
 	mustReplay bool
 

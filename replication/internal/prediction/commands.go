@@ -169,7 +169,12 @@ func (c *Client) Issue(t reflect.Type) error {
 	}
 	c.writer.Reset()
 	cs.issuing[kind].Write(&c.writer)
-	if err := cmp.Or(c.writer.Err(), cs.checkSize(kind, len(c.writer.Buf))); err != nil {
+	if c.writer.Err() != nil {
+		return c.writer.Err()
+	}
+	zeroNonFinite(c.writer.Buf)
+	data, err := c.commandForServer(kind, c.writer.Buf)
+	if err != nil {
 		return err
 	}
 	if cs.issued-cs.acted >= MaxPendingCommands {
@@ -179,10 +184,14 @@ func (c *Client) Issue(t reflect.Type) error {
 	if !allowed {
 		return fmt.Errorf("%w: the limit is %v a second", events.ErrTooFast, cs.perSecond(kind))
 	}
-	zeroNonFinite(c.writer.Buf)
-	cs.list = append(cs.list, issuedCommand{command: command{commandHead{sequence: cs.issued, kind: kind}, slices.Clone(c.writer.Buf)}})
-	cs.issued++
+	cs.add(kind, data)
 	return nil
+}
+
+// add queues a copy of a command.
+func (cs *clientCommands) add(kind int, data []byte) {
+	cs.list = append(cs.list, issuedCommand{command: command{commandHead{sequence: cs.issued, kind: kind}, slices.Clone(data)}})
+	cs.issued++
 }
 
 // latchCommands gives the step in progress the commands that were issued before it, and forgets those that no replay can reach.
@@ -246,7 +255,7 @@ func (c *Client) Commands(t reflect.Type, yield func(ecs.Entity, schema.InputVal
 			return
 		}
 		// The step sees what the server will decode. The head is copied, since the system may issue another command.
-		_ = cs.decode(&c.reader, kind, cs.list[i].data) // this build encoded it
+		_ = cs.decode(&c.reader, kind, c.ownCommand(&cs.list[i].command)) // this build encoded it
 		cs.acting = cs.list[i].commandHead
 		c.spawns.command = &cs.acting
 		more := yield(player, cs.values[kind])
@@ -267,7 +276,7 @@ func (c *Client) AppendCommands(dst []byte) []byte {
 		if len(dst) == start {
 			dst = appendUvarint(dst, cmd.sequence)
 		}
-		dst = appendBlock(appendUvarint(appendUvarint(dst, uint32(cmd.kind)), uint32(cmd.tick)), cmd.data)
+		dst = appendBlock(appendUvarint(appendUvarint(dst, c.serverKind(cmd.kind)), uint32(cmd.tick)), cmd.data)
 		if cmd.sequence >= cs.sent {
 			cs.sent, cmd.sentOn = cmd.sequence+1, c.tick
 		}

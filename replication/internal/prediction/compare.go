@@ -113,7 +113,7 @@ func (c *Client) driftFromRotation(t *track, predicted *anyTransform) float64 {
 	if t.exactPose {
 		angle = driftTolerance * rotationStep
 	}
-	return angle * predicted.pos.Sub(t.history.at(t.startedAt).transform.pos).Len() / c.recorder.columns.Schema.PositionStep
+	return angle * predicted.pos.Sub(t.history.at(t.startedAt).transform.pos).Len() / c.recorder.columns.Wire.PositionStep
 }
 
 func (c *Client) comparePose(t *track, predicted, server *anyTransform, drift float64) difference {
@@ -129,7 +129,7 @@ func (c *Client) comparePose(t *track, predicted, server *anyTransform, drift fl
 	}
 	countPast += drift
 	offset := predicted.pos.Sub(server.pos)
-	distance := max(math.Abs(offset.X), math.Abs(offset.Y), math.Abs(offset.Z)) / c.recorder.columns.Schema.PositionStep
+	distance := max(math.Abs(offset.X), math.Abs(offset.Y), math.Abs(offset.Z)) / c.recorder.columns.Wire.PositionStep
 	turn, turnStep, turnField := predicted.angleTo(server), angleStep, "Angle"
 	if server.shape == protocol.Spatial {
 		turnStep, turnField = rotationStep, "Rot"
@@ -148,14 +148,15 @@ func (c *Client) comparePose(t *track, predicted, server *anyTransform, drift fl
 	return difference{needsReplay: distance > replayPast || turn > replayPast*turnStep}
 }
 
-// compareComponents compares field by field. It passes over what only an owner is sent, unless the client is the owner.
+// compareComponents compares field by field. It passes over what the server's
+// build lacks, and what only an owner is sent, unless the client is the owner.
 func (c *Client) compareComponents(t *track, predicted, server *state) (d difference) {
 	owns := c.receiver.Owns(t.entity)
 	for a, b := predicted.firstComponent(), server.firstComponent(); min(a.number, b.number) != noComponent; {
 		number := min(a.number, b.number)
 		column := &c.recorder.columns.All[number]
-		switch typ := column.Type; {
-		case typ.OwnerOnly && !owns:
+		switch typ := column.Wire(); {
+		case typ == nil || typ.OwnerOnly && !owns:
 		case column.ID() == c.predicted.ID() || column.ID() == c.recorder.fines.ID():
 			// No shared system gives or takes these, and the transform has been judged already.
 			d.needsReplay = d.needsReplay || a.number != b.number || !bytes.Equal(a.fields, b.fields)
@@ -164,15 +165,15 @@ func (c *Client) compareComponents(t *track, predicted, server *state) (d differ
 			d.predicted, d.server = presence(a.number == number), presence(b.number == number)
 			return d
 		case !bytes.Equal(a.fields, b.fields):
-			fields := compareFields(typ, a.fields, b.fields, owns, t.exactFields)
+			fields := compareFields(column, a.fields, b.fields, owns, t.exactFields)
 			ours := a.fields
 			if fields.isMisprediction && slices.ContainsFunc(c.tracks.all, c.awaitsName) {
 				ours = c.alignSpawns(column, ours, b.fields)
-				fields, d.undecided = compareFields(typ, ours, b.fields, owns, t.exactFields), true
+				fields, d.undecided = compareFields(column, ours, b.fields, owns, t.exactFields), true
 			}
 			d.needsReplay = d.needsReplay || fields.needsReplay
 			if fields.isMisprediction && column.HasQuats() {
-				fields = compareFields(typ, c.recorder.alignRotations(column, ours, b.fields), b.fields, owns, t.exactFields)
+				fields = compareFields(column, c.recorder.alignRotations(column, ours, b.fields), b.fields, owns, t.exactFields)
 			}
 			if fields.isMisprediction {
 				return fields
@@ -195,15 +196,19 @@ func presence(has bool) []byte {
 	return []byte(schema.Absent)
 }
 
-func compareFields(typ *schema.Component, predicted, server []byte, owns, exact bool) (d difference) {
-	for _, f := range typ.Fields {
-		a, b := cutValue(&predicted), cutValue(&server)
-		if bytes.Equal(a, b) || f.OwnerOnly && !owns {
+func compareFields(column *schema.Column, predicted, server []byte, owns, exact bool) (d difference) {
+	for i, f := range column.Type.Fields {
+		a, b, place := cutValue(&predicted), cutValue(&server), column.WireField(i)
+		if bytes.Equal(a, b) || place < 0 || column.Wire().Fields[place].OwnerOnly && !owns {
+			continue
+		}
+		a, b = column.Shared(i, a, b)
+		if bytes.Equal(a, b) {
 			continue
 		}
 		d.needsReplay = true
-		if exact || !schema.ParseShape(f.Shape).Quantised() || !withinRounding(a, b) {
-			d = mispredicted(typ.Name, f.Name)
+		if exact || !column.IsQuantised(i) || !withinRounding(a, b) {
+			d = mispredicted(column.Type.Name, f.Name)
 			d.predicted, d.server = a, b
 			return d
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
@@ -82,6 +83,9 @@ func (c *Client) frameAt(tick ecs.Tick) *sentFrame { return &c.frames[tick%ecs.T
 
 // Commit makes Wanted[i] part of the inputs of the steps to come.
 func (c *Client) Commit(i int) error {
+	if a := c.other.adapter; a != nil && a.Inputs[i].Number < 0 {
+		return events.ErrOtherBuild
+	}
 	c.writer.Reset()
 	c.Wanted[i].Write(&c.writer)
 	if c.writer.Err() != nil {
@@ -89,13 +93,12 @@ func (c *Client) Commit(i int) error {
 	}
 	size := len(c.writer.Buf)
 	for other := range c.queues {
-		switch {
-		case other == i:
-		case c.cleared[other]:
-			size += len(c.zeros[other])
-		default:
-			size += len(c.queues[other].newest())
+		if other != i {
+			size += len(c.newestInput(other))
 		}
+	}
+	if c.other.adapter != nil {
+		size = max(size, c.serverInputBytes(i, c.writer.Buf))
 	}
 	if size > MaxInputBytes {
 		return fmt.Errorf("a tick's inputs would take %d bytes, and the limit is %d", size, MaxInputBytes)
@@ -107,6 +110,14 @@ func (c *Client) Commit(i int) error {
 		c.queues[i].skip() // there is no tick yet for the earlier values
 	}
 	return nil
+}
+
+// newestInput returns the value that an input type has once all that wait have been applied.
+func (in *clientInputs) newestInput(i int) []byte {
+	if in.cleared[i] {
+		return in.zeros[i]
+	}
+	return in.queues[i].newest()
 }
 
 // ClearInputs makes every input zero in the steps to come.
@@ -127,7 +138,7 @@ func (c *Client) Latch() ecs.Entity {
 	// It is decoded once, as there, so what one system makes of it reaches the next.
 	if !c.decoded {
 		c.decoded = true
-		_ = c.Inputs.decode(&c.reader, c.latch()) // this build encoded them
+		c.decodeInputs(c.latch())
 	}
 	return e
 }
@@ -159,6 +170,13 @@ func (c *Client) appendInputs(dst []byte) []byte {
 		c.takeInputs()
 	case tick < c.clock.firstUnmissed && c.tick-c.timely > repeatTicks(c.TickRate()):
 		return append(dst, c.idle...)
+	}
+	if c.other.adapter != nil {
+		inputs := c.appendServerInputs(dst, func(i int) []byte { return c.queues[i].applied })
+		if len(inputs)-len(dst) > MaxInputBytes {
+			return append(dst, c.idle...) // they were set before the server's build was known
+		}
+		return inputs
 	}
 	for i := range c.queues {
 		dst = append(dst, c.queues[i].applied...)

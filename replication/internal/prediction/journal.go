@@ -44,6 +44,10 @@ func (c *Client) startJournal() {
 
 // runJournalled runs the systems, and gives a track to each replicated entity that the shared ones have changed.
 func (c *Client) runJournalled(run func(ecs.Side), side ecs.Side) {
+	if !c.serverPredicts() {
+		run(side) // nothing could confirm a prediction
+		return
+	}
 	j := &c.journal
 	c.readJournal()
 	if !c.replaying {

@@ -11,10 +11,11 @@ import (
 // The root package passes in times that never go backwards. They differ from the game's own by the host's Shift, which
 // is zero unless the game's clock has been set back. Client.now, the observer and Elapsed use the game's.
 
-// Connected starts the clock.
+// Connected starts the clock. The receiver must have been adapted to the server's build by now.
 func (c *Client) Connected(now time.Time, tickRate int) {
 	c.clock = newClock(now, tickRate)
-	if c.enabled() {
+	c.adapt()
+	if c.enabled() && c.serverPredicts() {
 		c.frames = make([]sentFrame, windowOf(tickRate))
 	}
 }
@@ -103,6 +104,9 @@ func (c *Client) Run(now, due time.Time) {
 	}
 	if !c.clock.synced {
 		c.host.Run(ecs.ClientSide)
+		if !c.serverPredicts() {
+			c.dropSpawns()
+		}
 		return
 	}
 	c.advance(after, steps)

@@ -18,6 +18,7 @@
 //	spawn.go            predicted spawns
 //	suspend.go          predicted deletions
 //	prefetch.go         what a tick will read is loaded ahead
+//	builds.go           a server of another build than the client's
 //	reset.go            forgetting a server, to connect again
 //	server.go           the server's end
 package prediction

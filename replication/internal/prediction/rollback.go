@@ -126,7 +126,14 @@ func (t *track) correctedFrom() ecs.Tick { return cmp.Or(t.wrongSince, t.certain
 
 // authorityOf returns the server's state at the track's certain tick. It is valid until the next call.
 func (c *Client) authorityOf(t *track) *state {
-	return t.stateInto(&c.authority, c.recorder.columns.Schema.PositionStep)
+	if t.marked || !t.precise() || !t.coarse.alive {
+		return &t.coarse
+	}
+	s := &c.authority
+	s.set(&t.coarse)
+	s.residuals = append(s.residuals, c.ownResiduals(t)...)
+	s.transform = t.residuals.pose.apply(t.coarse.transform.shape, t.pose, c.recorder.columns.Wire.PositionStep)
+	return s
 }
 
 // replayFrom puts every predicted entity back as it was at the end of a tick, and takes the steps since again.

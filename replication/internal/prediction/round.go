@@ -29,7 +29,7 @@ func (r *recorder) roundTransform(e ecs.Entity) {
 	if t.shape != protocol.Spatial && r.fines.Len() > 0 {
 		r.fines.Remove(e)
 	}
-	step := r.columns.Schema.PositionStep
+	step := r.columns.Wire.PositionStep
 	pose, ok := t.quantise(step)
 	if !ok {
 		return

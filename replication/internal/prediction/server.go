@@ -12,6 +12,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/driver"
 	"github.com/tickwire/tickwire/internal/prefetch"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/internal/sender"
@@ -43,6 +44,8 @@ type Server struct {
 	commanding []*Player
 	exact      exactValues
 
+	// codec is how the server and its players read inputs and commands.
+	codec  seam.Codec
 	reader wire.Reader
 	writer wire.Writer
 	frames []frame
@@ -124,6 +127,7 @@ func (s *Server) Join(view *pvs.View, send func(receipt []byte)) driver.Player {
 		p.waiting[n].inputs = slices.Clip(p.inputBytes[n*usualInputBytes:][:usualInputBytes])[:0]
 	}
 	p.reader.MapEntity = p.Resolve
+	seam.Set(&p.reader, s.codec)
 	s.players, s.byView[view] = append(s.players, p), p
 	return p
 }

@@ -78,6 +78,8 @@ type recorder struct {
 	present []*schema.Column
 	live    state
 	quats   []ecs.Quat
+	// translated is the residuals of a report from another build.
+	translated fieldResiduals
 }
 
 func newRecorder(columns *schema.Columns) recorder {
@@ -112,7 +114,7 @@ func (r *recorder) captureAuthority(dst *state, said receiver.Authority) {
 		}
 		r.appendComponent(dst, column)
 	}
-	dst.transform = fineResidual(said.Mark.Fine, fine).apply(said.Shape, said.Pose, r.columns.Schema.PositionStep)
+	dst.transform = fineResidual(said.Mark.Fine, fine).apply(said.Shape, said.Pose, r.columns.Wire.PositionStep)
 }
 
 // appendComponent adds the state that a column holds.
@@ -125,7 +127,7 @@ func (r *recorder) appendComponent(dst *state, column *schema.Column) {
 // encode writes a column's state into r.writer, and appends the residuals of its fields: all of them, or the public ones.
 func (r *recorder) encode(dst fieldResiduals, column *schema.Column, private bool) fieldResiduals {
 	r.writer.Reset()
-	seam.Set(&r.writer, &r.lost)
+	seam.Set(&r.writer, seam.Codec{Residuals: &r.lost})
 	lossy := column.Lossy()
 	for i := range column.Type.Fields {
 		r.lost = r.lost[:0]
@@ -184,8 +186,11 @@ func (r *recorder) writeComponent(e ecs.Entity, column *schema.Column, fields []
 
 // decode reads encoded fields into a column's state, and reports whether it could.
 func (r *recorder) decode(column *schema.Column, fields []byte, residuals fieldResiduals) bool {
+	if column.Adapted() {
+		return r.decodeAdapted(column, fields, residuals)
+	}
 	r.reader.Reset(fields)
-	seam.Set(&r.reader, &r.unread)
+	seam.Set(&r.reader, seam.Codec{Residuals: &r.unread})
 	for i := range column.Type.Fields {
 		r.lost = residuals.appendOf(r.lost[:0], column.Type.FieldID(i))
 		r.unread = r.lost

@@ -85,17 +85,6 @@ func (a *authority) precise() bool {
 	return a.marked || a.reported == a.certain && a.reportedVersion <= a.version
 }
 
-// stateInto returns the server's state at the certain tick. It may use scratch for that.
-func (a *authority) stateInto(scratch *state, step float64) *state {
-	if a.marked || !a.precise() || !a.coarse.alive {
-		return &a.coarse
-	}
-	scratch.set(&a.coarse)
-	scratch.residuals = append(scratch.residuals, a.residuals.fields...)
-	scratch.transform = a.residuals.pose.apply(a.coarse.transform.shape, a.pose, step)
-	return scratch
-}
-
 // tracks is all of a client's tracks.
 type tracks struct {
 	all      []*track // in the order in which they began

@@ -171,8 +171,8 @@ func (r *Receiver) markReferences(g *ghost) {
 	state := r.stateOf(g)
 	r.affected = state.AppendComponents(r.affected[:0])
 	for _, typ := range r.affected {
-		if state.Has(typ) {
-			_ = r.columns.Of(typ).Decode(&r.reader, state) // it decoded when it arrived
+		if column := r.columns.OfWire(typ); column != nil && state.Has(typ) {
+			_ = column.Decode(&r.reader, state) // it decoded when it arrived
 		}
 	}
 }

@@ -116,7 +116,7 @@ func (r *Receiver) LocalAt(index uint32) ecs.Entity {
 // markOf returns the Predicted component in a state, and whether there is one.
 func (r *Receiver) markOf(state schema.State) (schema.Predicted, bool) {
 	column := r.predicted.column
-	if !state.Has(column.Type) {
+	if !column.IsIn(state) {
 		return schema.Predicted{}, false
 	}
 	if err := column.Decode(&r.reader, state); err != nil {
@@ -239,19 +239,23 @@ func (r *Receiver) Authority(local ecs.Entity) Authority {
 	a.Mark, a.Marked = r.markOf(state)
 	r.affected = state.AppendComponents(r.affected[:0])
 	slices.SortFunc(r.affected, func(a, b *schema.Component) int { return a.Number - b.Number })
-	r.affected = slices.DeleteFunc(r.affected, func(typ *schema.Component) bool {
-		if typ.Manual() || !state.Has(typ) {
-			return true
+	a.Components = r.affected[:0]
+	for _, typ := range r.affected {
+		column := r.columns.OfWire(typ)
+		if column == nil || column.Type.Manual() || !state.Has(typ) {
+			continue
 		}
-		err := r.columns.Of(typ).Decode(&r.reader, state)
-		if err != nil {
+		if err := column.Decode(&r.reader, state); err != nil {
 			r.Resync()
+			continue
 		}
-		return err != nil
-	})
-	a.Components = r.affected
+		a.Components = append(a.Components, column.Type)
+	}
 	return a
 }
+
+// State returns the fields that the server last sent of a replicated entity.
+func (r *Receiver) State(local ecs.Entity) schema.State { return r.stateOf(r.ghostOf(local)) }
 
 // WriteManualStates gives a live entity its manual states again, after the client has changed those components.
 func (r *Receiver) WriteManualStates(local ecs.Entity) {
@@ -267,19 +271,22 @@ func (r *Receiver) Announce(local ecs.Entity) {
 	r.affected = old.AppendComponents(state.AppendComponents(r.affected[:0]))
 	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	for _, typ := range r.affected {
-		column, had, from := r.columns.Of(typ), old.Has(typ), len(r.changed)
+		column, had, from := r.columns.OfWire(typ), old.Has(typ), len(r.changed)
+		if column == nil {
+			continue
+		}
 		if !state.Has(typ) {
-			if typ.Manual() {
+			if column.Type.Manual() {
 				column.Remove(local)
 			}
 			continue
 		}
-		r.changed = appendChangedFields(r.changed, typ, old, state)
+		r.changed = column.AppendChangedFields(r.changed, old, state)
 		if had && len(r.changed) == from {
 			continue
 		}
 		// A manual state can't be read back on a client, so it is written as it comes.
-		if typ.Manual() {
+		if column.Type.Manual() {
 			if err := r.writeComponent(g, column, state); err != nil {
 				r.Resync()
 			}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/debug"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 	"github.com/tickwire/tickwire/replication/internal/schema"
@@ -52,7 +53,7 @@ type Events interface {
 // A Receiver turns state packets into a world. replication.Replica describes the methods that it passes on.
 type Receiver struct {
 	world       *ecs.World
-	schema      *schema.Schema
+	schema      *schema.Schema // the server's, in whose terms the ghosts are kept
 	columns     *schema.Columns
 	transforms  *ecs.Store[ecs.Transform]
 	transforms3 *ecs.Store[ecs.Transform3]
@@ -107,6 +108,13 @@ func New(columns *schema.Columns, events Events) *Receiver {
 
 // Columns returns the networked components of the receiver's world.
 func (r *Receiver) Columns() *schema.Columns { return r.columns }
+
+// Adapt has the receiver take the state of another build, or of its own if the adapter is nil. It must hold no entity.
+func (r *Receiver) Adapt(a *schema.Adapter) {
+	r.columns.Adapt(a)
+	r.schema = r.columns.Wire
+	seam.Set(&r.reader, seam.Codec{NilIsZero: a != nil})
+}
 
 // Apply takes one state packet, unless it is older than the last or of another epoch.
 func (r *Receiver) Apply(packet []byte) error {

@@ -1,7 +1,6 @@
 package receiver
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -135,7 +134,10 @@ func (r *Receiver) writeNext(g *ghost, entering bool) error {
 	old, state := r.stateOf(g), r.stateWith(g, &r.next)
 	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	for _, typ := range r.affected {
-		column, had := r.columns.Of(typ), !entering && old.Has(typ)
+		column, had := r.columns.OfWire(typ), !entering && old.Has(typ)
+		if column == nil {
+			continue
+		}
 		if !state.Has(typ) {
 			if had {
 				column.Remove(g.local)
@@ -144,7 +146,7 @@ func (r *Receiver) writeNext(g *ghost, entering bool) error {
 		}
 		from := len(r.changed)
 		if had {
-			r.changed = appendChangedFields(r.changed, typ, old, state)
+			r.changed = column.AppendChangedFields(r.changed, old, state)
 			if len(r.changed) == from {
 				continue
 			}
@@ -159,15 +161,6 @@ func (r *Receiver) writeNext(g *ghost, entering bool) error {
 		a.column.RaiseStateApplied(g.local, a.added, r.changed[a.from:a.to])
 	}
 	return nil
-}
-
-func appendChangedFields(dst []int, typ *schema.Component, old, state schema.State) []int {
-	for i := range typ.Fields {
-		if !bytes.Equal(old.Value(typ.FieldID(i)), state.Value(typ.FieldID(i))) {
-			dst = append(dst, i)
-		}
-	}
-	return dst
 }
 
 // writeComponent decodes one component's state, and hands it to the entity's HandleState.
@@ -221,18 +214,18 @@ func (r *Receiver) writeComponents(g *ghost, wanted func(*schema.Component) bool
 	state := r.stateOf(g)
 	r.present = r.columns.AppendOf(r.present[:0], g.local)
 	for _, column := range r.present {
-		if wanted(column.Type) && !state.Has(column.Type) {
+		if wanted(column.Type) && !column.IsIn(state) {
 			column.Remove(g.local)
 		}
 	}
 	r.applied, r.changed = r.applied[:0], r.changed[:0]
 	r.affected = state.AppendComponents(r.affected[:0])
 	for _, typ := range r.affected {
-		if !wanted(typ) || !state.Has(typ) {
+		column, from := r.columns.OfWire(typ), len(r.changed)
+		if column == nil || !wanted(column.Type) || !state.Has(typ) {
 			continue
 		}
-		column, from := r.columns.Of(typ), len(r.changed)
-		for i := range typ.Fields {
+		for i := range column.Type.Fields {
 			r.changed = append(r.changed, i)
 		}
 		r.applied = append(r.applied, appliedState{column, !column.Has(g.local), from, len(r.changed)})

@@ -36,6 +36,10 @@ type Columns struct {
 	World  *ecs.World
 	// All is in the schema's order.
 	All []Column
+	// Wire numbers the fields, and gives the position step, of the state that the world is sent.
+	// It is Schema, unless Adapter is set because that state is another build's.
+	Wire    *Schema
+	Adapter *Adapter
 
 	byStore []*Column         // by ecs.ComponentID; nil for a component that is not networked
 	ids     []ecs.ComponentID // scratch space
@@ -46,7 +50,7 @@ func (s *Schema) Bind(w *ecs.World) (*Columns, error) {
 	if err := s.Install(w); err != nil {
 		return nil, err
 	}
-	cs := &Columns{Schema: s, World: w, All: make([]Column, len(s.Components))}
+	cs := &Columns{Schema: s, Wire: s, World: w, All: make([]Column, len(s.Components))}
 	var raiser Raiser
 	if len(s.Components) > 0 {
 		raiser = s.NewRaiser(events.BusOf(w))
@@ -122,6 +126,8 @@ type Column struct {
 
 	raiser  Raiser
 	scratch *scratch // made on first use
+	// adapted is nil unless the state that the world is sent is another build's.
+	adapted *adaptedComponent
 	// lossy is the result of Lossy, once knowsLossy is set.
 	lossy, knowsLossy bool
 }
@@ -132,6 +138,9 @@ type scratch struct {
 
 	state, fresh           *Opaque
 	stateValue, freshValue reflect.Value
+
+	// transcoding is made when an adapted column first needs it.
+	transcoding *transcoding
 }
 
 func (c *Column) state() *Opaque {
@@ -154,6 +163,9 @@ func (c *Column) zeroState() *Opaque {
 // Lossy reports whether the wire rounds the component's floats. One that sends a slice, map or pointer does not count,
 // since writing its state back would lose the parts that are not sent.
 func (c *Column) Lossy() bool {
+	if c.adapted != nil {
+		return c.adapted.lossy
+	}
 	if !c.knowsLossy {
 		c.lossy, c.knowsLossy = !c.Type.Manual() && c.Type.Quantised() && c.Type.Flat(), true
 	}
@@ -220,7 +232,11 @@ func (c *Column) Decode(r *wire.Reader, from State) error {
 		c.zeroState()
 	}
 	for i := range typ.Fields {
-		r.Reset(from.Value(typ.FieldID(i)))
+		if c.adapted == nil {
+			r.Reset(from.Value(typ.FieldID(i)))
+		} else if err := c.resetToAdapted(r, from, i); err != nil {
+			return fmt.Errorf("%s.%s: %w", typ.Name, typ.Fields[i].Name, err)
+		}
 		typ.Read(state, r, i)
 		if err := r.Err(); err != nil {
 			return fmt.Errorf("%s.%s: %w", typ.Name, typ.Fields[i].Name, err)
@@ -266,8 +282,14 @@ func (c *Column) Load(e ecs.Entity) bool {
 	return component != nil
 }
 
-// WriteField appends one field of the column's state.
-func (c *Column) WriteField(w *wire.Writer, field int) { c.Type.Write(c.state(), w, field) }
+// WriteField appends one field of the column's state, as prediction remembers it: with its floats rounded as the server rounds them.
+func (c *Column) WriteField(w *wire.Writer, field int) {
+	if c.adapted != nil && c.adapted.fields[field].toPredicted != nil {
+		c.writeAdapted(w, field)
+		return
+	}
+	c.Type.Write(c.state(), w, field)
+}
 
-// ReadField is the reverse of WriteField.
+// ReadField is the reverse of WriteField. If the column is adapted, the reader must be given what [Column.FromPredicted] returns.
 func (c *Column) ReadField(r *wire.Reader, field int) { c.Type.Read(c.state(), r, field) }

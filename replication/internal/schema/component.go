@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/bridge"
+	"github.com/tickwire/tickwire/internal/manifest"
 )
 
 // A Component is a networked component type. Its functions are the generated ones, as replication.Component describes them.
@@ -44,8 +45,18 @@ func (c *Component) FieldID(i int) FieldID { return c.Presence + 1 + FieldID(i) 
 func (c *Component) EndID() FieldID { return c.FieldID(len(c.Fields)) }
 
 // Quantised reports whether the wire rounds any float of the component.
-func (c *Component) Quantised() bool {
-	return slices.ContainsFunc(c.Fields, func(f FieldInfo) bool { return ParseShape(f.Shape).Quantised() })
+func (c *Component) Quantised() bool { return slices.ContainsFunc(c.Fields, IsQuantised) }
+
+// IsQuantised reports whether the wire rounds any float of a field.
+func IsQuantised(f FieldInfo) bool { return parseOrEmpty(f.Shape).Quantised() }
+
+// parseOrEmpty takes a shape that does not parse for one with no parts.
+func parseOrEmpty(text string) *manifest.Shape {
+	s, err := manifest.ParseShape(text)
+	if err != nil {
+		return &manifest.Shape{Kind: manifest.Custom, Name: text}
+	}
+	return s
 }
 
 // Flat reports whether the state holds no slice, map or pointer. Only then

@@ -1,8 +1,8 @@
 // Package schema describes a game's networked types, with their Go types erased.
 //
 // A [Schema] gives every synced field an id. An entity's state is then [Values]: encoded bytes by field id.
-// A [Column] converts between those bytes and the components of one world, by the generated code. A [Manifest]
-// is the description that a replay stores, and says whether one build can read what another sent.
+// A [Column] converts between those bytes and the components of one world, by the generated code. An [Adapter]
+// lets the columns take the bytes of another build, which a server or a replay has described.
 package schema
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/internal/seam"
-	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
 // ErrInvalid is the cause of the error for a registration that can't be used.
@@ -25,8 +25,8 @@ var ErrInvalid = errors.New("replication: invalid setup")
 // The bounds and the default of [Types.PositionStep].
 const (
 	DefaultPositionStep = 1.0 / 64
-	minPositionStep     = 1e-6
-	maxPositionStep     = 1e6
+	minPositionStep     = manifest.MinPositionStep
+	maxPositionStep     = manifest.MaxPositionStep
 )
 
 // Types is what a game has registered. In a schema each list is sorted by name.
@@ -58,12 +58,15 @@ type Event struct {
 	EventInfo
 	GoType reflect.Type
 	Type   events.Type
+
+	maxBytes  int
+	perSecond float64
 }
 
 // EventOf describes a network event.
 func EventOf[E any](c events.Codec[E]) Event {
 	info := EventInfo{Name: c.Name, Shape: c.Shape, ToServer: c.ToServer, ToClient: c.ToClient, Unreliable: c.Unreliable, Reply: c.ReplyShape}
-	return Event{info, reflect.TypeFor[E](), c.Type()}
+	return Event{info, reflect.TypeFor[E](), c.Type(), c.MaxBytes, c.PerSecond}
 }
 
 // A Schema is a game's types, numbered for the wire. Its types never change, and any number of worlds may share it.
@@ -76,6 +79,8 @@ type Schema struct {
 	zeros  []byte      // the encodings of the fields' zero values, end to end
 
 	prototypes *sharedPrototypes
+	parts      *partIndex
+	adapters   *adapterCache
 }
 
 // A FieldID numbers every synced field of a schema. Each component takes one
@@ -96,7 +101,7 @@ const (
 
 // New numbers the types. It takes over their lists.
 func New(types Types) (*Schema, error) {
-	s := &Schema{Types: types, prototypes: &sharedPrototypes{byID: map[uint32]*Prototype{}}}
+	s := unnumbered(types)
 	if step := s.PositionStep; !(step >= minPositionStep && step <= maxPositionStep) {
 		return nil, fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, step, minPositionStep, maxPositionStep)
 	}
@@ -115,6 +120,10 @@ func New(types Types) (*Schema, error) {
 	}
 	s.Hash = s.hash()
 	return s, nil
+}
+
+func unnumbered(types Types) *Schema {
+	return &Schema{Types: types, prototypes: &sharedPrototypes{byID: map[uint32]*Prototype{}}, parts: &partIndex{}, adapters: &adapterCache{}}
 }
 
 // sortByName sorts a list, and fails if two of it share a name.
@@ -187,42 +196,4 @@ func (s *Schema) Install(w *ecs.World) error {
 		}
 	}
 	return nil
-}
-
-// Manifest describes the schema's types.
-func (s *Schema) Manifest() Manifest {
-	m := Manifest{Protocol: protocol.ValuesVersion, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
-	for i, c := range s.Components {
-		m.Components[i] = c.ComponentInfo
-	}
-	for _, e := range s.Events {
-		m.Events = append(m.Events, e.EventInfo)
-	}
-	for _, in := range s.Inputs {
-		m.Inputs = append(m.Inputs, in.InputInfo)
-	}
-	for _, c := range s.Commands {
-		m.Commands = append(m.Commands, c.InputInfo)
-	}
-	return m
-}
-
-// Narrow returns a schema that numbers its types as a recording did. The components that were added
-// since become local. The recorded manifest must be sorted, and have no [Obstacles] for this build.
-func (s *Schema) Narrow(recorded Manifest) (*Schema, error) {
-	types := Types{Names: slices.Clone(s.Names), PositionStep: recorded.PositionStep, NewRaiser: s.NewRaiser}
-	for _, was := range recorded.Components {
-		i, _ := slices.BinarySearchFunc(s.Components, was.Name, func(c *Component, name string) int { return cmp.Compare(c.Name, name) })
-		renumbered := *s.Components[i]
-		types.Components = append(types.Components, &renumbered)
-	}
-	for _, was := range recorded.Events {
-		i, found := slices.BinarySearchFunc(s.Events, was.Name, func(e Event, name string) int { return cmp.Compare(e.Name, name) })
-		if found {
-			types.Events = append(types.Events, s.Events[i])
-		} else { // only clients sent it, so a placeholder keeps its number
-			types.Events = append(types.Events, EventOf(events.Codec[struct{}]{Name: was.Name}))
-		}
-	}
-	return New(types)
 }

@@ -22,11 +22,6 @@ func TestShapeSaysWhetherAFloatIsRounded(t *testing.T) {
 		"":                                                      false,
 		"{A (":                                                  false,
 	} {
-		assert.Equal(t, want, schema.ParseShape(text).Quantised(), text)
+		assert.Equal(t, want, schema.IsQuantised(schema.FieldInfo{Shape: text}), text)
 	}
-}
-
-func TestShapeKeepsItsStructure(t *testing.T) {
-	want := schema.Shape{Parts: []schema.Shape{{}, {Parts: []schema.Shape{{Step: 0.5}}}}}
-	assert.Equal(t, want, schema.ParseShape("{Name string(max=8); Path []float64(quant=0.5)(max=4)}"))
 }

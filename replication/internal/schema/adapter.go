@@ -1,0 +1,171 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tickwire/tickwire/codegen/wire"
+	"github.com/tickwire/tickwire/internal/manifest"
+	"github.com/tickwire/tickwire/internal/transcode"
+)
+
+// MaxZeroBytes bounds the encodings of the zero values of all of another build's fields and inputs.
+const MaxZeroBytes = 16 << 20
+
+// An Adapter maps a client's schema on to the build of a server or a replay. It never changes, and any number of worlds may share it.
+//
+// The client keeps what it is sent in the server's bytes, under the server's field ids, so that edits, bundles and
+// checkpoints need no mapping. A value is transcoded only on its way into a component.
+type Adapter struct {
+	*transcode.Mapping
+	// Wire numbers the server's fields. Its components have no Go types.
+	Wire *Schema
+	// InputZeros has the zero value of each of the server's inputs.
+	InputZeros [][]byte
+
+	components []adaptedComponent // by the client's number
+	locals     []int              // the client's number for each of the server's, or -1
+}
+
+type adaptedComponent struct {
+	// wire is the server's component, or nil if it has none.
+	wire   *Component
+	fields []adaptedField // in the client's order
+	// lossy is [Column.Lossy]: the server rounds the component on each tick, and so the client must.
+	lossy bool
+}
+
+// An adaptedField is one of the client's fields. Each of its plans is nil if it would change nothing.
+//
+// Prediction remembers a field in a form of its own: all of the client's members, but the server's rounding. It
+// compares the shared form, which is that less the members that the server lacks.
+type adaptedField struct {
+	// wire is the place of the server's field in its component, or -1.
+	wire int
+	// zero stands in for a field that the server lacks.
+	zero      []byte
+	quantised bool
+
+	fromWire, wireToShared               *transcode.Plan
+	toPredicted, fromPredicted, toShared *transcode.Plan
+}
+
+// NewAdapter maps the schema on to another build, whose manifest has been checked.
+// The client is the schema's own manifest, less whatever is to play no part.
+func (s *Schema) NewAdapter(client, server Manifest) (*Adapter, error) {
+	mapping, err := transcode.NewMapping(client, server)
+	if err != nil {
+		return nil, err
+	}
+	a := &Adapter{Mapping: mapping, Wire: unnumbered(Types{PositionStep: server.PositionStep})}
+	for _, info := range server.Components {
+		a.Wire.Components = append(a.Wire.Components, &Component{ComponentInfo: info})
+	}
+	a.locals = manifest.Match(server.Components, client.Components)
+	for i, number := range manifest.Match(client.Components, server.Components) {
+		var theirs *Component
+		if number >= 0 {
+			theirs = a.Wire.Components[number]
+		}
+		a.components = append(a.components, s.adaptComponent(s.Components[i], theirs))
+	}
+	if err := a.numberWire(s); err != nil {
+		return nil, err
+	}
+	a.Wire.Hash = server.Hash()
+	return a, nil
+}
+
+func (s *Schema) adaptComponent(own, theirs *Component) adaptedComponent {
+	c := adaptedComponent{wire: theirs}
+	var theirFields []FieldInfo
+	if theirs != nil {
+		theirFields = theirs.Fields
+		// A state that is not flat for what it sends can be written back as well as a rollback does it.
+		c.lossy = !own.Manual() && theirs.Quantised() && looksFlat(theirs) && (own.Flat() || !looksFlat(own))
+	}
+	for i, place := range manifest.Match(own.Fields, theirFields) {
+		f := adaptedField{wire: place, zero: s.Zero(own.FieldID(i))}
+		shape := parseOrEmpty(own.Fields[i].Shape)
+		switch {
+		case place < 0 && shape.Quantised():
+			f.planPrediction(shape, nil)
+		case place < 0:
+		case own.Fields[i].Shape == theirFields[place].Shape:
+			f.quantised = shape.Quantised()
+		default:
+			theirShape := parseOrEmpty(theirFields[place].Shape)
+			shared := transcode.SharedWith(shape, theirShape)
+			f.quantised = shared.Quantised()
+			f.fromWire, f.wireToShared = transcode.NewPlan(theirShape, shape), transcode.NewPlan(theirShape, shared)
+			f.toShared = transcode.NewPlan(f.planPrediction(shape, theirShape), shared)
+		}
+		c.fields = append(c.fields, f)
+	}
+	return c
+}
+
+// planPrediction makes the plans to and from the form that prediction remembers, and returns its shape.
+func (f *adaptedField) planPrediction(own, theirs *manifest.Shape) *manifest.Shape {
+	predicted := transcode.WithStepsOf(own, theirs)
+	if own.Quantised() || predicted.Quantised() {
+		f.toPredicted, f.fromPredicted = transcode.NewPlan(own, predicted), transcode.NewPlan(predicted, own)
+	}
+	return predicted
+}
+
+// looksFlat is [Component.Flat], as far as the shapes tell.
+func looksFlat(c *Component) bool {
+	holdsPointer := func(s *manifest.Shape) bool {
+		return slices.Contains([]manifest.Kind{manifest.Bytes, manifest.Slice, manifest.Map, manifest.Pointer, manifest.Time}, s.Kind)
+	}
+	return !slices.ContainsFunc(c.Fields, func(f FieldInfo) bool { return parseOrEmpty(f.Shape).Contains(holdsPointer) })
+}
+
+var errHugeZeros = fmt.Errorf("%w: its zero values take more than %d bytes", manifest.ErrInvalid, MaxZeroBytes)
+
+// numberWire gives the server's components their field ids, and finds the zero values.
+func (a *Adapter) numberWire(own *Schema) error {
+	s := a.Wire
+	for number, c := range s.Components {
+		c.Number, c.Presence = number, FieldID(len(s.fields))
+		s.zeros = append(s.zeros, Absent...)
+		s.fields = append(s.fields, fieldInfo{c, uint32(len(s.zeros)), c.OwnerOnly})
+		for i, f := range c.Fields {
+			zero := a.wireZero(own, c, i)
+			if size, err := wire.Size(zero); err != nil || size != len(zero) {
+				return fmt.Errorf("%w: the zero value of %.100q in component %.100q is not one value", manifest.ErrInvalid, f.Name, c.Name)
+			}
+			s.zeros = append(s.zeros, zero...)
+			s.fields = append(s.fields, fieldInfo{c, uint32(len(s.zeros)), c.OwnerOnly || f.OwnerOnly})
+			if len(s.zeros) > MaxZeroBytes {
+				return errHugeZeros
+			}
+		}
+	}
+	size := len(s.zeros)
+	for i, in := range a.Server.Inputs {
+		a.InputZeros = append(a.InputZeros, transcode.Zero(in.Shape))
+		size += len(a.InputZeros[i])
+		if size > MaxZeroBytes {
+			return errHugeZeros
+		}
+	}
+	return nil
+}
+
+// wireZero returns the zero value of one of the server's fields. An old replay does not
+// give those of the types that marshal themselves, so the client's own is used where it can be.
+func (a *Adapter) wireZero(own *Schema, c *Component, field int) []byte {
+	if zero, given := a.Server.Zeros[uint32(c.FieldID(field))]; given {
+		return zero
+	}
+	shape := c.Fields[field].Shape
+	if local := a.locals[c.Number]; local >= 0 {
+		ours := own.Components[local]
+		if i := slices.IndexFunc(ours.Fields, func(f FieldInfo) bool { return f.Name == c.Fields[field].Name && f.Shape == shape }); i >= 0 {
+			return own.Zero(ours.FieldID(i))
+		}
+	}
+	return transcode.Zero(shape)
+}
