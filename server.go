@@ -115,6 +115,9 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		MaxStall: max(cfg.Net.Timeout, netchan.AwayAfter+cfg.Net.ResumeWindow),
 		JoinedAt: s.joinedAt,
 	})
+	if err := s.allowOtherBuilds(); err != nil {
+		return nil, errors.Join(err, s.Close("the server has failed"))
+	}
 	*ecs.Singleton[*Server](s.world) = s
 	return s, nil
 }
