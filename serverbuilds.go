@@ -49,6 +49,9 @@ func (s *Server) allowOtherBuilds() error {
 		return nil
 	}
 	types := seam.Of(s.schema).Description()
+	if err := types.Check(); err != nil {
+		return fmt.Errorf("tickwire: AllowOtherBuilds: %w", err)
+	}
 	text := types.JSON()
 	var compressed bytes.Buffer
 	w, _ := flate.NewWriter(&compressed, flate.DefaultCompression) // the level is valid

@@ -24,7 +24,8 @@ import (
 // If the replica is of another build, only what both builds have is compared, as far as it fits the replica's types.
 func (p *Peer) Compare(r *Replica) error {
 	c := comparison{peer: p, receiver: r.receiver, server: p.source.columns, client: r.receiver.Columns()}
-	if c.client.Wire.Hash != c.server.Schema.Hash && r.receiver.Len() > 0 {
+	alike := func(a, b *schema.Component) bool { return a.Name == b.Name && slices.Equal(a.Fields, b.Fields) }
+	if r.receiver.Len() > 0 && !slices.EqualFunc(c.client.Wire.Components, c.server.Schema.Components, alike) {
 		return fmt.Errorf("replication: the client %w: it holds the state of another build than this server's", ErrDiffers)
 	}
 	c.got.MapEntity = r.Remote

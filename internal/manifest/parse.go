@@ -15,6 +15,8 @@ const (
 	MaxShapeDepth = 128
 	// MaxValues bounds the values that the smallest value of any of its parts holds, each byte of a ByteArray counted as one.
 	MaxValues = 1 << 21
+	// maxLimitedPointers bounds the pointers that a max reaches through, each of which is copied for it.
+	maxLimitedPointers = 8
 )
 
 // ParseShape parses the text that the generator writes for a wire type:
@@ -247,7 +249,7 @@ func (p *parser) applyLimits() {
 	for _, l := range p.limited {
 		s := l.field
 		*s = *l.of
-		for depth := 0; s.Kind == Pointer && depth < MaxShapeDepth; depth++ {
+		for depth := 0; s.Kind == Pointer && depth < maxLimitedPointers; depth++ {
 			s.Elem = new(*s.Elem)
 			s = s.Elem
 		}

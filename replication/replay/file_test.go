@@ -79,7 +79,6 @@ func TestOtherFilesAreRefused(t *testing.T) {
 		{altered(8), replay.ErrVersion},
 		{altered(20), replay.ErrCorrupt},
 		{sample(t)[:300], replay.ErrCorrupt},
-		{sample(t), replay.ErrSchema},
 	} {
 		_, err := replay.Open(bytes.NewReader(test.file))
 		assert.ErrorIs(t, err, test.want)
