@@ -18,8 +18,6 @@ import (
 const (
 	// MaxBytes bounds the JSON of a manifest. It has room for some 50,000 fields.
 	MaxBytes = 4 << 20
-	// MaxComponents bounds its networked components.
-	MaxComponents = 1 << 14
 	// MinPositionStep and MaxPositionStep bound [Manifest.PositionStep].
 	MinPositionStep = 1e-6
 	MaxPositionStep = 1e6
@@ -152,9 +150,6 @@ func Parse(text []byte) (Manifest, error) {
 func (m Manifest) Check() error {
 	if step := m.PositionStep; !(step >= MinPositionStep && step <= MaxPositionStep) {
 		return fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, step, MinPositionStep, MaxPositionStep)
-	}
-	if len(m.Components) > MaxComponents {
-		return fmt.Errorf("%w: it has %d components, and the limit is %d", ErrInvalid, len(m.Components), MaxComponents)
 	}
 	if !isSorted(m.Components) || !isSorted(m.Events) || !isSorted(m.Inputs) || !isSorted(m.Commands) {
 		return fmt.Errorf("%w: its types are repeated or out of order", ErrInvalid)

@@ -9,8 +9,13 @@ import (
 	"github.com/tickwire/tickwire/internal/transcode"
 )
 
-// MaxZeroBytes bounds the encodings of the zero values of all of another build's fields and inputs.
-const MaxZeroBytes = 16 << 20
+// Limits on another build.
+const (
+	// MaxZeroBytes bounds the encodings of the zero values of all of its fields and inputs.
+	MaxZeroBytes = 16 << 20
+	// MaxFurtherComponents bounds how many more components it may have than this build.
+	MaxFurtherComponents = 1 << 14
+)
 
 // An Adapter maps a client's schema on to the build of a server or a replay. It never changes, and any number of worlds may share it.
 //
@@ -53,6 +58,9 @@ type adaptedField struct {
 // NewAdapter maps the schema on to another build, whose manifest has been checked.
 // The client is the schema's own manifest, less whatever is to play no part.
 func (s *Schema) NewAdapter(client, server Manifest) (*Adapter, error) {
+	if len(server.Components) > len(client.Components)+MaxFurtherComponents {
+		return nil, fmt.Errorf("%w: it has over %d more components than this build", manifest.ErrInvalid, MaxFurtherComponents)
+	}
 	mapping, err := transcode.NewMapping(client, server)
 	if err != nil {
 		return nil, err
