@@ -4,7 +4,7 @@
 // Usage:
 //
 //	tickwire-gen [-check] [-tags a,b] [packages]
-//	tickwire-gen -schema FILE [-step N] [-check] [-tags a,b] [packages]
+//	tickwire-gen [-schema FILE] [-typescript FILE] [-step N] [-check] [-tags a,b] [packages]
 //	tickwire-gen -compare OLD NEW
 //
 // With no packages it takes the one in the current directory, so a package needs only
@@ -15,8 +15,9 @@
 // exits 1. With -check it writes nothing, and exits 1 if a file is missing or out of date.
 // docs/generator.md is the manual.
 //
-// With -schema it describes the types that the packages register, as JSON. With -compare it lists what
-// changed between two such files, and exits 1 if that would lock clients out. See docs/schema.md.
+// With -schema it describes the types that the packages register, as JSON, and with -typescript it declares them
+// to the JavaScript client. With -compare it lists what changed between two schemas,
+// and exits 1 if that would lock clients out. See docs/schema.md.
 package main
 
 import (
@@ -48,10 +49,10 @@ func main() {
 }
 
 const usage = `usage: tickwire-gen [-check] [-tags a,b] [packages]
-       tickwire-gen -schema FILE [-step N] [-check] [-tags a,b] [packages]
+       tickwire-gen [-schema FILE] [-typescript FILE] [-step N] [-check] [-tags a,b] [packages]
        tickwire-gen -compare OLD NEW
 The first writes tickwire_gen.go for the types marked //tickwire:component, event, input or command.
-The second describes a game's networked types as JSON, and the third compares two such files.`
+The second describes a game's networked types as JSON or as TypeScript, and the third compares two of the JSON files.`
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("tickwire-gen", flag.ContinueOnError)
@@ -59,6 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	check := flags.Bool("check", false, "write nothing, and exit 1 if a generated file is missing or out of date")
 	tags := flags.String("tags", "", "build `tags` to set, separated by commas")
 	schema := flags.String("schema", "", "write the types that the packages register to this `file`, or to standard output for -")
+	typescript := flags.String("typescript", "", "write them to this `file` as TypeScript declarations")
 	step := flags.Float64("step", 0, "the `step` that the game gives to replication.PositionStep outside those packages")
 	comparing := flags.Bool("compare", false, "list what changed between two schemas, and exit 1 if it would lock clients out")
 	flags.Usage = func() {
@@ -88,13 +90,17 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return runCompare(flags.Arg(0), flags.Arg(1), stdout, stderr)
 	case *step != 0 && (*schema == "" || !(*step >= manifest.MinPositionStep && *step <= manifest.MaxPositionStep)):
 		return misuse(fmt.Sprintf("-step goes with -schema, and is from %v to %v", manifest.MinPositionStep, manifest.MaxPositionStep))
-	case looksLikePackage(*schema):
-		return misuse("-schema takes the file to write, and then the packages; " + *schema + " is no name for that file")
-	case *schema == "-" && *check:
-		return misuse("-check needs a file to compare the schema with")
-	case *schema != "":
-		g := game{patterns: cfg.Patterns, buildFlags: []string{"-tags=" + strings.Join(cfg.Tags, ",")}, step: *step}
-		return runDescribe(ctx, g, *schema, *check, stdout, stderr)
+	case looksLikePackage(*schema) || looksLikePackage(*typescript):
+		return misuse("-schema and -typescript take the file to write, before the packages; a package is no name for that file")
+	case *check && (*schema == "-" || *typescript == "-"):
+		return misuse("-check needs a file to compare with")
+	case *schema != "" || *typescript != "":
+		m, err := game{patterns: cfg.Patterns, buildFlags: []string{"-tags=" + strings.Join(cfg.Tags, ",")}, step: *step}.describe(ctx)
+		if err != nil {
+			printError(stderr, err)
+			return exitFailure
+		}
+		return apply(filesAmong(stdout, codegen.Output{Path: *schema, Content: schemaText(m)}, codegen.Output{Path: *typescript, Content: declarations(m)}), *check, stderr)
 	}
 	return runGenerate(ctx, cfg, *check, stderr)
 }
@@ -118,17 +124,16 @@ func runCompare(oldPath, newPath string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-func runDescribe(ctx context.Context, g game, path string, check bool, stdout, stderr io.Writer) int {
-	m, err := g.describe(ctx)
-	if err != nil {
-		printError(stderr, err)
-		return exitFailure
+// filesAmong prints the outputs whose path is "-", and returns those that name a file.
+func filesAmong(stdout io.Writer, outputs ...codegen.Output) (files []codegen.Output) {
+	for _, output := range outputs {
+		if output.Path == "-" {
+			fmt.Fprintf(stdout, "%s", output.Content)
+		} else if output.Path != "" {
+			files = append(files, output)
+		}
 	}
-	if path == "-" {
-		fmt.Fprintf(stdout, "%s", schemaText(m))
-		return 0
-	}
-	return apply([]codegen.Output{{Path: path, Content: schemaText(m)}}, check, stderr)
+	return files
 }
 
 func runGenerate(ctx context.Context, cfg codegen.Config, check bool, stderr io.Writer) int {
