@@ -2,6 +2,7 @@ package lobby
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/tickwire/tickwire/netchan"
 )
@@ -35,6 +36,12 @@ func betweenNodes(op netchan.Opcode) message {
 		return new(inquiry)
 	case opRuling:
 		return new(ruling)
+	case opAdvertisement:
+		return new(advertisement)
+	case opForwardedReserve:
+		return new(forwardedReserve)
+	case opForwardedReserved:
+		return new(forwardedReserved)
 	}
 	return nil
 }
@@ -149,13 +156,22 @@ func (s *Server) fromNode(m message) {
 			s.send(c, &punch)
 		}
 	case *inquiry:
-		if host := s.seats[seat{game: m.game}]; host != nil && host.vouches.AllowN(s.now, 1) {
+		// A host of rooms vouches for nobody, and keeps its rate for reservations.
+		if host := s.seats[seat{game: m.game}]; host != nil && !host.offersRooms && host.vouches.AllowN(s.now, 1) {
 			s.send(host, &m.vouch)
 		} else if host != nil {
 			s.dropped++
 		}
 	case *ruling:
 		s.introduce(m.game, &m.verdict)
+	case *advertisement:
+		if game := s.games.find(m.host); game != nil {
+			s.roomHosts.put(m, s.now.Add(time.Duration(game.lifeMS)*time.Millisecond))
+		}
+	case *forwardedReserve:
+		s.forwardReserve(m)
+	case *forwardedReserved:
+		s.takeAnswer(&m.reserved)
 	default:
 		s.dropped++
 	}

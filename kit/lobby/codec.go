@@ -131,14 +131,31 @@ func (c *codec) flag(value *bool) {
 }
 
 func (c *codec) text(value *string) {
+	c.bytes(value, MaxText)
+	c.require(!c.reading || validText(*value))
+}
+
+// bytes is a text that may hold anything.
+func (c *codec) bytes(value *string, limit int) {
 	size := len(*value)
-	c.count(&size, MaxText)
-	if !c.reading {
+	c.count(&size, limit)
+	if c.reading {
+		*value = string(c.take(size))
+	} else {
 		c.data = append(c.data, (*value)[:size]...)
-		return
 	}
-	*value = string(c.take(size))
-	c.require(validText(*value))
+}
+
+// repeated is a count of at most limit, and then that many items.
+func repeated[T any](c *codec, items *[]T, limit int, fields func(*T)) {
+	n := len(*items)
+	c.count(&n, limit)
+	if c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := range min(n, limit) {
+		fields(&(*items)[i])
+	}
 }
 
 func (c *codec) address(value *netip.AddrPort) {

@@ -14,6 +14,12 @@ var (
 	ErrAmbiguous = errors.New("lobby: more than one game matches")
 	ErrFull      = errors.New("lobby: the list of games is full")
 	ErrNotMember = errors.New("lobby: not a member of the game")
+	// ErrNoSeats means that the game has hosts, and that none has or can make a room for the party.
+	ErrNoSeats = errors.New("lobby: no host has seats")
+	// ErrThrottled means that this address has reserved too many seats of late; see [ServerConfig.SeatsPerAddress].
+	ErrThrottled = errors.New("lobby: too many reservations from this address")
+	// ErrSecret means that the lobby takes no rooms from this host; see [HostConfig.RoomSecret].
+	ErrSecret = errors.New("lobby: wrong room secret")
 	// ErrVersion is a lobby, or a host on the LAN, that speaks another version of the protocol.
 	ErrVersion = errors.New("lobby: protocol version mismatch")
 	// ErrNoPath is matched by every [PathError].

@@ -38,13 +38,16 @@ type HostConfig struct {
 	LobbyKey netchan.PublicKey
 	// User is the host's name in the list. Default: the game's name.
 	User string
+	// RoomSecret is the lobby's [ServerConfig.RoomSecret], for [Host.OfferRooms]. It is never sent.
+	RoomSecret string
 }
 
 // A Host keeps a game listed, answers players on its LAN, and punches towards
 // the others. It works inside the server's tick, and ends when the server closes.
 type Host struct {
-	sock socket.Socket
-	log  *slog.Logger
+	sock       socket.Socket
+	log        *slog.Logger
+	roomSecret string
 
 	// The server's hooks and its reads of the socket are on one goroutine, so these need no lock.
 	server   *tickwire.Server
@@ -65,6 +68,7 @@ type Host struct {
 	link       *uplink
 	puncher    nat.Puncher
 	lan        lanResponder
+	offer      *roomOffer // nil unless it is a host of rooms
 }
 
 // NewHost opens the server's socket, unless it has one, and sets server.Socket
@@ -93,7 +97,7 @@ func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig)
 		}
 	}
 	h := &Host{
-		sock: sock, log: cmp.Or(server.Logger, slog.Default()),
+		sock: sock, log: cmp.Or(server.Logger, slog.Default()), roomSecret: cfg.RoomSecret,
 		tickets: map[events.SessionID]ticket{}, sessions: map[ticket]events.SessionID{},
 		game: listing{game, sock.LocalAddr().Port()},
 		link: newUplink(sock, lobbies, cfg.LobbyKey),
@@ -150,9 +154,13 @@ func (h *Host) Rename(name, mapName string) error {
 
 // Listed returns the public address under which the game is listed. While it is
 // not, the error is [ErrNoLobby] or [ErrFull], with the reason, which may match [ErrVersion].
+// It is [ErrSecret] if the lobby lists the host, and refuses its rooms.
 func (h *Host) Listed() (netip.AddrPort, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.listed && h.offer != nil && h.offer.refused {
+		return netip.AddrPort{}, ErrSecret
+	}
 	if h.listed {
 		return h.link.public, nil
 	}
@@ -166,7 +174,10 @@ func (h *Host) filter(now time.Time, packets []socket.Packet) []socket.Packet {
 	if h.game.Key == (netchan.PublicKey{}) {
 		return packets
 	}
-	h.now, h.game.Players, h.packets = now, len(h.tickets), h.packets[:0]
+	h.now, h.packets = now, h.packets[:0]
+	if h.offer == nil {
+		h.game.Players = len(h.tickets)
+	}
 	for _, packet := range packets {
 		switch {
 		case h.link.take(packet), h.puncher.Handle(now, packet):
@@ -178,6 +189,9 @@ func (h *Host) filter(now time.Time, packets []socket.Packet) []socket.Packet {
 	}
 	h.link.tick(now)
 	h.beat(now)
+	if h.offer != nil {
+		h.offer.flush(now, h.link, h.listed)
+	}
 	h.puncher.Tick(now, h.sock)
 	return h.packets
 }
@@ -185,6 +199,9 @@ func (h *Host) filter(now time.Time, packets []socket.Packet) []socket.Packet {
 func (h *Host) beat(now time.Time) {
 	if !h.link.connected {
 		h.listed, h.proof, h.refused = false, [proofSize]byte{}, nil
+		if h.offer != nil {
+			h.offer.refused = false
+		}
 		h.complain(h.link.exhausted())
 		return
 	}
@@ -218,7 +235,18 @@ func (h *Host) fromLobby(now time.Time, m message) {
 			h.log.Info("the game is listed", "lobby", h.link.lobbies[h.link.current], "public", m.public)
 		}
 		h.listed, h.refused, h.complained = true, nil, false
+		if h.offer != nil {
+			h.offer.isDue = true
+		}
+	case *reserve:
+		if h.offer != nil {
+			h.offer.enqueue(now, m)
+		}
 	case *refusal:
+		if m.code == refusedSecret {
+			h.roomsRefused()
+			return
+		}
 		h.listed, h.refused, h.link.nextBeat = false, ErrFull, now.Add(h.link.heartbeat)
 		h.complain(ErrFull)
 	case *punch:

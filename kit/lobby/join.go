@@ -34,6 +34,11 @@ func Join(ctx context.Context, cfg Config, filter Filter) (*Route, error) {
 	if err != nil {
 		return nil, err
 	}
+	return v.join(ctx, filter)
+}
+
+// join ends the visit: it becomes a route, or is closed.
+func (v *visit) join(ctx context.Context, filter Filter) (*Route, error) {
 	game, err := v.choose(ctx, filter)
 	if err != nil {
 		v.close()

@@ -19,6 +19,8 @@ import (
 //	join    connect > < directions, and punch to the host
 //	member  attend > < listed, on each heartbeat
 //	reach   reach > vouch to the host, its verdict > punch to both members
+//
+// matchmessages.go has those that find seats in rooms.
 const (
 	// protocolVersion covers these messages, those on a LAN, and those between nodes.
 	// It changes only if an older reader would misread them.
@@ -55,6 +57,14 @@ const (
 	opSummons
 	opInquiry
 	opRuling
+	opAdvertise
+	opFindSeats
+	opReserved
+	opSeatsFound
+	opReserve
+	opAdvertisement
+	opForwardedReserve
+	opForwardedReserved
 )
 
 // toLobby returns an empty message of a kind that a client may send, or nil.
@@ -74,6 +84,12 @@ func toLobby(op netchan.Opcode) message {
 		return new(reach)
 	case opVerdict:
 		return new(verdict)
+	case opAdvertise:
+		return new(advertise)
+	case opFindSeats:
+		return new(findSeats)
+	case opReserved:
+		return new(reserved)
 	}
 	return nil
 }
@@ -94,6 +110,10 @@ func fromLobby(op netchan.Opcode) message {
 		return new(punch)
 	case opVouch:
 		return new(vouch)
+	case opSeatsFound:
+		return new(seatsFound)
+	case opReserve:
+		return new(reserve)
 	}
 	return nil
 }
@@ -174,14 +194,18 @@ type list struct {
 func (*list) opcode() netchan.Opcode { return opList }
 func (m *list) fields(c *codec) {
 	number(c, &m.id)
-	c.text(&m.filter.Name)
-	c.text(&m.filter.User)
-	c.text(&m.filter.Map)
-	c.text(&m.filter.Search)
-	number(c, &m.filter.Schema)
-	c.array(m.filter.Key[:])
-	c.flag(&m.filter.Open)
+	m.filter.fields(c)
 	m.after.fields(c)
+}
+
+func (f *Filter) fields(c *codec) {
+	c.text(&f.Name)
+	c.text(&f.User)
+	c.text(&f.Map)
+	c.text(&f.Search)
+	number(c, &f.Schema)
+	c.array(f.Key[:])
+	c.flag(&f.Open)
 }
 
 // page is one datagram of the answer to a list. Each says where to go on from,
@@ -269,6 +293,7 @@ const (
 	refusedFull
 	refusedRelay
 	refusedStranger
+	refusedSecret
 )
 
 type refusal struct {

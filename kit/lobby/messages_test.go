@@ -32,6 +32,9 @@ func samples() []message {
 	question := vouch{reach{token, 300}, ticket{3}}
 	answer := verdict{question, 4, ticket{5}}
 	player := seat{game.Key, ticket{3}}
+	offered := advert{"arena", 300, true, []vacancy{{1 << 63, 2}, {0, MaxParty}}}
+	tags, seats := tagList{{"map", "ü"}, {"mode", ""}}, booking{game.Key, "room", []string{"\xff\x00", "b"}}
+	order, booked := reserve{requestID{6}, tags, 2, true}, reserved{requestID{6}, true, true, false, seats}
 	return []message{
 		&welcome{5000, v4}, &announce{game, secret}, &withdraw{},
 		&list{7, Filter{"a", "b", "c", "ü", 1 << 63, game.Key, true}, game.place()},
@@ -42,11 +45,15 @@ func samples() []message {
 		&ask{"ana"}, &offer{game}, &prove{v4, secret}, &proof{secret},
 		&record{game, "node", 1 << 60, 45000, true}, &summons{player, punch{token, v4, v6, 9}},
 		&inquiry{game.Key, question}, &ruling{game.Key, answer},
+		&advertise{offered, hostProof{8}},
+		&findSeats{requestID{6}, "arena", Filter{User: "eu"}, tags, 2, []netchan.PublicKey{game.Key}},
+		&booked, &seatsFound{requestID{6}, statusSeated, seats}, &order,
+		&advertisement{offered, game.Key, 1 << 60}, &forwardedReserve{game.Key, order}, &forwardedReserved{booked},
 	}
 }
 
 func TestMessagesRoundTripAndMayGrow(t *testing.T) {
-	require.Len(t, samples(), int(opRuling-opWelcome+1))
+	require.Len(t, samples(), int(opForwardedReserved-opWelcome+1))
 	for i, m := range samples() {
 		require.Equal(t, opWelcome+netchan.Opcode(i), m.opcode())
 		data := encode(nil, m)

@@ -29,6 +29,10 @@ type client struct {
 	nextAnnounce time.Time
 	vouches      *rate.Limiter // nil unless it is a proven host
 
+	offersRooms bool
+	nextAdvert  time.Time
+	search      *search // its latest, or nil
+
 	// A connection may claim one key, so it costs the lobby one key exchange for that.
 	claim     netchan.PublicKey
 	challenge *netchan.KeyChallenge
@@ -66,6 +70,16 @@ func (s *Server) serve(c *client, m message) {
 		ok = c.hosts()
 		if ok {
 			s.post(everyNode, &ruling{c.seat.game, *m})
+		}
+	case *advertise:
+		ok = s.advertise(c, m)
+	case *findSeats:
+		ok = s.findSeats(c, m)
+	case *reserved:
+		ok = c.offersRooms
+		if ok {
+			m.host = c.seat.game
+			s.post(everyNode, &forwardedReserved{*m})
 		}
 	}
 	if !ok {

@@ -59,6 +59,8 @@ type Route struct {
 	// connection alive, and closing it ends the route. A client does both.
 	Socket socket.Socket
 	Addr   netip.AddrPort
+	// Room is where [JoinOrCreate] or [Enter] has reserved a seat. It is empty after [Join].
+	Room string
 
 	member *member
 }
@@ -92,6 +94,10 @@ func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 	maps.Copy(info, cfg.Net.UserInfo)
 	info[ticketKey] = hex.EncodeToString(r.member.attendance.ticket[:])
 	cfg.Net.UserInfo = info
+	if r.Room != "" {
+		cfg.Addr += "/" + r.Room
+		cfg.Token = []byte(r.member.seats.tokens[0])
+	}
 }
 
 // Reach opens a direct path to another player, and returns the address at which
@@ -160,6 +166,7 @@ type member struct {
 	lobbies    []netip.AddrPort
 	private    bool
 	attendance attend
+	seats      booking // the first is this player's
 	packets    []socket.Packet
 
 	mu      sync.Mutex

@@ -72,6 +72,12 @@ type ServerConfig struct {
 	MaxClients int
 	// MaxPerAddress bounds those from one IPv4 address or IPv6 /64, except loopback. Default 256.
 	MaxPerAddress int
+	// SeatsPerAddress is how many seats one address, except loopback, may reserve through this node
+	// at once, and in every 30 s. Having a room made counts as 8 more. Default 64.
+	SeatsPerAddress int
+	// RoomSecret must be known to a host that offers rooms; see [HostConfig.RoomSecret].
+	// Default: any host may offer rooms of any game, and is sent players.
+	RoomSecret string
 
 	// Logger is told of a node that speaks another version. Default [slog.Default].
 	Logger *slog.Logger
@@ -97,6 +103,11 @@ type Server struct {
 	strangers strangers
 	warned    bool // of a node with another version
 
+	roomHosts roomHosts
+	questions map[requestID]*client // those that wait for a host's answer
+	quota     seatQuota
+
+	started   time.Time
 	now       time.Time
 	nextSweep time.Time
 	scanned   int       // in this tick
@@ -113,7 +124,7 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 		return nil, fmt.Errorf("%w: the heartbeat is %v; want %v to %v", ErrInvalid, cfg.Heartbeat, minHeartbeat, maxHeartbeat)
 	case cfg.Relay.IsValid() && (cfg.RelaySecret == "" || cfg.Relay.Addr().IsUnspecified()):
 		return nil, fmt.Errorf("%w: a relay needs a secret, and an address that players can reach", ErrInvalid)
-	case min(cfg.MaxGames, cfg.MaxClients, cfg.MaxPerAddress) < 0:
+	case min(cfg.MaxGames, cfg.MaxClients, cfg.MaxPerAddress, cfg.SeatsPerAddress) < 0:
 		return nil, fmt.Errorf("%w: a limit is negative", ErrInvalid)
 	}
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
@@ -145,6 +156,8 @@ func NewServer(cfg ServerConfig) (*Server, error) {
 		config: cfg, node: "alone", net: transport, batch: transport.NewBatch(),
 		games:   newDirectory(cmp.Or(cfg.MaxGames, defaultMaxGames)),
 		clients: map[*netchan.Peer]*client{}, seats: map[seat]*client{}, strangers: strangers{},
+		roomHosts: newRoomHosts(), questions: map[requestID]*client{},
+		quota: newSeatQuota(cmp.Or(cfg.SeatsPerAddress, defaultSeatsPerAddress)),
 	}
 	if cfg.Cluster != nil {
 		s.node = cfg.Cluster.Node()
@@ -193,13 +206,15 @@ func (s *Server) Close() error {
 
 // Tick answers what has arrived, for a caller with a loop of its own. It never blocks. The error is the socket's.
 func (s *Server) Tick(now time.Time) error {
-	s.now, s.scanned = now, 0
+	s.now, s.started, s.scanned = now, cmp.Or(s.started, now), 0
 	if s.config.Cluster != nil {
 		s.readCluster()
 	}
 	if !now.Before(s.nextSweep) {
 		s.games.expire(now)
 		s.strangers.expire(now)
+		s.roomHosts.expire(now, s.games)
+		s.quota.expire(now)
 		s.nextSweep = now.Add(sweepInterval)
 	}
 	if err := s.net.Pump(now, s.handle); err != nil {
@@ -223,6 +238,7 @@ func (s *Server) handle(event netchan.Event) {
 	case event.Kind == netchan.EventDisconnected && c != nil:
 		// Its game stays listed, since the host may be on its way to another node.
 		s.unseat(c)
+		s.dropQuestion(c)
 		delete(s.clients, event.Peer)
 	case event.Kind == netchan.EventMessage && c != nil && c.limit.AllowN(s.now, 1):
 		s.serve(c, parse(event.Opcode, event.Data, toLobby))
@@ -236,7 +252,7 @@ func (s *Server) admit(request *netchan.Request) {
 		request.Reject(fmt.Sprintf("%s%d of its protocol.", versionRefusal, protocolVersion))
 		return
 	}
-	peer, err := request.Accept(encode(nil, &welcome{uint32(s.config.Heartbeat.Milliseconds()), request.Addr}))
+	peer, err := request.Accept(encode(nil, &features{welcome{uint32(s.config.Heartbeat.Milliseconds()), request.Addr}, true}))
 	if err == nil { // otherwise the client has been told
 		s.clients[peer] = &client{peer: peer, limit: rate.NewLimiter(requestRate, requestBurst)}
 	}

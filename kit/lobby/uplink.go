@@ -64,6 +64,8 @@ type uplink struct {
 	pinned  netchan.PublicKey
 	shared  sharedSocket
 	receive func(now time.Time, m message)
+	// needsRooms passes over a lobby that is too old to find seats in rooms.
+	needsRooms bool
 
 	current  int
 	client   *netchan.Client // nil between attempts
@@ -174,6 +176,9 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		var w welcome
 		if !decode(event.Data, &w) {
 			return fmt.Errorf("%w: it is not a lobby", netchan.ErrProtocol)
+		}
+		if offered := new(features); u.needsRooms && !(decode(event.Data, offered) && offered.rooms) {
+			return fmt.Errorf("%w: this lobby is of an earlier release, which can't find seats in rooms", ErrVersion)
 		}
 		u.heartbeat = min(max(time.Duration(w.heartbeatMS)*time.Millisecond, minHeartbeat), maxHeartbeat)
 		u.connected, u.public, u.heard, u.nextBeat = true, w.public, now, now
