@@ -131,19 +131,14 @@ func (c *codec) flag(value *bool) {
 }
 
 func (c *codec) text(value *string) {
-	c.bytes(value, MaxText)
-	c.require(!c.reading || validText(*value))
-}
-
-// bytes is a text that may hold anything.
-func (c *codec) bytes(value *string, limit int) {
 	size := len(*value)
-	c.count(&size, limit)
-	if c.reading {
-		*value = string(c.take(size))
-	} else {
+	c.count(&size, MaxText)
+	if !c.reading {
 		c.data = append(c.data, (*value)[:size]...)
+		return
 	}
+	*value = string(c.take(size))
+	c.require(validText(*value))
 }
 
 // repeated is a count of at most limit, and then that many items.

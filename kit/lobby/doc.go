@@ -16,6 +16,7 @@
 // # By task
 //
 //   - Show games: [List] from a lobby, [Browse] on the LAN.
+//   - Find a seat in a room, or have one made: [JoinOrCreate], [Enter]. Package roomhost is the host's side.
 //   - Open a path between two players: [Route.Reach], [Route.Members].
 //   - Run a lobby: [NewServer], or the command "tickwire lobby". Package relay is
 //     a TURN server for it, and package natscluster joins several into one.
@@ -25,4 +26,5 @@
 // Nothing here starts a goroutine. A host and a route do their work when the game
 // reads its socket, by the time of that tick. Their methods are safe from any
 // goroutine unless they say otherwise. A [Server] belongs to one goroutine.
+// [Host.OfferRooms] reserves seats on the goroutine that calls it.
 package lobby

@@ -71,6 +71,8 @@ func TestInvitationsLeadToTheLeadersRoom(t *testing.T) {
 		}
 		require.Len(t, tokens, 4)
 		require.Equal(t, 4, host.Status().Players)
+		_, err := net.find(net.home(0), Request{Party: roomSize + 1})
+		require.ErrorIs(t, err, ErrNoSeats, "a party is never split")
 	})
 }
 
@@ -191,8 +193,6 @@ func TestOneAddressCannotTakeEverySeatOrRoom(t *testing.T) {
 	}{
 		"seats": {func(int) Request { return Request{} }, 2*defaultSeatsPerAddress + 1, 16},
 		"rooms": {func(i int) Request { return Request{Tags: map[string]string{"n": fmt.Sprint(i)}} }, 16, 16},
-		// These make a room each, and get no seat.
-		"parties that fit nowhere": {func(int) Request { return Request{Party: MaxParty} }, 0, 16},
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, net *internet) {

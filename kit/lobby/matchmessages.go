@@ -4,6 +4,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"math"
+"slices"
+"strings"
 
 	"github.com/tickwire/tickwire/netchan"
 )
@@ -20,8 +22,8 @@ import (
 const (
 	// MaxParty is the most seats that one [Request] may ask for.
 	MaxParty = 16
-	// maxSeatToken bounds a seat's token, so that a whole party's fit in one datagram.
-	maxSeatToken = 48
+	// maxWord bounds a room's name and a seat's token, as a client's address does.
+	maxWord = 48
 )
 
 // features follows the welcome of every lobby since the first release.
@@ -152,7 +154,18 @@ type booking struct {
 func (b *booking) fields(c *codec) {
 	c.array(b.host[:])
 	c.text(&b.room)
-	repeated(c, &b.tokens, MaxParty, func(token *string) { c.bytes(token, maxSeatToken) })
+	repeated(c, &b.tokens, MaxParty, c.text)
+	c.require(len(b.tokens) == 0 || b.isValid())
+}
+
+// isValid reports whether a client's address can name the room and each seat.
+func (b *booking) isValid() bool {
+	return !notWord(b.room) && !slices.ContainsFunc(b.tokens, notWord)
+}
+
+func notWord(text string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+	return text == "" || len(text) > maxWord || strings.Trim(text, allowed) != ""
 }
 
 // reserve asks a host for seats in a room that it has, or with create, in a new one if none will do.
@@ -175,7 +188,7 @@ func (m *reserve) fields(c *codec) {
 // reserved answers a reserve. A refusal has no tokens.
 type reserved struct {
 	id requestID
-	// create repeats the question's, and created says whether the host went on to make a room, or tried to.
+	// create repeats the question's, and created says whether the host did make a room.
 	create, created bool
 	// busy means that the host was not asked, or did not look, because too many requests were waiting.
 	busy bool

@@ -21,7 +21,7 @@ func TestTheLargestMessagesFitOneDatagram(t *testing.T) {
 	text := strings.Repeat("x", MaxText)
 	offered := advert{text, math.MaxUint16, true, slices.Repeat([]vacancy{{math.MaxUint64, MaxParty}}, maxVacancies)}
 	tags := append(make(tagList, maxTags-1), tag{text, text})
-	seats := booking{room: text, tokens: slices.Repeat([]string{text[:maxSeatToken]}, MaxParty)}
+	seats := booking{room: text[:maxWord], tokens: slices.Repeat([]string{text[:maxWord]}, MaxParty)}
 	hosts := Filter{text, text, text, text, math.MaxUint64, netchan.PublicKey{}, true}
 	for _, m := range []message{
 		&advertise{advert: offered}, &advertisement{advert: offered, stamp: math.MaxUint64},
@@ -138,7 +138,7 @@ func FuzzSearch(f *testing.F) {
 	request := &findSeats{id: requestID{6}, game: "arena", party: 2}
 	addSamples(f)
 	for _, tokens := range [][]string{nil, {"a"}, {"a", "b"}} {
-		f.Add(byte(opReserved), encode(nil, &reserved{id: request.id.forHost(key), create: true, booking: booking{tokens: tokens}}))
+		f.Add(byte(opReserved), encode(nil, &reserved{id: request.id.forHost(key), create: true, booking: booking{room: "room", tokens: tokens}}))
 	}
 	var network socket.Network
 	server := newLobby(f, &network, ServerConfig{})

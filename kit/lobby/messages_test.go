@@ -33,7 +33,7 @@ func samples() []message {
 	answer := verdict{question, 4, ticket{5}}
 	player := seat{game.Key, ticket{3}}
 	offered := advert{"arena", 300, true, []vacancy{{1 << 63, 2}, {0, MaxParty}}}
-	tags, seats := tagList{{"map", "ü"}, {"mode", ""}}, booking{game.Key, "room", []string{"\xff\x00", "b"}}
+	tags, seats := tagList{{"map", "ü"}, {"mode", ""}}, booking{game.Key, "room", []string{"a-_9", "b"}}
 	order, booked := reserve{requestID{6}, tags, 2, true}, reserved{requestID{6}, true, true, false, seats}
 	return []message{
 		&welcome{5000, v4}, &announce{game, secret}, &withdraw{},

@@ -23,14 +23,14 @@ const (
 )
 
 // Rooms are the rooms of one host, for [Host.OfferRooms]. Package roomhost has them
-// for kit/rooms. Calls come one at a time, and may block. The interface will gain no methods.
+// for kit/rooms. Calls come one at a time, and may block. The names of rooms and the tokens of
+// seats go into a client's address; see [tickwire.SplitAddr]. The interface will gain no methods.
 type Rooms interface {
 	// Status describes the rooms as they are now.
 	Status() RoomsStatus
-	// Reserve holds all of some seats in a room for a time, or none. It returns a token of at most 48 bytes for each.
+	// Reserve holds all of some seats in a room for a time, or none. It returns a token for each.
 	Reserve(room string, seats int, hold time.Duration) (tokens []string, err error)
-	// Create makes a room that has some tags, and reserves seats in it.
-	// The tags are a player's word. The room's name must be a text of at most [MaxText] bytes.
+	// Create makes a room that has some tags and reserves seats in it, or does neither. The tags are a player's word.
 	Create(tags map[string]string, seats int, hold time.Duration) (room string, tokens []string, err error)
 }
 
@@ -41,9 +41,8 @@ type RoomsStatus struct {
 	CanCreate bool
 	// Load runs from 0 to 1. The host with the least is asked to make the next room.
 	Load float64
-	// Players and Schema are shown in the host's entry.
-	Players int
-	Schema  uint64
+	// Players and MaxPlayers are shown in the host's entry.
+	Players, MaxPlayers int
 }
 
 // A Room is one of [RoomsStatus].
@@ -125,7 +124,7 @@ func (h *Host) setStatus(status RoomsStatus) {
 	load, vacancies := scaleLoad(status.Load), summarize(status.Open)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.game.Players, h.game.Schema = status.Players, status.Schema
+	h.game.Players, h.game.MaxPlayers = status.Players, status.MaxPlayers
 	a := &h.offer.advert
 	if a.load != load || a.canCreate != status.CanCreate || !slices.Equal(a.vacancies, vacancies) {
 		a.load, a.canCreate, a.vacancies, h.offer.isDue = load, status.CanCreate, vacancies, true
@@ -196,7 +195,7 @@ func (s *seater) answer(request waitingRequest) *reserved {
 		answer.busy = true // the lobby has asked another host by now
 	default:
 		answer.booking, answer.created = s.seat(request.reserve)
-		if answer.created || answer.tokens != nil {
+		if answer.tokens != nil {
 			s.recent[request.id] = recentAnswer{answer, now}
 		}
 	}
@@ -208,7 +207,7 @@ func (s *seater) seat(request *reserve) (seats booking, created bool) {
 	status := s.rooms.Status()
 	var fitting []Room
 	for _, room := range status.Open {
-		if room.Free >= request.party && request.tags.within(room.Tags) && validText(room.Name) {
+		if room.Free >= request.party && request.tags.within(room.Tags) {
 			fitting = append(fitting, room)
 		}
 	}
@@ -225,19 +224,19 @@ func (s *seater) seat(request *reserve) (seats booking, created bool) {
 	name, tokens, err := s.rooms.Create(request.tags.asMap(), request.party, seatHold)
 	if err != nil {
 		s.host.log.Debug("no room was made for the lobby", "reason", err)
-		return booking{}, true
+		return booking{}, false
 	}
 	return s.checked(name, tokens, request.party), true
 }
 
 // checked returns a booking, or none if the wire could not carry it.
 func (s *seater) checked(room string, tokens []string, party int) booking {
-	tooLong := func(token string) bool { return len(token) > maxSeatToken }
-	if len(tokens) != party || !validText(room) || slices.ContainsFunc(tokens, tooLong) {
+	seats := booking{room: room, tokens: tokens}
+	if len(tokens) != party || !seats.isValid() {
 		s.host.log.Error("a reservation has a bad name or bad tokens", "room", room, "tokens", len(tokens), "seats", party)
 		return booking{}
 	}
-	return booking{room: room, tokens: tokens}
+	return seats
 }
 
 func (s *seater) forget() {

@@ -57,6 +57,9 @@ func (p *plainRooms) Reserve(name string, seats int, _ time.Duration) ([]string,
 }
 
 func (p *plainRooms) Create(tags map[string]string, seats int, hold time.Duration) (string, []string, error) {
+	if seats > roomSize {
+		return "", nil, errors.New("no room is that large")
+	}
 	name := p.add(tags, roomSize)
 	tokens, err := p.Reserve(name, seats, hold)
 	return name, tokens, err

@@ -88,6 +88,7 @@ func newRoute(j *joiner) *Route {
 
 // Apply points a client's config at the route: its socket, its address, the key
 // to pin, and in the user info, the ticket by which the host knows a member.
+// The address names the room and the seat, if the route has them.
 func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 	cfg.Socket, cfg.Addr, cfg.Net.ServerKey = r.Socket, r.Addr.String(), r.Game.Key
 	info := map[string]string{}
@@ -95,8 +96,7 @@ func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 	info[ticketKey] = hex.EncodeToString(r.member.attendance.ticket[:])
 	cfg.Net.UserInfo = info
 	if r.Room != "" {
-		cfg.Addr += "/" + r.Room
-		cfg.Token = []byte(r.member.seats.tokens[0])
+		cfg.Addr += "/" + r.Room + "?seat=" + r.member.seats.tokens[0]
 	}
 }
 
