@@ -4,8 +4,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"math"
-"slices"
-"strings"
+	"slices"
+	"strings"
 
 	"github.com/tickwire/tickwire/netchan"
 )
