@@ -93,3 +93,14 @@ func TestBotsPlayAMatchOverUDP(t *testing.T) {
 	require.NoError(t, match(t.Context(), bots.Config{Bots: 4, Duration: 3 * time.Second}, &out))
 	assert.Equal(t, 4, strings.Count(out.String(), "kills"), out.String())
 }
+
+func TestBotsFindMatchesThroughTheLobby(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, matches(t.Context(), bots.Config{Bots: 2 * matchSize, Duration: 3 * time.Second}, &out))
+	assert.Equal(t, 2*matchSize, strings.Count(out.String(), "kills"), out.String())
+	boards := strings.Split(out.String(), "/match-")[1:]
+	require.GreaterOrEqual(t, len(boards), 2, out.String())
+	for _, board := range boards {
+		assert.LessOrEqual(t, strings.Count(board, "kills"), matchSize, out.String())
+	}
+}
