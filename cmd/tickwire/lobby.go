@@ -20,6 +20,7 @@ import (
 
 const (
 	turnSecretVariable = "TICKWIRE_TURN_SECRET"
+	roomSecretVariable = "TICKWIRE_ROOM_SECRET"
 	turnPort           = "3478"
 	// natsPatience covers a NATS cluster that is starting at the same time.
 	natsPatience = 30 * time.Second
@@ -54,6 +55,7 @@ func (o *lobbyOptions) parse(c *call) error {
 	f.StringVar(&o.keyFile, "key", "", "the `file` of the lobby's key, made if it is missing (default: a new key)")
 	f.DurationVar(&o.lobby.Heartbeat, "heartbeat", 0, "how often hosts and players report, from 0.5 to 15 s (default 5s)")
 	f.IntVar(&o.lobby.MaxPerAddress, "max-per-address", 0, "the most clients from one address (default 256)")
+	f.IntVar(&o.lobby.SeatsPerAddress, "seats-per-address", 0, "the most seats that one address may reserve in 30 s (default 64)")
 	f.StringVar(&o.nats.URL, "nats", "", "share the games with other nodes through the NATS servers at these `URLs`")
 	f.StringVar(&o.nats.Bucket, "nats-bucket", "", "the `name` of the key-value bucket (default tickwire-lobby)")
 	f.IntVar(&o.nats.Replicas, "nats-replicas", 0, "copies of the bucket (default 3 in a NATS cluster, else 1)")
@@ -79,7 +81,7 @@ func (o *lobbyOptions) parse(c *call) error {
 	case o.nats.URL == "" && (o.nats.Bucket != "" || o.nats.Replicas != 0):
 		return usageError("-nats-bucket and -nats-replicas need -nats")
 	}
-	o.lobby.RelaySecret = c.getenv(turnSecretVariable)
+	o.lobby.RelaySecret, o.lobby.RoomSecret = c.getenv(turnSecretVariable), c.getenv(roomSecretVariable)
 	return nil
 }
 

@@ -82,6 +82,7 @@ func TestLobbyUsageErrors(t *testing.T) {
 		"want two ports":      {"-relay-ports", "5000"},
 		"need -nats":          {"-nats-bucket", "b"},
 		"the heartbeat is":    {"-listen", "127.0.0.1:0", "-heartbeat", "1ms"},
+		"a limit is negative": {"-listen", "127.0.0.1:0", "-seats-per-address", "-1"},
 	} {
 		code, _, stderr := tickwire(t, nil, append([]string{"lobby"}, args...)...)
 		require.Equal(t, 2, code, args)

@@ -16,7 +16,7 @@ func TestPromisedFlags(t *testing.T) {
 		"rcon":        "password",
 		"replay info": "json",
 		"lobby list":  "json lan limit map name open pin schema search user",
-		"lobby": `heartbeat key listen max-per-address nats nats-bucket nats-replicas no-relay turn
+		"lobby": `heartbeat key listen max-per-address nats nats-bucket nats-replicas no-relay seats-per-address turn
 			relay-bandwidth relay-ip relay-listen relay-max relay-max-per-address relay-ports relay-private`,
 	} {
 		code, help, stderr := tickwire(t, nil, strings.Fields(command+" -h")...)
