@@ -73,12 +73,13 @@ type waitingRequest struct {
 // the players of a game who call [JoinOrCreate]. The key is the one that the rooms' servers use.
 // It returns nil when ctx ends, and the host then offers no more seats. The error is [ErrInvalid].
 func (h *Host) OfferRooms(ctx context.Context, game string, key netchan.Key, rooms Rooms) error {
+	status := rooms.Status()
 	offer, err := h.startOffer(game, key)
 	if err != nil {
 		return err
 	}
 	seater := seater{host: h, rooms: rooms, recent: map[requestID]recentAnswer{}}
-	h.setStatus(rooms.Status())
+	h.setStatus(status)
 	ticker := time.NewTicker(advertInterval)
 	defer ticker.Stop()
 	for {
