@@ -16,6 +16,10 @@ import (
 // itself. More would save few system calls and fall out of the cache.
 const batchPackets = 32
 
+// A server behind a trunk is one of hundreds, so its batches give back the memory of a burst, such as a
+// join: a buffer above keptBatchBytes is dropped when trimFlushes in a row have used under a quarter of it.
+const keptBatchBytes, trimFlushes = 4 << 10, 32
+
 // Batch gathers packets for many peers and sends them with few system calls.
 // It belongs to one goroutine at a time. Between calls to the server's own
 // methods, workers with a Batch each may serve distinct peers in parallel.
@@ -26,6 +30,9 @@ type Batch struct {
 	packets  []socket.Packet
 	now      time.Time
 	lastErr  error
+
+	server *Server // nil for a client's
+	calm   int     // the flushes since the buffer was last a quarter full
 }
 
 // Transmit seals and adds what is queued for peer, or an empty
@@ -39,10 +46,20 @@ func (b *Batch) Transmit(now time.Time, peer *Peer) int {
 // closed; other failures are packet loss, and count as [DropSendFailed].
 func (b *Batch) Flush() error {
 	b.send()
+	if b.server != nil && b.server.branch != nil {
+		b.trim()
+	}
 	if errors.Is(b.lastErr, net.ErrClosed) {
 		return b.lastErr
 	}
 	return nil
+}
+
+func (b *Batch) trim() {
+	b.calm++
+	if b.calm >= trimFlushes && cap(b.buffer) > keptBatchBytes {
+		b.buffer, b.packets = nil, nil
+	}
 }
 
 func (b *Batch) send() {
@@ -52,6 +69,9 @@ func (b *Batch) send() {
 	b.lastErr = b.socket.Send(b.now, b.packets)
 	if b.lastErr != nil {
 		b.failures.Add(1)
+	}
+	if len(b.buffer) >= cap(b.buffer)/4 {
+		b.calm = 0
 	}
 	b.buffer, b.packets = b.buffer[:0], b.packets[:0]
 }

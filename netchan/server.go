@@ -127,7 +127,9 @@ func (s *Server) Drops() Drops {
 }
 
 // NewBatch returns a batch for one worker to keep.
-func (s *Server) NewBatch() *Batch { return &Batch{socket: s.socket, failures: &s.sendFailures} }
+func (s *Server) NewBatch() *Batch {
+	return &Batch{socket: s.socket, failures: &s.sendFailures, server: s}
+}
 
 // Pump reads the datagrams that have arrived, answers handshakes and queries,
 // applies the timeouts and calls handle for each event. The handler may call
