@@ -143,7 +143,18 @@ func TestANodeThatDiesWithTheAnswerCostsNoSecondSeat(t *testing.T) {
 	})
 }
 
-func TestLossAndDuplicatesCostNoSecondSeat(t *testing.T) {
+func TestARepeatIsNotSentToAHostThatHasBegunToDrain(t *testing.T) {
+	rooms := &plainRooms{rooms: map[string]*Room{}, limit: 1}
+	s := seater{host: new(Host), rooms: rooms, recent: map[requestID]recentAnswer{}}
+	request := waitingRequest{reserve: &reserve{party: 2, create: true}}
+	first := s.answer(request)
+	require.Len(t, first.tokens, 2)
+	require.Equal(t, first, s.answer(request))
+	rooms.drain()
+	require.Empty(t, s.answer(request).tokens)
+}
+
+func TestLossCostsNoSecondSeat(t *testing.T) {
 	simulate(t, func(t *testing.T, net *internet) {
 		lossy := func(sock socket.Socket, seed int) socket.Socket {
 			sock, _ = link.New(sock, link.Conditions{Lag: 100 * time.Millisecond, Loss: 15}, uint64(seed))

@@ -34,11 +34,13 @@ type Rooms interface {
 	Create(tags map[string]string, seats int, hold time.Duration) (room string, tokens []string, err error)
 }
 
-// RoomsStatus describes the rooms of a host. One that drains has no Open rooms, and can't create.
+// RoomsStatus describes the rooms of a host.
 type RoomsStatus struct {
 	// Open are the rooms to which players may be sent.
 	Open      []Room
 	CanCreate bool
+	// Draining means that the host gets nobody, whatever the fields above say.
+	Draining bool
 	// Load runs from 0 to 1. The host with the least is asked to make the next room.
 	Load float64
 	// Players and MaxPlayers are shown in the host's entry.
@@ -122,6 +124,9 @@ func (h *Host) stopOffer() {
 }
 
 func (h *Host) setStatus(status RoomsStatus) {
+	if status.Draining {
+		status.Open, status.CanCreate = nil, false
+	}
 	load, vacancies := scaleLoad(status.Load), summarize(status.Open)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -186,16 +191,17 @@ type recentAnswer struct {
 }
 
 func (s *seater) answer(request waitingRequest) *reserved {
-	now := s.host.lastTick()
+	now, status := s.host.lastTick(), s.rooms.Status()
 	answer := reserved{id: request.id, create: request.create}
 	recent, isRepeat := s.recent[request.id]
 	switch {
+	case status.Draining: // even a repeat is refused, since its seats no longer lead anywhere
 	case isRepeat:
 		answer.created, answer.booking = recent.created, recent.booking
 	case now.Sub(request.arrived) >= hostPatience:
 		answer.busy = true // the lobby has asked another host by now
 	default:
-		answer.booking, answer.created = s.seat(request.reserve)
+		answer.booking, answer.created = s.seat(request.reserve, status)
 		if answer.tokens != nil {
 			s.recent[request.id] = recentAnswer{answer, now}
 		}
@@ -204,8 +210,7 @@ func (s *seater) answer(request waitingRequest) *reserved {
 }
 
 // seat reserves seats in the fullest room that has them, or else in a new one.
-func (s *seater) seat(request *reserve) (seats booking, created bool) {
-	status := s.rooms.Status()
+func (s *seater) seat(request *reserve, status RoomsStatus) (seats booking, created bool) {
 	var fitting []Room
 	for _, room := range status.Open {
 		if room.Free >= request.party && request.tags.within(room.Tags) {

@@ -34,11 +34,9 @@ func (p *plainRooms) Status() RoomsStatus {
 	status := RoomsStatus{Load: float64(len(p.rooms)) / float64(p.limit)}
 	for _, room := range p.rooms {
 		status.Players += roomSize - room.Free
-		if !p.draining {
-			status.Open = append(status.Open, *room)
-		}
+		status.Open = append(status.Open, *room)
 	}
-	status.CanCreate = !p.draining && len(p.rooms) < p.limit
+	status.CanCreate, status.Draining = len(p.rooms) < p.limit, p.draining
 	return status
 }
 

@@ -31,7 +31,7 @@ func (o *offeredRooms) Status() lobby.RoomsStatus {
 	load := o.host.Load()
 	status := lobby.RoomsStatus{
 		Load:    (float64(load.Rooms)/float64(load.MaxRooms) + math.Floor(load.Busy*busySteps)/busySteps) / 2,
-		Players: load.Taken, MaxPlayers: load.Taken,
+		Players: load.Taken, MaxPlayers: load.Taken, Draining: load.Draining,
 	}
 	if load.Draining {
 		return status
