@@ -177,7 +177,7 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		if !decode(event.Data, &w) {
 			return fmt.Errorf("%w: it is not a lobby", netchan.ErrProtocol)
 		}
-		if offered := new(features); u.needsRooms && !(decode(event.Data, offered) && offered.rooms) {
+		if u.needsRooms && !knowsRooms(event.Data) {
 			return fmt.Errorf("%w: this lobby is of an earlier release, which can't find seats in rooms", ErrVersion)
 		}
 		u.heartbeat = min(max(time.Duration(w.heartbeatMS)*time.Millisecond, minHeartbeat), maxHeartbeat)
@@ -196,6 +196,12 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		return versionError(event.Err)
 	}
 	return nil
+}
+
+// knowsRooms reports whether a lobby's welcome is followed by word that it can find seats in rooms.
+func knowsRooms(greeting []byte) bool {
+	var offered features
+	return decode(greeting, &offered) && offered.rooms
 }
 
 // versionError makes a lobby's refusal of our version match [ErrVersion].
