@@ -9,6 +9,8 @@
 // a page is open. It shows everything, secrets too, so it answers only this machine
 // unless it has a [Config.Token].
 //
+// [NewForHost] does the same for a host of rooms, with a list of them in front.
+//
 // [Health] is a route for a supervisor, and package metrics below this one is for Prometheus.
 //
 // Any goroutine may call anything here. The world is read through [tickwire.Server.Do].

@@ -43,6 +43,29 @@ func hostname(hostport string) string {
 	return strings.ToLower(strings.TrimSuffix((&url.URL{Host: hostport}).Hostname(), "."))
 }
 
+func (g gate) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if g.admitHost(w, r) && g.admitCaller(w, r) {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// admitPage sets the headers of every answer to a page, and makes the checks that also apply to the page's own files.
+func (g gate) admitPage(w http.ResponseWriter, r *http.Request) bool {
+	header := w.Header()
+	header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "no-store")
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		header.Set("Allow", "GET, HEAD")
+		http.Error(w, "the inspector is read-only", http.StatusMethodNotAllowed)
+		return false
+	}
+	return g.admitHost(w, r)
+}
+
 // admitHost stops DNS rebinding, in which a stranger's page points its own name at this
 // machine. That takes a name, so any address will do.
 func (g gate) admitHost(w http.ResponseWriter, r *http.Request) bool {

@@ -64,34 +64,25 @@ func New(srv *tickwire.Server, cfg Config) (*Inspector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
+	return newInspector(srv, gate, cfg.Look), nil
+}
+
+func newInspector(srv *tickwire.Server, gate gate, look func(*ecs.Prototype) Look) *Inspector {
+	return &Inspector{server: srv, gate: gate, files: pageFiles(), turn: make(chan struct{}, 1), watch: newWatch(srv, look)}
+}
+
+func pageFiles() http.Handler {
 	page, _ := fs.Sub(assets, "assets") // the name is valid
-	return &Inspector{
-		server: srv, gate: gate, files: http.FileServerFS(page),
-		turn: make(chan struct{}, 1), watch: newWatch(srv, cfg.Look),
-	}, nil
+	return http.FileServerFS(page)
 }
 
 // Guard puts another handler, such as that of the metrics, behind the inspector's checks of host and token.
-func (in *Inspector) Guard(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if in.gate.admitHost(w, r) && in.gate.admitCaller(w, r) {
-			next.ServeHTTP(w, r)
-		}
-	})
-}
+func (in *Inspector) Guard(next http.Handler) http.Handler { return in.gate.guard(next) }
 
 // ServeHTTP answers GET and HEAD. The page's own files hold nothing of the game, and need no token.
 func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Referrer-Policy", "no-referrer")
-	header.Set("Cache-Control", "no-store")
 	switch {
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
-		header.Set("Allow", "GET, HEAD")
-		http.Error(w, "the inspector is read-only", http.StatusMethodNotAllowed)
-	case !in.gate.admitHost(w, r):
+	case !in.gate.admitPage(w, r):
 	case r.URL.Path != "/frame":
 		in.files.ServeHTTP(w, r)
 	case in.gate.admitCaller(w, r):
@@ -110,7 +101,11 @@ func (in *Inspector) serveFrame(w http.ResponseWriter, r *http.Request) {
 		unavailable(w, err)
 		return
 	}
-	body, err := json.Marshal(f)
+	writeJSON(w, f)
+}
+
+func writeJSON[T *frame | roomList](w http.ResponseWriter, answer T) {
+	body, err := json.Marshal(answer)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
@@ -136,11 +131,15 @@ func (in *Inspector) ask(ctx context.Context, q question) (f *frame, err error) 
 // 503 if it is stuck or closed. It tells nothing else, so it needs no guard.
 func Health(srv *tickwire.Server) http.Handler {
 	p := &probe{server: srv, turn: make(chan struct{}, 1)}
+	return healthOf(p.awaitTick)
+}
+
+func healthOf(awaitTick func(context.Context) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
 		w.Header().Set("Cache-Control", "no-store")
-		if err := p.awaitTick(ctx); err != nil {
+		if err := awaitTick(ctx); err != nil {
 			unavailable(w, err)
 			return
 		}
@@ -151,9 +150,12 @@ func Health(srv *tickwire.Server) http.Handler {
 // Ready returns a handler for a load balancer's check of readiness. It answers as [Health]
 // does, but with 503 from the moment that the server starts to drain.
 func Ready(srv *tickwire.Server) http.Handler {
-	health := Health(srv)
+	return unlessDraining(srv.Draining, Health(srv))
+}
+
+func unlessDraining(draining func() bool, health http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !srv.Draining() {
+		if !draining() {
 			health.ServeHTTP(w, r)
 			return
 		}

@@ -44,6 +44,7 @@ type Host struct {
 	madeFor   map[netip.Prefix]int
 	failedFor []failedOpen
 	onOpen    []func(*Room)
+	stepped   chan struct{} // closed at the end of the next step; nil if nobody waits for that
 
 	driving, draining, isDrained, closed bool
 	stop                                 stopRequest
@@ -85,8 +86,8 @@ type Load struct {
 
 // Stats counts what a host has done since its start.
 type Stats struct {
-	// Steps counts the times that it has read its socket, and Ticks the ticks of all its rooms.
-	Steps, Ticks uint64
+	// Ticks counts those of all its rooms.
+	Ticks uint64
 	// Opened and Closed count rooms. Failed counts those that could not be opened, or ended with an error.
 	Opened, Closed, Failed uint64
 	// Refused counts the clients that were given no seat, and Expired the reserved seats that nobody claimed in time.
@@ -186,6 +187,26 @@ func (h *Host) Stats() Stats {
 }
 
 func (h *Host) count() int { return len(h.rooms) + h.abandoned }
+
+// AwaitStep waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
+// It is not for the goroutine that calls Tick.
+func (h *Host) AwaitStep(ctx context.Context) error {
+	h.mu.Lock()
+	if h.stepped == nil {
+		h.stepped = make(chan struct{})
+	}
+	stepped, closed := h.stepped, h.closed
+	h.mu.Unlock()
+	if closed {
+		return tickwire.ErrClosed
+	}
+	select {
+	case <-stepped:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // Drain is [Host.StartDrain], and waits. It returns nil when the last room has closed, and the context's error if that ends first.
 // Either way the host runs on until its owner stops it. It is not for game code, nor for the goroutine that calls Tick.
@@ -318,7 +339,6 @@ func (h *Host) receive(now time.Time) error {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.stats.Steps++
 	h.stats.Drops = h.trunk.Drops()
 	if err != nil {
 		h.requestStop(stopRequest{stopAtOnce, reasonFailed})
@@ -367,6 +387,10 @@ func (h *Host) finishStep() error {
 	if h.draining && len(h.rooms) == 0 && !h.isDrained {
 		h.isDrained = true
 		close(h.drained)
+	}
+	if h.stepped != nil {
+		close(h.stepped)
+		h.stepped = nil
 	}
 	h.closed = h.isDrained && h.stop.mode != keepRunning
 	closed, reason := h.closed, h.stop.reason

@@ -21,16 +21,35 @@ const patience = 3 * time.Second
 const maxScrapes = 8
 
 // Handler serves a server's metrics, with those of Go and of the process. It checks nobody: see inspect.Inspector.Guard.
-func Handler(srv *tickwire.Server) http.Handler {
+func Handler(srv *tickwire.Server) http.Handler { return handlerOf(NewCollector(srv)) }
+
+func handlerOf(c prometheus.Collector) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(NewCollector(srv), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(c, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
+}
+
+// histograms has the times of ticks. The rooms of a host share one.
+type histograms struct {
+	ticks  prometheus.Histogram
+	phases *prometheus.HistogramVec
+}
+
+func newHistograms() histograms {
+	buckets := prometheus.ExponentialBuckets(0.000125, 2, 13) // to half a second
+	return histograms{
+		ticks: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "tickwire_tick_seconds", Help: "The time that a tick took.", Buckets: buckets,
+		}),
+		phases: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "tickwire_tick_phase_seconds", Help: "The time that a phase of a tick took.", Buckets: buckets,
+		}, []string{"phase"}),
+	}
 }
 
 type collector struct {
 	server *tickwire.Server
-	ticks  prometheus.Histogram
-	phases *prometheus.HistogramVec
+	histograms
 
 	// These belong to the tick's goroutine.
 	departed traffic
@@ -40,16 +59,11 @@ type collector struct {
 // NewCollector is for a registry of your own. To hold several servers, give each a label with
 // [prometheus.WrapRegistererWith]. Each tick then adds to four histograms; all else is read at a scrape.
 func NewCollector(srv *tickwire.Server) prometheus.Collector {
-	buckets := prometheus.ExponentialBuckets(0.000125, 2, 13) // to half a second
-	c := &collector{
-		server: srv, leaves: map[string]uint64{},
-		ticks: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "tickwire_tick_seconds", Help: "The time that a tick took.", Buckets: buckets,
-		}),
-		phases: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tickwire_tick_phase_seconds", Help: "The time that a phase of a tick took.", Buckets: buckets,
-		}, []string{"phase"}),
-	}
+	return newCollector(srv, newHistograms())
+}
+
+func newCollector(srv *tickwire.Server, times histograms) *collector {
+	c := &collector{server: srv, histograms: times, leaves: map[string]uint64{}}
 	receive, simulate, send := c.phases.WithLabelValues("receive"), c.phases.WithLabelValues("simulate"), c.phases.WithLabelValues("send")
 	srv.World().Observe(ecs.Hooks{TickEnding: func() {
 		// These are the figures of the tick before, since this one is not over.
@@ -67,11 +81,13 @@ func NewCollector(srv *tickwire.Server) prometheus.Collector {
 	return c
 }
 
-// Describe takes the names from an empty snapshot, since the server may not be ticking yet.
-func (c *collector) Describe(out chan<- *prometheus.Desc) {
-	c.ticks.Describe(out)
-	c.phases.Describe(out)
-	empty := snapshot{events: map[string]events.Traffic{"": {}}}
+func (c *collector) Describe(out chan<- *prometheus.Desc) { describeServer(c.histograms, out) }
+
+// describeServer takes the names from an empty snapshot, since the server may not be ticking yet.
+func describeServer(times histograms, out chan<- *prometheus.Desc) {
+	times.ticks.Describe(out)
+	times.phases.Describe(out)
+	empty := snapshot{drops: map[string]uint64{"": 0}, events: map[string]events.Traffic{"": {}}}
 	empty.report(func(m prometheus.Metric) { out <- m.Desc() })
 }
 

@@ -22,17 +22,25 @@ type traffic struct {
 
 func (t *traffic) add(s *tickwire.Session) {
 	conn, state := s.Conn().Stats(), s.Peer().Stats()
-	t.bytesSent += conn.BytesSent
-	t.bytesReceived += conn.BytesReceived
-	t.packetsSent += conn.PacketsSent
-	t.packetsReceived += conn.PacketsReceived
-	t.packetsLost += conn.PacketsLost
-	t.resends += conn.Resends
-	t.stateBytes += state.Bytes
-	t.statePackets += state.Packets
-	t.statePacketsLost += state.LostPackets
-	t.choked += state.Choked
-	t.resyncs += state.Resyncs
+	t.addTraffic(traffic{
+		bytesSent: conn.BytesSent, bytesReceived: conn.BytesReceived, packetsSent: conn.PacketsSent, packetsReceived: conn.PacketsReceived,
+		packetsLost: conn.PacketsLost, resends: conn.Resends,
+		stateBytes: state.Bytes, statePackets: state.Packets, statePacketsLost: state.LostPackets, choked: state.Choked, resyncs: state.Resyncs,
+	})
+}
+
+func (t *traffic) addTraffic(o traffic) {
+	t.bytesSent += o.bytesSent
+	t.bytesReceived += o.bytesReceived
+	t.packetsSent += o.packetsSent
+	t.packetsReceived += o.packetsReceived
+	t.packetsLost += o.packetsLost
+	t.resends += o.resends
+	t.stateBytes += o.stateBytes
+	t.statePackets += o.statePackets
+	t.statePacketsLost += o.statePacketsLost
+	t.choked += o.choked
+	t.resyncs += o.resyncs
 }
 
 // A snapshot is copied from the server in a tick, and turned into metrics outside it.
@@ -42,15 +50,14 @@ type snapshot struct {
 	tickRate, owed, backlog int
 	draining                int // 0 or 1
 	roundTrips              []float64
-	drops                   netchan.Drops
-	leaves                  map[string]uint64
+	drops, leaves           map[string]uint64 // by reason
 	events                  map[string]events.Traffic
 }
 
 func (c *collector) snapshot() snapshot {
 	srv := c.server
 	s := snapshot{
-		ServerStats: srv.Stats(), traffic: c.departed, tickRate: srv.TickRate(), drops: srv.Transport().Drops(),
+		ServerStats: srv.Stats(), traffic: c.departed, tickRate: srv.TickRate(), drops: countDrops(srv.Transport().Drops()),
 		leaves: maps.Clone(c.leaves), events: maps.Collect(events.TrafficOf(srv.Bus())),
 	}
 	if srv.Draining() {
@@ -66,6 +73,14 @@ func (c *collector) snapshot() snapshot {
 		}
 	}
 	return s
+}
+
+func countDrops(drops netchan.Drops) map[string]uint64 {
+	counts := map[string]uint64{}
+	for reason, count := range drops.All() {
+		counts[reason.String()] = count
+	}
+	return counts
 }
 
 // A leaveReason names a cause. The text of a disconnection may be the client's own, so it is never a label.
@@ -139,8 +154,8 @@ func (s *snapshot) report(emit func(prometheus.Metric)) {
 	bothWays("packets", "Packets of the sessions.", s.packetsSent, s.packetsReceived)
 	counter("lost_packets", "Packets from clients that were lost or overtaken.", s.packetsLost)
 	counter("resends", "Reliable blocks that were sent again.", s.resends)
-	for reason, count := range s.drops.All() {
-		counter("dropped_datagrams", "Datagrams that the transport ignored.", count, "reason", reason.String())
+	for reason, count := range s.drops {
+		counter("dropped_datagrams", "Datagrams that the transport ignored.", count, "reason", reason)
 	}
 
 	counter("state_bytes", "Bytes of state packets.", s.stateBytes)
