@@ -21,6 +21,7 @@
 //   - Send a file: [Conn.SendFile], [Compress], [Conn.SendCompressed], [Conn.Files], [Conn.CancelFile].
 //   - Pace and measure: [Peer.Rate], [Peer.StartUpdate], [Conn.UnreliableRate], [Conn.Stats], [Server.Drops].
 //   - Send from several goroutines: [Batch].
+//   - Share a socket among servers: [Branch].
 //   - Identify a server: [LoadOrCreateKey], [ClientConfig.ServerKey], [KeyChallenge].
 //   - Keep a silent peer: [ServerConfig.ResumeWindow], [Peer.Away].
 //   - Part: [Peer.Disconnect], [Server.Ban], [Client.Disconnect], [Client.Close], [Client.Detach].

@@ -135,7 +135,7 @@ func (r *Request) remember(reply []byte) {
 
 // Accept lets the client in and sends it welcome, unless it is a classic client
 // that gave no hello. Messages may be queued for the peer at once. It fails with
-// [ErrSettled]; with [ErrTooLarge] above [MaxWelcome]; or with [ErrServerFull],
+// [ErrSettled], also after [Branch.Forward]; with [ErrTooLarge] above [MaxWelcome]; or with [ErrServerFull],
 // having told the client, if the last slot went while the request waited.
 func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	s := r.server

@@ -139,6 +139,10 @@ func (h *Host) Addr() netip.AddrPort { return h.trunk.LocalAddr() }
 // Key returns the key of the host and of all its rooms. Clients pin its public half.
 func (h *Host) Key() netchan.Key { return h.trunk.Key() }
 
+// Transport returns the layer below the rooms, for bans and connectionless packets. It belongs to the goroutine
+// that is in Run or Tick: use it before that starts, or in a command of [Host.Console].
+func (h *Host) Transport() *netchan.Server { return h.trunk }
+
 // OnOpen adds a hook for each room that opens from now on. It runs straight after [Config.Open], on the same goroutine, and may use the room's server.
 func (h *Host) OnOpen(hook func(*Room)) {
 	h.mu.Lock()

@@ -29,12 +29,25 @@ var errExited = errors.New("game code ended its goroutine")
 // add makes a room that is yet to be opened, unless the host has too many.
 func (h *Host) add(spec Spec) (*Room, error) {
 	// A room that follows a closing one of its name takes that one's place.
-	if h.count() >= h.cfg.MaxRooms && h.closing[spec.Name] == nil {
+	if h.count() >= h.cfg.MaxRooms && h.closing[spec.Name] == nil && !h.evictUnused() {
 		return nil, fmt.Errorf("%w: the host has %d", ErrTooManyRooms, h.cfg.MaxRooms)
 	}
 	r := &Room{host: h, name: spec.Name, spec: spec, emptySince: h.clock}
 	h.rooms, h.byName[r.name] = append(h.rooms, r), r
 	return r, nil
+}
+
+// evictUnused closes the oldest empty room that was made for a client and that nobody ever joined, and reports whether there was one.
+// So strangers whom Admit turns away can't hold all the rooms, from however many addresses they come.
+func (h *Host) evictUnused() bool {
+	for _, r := range h.rooms {
+		if r.state == running && r.madeFor.IsValid() && r.stats.Joins == 0 && len(r.seats) == 0 {
+			r.evicted = true
+			r.requestStop(stopRequest{stopGracefully, reasonEmpty})
+			return true
+		}
+	}
+	return false
 }
 
 // sweep applies the timeouts and the host's drain, and passes on the clients that waited for the room.
@@ -103,7 +116,7 @@ func (r *Room) markClosed() {
 	}
 	switch {
 	case !r.madeFor.IsValid():
-	case r.err != nil:
+	case r.err != nil || r.evicted:
 		h.failedFor = append(h.failedFor, failedOpen{r.madeFor, h.clock + h.cfg.EmptyTimeout})
 	default:
 		h.forgive(r.madeFor)
@@ -111,7 +124,7 @@ func (r *Room) markClosed() {
 	r.state = closed
 }
 
-// A failedOpen keeps a room that failed counting against its source for a while, so that a stranger can't keep the host busy with opening it.
+// A failedOpen keeps a room that failed or was evicted counting against its source for a while, so that a stranger can't keep the host busy with opening rooms.
 type failedOpen struct {
 	source netip.Prefix
 	until  time.Duration

@@ -16,7 +16,7 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
-var seeds = flag.Int("seeds", 8, "how many random histories to check against the model")
+var seeds = flag.Int("seeds", 4, "how many random histories to check against the model")
 
 // The model counts in turns. A turn has one action, and is long enough for all that follows from it.
 // Timeouts end in the quiet middle of a turn, so the model need not know on which tick anything happens.

@@ -19,6 +19,8 @@ const (
 	// slowTick is how long a tick may hold a worker. After that another takes the worker's place,
 	// and the room ticks on a goroutine of its own until it is quick again.
 	slowTick = 10 * time.Millisecond
+	// stalledAfter is how long a tick may run before its room takes no more reservations.
+	stalledAfter = 2 * time.Second
 	// maxCatchUp is how many late ticks a room makes up after a stall, as under [tickwire.Server.Run].
 	maxCatchUp = 5
 	// maxStuckStep is the most that one step adds to a room's time towards StuckTimeout, so that a suspended process gives up no room.

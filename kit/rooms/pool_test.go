@@ -124,6 +124,8 @@ func TestSlowStuckAndFailingRoomsLeaveTheOthersTicking(t *testing.T) {
 		g.run(time.Second)
 		assert.InDelta(t, 150, g.ticksIn(5*time.Second, "good"), 1)
 		assert.Zero(t, g.info("good").Stats.OverloadedTicks)
+		_, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "stuck0"}, Seats: 1})
+		require.ErrorIs(t, err, rooms.ErrDraining)
 		assert.Nil(t, g.host.Room("panics"))
 		assert.Nil(t, g.host.Room("exits"))
 

@@ -22,6 +22,7 @@ type Room struct {
 	branch *netchan.Branch
 	// madeFor is the source of the client that asked for the room, if the room counts towards RoomsPerAddress.
 	madeFor     netip.Prefix
+	evicted     bool
 	openContext context.Context
 	cancelOpen  context.CancelFunc
 	onClose     []func(error)
@@ -30,7 +31,7 @@ type Room struct {
 	seats []*seat
 	// waiting lists the clients that have a seat, and whose requests wait for the room to open.
 	waiting []*occupant
-	// emptySince is when the last seat was taken, on the host's clock.
+	// emptySince is the last time that any seat was taken, on the host's clock.
 	emptySince time.Duration
 	stop       stopRequest
 
@@ -63,7 +64,7 @@ type Info struct {
 	Taken, Reserved int
 	// Opening is set until the room's server ticks. Its seats can already be reserved.
 	Opening bool
-	// Draining is set if the room or its host takes nobody new.
+	// Draining is set if the room or its host takes nobody new. It is also set while a tick of the room has been running for two seconds.
 	Draining bool
 	// Stats is as of the room's last tick.
 	Stats tickwire.ServerStats
@@ -83,7 +84,7 @@ func (r *Room) Info() Info {
 }
 
 func (r *Room) info() Info {
-	info := Info{Spec: r.spec, Taken: len(r.seats), Reserved: r.reserved(), Opening: r.state < running, Draining: r.isDraining(), Stats: r.stats}
+	info := Info{Spec: r.spec, Taken: len(r.seats), Reserved: r.reserved(), Opening: r.state < running, Draining: r.isDraining() || r.isStalled(), Stats: r.stats}
 	info.Tags = maps.Clone(info.Tags)
 	return info
 }
@@ -127,5 +128,8 @@ func (r *Room) listed() bool { return r.host.byName[r.name] == r }
 func (r *Room) isDraining() bool {
 	return r.host.draining || r.server != nil && r.server.Draining()
 }
+
+// isStalled reports whether a tick has been running for so long that no more seats should be promised.
+func (r *Room) isStalled() bool { return r.state == running && r.busyFor >= stalledAfter }
 
 func (r *Room) tickable() bool { return (r.state == running || r.state == closing) && !r.busy }

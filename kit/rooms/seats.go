@@ -72,7 +72,7 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		free = r.spec.Seats - len(r.seats)
 	}
 	switch {
-	case h.draining || r != nil && r.isDraining():
+	case h.draining || r != nil && (r.isDraining() || r.isStalled()):
 		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
 	case r == nil && !want.Create:
 		return nil, fmt.Errorf("%w: %q", ErrNoRoom, spec.Name)

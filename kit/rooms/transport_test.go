@@ -116,6 +116,24 @@ func TestAStrangerGetsOnlyItsShareOfTheRooms(t *testing.T) {
 	require.ErrorIs(t, g.try("e").err, rooms.ErrTooManyRooms)
 }
 
+func TestRoomsThatNobodyJoinedGiveWay(t *testing.T) {
+	g := newRig(t, rooms.Config{MaxRooms: 3, RoomsPerAddress: 1, Open: func(_ context.Context, _ *rooms.Room, cfg tickwire.ServerConfig) (*tickwire.Server, error) {
+		cfg.Net.Password = "sesame" // the room turns the strangers away, as its Admit would
+		return newGame(cfg)
+	}})
+	knows := func(cfg *tickwire.ClientConfig) { cfg.Net.Password = "sesame" }
+	require.NoError(t, g.join("used", knows, g.from("198.51.100.1:1")).Close())
+	for i := range 2 {
+		require.ErrorIs(t, g.try(fmt.Sprint("junk", i), g.from(fmt.Sprintf("203.0.113.%d:1", i))).err, netchan.ErrBadPassword)
+	}
+	g.join("red", knows)
+	g.join("blue", knows)
+	require.ErrorIs(t, g.try("green", knows).err, rooms.ErrTooManyRooms)
+	require.ErrorContains(t, g.try("junk0", g.from("203.0.113.0:2")).err, "your address has made 1")
+	assert.NotNil(t, g.host.Room("used"))
+	assert.Equal(t, 3, g.host.Load().Rooms)
+}
+
 func TestLimitsAndBansHoldAcrossRooms(t *testing.T) {
 	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
 		g := newRig(t, rooms.Config{Server: tickwire.ServerConfig{Net: netchan.ServerConfig{MaxPerAddress: 2}}})
@@ -131,6 +149,7 @@ func TestLimitsAndBansHoldAcrossRooms(t *testing.T) {
 		require.ErrorIs(t, g.try("green", mode, g.from("198.51.100.1:4")).err, netchan.ErrBanned)
 		assert.True(t, other.playing())
 
+		assert.Len(t, g.host.Transport().Bans(), 1)
 		assert.True(t, g.host.Room("blue").Server().Transport().Unban(banned))
 		g.join("red", mode, g.from("198.51.100.1:5"))
 		g.join("green", mode, g.from("198.51.100.1:6"))

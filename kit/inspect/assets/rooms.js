@@ -27,7 +27,7 @@ function element(id, type) {
   return found;
 }
 
-const table = element("rooms", HTMLTableSectionElement), status = element("status", HTMLElement), none = element("none", HTMLElement);
+const table = element("rooms", HTMLTableSectionElement), statusLine = element("status", HTMLElement), none = element("none", HTMLElement);
 const filter = element("filter", HTMLInputElement), order = element("order", HTMLSelectElement);
 const login = element("login", HTMLDialogElement), tokenInput = element("token", HTMLInputElement);
 
@@ -83,8 +83,8 @@ function show(list) {
   [rooms, answeredAt] = [list.rooms, now];
   const clients = rooms.reduce((sum, room) => sum + room.sessions, 0);
   setText(element("totals", HTMLElement), `rooms ${rooms.length} of ${list.max_rooms} · clients ${clients} · pool ${Math.round(100 * list.busy)}% busy`);
-  setText(status, `${list.draining ? "draining" : "live"} · ${list.addr}`);
-  status.className = "live";
+  setText(statusLine, `${list.draining ? "draining" : "live"} · ${list.addr}`);
+  statusLine.className = "live";
   showRooms();
 }
 
@@ -106,8 +106,8 @@ async function pollForEver() {
   try {
     if (!document.hidden && !login.open) await poll();
   } catch (error) {
-    setText(status, error instanceof Error ? error.message : String(error));
-    status.className = "";
+    setText(statusLine, error instanceof Error ? error.message : String(error));
+    statusLine.className = "";
   }
   setTimeout(pollForEver, pollInterval);
 }
@@ -126,4 +126,4 @@ filter.addEventListener("input", showRooms);
 order.addEventListener("change", showRooms);
 addEventListener("hashchange", takeToken);
 takeToken();
-await pollForEver();
+void pollForEver();
