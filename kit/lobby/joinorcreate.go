@@ -114,6 +114,7 @@ func findRoom(ctx context.Context, cfg Config, request Request, enter func(*Rout
 	if err != nil {
 		return nil, err
 	}
+	first.link.isPatient = true
 	a := &roomAttempts{config: cfg, sock: &lentSocket{Socket: first.sock}, link: first.link}
 	var route *Route
 	if err = a.prepare(request); err == nil {
@@ -247,6 +248,8 @@ func (s *seeker) advance(now time.Time) (bool, error) {
 		return false, fmt.Errorf("%w for a party of %d in %q, with the tags %v", ErrNoSeats, s.request.party, game, s.request.tags.asMap())
 	case now.After(s.deadline) && status == statusThrottled:
 		return false, ErrThrottled
+	case now.After(s.deadline) && status == 0:
+		return false, fmt.Errorf("%w: %w", ErrNoLobby, cmp.Or(s.link.err, ErrNoAnswer))
 	case now.After(s.deadline):
 		return false, fmt.Errorf("lobby: %w from the hosts of %q", ErrNoAnswer, game)
 	case !s.link.connected:

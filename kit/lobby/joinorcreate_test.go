@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -152,6 +153,52 @@ func TestARepeatIsNotSentToAHostThatHasBegunToDrain(t *testing.T) {
 	require.Equal(t, first, s.answer(request))
 	rooms.drain()
 	require.Empty(t, s.answer(request).tokens)
+}
+
+func TestAJoinOutlastsAPauseOfEveryHostOrNode(t *testing.T) {
+	// pausable returns a socket whose reader stops for a time once it has been told to.
+	pausable := func(sock socket.Socket, pause time.Duration) (socket.Socket, func()) {
+		var isDue atomic.Bool
+		return watched{sock, func() {
+			if isDue.Swap(false) {
+				time.Sleep(pause)
+			}
+		}}, func() { isDue.Store(true) }
+	}
+	t.Run("the host's entry expires", func(t *testing.T) {
+		simulate(t, func(t *testing.T, net *internet) {
+			net.startLobby(lobbyAddr, ServerConfig{})
+			sock, pause := pausable(net.listen("198.51.100.1:27015"), 20*time.Second)
+			net.offer(sock, HostConfig{})
+			pause()
+			time.Sleep(16 * time.Second)
+			require.Empty(t, net.list(Filter{}))
+			net.mustFind(Request{})
+		})
+	})
+	t.Run("the lobby misses one round", func(t *testing.T) {
+		simulate(t, func(t *testing.T, net *internet) {
+			sock, pause := pausable(net.listen(lobbyAddr), longDial+time.Second)
+			server, err := NewServer(ServerConfig{Socket: sock})
+			require.NoError(t, err)
+			background(t, server.Run)
+			net.offerAt(0)
+			pause()
+			net.mustFind(Request{})
+		})
+	})
+	t.Run("neither comes back", func(t *testing.T) {
+		simulate(t, func(t *testing.T, net *internet) {
+			kill := net.startLobby(lobbyAddr, ServerConfig{})
+			net.offerAt(0).kill()
+			time.Sleep(16 * time.Second)
+			_, err := net.find(net.home(0), Request{})
+			require.ErrorIs(t, err, ErrNotFound)
+			kill()
+			_, err = net.find(net.home(0), Request{})
+			require.ErrorIs(t, err, ErrNoLobby)
+		})
+	})
 }
 
 func TestLossCostsNoSecondSeat(t *testing.T) {

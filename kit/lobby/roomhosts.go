@@ -2,6 +2,7 @@ package lobby
 
 import (
 	"crypto/hmac"
+	"maps"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan"
@@ -21,10 +22,12 @@ type roomHost struct {
 type roomHosts struct {
 	byKey  map[netchan.PublicKey]*roomHost
 	byGame map[string]map[*roomHost]struct{}
+	// awaited has the games that have lost a host which did not withdraw, and until when that host may be on its way back.
+	awaited map[string]time.Time
 }
 
 func newRoomHosts() roomHosts {
-	return roomHosts{map[netchan.PublicKey]*roomHost{}, map[string]map[*roomHost]struct{}{}}
+	return roomHosts{map[netchan.PublicKey]*roomHost{}, map[string]map[*roomHost]struct{}{}, map[string]time.Time{}}
 }
 
 // put applies an advertisement unless a newer one is known.
@@ -53,10 +56,15 @@ func (r roomHosts) remove(h *roomHost) {
 	}
 }
 
-func (r roomHosts) expire(now time.Time, games *directory) {
+func (r roomHosts) expire(now time.Time, games *directory, grace time.Duration) {
+	maps.DeleteFunc(r.awaited, func(_ string, until time.Time) bool { return !now.Before(until) })
 	for key, h := range r.byKey {
-		if !now.Before(h.expires) || games.find(key) == nil {
+		switch game := games.byKey[key]; {
+		case game != nil && game.gone:
 			r.remove(h)
+		case game == nil || !now.Before(h.expires):
+			r.remove(h)
+			r.awaited[h.game] = now.Add(grace)
 		}
 	}
 }

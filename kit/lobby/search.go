@@ -85,6 +85,8 @@ func (s *Server) nextQuestion(c *client) searchStatus {
 		// The player's next repeat starts again.
 		search.askedForSeats, search.askedToCreate, search.inconclusive = nil, nil, false
 		return statusSearching
+	case !anyMatched && s.now.Before(s.roomHosts.awaited[search.request.game]):
+		return statusSearching
 	case !anyMatched:
 		return statusNoHost
 	case host == nil:

@@ -66,6 +66,8 @@ type uplink struct {
 	receive func(now time.Time, m message)
 	// needsRooms passes over a lobby that is too old to find seats in rooms.
 	needsRooms bool
+	// isPatient gives silent lobbies a second round. When a node dies, the others may be slow with all its clients.
+	isPatient bool
 
 	current  int
 	client   *netchan.Client // nil between attempts
@@ -112,6 +114,10 @@ func (u *uplink) take(packet socket.Packet) bool {
 // exhausted returns an error once every lobby has failed since one last answered.
 func (u *uplink) exhausted() error {
 	if u.failures == 0 || u.failures < len(u.lobbies) {
+		return nil
+	}
+	isSilent := errors.Is(u.err, netchan.ErrNoAnswer) || errors.Is(u.err, netchan.ErrTimeout)
+	if u.isPatient && isSilent && u.failures < 2*len(u.lobbies) {
 		return nil
 	}
 	return fmt.Errorf("%w: %w", ErrNoLobby, u.err)

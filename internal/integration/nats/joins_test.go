@@ -149,8 +149,11 @@ func TestRacingJoinsSurviveANodeAndAHost(t *testing.T) {
 		addrs = append(addrs, nodes[i].LocalAddr().String())
 	}
 	t.Cleanup(running.Wait)
+	// The nodes share one process with all the clients, and on a busy machine wait seconds for their turn among
+	// 1,000 of them. So the full size has the lobby's default of 5 s, and only a small run is hurried.
+	beat := min(max(time.Duration(*joins)*5*time.Millisecond, 2*time.Second), 5*time.Second)
 	for i, m := range nodes {
-		node, err := lobby.NewServer(lobby.ServerConfig{Socket: m, Cluster: clusters[i], Heartbeat: heartbeat})
+		node, err := lobby.NewServer(lobby.ServerConfig{Socket: m, Cluster: clusters[i], Heartbeat: beat})
 		require.NoError(t, err)
 		running.Go(func() { _ = node.Run(m.ctx) }) // the one that is killed fails
 	}
