@@ -1,6 +1,8 @@
 package tickwire
 
 import (
+	"context"
+	"log/slog"
 	"time"
 
 	"github.com/tickwire/tickwire/internal/seam"
@@ -133,6 +135,10 @@ func (s *Server) governedTick(now time.Time, poolLoad float64) error {
 	if !changed {
 		return nil
 	}
-	s.log.Info("the load has changed how often clients are served", "ticks_between_updates", s.governor.interval)
+	level := slog.LevelInfo
+	if poolLoad > 0 {
+		level = slog.LevelDebug // hundreds of servers change together
+	}
+	s.log.Log(context.Background(), level, "the load has changed how often clients are served", "ticks_between_updates", s.governor.interval)
 	return s.source.SetUpdateInterval(s.governor.interval)
 }

@@ -24,9 +24,10 @@ type Host struct {
 	drained chan struct{}
 
 	// These belong to the goroutine that is in Run or Tick.
-	trunk    *netchan.Server
-	console  console.Console
-	refusals []refusal
+	trunk       *netchan.Server
+	console     console.Console
+	refusals    []refusal
+	nextWarning time.Time
 
 	// mu guards the rest, and the state of every room. It is never held while game code runs or the socket is used.
 	mu  sync.Mutex

@@ -25,6 +25,8 @@ const (
 	maxCatchUp = 5
 	// maxStuckStep is the most that one step adds to a room's time towards StuckTimeout, so that a suspended process gives up no room.
 	maxStuckStep = 250 * time.Millisecond
+	// warningInterval is how often the log says that rooms shed load.
+	warningInterval = 10 * time.Second
 	// loadWindow is the time over which the load is measured.
 	loadWindow = 250 * time.Millisecond
 )
@@ -76,9 +78,11 @@ func (h *Host) Run(ctx context.Context) error {
 			go r.open()
 		}
 		next := h.schedule(time.Now())
-		if err := h.finishStep(); errors.Is(err, tickwire.ErrClosed) {
+		h.warnOfShedding(now)
+		switch err := h.finishStep(); {
+		case errors.Is(err, tickwire.ErrClosed):
 			return failure
-		} else if err != nil {
+		case err != nil:
 			return cmp.Or(failure, err)
 		}
 		last = now
@@ -215,6 +219,23 @@ func (p *pool) measure(now time.Time) {
 	capacity := window.Seconds() * float64(len(p.workers))
 	p.load, p.busy = min(max(1-p.idle.Seconds()/capacity, 0), 1), min(p.ticking.Seconds()/capacity, 1)
 	p.windowStart, p.idle, p.ticking = now, 0, 0
+}
+
+// warnOfShedding logs how many rooms shed load, if any do, since each room's own changes are logged only at the debug level.
+func (h *Host) warnOfShedding(now time.Time) {
+	if now.Before(h.nextWarning) {
+		return
+	}
+	h.nextWarning = now.Add(warningInterval)
+	shedding := 0
+	for _, room := range h.Rooms() {
+		if room.Stats.UpdateInterval > 1 {
+			shedding++
+		}
+	}
+	if shedding > 0 {
+		h.log.Info("rooms are serving their clients less often than they tick", "rooms", shedding, "busy", h.Load().Busy)
+	}
 }
 
 // abandonStuck gives up the rooms that game code has held for StuckTimeout. Their sealed clients get a reset.
