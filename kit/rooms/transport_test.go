@@ -55,7 +55,7 @@ func (s *tap) use(cfg *tickwire.ClientConfig) { cfg.Socket = s }
 // crash stops a client without a goodbye, and frees its address.
 func (s *tap) crash(t *testing.T, p *player) {
 	p.frozen = true
-	require.NoError(t, s.Socket.Close())
+	require.NoError(t, s.Close())
 }
 
 func recordLeaves(leaves map[string][]error) func(*rooms.Room, *tickwire.Server) {
