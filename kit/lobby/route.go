@@ -59,6 +59,8 @@ type Route struct {
 	// connection alive, and closing it ends the route. A client does both.
 	Socket socket.Socket
 	Addr   netip.AddrPort
+	// Room is where [JoinOrCreate] or [Enter] has reserved a seat. It is empty after [Join].
+	Room string
 
 	member *member
 }
@@ -86,12 +88,16 @@ func newRoute(j *joiner) *Route {
 
 // Apply points a client's config at the route: its socket, its address, the key
 // to pin, and in the user info, the ticket by which the host knows a member.
+// The address names the room and the seat, if the route has them.
 func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 	cfg.Socket, cfg.Addr, cfg.Net.ServerKey = r.Socket, r.Addr.String(), r.Game.Key
 	info := map[string]string{}
 	maps.Copy(info, cfg.Net.UserInfo)
 	info[ticketKey] = hex.EncodeToString(r.member.attendance.ticket[:])
 	cfg.Net.UserInfo = info
+	if r.Room != "" {
+		cfg.Addr += "/" + r.Room + "?seat=" + r.member.seats.tokens[0]
+	}
 }
 
 // Reach opens a direct path to another player, and returns the address at which
@@ -160,6 +166,7 @@ type member struct {
 	lobbies    []netip.AddrPort
 	private    bool
 	attendance attend
+	seats      booking // the first is this player's
 	packets    []socket.Packet
 
 	mu      sync.Mutex

@@ -24,9 +24,10 @@ type Host struct {
 	drained chan struct{}
 
 	// These belong to the goroutine that is in Run or Tick.
-	trunk    *netchan.Server
-	console  console.Console
-	refusals []refusal
+	trunk       *netchan.Server
+	console     console.Console
+	refusals    []refusal
+	nextWarning time.Time
 
 	// mu guards the rest, and the state of every room. It is never held while game code runs or the socket is used.
 	mu  sync.Mutex
@@ -44,6 +45,7 @@ type Host struct {
 	madeFor   map[netip.Prefix]int
 	failedFor []failedOpen
 	onOpen    []func(*Room)
+	stepped   chan struct{} // closed at the end of the next step; nil if nobody waits for that
 
 	driving, draining, isDrained, closed bool
 	stop                                 stopRequest
@@ -85,8 +87,8 @@ type Load struct {
 
 // Stats counts what a host has done since its start.
 type Stats struct {
-	// Steps counts the times that it has read its socket, and Ticks the ticks of all its rooms.
-	Steps, Ticks uint64
+	// Ticks counts those of all its rooms.
+	Ticks uint64
 	// Opened and Closed count rooms. Failed counts those that could not be opened, or ended with an error.
 	Opened, Closed, Failed uint64
 	// Refused counts the clients that were given no seat, and Expired the reserved seats that nobody claimed in time.
@@ -138,6 +140,10 @@ func (h *Host) Addr() netip.AddrPort { return h.trunk.LocalAddr() }
 // Key returns the key of the host and of all its rooms. Clients pin its public half.
 func (h *Host) Key() netchan.Key { return h.trunk.Key() }
 
+// Transport returns the layer below the rooms, for bans and connectionless packets. It belongs to the goroutine
+// that is in Run or Tick: use it before that starts, or in a command of [Host.Console].
+func (h *Host) Transport() *netchan.Server { return h.trunk }
+
 // OnOpen adds a hook for each room that opens from now on. It runs straight after [Config.Open], on the same goroutine, and may use the room's server.
 func (h *Host) OnOpen(hook func(*Room)) {
 	h.mu.Lock()
@@ -186,6 +192,26 @@ func (h *Host) Stats() Stats {
 }
 
 func (h *Host) count() int { return len(h.rooms) + h.abandoned }
+
+// AwaitStep waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
+// It is not for the goroutine that calls Tick.
+func (h *Host) AwaitStep(ctx context.Context) error {
+	h.mu.Lock()
+	if h.stepped == nil {
+		h.stepped = make(chan struct{})
+	}
+	stepped, closed := h.stepped, h.closed
+	h.mu.Unlock()
+	if closed {
+		return tickwire.ErrClosed
+	}
+	select {
+	case <-stepped:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // Drain is [Host.StartDrain], and waits. It returns nil when the last room has closed, and the context's error if that ends first.
 // Either way the host runs on until its owner stops it. It is not for game code, nor for the goroutine that calls Tick.
@@ -318,7 +344,6 @@ func (h *Host) receive(now time.Time) error {
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.stats.Steps++
 	h.stats.Drops = h.trunk.Drops()
 	if err != nil {
 		h.requestStop(stopRequest{stopAtOnce, reasonFailed})
@@ -367,6 +392,10 @@ func (h *Host) finishStep() error {
 	if h.draining && len(h.rooms) == 0 && !h.isDrained {
 		h.isDrained = true
 		close(h.drained)
+	}
+	if h.stepped != nil {
+		close(h.stepped)
+		h.stepped = nil
 	}
 	h.closed = h.isDrained && h.stop.mode != keepRunning
 	closed, reason := h.closed, h.stop.reason
