@@ -45,6 +45,7 @@ type connections struct {
 	next     *Destination
 	dial     *dial
 	redirect pendingRedirect
+	trip     *clientTrip
 
 	// acceptedAt is when the server let the client in, or zero.
 	acceptedAt time.Time
@@ -82,6 +83,7 @@ func (c *Client) Connect(to Destination) error {
 	if err := c.checkDestination(to); err != nil {
 		return err
 	}
+	c.trip = nil
 	c.setNext(to)
 	return c.applyNow()
 }
@@ -183,6 +185,7 @@ func (c *Client) disconnected(reason error) {
 		c.failures = 0
 	}
 	c.ended = reason
+	c.continueTrip(reason)
 	c.announceEnd(reason)
 }
 

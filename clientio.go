@@ -13,7 +13,7 @@ import (
 
 // pump reads the network, or works towards the next connection.
 func (c *Client) pump() error {
-	if c.dial != nil {
+	if c.dial != nil && !c.waitsOnTrip() {
 		c.advanceDial()
 	}
 	if !c.live {
@@ -77,6 +77,8 @@ func (c *Client) receive(op netchan.Opcode, data []byte) {
 		ok = c.receiveMentions(data)
 	case opRedirect, opRedirectDue:
 		ok = c.receiveRedirect(op, data)
+	case opTrip:
+		ok = c.receiveTrip(data)
 	case opAttach:
 		c.attached, ok = parseAttach(data)
 		if ok {

@@ -124,6 +124,9 @@ func (c *Client) tick(due time.Time) error {
 		return err
 	}
 	c.finishState()
+	if c.trip != nil {
+		c.watchTrip()
+	}
 	c.runCalls()
 	c.protect("prediction", func() { c.predictor.Run(c.now, due) })
 	c.pollRequests()

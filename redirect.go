@@ -33,6 +33,7 @@ const (
 type pendingRedirect struct {
 	to    *Destination
 	isDue bool
+	trip  *Trip // set if there is a way back
 }
 
 const redirectHeadLen = len(netchan.PublicKey{}) + 2
@@ -73,11 +74,16 @@ func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) err
 	if err := checkRedirect(to); err != nil {
 		return err
 	}
+	return s.sendRedirect(opRedirect, encodeRedirect(to))
+}
+
+// sendRedirect sends the message that tells the client where to go, and ends the session.
+func (s *Session) sendRedirect(op netchan.Opcode, message []byte) error {
 	if !s.conn.Sealed() {
 		return fmt.Errorf("tickwire: redirecting session %d: %w: its connection is classic", s.id, netchan.ErrInvalid)
 	}
 	s.server.sendResponses()
-	if err := s.conn.SendControl(opRedirect, encodeRedirect(to)); err != nil {
+	if err := s.conn.SendControl(op, message); err != nil {
 		return fmt.Errorf("tickwire: redirecting session %d: %w", s.id, err)
 	}
 	// The goodbye also tells the client to go, a round trip later. It is left to do so behind a file or a full backlog.
@@ -118,6 +124,7 @@ func (c *Client) receiveRedirect(op netchan.Opcode, message []byte) bool {
 func (c *Client) followRedirect(to Destination) {
 	c.net.Disconnect()
 	c.raiseEvents(math.MaxUint32)
+	c.beginTrip()
 	reason := &netchan.DisconnectError{Cause: ErrRedirected, Reason: to.Addr}
 	to.Password, to.UserInfo = c.destination.Password, maps.Clone(c.destination.UserInfo)
 	if err := c.considerRedirect(&to); err != nil {
@@ -148,6 +155,11 @@ func (c *Client) considerRedirect(to *Destination) error {
 		c.redirects = 0
 		return errRedirectLoop
 	}
+	return c.askRedirectHooks(to)
+}
+
+// askRedirectHooks lets the hooks change a destination, and returns why it is refused, or nil.
+func (c *Client) askRedirectHooks(to *Destination) error {
 	for _, hook := range c.onRedirect {
 		err := errHookPanicked
 		c.protect("OnRedirect", func() { err = hook(to) })

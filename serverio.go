@@ -52,6 +52,8 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 	case opAck:
 		s.conn.MarkJoined()
 		err = s.peer.Acknowledge(data)
+	case opArrived:
+		s.arrived = true
 	case opInputs:
 		err = s.player.Receive(data)
 	case opCommands:

@@ -28,6 +28,9 @@ type Session struct {
 	left    bool
 	away    bool
 	held    []heldEvent
+	// token is the one that its client connected with, and arrived is set once that has ended its trip.
+	token   []byte
+	arrived bool
 	// joinedAt is the time of the tick in which it began.
 	joinedAt time.Time
 	// mentioned is the entities that this tick's reliable events name to it.
@@ -72,6 +75,7 @@ func (s *Server) joinedAt(id events.SessionID) time.Time {
 
 func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, joinedAt: s.now, gameData: applicant.gameData}
+	session.token = applicant.Token
 	var err error
 	session.peer, err = s.source.Join(replication.PeerConfig{
 		Session:  session.id,
