@@ -12,7 +12,9 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/save"
+	"github.com/tickwire/tickwire/kit/internal/departure"
 	"github.com/tickwire/tickwire/kit/login/internal/store"
+	"github.com/tickwire/tickwire/kit/travel"
 )
 
 // What a player may type.
@@ -23,15 +25,12 @@ const (
 	MaxReply = 1024
 )
 
-// maxCharacterBytes is the largest save of one character.
-const maxCharacterBytes = 64 << 20
-
 // The causes of failure, for [errors.Is].
 var (
 	// ErrInvalid is a config, an argument or a ban file that can't be used.
-	ErrInvalid = errors.New("invalid")
+	ErrInvalid = travel.ErrInvalid
 	// ErrNotPlaying is a session that has no character in the world.
-	ErrNotPlaying = errors.New("the session has no character in the world")
+	ErrNotPlaying = travel.ErrNotPlaying
 	// ErrUnavailable is a write that the database has not confirmed.
 	ErrUnavailable = errors.New("the database is unavailable")
 	// ErrSuperseded is a save that was refused, because a newer login has the account.
@@ -48,7 +47,7 @@ var (
 	ErrRefused = errors.New("login refused")
 )
 
-// A Store is a database of accounts, from package login/sqlite or login/postgres.
+// A Store is a database of accounts, from package login/sqlite or login/postgres. Any number of services may share one.
 type Store store.Store
 
 // Close closes the database. Call it after [Service.Close].
@@ -75,6 +74,12 @@ type Config struct {
 	// Identify lets a session in without a name and a password, if the game vouches for who it is. It is asked when the
 	// client joins and when it plays again, and typically returns what [tickwire.ServerConfig.Admit] found in the token.
 	Identify func(*tickwire.Session) (who Identity, vouched bool)
+
+	// Travel is this server's part in the trips of [Service.Travel]. Its hooks run after OnEnter.
+	Travel travel.Config
+	// Addr is the [travel.Destination.Addr] by which other servers send players here. If it is set, tickets that
+	// were made for any other address are refused. Default: a ticket for any server on the database is accepted.
+	Addr string
 
 	// CheckName and CheckPassword add the game's own rules for names and for new
 	// passwords. The player is shown the error.
@@ -131,6 +136,10 @@ func (c Config) resolved() (Config, error) {
 	}
 	var err error
 	c.Throttle, err = c.Throttle.resolved()
+	if err != nil {
+		return c, err
+	}
+	c.Travel, err = departure.Resolve(c.Travel)
 	if err != nil {
 		return c, err
 	}

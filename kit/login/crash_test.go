@@ -29,6 +29,10 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, victim(testdb.DB(db)))
 		os.Exit(1)
 	}
+	if db := os.Getenv(zoneVariable); db != "" {
+		fmt.Fprintln(os.Stderr, serveZone(testdb.DB(db), os.Args[1], os.Args[2], os.Args[3]))
+		os.Exit(1)
+	}
 	os.Exit(m.Run())
 }
 

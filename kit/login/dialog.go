@@ -35,6 +35,8 @@ func (s *Service) onRequest(p *player, r *Request) {
 		from, to = Playing, ConfirmDelete
 	}
 	switch {
+	case r.Action == Join && p.skipJoin:
+		p.skipJoin = false
 	case p.state != from || p.waiting:
 		send(s, p, Refusal{fmt.Sprintf("you can't ask for %q now", r.Action)})
 	case r.Action == Join:

@@ -9,6 +9,7 @@
 //   - start a [Service] with [New];
 //   - set [Config.Identify] if the game has accounts of its own, in place of passwords;
 //   - call [Service.Leave] at a save point or a death, and [Service.Save] after a trade;
+//   - call [Service.Travel] to move a player to another server on the same database;
 //   - call [Service.Close] once the server has stopped.
 //
 // On the client, a [Client] hands each [Prompt] to the game and sends its

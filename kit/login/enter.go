@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/ecs/save"
+	"github.com/tickwire/tickwire/kit/internal/character"
+	"github.com/tickwire/tickwire/kit/internal/ticket"
 	"github.com/tickwire/tickwire/kit/login/internal/store"
 )
 
@@ -18,10 +19,11 @@ import (
 // claimInterval is how often a login looks whether the account has been let go.
 const claimInterval = 100 * time.Millisecond
 
-// claim is a login that has given the right password or been vouched for, and waits for the account.
+// claim is a login that has given the right password, been vouched for or shown a ticket, and waits for the account.
 type claim struct {
 	store.Hold
 	stronger string
+	ticket   ticket.Ticket // set if that takes the place of the password
 	current  func() bool
 	busy     bool
 	tryAt    time.Duration
@@ -105,6 +107,10 @@ func (s *Service) pursue(p *player) {
 	if force {
 		s.cfg.Logger.Warn("the server that held an account did not hand it over; taking its last save", "account", p.name)
 	}
+	if want.ticket != nil {
+		s.redeem(p, want, force)
+		return
+	}
 	s.start(func() func() {
 		character, err := s.take(want, force)
 		return func() { s.taken(p, want, character, err) }
@@ -138,7 +144,14 @@ func (s *Service) taken(p *player, want *claim, character []byte, err error) {
 }
 
 // enter takes charge of an account that has been won, and loads its character if p still waits for it.
-func (s *Service) enter(p *player, awaited bool, held store.Hold, character []byte) {
+func (s *Service) enter(p *player, awaited bool, held store.Hold, data []byte) {
+	if h := s.takeCharge(p, awaited, held); h != nil {
+		s.place(p, h, data, "", "")
+	}
+}
+
+// takeCharge records an account that has been won. If p can't have it, it lets it go again, and returns nil.
+func (s *Service) takeCharge(p *player, awaited bool, held store.Hold) *hold {
 	s.noteDatabase(nil)
 	if old := s.holds[held.Key]; old != nil && old.player != nil {
 		s.drop(old.player, displaced) // the account has been elsewhere since, unnoticed
@@ -147,41 +160,31 @@ func (s *Service) enter(p *player, awaited bool, held store.Hold, character []by
 	s.holds[held.Key] = h
 	if !awaited || s.dropIfBanned(p) {
 		s.enqueue(h, store.Write{Release: true})
-		return
+		return nil
 	}
-	var err error
-	h.entity, err = s.load(p, character)
+	return h
+}
+
+// place loads the character of a held account into the world, and tells p that it is playing. If it can't, it lets the account go.
+func (s *Service) place(p *player, h *hold, data []byte, problem Problem, notice string) {
+	entity, skipped, err := character.Load(s.world, data, s.cfg.Load)
 	if err != nil {
 		s.enqueue(h, store.Write{Release: true})
 		s.badCharacter(p, err)
 		return
 	}
-	h.player, p.hold, p.hash = p, h, ""
+	if len(skipped) > 0 {
+		s.cfg.Logger.Warn("a character has data that this build does not keep", "account", p.name, "skipped", skipped)
+	}
+	h.entity, h.player, p.hold, p.hash, p.arriving = entity, p, h, "", false
 	s.byEntity[h.entity] = h
 	p.session.SetPlaying(true)
 	p.session.Attach(h.entity)
 	s.cfg.Logger.Debug("logged in", "account", p.name, "session", p.session.ID(), "addr", p.session.Addr())
-	s.ask(p, Playing, "", "")
+	s.ask(p, Playing, problem, notice)
 	if s.cfg.OnEnter != nil && p.hold == h {
 		s.cfg.OnEnter(p.session, h.entity)
 	}
-}
-
-func (s *Service) load(p *player, character []byte) (ecs.Entity, error) {
-	loaded, err := save.Load(s.world, character, s.cfg.Load)
-	if err != nil {
-		return ecs.Entity{}, err
-	}
-	if len(loaded.Roots) != 1 || !s.world.Alive(loaded.Roots[0]) {
-		for _, root := range loaded.Roots {
-			s.world.Delete(root)
-		}
-		return ecs.Entity{}, errors.New("the save is not of one entity and its descendants")
-	}
-	if len(loaded.Skipped) > 0 {
-		s.cfg.Logger.Warn("a character has data that this build does not keep", "account", p.name, "skipped", loaded.Skipped)
-	}
-	return loaded.Roots[0], nil
 }
 
 // badCharacter leaves the account as it is, for an operator to look at.

@@ -1,15 +1,13 @@
 package login
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
-	"github.com/tickwire/tickwire/ecs/save"
+	"github.com/tickwire/tickwire/kit/internal/character"
 	"github.com/tickwire/tickwire/kit/login/internal/store"
 )
 
@@ -23,6 +21,8 @@ type hold struct {
 	player *player // nil once the character has left the world
 	entity ecs.Entity
 	saveAt time.Duration
+	// arrivedOn is the ID of the ticket that brought the character here, until its trip has been marked as over.
+	arrivedOn string
 }
 
 // Leave takes a session's character out of the world, as a save point or a
@@ -118,99 +118,40 @@ func (s *Service) remove(p *player) {
 // exit takes p's character out of the world, and queues its last save and the account's release.
 func (s *Service) exit(p *player) error {
 	h := p.hold
+	if p.session.Arrived() {
+		s.confirmArrival(h)
+	}
+	data, err := s.takeOut(p)
+	s.enqueue(h, store.Write{Character: data, Release: true})
+	return err
+}
+
+// takeOut removes p's character from the world, and returns its save. A hook that panics does not cost the player that.
+func (s *Service) takeOut(p *player) (data []byte, err error) {
+	h := p.hold
 	p.hold, h.player = nil, nil
 	if s.cfg.OnExit != nil && s.intact(h) {
-		// A hook that panics must not cost the player the save.
-		if err := s.world.Protect("login OnExit", func() { s.cfg.OnExit(p.session, h.entity) }); err != nil {
-			s.cfg.Logger.Error("panic in game code", "error", err)
-		}
+		s.protect("login OnExit", func() { s.cfg.OnExit(p.session, h.entity) })
 	}
 	delete(s.byEntity, h.entity)
-	for _, rider := range s.riders(h.entity, nil) {
-		setDown(s.world, rider, s.world.Parent(h.entity))
-	}
-	var character []byte
-	err := ecs.ErrNotAlive
+	character.SetDownRiders(s.world, h.entity, s.isPlayer)
+	err = ecs.ErrNotAlive
 	if s.intact(h) {
-		character, err = s.snapshot(h.entity)
+		data, err = s.snapshot(h.entity)
 		if err != nil {
 			s.cfg.Logger.Error("could not save a character; its last save stands", "account", p.name, "error", err)
 		}
 	}
-	s.enqueue(h, store.Write{Character: character, Release: true})
 	p.session.Attach(ecs.Entity{})
 	p.session.SetPlaying(false)
-	s.world.Delete(h.entity)
-	return err
+	s.protect("login exit", func() { s.world.Delete(h.entity) })
+	return data, err
 }
 
-// intact reports whether the game has left a character in the world.
-func (s *Service) intact(h *hold) bool {
-	return s.world.Alive(h.entity) && !s.world.DeleteQueued(h.entity)
-}
+func (s *Service) intact(h *hold) bool { return character.Intact(s.world, h.entity) }
 
-// snapshot encodes a character. Other players that it carries are set down
-// meanwhile, or loading the save would make second copies of them.
-func (s *Service) snapshot(root ecs.Entity) (character []byte, err error) {
-	for _, rider := range s.riders(root, nil) {
-		parent := s.world.Parent(rider)
-		restore, restore3 := remember[ecs.Transform](s.world, rider), remember[ecs.Transform3](s.world, rider)
-		if err := s.world.SetParent(rider, ecs.Entity{}); err != nil {
-			return nil, err
-		}
-		defer func() {
-			err = cmp.Or(err, s.world.SetParent(rider, parent))
-			restore()
-			restore3()
-		}()
-	}
-	character, err = save.Subtree(s.world, root)
-	if len(character) > maxCharacterBytes {
-		return nil, fmt.Errorf("%w: the character is %d bytes, and may be %d", save.ErrLimit, len(character), maxCharacterBytes)
-	}
-	return character, err
-}
+func (s *Service) isPlayer(e ecs.Entity) bool { return s.byEntity[e] != nil }
 
-// riders appends the topmost characters among the descendants of e.
-func (s *Service) riders(e ecs.Entity, found []ecs.Entity) []ecs.Entity {
-	for child := range s.world.Children(e) {
-		if s.byEntity[child] != nil {
-			found = append(found, child)
-		} else {
-			found = s.riders(child, found)
-		}
-	}
-	return found
-}
-
-// setDown gives a rider another parent, and leaves it where it stood, with the kind of transform that it had.
-func setDown(w *ecs.World, rider, parent ecs.Entity) {
-	at, at3 := w.WorldTransform(rider), w.WorldTransform3(rider)
-	if w.SetParent(rider, parent) != nil {
-		return
-	}
-	if ecs.StoreOf[ecs.Transform3](w).Has(rider) {
-		w.SetWorldTransform3(rider, at3)
-		return
-	}
-	if placed := w.SetWorldTransform(rider, at); !placed {
-		// An ancestor is in 3D, so the nearest place is in the parent's own plane.
-		frame := w.WorldTransform3(parent)
-		local := ecs.Transform3{Pos: frame.Unapply(at3.Pos), Rot: frame.Rot.Inverse().Mul(at3.Rot)}
-		ecs.StoreOf[ecs.Transform](w).Set(rider, local.In2D())
-	}
-}
-
-// remember returns a function that gives e's T, if it has one then, the value that it has now, or zero.
-func remember[T any](w *ecs.World, e ecs.Entity) (restore func()) {
-	var value T
-	store := ecs.StoreOf[T](w)
-	if t := store.Get(e); t != nil {
-		value = *t
-	}
-	return func() {
-		if t := store.Mut(e); t != nil {
-			*t = value
-		}
-	}
+func (s *Service) snapshot(root ecs.Entity) ([]byte, error) {
+	return character.Save(s.world, root, s.isPlayer)
 }

@@ -18,3 +18,12 @@ func (s *Service) BlockHashers() (release func()) {
 		}
 	}
 }
+
+// AwaitJob waits for a job that is running, and returns its end without running that. A test that holds
+// such ends back passes their number. It returns nil if no other job is left.
+func (s *Service) AwaitJob(heldBack int) (finish func()) {
+	if s.jobs == heldBack {
+		return nil
+	}
+	return <-s.results
+}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/tickwire/tickwire/kit/login/internal/store"
+	"github.com/tickwire/tickwire/kit/travel"
 )
 
 // This file logs in the outside accounts: those that the game vouches for in place of a password.
@@ -55,9 +56,9 @@ func (p *player) shownName() string {
 
 // begin starts a login: as the account that the game vouches for, or else by asking for a name.
 func (s *Service) begin(p *player) {
-	var who Identity
-	vouched := false
-	if s.cfg.Identify != nil {
+	who, vouched := p.cameAs, p.cameAs.ID != ""
+	// The game's Admit has seen no token of a traveller's, so Identify has nothing to go by.
+	if s.cfg.Identify != nil && !travel.IsTicket(p.session.Token()) {
 		who, vouched = s.cfg.Identify(p.session)
 	}
 	if !vouched {

@@ -33,6 +33,13 @@ type player struct {
 	step      int
 	claim     *claim
 	hold      *hold // set while the character is in the world
+
+	// arriving is set from when a ticket is shown until the character is in the world.
+	arriving bool
+	// skipJoin is set until a traveller's client has asked to join, which it does unaware of its ticket.
+	skipJoin bool
+	// cameAs is the outside account that a ticket has vouched for, in place of the game.
+	cameAs Identity
 }
 
 func (s *Service) join(session *tickwire.Session) {
@@ -44,8 +51,9 @@ func (s *Service) join(session *tickwire.Session) {
 		s.drop(p, "the server is shutting down")
 	case !session.Conn().Sealed():
 		s.drop(p, ErrNotSealed.Error())
+	case s.dropIfBanned(p):
 	default:
-		s.dropIfBanned(p)
+		s.checkForTicket(p)
 	}
 }
 
@@ -119,6 +127,8 @@ func (s *Service) ask(p *player, state State, problem Problem, notice string) {
 // setBack ends an exchange that has failed, at the state in which it can be tried again.
 func (s *Service) setBack(p *player, problem Problem, notice string) {
 	switch {
+	case p.arriving:
+		s.drop(p, notice) // so that its client tries the other end of the trip
 	case p.hold != nil:
 		s.ask(p, Playing, problem, notice)
 	case p.isOutside():

@@ -45,6 +45,8 @@ const (
 	// BadCharacter means that the character could not be made, saved or loaded. The server's log says why.
 	BadCharacter Problem = "bad_character"
 	TimedOut     Problem = "timed_out"
+	// TravelFailed comes with [Playing], when the character is back from a trip that did not reach its target.
+	TravelFailed Problem = "travel_failed"
 )
 
 // Prompt tells a client its state. Each but [Playing] awaits one [Reply].

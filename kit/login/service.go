@@ -41,9 +41,10 @@ type Service struct {
 	byEntity map[ecs.Entity]*hold
 	writer   writer
 	dbDown   bool
+	trips    tripWatch
 
-	// Jobs run on goroutines of their own: at most one for each session, and one
-	// for the writer. Each ends by handing the tick a function to run.
+	// Jobs run on goroutines of their own: at most one for each session, one for
+	// the writer and one for the trips. Each ends by handing the tick a function to run.
 	ctx      context.Context
 	stop     context.CancelFunc
 	jobs     int
@@ -126,6 +127,7 @@ func (s *Service) Close(ctx context.Context) error {
 	}
 	s.closed = true
 	defer s.stop()
+	defer s.forgetTrips()
 	for _, p := range s.players {
 		s.drop(p, "the server is shutting down")
 	}
@@ -170,12 +172,16 @@ func (s *Service) tick(*ecs.World) {
 			s.expire(p)
 		case p.claim != nil:
 			s.pursue(p)
+		case p.hold != nil && p.hold.arrivedOn != "" && p.session.Arrived():
+			s.confirmArrival(p.hold)
+			p.hold.saveAt = s.now // so that the last save has it at the gate
 		case p.hold != nil && s.now >= p.hold.saveAt && saves < maxSavesPerTick:
 			saves++
 			s.Save(nil, p.session)
 		}
 	}
 	s.write()
+	s.watchTrips()
 }
 
 func (s *Service) collect() {
@@ -199,6 +205,13 @@ func (s *Service) start(job func() (finish func())) {
 		case <-s.ctx.Done():
 		}
 	}()
+}
+
+// protect runs game code whose panic must not keep the service from what it has yet to do.
+func (s *Service) protect(name string, f func()) {
+	if err := s.world.Protect(name, f); err != nil {
+		s.cfg.Logger.Error("panic in game code", "error", err)
+	}
 }
 
 // query gives one use of the database its deadline.

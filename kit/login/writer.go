@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -46,6 +47,7 @@ func merged(older, newer store.Write) store.Write {
 	if newer.Character == nil {
 		newer.Character = older.Character
 	}
+	newer.Arrived, newer.Depart = cmp.Or(newer.Arrived, older.Arrived), cmp.Or(newer.Depart, older.Depart)
 	newer.Release = newer.Release || older.Release
 	newer.Remove = newer.Remove || older.Remove
 	return newer
@@ -99,7 +101,7 @@ func (s *Service) commit(polled []*hold) {
 				}
 			}
 			for _, waiter := range waiters {
-				waiter.done(outcome(waiter.holds, lost, writeErr))
+				s.protect("login done", func() { waiter.done(outcome(waiter.holds, lost, writeErr)) })
 			}
 		}
 	})
@@ -112,6 +114,7 @@ func (s *Service) landed(lost map[string]bool, err error) {
 	if err != nil {
 		w.retryAt = s.now + retryInterval
 		for h, older := range flown {
+			older.Depart = nil // the trip is called off, and its tickets are never handed out
 			if newer, ok := w.queued[h]; ok {
 				older = merged(older, newer)
 			}

@@ -14,9 +14,6 @@ import (
 // maxConnections is how many connections one store opens.
 const maxConnections = 8
 
-// The number is arbitrary, but every build must use the same one.
-const migrationLock = `SELECT pg_advisory_xact_lock(7461636202701501)`
-
 // Open connects to a database such as "postgres://game@localhost/game", and
 // brings the schema up to date. What the URL leaves out comes from PGPASSWORD
 // and the other variables that psql reads. Add "?search_path=NAME" to keep the
@@ -27,10 +24,14 @@ func Open(ctx context.Context, url string) (*login.Store, error) {
 	if err != nil {
 		return nil, parseError(err)
 	}
+	// By default pgx prepares named statements, which a pooler such as PgBouncer loses between transactions.
+	if cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		cfg.DefaultQueryExecMode = pgx.QueryExecModeExec
+	}
 	db := stdlib.OpenDB(*cfg)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	s, err := store.Open(ctx, db, store.Dialect{Bytes: "BYTEA", Lock: migrationLock})
+	s, err := store.Open(ctx, db, store.Postgres())
 	if err != nil {
 		return nil, openError(url, cfg, err)
 	}

@@ -59,7 +59,7 @@ func open(ctx context.Context, path string) (*store.Store, error) {
 	if err := connect(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return store.Open(ctx, db, store.Dialect{Bytes: "BLOB"})
+	return store.Open(ctx, db, store.SQLite())
 }
 
 // connect makes the first connection, which puts a new file in WAL mode. That turns a read lock into

@@ -17,6 +17,27 @@ type Dialect struct {
 	// Lock is a statement that keeps other migrators out until the transaction
 	// ends. It is empty if beginning a transaction does that.
 	Lock string
+	// Now is an expression for the database's own time, in milliseconds.
+	Now string
+	// Begin is a statement with which each transaction starts, or empty.
+	Begin string
+}
+
+// SQLite returns that database's dialect.
+func SQLite() Dialect {
+	return Dialect{Bytes: "BLOB", Now: `CAST(unixepoch('subsec') * 1000 AS INTEGER)`}
+}
+
+// Postgres returns that database's dialect. Nothing in it outlasts a transaction, so it works through a connection pooler.
+func Postgres() Dialect {
+	return Dialect{
+		Bytes: "BYTEA",
+		// The number is arbitrary, but every build must use the same one.
+		Lock: `SELECT pg_advisory_xact_lock(7461636202701501)`,
+		Now:  `CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)`,
+		// A server that freezes in a transaction would otherwise keep its players' rows locked against all the others.
+		Begin: `SET LOCAL idle_in_transaction_session_timeout = '10s'`,
+	}
 }
 
 // migrations lists the statements that lead to each version, from 1.
@@ -33,6 +54,21 @@ func migrations(d Dialect) [][]string {
 			wanted_by      TEXT NOT NULL
 		)`,
 		`CREATE INDEX login_accounts_by_server ON login_accounts (server)`,
+	}, {
+		`CREATE TABLE login_trips (
+			ticket        TEXT NOT NULL PRIMARY KEY,
+			return_ticket TEXT NOT NULL UNIQUE,
+			name_key      TEXT NOT NULL,
+			name          TEXT NOT NULL,
+			outside_id    ` + d.Bytes + `,
+			source        TEXT NOT NULL,
+			target        TEXT NOT NULL,
+			gate          ` + d.Bytes + `,
+			state         TEXT NOT NULL,
+			hold          TEXT NOT NULL,
+			expires_at    BIGINT NOT NULL
+		)`,
+		`CREATE INDEX login_trips_by_expiry ON login_trips (expires_at)`,
 	}}
 }
 

@@ -37,7 +37,7 @@ func TestACommitFailsOnlyIfItStalls(t *testing.T) {
 	const patience = 10 * time.Second
 	for roundTrip, want := range map[time.Duration]error{50 * time.Millisecond: nil, time.Hour: context.DeadlineExceeded} {
 		synctest.Test(t, func(t *testing.T) {
-			s, start := &Store{sql.OpenDB(distant{roundTrip: roundTrip})}, time.Now()
+			s, start := &Store{db: sql.OpenDB(distant{roundTrip: roundTrip})}, time.Now()
 			defer func() { require.NoError(t, s.Close()) }()
 			_, err := s.Commit(t.Context(), make([]Write, 1000), patience)
 			require.ErrorIs(t, err, want)

@@ -5,6 +5,7 @@
 // wants the account, which displaces any earlier contender. The holder's server
 // notices, saves and lets go, and only the latest contender can then take it.
 // Each step is one conditional statement, so no clocks need agree.
+// A trip hands the hold from one server to another; see trips.go.
 //
 // Every method is safe for concurrent use.
 package store
@@ -28,7 +29,8 @@ var (
 
 // Store is an open database of accounts.
 type Store struct {
-	db *sql.DB
+	db      *sql.DB
+	dialect Dialect
 }
 
 // Account is what a login needs to know before it may have the character.
@@ -50,11 +52,15 @@ type Write struct {
 	Character []byte // nil leaves it as it is
 	Release   bool
 	Remove    bool
+	// Arrived is the ID of the ticket that brought the character here, whose trip is now over.
+	Arrived string
+	// Depart is a trip that starts from this save.
+	Depart *Trip
 }
 
 // Open brings the schema up to date. It takes over db, and closes it on failure.
 func Open(ctx context.Context, db *sql.DB, d Dialect) (*Store, error) {
-	s := &Store{db}
+	s := &Store{db, d}
 	if err := s.transact(ctx, func(tx *sql.Tx) error { return migrate(ctx, tx, d, migrations(d)) }); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -158,7 +164,7 @@ func (s *Store) Commit(ctx context.Context, writes []Write, patience time.Durati
 	lost = map[string]bool{}
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		for _, w := range writes {
-			if err := w.apply(ctx, tx); errors.Is(err, ErrLost) {
+			if err := s.apply(ctx, tx, w); errors.Is(err, ErrLost) {
 				lost[w.Token] = true
 			} else if err != nil {
 				return fmt.Errorf("writing %q: %w", w.Key, err)
@@ -173,17 +179,24 @@ func (s *Store) Commit(ctx context.Context, writes []Write, patience time.Durati
 	return lost, nil
 }
 
-func (w Write) apply(ctx context.Context, tx *sql.Tx) error {
+func (s *Store) apply(ctx context.Context, tx *sql.Tx, w Write) error {
 	if w.Remove {
 		result, err := tx.ExecContext(ctx, `DELETE FROM login_accounts WHERE name_key = $1 AND hold = $2`, w.Key, w.Token)
-		return changed(result, err, ErrLost)
+		if err := changed(result, err, ErrLost); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `DELETE FROM login_trips WHERE name_key = $1`, w.Key)
+		return err
 	}
 	result, err := tx.ExecContext(ctx, `
 		UPDATE login_accounts
 		SET character_save = CASE WHEN $1 THEN $2 ELSE character_save END, server = CASE WHEN $3 THEN '' ELSE server END
 		WHERE name_key = $4 AND hold = $5`,
 		w.Character != nil, w.Character, w.Release, w.Key, w.Token)
-	return changed(result, err, ErrLost)
+	if err := changed(result, err, ErrLost); err != nil {
+		return err
+	}
+	return s.applyToTrips(ctx, tx, w)
 }
 
 func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
@@ -191,7 +204,13 @@ func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	if err := f(tx); err != nil {
+	if s.dialect.Begin != "" {
+		_, err = tx.ExecContext(ctx, s.dialect.Begin)
+	}
+	if err == nil {
+		err = f(tx)
+	}
+	if err != nil {
 		_ = tx.Rollback() // if this fails the connection is gone, and the transaction with it
 		return err
 	}
