@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan"
@@ -21,6 +23,8 @@ type Trip struct {
 	Token []byte
 	// ReturnToken is the token that the client shows this server if it comes back. It is at most [MaxToken] bytes.
 	ReturnToken []byte
+	// ReturnSeat is a seat that has been kept for it meanwhile, if this server is a room. Default: it takes any that is free.
+	ReturnSeat string
 	// Timeout is how long the client goes on trying the two servers, from a millisecond to [MaxTripTimeout].
 	Timeout time.Duration
 }
@@ -29,12 +33,13 @@ type Trip struct {
 const MaxTripTimeout = time.Hour
 
 const (
-	// opTrip takes the place of opRedirect: u32 the timeout in milliseconds, u16 the length of the return token, that token, and a redirect.
+	// opTrip takes the place of opRedirect: u32 the timeout in milliseconds, u16 the length of
+	// the return token, u8 that of the return seat, the token, the seat, and a redirect.
 	opTrip netchan.Opcode = 92
 	// opArrived is an empty control message to the server: the client has its entity, and has ended its trip.
 	opArrived netchan.Opcode = 93
 
-	tripHeadLen = 4 + 2
+	tripHeadLen = 4 + 2 + 1
 
 	// tripSilence is how long a client on a trip waits for a server that says nothing.
 	tripSilence = 3 * time.Second
@@ -47,7 +52,7 @@ func (t Trip) Validate() error {
 	if t.Timeout < time.Millisecond || t.Timeout > MaxTripTimeout {
 		return fmt.Errorf("tickwire: the trip's Timeout is %v; want 1ms to %v", t.Timeout, MaxTripTimeout)
 	}
-	return errors.Join(checkRedirect(t.destination()), checkToken(t.ReturnToken))
+	return errors.Join(checkRedirect(t.destination()), checkToken(t.ReturnToken), checkRoom(withSeat("", t.ReturnSeat)))
 }
 
 func (t Trip) destination() Destination { return Destination{Addr: t.Addr, Key: t.Key, Token: t.Token} }
@@ -55,7 +60,7 @@ func (t Trip) destination() Destination { return Destination{Addr: t.Addr, Key: 
 func (t Trip) encode() []byte {
 	message := binary.LittleEndian.AppendUint32(nil, uint32(t.Timeout.Milliseconds()))
 	message = binary.LittleEndian.AppendUint16(message, uint16(len(t.ReturnToken)))
-	return append(append(message, t.ReturnToken...), encodeRedirect(t.destination())...)
+	return slices.Concat(append(message, byte(len(t.ReturnSeat))), t.ReturnToken, []byte(t.ReturnSeat), encodeRedirect(t.destination()))
 }
 
 func parseTrip(message []byte) (t Trip, ok bool) {
@@ -63,12 +68,13 @@ func parseTrip(message []byte) (t Trip, ok bool) {
 		return t, false
 	}
 	t.Timeout = time.Duration(binary.LittleEndian.Uint32(message)) * time.Millisecond
-	tokenLen, rest := int(binary.LittleEndian.Uint16(message[4:])), message[tripHeadLen:]
-	if tokenLen > len(rest) {
+	tokenLen, seatLen, rest := int(binary.LittleEndian.Uint16(message[4:])), int(message[6]), message[tripHeadLen:]
+	if tokenLen+seatLen > len(rest) {
 		return t, false
 	}
-	to, ok := parseRedirect(rest[tokenLen:])
-	t.Addr, t.Key, t.Token, t.ReturnToken = to.Addr, to.Key, to.Token, append([]byte(nil), rest[:tokenLen]...)
+	t.ReturnToken, t.ReturnSeat = slices.Clone(rest[:tokenLen]), string(rest[tokenLen:tokenLen+seatLen])
+	to, ok := parseRedirect(rest[tokenLen+seatLen:])
+	t.Addr, t.Key, t.Token = to.Addr, to.Key, to.Token
 	return t, ok && t.Validate() == nil
 }
 
@@ -117,12 +123,24 @@ func (c *Client) receiveTrip(message []byte) bool {
 }
 
 // beginTrip starts the trip that came with the redirect which the client is about to follow, if any, in place of an earlier one.
-func (c *Client) beginTrip() {
+func (c *Client) beginTrip(to Destination) {
 	c.trip = nil
 	// The game's own choice of this tick stands.
 	if t := c.redirect.trip; t != nil && c.next == nil {
 		c.trip = &clientTrip{Trip: *t, home: c.destination, deadline: c.now.Add(t.Timeout)}
+		c.trip.Addr, c.trip.Key = to.Addr, to.Key // these have what an address of the form "/room" leaves out
+		c.trip.home.Addr = withSeat(c.destination.Addr, "")
 	}
+}
+
+// withSeat returns an address with another seat, or with none.
+func withSeat(addr, seat string) string {
+	addr, _, _ = strings.Cut(addr, seatMarker)
+	if seat == "" {
+		return addr
+	}
+	server, room, _ := SplitAddr(addr)
+	return server + "/" + room + seatMarker + seat
 }
 
 // waitsOnTrip reports whether it is too soon for a trip's next attempt.
@@ -211,7 +229,7 @@ func (c *Client) setNextOfTrip(to Destination) {
 // wayBack returns the destination of an attempt to return. The hooks may have to give it a socket. They can't refuse it, since the client has been there.
 func (c *Client) wayBack(t *clientTrip) Destination {
 	back := t.home
-	back.Token = t.ReturnToken
+	back.Addr, back.Token = withSeat(back.Addr, t.ReturnSeat), t.ReturnToken
 	changed := back
 	changed.UserInfo = maps.Clone(back.UserInfo)
 	if c.askRedirectHooks(&changed) == nil {

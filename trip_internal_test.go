@@ -9,10 +9,10 @@ import (
 )
 
 func TestTripBytes(t *testing.T) {
-	trip := Trip{Addr: "a:1", Token: []byte("out"), ReturnToken: []byte("back"), Timeout: 258 * time.Millisecond}
+	trip := Trip{Addr: "a:1", Token: []byte("out"), ReturnToken: []byte("back"), ReturnSeat: "s1", Timeout: 258 * time.Millisecond}
 	trip.Key[0] = 7
 	message := trip.encode()
-	require.Equal(t, "\x02\x01\x00\x00\x04\x00back"+string(trip.Key[:])+"\x03\x00a:1out", string(message))
+	require.Equal(t, "\x02\x01\x00\x00\x04\x00\x02backs1"+string(trip.Key[:])+"\x03\x00a:1out", string(message))
 	parsed, ok := parseTrip(message)
 	require.True(t, ok)
 	assert.Equal(t, trip, parsed)

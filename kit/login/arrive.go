@@ -36,7 +36,7 @@ func (s *Service) CheckTicket(ctx context.Context, token []byte) (account string
 }
 
 func (s *Service) shown(t ticket.Ticket) store.Ticket {
-	return store.Ticket{ID: t.ID(), IsReturn: t.IsReturn(), ShownAt: s.cfg.Addr}
+	return store.Ticket{ID: t.ID(), IsReturn: t.IsReturn(), ShownAt: s.fullAddr(s.cfg.Addr)}
 }
 
 func accountOf(who store.Traveller) string {

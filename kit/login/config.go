@@ -78,7 +78,8 @@ type Config struct {
 	// Travel is this server's part in the trips of [Service.Travel]. Its hooks run after OnEnter.
 	Travel travel.Config
 	// Addr is the [travel.Destination.Addr] by which other servers send players here. If it is set, tickets that
-	// were made for any other address are refused. Default: a ticket for any server on the database is accepted.
+	// were made for any other address are refused. Set it on all servers or on none.
+	// Default: a ticket for any server on the database is accepted.
 	Addr string
 
 	// CheckName and CheckPassword add the game's own rules for names and for new

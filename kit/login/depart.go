@@ -1,10 +1,12 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -60,7 +62,7 @@ func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done 
 	}
 	s.enqueue(h, store.Write{Character: data, Depart: &store.Trip{
 		Traveller: store.Traveller{Name: p.shownName(), OutsideID: p.outside.ID, Gate: to.Gate},
-		Ticket:    plan.TicketID, ReturnTicket: plan.ReturnTicketID, Source: s.cfg.Addr, Target: to.Addr, Lifetime: plan.Timeout,
+		Ticket:    plan.TicketID, ReturnTicket: plan.ReturnTicketID, Source: s.fullAddr(s.cfg.Addr), Target: s.fullAddr(to.Addr), Lifetime: plan.Timeout,
 	}})
 	s.await(func(err error) {
 		if err == nil && current() {
@@ -83,6 +85,13 @@ func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done 
 			s.trips.open = append(s.trips.open, &openTrip{ticket: plan.TicketID, expireAt: s.now + plan.Timeout, done: done})
 		}
 	}, h)
+}
+
+// fullAddr returns the form in which an address is compared with a ticket's: with this server's host if it names none, and with no seat.
+func (s *Service) fullAddr(addr string) string {
+	host, room, _ := tickwire.SplitAddr(addr)
+	ownHost, _, _ := tickwire.SplitAddr(s.cfg.Addr)
+	return strings.TrimSuffix(cmp.Or(host, ownHost)+"/"+room, "/")
 }
 
 // tripWatch follows the trips that have left this server, to tell the game how they end. No trip depends on it.

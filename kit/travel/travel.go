@@ -2,7 +2,7 @@
 // states of a trip, and the guarantees.
 //
 //   - Between servers that share an account database, call Travel on a login.Service.
-//   - Between the rooms of one host, with no accounts, call Travel on a roomtravel.Service.
+//   - Between the rooms of one host, with no accounts, call Travel on a local.Service.
 //
 // Both take a [Destination] and a [Config], and report the errors of this package. A client needs no code for either.
 package travel
@@ -22,12 +22,16 @@ const MaxGate = 1024
 
 // A Destination is where a trip leads.
 type Destination struct {
-	// Addr is the target's "host:port" or "host:port/room", as the client reaches it.
+	// Addr is the target's "host:port" or "host:port/room", as the client reaches it, or "/room" for a room of the same host.
+	// It may name a seat; see [tickwire.SplitAddr].
 	Addr string
 	// Key is the target's key, for the client to pin. Default: it trusts the key that the target offers.
 	Key netchan.PublicKey
 	// Gate is passed to the target's [Config.OnArrive], to say where the traveller appears. The client can neither read nor change it.
 	Gate string
+	// ReturnSeat is a token from the source room's KeepSeat, for a login.Service in a room that is private or may fill or close
+	// meanwhile. Default: a traveller who comes back takes any free seat. A local.Service keeps the seat by itself.
+	ReturnSeat string
 }
 
 // Config is a server's part in trips, both as their source and as their target. The zero value works.

@@ -38,7 +38,7 @@ func New(to travel.Destination, lifetime time.Duration) (Plan, error) {
 		return Plan{}, fmt.Errorf("%w destination: its Gate is %d bytes; the limit is %d", travel.ErrInvalid, len(to.Gate), travel.MaxGate)
 	}
 	out, back := ticket.NewPair()
-	trip := tickwire.Trip{Addr: to.Addr, Key: to.Key, Token: out, ReturnToken: back, Timeout: lifetime}
+	trip := tickwire.Trip{Addr: to.Addr, Key: to.Key, Token: out, ReturnToken: back, ReturnSeat: to.ReturnSeat, Timeout: lifetime}
 	if err := trip.Validate(); err != nil {
 		return Plan{}, fmt.Errorf("%w destination: %w", travel.ErrInvalid, err)
 	}
