@@ -156,9 +156,10 @@ func (r *Room) forward(o *occupant) {
 func (r *Room) vacate(o *occupant, joined bool) {
 	s := o.seat
 	s.occupants = slices.DeleteFunc(s.occupants, func(other *occupant) bool { return other == o })
-	if joined {
+	if joined && !s.kept {
 		s.token = ""
 	}
+	s.kept = s.kept && !joined
 	r.dropFreeSeats()
 }
 

@@ -20,6 +20,7 @@ const tokenBytes = 12
 type seat struct {
 	token   string // empty once it has been used, has expired or was released
 	expires time.Duration
+	kept    bool // the token is for after the present client has left; see [Room.KeepSeat]
 	// occupants has a second entry while a client that has come back waits to replace its old connection.
 	occupants []*occupant
 }
