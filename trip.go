@@ -1,7 +1,6 @@
 package tickwire
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -110,6 +110,9 @@ type clientTrip struct {
 	returning bool
 	notBefore time.Time
 	startedAt time.Time
+	// attachedAt is the tick of the newest state when the server named the client's entity.
+	isAttached bool
+	attachedAt ecs.Tick
 }
 
 // receiveTrip takes an opTrip, and reports false if it is malformed or could be forged.
@@ -159,6 +162,9 @@ func (c *Client) watchTrip() {
 			c.destination.Token = t.home.Token
 		}
 	}
+	if !t.isAttached {
+		t.isAttached, t.attachedAt = !c.attached.IsZero(), c.replica.Tick()
+	}
 	switch cause := c.silenceOnTrip(); {
 	case c.hasEntity():
 		c.trip, c.redirects = nil, 0
@@ -169,9 +175,9 @@ func (c *Client) watchTrip() {
 	}
 }
 
-// hasEntity reports whether the attached entity has come. A light client can only tell that some state has.
+// hasEntity reports whether the attached entity has come. A light client can only tell that state has come since it was attached.
 func (c *Client) hasEntity() bool {
-	return !c.Entity().IsZero() || c.light && !c.attached.IsZero() && c.replica.Tick() > 0
+	return !c.Entity().IsZero() || c.light && c.trip.isAttached && c.replica.Tick() > c.trip.attachedAt
 }
 
 // silenceOnTrip returns why the present attempt is to be given up, or nil. A server that has
@@ -201,7 +207,7 @@ func (c *Client) continueTrip(reason error) {
 	if t.failures > 1 {
 		t.notBefore = c.now.Add(tripRetryWait)
 	}
-	t.startedAt = time.Time{}
+	t.startedAt, t.isAttached = time.Time{}, false
 	if t.returning && !t.refused {
 		to := t.destination()
 		to.Password, to.UserInfo = t.home.Password, maps.Clone(t.home.UserInfo)
@@ -241,6 +247,6 @@ func (c *Client) wayBack(t *clientTrip) Destination {
 
 // isTemporary reports whether a server that has turned the client away for this reason may take it later.
 func isTemporary(reason error) bool {
-	is := func(cause error) bool { return errors.Is(reason, cause) }
-	return cmp.Or(is(netchan.ErrNoAnswer), is(netchan.ErrTimeout), is(netchan.ErrServerFull), is(netchan.ErrDraining), is(netchan.ErrShutdown))
+	temporary := []error{netchan.ErrNoAnswer, netchan.ErrTimeout, netchan.ErrServerFull, netchan.ErrDraining, netchan.ErrShutdown}
+	return slices.ContainsFunc(temporary, func(cause error) bool { return errors.Is(reason, cause) })
 }

@@ -131,7 +131,9 @@ func (s *Service) takeOut(p *player) (data []byte, err error) {
 	h := p.hold
 	p.hold, h.player = nil, nil
 	if s.cfg.OnExit != nil && s.intact(h) {
-		s.protect("login OnExit", func() { s.cfg.OnExit(p.session, h.entity) })
+		if err := s.world.Protect("login OnExit", func() { s.cfg.OnExit(p.session, h.entity) }); err != nil {
+			s.cfg.Logger.Error("panic in game code", "error", err)
+		}
 	}
 	delete(s.byEntity, h.entity)
 	character.SetDownRiders(s.world, h.entity, s.isPlayer)

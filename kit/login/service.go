@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -36,6 +37,8 @@ type Service struct {
 	players map[events.SessionID]*player
 	bans    *banRules // those that the players were last checked against
 	closed  bool
+	// panicked is the first panic that protect has put off.
+	panicked error
 
 	holds    map[string]*hold // by key, until they are released
 	byEntity map[ecs.Entity]*hold
@@ -182,6 +185,10 @@ func (s *Service) tick(*ecs.World) {
 	}
 	s.write()
 	s.watchTrips()
+	if err := s.panicked; err != nil {
+		s.panicked = nil
+		panic(err)
+	}
 }
 
 func (s *Service) collect() {
@@ -208,9 +215,11 @@ func (s *Service) start(job func() (finish func())) {
 }
 
 // protect runs game code whose panic must not keep the service from what it has yet to do.
+// Unless the server recovers from panics, it is raised again at the end of the service's tick.
 func (s *Service) protect(name string, f func()) {
 	if err := s.world.Protect(name, f); err != nil {
 		s.cfg.Logger.Error("panic in game code", "error", err)
+		s.panicked = cmp.Or(s.panicked, err)
 	}
 }
 

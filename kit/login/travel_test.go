@@ -369,3 +369,23 @@ func TestATripThatCannotStartChangesNothing(t *testing.T) {
 	_, err := login.New(source.Server.Server, source.store, login.Config{Travel: travel.Config{TicketLifetime: -1}})
 	assert.ErrorIs(t, err, login.ErrInvalid)
 }
+
+func TestADeadlineKeepsItsTicksOnATrip(t *testing.T) {
+	type gun struct {
+		ReadyAt ecs.Tick `save:"deadline"`
+	}
+	var ticksLeft ecs.Tick
+	r, source, target := twoZones(t, testdb.SQLite(t), func(z *zone, cfg *login.Config) {
+		w := z.World()
+		require.NoError(t, ecs.Register[gun](w, "Gun", ecs.TypeOptions{Save: true}))
+		cfg.Travel.OnArrive = func(_ *tickwire.Session, e ecs.Entity, _ string) {
+			ticksLeft = ecs.StoreOf[gun](w).Get(e).ReadyAt - w.Tick()
+		}
+	})
+	r.pass(10 * time.Second)
+	target.crash() // so that the two count different ticks
+	ada := source.enter("Ada")
+	ecs.StoreOf[gun](source.World()).Set(ada.Session().Entity(), gun{source.World().Tick() + 90})
+	r.until("the outcome", ada.travel(target.destination("")).isKnown)
+	assert.EqualValues(t, 90, ticksLeft)
+}

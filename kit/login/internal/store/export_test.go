@@ -11,3 +11,6 @@ func (s *Store) MigrateWith(ctx context.Context, next ...string) error {
 		return migrate(ctx, tx, Dialect{}, append(migrations(Dialect{}), next))
 	})
 }
+
+// Transact runs f in a transaction like any of the store's own.
+func (s *Store) Transact(ctx context.Context, f func(*sql.Tx) error) error { return s.transact(ctx, f) }
