@@ -49,6 +49,10 @@ func TestAFaultAtEveryStepOfATrip(t *testing.T) {
 			require.NoError(z.realm.t, ada.Connect(tickwire.Destination{Addr: z.realm.zones[1-z.index].Addr().String()}))
 			return nil
 		},
+		"is out of reach for a while": func(_ *zone, ada *wanderer) func() {
+			ada.Block(simtest.BothWays)
+			return func() { ada.Block(0) }
+		},
 		"loses the client": func(z *zone, ada *wanderer) func() {
 			ada.Block(simtest.BothWays)
 			return func() {
@@ -97,7 +101,9 @@ func TestAFaultAtEveryStepOfATrip(t *testing.T) {
 					// Only the crash of the server that it is playing on may cost a player its login.
 					crashed := name == "restarts" || name == "dies"
 					isOnVictim := victim == 0 && !hadTicket || victim == 1 && mayArrive
-					if name != "loses the client" && name != "freezes while the player logs in elsewhere" && (!crashed || !isOnVictim) {
+					// So may losing the connection before the ticket has come.
+					logsIn := name == "loses the client" || name == "freezes while the player logs in elsewhere" || name == "is out of reach for a while" && !hadTicket
+					if !logsIn && (!crashed || !isOnVictim) {
 						assert.Zero(t, ada.passwords, "step %d: %v", step, ada.ends)
 					}
 					if trip.isKnown() && trip.err == nil {
