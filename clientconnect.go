@@ -45,12 +45,13 @@ type connections struct {
 	next     *Destination
 	dial     *dial
 	redirect pendingRedirect
-	trip     *clientTrip
 
 	// acceptedAt is when the server let the client in, or zero.
 	acceptedAt time.Time
 	// failures counts the connections in a row that failed or were brief, and redirects those that a redirect made brief.
 	failures, redirects int
+	// trip is set while a redirect with a way back is under way.
+	trip *clientTrip
 
 	onConnect    []func()
 	onDisconnect []func(error)

@@ -75,7 +75,6 @@ func (s *Server) joinedAt(id events.SessionID) time.Time {
 
 func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session := &Session{server: s, id: events.SessionID(conn.ID()), conn: conn, playing: true, joinedAt: s.now, gameData: applicant.gameData}
-	session.token = applicant.Token
 	var err error
 	session.peer, err = s.source.Join(replication.PeerConfig{
 		Session:  session.id,
@@ -90,6 +89,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session.player = s.inputs.Join(session.View(), session.sendReceipt)
 	session.listFootprints()
 	s.sessions, s.byID[session.id] = append(s.sessions, session), session
+	session.token = applicant.Token
 	s.stats.Joins++
 	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())
 	for _, hook := range s.onJoin {
