@@ -122,7 +122,7 @@ func (r *Room) seatFor(request *netchan.Request) (*seat, error) {
 		return r.seats[len(r.seats)-1], nil
 	}
 	for _, s := range r.seats {
-		if len(s.occupants) == 1 && s.occupants[0].mayBe(request) {
+		if len(s.occupants) == 1 && s.occupants[0].mayBe(request, r.spec.Private) {
 			return s, nil
 		}
 	}
@@ -133,8 +133,9 @@ func (r *Room) seatFor(request *netchan.Request) (*seat, error) {
 }
 
 // mayBe reports whether a request could be from this client after a crash. The room's transport decides whether it is.
-func (o *occupant) mayBe(request *netchan.Request) bool {
-	sameClassic := !o.sealed && !request.Sealed && o.addr.Addr() == request.Addr.Addr() && o.name == request.Name
+// A classic client on another port is known only by its name, which is too little for a private room.
+func (o *occupant) mayBe(request *netchan.Request, private bool) bool {
+	sameClassic := !private && !o.sealed && !request.Sealed && o.addr.Addr() == request.Addr.Addr() && o.name == request.Name
 	return o.route != nil && (o.addr == request.Addr || sameClassic)
 }
 
