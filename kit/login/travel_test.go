@@ -226,7 +226,7 @@ func TestTickets(t *testing.T) {
 			r.target.refuses(r.out)
 			assert.True(t, back.plays())
 		},
-		"work only at their own server": func(t *testing.T, r rig) {
+		"work only at their own server": func(_ *testing.T, r rig) {
 			r.source.refuses(r.out)
 			r.target.refuses(r.back)
 			r.until("the arrival", r.target.dial("Ada", tickwire.ClientConfig{Token: r.out}).plays)
