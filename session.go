@@ -28,6 +28,9 @@ type Session struct {
 	left    bool
 	away    bool
 	held    []heldEvent
+	// token is the one that its client connected with, and arrived is set once that has ended its trip.
+	token   []byte
+	arrived bool
 	// joinedAt is the time of the tick in which it began.
 	joinedAt time.Time
 	// mentioned is the entities that this tick's reliable events name to it.
@@ -91,6 +94,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 	session.listFootprints()
 	session.passOverLacking()
 	s.sessions, s.byID[session.id] = append(s.sessions, session), session
+	session.token = applicant.Token
 	s.stats.Joins++
 	s.log.Debug("session joined", "session", session.id, "name", conn.Name(), "addr", conn.Addr())
 	for _, hook := range s.onJoin {
