@@ -133,6 +133,28 @@ func TestSightMakesExceptions(t *testing.T) {
 	}
 }
 
+// In 200 ms a runner covers 2 tiles. A narrow passage opens on to a long one, down which the other stands.
+func TestSightLooksAheadToTheTile(t *testing.T) {
+	for _, viewerRuns := range []bool{true, false} {
+		r := newSightRig(t, simtest.Config{Server: tickwire.ServerConfig{ViewRange: 20}})
+		r.fill(-9, -16, 1, 1, tilegame.Wall)
+		r.fill(-8, 0, 0, 0, tilegame.Floor)
+		r.fill(0, -15, 0, 0, tilegame.Floor)
+		r.startSight(tiles.SightConfig{Speed: 10, MaxLookAhead: 200 * time.Millisecond})
+		runner := r.spawnConcealed(ecs.Vec2{}, tiles.Concealed{})
+		viewer, target := runner, r.spawnConcealed(ecs.Vec2{X: 0.5, Y: -14}, tiles.Concealed{Speed: -1})
+		if !viewerRuns {
+			viewer, target = target, viewer
+		}
+		c := r.joinAs(viewer, 150*time.Millisecond)
+		for _, x := range []float64{-1.9, -4.1} {
+			r.moveTo(runner, ecs.Vec2{X: x, Y: 0.5})
+			r.run(time.Second)
+			assert.Equal(t, x > -2, clientHolds(c, target), "the runner is at %v, and is the viewer: %t", x, viewerRuns)
+		}
+	}
+}
+
 func TestSightDoesNotFlicker(t *testing.T) {
 	r := newCellRig(t)
 	entries := 0
