@@ -147,10 +147,10 @@ func TestSightLooksAheadToTheTile(t *testing.T) {
 			viewer, target = target, viewer
 		}
 		c := r.joinAs(viewer, 150*time.Millisecond)
-		for _, x := range []float64{-1.9, -4.1} {
+		for _, x := range []float64{-2.01, -4.1} {
 			r.moveTo(runner, ecs.Vec2{X: x, Y: 0.5})
 			r.run(time.Second)
-			assert.Equal(t, x > -2, clientHolds(c, target), "the runner is at %v, and is the viewer: %t", x, viewerRuns)
+			assert.Equal(t, x > -3, clientHolds(c, target), "the runner is at %v, and is the viewer: %t", x, viewerRuns)
 		}
 	}
 }
