@@ -11,14 +11,20 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
-// These describe a build's types.
-type (
-	Manifest      = manifest.Manifest
-	ComponentInfo = manifest.Component
-	FieldInfo     = manifest.Field
-	EventInfo     = manifest.Event
-	InputInfo     = manifest.Input
-)
+// A Manifest describes a build's types.
+type Manifest = manifest.Manifest
+
+// A ComponentInfo describes a networked component.
+type ComponentInfo = manifest.Component
+
+// A FieldInfo describes a synced field.
+type FieldInfo = manifest.Field
+
+// An EventInfo describes a network event.
+type EventInfo = manifest.Event
+
+// An InputInfo describes an input or a command.
+type InputInfo = manifest.Input
 
 // Manifest describes the schema's types, as far as the hash covers them.
 func (s *Schema) Manifest() Manifest {
