@@ -168,7 +168,7 @@ func (b *build) addSystem(w *ecs.World, crate func() ecs.Entity) error {
 		state := bodies.Mut(e)
 		for _, n := range numbers {
 			if v := &state.numbers[n.slot]; n.kind == floatKind {
-				*v = float64(*v*0.7) + float64(by*(0.11+float64(n.slot)/50))
+				*v = float64(*v*math.Ln2) + float64(by*(math.Pi+float64(n.slot))/29)
 			} else {
 				*v = math.Mod(*v+1, 100)
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -91,8 +92,13 @@ func play(t *testing.T, seed uint64, server, client *build) {
 	after := predict.StatsOf(other.World())
 	require.Equal(t, before.ReplayedTicks, after.ReplayedTicks)
 	require.Greater(t, after.PredictedTicks, before.PredictedTicks)
-	m.run(30, func() { m.steer(); m.shove(other) })
-	m.run(10, m.steer)
+	m.run(40, func() {
+		m.steer()
+		m.shove(other)
+		if m.crateIsOnATie() {
+			other.FailOnMisprediction(false)
+		}
+	})
 	other.FailOnMisprediction(false)
 
 	for _, p := range m.players {
@@ -289,6 +295,15 @@ func (m *match) shove(p *player) {
 	if m.rand.IntN(3) == 0 {
 		require.NoError(m, predict.Issue(p.World(), m.steering(p)))
 	}
+}
+
+// crateIsOnATie reports whether one of the crate's numbers is half way between two steps. A client
+// of any build knows it only to a 65,536th of a step, and so may round it the other way.
+func (m *match) crateIsOnATie() bool {
+	state := ecs.StoreOf[body](m.world).Get(m.crate)
+	return slices.ContainsFunc(m.build.body.numbers(), func(n *node) bool {
+		return n.step != 0 && math.Abs(math.Remainder(state.numbers[n.slot]/n.step, 1)) > 0.5-1e-4
+	})
 }
 
 // churn changes the components of some entities, moves props into and out of view, and edits the log.
