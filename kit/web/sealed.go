@@ -9,6 +9,9 @@ import (
 
 // This file keeps from the game whatever a web client could send in clear.
 
+// maxHandshakeLine is twice the length of a sealed connect's line.
+const maxHandshakeLine = 200
+
 var errNotSealed = errors.New("only sealed connections are accepted over the web")
 
 // screen reports whether a web client's datagram may reach the game: it must be a channel packet or part of a sealed handshake.
@@ -27,8 +30,9 @@ func screen(datagram []byte) (pass bool, err error) {
 	default:
 		return false, nil // rcon, a query, or the game's own
 	}
-	// The transport would end the line at a zero byte, and so find another ticket than this one.
-	if !sealed || bytes.IndexByte(line, 0) >= 0 {
+	// The transport would end any other line sooner, and so find another ticket than this one.
+	isPlain := len(line) <= maxHandshakeLine && !bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' })
+	if !sealed || !isPlain {
 		return false, errNotSealed
 	}
 	return true, nil
