@@ -49,10 +49,12 @@ type clientSocket struct {
 	carrier Carrier
 	// unansweredSince is when the first of the session's packets was sent that nothing has come after, or zero.
 	unansweredSince time.Time
+	sentAt          time.Time
 	fellSilent      bool
-	// dialErr is why the last carrier could not be opened, until Send has reported it.
+	// dialErr is why the last carrier could not be opened, or nil.
 	dialErr error
-	wait    time.Duration
+	// wait is the pause after the present carrier or attempt.
+	wait time.Duration
 }
 
 func newClientSocket(d Dialer, to target) *clientSocket {
@@ -93,14 +95,17 @@ func (s *clientSocket) Send(_ time.Time, packets []socket.Packet) (err error) {
 		s.onFirstSend()
 		s.onFirstSend = nil
 	}
+	if now.Sub(s.sentAt) > deadAfter/2 {
+		s.unansweredSince = time.Time{} // the client was not running, which is no fault of the carrier's
+	}
+	s.sentAt = now
 	for _, packet := range packets {
 		if len(packet.Data) <= maxDatagram {
 			s.out.push(now, packet.Data)
 		}
-		if isConnectionless(packet.Data) && s.dialErr != nil {
-			err, s.dialErr = s.dialErr, nil
-		}
-		if !isConnectionless(packet.Data) && s.unansweredSince.IsZero() {
+		if isConnectionless(packet.Data) {
+			err = s.dialErr
+		} else if s.unansweredSince.IsZero() {
 			s.unansweredSince = now
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -79,8 +78,7 @@ func (c *Config) problem() string {
 		return "TLS and WebTransportURL are for WebTransport, which needs a WebTransportAddr"
 	case strings.EqualFold(c.ProxyHeader, "Forwarded"):
 		return "ProxyHeader must hold plain addresses, as X-Forwarded-For and X-Real-IP do"
-	}
-	if u, err := url.Parse(c.WebTransportURL); c.WebTransportURL != "" && (err != nil || u.Scheme != "https" || u.Host == "") {
+	case c.WebTransportURL != "" && !isHTTPS(c.WebTransportURL):
 		return fmt.Sprintf("WebTransportURL %q is not an https URL", c.WebTransportURL)
 	}
 	for _, origin := range c.Origins {

@@ -73,7 +73,7 @@ var errNoWebTransport = errors.New("WebTransport is not on offer")
 
 func parseDescription(text []byte) (*webTransportDescription, error) {
 	var d description
-	if len(text) > maxDescription || json.Unmarshal(text, &d) != nil || d.Protocol != protocol || d.WebTransport == nil {
+	if len(text) > maxDescription || json.Unmarshal(text, &d) != nil || d.Protocol != protocol || d.WebTransport == nil || !isHTTPS(d.WebTransport.URL) {
 		return nil, errNoWebTransport
 	}
 	return d.WebTransport, nil

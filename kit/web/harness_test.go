@@ -69,7 +69,9 @@ func newWalkServer(cfg tickwire.ServerConfig) (*tickwire.Server, error) {
 
 // serve runs the walking game behind a site.
 func (s *stage) serve(at site, cfg tickwire.ServerConfig) *tickwire.Server {
-	cfg.Socket = at.Server
+	if cfg.Socket == nil {
+		cfg.Socket = at.Server
+	}
 	srv, err := newWalkServer(cfg)
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { require.NoError(s.t, srv.Close("")) })
@@ -118,6 +120,13 @@ func (s *stage) join(players ...*player) {
 			return p.Entity() != ecs.Entity{}
 		})
 	}
+}
+
+// end waits for a player's connection to end, and returns why.
+func (s *stage) end(p *player) error {
+	s.t.Helper()
+	s.until("a connection has ended", func() bool { return p.err != nil })
+	return p.err
 }
 
 func (p *player) order(t *testing.T, n int) {

@@ -16,6 +16,8 @@ const (
 	// Past maxInbox in all, a connection gets only its assuredShare, so that those which flood can't crowd out the rest.
 	maxInbox     = 8192
 	assuredShare = 4
+	// inboxCeiling holds even when connections come and go while the game does not read.
+	inboxCeiling = 3 * maxInbox
 )
 
 // An inbox gathers the datagrams of all connections. It fills one pile while the game reads the other.
@@ -44,8 +46,7 @@ func (b *inbox) put(from netip.AddrPort, used *share, datagram []byte) bool {
 		*used = share{turn: b.turn}
 	}
 	p := &b.filling
-	// The last bound is for connections that come and go while the game does not read.
-	if used.count == maxInboxPerConnection || len(p.packets) >= maxInbox && used.count >= assuredShare || len(p.packets) == 3*maxInbox {
+	if used.count == maxInboxPerConnection || len(p.packets) >= maxInbox && used.count >= assuredShare || len(p.packets) == inboxCeiling {
 		return false
 	}
 	used.count++

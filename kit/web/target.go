@@ -20,7 +20,10 @@ func parseTarget(text string) (t target, err error) {
 	if err != nil || u.Hostname() == "" || u.User != nil {
 		return t, errBadURL
 	}
-	query := u.Query()
+	query, err := url.ParseQuery(u.RawQuery)
+	if err != nil {
+		return t, errBadURL
+	}
 	if query.Has("room") || query.Has("seat") {
 		t.room = "/" + query.Get("room")
 		if seat := query.Get("seat"); seat != "" {
@@ -44,5 +47,10 @@ func parseTarget(text string) (t target, err error) {
 	return t, nil
 }
 
+func isHTTPS(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Scheme == "https" && u.Host != ""
+}
+
 // errBadURL leaves out the URL, which may hold a seat's token.
-var errBadURL = fmt.Errorf("web: %w: a server's URL starts with http://, https://, ws:// or wss:// and a host, and has no user name", netchan.ErrInvalid)
+var errBadURL = fmt.Errorf("web: %w: a server's URL starts with http://, https://, ws:// or wss:// and a host, and is well formed, with no user name", netchan.ErrInvalid)

@@ -1,0 +1,85 @@
+//go:build !js
+
+package web_test
+
+import (
+	"context"
+	"flag"
+	"math"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testwalk"
+	"github.com/tickwire/tickwire/kit/bots"
+	"github.com/tickwire/tickwire/kit/web"
+	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+var (
+	botCount   = flag.Int("bots", 0, "how many bots TestLoad plays; it measures speed, so it wants a quiet machine")
+	botCarrier = flag.String("carrier", string(web.WebSocket), "their carrier: websocket, webtransport or udp")
+)
+
+// TestLoad has bots walk in circles, each in sight of about 60 others. Beside them are ten connections
+// that never read, and to which the tick sends a megabyte a second each.
+func TestLoad(t *testing.T) {
+	if *botCount == 0 {
+		t.Skip("it runs only with -bots N")
+	}
+	at := newSite(t, web.Config{UDPAddr: "127.0.0.1:0", WebTransportAddr: "127.0.0.1:0", IdleTimeout: patience})
+	var stuck []*websocket.Conn
+	var burst []socket.Packet
+	for range 10 {
+		conn, addr := openRaw(t, at)
+		stuck = append(stuck, conn)
+		for range 24 {
+			burst = append(burst, socket.Packet{Addr: addr, Data: make([]byte, 1400)})
+		}
+	}
+
+	srv, err := tickwire.NewServer(tickwire.ServerConfig{Socket: at.Server}, testwalk.Register)
+	require.NoError(t, err)
+	require.NoError(t, testwalk.Setup(srv.World()))
+	require.NoError(t, srv.World().AddSystem(ecs.System{Name: "burst", Run: func(*ecs.World) {
+		for _, conn := range stuck {
+			assert.NoError(t, conn.Write(context.Background(), websocket.MessageBinary, nil)) // so that it does not count as silent
+		}
+		assert.NoError(t, at.Send(time.Now(), burst))
+	}}))
+	srv.OnJoin(func(s *tickwire.Session) {
+		e, n := testwalk.SpawnWalker(srv.World()), int(s.ID())
+		ecs.StoreOf[ecs.Transform](srv.World()).Mut(e).Pos = ecs.Vec2{X: float64(n % 25 * 5), Y: float64(n / 25 * 5)}
+		s.Attach(e)
+	})
+	ended := make(chan error, 1)
+	go func() { ended <- srv.Run(t.Context()) }()
+	t.Cleanup(func() { assert.NoError(t, <-ended) })
+
+	client := tickwire.ClientConfig{Addr: srv.Addr().String()}
+	if carrier := web.Carrier(*botCarrier); carrier != web.UDP {
+		client, err = patient.Configure(map[web.Carrier]string{web.WebSocket: at.wsURL, web.WebTransport: at.httpURL}[carrier], tickwire.ClientConfig{})
+		require.NoError(t, err)
+	}
+	report, err := bots.Run(t.Context(), bots.Config{
+		Client: client, Bots: *botCount, Duration: 20 * time.Second, RampUp: 3 * time.Second,
+		Thresholds: []string{"server_tick_hz >= 29", "dropped == 0"},
+		Play: func(b *bots.Bot) func(*ecs.World) {
+			assert.NoError(t, testwalk.Setup(b.Client().World()))
+			angle := b.Rand().Float64() * 2 * math.Pi
+			return func(w *ecs.World) {
+				angle += 0.05
+				assert.NoError(t, predict.SetInput(w, testwalk.Walk{Way: ecs.Vec2{X: math.Cos(angle) / 8, Y: math.Sin(angle) / 8}}))
+			}
+		},
+	}, testwalk.Register)
+	t.Logf("%v\n%+v", report, at.Stats())
+	require.NoError(t, err)
+	assert.True(t, report.Passed)
+}
