@@ -93,6 +93,7 @@ func TestOnlyACarrierThatLeavesPacketsUnansweredIsGivenUp(t *testing.T) {
 		packets, _, err := s.Receive(time.Time{})
 		require.NoError(t, err)
 		assert.Empty(t, packets, "the answer is stale by now")
-		require.NoError(t, s.Close()) // the bubble fails if a goroutine is left
+		require.NoError(t, s.Close())
+		time.Sleep(closeTimeout) // the bubble fails if a goroutine is left after this
 	})
 }
