@@ -32,7 +32,7 @@ func placeholderAddr() netip.AddrPort {
 // there is something to send, so a page that is not running does not keep a connection alive.
 type clientSocket struct {
 	target target
-	// open is [pipeDialer.dial], except in tests. Only the goroutine that runs the carrier calls it.
+	// open is a pipeDialer's dial, except in tests. Only the goroutine that runs the carrier calls it.
 	open        func(ctx context.Context, lastFellSilent bool) (pipe, Carrier, error)
 	onFirstSend func()
 	in, out     *queue

@@ -99,3 +99,10 @@ func (h *hijackRecorder) Hijack() (conn net.Conn, buffers *bufio.ReadWriter, err
 	h.conn, buffers, err = http.NewResponseController(h.ResponseWriter).Hijack()
 	return h.conn, buffers, err
 }
+
+// WriteHeaderNow passes on the call by which the library has the Gin framework send the response before the connection is taken.
+func (h *hijackRecorder) WriteHeaderNow() {
+	if gin, ok := h.ResponseWriter.(interface{ WriteHeaderNow() }); ok {
+		gin.WriteHeaderNow()
+	}
+}

@@ -46,7 +46,7 @@ type site struct {
 	httpURL, wsURL string
 }
 
-func newSite(t *testing.T, cfg web.Config) site {
+func newSite(t testing.TB, cfg web.Config) site {
 	gateway, err := web.Listen(cfg)
 	require.NoError(t, err)
 	server := httptest.NewServer(gateway)

@@ -1,4 +1,4 @@
-//go:build !js
+//go:build unix
 
 package web_test
 
@@ -6,6 +6,8 @@ import (
 	"context"
 	"flag"
 	"math"
+	"net/netip"
+	"syscall"
 	"testing"
 	"time"
 
@@ -64,7 +66,7 @@ func TestLoad(t *testing.T) {
 
 	client := tickwire.ClientConfig{Addr: srv.Addr().String()}
 	if carrier := web.Carrier(*botCarrier); carrier != web.UDP {
-		client, err = patient.Configure(map[web.Carrier]string{web.WebSocket: at.wsURL, web.WebTransport: at.httpURL}[carrier], tickwire.ClientConfig{})
+		client, err = patient.Configure(urlFor(at, carrier), tickwire.ClientConfig{})
 		require.NoError(t, err)
 	}
 	report, err := bots.Run(t.Context(), bots.Config{
@@ -82,4 +84,65 @@ func TestLoad(t *testing.T) {
 	t.Logf("%v\n%+v", report, at.Stats())
 	require.NoError(t, err)
 	assert.True(t, report.Passed)
+}
+
+// BenchmarkExchange measures both ends of 500 connections. In each round every client sends 60 bytes, and is answered with 300.
+func BenchmarkExchange(b *testing.B) {
+	for _, carrier := range []web.Carrier{web.UDP, web.WebSocket, web.WebTransport} {
+		b.Run(string(carrier), func(b *testing.B) {
+			at := newSite(b, web.Config{UDPAddr: "127.0.0.1:0", WebTransportAddr: "127.0.0.1:0", IdleTimeout: time.Hour})
+			open, server := socket.Open, at.LocalAddr()
+			if carrier != web.UDP {
+				cfg, err := patient.Configure(urlFor(at, carrier), tickwire.ClientConfig{})
+				require.NoError(b, err)
+				open, server = cfg.OpenSocket, netip.MustParseAddrPort(tickwire.DefaultAddr)
+			}
+			clients := make([]socket.Socket, 500)
+			for i := range clients {
+				var err error
+				clients[i], err = open(server)
+				require.NoError(b, err)
+				defer func() { _ = clients[i].Close() }()
+			}
+			up, down := []socket.Packet{{Addr: server, Data: make([]byte, 60)}}, make([]byte, 300)
+			round := func() (answers int) {
+				for _, client := range clients {
+					packets, _, _ := client.Receive(time.Now())
+					answers += len(packets)
+					_ = client.Send(time.Now(), up)
+				}
+				time.Sleep(time.Second / 30)
+				for more := true; more; {
+					var packets []socket.Packet
+					packets, more, _ = at.Receive(time.Now())
+					for i := range packets {
+						packets[i].Data = down
+					}
+					_ = at.Send(time.Now(), packets)
+				}
+				return answers
+			}
+			for round() < len(clients) {
+				continue
+			}
+			answers, before := 0, cpuTime()
+			for b.Loop() {
+				answers += round()
+			}
+			b.ReportMetric(float64((cpuTime()-before).Microseconds())/float64(answers), "cpu-µs/exchange")
+		})
+	}
+}
+
+func urlFor(at site, carrier web.Carrier) string {
+	if carrier == web.WebSocket {
+		return at.wsURL
+	}
+	return at.httpURL
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
