@@ -29,7 +29,7 @@ type Concealed struct {
 	// Radius is how far the entity is drawn from its position, along either axis. It includes what the entity carries.
 	Radius float64
 	// Speed is the most tiles that it moves in a second, on its map or grid. Zero means [SightConfig.Speed],
-	// and a negative one that it never moves by itself.
+	// and a negative one that it never moves by itself. While it is carried, the speed of its fastest carrier counts too.
 	Speed float64
 }
 
@@ -140,8 +140,8 @@ func (s *Sight) SeeThrough(session *tickwire.Session, on bool) {
 	}
 }
 
-// Reveal stops withholding one entity from a session, such as a team-mate, or ends that. It does not
-// bring the entity in range, as [pvs.View.Override] does. It ends by itself when e is deleted.
+// Reveal stops withholding one entity from a session, such as a team-mate, and whatever it is in, or ends that.
+// Unlike [pvs.View.Override], it does not bring the entity in range. It ends by itself when e is deleted.
 func (s *Sight) Reveal(session *tickwire.Session, e ecs.Entity, on bool) {
 	w := s.watcherOf(session)
 	if w == nil {

@@ -132,11 +132,11 @@ func (s *Sight) doorwaysIn(w *window, frame *sightFrame) []doorway {
 }
 
 // soonestOpening returns the least time in which a figure could come within reach of a door, if there were no walls.
-// It looks no further than the longest look-ahead. What never moves opens nothing, unless it is a viewer.
+// It looks no further than the longest look-ahead.
 func (s *Sight) soonestOpening(d *door, frame *sightFrame) float64 {
 	soonest := math.Inf(1)
 	for _, n := range frame.near(d.pos, s.cfg.DoorReach+frame.fastest*s.longestLookAhead) {
-		if f := &frame.figures[n]; f.speed > 0 {
+		if f := &frame.figures[n]; f.opensDoors {
 			gap := f.pos.Sub(d.pos)
 			soonest = min(soonest, (math.Sqrt(gap.X*gap.X+gap.Y*gap.Y)-s.cfg.DoorReach)/f.speed)
 		}

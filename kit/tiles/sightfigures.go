@@ -14,7 +14,9 @@ type figure struct {
 	place
 	cell          Cell
 	radius, speed float64
-	entity        ecs.Entity
+	// opensDoors is false for what never moves by itself, unless it is a viewer.
+	opensDoors bool
+	entity     ecs.Entity
 	// slot numbers the concealed entities from 0. A viewer that is not concealed has noSlot.
 	slot int
 }
@@ -65,7 +67,7 @@ type figures struct {
 	slots     map[ecs.Entity]int
 	bySlot    []ecs.Entity
 	freeSlots []int
-	// placed has the concealed entities that have a place. No other is withheld.
+	// placed has the concealed entities that have a place, and that no other one carries. Only these are judged.
 	placed slotSet
 
 	frames     map[ecs.Entity]*sightFrame
@@ -111,6 +113,7 @@ func (fs *figures) refresh(release func(e ecs.Entity, slot int)) {
 	fs.added = fs.added[:0]
 
 	clear(fs.placed)
+	fs.placed.lengthen(len(fs.bySlot)/64 + 1) // the watchers size their sets by it
 	kept := fs.all[:0]
 	for _, f := range fs.all {
 		switch c := fs.concealed.Get(f.entity); {
@@ -120,12 +123,13 @@ func (fs *figures) refresh(release func(e ecs.Entity, slot int)) {
 			delete(fs.slots, f.entity)
 			fs.freeSlots = append(fs.freeSlots, f.slot)
 		default:
-			f.place, f.radius, f.speed = fs.locate(f.entity), max(c.Radius, 0), fs.speedOf(c)
-			f.cell = CellAt(f.pos)
+			var by carriers
+			f.place, by = fs.locate(f.entity)
+			f.cell, f.radius, f.speed, f.opensDoors = CellAt(f.pos), max(c.Radius, 0), max(fs.speedOf(c), by.speed), c.Speed >= 0
 			if math.IsNaN(f.radius + f.speed) {
 				f.frame = nil
 			}
-			if f.frame != nil {
+			if f.frame != nil && !by.concealed {
 				fs.placed.add(f.slot)
 			}
 			kept = append(kept, f)
@@ -154,16 +158,24 @@ func (fs *figures) speedOf(c *Concealed) float64 {
 
 // addViewer returns a viewer's place and speed, and makes it a figure for this tick unless it is one that opens doors already.
 func (fs *figures) addViewer(e ecs.Entity) (place, float64) {
-	at, c := fs.locate(e), fs.concealed.Get(e)
-	speed := fs.speedOf(c)
-	if c == nil || speed == 0 {
-		fs.all = append(fs.all, figure{place: at, speed: max(speed, math.SmallestNonzeroFloat64), entity: e, slot: noSlot})
+	at, by := fs.locate(e)
+	c := fs.concealed.Get(e)
+	speed := max(fs.speedOf(c), by.speed)
+	if c == nil || c.Speed < 0 {
+		fs.all = append(fs.all, figure{place: at, speed: max(speed, math.SmallestNonzeroFloat64), opensDoors: true, entity: e, slot: noSlot})
 	}
 	return at, speed
 }
 
-// locate returns where an entity is on the nearest map or grid that it is in.
-func (fs *figures) locate(e ecs.Entity) place {
+// carriers describes the ancestors that lie between an entity and its map or grid.
+type carriers struct {
+	// speed is that of the fastest, and concealed says whether any of them is.
+	speed     float64
+	concealed bool
+}
+
+// locate returns where an entity is on the nearest map or grid that it is in, and what carries it there.
+func (fs *figures) locate(e ecs.Entity) (_ place, by carriers) {
 	var pos ecs.Vec2
 	for first := true; ; first = false {
 		t, parent := fs.transforms.Get(e), fs.world.Parent(e)
@@ -173,14 +185,16 @@ func (fs *figures) locate(e ecs.Entity) place {
 		case t != nil:
 			pos = t.Apply(pos)
 		case parent.IsZero() || fs.transforms3.Has(e):
-			return place{}
+			return place{}, by
 		}
 		if frame := fs.frameOf(parent); frame != nil {
 			if !frame.flat || !inWorld(pos) {
-				return place{}
+				return place{}, by
 			}
-			return place{frame, pos}
+			return place{frame, pos}, by
 		}
+		c := fs.concealed.Get(parent)
+		by = carriers{max(by.speed, fs.speedOf(c)), by.concealed || c != nil}
 		e = parent
 	}
 }

@@ -93,19 +93,18 @@ func (s *Sight) placeEyes(w *watcher) {
 		e.place, e.speed, e.reach = at, speed, reach+s.rangeMargin
 		count++
 		w.endless = w.endless || w.view.Why(viewer) == pvs.SeesAll
-		// A view that lost what its viewer is in would lose the viewer too.
-		for ; !viewer.IsZero(); viewer = s.figures.world.Parent(viewer) {
-			s.show(w, viewer)
-		}
+		s.show(w, viewer)
 	}
 	w.eyes = slices.Delete(w.eyes, count, len(w.eyes))
 	w.unbounded = w.unbounded || count == 0
 }
 
-// show has an entity sent to a session on this tick, if it is concealed.
+// show withholds neither an entity from a session on this tick, nor whatever it is in, which would take the entity with it.
 func (s *Sight) show(w *watcher, e ecs.Entity) {
-	if slot, ok := s.figures.slotOf(e); ok {
-		w.recent.add(slot)
+	for ; !e.IsZero(); e = s.figures.world.Parent(e) {
+		if slot, ok := s.figures.slotOf(e); ok {
+			w.recent.add(slot)
+		}
 	}
 }
 
