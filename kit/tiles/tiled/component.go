@@ -58,6 +58,10 @@ func (b binder) settings(properties Properties) ([]prototype.Setting, error) {
 func (b binder) pathOf(p Property) []string {
 	name := strings.TrimSpace(p.Name)
 	path := strings.SplitN(name, ".", prototype.MaxNesting)
+	// Only a bool or a class stands for a whole component, so a warp's Map is its field and not the built-in component.
+	if _, found := b.field(b.class, name); found && p.Type != boolType && p.Type != classType {
+		return []string{b.class, name}
+	}
 	for i := min(len(path), maxNameParts); i > 0; i-- {
 		if component := strings.Join(path[:i], "."); b.registered(component) {
 			return slices.Replace(path, 0, i, component)

@@ -1,6 +1,10 @@
 package tiled
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/kit/tiles"
@@ -48,11 +52,20 @@ func (m *Map) Spawn(w *ecs.World, prototypes func(class string) (*ecs.Prototype,
 	}
 	entities, err := ours.Spawn(w, prototypes)
 	if err != nil {
-		return nil, err
+		return nil, withoutRootUID(err)
 	}
 	root := entities[rootUID]
 	delete(entities, rootUID)
 	return &Spawned{Root: root, Entities: entities, Skipped: im.Skipped()}, nil
+}
+
+// withoutRootUID rewords an error in the map's own properties, which would otherwise name a uid that no file has.
+func withoutRootUID(err error) error {
+	fault, ok := errors.AsType[*prototype.Error](err)
+	if !ok || !strings.HasPrefix(fault.Err.Error(), fmt.Sprintf("uid %d: ", rootUID)) {
+		return err
+	}
+	return prototype.Place{File: fault.File, Line: fault.Line}.Errorf("the map's properties: %w", errors.Unwrap(fault.Err))
 }
 
 // SpawnWithTiles is [Map.Spawn], and also puts the tiles of each layer in a layer of that name on the root. If it fails, w is as it was.

@@ -117,3 +117,27 @@ func TestAFailedSpawnLeavesTheWorldAsItWas(t *testing.T) {
 	requireFault(t, err, "name of a layer", tiles.ErrInvalid)
 	assert.Zero(t, w.Len())
 }
+
+func TestAFieldMayHaveTheNameOfAComponent(t *testing.T) {
+	type Warp struct {
+		Map    string
+		Health int
+	}
+	w := newWorld()
+	require.NoError(t, ecs.Register[Warp](w, "Warp", ecs.TypeOptions{}))
+	m, err := readText(xmlMap("", `<objectgroup><object id="1" type="Warp"><properties><property name="Map" value="cave"/>
+		<property name="Health" type="int" value="3"/><property name="Health.max" type="int" value="9"/></properties></object></objectgroup>`))
+	require.NoError(t, err)
+	spawned, err := m.Spawn(w, makeUp)
+	require.NoError(t, err)
+	assert.Equal(t, &Warp{"cave", 3}, ecs.StoreOf[Warp](w).Get(spawned.Entities[1]))
+	assert.Equal(t, &Health{Max: 9}, ecs.StoreOf[Health](w).Get(spawned.Entities[1]))
+	assert.False(t, ecs.StoreOf[ecs.Map](w).Has(spawned.Entities[1]))
+}
+
+func TestAFaultInTheMapsOwnPropertiesSaysSo(t *testing.T) {
+	m, err := readText(xmlMap("", `<properties><property name="Button.target" type="object" value="9"/></properties>`))
+	require.NoError(t, err)
+	_, err = m.Spawn(newWorld(), nil)
+	requireFault(t, err, "m:1: the map's properties: Button: Target: unknown uid 9", prototype.ErrUnknown)
+}
