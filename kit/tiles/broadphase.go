@@ -7,18 +7,20 @@ import (
 	"github.com/tickwire/tickwire/pvs"
 )
 
-// angleStep is the step to which the angle of a transform is sent.
-const angleStep = 2 * math.Pi / 65536
+// angleSteps is how many parts of a turn the angle of a transform is sent in.
+const angleSteps = 65536
 
 // A broadPhase knows where a world's bodies and grids are, as its clients know it: rounded as on the wire.
 // So a client that collides with something that it doesn't predict gets the server's result.
 type broadPhase struct {
-	world      *ecs.World
-	walls      *Walls
-	step       float64
-	transforms *ecs.Store[ecs.Transform]
-	colliders  *ecs.Store[Collider]
-	grids      *ecs.Store[ecs.Grid]
+	world       *ecs.World
+	walls       *Walls
+	step        float64
+	transforms  *ecs.Store[ecs.Transform]
+	transforms3 *ecs.Store[ecs.Transform3]
+	colliders   *ecs.Store[Collider]
+	maps        *ecs.Store[ecs.Map]
+	grids       *ecs.Store[ecs.Grid]
 
 	transformCursor, colliderCursor ecs.Cursor
 	bodies                          map[ecs.Entity]*body
@@ -62,15 +64,11 @@ func newBroadPhase(walls *Walls, step float64) *broadPhase {
 	w := walls.index.world
 	b := &broadPhase{
 		world: w, walls: walls, step: step,
-		transforms: ecs.StoreOf[ecs.Transform](w), colliders: ecs.StoreOf[Collider](w), grids: ecs.StoreOf[ecs.Grid](w),
+		transforms: ecs.StoreOf[ecs.Transform](w), transforms3: ecs.StoreOf[ecs.Transform3](w),
+		colliders: ecs.StoreOf[Collider](w), maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
 		bodies: map[ecs.Entity]*body{}, frames: map[ecs.Entity]*frame{},
 	}
-	onComponent := func(e ecs.Entity, id ecs.ComponentID) {
-		if (id == b.colliders.ID() || id == b.transforms.ID() || id == b.grids.ID()) && b.follows(e) {
-			b.stale = append(b.stale, e)
-		}
-	}
-	w.Observe(ecs.Hooks{Added: onComponent, Removing: onComponent, Deleted: b.forget, TickEnding: b.sync})
+	w.Observe(ecs.Hooks{Added: b.noteComponent, Removing: b.noteComponent, Deleted: b.forget, TickEnding: b.endTick})
 
 	walls.index.sync()
 	walls.watchers = append(walls.watchers, b.fileWalls)
@@ -83,7 +81,35 @@ func newBroadPhase(walls *Walls, step float64) *broadPhase {
 	return b
 }
 
-func (b *broadPhase) follows(e ecs.Entity) bool { return b.bodies[e] != nil || b.frames[e] != nil }
+// noteComponent is told of each component that an entity gains or loses.
+func (b *broadPhase) noteComponent(e ecs.Entity, id ecs.ComponentID) {
+	switch id {
+	case b.maps.ID(), b.grids.ID(): // these also decide whether the grids on e lie in its space
+		b.markStale(e)
+		for child := range b.world.Children(e) {
+			b.markStale(child)
+		}
+	case b.colliders.ID(), b.transforms.ID(), b.transforms3.ID():
+		b.markStale(e)
+	}
+}
+
+func (b *broadPhase) markStale(e ecs.Entity) {
+	if b.bodies[e] != nil || b.frames[e] != nil {
+		b.stale = append(b.stale, e)
+	}
+}
+
+// endTick files once more all that the tick has changed. A game may have called Mut, then made a query, and only then written.
+func (b *broadPhase) endTick() {
+	b.sync()
+	for e := range b.colliders.Changed() {
+		b.fileBody(e)
+	}
+	for e := range b.transforms.Changed() {
+		b.refile(e)
+	}
+}
 
 // sync takes in what has changed since its last call. A change of parent dirties the transform, so it is among that.
 func (b *broadPhase) sync() {
@@ -119,8 +145,17 @@ func (b *broadPhase) forget(e ecs.Entity) {
 	}
 }
 
+// round returns a position as clients get it. It and roundAngle do the wire's own arithmetic:
+// dividing by the step instead would send some numbers that lie halfway to the other side.
 func (b *broadPhase) round(pos ecs.Vec2) ecs.Vec2 {
-	return ecs.Vec2{X: math.RoundToEven(pos.X/b.step) * b.step, Y: math.RoundToEven(pos.Y/b.step) * b.step}
+	perUnit := 1 / b.step
+	return ecs.Vec2{X: math.RoundToEven(pos.X*perUnit) * b.step, Y: math.RoundToEven(pos.Y*perUnit) * b.step}
+}
+
+// roundAngle returns an angle as clients get it, from -π up to π.
+func roundAngle(angle float64) float64 {
+	steps := math.Remainder(math.RoundToEven(angle*(angleSteps/(2*math.Pi))), angleSteps)
+	return float64(int16(int32(steps))) * (2 * math.Pi / angleSteps)
 }
 
 // slack is how far into a wall a body may be, and only touch it. Prediction rounds a position by up to a third of that.
@@ -194,18 +229,22 @@ func (b *broadPhase) extend(f *frame, area box) {
 	}
 }
 
+// isGrid reports whether an entity is a grid. A root that is also a map counts as a map, as it does for visibility.
+func (b *broadPhase) isGrid(e ecs.Entity) bool {
+	return b.grids.Has(e) && (!b.maps.Has(e) || !b.world.Parent(e).IsZero())
+}
+
 // fileFrame puts a grid in its space, and takes out a frame that is no longer one.
 func (b *broadPhase) fileFrame(f *frame) {
 	t, parent := b.transforms.Get(f.entity), b.world.Parent(f.entity)
-	isGrid := b.grids.Has(f.entity) && !b.grids.Has(parent)
-	if t == nil && parent.IsZero() {
+	if t == nil && parent.IsZero() && !b.transforms3.Has(f.entity) {
 		t = &ecs.Transform{}
 	}
-	if !isGrid || t == nil || !inWorld(t.Pos) || math.IsNaN(t.Angle-t.Angle) {
+	if !b.isGrid(f.entity) || b.isGrid(parent) || t == nil || !inWorld(t.Pos) || math.IsNaN(t.Angle-t.Angle) {
 		f.leaveSpace()
 		return
 	}
-	sin, cos := math.Sincos(math.RoundToEven(math.Remainder(t.Angle, 2*math.Pi)/angleStep) * angleStep)
+	sin, cos := math.Sincos(roundAngle(t.Angle))
 	space, at := b.frameOf(parent), pose{b.round(t.Pos), ecs.Vec2{X: cos, Y: sin}}
 	bounds := at.bound(f.extent)
 	reach := max(bounds.reach().X, bounds.reach().Y)

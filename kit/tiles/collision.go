@@ -20,7 +20,7 @@ const (
 
 // CollisionConfig tunes a [Collision]. The zero value works.
 type CollisionConfig struct {
-	// Blocks says whether a body stops a mover, for open doors, teams and things that can be walked over.
+	// Blocks says whether a body stops a mover, for open doors, teams and things that can be walked over. Queries don't ask it.
 	// It must read only what both sides know, and neither change the world nor use the collision.
 	// Default: every body stops every other.
 	Blocks func(mover, other ecs.Entity) bool

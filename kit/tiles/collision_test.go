@@ -327,10 +327,14 @@ func TestABodyThatStartsInside(t *testing.T) {
 	t.Run("the very middle of another may leave any way", func(t *testing.T) {
 		for _, shape := range []tiles.Collider{round, {Size: vec(1, 1)}} {
 			for _, step := range []ecs.Vec2{vec(1, 0), vec(-1, 0), vec(0, 1), vec(0, -1)} {
-				w := ecs.NewWorld()
-				spawnBody(t, w, ecs.Entity{}, vec(0, 0), shape)
-				collision, e := newCollision(t, w), spawnBody(t, w, ecs.Entity{}, vec(0, 0), shape)
-				assert.Empty(t, collision.Move(e, step))
+				// Only the first spot is on a step of the wire.
+				for _, spot := range []ecs.Vec2{vec(0, 0), vec(6.3, 2.5), vec(-0.1, 0.7)} {
+					w := ecs.NewWorld()
+					spawnBody(t, w, ecs.Entity{}, spot, shape)
+					collision, e := newCollision(t, w), spawnBody(t, w, ecs.Entity{}, spot, shape)
+					assert.Empty(t, collision.Move(e, step), spot)
+					assert.Equal(t, spot.Add(step), posOf(w, e))
+				}
 			}
 		}
 	})

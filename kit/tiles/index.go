@@ -28,7 +28,7 @@ type index struct {
 	sync func()
 
 	// layers holds the chunks of each layer. A client has two for a cell while the one that it predicted
-	// waits to be replaced by the server's. The last counts.
+	// waits to be replaced by the server's, and so has a world that loaded a save over its tiles. The last counts.
 	layers map[layerKey]map[Cell][]ecs.Entity
 	// stacks names the layers that have a chunk at each place.
 	stacks map[chunkKey][]string

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/predict"
@@ -62,7 +63,7 @@ func (l Layer[T]) Set(cell Cell, tile T) error {
 		l.store.add(e, Chunk[T]{Layer: l.key.name, Corner: cell.corner(), Filled: cell.bit(), Tiles: []T{tile}})
 	case chunk == nil || chunk.get(cell.bit()) == tile:
 	case tile == empty && chunk.Filled == cell.bit():
-		l.store.world.Delete(e)
+		l.store.deleteChunk(l.key, cell.corner())
 	default:
 		chunk.set(cell.bit(), tile)
 		l.store.dirty(e)
@@ -97,6 +98,18 @@ func (ix *index) spawnChunk(parent ecs.Entity, corner Cell) (e ecs.Entity, err e
 		return ecs.Entity{}, fmt.Errorf("tiles: can't put a chunk on %v: %w", parent, err)
 	}
 	return e, nil
+}
+
+// deleteChunk deletes a chunk, and those that it has covered, whose tiles would otherwise come back.
+// What a client has predicted is left to prediction.
+func (ix *index) deleteChunk(layer layerKey, corner Cell) {
+	chunks := slices.Clone(ix.layers[layer][corner])
+	if predict.Predicting(ix.world) {
+		chunks = chunks[len(chunks)-1:]
+	}
+	for _, e := range chunks {
+		ix.world.Delete(e)
+	}
 }
 
 // In yields the tiles that are not empty, in the rectangle from lo to hi with its borders. They come chunk by chunk, in an order

@@ -150,3 +150,17 @@ func TestTilesAndBodiesAreSaved(t *testing.T) {
 		assert.InDelta(t, 10.75, posOf(to, body).X, 1e-9)
 	}
 }
+
+func TestAChunkThatALoadHasCoveredDoesNotComeBack(t *testing.T) {
+	w := newSim(t, 1).Server().World()
+	draw(t, w, ecs.Entity{}, "#")
+	data, err := save.World(w)
+	require.NoError(t, err)
+	draw(t, w, ecs.Entity{}, "##")
+	_, err = save.Load(w, data, save.Options{})
+	require.NoError(t, err)
+	require.Len(t, tilesIn(w), 1)
+
+	require.NoError(t, terrainOf(w).Layer(ecs.Entity{}, "walls").Set(tiles.Cell{}, tilegame.Tile{}))
+	assert.Empty(t, tilesIn(w))
+}

@@ -73,10 +73,12 @@ func (b *broadPhase) appendInFrame(found []obstacle, p *probe, f *frame, toHome 
 	b.nearBodies = f.bodies.appendNear(b.nearBodies[:0], area)
 	for _, other := range b.nearBodies {
 		e := other.entity
-		if e == p.mover || e == p.parent {
+		if e == p.mover || e == p.parent || !boxAround(other.centre, other.shape.reach()).touches(area) {
 			continue
 		}
-		if boxAround(other.centre, other.shape.reach()).touches(area) && (p.blocks == nil || p.blocks(p.mover, e)) {
+		// From the very spot of another body every way leads out, though rounding has put that one a little to one side.
+		sharesSpot := !p.mover.IsZero() && f.entity == p.parent && other.centre == b.round(p.origin)
+		if !sharesSpot && (p.blocks == nil || p.blocks(p.mover, e)) {
 			found = append(found, obstacle{place(other.shape, other.centre), e, f.entity, CellAt(other.centre)})
 		}
 	}

@@ -35,6 +35,8 @@ type pose struct{ origin, xAxis ecs.Vec2 }
 
 func identity() pose { return pose{xAxis: ecs.Vec2{X: 1}} }
 
+func (p pose) angle() float64 { return math.Atan2(p.xAxis.Y, p.xAxis.X) }
+
 func (p pose) turn(v ecs.Vec2) ecs.Vec2 {
 	return p.xAxis.Scale(v.X).Add(perpendicular(p.xAxis).Scale(v.Y))
 }

@@ -1,6 +1,7 @@
 package tiles
 
 import (
+	"cmp"
 	"iter"
 	"math"
 
@@ -55,6 +56,26 @@ func (c *Collision) cast(ray *probe, path ecs.Vec2, start, end float64) []Hit {
 	}
 	sortHits(c.found, func(h *Hit) float64 { return h.Pos.Sub(ray.origin).Dot(path) })
 	return c.keep(c.found)
+}
+
+// Locate returns the transform that an entity would have on another map or grid of its space, if it stayed where it stands.
+// Use it to find the tile under a body, and to step on or off a grid. Unlike [ecs.World.WorldTransform], it gives
+// a client the server's result. It reports false if the entity has no [ecs.Transform], or the parent is in another space.
+func (c *Collision) Locate(e, parent ecs.Entity) (ecs.Transform, bool) {
+	b := c.broad
+	t := b.transforms.Get(e)
+	if t == nil || !c.canProbe(parent, t.Pos) {
+		return ecs.Transform{}, false
+	}
+	b.sync()
+	from, to := b.frameOf(b.world.Parent(e)), b.frameOf(parent)
+	switch {
+	case from == to:
+		return *t, true
+	case cmp.Or(from.space, from) != cmp.Or(to.space, to):
+		return ecs.Transform{}, false
+	}
+	return ecs.Transform{Pos: from.pose.then(to.pose.inverse()).apply(t.Pos), Angle: t.Angle + from.pose.angle() - to.pose.angle()}, true
 }
 
 // Overlaps returns the walls and bodies that a shape at a position is in, by their cells. Touching doesn't count,
