@@ -389,3 +389,23 @@ func TestARayCannotSlipBetweenWalls(t *testing.T) {
 		assert.Empty(t, slices.Collect(collision.Ray(ecs.Entity{}, hit.Pos, hit.Pos.Add(hit.Normal))), "a ricochet")
 	}
 }
+
+// A ship flies through a wall of the map, and a body is caught between the two.
+func TestABodyIsNeverSqueezedThroughAWall(t *testing.T) {
+	forSeeds(t, func(t *testing.T, _ uint64, random *rand.Rand) {
+		w := ecs.NewWorld()
+		collision, ship := newCollision(t, w), spawnGrid(t, w, ecs.Entity{}, ecs.Transform{})
+		draw(t, w, ecs.Entity{}, slices.Repeat([]string{"#"}, 40)...)
+		draw(t, w, ship, slices.Repeat([]string{"#"}, 6)...)
+		for range 50 {
+			ecs.StoreOf[ecs.Transform](w).Set(ship, ecs.Transform{Pos: vec(-3, 17), Angle: 0.3 * random.NormFloat64()})
+			e := spawnBody(t, w, ecs.Entity{}, vec(-0.6, 20), tiles.Collider{Radius: 0.1 + 0.4*random.Float64()})
+			for speed := 0.05 + 0.4*random.Float64(); posOf(w, ship).X < 4; {
+				ecs.StoreOf[ecs.Transform](w).Mut(ship).Pos.X += speed
+				collision.Move(e, vec(0.1*float64(random.IntN(2)), 0))
+				require.Negative(t, posOf(w, e).X)
+			}
+			w.Delete(e)
+		}
+	})
+}

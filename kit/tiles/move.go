@@ -12,7 +12,7 @@ const (
 	maxSlides = 6
 	// maxPushes is how many obstacles a body may be pushed out of before a move.
 	maxPushes = 6
-	// maxEscape is how far a body that is stuck in walls may jump to get out, which is too little to cross one. It tries at every escapeStep.
+	// maxEscape is how far a body that is stuck in walls may jump to get out. It tries at every escapeStep.
 	maxEscape, escapeStep = 1.0, 1.0 / 8
 )
 
@@ -96,10 +96,23 @@ func (m *mover) leaveWalls() {
 	m.jump(ecs.Vec2{})
 }
 
-// fitsAt puts the mover at a place, and reports whether it is clear of walls there.
+// fitsAt puts the mover at a place, and reports whether it is clear of walls there, and has not jumped one to get there.
 func (m *mover) fitsAt(at ecs.Vec2) bool {
 	m.jump(at)
-	return m.deepestOverlap(true).Len() <= m.broad.slack()
+	return m.deepestOverlap(true).Len() <= m.broad.slack() && (at.Len() <= m.broad.step || !m.crossesWall(at))
+}
+
+// crossesWall reports whether the mover's centre, on its way from the start to a place, would enter a wall that it did not start in.
+func (m *mover) crossesWall(to ecs.Vec2) bool {
+	centre := probe{parent: m.parent, origin: m.origin, mover: m.mover}
+	m.near = m.broad.appendObstacles(m.near[:0], &centre, boxAcross(ecs.Vec2{}, to))
+	crosses := slices.ContainsFunc(m.near, func(o obstacle) bool {
+		distance, _ := o.distance(ecs.Vec2{})
+		_, enters := o.sweep(ecs.Vec2{}, to)
+		return o.isWall() && distance > 0 && enters
+	})
+	m.gather(to, 0) // the centre's obstacles have taken the place of the mover's
+	return crosses
 }
 
 // leaveBody moves the mover out of a body that rounding has let it into, as far as it can go freely.

@@ -127,7 +127,7 @@ func NewSight(server *tickwire.Server, cfg SightConfig) (*Sight, error) {
 func (s *Sight) watcherOf(session *tickwire.Session) *watcher {
 	view := session.View()
 	if s.byView[view] == nil && s.server.Session(session.ID()) == session {
-		w := &watcher{session: session, view: view}
+		w := &watcher{session: session, view: view, revealed: map[ecs.Entity]struct{}{}}
 		s.watchers, s.byView[view] = append(s.watchers, w), w
 	}
 	return s.byView[view]
@@ -147,9 +147,10 @@ func (s *Sight) Reveal(session *tickwire.Session, e ecs.Entity, on bool) {
 	if w == nil {
 		return
 	}
-	w.revealed = slices.DeleteFunc(w.revealed, func(o ecs.Entity) bool { return o == e })
 	if on {
-		w.revealed = append(w.revealed, e)
+		w.revealed[e] = struct{}{}
+	} else {
+		delete(w.revealed, e)
 	}
 }
 

@@ -17,7 +17,7 @@ type watcher struct {
 	eyes    []*eye // one for each of its viewers that has a place on the tiles
 
 	seesThrough bool
-	revealed    []ecs.Entity
+	revealed    map[ecs.Entity]struct{}
 	// unbounded is set while walls can't hide anything from it, since it has no viewer, or one that is not on the tiles.
 	unbounded bool
 	// endless is set while its view has no range limit.
@@ -114,9 +114,12 @@ func (s *Sight) serve(w *watcher) {
 	for _, set := range [...]*slotSet{&w.recent, &w.earlier, &w.hidden} {
 		set.lengthen(len(placed))
 	}
-	w.revealed = slices.DeleteFunc(w.revealed, func(e ecs.Entity) bool { return !s.figures.world.Alive(e) })
-	for _, e := range w.revealed {
-		s.show(w, e)
+	for e := range w.revealed {
+		if s.figures.world.Alive(e) {
+			s.show(w, e)
+		} else {
+			delete(w.revealed, e)
+		}
 	}
 	for _, e := range w.eyes {
 		if w.unbounded {
