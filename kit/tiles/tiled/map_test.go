@@ -85,6 +85,20 @@ func TestObjects(t *testing.T) {
 	assertNear(t, -0.5, 1.5, turned.Pos) // about its bottom left corner, with the size of its tile
 }
 
+func TestTurnedObjectsOnTilesThatAreNotSquare(t *testing.T) {
+	m, err := readText(`<map orientation="orthogonal" tilewidth="32" tileheight="16"><objectgroup>
+		<object x="64" y="0" width="64" height="32" rotation="90"/>
+		<object x="32" y="16" rotation="30"><polyline points="0,0 64,0 0,32"/></object></objectgroup></map>`)
+	require.NoError(t, err)
+	door, path := m.Objects[0], m.Objects[1]
+	assertNear(t, 1.5, 2, door.Pos) // it covers the four cells of column 1
+	assertNear(t, 4, 1, door.Size)
+	assert.InDelta(t, math.Pi/2, door.Angle, 1e-12)
+	at := ecs.Transform{Pos: path.Pos, Angle: path.Angle}
+	assertNear(t, 1+math.Sqrt(3), 3, at.Apply(path.Points[1]))
+	assertNear(t, 0.5, 1+math.Sqrt(3), at.Apply(path.Points[2]))
+}
+
 func TestFlipYMirrorsTilesAndObjectsAlike(t *testing.T) {
 	m, flipped := readTown(t, townXML), readTown(t, townXML)
 	flipped.FlipY()

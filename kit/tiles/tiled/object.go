@@ -150,12 +150,26 @@ func (m *mapReader) readObject(n *node, in group) {
 	// The editor turns an object about its anchor, and an entity turns about its middle.
 	toMiddle := ecs.Vec2{X: (0.5 - anchor.X) * source.size.X, Y: (0.5 - anchor.Y) * source.size.Y}.Rotate(o.Angle)
 	o.Pos = m.toTiles(ecs.Vec2{X: n.number("x", 0), Y: n.number("y", 0)}.Add(in.offset).Add(toMiddle))
-	o.Size = m.toTiles(source.size)
 	n.spend(len(source.points) + o.Properties.size())
-	for _, point := range source.points {
-		o.Points = append(o.Points, m.toTiles(point))
-	}
+	m.scaleOutline(&o, &source)
 	m.Objects = append(m.Objects, o)
+}
+
+// scaleOutline gives an object its size and points in tiles.
+func (m *mapReader) scaleOutline(o *Object, source *objectSource) {
+	o.Size = m.toTiles(source.size)
+	toOwnFrame := m.toTiles
+	// Tiles that are not square scale X and Y differently, which changes the lengths and the angle of what is turned.
+	if drawn := o.Angle; drawn != 0 && m.TileWidth != m.TileHeight {
+		scaled := func(v ecs.Vec2) ecs.Vec2 { return m.toTiles(v.Rotate(drawn)) }
+		xAxis, yAxis := scaled(ecs.Vec2{X: 1}), scaled(ecs.Vec2{Y: 1})
+		o.Angle = math.Atan2(xAxis.Y, xAxis.X)
+		o.Size = ecs.Vec2{X: source.size.X * xAxis.Len(), Y: source.size.Y * yAxis.Len()}
+		toOwnFrame = func(v ecs.Vec2) ecs.Vec2 { return scaled(v).Rotate(-o.Angle) }
+	}
+	for _, point := range source.points {
+		o.Points = append(o.Points, toOwnFrame(point))
+	}
 }
 
 // numberObjects gives an id to each object that has none, as in a map from before Tiled 0.11.
