@@ -31,6 +31,11 @@ func (v *View) Hide(e ecs.Entity, on bool) {
 // by where entities have ended up. The function must not change the world.
 func (ix *Index) BeforeSend(f func()) { ix.beforeSend = append(ix.beforeSend, f) }
 
+// BeforeSees adds a function that is called before [View.Why] or [View.Sees] answers, and so before an event is sent to those
+// who see an entity. It is the place to call [View.Hide] for an entity that is too new for a [Index.BeforeSend] function to have
+// met it. For any other it must only read, since a server also asks from several goroutines while it sends.
+func (ix *Index) BeforeSees(f func(v *View, e ecs.Entity)) { ix.beforeSees = append(ix.beforeSees, f) }
+
 // hides reports whether the view has hidden e or an ancestor.
 func (v *View) hides(e ecs.Entity) bool {
 	ix := v.index

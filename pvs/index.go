@@ -54,6 +54,8 @@ type Index struct {
 	hiders   hiders
 	// beforeSend are the game's functions that start each Update.
 	beforeSend []func()
+	// beforeSees are those that start each call of [View.Why].
+	beforeSees []func(*View, ecs.Entity)
 	// staleOverrides lists the overrides whose ancestors may have changed.
 	staleOverrides []overrideKey
 	// firstFreeSlot is no higher than the lowest free slot of a view.

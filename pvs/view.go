@@ -164,6 +164,9 @@ func (r Reason) String() string {
 // Why says whether the view sees e, and why. It judges e as it is now, from
 // where the view was at the end of the last tick.
 func (v *View) Why(e ecs.Entity) Reason {
+	for _, hook := range v.index.beforeSees {
+		hook(v, e)
+	}
 	v.index.sync()
 	if v.index.nodeOf(e) == nil {
 		return NotAlive

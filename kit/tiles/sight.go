@@ -77,10 +77,11 @@ type Sight struct {
 	server *tickwire.Server
 	pvs    *pvs.Index
 
-	scenery  scenery
-	figures  figures
-	watchers []*watcher
-	byView   map[*pvs.View]*watcher
+	scenery    scenery
+	figures    figures
+	watchers   []*watcher
+	byView     map[*pvs.View]*watcher
+	earlyHides []earlyHide
 
 	// rangeMargin is how far beyond its range a view may be sent an entity.
 	rangeMargin float64
@@ -119,6 +120,7 @@ func NewSight(server *tickwire.Server, cfg SightConfig) (*Sight, error) {
 		delete(s.byView, session.View())
 	})
 	s.pvs.BeforeSend(s.update)
+	s.pvs.BeforeSees(s.judgeEarly)
 	return s, nil
 }
 
@@ -156,6 +158,7 @@ func (s *Sight) Reveal(session *tickwire.Session, e ecs.Entity, on bool) {
 
 // update decides what each session is sent on this tick.
 func (s *Sight) update() {
+	s.undoEarlyHides()
 	s.scenery.sync()
 	s.figures.refresh(s.release)
 	s.longestLookAhead = 0

@@ -133,7 +133,7 @@ func (f *field) dependOn(b fov.Bounds) {
 
 // addShown adds to a set those of some figures of the field's frame that might be seen within the look-ahead.
 func (f *field) addShown(shown slotSet, figures []int32, lookAhead float64, sc *scenery) {
-	// Most figures are alike, so the last one's halo is kept. It is nil for one that may get too far.
+	// Most figures are alike, so the last one's halo is kept.
 	var h *halo
 	radius, speed := -1.0, -1.0
 	for _, n := range figures {
@@ -142,19 +142,29 @@ func (f *field) addShown(shown slotSet, figures []int32, lookAhead float64, sc *
 			continue
 		}
 		if target.radius != radius || target.speed != speed {
-			h, radius, speed = nil, target.radius, target.speed
-			if distance := radius + speed*lookAhead; distance <= MaxSightSteps {
-				size := max(int(math.Ceil(radius)), 1)
-				h = f.haloOf(spread{size, max(int(math.Ceil(distance))-size, 0)}, sc)
-			}
+			h, radius, speed = f.haloFor(target, lookAhead, sc), target.radius, target.speed
 		}
 		// The answer can't be predicted, so it is added without a branch.
-		bit := uint64(1)
-		if h != nil && target.cell.within(h.lo, h.hi) {
-			bit = h.cells.Bit(target.cell.X-f.origin.X, target.cell.Y-f.origin.Y)
-		}
-		shown[uint(target.slot)/64] |= bit << (uint(target.slot) % 64)
+		shown[uint(target.slot)/64] |= f.bitOf(target, h) << (uint(target.slot) % 64)
 	}
+}
+
+// haloFor returns the halo for a figure's radius and speed, or nil if it may get too far. The pointer lasts until the next call.
+func (f *field) haloFor(target *figure, lookAhead float64, sc *scenery) *halo {
+	distance := target.radius + target.speed*lookAhead
+	if !(distance <= MaxSightSteps) {
+		return nil
+	}
+	size := max(int(math.Ceil(target.radius)), 1)
+	return f.haloOf(spread{size, max(int(math.Ceil(distance))-size, 0)}, sc)
+}
+
+// bitOf returns 1 if a figure with a halo might be seen, and otherwise 0.
+func (f *field) bitOf(target *figure, h *halo) uint64 {
+	if h == nil || !target.cell.within(h.lo, h.hi) {
+		return 1
+	}
+	return h.cells.Bit(target.cell.X-f.origin.X, target.cell.Y-f.origin.Y)
 }
 
 // haloOf finds or makes a halo. The pointer lasts until the next call.

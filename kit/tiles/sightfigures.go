@@ -123,19 +123,24 @@ func (fs *figures) refresh(release func(e ecs.Entity, slot int)) {
 			delete(fs.slots, f.entity)
 			fs.freeSlots = append(fs.freeSlots, f.slot)
 		default:
-			var by carriers
-			f.place, by = fs.locate(f.entity)
-			f.cell, f.radius, f.speed, f.opensDoors = CellAt(f.pos), max(c.Radius, 0), max(fs.speedOf(c), by.speed), c.Speed >= 0
-			if math.IsNaN(f.radius + f.speed) {
-				f.frame = nil
-			}
-			if f.frame != nil && !by.concealed {
+			if isJudged := fs.read(&f, c); isJudged {
 				fs.placed.add(f.slot)
 			}
 			kept = append(kept, f)
 		}
 	}
 	fs.all = kept
+}
+
+// read fills in a concealed entity's figure. It reports false for one that has no place, or that goes with a concealed carrier.
+func (fs *figures) read(f *figure, c *Concealed) (isJudged bool) {
+	var by carriers
+	f.place, by = fs.locate(f.entity)
+	f.cell, f.radius, f.speed, f.opensDoors = CellAt(f.pos), max(c.Radius, 0), max(fs.speedOf(c), by.speed), c.Speed >= 0
+	if math.IsNaN(f.radius + f.speed) {
+		f.frame = nil
+	}
+	return f.frame != nil && !by.concealed
 }
 
 func (fs *figures) takeSlot(e ecs.Entity) (slot int) {

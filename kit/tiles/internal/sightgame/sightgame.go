@@ -16,3 +16,8 @@ type Door struct {
 //
 //tickwire:command
 type Open struct{ Door ecs.Entity }
+
+// Bang tells of a shot.
+//
+//tickwire:event toclient
+type Bang struct{}

@@ -5,6 +5,7 @@ package sightgame
 import (
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/replication"
 )
 
@@ -25,6 +26,13 @@ func Register(r *replication.Registry) {
 		Shape: "{Door entity}",
 		Write: tickwireWriteOpen,
 		Read:  tickwireReadOpen,
+	})
+	replication.RegisterEvent(r, events.Codec[Bang]{
+		Name:     "Bang",
+		Shape:    "{}",
+		ToClient: true,
+		Write:    tickwireWriteBang,
+		Read:     tickwireReadBang,
 	})
 }
 
@@ -72,6 +80,14 @@ func tickwireReadOpen(v *Open, r *wire.Reader) {
 	v.Door = r.Entity()
 }
 
+func tickwireWriteBang(v *Bang, w *wire.Writer) {
+	w.Array(0)
+}
+
+func tickwireReadBang(v *Bang, r *wire.Reader) {
+	r.Array(0)
+}
+
 // An error below means that a type has changed since this file was made. Run go generate.
 var (
 	_ Door = struct {
@@ -80,4 +96,5 @@ var (
 	_ Open = struct {
 		Door ecs.Entity
 	}{}
+	_ Bang = struct{}{}
 )
