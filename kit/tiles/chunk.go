@@ -23,7 +23,7 @@ type Chunk[T comparable] struct {
 
 // A game's component inherits these two, by which [Of] learns its type of tile and reaches its chunk.
 func (Chunk[T]) empty() (tile T)     { return tile }
-func (c *Chunk[T]) chunk() *Chunk[T] { return c }
+func (c *Chunk[T]) chunk() *Chunk[T] { return c } //nolint:unused // Of calls it through a type parameter
 
 // rank returns the place in Tiles of the tile that a bit stands for.
 func (c *Chunk[T]) rank(bit uint64) int { return bits.OnesCount64(c.Filled & (bit - 1)) }

@@ -161,9 +161,9 @@ func (s *scene) checkMove(mover ecs.Entity, step ecs.Vec2, at func(ecs.Vec2) fig
 		require.InDelta(s, 0, to.Sub(straight).Len(), exact)
 	}
 	for gone, length := 0.0, straight.Sub(from).Len(); gone < length; {
-		clear := clearance(at(from.Add(step.Scale(gone/step.Len()))), others)
-		require.GreaterOrEqual(s, clear, -exact, "it passes through something")
-		gone += max(clear, 0.05)
+		room := clearance(at(from.Add(step.Scale(gone/step.Len()))), others)
+		require.GreaterOrEqual(s, room, -exact, "it passes through something")
+		gone += max(room, 0.05)
 	}
 	for _, hit := range hits {
 		i := slices.IndexFunc(others, func(f figure) bool { return f.is(hit) })
@@ -197,19 +197,19 @@ func (s *scene) checkOverlaps(parent ecs.Entity, pos ecs.Vec2, shape tiles.Colli
 	require.Len(s, hits, want)
 }
 
-// checkRay marches along the ray towards each figure, by as much as it is clear of it.
+// checkRay marches along the ray towards each figure, by as much as it is room of it.
 func (s *scene) checkRay(parent ecs.Entity, from, to ecs.Vec2, all []figure) {
 	frame, length := s.world.WorldTransform(parent), to.Sub(from).Len()
 	enters := func(f figure) float64 {
 		for gone := 0.0; gone < length; {
-			clear := gap(figureOf(frame, from.Add(to.Sub(from).Scale(gone/length)), tiles.Collider{}), f)
+			room := gap(figureOf(frame, from.Add(to.Sub(from).Scale(gone/length)), tiles.Collider{}), f)
 			switch {
-			case clear < 0 && gone == 0 && !f.entity.IsZero():
+			case room < 0 && gone == 0 && !f.entity.IsZero():
 				return math.Inf(1)
-			case clear < 2e-7:
+			case room < 2e-7:
 				return gone
 			}
-			gone += clear
+			gone += room
 		}
 		return math.Inf(1)
 	}
