@@ -24,7 +24,7 @@ func (c *comparison) shapes(path, wasText, isText string) {
 	walk := shapeWalk{comparison: c, seen: map[[2]*Shape]bool{}}
 	walk.pair(path, was, is)
 	if walk.work > MaxPairs {
-		c.refuse(path, "has changed, and is too intricate to compare")
+		c.refuse(path, "has changed, and is too complex to compare")
 	}
 }
 
@@ -51,7 +51,7 @@ func (w *shapeWalk) pair(path string, was, is *Shape) {
 		w.refuse(path, "was %v and is %v", was, is)
 		return
 	}
-	if was.Name != is.Name {
+	if was.Elem == nil && was.Name != is.Name {
 		w.note(path, "was %v and is %v", was, is)
 	}
 	w.option(path, "quant", was.Step, is.Step)
@@ -68,7 +68,7 @@ func (w *shapeWalk) parts(path string, was, is *Shape) {
 	case Map:
 		w.pair(path+"[key]", was.Key, is.Key)
 		w.pair(path+"[]", was.Elem, is.Elem)
-	case Array, Slice:
+	case Array, Slice, Bytes, ByteArray:
 		w.pair(path+"[]", was.Elem, is.Elem)
 	case Pointer:
 		w.pair(path, was.Elem, is.Elem)
@@ -81,9 +81,13 @@ func mappable(a, b *Shape) bool {
 	switch a.Kind {
 	case Int, Uint:
 		return b.Kind == Int || b.Kind == Uint
+	case Slice, Bytes:
+		return b.Kind == Slice || b.Kind == Bytes
+	case Array, ByteArray:
+		return (b.Kind == Array || b.Kind == ByteArray) && a.Len == b.Len
 	case Custom, Complex:
 		return a.Name == b.Name
 	default:
-		return a.Kind == b.Kind && a.Len == b.Len
+		return a.Kind == b.Kind
 	}
 }

@@ -6,6 +6,7 @@
 package manifest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -151,8 +152,8 @@ func (m Manifest) Check() error {
 	if step := m.PositionStep; !(step >= MinPositionStep && step <= MaxPositionStep) {
 		return fmt.Errorf("%w: the position step is %v; want %v to %v", ErrInvalid, step, MinPositionStep, MaxPositionStep)
 	}
-	if !isSorted(m.Components) || !isSorted(m.Events) || !isSorted(m.Inputs) || !isSorted(m.Commands) {
-		return fmt.Errorf("%w: its types are repeated or out of order", ErrInvalid)
+	if err := cmp.Or(checkOrder(m.Components), checkOrder(m.Events), checkOrder(m.Inputs), checkOrder(m.Commands)); err != nil {
+		return err
 	}
 	for _, c := range m.Components {
 		if len(Places(c.Fields)) != len(c.Fields) {
@@ -193,11 +194,11 @@ func Match[T Named](list, other []T) []int {
 	return matches
 }
 
-func isSorted[T Named](list []T) bool {
+func checkOrder[T Named](list []T) error {
 	for i := 1; i < len(list); i++ {
 		if list[i-1].name() >= list[i].name() {
-			return false
+			return fmt.Errorf("%w: its types are repeated or out of order: %.100q comes after %.100q", ErrInvalid, list[i].name(), list[i-1].name())
 		}
 	}
-	return true
+	return nil
 }

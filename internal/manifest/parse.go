@@ -159,7 +159,7 @@ func (p *parser) fill(s *Shape) {
 		p.expect("]")
 		s.Elem = p.shape()
 	case p.accept("bytes["):
-		s.Kind, s.Len = ByteArray, p.number()
+		s.Kind, s.Elem, s.Len = ByteArray, byteShape(), p.number()
 		p.expect("]")
 	case p.accept("{"):
 		s.Kind, s.Members = Struct, p.members()
@@ -167,6 +167,8 @@ func (p *parser) fill(s *Shape) {
 		p.fillNamed(s)
 	}
 }
+
+func byteShape() *Shape { return &Shape{Kind: Uint, Name: "uint8", Bits: 8} }
 
 func (p *parser) members() (members []Member) {
 	if p.accept("}") {
@@ -201,7 +203,7 @@ func (p *parser) fillNamed(s *Shape) {
 	case "string":
 		s.Kind = String
 	case "bytes":
-		s.Kind = Bytes
+		s.Kind, s.Elem = Bytes, byteShape()
 	case "entity":
 		s.Kind = Entity
 	case "time":

@@ -44,6 +44,7 @@ type Shape struct {
 	// Max is the longest that a String, Bytes, a Slice or a Map may be, or zero for no limit.
 	Max int
 	// Key is a Map's. Elem is the element of an Array or a Slice, the value of a Map, or what a Pointer points at.
+	// For Bytes and a ByteArray it is a uint8, so that they can be mapped on to wider integers.
 	Key, Elem *Shape
 	Members   []Member
 }
@@ -56,7 +57,6 @@ type Member struct {
 
 // Nillable reports whether an encoding can be nil. A pointer to such a value puts it in an array of one.
 func (s *Shape) Nillable() bool {
-
 	return s.Kind == Pointer || s.Kind == Entity || s.Kind == Custom && strings.HasPrefix(s.Name, "msgpack(")
 }
 

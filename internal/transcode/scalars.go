@@ -19,20 +19,26 @@ func (t *Transcoder) checkScalar() {
 }
 
 func (t *Transcoder) integer(p *Plan) {
+	negative, positive := t.readInteger(p.from)
+	t.writeInteger(p.to, negative, positive)
+}
+
+// readInteger takes an integer of either sign. One of the results is zero.
+func (t *Transcoder) readInteger(s *manifest.Shape) (negative int64, positive uint64) {
 	t.scalar.Reset(t.cut())
-	// One of these stays zero.
-	var negative int64
-	var positive uint64
-	if p.from.Kind == manifest.Uint {
+	if s.Kind == manifest.Uint {
 		positive = t.scalar.Uint()
 	} else {
 		v := t.scalar.Int()
 		negative, positive = min(v, 0), uint64(max(v, 0))
 	}
 	t.checkScalar()
+	return negative, positive
+}
 
-	lowest, highest := int64(0), uint64(math.MaxUint64)>>(64-p.to.Bits)
-	if p.to.Kind == manifest.Int {
+func (t *Transcoder) writeInteger(s *manifest.Shape, negative int64, positive uint64) {
+	lowest, highest := int64(0), uint64(math.MaxUint64)>>(64-s.Bits)
+	if s.Kind == manifest.Int {
 		highest >>= 1
 		lowest = -int64(highest) - 1
 	}
@@ -65,6 +71,7 @@ func (t *Transcoder) float(p *Plan) {
 			t.misfits++
 		}
 		v = float64(float32(v))
+		t.coarsened++
 	}
 	writeFloat(t.w, p.to, v)
 }

@@ -21,6 +21,7 @@ const (
 //
 // A member that the source lacks becomes zero, and one that the result lacks is skipped. What does not fit is
 // made to: a number is clamped, a string or a collection is cut short, and a map loses an entry whose key doesn't fit.
+// Of the entries whose keys become equal, a map keeps the first.
 type Transcoder struct {
 	// Residuals is what rounding has lost of the quantised floats in the next value, in order. That value uses it up.
 	Residuals []int16
@@ -32,10 +33,13 @@ type Transcoder struct {
 	err   error
 	// misfits counts the values that did not fit.
 	misfits int
+	// coarsened counts the members that were skipped and the floats that were narrowed, after which two values may be equal.
+	coarsened int
 
 	// Scratch space.
 	scalar wire.Reader
 	ends   []int // of the members of the structs that are open, innermost last
+	bytes  []byte
 	result wire.Writer
 }
 
@@ -119,9 +123,13 @@ func (t *Transcoder) open(family rawpack.Family, s *manifest.Shape) int {
 // openArray takes the header of an array that must have n values, and reports whether it has.
 func (t *Transcoder) openArray(n int, s *manifest.Shape) bool {
 	if t.open(rawpack.Array, s) != n {
-		t.fail(fmt.Errorf("%w: expected %d values in %v", wire.ErrMalformed, n, s))
+		t.failLength(n, s)
 	}
 	return t.err == nil
+}
+
+func (t *Transcoder) failLength(want int, s *manifest.Shape) {
+	t.fail(fmt.Errorf("%w: expected %d values in %v", wire.ErrMalformed, want, s))
 }
 
 func (t *Transcoder) value(p *Plan) {
@@ -132,6 +140,19 @@ func (t *Transcoder) value(p *Plan) {
 		return
 	}
 	t.depth++
+	switch {
+	case isBytes(p.from) == isBytes(p.to):
+		t.sameFamily(p)
+	case isBytes(p.from):
+		t.bytesToIntegers(p)
+	default:
+		t.integersToBytes(p)
+	}
+	t.depth--
+}
+
+// sameFamily writes a value whose two shapes have the same family of MessagePack.
+func (t *Transcoder) sameFamily(p *Plan) {
 	switch p.from.Kind {
 	case manifest.Int, manifest.Uint:
 		t.integer(p)
@@ -152,7 +173,6 @@ func (t *Transcoder) value(p *Plan) {
 	default:
 		t.w.Buf = append(t.w.Buf, t.cut()...)
 	}
-	t.depth--
 }
 
 // skip passes over a value, and over its residuals. Only a value with no slice, map or pointer has any.
@@ -221,15 +241,29 @@ func (t *Transcoder) slice(p *Plan) {
 func (t *Transcoder) entries(p *Plan) {
 	w := t.w
 	start, kept := len(w.Buf), 0
+	var coarseKeys map[string]bool
 	for range t.open(rawpack.Map, p.from) {
-		keyStart, misfits := len(w.Buf), t.misfits
+		keyStart, misfits, coarsened := len(w.Buf), t.misfits, t.coarsened
 		t.value(p.key)
-		keyEnd := len(w.Buf)
+		key, keyEnd := w.Buf[keyStart:], len(w.Buf)
 		w.Buf = w.Buf[:keyStart]
+		if t.misfits == misfits && coarseKeys[string(key)] {
+			t.cut()
+			if isSet := p.to.Elem.Kind == manifest.Struct && len(p.to.Elem.Members) == 0; !isSet {
+				t.misfits++
+			}
+			continue
+		}
 		if t.misfits > misfits || !t.hasRoom(p.to, kept) {
 			t.cut()
 			t.misfits++
 			continue
+		}
+		if t.coarsened > coarsened {
+			if coarseKeys == nil {
+				coarseKeys = map[string]bool{}
+			}
+			coarseKeys[string(key)] = true
 		}
 		w.Entry()
 		w.Buf = w.Buf[:keyEnd]
@@ -263,6 +297,7 @@ func (t *Transcoder) members(p *Plan) {
 			t.value(member)
 		} else {
 			t.skip(p.from.Members[i].Shape)
+			t.coarsened++
 		}
 		t.ends = append(t.ends, len(w.Buf))
 	}

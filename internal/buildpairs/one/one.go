@@ -49,6 +49,22 @@ type Radar struct{}
 // Blips is what a radar shows.
 type Blips struct{ Count int }
 
+// A Diary has a map whose keys gain a part in the next release, and bytes that widen.
+//
+//tickwire:component
+type Diary struct {
+	Visits map[Place]int `net:"sync"`
+	Scores []uint8       `net:"sync"`
+	Best   [2]uint8      `net:"sync"`
+	Guests [16]Guest     `net:"sync"`
+}
+
+// A Place is a key.
+type Place struct{ Room int }
+
+// A Guest holds a type that marshals itself.
+type Guest struct{ From netip.Addr }
+
 // Torch is gone from the next release.
 //
 //tickwire:component

@@ -50,6 +50,19 @@ func Register(r *replication.Registry) {
 		Write: tickwireWriteRadarField,
 		Read:  tickwireReadRadarField,
 	})
+	replication.RegisterComponent(r, replication.Component[Diary, DiaryState]{
+		Name: "Diary",
+		Fields: []replication.Field{
+			{Name: "Visits", Shape: "map[{Room int64}]int64"},
+			{Name: "Scores", Shape: "bytes"},
+			{Name: "Best", Shape: "bytes[2]"},
+			{Name: "Guests", Shape: "[16]{From binary(netip.Addr)}"},
+		},
+		GetState:    (*Diary).GetState,
+		HandleState: (*Diary).HandleState,
+		Write:       tickwireWriteDiaryField,
+		Read:        tickwireReadDiaryField,
+	})
 	replication.RegisterComponent(r, replication.Component[Torch, TorchState]{
 		Name: "Torch",
 		Fields: []replication.Field{
@@ -203,6 +216,89 @@ func tickwireReadRadarField(s *Blips, r *wire.Reader, field int) {
 	}
 }
 
+// DiaryState is the part of Diary that is sent to clients.
+type DiaryState struct {
+	Visits map[Place]int
+	Scores []uint8
+	Best   [2]uint8
+	Guests [16]Guest
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Diary) GetState(s *DiaryState) {
+	wire.MatchMap(&s.Visits, c.Visits)
+	for key, elem := range c.Visits {
+		s.Visits[key] = elem
+	}
+	s.Scores = append(s.Scores[:0], c.Scores...)
+	s.Best = c.Best
+	s.Guests = c.Guests
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Diary) HandleState(s *DiaryState) {
+	c.Visits = nil
+	wire.MatchMap(&c.Visits, s.Visits)
+	for key, elem := range s.Visits {
+		c.Visits[key] = elem
+	}
+	c.Scores = nil
+	c.Scores = append(c.Scores[:0], s.Scores...)
+	c.Best = s.Best
+	c.Guests = s.Guests
+}
+
+// The fields of Diary, as replication.StateApplied knows them.
+const (
+	DiaryVisitsField replication.FieldOf[Diary] = 0
+	DiaryScoresField replication.FieldOf[Diary] = 1
+	DiaryBestField   replication.FieldOf[Diary] = 2
+	DiaryGuestsField replication.FieldOf[Diary] = 3
+)
+
+func tickwireWriteDiaryField(s *DiaryState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.BeginMap(len(s.Visits))
+		for key, elem := range s.Visits {
+			w.Entry()
+			tickwireWritePlace(&key, w)
+			w.Int(int64(elem))
+		}
+		w.EndMap(len(s.Visits))
+	case 1:
+		w.Bytes(s.Scores)
+	case 2:
+		w.Bytes(s.Best[:])
+	case 3:
+		w.Array(16)
+		for i := range s.Guests {
+			tickwireWriteGuest(&s.Guests[i], w)
+		}
+	}
+}
+
+func tickwireReadDiaryField(s *DiaryState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		for range wire.ReadMap(r, &s.Visits, 3) {
+			key, elem := wire.ZeroEntry(s.Visits)
+			tickwireReadPlace(&key, r)
+			wire.ReadInt(r, &elem)
+			s.Visits[key] = elem
+		}
+	case 1:
+		wire.ReadBytes(r, &s.Scores)
+	case 2:
+		r.ByteArray(s.Best[:])
+	case 3:
+		r.Array(16)
+		for i := range s.Guests {
+			tickwireReadGuest(&s.Guests[i], r)
+		}
+	}
+}
+
 // TorchState is the part of Torch that is sent to clients.
 type TorchState struct {
 	Fuel int
@@ -328,6 +424,26 @@ func tickwireReadNote(v *Note, r *wire.Reader, field string) {
 	r.Leave()
 }
 
+func tickwireWritePlace(v *Place, w *wire.Writer) {
+	w.Array(1)
+	w.Int(int64(v.Room))
+}
+
+func tickwireWriteGuest(v *Guest, w *wire.Writer) {
+	w.Array(1)
+	wire.WriteCustom(w, &v.From, "Guest.From")
+}
+
+func tickwireReadPlace(v *Place, r *wire.Reader) {
+	r.Array(1)
+	wire.ReadInt(r, &v.Room)
+}
+
+func tickwireReadGuest(v *Guest, r *wire.Reader) {
+	r.Array(1)
+	wire.ReadCustom(r, &v.From, "Guest.From")
+}
+
 func tickwireWriteEcsVec22(v *ecs.Vec2, w *wire.Writer) {
 	w.Array(2)
 	w.Quant(v.X, 0.125)
@@ -362,6 +478,18 @@ var (
 	_ Radar = struct{}{}
 	_ Blips = struct {
 		Count int
+	}{}
+	_ Diary = struct {
+		Visits map[Place]int `net:"sync"`
+		Scores []uint8       `net:"sync"`
+		Best   [2]uint8      `net:"sync"`
+		Guests [16]Guest     `net:"sync"`
+	}{}
+	_ Place = struct {
+		Room int
+	}{}
+	_ Guest = struct {
+		From netip.Addr
 	}{}
 	_ Torch = struct {
 		Fuel int `net:"sync"`

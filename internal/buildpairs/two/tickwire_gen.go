@@ -54,6 +54,19 @@ func Register(r *replication.Registry) {
 		Write: tickwireWriteRadarField,
 		Read:  tickwireReadRadarField,
 	})
+	replication.RegisterComponent(r, replication.Component[Diary, DiaryState]{
+		Name: "Diary",
+		Fields: []replication.Field{
+			{Name: "Visits", Shape: "map[{Floor int64; Room int64}]int64"},
+			{Name: "Scores", Shape: "[]uint16"},
+			{Name: "Best", Shape: "[2]int32"},
+			{Name: "Guests", Shape: "[16]{From binary(netip.Addr); Paid bool}"},
+		},
+		GetState:    (*Diary).GetState,
+		HandleState: (*Diary).HandleState,
+		Write:       tickwireWriteDiaryField,
+		Read:        tickwireReadDiaryField,
+	})
 	replication.RegisterComponent(r, replication.Component[Aura, AuraState]{
 		Name: "Aura",
 		Fields: []replication.Field{
@@ -237,6 +250,101 @@ func tickwireReadRadarField(s *Blips, r *wire.Reader, field int) {
 	}
 }
 
+// DiaryState is the part of Diary that is sent to clients.
+type DiaryState struct {
+	Visits map[Place]int
+	Scores []uint16
+	Best   [2]int32
+	Guests [16]Guest
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Diary) GetState(s *DiaryState) {
+	wire.MatchMap(&s.Visits, c.Visits)
+	for key, elem := range c.Visits {
+		s.Visits[key] = elem
+	}
+	s.Scores = append(s.Scores[:0], c.Scores...)
+	s.Best = c.Best
+	s.Guests = c.Guests
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Diary) HandleState(s *DiaryState) {
+	c.Visits = nil
+	wire.MatchMap(&c.Visits, s.Visits)
+	for key, elem := range s.Visits {
+		c.Visits[key] = elem
+	}
+	c.Scores = nil
+	c.Scores = append(c.Scores[:0], s.Scores...)
+	c.Best = s.Best
+	c.Guests = s.Guests
+}
+
+// The fields of Diary, as replication.StateApplied knows them.
+const (
+	DiaryVisitsField replication.FieldOf[Diary] = 0
+	DiaryScoresField replication.FieldOf[Diary] = 1
+	DiaryBestField   replication.FieldOf[Diary] = 2
+	DiaryGuestsField replication.FieldOf[Diary] = 3
+)
+
+func tickwireWriteDiaryField(s *DiaryState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.BeginMap(len(s.Visits))
+		for key, elem := range s.Visits {
+			w.Entry()
+			tickwireWritePlace(&key, w)
+			w.Int(int64(elem))
+		}
+		w.EndMap(len(s.Visits))
+	case 1:
+		w.Array(len(s.Scores))
+		for i := range s.Scores {
+			w.Uint(uint64(s.Scores[i]))
+		}
+	case 2:
+		w.Array(2)
+		for i := range s.Best {
+			w.Int(int64(s.Best[i]))
+		}
+	case 3:
+		w.Array(16)
+		for i := range s.Guests {
+			tickwireWriteGuest(&s.Guests[i], w)
+		}
+	}
+}
+
+func tickwireReadDiaryField(s *DiaryState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		for range wire.ReadMap(r, &s.Visits, 4) {
+			key, elem := wire.ZeroEntry(s.Visits)
+			tickwireReadPlace(&key, r)
+			wire.ReadInt(r, &elem)
+			s.Visits[key] = elem
+		}
+	case 1:
+		wire.ReadSlice(r, &s.Scores, 1)
+		for i := range s.Scores {
+			wire.ReadUint(r, &s.Scores[i])
+		}
+	case 2:
+		r.Array(2)
+		for i := range s.Best {
+			wire.ReadInt(r, &s.Best[i])
+		}
+	case 3:
+		r.Array(16)
+		for i := range s.Guests {
+			tickwireReadGuest(&s.Guests[i], r)
+		}
+	}
+}
+
 // AuraState is the part of Aura that is sent to clients.
 type AuraState struct {
 	Glow float32
@@ -369,6 +477,30 @@ func tickwireReadNote(v *Note, r *wire.Reader, field string) {
 	r.Leave()
 }
 
+func tickwireWritePlace(v *Place, w *wire.Writer) {
+	w.Array(2)
+	w.Int(int64(v.Floor))
+	w.Int(int64(v.Room))
+}
+
+func tickwireWriteGuest(v *Guest, w *wire.Writer) {
+	w.Array(2)
+	wire.WriteCustom(w, &v.From, "Guest.From")
+	w.Bool(v.Paid)
+}
+
+func tickwireReadPlace(v *Place, r *wire.Reader) {
+	r.Array(2)
+	wire.ReadInt(r, &v.Floor)
+	wire.ReadInt(r, &v.Room)
+}
+
+func tickwireReadGuest(v *Guest, r *wire.Reader) {
+	r.Array(2)
+	wire.ReadCustom(r, &v.From, "Guest.From")
+	wire.ReadBool(r, &v.Paid)
+}
+
 func tickwireWriteEcsVec22(v *ecs.Vec2, w *wire.Writer) {
 	w.Array(2)
 	w.Quant(v.X, 0.01)
@@ -408,6 +540,20 @@ var (
 	_ Blips = struct {
 		Range int
 		Count int
+	}{}
+	_ Diary = struct {
+		Visits map[Place]int `net:"sync"`
+		Scores []uint16      `net:"sync"`
+		Best   [2]int32      `net:"sync"`
+		Guests [16]Guest     `net:"sync"`
+	}{}
+	_ Place = struct {
+		Floor int
+		Room  int
+	}{}
+	_ Guest = struct {
+		From netip.Addr
+		Paid bool
 	}{}
 	_ Aura = struct {
 		Glow float32 `net:"sync,quant=0.1"`

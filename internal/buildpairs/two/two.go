@@ -55,6 +55,25 @@ type Radar struct{}
 // Blips has gained a field.
 type Blips struct{ Range, Count int }
 
+// A Diary has finer keys and wider numbers.
+//
+//tickwire:component
+type Diary struct {
+	Visits map[Place]int `net:"sync"`
+	Scores []uint16      `net:"sync"`
+	Best   [2]int32      `net:"sync"`
+	Guests [16]Guest     `net:"sync"`
+}
+
+// A Place has gained a field.
+type Place struct{ Floor, Room int }
+
+// A Guest has gained a field.
+type Guest struct {
+	From netip.Addr
+	Paid bool
+}
+
 // Aura is new, and its name moves the number of every other component.
 //
 //tickwire:component
