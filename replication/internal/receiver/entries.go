@@ -60,6 +60,9 @@ func (r *Receiver) readEntries(entries []byte, prototype *schema.Prototype, rule
 				continue
 			}
 			r.edited, err = splice.Apply(r.edited[:0], state.Value(id), entry.Data, protocol.MaxEntityBytes)
+			if err != nil && r.columns.Adapter.MayIgnore(id) {
+				continue
+			}
 			if err != nil {
 				return protocol.Malformed("an edit of %s: %v", typ.Name, err)
 			}

@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/internal/manifest"
@@ -30,7 +31,13 @@ type Adapter struct {
 
 	components []adaptedComponent // by the client's number
 	locals     []int              // the client's number for each of the server's, or -1
+	// guessed has the fields that the client lacks, and whose zero value the description may not have told.
+	guessed map[FieldID]bool
 }
+
+// MayIgnore reports whether an edit of one of the server's fields may be passed over if it does not apply.
+// That is so if the client never reads the field, and has had to guess the zero value that its edits start from. The adapter may be nil.
+func (a *Adapter) MayIgnore(id FieldID) bool { return a != nil && a.guessed[id] }
 
 type adaptedComponent struct {
 	// wire is the server's component, or nil if it has none.
@@ -134,13 +141,14 @@ var errHugeZeros = fmt.Errorf("%w: its zero values take more than %d bytes", man
 
 // numberWire gives the server's components their field ids, and finds the zero values.
 func (a *Adapter) numberWire(own *Schema) error {
-	s := a.Wire
+	s, customs := a.Wire, sync.OnceValue(own.customZeros)
+	a.guessed = map[FieldID]bool{}
 	for number, c := range s.Components {
 		c.Number, c.Presence = number, FieldID(len(s.fields))
 		s.zeros = append(s.zeros, Absent...)
 		s.fields = append(s.fields, fieldInfo{c, uint32(len(s.zeros)), c.OwnerOnly})
 		for i, f := range c.Fields {
-			zero := a.wireZero(own, c, i)
+			zero := a.wireZero(own, c, i, customs)
 			if size, err := wire.Size(zero); err != nil || size != len(zero) {
 				return fmt.Errorf("%w: the zero value of %.100q in component %.100q is not one value", manifest.ErrInvalid, f.Name, c.Name)
 			}
@@ -162,18 +170,37 @@ func (a *Adapter) numberWire(own *Schema) error {
 	return nil
 }
 
-// wireZero returns the zero value of one of the server's fields. An old replay does not
-// give those of the types that marshal themselves, so the client's own is used where it can be.
-func (a *Adapter) wireZero(own *Schema, c *Component, field int) []byte {
-	if zero, given := a.Server.Zeros[uint32(c.FieldID(field))]; given {
+// wireZero returns the zero value of one of the server's fields. A replay of the first release does not
+// give those of the types that marshal themselves, so the client's own are used where it has them.
+func (a *Adapter) wireZero(own *Schema, c *Component, field int, customs func() transcode.CustomZeros) []byte {
+	theirs, id := c.Fields[field], c.FieldID(field)
+	if zero, given := a.Server.Zeros[uint32(id)]; given {
 		return zero
 	}
-	shape := c.Fields[field].Shape
+	place := -1
 	if local := a.locals[c.Number]; local >= 0 {
 		ours := own.Components[local]
-		if i := slices.IndexFunc(ours.Fields, func(f FieldInfo) bool { return f.Name == c.Fields[field].Name && f.Shape == shape }); i >= 0 {
-			return own.Zero(ours.FieldID(i))
+		place = slices.IndexFunc(ours.Fields, func(f FieldInfo) bool { return f.Name == theirs.Name })
+		if place >= 0 && ours.Fields[place].Shape == theirs.Shape {
+			return own.Zero(ours.FieldID(place))
 		}
 	}
-	return transcode.Zero(shape)
+	if givesAll := len(a.Server.Zeros) > 0; givesAll || !parseOrEmpty(theirs.Shape).Contains(isCustom) {
+		return transcode.Zero(theirs.Shape)
+	}
+	a.guessed[id] = place < 0
+	return customs().Zero(theirs.Shape)
+}
+
+func isCustom(s *manifest.Shape) bool { return s.Kind == manifest.Custom }
+
+// customZeros collects the zero values of the types that marshal themselves, from those of the fields that hold them.
+func (s *Schema) customZeros() transcode.CustomZeros {
+	zeros := transcode.CustomZeros{}
+	for _, c := range s.Components {
+		for i, f := range c.Fields {
+			zeros.Learn(parseOrEmpty(f.Shape), s.Zero(c.FieldID(i)))
+		}
+	}
+	return zeros
 }
