@@ -45,7 +45,7 @@ func runLobbyList(ctx context.Context, c *call) error {
 	f.StringVar(&filter.Map, "map", "", "only games on this `map`")
 	f.StringVar(&filter.Search, "search", "", "only games with this `text` in their name, host or map")
 	f.BoolVar(&filter.Open, "open", false, "only games with a free slot and no password")
-	f.Func("schema", "only games with this schema `hash`, in hex", func(text string) (err error) {
+	f.Func("schema", "only games that take a client with this schema `hash`, in hex", func(text string) (err error) {
 		filter.Schema, err = strconv.ParseUint(text, 16, 64)
 		return err
 	})
@@ -105,6 +105,9 @@ func printGames(w io.Writer, games []listedGame) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tUSER\tMAP\tPLAYERS\tPASSWORD\tADDRESS\tSCHEMA")
 	for _, g := range games {
+		if g.Schema == fmt.Sprintf("%016x", lobby.AnySchema) {
+			g.Schema = "any"
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%d/%d\t%t\t%s\t%s\n",
 			printable(g.Name), printable(g.User), printable(g.Map), g.Players, g.MaxPlayers, g.Password, g.Address, g.Schema)
 	}

@@ -13,6 +13,9 @@ import (
 // MaxText bounds, in bytes, each text of a [Game] or a [Filter].
 const MaxText = 128
 
+// AnySchema is the [Game.Schema] of a server that allows other builds.
+const AnySchema uint64 = 1<<64 - 1
+
 // Game is one entry of a list. Its texts are the host's own, and hold no control characters.
 type Game struct {
 	// Name is what the host calls this game. It need not be unique.
@@ -24,7 +27,7 @@ type Game struct {
 	Players, MaxPlayers int
 	// Password is set if the server asks for one.
 	Password bool
-	// Schema is the server's schema hash. A client with another can't play.
+	// Schema is the schema hash that a client must have, or [AnySchema]. It is zero for a host of rooms that does not allow other builds.
 	Schema uint64
 	// Key identifies the entry. Its host has proved to the lobby that it holds this key.
 	Key netchan.PublicKey
@@ -38,6 +41,7 @@ type Filter struct {
 	Name, User, Map string
 	// Search must be part of the name, the user or the map, in any case.
 	Search string
+	// Schema is a client's schema hash. It selects the games that have that one, or [AnySchema].
 	Schema uint64
 	Key    netchan.PublicKey
 	// Open leaves out games that are full or have a password.
@@ -57,7 +61,7 @@ func (g *Game) searchText() string { return strings.ToLower(g.Name + "\n" + g.Us
 
 func (m *matcher) matches(g *Game, searchText string) bool {
 	return allows(m.Name, g.Name) && allows(m.User, g.User) && allows(m.Map, g.Map) &&
-		allows(m.Schema, g.Schema) && allows(m.Key, g.Key) &&
+		(g.Schema == AnySchema || allows(m.Schema, g.Schema)) && allows(m.Key, g.Key) &&
 		(!m.Open || !g.Password && g.Players < g.MaxPlayers) &&
 		strings.Contains(searchText, m.search)
 }

@@ -82,6 +82,9 @@ func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig)
 		MaxPlayers: cmp.Or(server.Net.MaxPeers, defaultMaxPlayers),
 		Password:   server.Net.Password != "" && server.Net.Password != "none",
 	}
+	if server.AllowOtherBuilds {
+		game.Schema = AnySchema
+	}
 	if err := checkTexts(game.Name, game.User, game.Map); err != nil {
 		return nil, err
 	}
@@ -117,7 +120,7 @@ func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig)
 func (h *Host) Announce(srv *tickwire.Server) {
 	h.mu.Lock()
 	h.server, h.key = srv, srv.Transport().Key()
-	h.game.Key, h.game.Schema = h.key.Public(), srv.Schema().Hash()
+	h.game.Key, h.game.Schema = h.key.Public(), cmp.Or(h.game.Schema, srv.Schema().Hash())
 	h.mu.Unlock()
 	for session := range srv.Sessions() {
 		h.join(session)

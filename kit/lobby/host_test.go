@@ -148,3 +148,16 @@ func TestNewHostRefusesBadInput(t *testing.T) {
 		require.Nil(t, c.server.Socket, name)
 	}
 }
+
+func TestAHostThatAllowsOtherBuildsIsListedForEverySchema(t *testing.T) {
+	simulate(t, func(t *testing.T, net *internet) {
+		net.startLobby(lobbyAddr, ServerConfig{})
+		strict := net.host(net.listen("198.51.100.1:27015"), "strict")
+		net.startHost(net.listen("198.51.100.2:27015"), tickwire.ServerConfig{Name: "open", AllowOtherBuilds: true}, HostConfig{Lobbies: []string{lobbyAddr}})
+		hash := strict.server.Schema().Hash()
+		require.Len(t, net.list(Filter{Schema: hash}), 2)
+		others := net.list(Filter{Schema: hash + 1})
+		require.Len(t, others, 1)
+		require.Equal(t, AnySchema, others[0].Schema)
+	})
+}
