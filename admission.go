@@ -158,6 +158,8 @@ func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
 		return nil, fmt.Errorf("%w: the client's build does not match the server's: its networked types have the schema hash %016x, and the server's %016x",
 			netchan.ErrVersion, h.build.Schema, s.schema.Hash())
 	}
+	// A client with other limits needs the description too, to keep to the server's.
+	a.isOther = a.isOther || s.cfg.AllowOtherBuilds && h.limits != s.admission.description.limits
 	a.Token = h.token
 	return a, nil
 }

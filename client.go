@@ -22,8 +22,8 @@ import (
 
 // ClientConfig configures a [Client]. The zero value works.
 type ClientConfig struct {
-	// Addr is the server's "host:port". Default: [DefaultAddr]. A Socket that
-	// leads only to the server, such as a wrapped WebSocket, needs none; see [socket.Dedicate].
+	// Addr is the server's "host:port", or "host:port/room" for a room of a host; see [SplitAddr]. Default: [DefaultAddr].
+	// A Socket that leads only to the server, such as a wrapped WebSocket, needs none; see [socket.Dedicate].
 	Addr string
 	// Socket is used in place of a new UDP socket. The client takes it over.
 	Socket socket.Socket

@@ -75,7 +75,9 @@ func (c *Client) checkDescriptionWait() {
 func (c *Client) finishAdapting(w welcome, adapted *replication.Schema, err error) {
 	switch {
 	case errors.Is(err, transcode.ErrUnmappable):
-		c.giveUp(netchan.ErrVersion, "from the server's build to the client's, "+err.Error())
+		reason := "from the server's build to the client's, " + err.Error()
+		_ = c.net.Send(opUnmappable, []byte(reason[:min(len(reason), maxUnmappableBytes)])) // the client leaves either way
+		c.giveUp(netchan.ErrVersion, reason)
 		return
 	case err != nil:
 		c.giveUp(netchan.ErrProtocol, err.Error())
@@ -104,6 +106,11 @@ func (c *Client) giveUp(cause error, reason string) {
 }
 
 // hello returns what rides in the request to connect.
-func (c *Client) hello(token []byte) []byte {
-	return hello{Build{c.cfg.BuildNumber, c.schema.Hash()}, token}.encode()
+func (c *Client) hello(token []byte, classic bool) []byte {
+	h := hello{Build{c.cfg.BuildNumber, c.schema.Hash()}, seam.Of(c.schema).LimitsDigest(), token}
+	if full := h.encode(); !classic || len(full) <= netchan.MaxClassicHello {
+		return full
+	}
+	h.limits = 0 // the token needs the room, and at worst the server sends its description
+	return h.encode()
 }

@@ -20,7 +20,7 @@ import (
 // A Destination is a server for [Client.Connect], with all that is meant for that server alone.
 // The player's name, the rates and the timeouts stay as in the [ClientConfig].
 type Destination struct {
-	// Addr is the server's "host:port". Default: as for [ClientConfig.Addr].
+	// Addr is the server's "host:port", or "host:port/room" for a room of a host; see [SplitAddr]. Default: as for [ClientConfig.Addr].
 	Addr string
 	// Key pins the server's key, and makes the connection sealed. Default: trust the key that the server offers.
 	Key netchan.PublicKey

@@ -161,7 +161,7 @@ func (c *Client) openTransport(server netip.AddrPort, given socket.Socket) error
 	cfg.ServerKey, cfg.Password, cfg.UserInfo = to.Key, to.Password, to.userInfoWithRoom()
 	// NewClient refuses a classic client with a key, so only a later destination can overrule that mode.
 	cfg.Classic = cfg.Classic && (c.net == nil || to.Key == netchan.PublicKey{})
-	cfg.Hello = c.hello(to.Token)
+	cfg.Hello = c.hello(to.Token, cfg.Classic)
 	transport, err := netchan.NewClient(sock, server, cfg)
 	if err != nil {
 		return errors.Join(err, sock.Close())

@@ -29,6 +29,7 @@ const (
 	opDescribe    netchan.Opcode = 77 // to the server: a request for the description of its types
 	opDescription netchan.Opcode = 78 // to the client: a piece of that
 	opAdapted     netchan.Opcode = 79 // to the server: the types and fields that the client lacks
+	opUnmappable  netchan.Opcode = 80 // to the server, in place of that: why the client can't map them, as text
 
 	// FirstRawOpcode is the lowest opcode that a game may use for raw messages of its own.
 	FirstRawOpcode netchan.Opcode = 96
@@ -39,16 +40,20 @@ const outsideGame = 1
 
 // A hello rides in the request to connect.
 //
-//	"TW", u8 version, u64 schema hash, [u32 build number, if the version has the bit helloNumbered], the game's token
+//	"TW", u8 version, u64 schema hash, [u32 build number, if the version has the bit helloNumbered],
+//	[u64 digest of the limits, if it has the bit helloLimited], the game's token
 type hello struct {
 	build Build
-	token []byte
+	// limits is the digest of the build's maxbytes and rate options, which its hash leaves out. It is zero if there are none.
+	limits uint64
+	token  []byte
 }
 
 const (
 	helloMagic    = "TW"
 	helloVersion  = 2
 	helloNumbered = 0x80
+	helloLimited  = 0x40
 	helloLen      = len(helloMagic) + 1 + 8
 
 	// MaxToken bounds [ClientConfig.Token].
@@ -63,6 +68,10 @@ func (h hello) encode() []byte {
 		b[len(helloMagic)] |= helloNumbered
 		b = binary.LittleEndian.AppendUint32(b, h.build.Number)
 	}
+	if h.limits != 0 {
+		b[len(helloMagic)] |= helloLimited
+		b = binary.LittleEndian.AppendUint64(b, h.limits)
+	}
 	return append(b, h.token...)
 }
 
@@ -70,15 +79,21 @@ func parseHello(b []byte) (hello, error) {
 	if len(b) < helloLen || string(b[:len(helloMagic)]) != helloMagic {
 		return hello{}, errNotTickwire
 	}
-	if version := b[len(helloMagic)] &^ helloNumbered; version != helloVersion {
+	if version := b[len(helloMagic)] &^ (helloNumbered | helloLimited); version != helloVersion {
 		return hello{}, fmt.Errorf("%w: the client speaks version %d of Tickwire's protocol, and the server %d", netchan.ErrVersion, version, helloVersion)
 	}
-	h := hello{Build{Schema: binary.LittleEndian.Uint64(b[len(helloMagic)+1:])}, b[helloLen:]}
+	h := hello{build: Build{Schema: binary.LittleEndian.Uint64(b[len(helloMagic)+1:])}, token: b[helloLen:]}
 	if b[len(helloMagic)]&helloNumbered != 0 {
 		if len(h.token) < 4 {
 			return hello{}, errNotTickwire
 		}
 		h.build.Number, h.token = binary.LittleEndian.Uint32(h.token), h.token[4:]
+	}
+	if b[len(helloMagic)]&helloLimited != 0 {
+		if len(h.token) < 8 {
+			return hello{}, errNotTickwire
+		}
+		h.limits, h.token = binary.LittleEndian.Uint64(h.token), h.token[8:]
 	}
 	return h, nil
 }

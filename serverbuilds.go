@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"unicode"
 
 	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/internal/seam"
@@ -18,7 +19,7 @@ import (
 //	server: a welcome with the digest of its description
 //	client: opDescribe, unless it has that description already
 //	server: opDescription, in pieces: u32 the size of all of them, and then the next bytes of the JSON under DEFLATE
-//	client: opAdapted, with a bit for each type and field that it lacks
+//	client: opAdapted, with a bit for each type and field that it lacks; or opUnmappable, with the changes that are in its way
 //
 // The server never reads a description. The bits only keep events from that client, and answer [Shares].
 const (
@@ -26,12 +27,16 @@ const (
 	maxDescriptionBytes = 512 << 10
 	descriptionHeadLen  = 4
 	descriptionPiece    = 32 << 10
+	// maxUnmappableBytes bounds the text in which a client says why it can't play.
+	maxUnmappableBytes = 400
 )
 
 // A description is what a server that allows other builds tells them of its own.
 type description struct {
 	digest     uint64
 	compressed []byte
+	// limits is the digest of its limits, as in a [hello].
+	limits uint64
 	// maxLacks is the bytes that the bits of all its types and fields take.
 	maxLacks int
 }
@@ -61,7 +66,7 @@ func (s *Server) allowOtherBuilds() error {
 		return fmt.Errorf("tickwire: AllowOtherBuilds: the description of the game's types takes %d bytes, or %d compressed, and the limits are %d and %d",
 			len(text), compressed.Len(), manifest.MaxBytes, maxDescriptionBytes)
 	}
-	s.admission.description = description{manifest.Digest(text), compressed.Bytes(), (len(transcode.Parts(types)) + 7) / 8}
+	s.admission.description = description{manifest.Digest(text), compressed.Bytes(), seam.Of(s.schema).LimitsDigest(), (len(transcode.Parts(types)) + 7) / 8}
 	s.inputs.AllowOtherBuilds()
 	seam.Of(s.bus).AllowOtherBuilds()
 	return nil
@@ -73,7 +78,7 @@ func (s *Server) isAdapting(peer *netchan.Peer) bool {
 	return applicant != nil && applicant.isOther
 }
 
-// receiveWhileAdapting takes a message from such a client. Any other than these two has overtaken the last of them, and is as lost.
+// receiveWhileAdapting takes a message from such a client. One of any other kind has overtaken opAdapted, and is dropped.
 func (s *Server) receiveWhileAdapting(peer *netchan.Peer, op netchan.Opcode, data []byte) {
 	applicant, d := s.admission.accepted[peer], &s.admission.description
 	switch {
@@ -85,9 +90,21 @@ func (s *Server) receiveWhileAdapting(peer *netchan.Peer, op netchan.Opcode, dat
 	case op == opAdapted && len(data) <= d.maxLacks:
 		applicant.lacks = slices.Clone(data)
 		s.startSession(peer)
-	case op == opDescribe || op == opAdapted:
+	case op == opUnmappable && len(data) <= maxUnmappableBytes:
+		peer.DisconnectWith(fmt.Errorf("%w: the client says: %s", netchan.ErrVersion, printableOnly(data)))
+	case op == opDescribe || op == opAdapted || op == opUnmappable:
 		peer.DisconnectWith(fmt.Errorf("%w: message %d is repeated or malformed", netchan.ErrProtocol, op))
 	}
+}
+
+// printableOnly returns a peer's text without what a log or a terminal should not be given.
+func printableOnly(text []byte) []byte {
+	return bytes.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, text)
 }
 
 func (d *description) sendTo(peer *netchan.Peer) error {

@@ -38,6 +38,9 @@ func (s schemaInside) Description() schema.Manifest {
 	return s.types.Description()
 }
 
+// LimitsDigest is [schema.Schema.LimitsDigest].
+func (s schemaInside) LimitsDigest() uint64 { return s.types.LimitsDigest() }
+
 // WireHash returns the schema hash of that build.
 func (s schemaInside) WireHash() uint64 {
 	if s.adapter != nil {

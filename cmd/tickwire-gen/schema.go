@@ -79,6 +79,8 @@ func compare(stdout io.Writer, oldPath, newPath string) (compatible bool, err er
 		fmt.Fprintln(stdout, "The refused changes lock out the clients of either build from the servers of the other.")
 	case was.Hash() != is.Hash():
 		fmt.Fprintln(stdout, "The builds can play together on a server that sets AllowOtherBuilds.")
+	case len(changes) > 0:
+		fmt.Fprintln(stdout, "The builds differ only in their limits. A server that does not set AllowOtherBuilds drops a client that goes past its own.")
 	default:
 		fmt.Fprintln(stdout, "The builds have the same networked types.")
 	}

@@ -84,6 +84,16 @@ The builds can play together on a server that sets AllowOtherBuilds.
 	assert.Contains(t, output(t, exitFailure, "-compare", "1.json", "3.json"), `REFUSED component "Door" field "Health" was int8 and is string`)
 }
 
+func TestCompareListsALoweredLimit(t *testing.T) {
+	was, is := filepath.Join(t.TempDir(), "1.json"), filepath.Join(t.TempDir(), "2.json")
+	write(t, was, output(t, 0, "-schema", "-", "../../internal/buildpairs/two"))
+	assert.Contains(t, read(t, was), `"zeros"`)
+	write(t, is, strings.Replace(read(t, was), `"rate": 2`, `"rate": 1`, 1))
+	assert.Equal(t, `mapped  event "Say" had rate=2 and has rate=1
+The builds differ only in their limits. A server that does not set AllowOtherBuilds drops a client that goes past its own.
+`, output(t, 0, "-compare", was, is))
+}
+
 func TestASchemaAsWindowsSavesIt(t *testing.T) {
 	clean := doorSchema(manifest.Field{Name: "Größe", Shape: "int8"})
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -40,18 +41,24 @@ func TestByDefaultAnotherBuildIsRefused(t *testing.T) {
 }
 
 func TestAdmitCanSetAMinimum(t *testing.T) {
-	errTooOld, cfg := errors.New("please update the game"), allowing()
-	cfg.Admit = func(_ context.Context, a *tickwire.Applicant) error {
-		if a.Build.Number < 40 || string(a.Token) != "token" {
-			return errTooOld
+	synctest.Test(t, func(t *testing.T) {
+		errTooOld, cfg := errors.New("please update the game"), allowing()
+		cfg.Admit = func(_ context.Context, a *tickwire.Applicant) error {
+			if a.Build.Number < 40 || string(a.Token) != "token" {
+				return errTooOld
+			}
+			return nil
 		}
-		return nil
-	}
-	sim := second().serve(t, cfg)
-	old := first().join(t, sim.Servers()[0], tickwire.ClientConfig{BuildNumber: 39, Token: []byte("token")})
-	assert.ErrorIs(t, awaitEnd(t, sim, old.Client), errTooOld)
-	recent := first().enter(t, sim, tickwire.ClientConfig{BuildNumber: 40, Token: []byte("token")})
-	assert.Equal(t, tickwire.Build{Number: 40, Schema: first().schema(t).Hash()}, recent.Session().Build())
+		sim := second().serve(t, cfg)
+		old := first().join(t, sim.Servers()[0], tickwire.ClientConfig{BuildNumber: 39, Token: []byte("token")})
+		recent := first().join(t, sim.Servers()[0], tickwire.ClientConfig{BuildNumber: 40, Token: []byte("token")})
+		require.NoError(t, sim.Await(func() bool {
+			synctest.Wait() // for Admit, whose goroutine the simulated clock would otherwise outrun
+			return old.Err() != nil && recent.Session() != nil
+		}))
+		assert.ErrorIs(t, old.Err(), errTooOld)
+		assert.Equal(t, tickwire.Build{Number: 40, Schema: first().schema(t).Hash()}, recent.Session().Build())
+	})
 }
 
 // lamp registers a component with one field, which is always nil on the wire.
@@ -68,7 +75,11 @@ func lamp[T any](name, field, shape string) func(*replication.Registry) {
 func TestWhatCantBeMappedIsRefusedByName(t *testing.T) {
 	sim := second().with(lamp[bool]("Lamp", "Bulb", "*{Watts int8}")).serve(t, allowing())
 	abandoned, connects := 0, 0
-	sim.Server().OnAbandon(func(*tickwire.Applicant, error) { abandoned++ })
+	sim.Server().OnAbandon(func(_ *tickwire.Applicant, reason error) {
+		abandoned++
+		assert.ErrorIs(t, reason, netchan.ErrVersion)
+		assert.ErrorContains(t, reason, `component "Lamp" field "Bulb.Watts" was int8 and is string`)
+	})
 	b := first().with(lamp[bool]("Lamp", "Bulb", "*{Watts string}")).join(t, sim.Servers()[0], tickwire.ClientConfig{})
 	b.OnConnect(func() { connects++ })
 	for attempt := 1; attempt <= 2; attempt++ {
@@ -193,7 +204,7 @@ func adaptingPair(t *testing.T) (*simtest.Sim, bot, *netchan.Peer) {
 	return sim, b, sim.Server().Transport().Peers()[0]
 }
 
-const opDescribe, opDescription, opAdapted = 77, 78, 79
+const opDescribe, opDescription, opAdapted, opUnmappable = 77, 78, 79, 80
 
 func TestABadDescriptionEndsTheConnection(t *testing.T) {
 	piece := func(size uint32, data string) []byte {
@@ -213,7 +224,7 @@ func TestABadDescriptionEndsTheConnection(t *testing.T) {
 }
 
 func TestAClientCanAskOnceAndSayLittle(t *testing.T) {
-	for op, message := range map[netchan.Opcode][]byte{opDescribe: nil, opAdapted: make([]byte, 100)} {
+	for op, message := range map[netchan.Opcode][]byte{opDescribe: nil, opAdapted: make([]byte, 100), opUnmappable: make([]byte, 401)} {
 		sim, b, _ := adaptingPair(t)
 		raw := 0
 		sim.Server().OnRaw(func(netchan.Event) { raw++ })
@@ -222,4 +233,13 @@ func TestAClientCanAskOnceAndSayLittle(t *testing.T) {
 		assert.ErrorIs(t, awaitEnd(t, sim, b.Client), netchan.ErrProtocol)
 		assert.Zero(t, raw+int(sim.Server().Stats().Joins))
 	}
+}
+
+func TestAClientsReasonIsMadePrintable(t *testing.T) {
+	sim, b, _ := adaptingPair(t)
+	var reason error
+	sim.Server().OnAbandon(func(_ *tickwire.Applicant, err error) { reason = err })
+	require.NoError(t, b.Transport().Send(opUnmappable, []byte("a\x1b[2J\nb")))
+	require.NoError(t, sim.Await(func() bool { return reason != nil }))
+	assert.ErrorContains(t, reason, "the client says: a[2Jb")
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"reflect"
 	"sync"
@@ -62,6 +63,27 @@ func (s *Schema) Description() Manifest {
 		}
 	}
 	return m
+}
+
+// LimitsDigest tells apart two builds of one hash whose events or commands declare other limits. It is zero if none declares any.
+func (s *Schema) LimitsDigest() uint64 {
+	var text []byte
+	declared := false
+	add := func(l manifest.Limits) {
+		declared = declared || l != manifest.Limits{}
+		text = binary.LittleEndian.AppendUint64(text, uint64(l.MaxBytes))
+		text = binary.LittleEndian.AppendUint64(text, math.Float64bits(l.PerSecond))
+	}
+	for _, e := range s.Events {
+		add(limitsOf(e.maxBytes, e.perSecond))
+	}
+	for _, c := range s.Commands {
+		add(limitsOf(c.MaxBytes, c.PerSecond))
+	}
+	if !declared {
+		return 0
+	}
+	return manifest.Digest(text)
 }
 
 // limitsOf keeps a rate to what JSON can hold.
