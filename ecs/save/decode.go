@@ -63,6 +63,8 @@ func (d *decoder) value(v reflect.Value, depth int) error {
 		return d.dictionary(v, depth)
 	case (kind == reflect.Slice || kind == reflect.Array) && isList(code):
 		return d.list(v, depth)
+	case (kind == reflect.Slice || kind == reflect.Array) && msgpcode.IsBin(code) && d.isPlainInteger(v.Type().Elem()):
+		return d.widenBytes(v)
 	case code == msgpcode.FixExt8:
 		return d.deadline(v)
 	case isMap(code) || isList(code) || msgpcode.IsExt(code):
@@ -301,6 +303,42 @@ func (d *decoder) list(v reflect.Value, depth int) error {
 	if err != nil {
 		return err
 	}
+	if err := d.makeRoom(v, n); err != nil {
+		return err
+	}
+	for i := range n {
+		if err := d.value(v.Index(i), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isPlainInteger reports whether a type is an integer that does not marshal itself.
+func (d *decoder) isPlainInteger(t reflect.Type) bool {
+	zero := reflect.Zero(t)
+	return (zero.CanInt() || zero.CanUint()) && d.shapes.of(t).form == byKind
+}
+
+// widenBytes loads what was saved as bytes into a slice or an array of other integers.
+func (d *decoder) widenBytes(v reflect.Value) error {
+	data, err := d.text()
+	if err != nil {
+		return err
+	}
+	if err := d.makeRoom(v, len(data)); err != nil {
+		return err
+	}
+	for i, b := range data {
+		if fits := setInt(v.Index(i), int64(b)); !fits {
+			return fmt.Errorf("%w: the saved value %d does not fit %s", ErrMismatch, b, v.Type().Elem())
+		}
+	}
+	return nil
+}
+
+// makeRoom gives a slice n elements, or checks that an array has as many.
+func (d *decoder) makeRoom(v reflect.Value, n int) error {
 	if v.Kind() == reflect.Slice {
 		if err := d.allow(v.Type().Elem(), n); err != nil {
 			return err
@@ -308,11 +346,6 @@ func (d *decoder) list(v reflect.Value, depth int) error {
 		v.Set(reflect.MakeSlice(v.Type(), n, n))
 	} else if n > v.Len() {
 		return fmt.Errorf("%w: the %d saved elements do not fit %s", ErrMismatch, n, v.Type())
-	}
-	for i := range n {
-		if err := d.value(v.Index(i), depth+1); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -126,7 +126,13 @@ func TestChangesOfType(t *testing.T) {
 	loadsAs(t, math.Inf(-1), float32(math.Inf(-1)))
 	loadsAs(t, [2]int{1, 2}, [3]int{1, 2})
 	loadsAs(t, [2]int{1, 2}, []int{1, 2})
+	loadsAs(t, []uint8{1, 200}, []uint16{1, 200})
+	loadsAs(t, [2]uint8{1, 200}, [3]int{1, 200})
+	loadsAs(t, []uint16{1, 200}, []uint8{1, 200})
 
+	refusedAs[[]int8](t, []uint8{200})
+	refusedAs[[1]int](t, []uint8{1, 2})
+	refusedAs[[]string](t, []uint8{1})
 	refusedAs[int8](t, 128)
 	refusedAs[uint](t, -1)
 	refusedAs[int64](t, uint64(math.MaxUint64))
