@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/kit/internal/roomerr"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
@@ -201,16 +202,10 @@ func (a *roomAttempts) reach(ctx context.Context, v *visit, enter func(*Route) e
 	return route, nil
 }
 
-// These are rooms.ErrNoRoom and rooms.ErrNoSeat. A server's refusal matches an error by its text, so that package need not be linked.
-var (
-	errNoRoom = errors.New("no such room")
-	errNoSeat = errors.New("the room is only for those with a reserved seat")
-)
-
 // isHostsFault reports whether another host might let in a player whom one did not.
 func isHostsFault(err error) bool {
 	for _, cause := range []error{
-		ErrNotFound, ErrNoPath, errNoRoom, errNoSeat,
+		ErrNotFound, ErrNoPath, roomerr.ErrNoRoom, roomerr.ErrNoSeat,
 		netchan.ErrNoAnswer, netchan.ErrTimeout, netchan.ErrShutdown, netchan.ErrDraining, netchan.ErrServerFull, netchan.ErrKeyMismatch,
 	} {
 		if errors.Is(err, cause) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/kit/internal/roomerr"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -24,11 +25,11 @@ var (
 	// ErrDraining means that the host or the room takes nobody new. It is [netchan.ErrDraining].
 	ErrDraining = netchan.ErrDraining
 	// ErrTooManyRooms means that the host, or the client's address, has as many rooms as it may.
-	ErrTooManyRooms = errors.New("too many rooms")
+	ErrTooManyRooms = roomerr.ErrTooManyRooms
 	// ErrNoRoom means that the room does not exist and was not to be made, or that it could not be.
-	ErrNoRoom = errors.New("no such room")
+	ErrNoRoom = roomerr.ErrNoRoom
 	// ErrNoSeat means that the room is private, and that the client's seat is missing, used or expired.
-	ErrNoSeat = errors.New("the room is only for those with a reserved seat")
+	ErrNoSeat = roomerr.ErrNoSeat
 	// ErrInvalid means that a name, a number or a configuration is out of range.
 	ErrInvalid = errors.New("invalid argument for a host of rooms")
 	// ErrStuck is the reason of a room that was given up because its tick, or the function that makes it, did not return.
