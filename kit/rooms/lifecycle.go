@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -24,6 +23,10 @@ const (
 	reasonShutdown = "the server is shutting down"
 )
 
+// reopenDelay is how long a room waits to open if it was asked for while a failed room of its name ran its close hooks.
+// So a hook that makes its room again can't keep the host busy with one that always fails.
+const reopenDelay = time.Second
+
 var errExited = errors.New("game code ended its goroutine")
 
 // add makes a room that is yet to be opened, unless the host has too many.
@@ -33,6 +36,9 @@ func (h *Host) add(spec Spec) (*Room, error) {
 		return nil, fmt.Errorf("%w: the host has %d", ErrTooManyRooms, h.cfg.MaxRooms)
 	}
 	r := &Room{host: h, name: spec.Name, spec: spec, emptySince: h.clock}
+	if before := h.closing[r.name]; before != nil && before.err != nil {
+		r.opensAt = h.clock + reopenDelay
+	}
 	h.rooms, h.byName[r.name] = append(h.rooms, r), r
 	return r, nil
 }
@@ -145,7 +151,7 @@ func (h *Host) forgive(source netip.Prefix) {
 }
 
 func (r *Room) mayStartOpening() bool {
-	return r.state == asked && r.host.closing[r.name] == nil && r.host.opening < maxOpening
+	return r.state == asked && r.host.closing[r.name] == nil && r.host.clock >= r.opensAt && r.host.opening < maxOpening
 }
 
 func (r *Room) startOpening() {
@@ -310,8 +316,9 @@ func (r *Room) finish(srv *tickwire.Server, err error) {
 		r.report(protect("Close", func() error { return srv.Transport().Close(reasonFailed) }))
 	}
 	_ = r.branch.Close() // it can't fail
-	for _, hook := range slices.Backward(hooks) {
-		r.report(protect("OnClose", func() error { hook(err); return nil }))
+	// Deferred calls run in reverse order, and also after one of them has ended the goroutine.
+	for _, hook := range hooks {
+		defer func() { r.report(protect("OnClose", func() error { hook(err); return nil })) }()
 	}
 }
 

@@ -246,3 +246,18 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 		require.ErrorAs(t, err, new(net.InvalidAddrError), room)
 	}
 }
+
+func TestARoomThatAlwaysFailsIsMadeAgainOnceASecond(t *testing.T) {
+	zone, opens := rooms.Spec{Name: "zone", Keep: true}, 0
+	g := newRig(t, rooms.Config{Open: func(_ context.Context, room *rooms.Room, _ tickwire.ServerConfig) (*tickwire.Server, error) {
+		opens++
+		if opens < 100 { // or a host that does not wait would never return from its tick
+			room.OnClose(func(error) { _, _ = room.Host().Create(zone) }) // it fails once the host closes
+		}
+		return nil, errors.New("no such map")
+	}})
+	_, err := g.host.Create(zone)
+	require.NoError(t, err)
+	g.run(3500 * time.Millisecond)
+	assert.Equal(t, 4, opens)
+}

@@ -23,6 +23,7 @@ type Room struct {
 	// madeFor is the source of the client that asked for the room, if the room counts towards RoomsPerAddress.
 	madeFor     netip.Prefix
 	evicted     bool
+	opensAt     time.Duration // the earliest, on the host's clock
 	openContext context.Context
 	cancelOpen  context.CancelFunc
 	onClose     []func(error)

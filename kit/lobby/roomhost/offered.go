@@ -2,7 +2,10 @@ package roomhost
 
 import (
 	"crypto/rand"
+	"fmt"
+	"log/slog"
 	"math"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -25,6 +28,7 @@ type offeredRooms struct {
 	host    *rooms.Host
 	newRoom func(*rooms.Spec) error
 	seats   int // of a new room, as a rule
+	log     *slog.Logger
 }
 
 func (o *offeredRooms) Status() lobby.RoomsStatus {
@@ -53,11 +57,23 @@ func (o *offeredRooms) Reserve(room string, seats int, hold time.Duration) ([]st
 
 func (o *offeredRooms) Create(tags map[string]string, seats int, hold time.Duration) (string, []string, error) {
 	spec := rooms.Spec{Name: namePrefix + rand.Text()[:randomLetters], Tags: tags, Private: true}
-	if o.newRoom != nil {
-		if err := o.newRoom(&spec); err != nil {
-			return "", nil, err
-		}
+	if err := o.askGame(&spec); err != nil {
+		return "", nil, err
 	}
 	tokens, err := o.host.Reserve(rooms.Reservation{Room: spec, Create: true, Seats: seats, Hold: hold})
 	return spec.Name, tokens, err
+}
+
+// askGame calls [Config.NewRoom]. Its panic refuses the room, since a player's tags must not end every match on the host.
+func (o *offeredRooms) askGame(spec *rooms.Spec) (err error) {
+	if o.newRoom == nil {
+		return nil
+	}
+	defer func() {
+		if value := recover(); value != nil {
+			o.log.Error("panic in game code", "in", "NewRoom", "value", value, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic in NewRoom: %v", value)
+		}
+	}()
+	return o.newRoom(spec)
 }

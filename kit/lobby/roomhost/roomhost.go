@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/netip"
 
 	"github.com/tickwire/tickwire/kit/lobby"
@@ -18,7 +19,8 @@ type Config struct {
 	Lobby lobby.HostConfig
 	Rooms rooms.Config
 	// NewRoom is asked before a room is made for a player. The spec has that player's tags, which nobody has checked. It may
-	// add tags and set the seats, or refuse with an error. Calls come one at a time. Default: every room is made, with Rooms.Seats.
+	// add tags and set the seats, or refuse with an error. A panic is logged, and refuses too. Calls come one at a time.
+	// Default: every room is made, with Rooms.Seats.
 	NewRoom func(spec *rooms.Spec) error
 }
 
@@ -48,7 +50,7 @@ func New(ctx context.Context, cfg Config) (*Host, error) {
 		return nil, err
 	}
 	seats := cmp.Or(cfg.Rooms.Seats, server.Net.MaxPeers, defaultSeats)
-	return &Host{cfg.Game, listing, &offeredRooms{host, cfg.NewRoom, seats}}, nil
+	return &Host{cfg.Game, listing, &offeredRooms{host, cfg.NewRoom, seats, cmp.Or(server.Logger, slog.Default())}}, nil
 }
 
 // Rooms returns the host itself, to describe, drain or inspect it. Leave its Run and Tick to [Host.Run].

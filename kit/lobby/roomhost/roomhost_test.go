@@ -272,6 +272,33 @@ func TestWhichRoomsAreOfferedAndMade(t *testing.T) {
 	})
 }
 
+func TestAPanicInNewRoomRefusesOnlyThatRoom(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.host(func(cfg *roomhost.Config) {
+			cfg.NewRoom = func(spec *rooms.Spec) error {
+				spec.Seats = int(spec.Tags["seats"][0] - '0')
+				return nil
+			}
+		})
+		_, err := w.enter(tickwire.ClientConfig{}, lobby.Request{Tags: map[string]string{"mode": "duel"}}, nil)
+		require.ErrorIs(t, err, lobby.ErrNoSeats)
+		w.mustEnter(lobby.Request{Tags: map[string]string{"seats": "2"}})
+	})
+}
+
+func TestNewRoomMayAddTagsToARequestWithNone(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		h := w.host(func(cfg *roomhost.Config) {
+			cfg.NewRoom = func(spec *rooms.Spec) error {
+				spec.Tags["map"] = "pit"
+				return nil
+			}
+		})
+		room := h.Rooms().Room(w.mustEnter(lobby.Request{}).Room)
+		require.Equal(t, map[string]string{"map": "pit"}, room.Info().Tags)
+	})
+}
+
 func TestABadConfiguration(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		_, err := roomhost.New(t.Context(), roomhost.Config{Game: "arena"})
