@@ -86,7 +86,7 @@ func (c *Client) Connect(to Destination) error {
 	if err := c.checkDestination(to); err != nil {
 		return err
 	}
-	c.trip = nil
+	c.giveUpTrip()
 	c.setNext(to)
 	return c.applyNow()
 }
@@ -99,6 +99,9 @@ func (c *Client) Connect(to Destination) error {
 func (c *Client) Reconnect() error {
 	if c.closing == notClosing && c.isConnecting() {
 		return nil
+	}
+	if c.trip != nil {
+		return c.Connect(c.trip.home)
 	}
 	return c.Connect(c.destination)
 }
@@ -240,6 +243,7 @@ func (c *Client) stop() error {
 	c.lingering = c.lingering && c.closing == closeGracefully && c.net.Lingering()
 	c.closing = notClosing
 	c.closed.close()
+	c.giveUpTrip()
 	abandoned := c.dial.abandon()
 	if c.next != nil {
 		abandoned = supersede(abandoned, c.next.Socket)

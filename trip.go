@@ -167,7 +167,8 @@ func (c *Client) watchTrip() {
 	}
 	switch cause := c.silenceOnTrip(); {
 	case c.hasEntity():
-		c.trip, c.redirects = nil, 0
+		// A used seat would keep a later Reconnect from making the room again.
+		c.trip, c.redirects, c.destination.Addr = nil, 0, withSeat(c.destination.Addr, "")
 		_ = c.net.SendControl(opArrived, nil) // nothing else fills a client's control stream
 	case cause != nil:
 		c.net.Disconnect()
@@ -200,7 +201,7 @@ func (c *Client) continueTrip(reason error) {
 	}
 	t.refused = t.refused || errors.Is(reason, ErrRedirected)
 	if t.returning && !isTemporary(reason) || !c.now.Before(t.deadline) {
-		c.trip, c.destination = nil, t.home
+		c.giveUpTrip()
 		return
 	}
 	t.failures++
@@ -221,6 +222,13 @@ func (c *Client) continueTrip(reason error) {
 	}
 	t.returning = true
 	c.setNextOfTrip(c.wayBack(t))
+}
+
+// giveUpTrip ends a trip that has not succeeded, if there is one. A later Reconnect then leads home, with no token or seat of the trip's.
+func (c *Client) giveUpTrip() {
+	if c.trip != nil {
+		c.trip, c.destination = nil, c.trip.home
+	}
 }
 
 // setNextOfTrip sets the next destination, unless a hook has just chosen another.

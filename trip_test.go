@@ -115,6 +115,22 @@ func TestConnectCallsATripOff(t *testing.T) {
 	assert.Equal(t, []string{"first"}, r.tokens)
 }
 
+func TestReconnectLeadsHomeAfterACloseAtAnyStepOfATrip(t *testing.T) {
+	const tick = time.Second / 30
+	for steps := 1; steps <= 25; steps++ {
+		r := newTripRig(t, tickwire.ClientConfig{})
+		r.target.StartDrain()
+		// Home lets the client in but gives it no entity, so the trip goes on.
+		r.home.OnJoin(func(s *tickwire.Session) { s.Attach(ecs.Entity{}) })
+		r.play(t, time.Duration(steps)*tick)
+		require.NoError(t, r.client.Close())
+		require.NoError(t, r.client.Reconnect())
+		require.NoError(t, r.sim.Run(2*time.Second))
+		require.Same(t, r.home, r.client.Server(), "after %d ticks", steps)
+		assert.Equal(t, "first", string(r.client.Session().Token()), "after %d ticks", steps)
+	}
+}
+
 func TestABadTripLeavesTheSessionAlone(t *testing.T) {
 	r := newTripRig(t, tickwire.ClientConfig{})
 	for want, spoil := range map[string]func(*tickwire.Trip){

@@ -15,7 +15,7 @@ import (
 
 // This file is the source's side of a trip.
 
-// departed is a trip that has left this room.
+// departed is a trip that has left this room, or that it has adopted.
 type departed struct {
 	trip     *trip
 	parent   ecs.Entity // that the character had
@@ -108,14 +108,20 @@ func (s *Service) watchDepartures() {
 		if !ended {
 			continue
 		}
-		if abandoned != nil && s.cfg.OnAbandon != nil {
-			if e := s.putBack(d.trip, abandoned); !e.IsZero() {
-				s.protect("OnAbandon", func() { s.cfg.OnAbandon(e) })
-			}
-		}
+		s.abandon(d.trip, abandoned)
 		s.departures = slices.DeleteFunc(s.departures, func(other *departed) bool { return other == d })
 		s.releaseSeats(d)
 		s.protect("done", func() { d.done(outcome) })
+	}
+}
+
+// abandon gives the game the character of a trip that has expired. Data is nil if the character is in a room.
+func (s *Service) abandon(t *trip, data []byte) {
+	if data == nil || s.cfg.OnAbandon == nil {
+		return
+	}
+	if e := s.putBack(t, data); !e.IsZero() {
+		s.protect("OnAbandon", func() { s.cfg.OnAbandon(e) })
 	}
 }
 
@@ -128,17 +134,4 @@ func (s *Service) putBack(t *trip, data []byte) ecs.Entity {
 		}
 	}
 	return e
-}
-
-// forgetDepartures tells the game how its trips stand when the room has closed.
-func (s *Service) forgetDepartures() {
-	departures := s.departures
-	s.departures = nil
-	for _, d := range departures {
-		_, ended, outcome := s.hub.poll(d.trip, false)
-		if !ended {
-			outcome = fmt.Errorf("%w: this room has closed", travel.ErrOutcomeUnknown)
-		}
-		s.protect("done", func() { d.done(outcome) })
-	}
 }

@@ -254,6 +254,77 @@ func TestAFaultAtEveryStepOfATrip(t *testing.T) {
 	}
 }
 
+// The character plays on, or leaves the game once and with all that it has, also when no room is left.
+func TestATripThatFailsAfterItsSourceHasClosedLosesNothing(t *testing.T) {
+	closeBoth := func(g *rig) {
+		for _, room := range g.host.Rooms() {
+			if room.Name != "green" {
+				g.host.Room(room.Name).Close("closing")
+			}
+		}
+	}
+	for name, fault := range map[string]func(*rig){
+		"the host drains": func(g *rig) { g.host.StartDrain() },
+		"both close":      closeBoth,
+		"both close, and another room stays": func(g *rig) {
+			_, err := g.host.Create(rooms.Spec{Name: "green", Keep: true})
+			require.NoError(g.t, err)
+			closeBoth(g)
+		},
+		"both close, and then the room that took the trip over": func(g *rig) {
+			green, err := g.host.Create(rooms.Spec{Name: "green", Keep: true})
+			require.NoError(g.t, err)
+			closeBoth(g)
+			g.pass(2 * time.Second)
+			green.Close("closing")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for step := 0; step < 26; step += 2 {
+				g := newRig(t, 1, rooms.Config{})
+				ada := g.enter("/red")
+				who, trip := ada.hero().Name, ada.travel(toBlue)
+				g.pass(time.Duration(step) * interval)
+				fault(g)
+				g.pass(lifetime + time.Second)
+
+				require.True(t, trip.isKnown(), "step %d", step)
+				if ada.plays() {
+					assert.Equal(t, g.ledger.Items(who), ada.items(), "step %d", step)
+					assert.Empty(t, g.gone, "step %d", step)
+				} else {
+					assert.Equal(t, map[string][]int{who: g.ledger.Items(who)}, g.gone, "step %d", step)
+					assert.Zero(t, g.heroes(), "step %d", step)
+				}
+			}
+		})
+	}
+}
+
+// This is how a match ends: its players are sent on, to a room that has yet to open, and it closes.
+func TestATripGoesOnWhenTheOnlyOpenRoomCloses(t *testing.T) {
+	g := newRig(t, 1, rooms.Config{})
+	ada := g.enter("/red")
+	red := ada.room()
+	ada.travel(toBlue)
+	red.Close("the match is over")
+	g.until("the arrival", ada.playsIn("blue"))
+	g.pass(lifetime + time.Second)
+	assert.Equal(t, []int{1, 2}, ada.items())
+	assert.Empty(t, g.gone)
+}
+
+func TestReconnectAfterATripMakesTheRoomAgain(t *testing.T) {
+	g := newRig(t, 1, rooms.Config{})
+	ada := g.enter("/red")
+	g.until("the outcome", ada.travel(toBlue).isKnown)
+	ada.room().Close("closing")
+	g.until("the goodbye", func() bool { return ada.err != nil })
+	ada.err = ada.Reconnect()
+	g.until("a new session", func() bool { return ada.err != nil || ada.playsIn("blue")() })
+	assert.NoError(t, ada.err)
+}
+
 func TestRandomTravelsAgainstTheLedger(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+uint64(*seeds); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playRandomTravels(t, seed) })
@@ -269,8 +340,7 @@ func playRandomTravels(t *testing.T, seed uint64) {
 	for range players {
 		active = append(active, g.dial("/"+anyRoom(), nil))
 	}
-	// trips has each character's last.
-	trips, outcomes := map[string]*outcome{}, []*outcome{}
+	var outcomes []*outcome
 	names := map[string]bool{}
 	for range 90 * time.Second / interval {
 		for i, p := range active {
@@ -291,11 +361,7 @@ func playRandomTravels(t *testing.T, seed uint64) {
 				g.ledger.Change(name, r.place, p.items())
 			}
 			if random.IntN(15) == 0 {
-				trip := p.travel(travel.Destination{Addr: "/" + anyRoom()})
-				outcomes = append(outcomes, trip)
-				if !trip.isKnown() {
-					trips[name] = trip
-				}
+				outcomes = append(outcomes, p.travel(travel.Destination{Addr: "/" + anyRoom()}))
 			}
 		}
 		if r := g.rooms[anyRoom()]; r != nil && random.IntN(90) == 0 {
@@ -305,7 +371,7 @@ func playRandomTravels(t *testing.T, seed uint64) {
 	}
 	g.pass(lifetime + 15*time.Second)
 
-	// Each character is now in one room or has left the game once, with what the ledger says, unless both ends of its trip failed.
+	// Each character is now in one room or has left the game once, with what the ledger says.
 	found := maps.Clone(g.gone)
 	for _, r := range g.rooms {
 		for e, h := range ecs.StoreOf[hero](r.server.World()).All() {
@@ -314,11 +380,8 @@ func playRandomTravels(t *testing.T, seed uint64) {
 		}
 	}
 	for name := range names {
-		if items, ok := found[name]; ok {
-			require.Equal(t, g.ledger.Items(name), items, name)
-		} else {
-			require.ErrorIs(t, trips[name].err, travel.ErrOutcomeUnknown, "%s is lost", name)
-		}
+		require.Contains(t, found, name, "it is lost")
+		require.Equal(t, g.ledger.Items(name), found[name], name)
 	}
 	counts := map[string]int{}
 	for _, o := range outcomes {

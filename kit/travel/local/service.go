@@ -27,6 +27,9 @@ type Config struct {
 	Load save.Options
 	// OnAbandon is given the character of a player who left this room, and neither arrived nor came back in time. It is in the
 	// world again, with no session, for the game to treat as it does a player who quits. Default: the character is dropped.
+	//
+	// If the room closes first, another room that has this hook gets the character. The last of them to close gets those
+	// that can no longer arrive, in a [rooms.Room.OnClose] hook that runs before the ones which were added before [Hub.Join].
 	OnAbandon func(character ecs.Entity)
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
@@ -90,7 +93,10 @@ func (h *Hub) Join(room *rooms.Room, server *tickwire.Server, cfg Config) (*Serv
 		}
 	})
 	server.OnLeave(s.onLeave)
-	room.OnClose(func(error) { s.forgetDepartures() })
+	if cfg.OnAbandon != nil {
+		h.addAdopter()
+	}
+	room.OnClose(s.onClose)
 	return s, nil
 }
 
@@ -111,6 +117,7 @@ func (s *Service) tick(*ecs.World) {
 	s.watchStays()
 	s.redeemTickets()
 	s.watchReturns()
+	s.adoptOrphans()
 	s.watchDepartures()
 	if err := s.panicked; err != nil {
 		s.panicked = nil

@@ -19,6 +19,9 @@ type Hub struct {
 	// trips has each trip under the IDs of both of its tickets, until it ends.
 	trips   map[string]*trip
 	sweepAt time.Time
+	// adopters counts the open rooms that have an OnAbandon hook. The next of them to tick takes the orphans.
+	adopters int
+	orphans  []orphan
 }
 
 // sweepInterval is how often the hub looks for expired trips whose source has closed.
