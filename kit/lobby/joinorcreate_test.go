@@ -201,6 +201,22 @@ func TestAJoinOutlastsAPauseOfEveryHostOrNode(t *testing.T) {
 	})
 }
 
+func TestAShortHeartbeatLeavesAHostTimeToComeBack(t *testing.T) {
+	simulate(t, func(t *testing.T, net *internet) {
+		net.startLobby(lobbyAddr, ServerConfig{Heartbeat: time.Second})
+		net.offerAt(0).kill()
+		time.Sleep(4 * time.Second)
+		found := make(chan error, 1)
+		go func() {
+			_, err := net.find(net.home(0), Request{})
+			found <- err
+		}()
+		time.Sleep(2*shortDial + longDial)
+		net.offerAt(1)
+		require.NoError(t, <-found)
+	})
+}
+
 func TestLossCostsNoSecondSeat(t *testing.T) {
 	simulate(t, func(t *testing.T, net *internet) {
 		lossy := func(sock socket.Socket, seed int) socket.Socket {

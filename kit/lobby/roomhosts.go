@@ -8,6 +8,10 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
+// minHostGrace is the least time for which a host that has expired is awaited. Its way
+// back is a round of dials, which takes as long with a short heartbeat as with any other.
+const minHostGrace = 15 * time.Second
+
 // A roomHost is what a node knows of a host that offers rooms.
 type roomHost struct {
 	advertisement

@@ -213,7 +213,7 @@ func (s *Server) Tick(now time.Time) error {
 	if !now.Before(s.nextSweep) {
 		s.games.expire(now)
 		s.strangers.expire(now)
-		s.roomHosts.expire(now, s.games, missedHeartbeats*s.config.Heartbeat)
+		s.roomHosts.expire(now, s.games, max(missedHeartbeats*s.config.Heartbeat, minHostGrace))
 		s.quota.expire(now)
 		s.nextSweep = now.Add(sweepInterval)
 	}
