@@ -103,6 +103,11 @@ func (c *Client) runTick(now, due time.Time) error {
 		err = c.survive(c.net.Flush(now))
 	}
 	closeErr := c.applyRequests()
+	// A traveller has no world meanwhile, so its handshake does not wait for the next tick.
+	if err == nil && c.trip != nil && c.dial != nil {
+		err = c.pump()
+		closeErr = c.applyRequests()
+	}
 	c.ticking = false
 	return cmp.Or(c.panicked, c.ended, err, closeErr)
 }

@@ -131,6 +131,18 @@ func TestReconnectLeadsHomeAfterACloseAtAnyStepOfATrip(t *testing.T) {
 	}
 }
 
+func TestATravellerDialsInTheTickInWhichItLeaves(t *testing.T) {
+	r := newTripRig(t, tickwire.ClientConfig{})
+	require.NoError(t, r.client.Session().StartTrip(r.trip()))
+	for range 30 {
+		if r.client.Connected() {
+			require.NoError(t, r.sim.Run(time.Second/30))
+		}
+	}
+	assert.Equal(t, netchan.StateChallenging, r.client.Transport().State())
+	assert.Equal(t, r.target.Addr(), r.client.Transport().Addr())
+}
+
 func TestABadTripLeavesTheSessionAlone(t *testing.T) {
 	r := newTripRig(t, tickwire.ClientConfig{})
 	for want, spoil := range map[string]func(*tickwire.Trip){

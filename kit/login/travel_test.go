@@ -52,7 +52,10 @@ func TestAnUndisturbedTripTakesUnderSixRoundTrips(t *testing.T) {
 	for _, c := range []struct {
 		tickRate int
 		lag      time.Duration
-	}{{30, 50 * time.Millisecond}, {30, 100 * time.Millisecond}, {30, 200 * time.Millisecond}, {60, 100 * time.Millisecond}} {
+	}{
+		{30, 50 * time.Millisecond},
+		{30, 99 * time.Millisecond}, {30, 100 * time.Millisecond}, {30, 199 * time.Millisecond}, {30, 200 * time.Millisecond}, {60, 100 * time.Millisecond},
+	} {
 		cfg := tickwire.ServerConfig{TickRate: c.tickRate}
 		r := newRealm(t, 1, testdb.SQLite(t), nil, cfg, cfg)
 		r.lag = c.lag

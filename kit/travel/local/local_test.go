@@ -64,7 +64,7 @@ func TestATripMovesTheCharacterToANewRoom(t *testing.T) {
 
 // A round trip is what the client's transport measures: the link's delay, and the wait for a tick at each end.
 func TestAnUndisturbedTripTakesUnderSixRoundTrips(t *testing.T) {
-	for _, lag := range []time.Duration{50 * time.Millisecond, 100 * time.Millisecond, 200 * time.Millisecond} {
+	for _, lag := range []time.Duration{50 * time.Millisecond, 99 * time.Millisecond, 100 * time.Millisecond, 199 * time.Millisecond, 200 * time.Millisecond} {
 		g := newRig(t, 1, rooms.Config{})
 		g.link.Lag = lag
 		ada := g.enter("/room0")
