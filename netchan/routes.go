@@ -45,6 +45,10 @@ type Route struct {
 	datagrams, bytes int
 }
 
+// Peer returns the connection that the route leads to, or nil until its request has been accepted.
+// Only the goroutine of the branch's server may call it.
+func (r *Route) Peer() *Peer { return r.peer }
+
 // A routingTable is what a trunk and its branches share.
 type routingTable struct {
 	mu        sync.Mutex
