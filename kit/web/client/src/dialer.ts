@@ -1,0 +1,167 @@
+import type { OpenCarrier } from "./carrier/carrier.js";
+import { Link } from "./carrier/link.js";
+import { openWebSocket } from "./carrier/websocket.js";
+import { openWebTransport } from "./carrier/webtransport.js";
+import { destinationOf, redirected, requestFor, type Destination } from "./destination.js";
+import { invalid, ours, TickwireError, type ErrorCode } from "./errors.js";
+import type { ClientOptions, Redirect, Status } from "./options.js";
+import { Visit, type VisitHost } from "./visit.js";
+
+// Times are in milliseconds.
+const updateEvery = 8;
+const interruptedAfter = 1000;
+const minReconnectDelay = 500, maxReconnectDelay = 8000;
+/** A visit that lasts this long starts the counts of failures and redirects afresh. */
+const briefVisit = 1000;
+const maxRedirects = 16;
+
+/** After these a new attempt may succeed. */
+const passingCauses: ReadonlySet<ErrorCode> = new Set(["timeout", "reset", "no-answer", "shutdown", "draining", "server-full", "exhausted", "backlog-full"]);
+
+export interface DialerHost extends VisitHost {
+  status(status: Status): void;
+  ended(reason: TickwireError): void;
+  redirecting(to: Redirect): void;
+}
+
+/** Takes a client from one visit to the next: it connects, follows redirects, reconnects, and runs the timer. */
+export class Dialer {
+  status: Status = "idle";
+  visit: Visit | undefined;
+  #destination: Destination;
+  #time: { now: number; reading: number } | undefined;
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #connecting: { promise?: Promise<void>; resolve(): void; reject(reason: TickwireError): void } | undefined;
+  #isUpdating = false;
+  #lastUpdate = 0;
+  #isClosing = false;
+  #dialAt = Infinity;
+  #playingSince = Infinity;
+  #failures = 0;
+  #redirects = 0;
+
+  constructor(private readonly options: ClientOptions, private readonly host: DialerHost) {
+    this.#destination = destinationOf(options);
+    requestFor(this.#destination, options); // which throws now for an option that can't be used
+    if (!options.openCarrier && !options.WebSocket && typeof WebSocket === "undefined") invalid('there is no global WebSocket; pass the option, as with import WebSocket from "ws"');
+  }
+
+  /** Returns the clock's time, less whatever it has gone backwards. */
+  now(): number {
+    const reading = this.options.clock?.() ?? performance.now();
+    this.#time = { reading, now: this.#time ? this.#time.now + Math.max(reading - this.#time.reading, 0) : 0 };
+    return this.#time.now;
+  }
+
+  connect(): Promise<void> {
+    if (this.status !== "idle" && this.status !== "closed") return this.#connecting?.promise ?? Promise.resolve();
+    const promise = new Promise<void>((resolve, reject) => (this.#connecting = { resolve, reject }));
+    this.#connecting!.promise = promise;
+    this.#destination = destinationOf(this.options);
+    this.#isClosing = false;
+    this.#failures = this.#redirects = this.#dialAt = 0;
+    if (this.options.autoUpdate !== false) this.#timer = setInterval(() => this.update(), updateEvery);
+    this.#setStatus("connecting");
+    this.update();
+    return promise;
+  }
+
+  /** Notes that a session has begun. */
+  started(): void {
+    this.#playingSince = this.now();
+    this.#connecting?.resolve();
+    this.#connecting = undefined;
+    this.#setStatus("connected");
+  }
+
+  close(): void {
+    this.#isClosing = this.status !== "idle" && this.status !== "closed";
+    this.update(); // from a callback this does nothing, and the update that is under way closes
+  }
+
+  update(): void {
+    if (this.#isUpdating) return;
+    this.#isUpdating = true;
+    const now = (this.#lastUpdate = this.now());
+    try {
+      if (!this.#isClosing) this.#advance(now);
+      if (this.#isClosing) this.#end(new TickwireError("closed", "the client was closed"), now);
+    } finally {
+      this.#isUpdating = false;
+    }
+  }
+
+  #advance(now: number): void {
+    try {
+      if (now >= this.#dialAt) this.#dial(now);
+      this.host.traffic.update(now);
+      this.visit?.update(now);
+      if (this.visit?.session) this.#setStatus(this.visit.connection.silence(now) > interruptedAfter ? "interrupted" : "connected");
+    } catch (thrown) {
+      this.#end(ours(thrown), now);
+    }
+  }
+
+  #dial(now: number): void {
+    const { openCarrier = builtInCarriers(this.options), autoUpdate } = this.options;
+    // A hidden tab's timers are slowed, but not its messages, so those drive the client while the timer is late.
+    const onArrival = () => autoUpdate !== false && this.now() - this.#lastUpdate > 2 * updateEvery && this.update();
+    this.#dialAt = this.#playingSince = Infinity;
+    this.visit = new Visit(new Link(this.#destination.url, openCarrier, () => this.now(), onArrival), requestFor(this.#destination, this.options), this.host, now);
+  }
+
+  #end(cause: TickwireError, now: number): void {
+    const { visit } = this, to = cause.code === "closed" ? undefined : visit?.redirect;
+    let reason = to ? new TickwireError("redirected", `redirected to ${to.address}`) : cause;
+    if (now - this.#playingSince > briefVisit) this.#failures = this.#redirects = 0;
+    this.#dialAt = Infinity;
+    visit?.connection.close(now);
+    visit?.session?.end(reason, now);
+    this.visit = undefined;
+
+    if (to) {
+      reason = this.#follow(to, now) ?? reason;
+    } else if (this.options.reconnect && !this.#connecting && passingCauses.has(reason.code)) {
+      const jitter = 0.5 + requestFor(this.#destination, this.options).random(1)[0]! / 512;
+      this.#dialAt = now + jitter * Math.min(minReconnectDelay * 2 ** this.#failures++, maxReconnectDelay);
+    }
+    if (this.#dialAt < Infinity && !this.#isClosing) this.#setStatus(to ? "connecting" : "reconnecting");
+    else this.#stop(reason);
+    this.host.ended(reason);
+  }
+
+  /** Returns why a redirect is not followed, if it is not. */
+  #follow(to: Redirect, now: number): TickwireError | undefined {
+    if (++this.#redirects > maxRedirects) return new TickwireError("redirected", `that is more than ${maxRedirects} redirects in a row`);
+    try {
+      this.host.redirecting(to);
+      this.#destination = redirected(this.#destination, to, this.options.locate);
+    } catch (cause) {
+      return new TickwireError("redirected", `the redirect was not followed: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
+    }
+    this.#dialAt = now;
+    return undefined;
+  }
+
+  #stop(reason: TickwireError): void {
+    clearInterval(this.#timer);
+    this.#dialAt = Infinity;
+    this.#isClosing = false;
+    this.#connecting?.reject(reason);
+    this.#connecting = undefined;
+    this.#setStatus("closed");
+  }
+
+  #setStatus(status: Status): void {
+    if (status === this.status) return;
+    this.status = status;
+    this.host.status(status);
+  }
+}
+
+function builtInCarriers(options: ClientOptions): OpenCarrier {
+  return (kind, url, events) => {
+    if (kind === "websocket") return openWebSocket(options.WebSocket ?? WebSocket, url, events);
+    return typeof WebTransport === "undefined" ? undefined : openWebTransport(url, events);
+  };
+}
