@@ -11,7 +11,7 @@ export const utf8 = (text: string): Uint8Array => encoder.encode(text);
 /** Decodes UTF-8, with a replacement character for what is not valid. */
 export const textOf = (bytes: Uint8Array): string => decoder.decode(bytes);
 
-export function concat(parts: readonly Uint8Array[]): Uint8Array {
+export function concat(parts: readonly Uint8Array[]) {
   const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
   let at = 0;
   for (const part of parts) {

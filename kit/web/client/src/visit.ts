@@ -25,6 +25,15 @@ export interface VisitHost extends SessionHost {
   message(opcode: number, data: Uint8Array): void;
 }
 
+/** A description that the client has asked for. */
+interface AwaitedDescription {
+  readonly download: DescriptionDownload;
+  readonly tickRate: number;
+  readonly deadline: number;
+  description?: Description;
+  failure?: TickwireError;
+}
+
 /** One stay on one server: it connects, learns the server's types, runs the session, and notes a redirect. */
 export class Visit {
   readonly connection: Connection;
@@ -32,7 +41,7 @@ export class Visit {
   /** Where the server has sent the client. It is followed when the visit ends. */
   redirect: Redirect | undefined;
   #isRedirectDue = false;
-  #awaited: { download: DescriptionDownload; tickRate: number; deadline: number } | undefined;
+  #awaited: AwaitedDescription | undefined;
   #now: number;
 
   constructor(link: Link, request: Request, private readonly host: VisitHost, now: number) {
@@ -47,7 +56,7 @@ export class Visit {
     if (this.session) this.session.update(now, read);
     else read();
     if (this.redirect && this.#isRedirectDue) throw new TickwireError("redirected", "redirected to another server");
-    if (this.#awaited && now > this.#awaited.deadline) throw new TickwireError("timeout", "the server did not describe its types");
+    if (this.#awaited) this.#checkDescription(this.#awaited, now);
     this.session?.sendUplink(now);
     this.connection.flush(now);
   }
@@ -62,7 +71,9 @@ export class Visit {
     this.connection.send(Opcode.describe, noBytes, true);
   }
 
-  #described(description: Description, tickRate: number): void {
+  #checkDescription({ description, failure, deadline, tickRate }: AwaitedDescription, now: number): void {
+    if (failure || now > deadline) throw failure ?? new TickwireError("timeout", "the server did not describe its types");
+    if (!description) return;
     const schema = new Schema(description), own = this.host.schema;
     this.connection.send(Opcode.adapted, own ? adapt(schema, own) : noBytes, true);
     this.#awaited = undefined;
@@ -86,8 +97,7 @@ export class Visit {
     } else if (opcode === Opcode.redirectDue) {
       this.#isRedirectDue = true;
     } else if (opcode === Opcode.description && awaited) {
-      const description = awaited.download.add(data);
-      if (description) this.#described(description, awaited.tickRate);
+      awaited.download.add(data)?.then((description) => (awaited.description = description), (failure: TickwireError) => (awaited.failure = failure));
     } else if (opcode >= Engine.first) {
       this.session?.receive(message, at);
     }

@@ -15,6 +15,12 @@ export interface Arrival {
   readonly at: number;
 }
 
+interface Attempt {
+  readonly kind: CarrierKind;
+  carrier?: Carrier | undefined;
+  heard: boolean;
+}
+
 /** Keeps a carrier open to one URL: it prefers WebTransport, falls back on WebSocket, and replaces one that fails. */
 export class Link {
   /** The kind of the carrier, while one is open. */
@@ -25,7 +31,7 @@ export class Link {
   /** Is set while the server may be silent for long, as when it decides whether to admit the client. */
   patient = false;
 
-  #current: { carrier?: Carrier | undefined; kind: CarrierKind; heard: boolean } | undefined;
+  #current: Attempt | undefined;
   /** When the carrier is given up, unless it opens or answers. */
   #deadline = Infinity;
   #retryAt = -Infinity;
@@ -62,7 +68,7 @@ export class Link {
   }
 
   #start(kind: CarrierKind, now: number): void {
-    const current = (this.#current = { kind, heard: false, carrier: undefined as Carrier | undefined });
+    const current: Attempt = (this.#current = { kind, heard: false });
     this.#deadline = now + (kind === "webtransport" ? fallBackAfter : openTimeout);
     try {
       current.carrier = this.open(kind, this.url, {

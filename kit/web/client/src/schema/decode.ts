@@ -1,13 +1,11 @@
-import { Decoder } from "@msgpack/msgpack";
-import { Reader, textOf } from "../bytes.js";
+import { Reader } from "../bytes.js";
 import { malformed } from "../errors.js";
 import { roundEven } from "../geometry.js";
 import type { EntityId } from "../types.js";
-import { cutValue, isArrayTag, isFloatTag, isMapTag, isStringTag, nil, readCount } from "./pack.js";
+import { isArrayTag, isFloatTag, isMapTag, nil, readCount, readScalar } from "./pack.js";
 import { isNillable, type Shape, type Struct } from "./shape.js";
 import { maxNesting, zeroOf } from "./zero.js";
 
-const scalars = new Decoder({ useBigInt64: true, rawStrings: true });
 const anyShape: Shape = { kind: "any", isNillable: true };
 const exactFloat: Shape = { kind: "float", bits: 64, step: 0 };
 const uint32: Shape = { kind: "integer", bits: 32, isSigned: false };
@@ -39,7 +37,7 @@ class ValueReader extends Reader {
     const list = (length: number | undefined, shapeAt: (i: number) => Shape) =>
       Array.from({ length: this.#arrayLength(length) }, (_, i) => inner(shapeAt(i)));
     const map = (key: Shape, element: Shape) => new Map(Array.from({ length: readCount(this, isMapTag) }, () => [inner(key), inner(element)]));
-    if (tag === nil && (shape.kind === "pointer" || shape.kind === "entity")) return this.#scalar();
+    if (tag === nil && (shape.kind === "pointer" || shape.kind === "entity")) return readScalar(this);
 
     switch (shape.kind) {
       case "struct":
@@ -56,7 +54,7 @@ class ValueReader extends Reader {
         return entityId(...(list(2, () => uint32) as [number, number]));
       case "any":
         if (isArrayTag(tag)) return list(undefined, () => anyShape);
-        return isMapTag(tag) ? map(anyShape, anyShape) : this.#scalar();
+        return isMapTag(tag) ? map(anyShape, anyShape) : readScalar(this);
       default:
         return this.#leaf(shape, tag) ?? malformed(`value: it is no ${shape.kind}`);
     }
@@ -69,7 +67,7 @@ class ValueReader extends Reader {
 
   /** Returns undefined if the next scalar is not of the shape. */
   #leaf(shape: Shape, tag: number): unknown {
-    const value = this.#scalar(), isNumeric = typeof value === "number" || typeof value === "bigint";
+    const value = readScalar(this), isNumeric = typeof value === "number" || typeof value === "bigint";
     switch (shape.kind) {
       case "bool":
         return typeof value === "boolean" ? value : undefined;
@@ -78,7 +76,7 @@ class ValueReader extends Reader {
       case "time":
         return value instanceof Date ? value : undefined;
       case "bytes":
-        return value instanceof Uint8Array && value.length === (shape.length ?? value.length) ? value.slice() : undefined;
+        return value instanceof Uint8Array && value.length === (shape.length ?? value.length) ? value : undefined;
       case "integer":
         return isNumeric && !isFloatTag(tag) && fits(value, shape) ? value : undefined;
       case "float": {
@@ -95,21 +93,6 @@ class ValueReader extends Reader {
     const steps = whole + (this.residuals[this.#quantised++] ?? 0), perUnit = roundEven(1 / step);
     // Seven steps of 0.01 should be 0.07. Dividing by 100 gives that, and multiplying does not.
     return 1 / perUnit === step ? steps / perUnit : steps * step;
-  }
-
-  #scalar(): unknown {
-    const tag = this.peek();
-    if (tag < 0x80) return this.u8();
-    if (isArrayTag(tag) || isMapTag(tag)) malformed("value: a scalar is missing");
-    const bytes = cutValue(this);
-    let value: unknown;
-    try {
-      value = scalars.decode(bytes);
-    } catch {
-      malformed("value: a time has the wrong size");
-    }
-    if (isStringTag(tag)) return textOf(value as Uint8Array);
-    return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
   }
 }
 

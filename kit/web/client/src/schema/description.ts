@@ -1,6 +1,5 @@
 // The JSON that describes a game's networked types; see docs/schema.md.
 import { sha256 } from "@noble/hashes/sha2.js";
-import { Inflate } from "fflate";
 import { concat, Reader, textOf, utf8 } from "../bytes.js";
 import { malformed } from "../errors.js";
 
@@ -28,8 +27,6 @@ export interface TypeDescription {
 }
 
 const maxCompressed = 512 << 10, maxText = 4 << 20;
-/** The bytes that are inflated at a time, so that the output can't get far past its limit. */
-const inflateStep = 1024;
 const unhashedKeys = new Set(["zeros", "maxbytes", "rate"]);
 
 const digestOf = (text: Uint8Array) => new DataView(sha256(text).buffer).getBigUint64(0);
@@ -48,33 +45,28 @@ export class DescriptionDownload {
 
   constructor(private readonly digest: bigint) {}
 
-  /** Takes a piece, and returns the description after the last. */
-  add(message: Uint8Array): Description | undefined {
+  /** Takes a piece. After the last it returns the description, which the platform inflates in the background. */
+  add(message: Uint8Array): Promise<Description> | undefined {
     const r = new Reader(message), total = r.uint(4);
-    if (total > maxCompressed || r.left === 0) malformed("description of the server's types");
+    if (total > maxCompressed || r.left === 0 || this.#size >= total) damaged();
     this.#size += r.left;
     this.#pieces.push(r.bytes());
-    if (this.#size < total) return undefined;
-    try {
-      const text = inflate(concat(this.#pieces));
-      if (digestOf(text) === this.digest) return (JSON.parse(textOf(text)) as Description | null) ?? malformed("description");
-    } catch {
-      // Bad DEFLATE and bad JSON get the same error as a wrong digest.
-    }
-    return malformed("description of the server's types");
+    return this.#size < total ? undefined : this.#inflate().catch(damaged);
+  }
+
+  async #inflate(): Promise<Description> {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    await new Blob([concat(this.#pieces)]).stream().pipeThrough(new DecompressionStream("deflate-raw")).pipeTo(new WritableStream({
+      write(chunk) {
+        size += chunk.length;
+        if (size > maxText) damaged();
+        chunks.push(chunk);
+      },
+    }));
+    const text = concat(chunks);
+    return (digestOf(text) === this.digest && (JSON.parse(textOf(text)) as Description | null)) || damaged();
   }
 }
 
-function inflate(compressed: Uint8Array): Uint8Array {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const inflater = new Inflate((chunk) => {
-    size += chunk.length;
-    chunks.push(chunk);
-  });
-  for (let at = 0; at < compressed.length; at += inflateStep) {
-    inflater.push(compressed.subarray(at, at + inflateStep), at + inflateStep >= compressed.length);
-    if (size > maxText) malformed("description");
-  }
-  return concat(chunks);
-}
+const damaged = (): never => malformed("description of the server's types");

@@ -1,13 +1,15 @@
-// The outline of MessagePack values. The library decodes and encodes each scalar, but containers are walked here, with the shape:
-// the library would make every map an object, which has no room for keys such as structs or "__proto__", and could not say where a value ends.
-import type { Reader, Writer } from "../bytes.js";
+// Reads MessagePack a piece at a time, as a shape directs. The library's Decoder takes only whole values, and loses what the protocol needs:
+// where a value ends, whether a number came as an integer or a float, and map keys such as structs or "__proto__".
+import { decodeTimestampExtension, ExtData } from "@msgpack/msgpack";
+import { signed, textOf, type Reader, type Writer } from "../bytes.js";
 import { malformed } from "../errors.js";
 
 export const nil = 0xc0;
+const timestampType = 255;
 
 export const isArrayTag = (tag: number): boolean => tag >> 4 === 9 || tag === 0xdc || tag === 0xdd;
 export const isMapTag = (tag: number): boolean => tag >> 4 === 8 || tag === 0xde || tag === 0xdf;
-export const isStringTag = (tag: number): boolean => tag >> 5 === 5 || (tag >= 0xd9 && tag <= 0xdb);
+const isStringTag = (tag: number): boolean => tag >> 5 === 5 || (tag >= 0xd9 && tag <= 0xdb);
 export const isFloatTag = (tag: number): boolean => tag === 0xca || tag === 0xcb;
 
 const bigEndian = (r: Reader, width: number) => r.bytes(width).reduce((value, byte) => value * 256 + byte, 0);
@@ -36,6 +38,24 @@ export function cutValue(r: Reader): Uint8Array {
     else r.bytes(scalarSize(r, r.u8()));
   }
   return r.data.subarray(start, r.at);
+}
+
+/** Reads a value that is neither an array nor a map. An integer is a bigint only if a number would not be exact. */
+export function readScalar(r: Reader): unknown {
+  const tag = r.u8();
+  if (tag < 0x80 || tag >= 0xe0) return signed(tag, 8);
+  if (isArrayTag(tag) || isMapTag(tag)) malformed("value: a scalar is missing");
+  const data = r.bytes(scalarSize(r, tag)), view = new DataView(data.buffer, data.byteOffset, data.length);
+  if (isStringTag(tag)) return textOf(data);
+  if (tag < 0xc4) return tag === nil ? null : tag === 0xc3;
+  if (tag <= 0xc6) return data.slice();
+  if (isFloatTag(tag)) return tag === 0xca ? view.getFloat32(0) : view.getFloat64(0);
+  if (tag >= 0xcc && tag <= 0xd3) {
+    const bits = data.reduce((sum, byte) => (sum << 8n) | BigInt(byte), 0n), value = tag >= 0xd0 ? BigInt.asIntN(8 * data.length, bits) : bits;
+    return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  }
+  const body = data.slice(1);
+  return data[0] === timestampType && [4, 8, 12].includes(body.length) ? decodeTimestampExtension(body) : new ExtData(view.getInt8(0), body);
 }
 
 /** Returns how many bytes follow a scalar's tag and length. */
