@@ -22,6 +22,8 @@ type rig struct {
 	rand    *rand.Rand
 	clients []*client
 	joined  events.SessionID
+	// deliver, if it is set, gives each packet that arrives to its client's replica.
+	deliver func(c *client, packet []byte) error
 }
 
 type client struct {
@@ -176,7 +178,7 @@ func (r *rig) tryStep() error {
 			c.down.put(r.rand, now, p)
 		}
 		for _, p := range c.down.take(now) {
-			if err := c.replica.Apply(p); err != nil {
+			if err := r.apply(c, p); err != nil {
 				r.t.Fatalf("client %d: %v", c.id, err)
 			}
 			if c.afterApply != nil {
@@ -194,6 +196,13 @@ func (r *rig) tryStep() error {
 		}
 	}
 	return problems
+}
+
+func (r *rig) apply(c *client, packet []byte) error {
+	if r.deliver != nil {
+		return r.deliver(c, packet)
+	}
+	return c.replica.Apply(packet)
 }
 
 func (r *rig) step(n int) {
