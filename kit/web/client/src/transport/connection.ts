@@ -132,7 +132,7 @@ export class Connection {
   }
 
   #dispatch(message: Message, at: number): void {
-    if (message.opcode === Engine.disconnect) throw parseExplanation(textOf(message.data), "goodbye");
+    if (message.opcode === Engine.disconnect) throw parseExplanation(textOf(message.data), false);
     if (message.opcode === Engine.path) this.send(Engine.path, message.data, false);
     else this.events.message(message, at);
   }

@@ -2,7 +2,7 @@
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils.js";
 import { concat, Reader, textOf, utf8 } from "../bytes.js";
 import { malformed, TickwireError } from "../errors.js";
-import { parseExplanation, parsePlainRefusal } from "./explanation.js";
+import { parseExplanation } from "./explanation.js";
 import { initiate, keySize, type Initiator, type Keys } from "./noise.js";
 
 const marker = Uint8Array.of(255, 255, 255, 255);
@@ -59,13 +59,13 @@ export class Handshake {
   /** Takes a connectionless payload. It returns the grant once there is one, and throws for a refusal. */
   receive(payload: Uint8Array): Grant | undefined {
     const [text = ""] = textOf(payload).split("\0", 1);
-    if (text.startsWith("lYou have been banned")) throw parsePlainRefusal(text.slice(1));
+    if (text.startsWith("lYou have been banned")) throw parseExplanation(text.slice(1), true);
     if (!this.#connect) {
       if (text.startsWith("A00000000 ")) this.#answerChallenge(text);
     } else if (text === "9Bad challenge.\n") {
       this.#connect = undefined; // it expired, or the client's address changed
     } else if (text.startsWith("9")) {
-      throw parsePlainRefusal(text.slice(1));
+      throw parseExplanation(text.slice(1), true);
     } else if (text.startsWith(magic)) {
       const verdict = this.#connect.initiator.finish(payload.subarray(magic.length));
       return verdict && parseVerdict(new Reader(verdict.payload), verdict.keys);
@@ -93,7 +93,7 @@ export class Handshake {
 
 function parseVerdict(r: Reader, keys: Keys): Grant {
   const verdict = r.u8();
-  if (verdict === 0) throw parseExplanation(textOf(r.bytes()), "rejected");
+  if (verdict === 0) throw parseExplanation(textOf(r.bytes()), true);
   if (verdict !== 1) malformed("answer to connect");
   return { keys, userId: r.uint(4), connectionId: r.uint(4), resumeLimit: r.uint(4), provesResets: r.u8() !== 0, resetToken: r.bytes(16), welcome: r.bytes() };
 }

@@ -1,0 +1,2 @@
+// Gives the bundle its types, within this repository.
+export * from "./src/index.js";
