@@ -125,7 +125,9 @@ func (p *puppet) places() map[string][3]float64 {
 
 func idOf(e ecs.Entity) string { return fmt.Sprintf("%dv%d", e.Index(), e.Generation()) }
 
-func (p *puppet) logf(format string, args ...any) { p.log = append(p.log, fmt.Sprintf(format, args...)) }
+func (p *puppet) logf(format string, args ...any) {
+	p.log = append(p.log, fmt.Sprintf(format, args...))
+}
 
 func (p *puppet) start(o order) {
 	var err error

@@ -7,8 +7,8 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const names = process.argv[2] ? [process.argv[2]] : ["vectors", "units"];
 const outfile = `node_modules/.cache/tests/${names.join("-")}.mjs`;
 await build({
-  stdin: { contents: names.map((name) => `import "./test/${name}.test.ts";`).join("\n"), resolveDir: "." },
-  bundle: true, packages: "external", platform: "node", format: "esm", target: "es2022", sourcemap: "inline", ignoreAnnotations: true, outfile,
+  stdin: { contents: names.map((name) => `import "./test/${name}.test.ts";`).join("\n"), resolveDir: process.cwd() },
+  bundle: true, packages: "external", platform: "node", format: "esm", target: "es2022", sourcemap: "inline", ignoreAnnotations: true, absWorkingDir: process.cwd(), outfile,
 });
 process.setSourceMapsEnabled(true);
 await import(`../${outfile}`);

@@ -103,11 +103,11 @@ export class Dialer {
   }
 
   #dial(now: number): void {
-    const { openCarrier = builtInCarriers(this.options), autoUpdate } = this.options;
+    const { openCarrier = builtInCarriers(this.options), autoUpdate, fallBackAfter } = this.options;
     // A hidden tab's timers are slowed, but not its messages, so those drive the client while the timer is late.
     const onArrival = () => autoUpdate !== false && this.now() - this.#lastUpdate > 2 * updateEvery && this.update();
     this.#dialAt = this.#playingSince = Infinity;
-    this.visit = new Visit(new Link(this.#destination.url, openCarrier, () => this.now(), onArrival), requestFor(this.#destination, this.options), this.host, now);
+    this.visit = new Visit(new Link(this.#destination.url, openCarrier, () => this.now(), onArrival, fallBackAfter), requestFor(this.#destination, this.options), this.host, now);
   }
 
   #end(cause: TickwireError, now: number): void {

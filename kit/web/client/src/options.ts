@@ -34,6 +34,8 @@ export interface ClientOptions {
   locate?: ((hostPort: string) => string | URL) | undefined;
   /** An entity that moves by more units than this in a tick is drawn with a jump. Default 4. */
   teleport?: number | undefined;
+  /** The milliseconds that WebTransport has to open before WebSocket is used. Default 2,000. */
+  fallBackAfter?: number | undefined;
   /** The WebSocket class, where there is no global one, as in Node 20. */
   WebSocket?: WebSocketClass | undefined;
   /** Opens carriers in place of WebSocket and WebTransport. */

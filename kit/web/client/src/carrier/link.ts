@@ -1,7 +1,6 @@
 import { maxDatagram, type Carrier, type CarrierKind, type OpenCarrier } from "./carrier.js";
 
 // Times are in milliseconds.
-const fallBackAfter = 2000;
 const openTimeout = 10_000;
 /** A carrier that has answered nothing for this long is replaced. */
 const silenceLimit = 3000;
@@ -44,6 +43,7 @@ export class Link {
     private readonly open: OpenCarrier,
     private readonly clock: () => number,
     private readonly onArrival: () => void,
+    private readonly fallBackAfter = 2000,
   ) {}
 
   /** Looks after the carrier, and returns the datagrams that have come since the last call. */
@@ -69,7 +69,7 @@ export class Link {
 
   #start(kind: CarrierKind, now: number): void {
     const current: Attempt = (this.#current = { kind, heard: false });
-    this.#deadline = now + (kind === "webtransport" ? fallBackAfter : openTimeout);
+    this.#deadline = now + (kind === "webtransport" ? this.fallBackAfter : openTimeout);
     try {
       current.carrier = this.open(kind, this.url, {
         opened: () => {

@@ -49,7 +49,7 @@ export class RecordReader extends Reader {
 
   constructor(data: Uint8Array, readonly tick: number, private readonly width: number) {
     super(data);
-    if (tick === 0 || width < 1 || width > 4) malformed("tick or index width");
+    if (tick === 0 || width < 1 || width > 3) malformed("tick or index width");
   }
 
   record(): StateRecord {
