@@ -137,7 +137,7 @@ func describePrediction(opcode uint64, c *cursor) (string, fields) {
 		f["tick"] = c.fixed(4)
 		frames := c.list(func() vectors.Plain { return fields{"viewDelay": c.uvarint(), "inputs": c.block()} })
 		f["frames"] = frames
-		return fmt.Sprintf("inputs of %d ticks", len(frames)), f
+		return map[bool]string{true: "inputs of one tick", false: "inputs of several ticks"}[len(frames) == 1], f
 	case 71:
 		f := fields{"tick": c.fixed(4), "behind": c.fixed(1), "clock": c.fixed(4), "rate": c.fixed(2)}
 		if !c.more() {

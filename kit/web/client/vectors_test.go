@@ -91,7 +91,8 @@ type recording struct {
 	tick                 time.Duration
 	port                 uint16
 	// lose counts the datagrams that are yet to be lost on their way to the client.
-	lose int
+	lose    int
+	stalled bool
 	// plainSamples has the values that the server was asked to echo.
 	plainSamples []map[string]vectors.Plain
 }
@@ -129,7 +130,9 @@ func record(t *testing.T, name, password string) *recording {
 func (r *recording) run(ticks int) {
 	for range ticks {
 		r.now = r.now.Add(r.tick)
-		_ = r.client.Tick(r.now) // it fails once the connection has ended, as each of these does
+		if !r.stalled {
+			_ = r.client.Tick(r.now) // it fails once the connection has ended, as each of these does
+		}
 		for _, p := range r.clientBox.takeSent() {
 			r.read("server", p.Data)
 			r.serverBox.in = append(r.serverBox.in, socket.Packet{Addr: loopback(r.port), Data: bytes.Clone(p.Data)})
@@ -177,6 +180,17 @@ func (r *recording) play() {
 	r.must(events.SendToServer(r.client.Bus(), ferry.Ping{N: -7}), r.client.Transport().Command("nonsense"), r.client.Transport().Send(96, []byte("raw")))
 	server.QueueDelete(door)
 	r.must(events.Send(r.srv.Bus(), session.ID(), ferry.Said{Who: door, Text: "gone"}))
+
+	boat := spawnAt(server, 0, 0)
+	ecs.StoreOf[ferry.Ferry](server).Set(boat, ferry.Ferry{})
+	r.run(6)
+	server.QueueDelete(boat)
+
+	// A server that is off its rate sends receipts even to a client that has stalled.
+	r.tick, r.stalled = 2*r.tick, true
+	r.run(30)
+	r.stalled = false
+	r.run(6)
 
 	r.lose = 1
 	r.must(session.Conn().SendFile("notes.txt", bytes.Repeat([]byte("0123456789"), 250)))
