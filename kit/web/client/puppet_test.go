@@ -21,6 +21,7 @@ import (
 	"github.com/tickwire/tickwire/kit/web/client/internal/ferry"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/pvs"
 )
 
 // TestPlay runs test/play.test.ts, which plays against a real server in simulated time. The script
@@ -178,6 +179,9 @@ func (p *puppet) open(cfg tickwire.ServerConfig, room string) (*tickwire.Server,
 func (p *puppet) act(line string) {
 	w, bus := p.server.World(), p.server.Bus()
 	verb, rest, _ := strings.Cut(line, " ")
+	if verb == "shutdown" {
+		require.NoError(p.t, p.server.Shutdown(rest))
+	}
 	if verb == "ferry" {
 		ecs.StoreOf[ferry.Ferry](w).Set(spawnAt(w, ferry.CircleRadius, 0), ferry.Ferry{Fuel: 100})
 	}
@@ -189,6 +193,8 @@ func (p *puppet) act(line string) {
 			require.NoError(p.t, s.Redirect(rest, netchan.PublicKey{}, []byte("ticket")))
 		case "shove":
 			ecs.StoreOf[ecs.Transform](w).Mut(s.Entity()).Pos.Y++
+		case "interval":
+			ecs.StoreOf[pvs.Visibility](w).Set(s.Entity(), pvs.Visibility{Interval: map[string]int{"long": 6, "short": 1}[rest]})
 		case "file":
 			require.NoError(p.t, s.Conn().SendFile("big", make([]byte, 200_000)))
 		case "break":

@@ -69,7 +69,7 @@ export interface World<G extends GameTypes = AnyGame> extends Iterable<Entity<G>
   readonly complete: boolean;
   get(id: EntityId | null | undefined): Entity<G> | undefined;
   /** Gives the entities that have all of some components. It is quickest with the rarest first. */
-  with(component: NameOf<G, "components">, ...others: NameOf<G, "components">[]): Iterable<Entity<G>>;
+  with(component: NameOf<G, "components">, ...others: NameOf<G, "components">[]): Entity<G>[];
 }
 
 /** The world as it is to be drawn, at the time of the last update. */

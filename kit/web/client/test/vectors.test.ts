@@ -105,7 +105,7 @@ test("handshakes, packets and a reset", () => {
   const watch = new ResetWatch(grant), reset = connectionless(bytesOf(accepted.reset))!;
   assert.ok(!watch.receive(reset, 0), "it echoes no packet yet");
   watch.sent(bytesOf(accepted.packets.find((packet) => packet.to === "server")!.datagram));
-  assert.ok(!watch.receive(reset.with(-1, reset.at(-1)! ^ 1), 0), "its proof is wrong");
+  assert.ok(!watch.receive(reset.with(reset.length - 1, reset.at(-1)! ^ 1), 0), "its proof is wrong");
   assert.ok(watch.receive(reset, 0) && !watch.wasReset(499, 50) && watch.wasReset(500, 50));
   watch.serverHeard();
   assert.ok(!watch.wasReset(500, 50));

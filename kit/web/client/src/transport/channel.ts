@@ -72,7 +72,7 @@ export class Channel {
   flush(now: number, unreliable: readonly Uint8Array[], insist: boolean): Uint8Array[] {
     const messages = [...unreliable], segments = this.outgoing.due(now, 1.5 * (this.ping || 200) + resendSlack);
     const packets: Uint8Array[] = [];
-    while (messages.length > 0 || segments.length > 0 || (insist && packets.length === 0)) {
+    for (let isOwed = insist; isOwed || messages.length > 0 || segments.length > 0; isOwed = false) {
       const frames = packets.length === 0 ? this.#acks() : [], body: Uint8Array[] = [];
       let room = frames.reduce((left, frame) => left - frameOverhead - frame.data.length, maxBody);
       for (; messages[0] && messages[0].length <= room; body.push(messages.shift()!)) room -= messages[0].length;

@@ -1,3 +1,4 @@
+import { clamp } from "../geometry.js";
 import type { ClientEntity, Snapshot } from "../world/entity.js";
 
 /** Bounds the states that are kept of one entity. */
@@ -19,12 +20,16 @@ export function addSample(entity: ClientEntity, restedUntil: number, drawnTick: 
   const lag = entity.ghost.interval - 1, restTick = Math.min(restedUntil, tick - 1) - lag;
   if (last && restTick > last.tick) samples.push({ tick: restTick, snapshot: last.snapshot });
   samples.push({ tick, snapshot: server });
-  while (samples.length > maxSamples || (samples.length > 2 && samples[1]!.tick <= drawnTick - lag)) samples.shift();
+  while (samples.length > maxSamples || (samples.length > 2 && samples[1]!.tick <= drawnTick - Math.max(lag, entity.lag))) samples.shift();
 }
 
 /** Returns where a tick, which may have a fraction, lies among an entity's samples. One that is sent at a lower rate is drawn further behind. */
-export function spanAt({ samples, server, ghost }: ClientEntity, viewTick: number): Span {
-  const tick = viewTick - (ghost.interval - 1), next = samples.findIndex((sample) => sample.tick > tick);
+export function spanAt(entity: ClientEntity, viewTick: number): Span {
+  // When its rate changes it slows or hurries by half, and does not jump.
+  const { samples, server, ghost } = entity, slew = Math.max(viewTick - entity.lagTick, 0) / 2;
+  entity.lag += clamp(ghost.interval - 1 - entity.lag, -slew, slew);
+  entity.lagTick = viewTick;
+  const tick = viewTick - entity.lag, next = samples.findIndex((sample) => sample.tick > tick);
   const from = samples[next - 1], to = samples[next];
   if (!from || !to) return { from: to?.snapshot ?? server, to: to?.snapshot ?? server, share: 0 };
   return { from: from.snapshot, to: to.snapshot, share: (tick - from.tick) / (to.tick - from.tick), ticks: to.tick - from.tick };

@@ -30,6 +30,9 @@ export class ClientEntity implements Entity {
   certain = 0;
   /** The server's recent states, oldest first, for drawing. */
   samples: Sample[] = [];
+  /** The ticks by which it is drawn further behind than the rest, as of a tick of the view. */
+  lag = 0;
+  lagTick = 0;
   serverChildren: Set<ClientEntity> | undefined;
 
   constructor(private readonly world: ClientWorld, public ghost: Ghost) {

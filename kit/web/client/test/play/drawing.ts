@@ -25,7 +25,7 @@ for (const name of ["walker", "flier"]) {
 test("an entity that starts to move after a long rest does not creep, and a field is blended", async () => {
   const rig = new Rig({ lag: 100 });
   rig.act("ferry");
-  const { client, me } = await rig.join(), ferry = [...client.world.with("Ferry")][0]!;
+  const { client, me } = await rig.join(), ferry = client.world.with("Ferry")[0]!;
   rig.run(3000);
   rig.act("shove");
   const drawn = new Set<number>(), bearings: number[] = [];
@@ -35,6 +35,23 @@ test("an entity that starts to move after a long rest does not creep, and a fiel
   });
   assert.ok(drawn.has(0) && drawn.has(1) && drawn.size > 2 && drawn.size <= 4, String([...drawn]));
   assert.ok(bearings.slice(1).every((bearing, i) => Math.abs(bearing - bearings[i]! - 0.005) < 0.001));
+});
+
+test("an entity that is sent at a lower rate is drawn evenly, and does not jump when its rate changes", async () => {
+  const rig = new Rig({ lag: 100 }), { client } = await rig.join(), other = await rig.join({ name: "bob" }), entity = client.world.get(other.me.id)!;
+  other.client.setInput("Move", { X: 1 });
+  rig.run(1000);
+  let { x } = client.view.transform(entity);
+  const strides = (least: number, most: number) => () => {
+    const stride = (client.view.transform(entity).x - x) / 0.065;
+    assert.ok(stride >= least && stride < most, `a stride of ${stride} times the usual`);
+    ({ x } = client.view.transform(entity));
+  };
+  for (const rate of ["long", "short"]) {
+    rig.act(`interval ${rate}`);
+    rig.run(1500, strides(0, 2));
+    rig.run(2000, strides(0.85, 1.15));
+  }
 });
 
 test("listeners hear of entering, changes and leaving, in order", async () => {

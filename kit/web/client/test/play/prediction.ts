@@ -5,7 +5,7 @@ import type { Game } from "../ferry-types.js";
 import { play } from "../ferry.js";
 import { Rig } from "../rig.js";
 
-const first = (client: Client<Game>, component: "Door" | "Ferry") => [...client.world.with(component)][0]!;
+const first = (client: Client<Game>, component: "Door" | "Ferry") => client.world.with(component)[0]!;
 
 /** Predicts with the game's step, and returns where the player was first predicted on each tick. */
 function record(client: Client<Game>): Map<number, number[]> {
@@ -142,9 +142,9 @@ test("what the server did not do is taken back", async () => {
   client.predict((step) => step.commands("Use").forEach(() => step.edit(door).remove("Door").set("Ferry", {}).setParent(step.player.entity)));
   client.command("Use", { Target: null });
   rig.run(34);
-  assert.deepEqual([[...client.world.with("Ferry")], [...client.world.with("Door")], client.player!.children], [[door], [], [door]]);
+  assert.deepEqual([client.world.with("Ferry"), client.world.with("Door"), client.player!.children], [[door], [], [door]]);
   rig.run(500);
-  assert.deepEqual([[...client.world.with("Ferry")], [...client.world.with("Door")], client.player!.children], [[], [door], []]);
+  assert.deepEqual([client.world.with("Ferry"), client.world.with("Door"), client.player!.children], [[], [door], []]);
 });
 
 test("prediction follows a server that runs at half its rate, and recovers from an outage", async () => {

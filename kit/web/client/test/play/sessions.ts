@@ -39,7 +39,7 @@ test("a server that allows other builds describes its types to a client with no 
 test("a client of another build keeps to its declarations", async () => {
   const rig = new Rig({}, { OtherBuilds: true });
   const { client } = await rig.join({ schema: withDoor([{ name: "Open", shape: "bool" }, { name: "Keys", shape: "[]string" }]) });
-  assert.deepEqual([...client.world.with("Door")][0]!.get("Door"), { Open: false, Uses: 0, Keys: [] });
+  assert.deepEqual(client.world.with("Door")[0]!.get("Door"), { Open: false, Uses: 0, Keys: [] });
   assert.deepEqual(rig.log, ["join ada room= build=0 door=false"]);
   await assert.rejects(rig.settle(rig.client({ schema: withDoor([{ name: "Open", shape: "string" }]) }).connect()), { code: "version", message: /Door.Open/ });
 });
@@ -77,6 +77,18 @@ test("after a restart the client is reset and joins again, but not after a kick"
   client.on("disconnect", (reason) => heard.push(reason.message));
   rig.run(3000);
   assert.deepEqual(heard, ["reconnecting", "because reset", "connected", "closed", "because kicked", "be nice"]);
+});
+
+test("after a shutdown the client keeps trying until the server is back", async () => {
+  const rig = new Rig({ lag: 50 }), { client } = await rig.join({ reconnect: true }), heard = listen(client);
+  rig.act("shutdown for a moment");
+  rig.until(() => client.status === "reconnecting");
+  rig.network = { loss: 1 };
+  rig.restart();
+  rig.run(20_000);
+  rig.network = {};
+  rig.until(() => client.status === "connected");
+  assert.deepEqual(heard, ["reconnecting", "because shutdown", "because no-answer", "connected"]);
 });
 
 test("a silent server times out", async () => {
