@@ -52,6 +52,8 @@ type connections struct {
 	acceptedAt time.Time
 	// failures counts the connections in a row that failed or were brief, and redirects those that a redirect made brief.
 	failures, redirects int
+	// trip is set while a redirect with a way back is under way.
+	trip *clientTrip
 
 	onConnect    []func()
 	onDisconnect []func(error)
@@ -84,6 +86,7 @@ func (c *Client) Connect(to Destination) error {
 	if err := c.checkDestination(to); err != nil {
 		return err
 	}
+	c.trip = nil
 	c.setNext(to)
 	return c.applyNow()
 }
@@ -185,6 +188,7 @@ func (c *Client) disconnected(reason error) {
 		c.failures = 0
 	}
 	c.ended = reason
+	c.continueTrip(reason)
 	c.announceEnd(reason)
 }
 

@@ -17,6 +17,7 @@ type View struct {
 	slot       uint16
 	closed     bool
 	needsCover bool       // its buckets must be worked out again
+	judgeAll   bool       // any entity may have entered or left it, as after a change of rights
 	asked      viewRights // what the game has set
 	rights     viewRights // what is in force, with the viewers' own layers
 	viewers    []viewer
@@ -126,7 +127,7 @@ func (v *View) Suspend(on bool) { v.asked.none = on }
 // A Reason says why a view sees an entity or does not.
 type Reason uint8
 
-// The reasons, those that hide first.
+// The reasons. [Reason.Visible] tells those for seeing from the rest.
 const (
 	NotAlive Reason = iota
 	Suspended
@@ -138,10 +139,11 @@ const (
 	Overridden
 	Placeless
 	SeesAll
+	Hidden
 )
 
 // Visible reports whether the reason is one for seeing.
-func (r Reason) Visible() bool { return r >= InRange }
+func (r Reason) Visible() bool { return r >= InRange && r <= SeesAll }
 
 func (r Reason) String() string {
 	return [...]string{
@@ -155,12 +157,16 @@ func (r Reason) String() string {
 		Overridden: "overridden",
 		Placeless:  "has no place, so is in range of all",
 		SeesAll:    "the view has no range limit",
+		Hidden:     "hidden from this view",
 	}[r]
 }
 
 // Why says whether the view sees e, and why. It judges e as it is now, from
 // where the view was at the end of the last tick.
 func (v *View) Why(e ecs.Entity) Reason {
+	for _, hook := range v.index.beforeSees {
+		hook(v, e)
+	}
 	v.index.sync()
 	if v.index.nodeOf(e) == nil {
 		return NotAlive
@@ -193,7 +199,7 @@ func (v *View) Entities() iter.Seq[ecs.Entity] {
 func (v *View) judgeNow(i uint32) Reason {
 	why := v.judge(i)
 	if v.index.is3D && (why == OutOfRange || why == Overridden) && v.hasInSight(&v.index.nodes[i]) {
-		return InRange
+		return v.unlessHidden(&v.index.nodes[i], InRange)
 	}
 	return why
 }
@@ -213,15 +219,23 @@ func (v *View) judge(i uint32) Reason {
 	case n.is(guarded) && !v.hasAccess(n.entity):
 		return NoAccess
 	case n.home == interest.Everywhere:
-		return Placeless
+		return v.unlessHidden(n, Placeless)
 	case v.rights.all:
-		return SeesAll
+		return v.unlessHidden(n, SeesAll)
 	case v.covers(n.home):
-		return InRange
+		return v.unlessHidden(n, InRange)
 	case n.is(global) || n.is(granted) && v.index.grants[i].overrides(v):
-		return Overridden
+		return v.unlessHidden(n, Overridden)
 	}
 	return OutOfRange
+}
+
+// unlessHidden returns a reason for seeing an entity, or Hidden. That is asked last, since it is the dearest to find out.
+func (v *View) unlessHidden(n *node, why Reason) Reason {
+	if v.window.Hides && v.hides(n.entity) {
+		return Hidden
+	}
+	return why
 }
 
 // hasAccess reports whether the view has access to everything that guards e.

@@ -25,6 +25,7 @@ type Report struct {
 	// Interrupted is set if the context ended before the test did.
 	Interrupted bool `json:"interrupted"`
 	// ServerTickHz is how fast the server's tick advanced, as the bots saw it. Silence counts as time without ticks.
+	// For bots on several servers it is their mean.
 	ServerTickHz float64 `json:"server_tick_hz"`
 	// ServerSilenceMs is the longest time in which no bot heard the server.
 	ServerSilenceMs float64 `json:"server_silence_ms"`
@@ -39,6 +40,8 @@ type Report struct {
 	Runner      Runner       `json:"runner"`
 	// Timeline has a sample of all the bots for each second, up to 600; a longer run is sampled less often.
 	Timeline []Sample `json:"timeline"`
+	// Segment is set in the report of one segment, whose other figures are of its own bots alone.
+	Segment *SegmentData `json:"segment,omitempty"`
 }
 
 // A Group holds the figures of one kind of bot. Bytes are UDP payload, as it arrived.
@@ -47,7 +50,7 @@ type Group struct {
 	Bots      int `json:"bots"`
 	Connected int `json:"connected"`
 	Verified  int `json:"verified"`
-	// Joins counts the connections made, and Failed the bots that made none.
+	// Joins counts the bots that made a connection, however far they then travelled, and Failed the bots that made none.
 	Joins  int `json:"joins"`
 	Failed int `json:"failed"`
 	// Churned counts the connections that churn ended, and Dropped those that anything else did.
@@ -60,6 +63,8 @@ type Group struct {
 	// runs on until the whole view has arrived or, for a light bot, the first state.
 	ConnectMs Distribution `json:"connect_ms"`
 	JoinMs    Distribution `json:"join_ms"`
+	// TripMs runs from leaving a server or a room, as on a redirect, until the whole view has arrived at the next.
+	TripMs Distribution `json:"trip_ms"`
 	// RTTMs is the channel's smoothed round trip, read on every tick.
 	RTTMs Distribution `json:"rtt_ms"`
 	// StateAgeMs is the time since the newest state arrived, plus half the round
@@ -80,7 +85,7 @@ type Group struct {
 
 func (g *Group) metric(m metric) *Distribution {
 	return [metricCount]*Distribution{
-		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
+		connectTime: &g.ConnectMs, joinTime: &g.JoinMs, tripTime: &g.TripMs, roundTrip: &g.RTTMs, loss: &g.LossPct, choke: &g.ChokePct,
 		stateAge: &g.StateAgeMs, inputAck: &g.InputAckMs, bytesIn: &g.BytesInPerS, bytesOut: &g.BytesOutPerS,
 		packetsIn: &g.PacketsInPerS,
 	}[m]
@@ -135,26 +140,42 @@ type Sample struct {
 func (r *runner) report(interrupted bool) *Report {
 	report := &Report{
 		Version: reportVersion, Started: r.start, Seconds: rounded(r.played.Seconds()), Seed: r.cfg.Seed,
-		Interrupted: interrupted, ServerTickHz: tickRate(r.timeline.first, r.timeline.last, r.timeline.lostTime),
+		Interrupted: interrupted, ServerTickHz: r.timeline.clock.rate(r.timeline.lostTime),
 		ServerSilenceMs: rounded(1000 * r.silence.longestSilence().Seconds()),
 		All:             r.total.all(), Full: r.total.full.group(), Light: r.total.light.group(),
-		Disconnects: []Disconnect{}, Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
+		Disconnects: r.reasons.sorted(), Thresholds: []Threshold{}, Runner: r.runnerReport(), Timeline: r.timeline.samples,
+		Segment: r.segmentData(),
 	}
-	for seat, b := range r.seats {
+	for _, seat := range r.own {
 		kind := &report.Full
 		if r.cfg.isLight(seat) {
 			kind = &report.Light
 		}
-		kind.countSeat(b)
-		report.All.countSeat(b)
+		kind.countSeat(r.seats[seat])
+		report.All.countSeat(r.seats[seat])
 	}
-	for reason, count := range r.reasons {
-		report.Disconnects = append(report.Disconnects, Disconnect{reason, count})
+	return report
+}
+
+// reasonCounts counts the bots that were lost, by reason.
+type reasonCounts map[string]int
+
+func (c reasonCounts) add(reason string, bots int) {
+	if _, known := c[reason]; !known && len(c) >= maxReasons-1 {
+		reason = "other reasons"
 	}
-	slices.SortFunc(report.Disconnects, func(a, b Disconnect) int {
+	c[reason] += bots
+}
+
+func (c reasonCounts) sorted() []Disconnect {
+	list := []Disconnect{}
+	for reason, count := range c {
+		list = append(list, Disconnect{reason, count})
+	}
+	slices.SortFunc(list, func(a, b Disconnect) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))
 	})
-	return report
+	return list
 }
 
 func (g *Group) countSeat(b *Bot) {

@@ -74,7 +74,7 @@ func lostBots(report *Report) error {
 
 // unplayed finds bots that were connected and yet not in the game, which the figures would leave out.
 func (r *runner) unplayed() error {
-	if r.timeline.first.tick == 0 {
+	if !r.total.hasSeenState() {
 		return errNoState
 	}
 	unjoined := 0
@@ -84,7 +84,7 @@ func (r *runner) unplayed() error {
 		}
 	}
 	if unjoined > 0 {
-		return fmt.Errorf("%d of %d bots connected, but never received their view", unjoined, r.cfg.Bots)
+		return fmt.Errorf("%d of %d bots connected, but never received their view", unjoined, len(r.own))
 	}
 	return nil
 }

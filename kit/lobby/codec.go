@@ -141,6 +141,18 @@ func (c *codec) text(value *string) {
 	c.require(validText(*value))
 }
 
+// repeated is a count of at most limit, and then that many items.
+func repeated[T any](c *codec, items *[]T, limit int, fields func(*T)) {
+	n := len(*items)
+	c.count(&n, limit)
+	if c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := range min(n, limit) {
+		fields(&(*items)[i])
+	}
+}
+
 func (c *codec) address(value *netip.AddrPort) {
 	const portSize = 2
 	ip := value.Addr().AsSlice()

@@ -64,6 +64,10 @@ type uplink struct {
 	pinned  netchan.PublicKey
 	shared  sharedSocket
 	receive func(now time.Time, m message)
+	// needsRooms passes over a lobby that is too old to find seats in rooms.
+	needsRooms bool
+	// isPatient gives silent lobbies a second round. When a node dies, the others may be slow with all its clients.
+	isPatient bool
 
 	current  int
 	client   *netchan.Client // nil between attempts
@@ -110,6 +114,10 @@ func (u *uplink) take(packet socket.Packet) bool {
 // exhausted returns an error once every lobby has failed since one last answered.
 func (u *uplink) exhausted() error {
 	if u.failures == 0 || u.failures < len(u.lobbies) {
+		return nil
+	}
+	isSilent := errors.Is(u.err, netchan.ErrNoAnswer) || errors.Is(u.err, netchan.ErrTimeout)
+	if u.isPatient && isSilent && u.failures < 2*len(u.lobbies) {
 		return nil
 	}
 	return fmt.Errorf("%w: %w", ErrNoLobby, u.err)
@@ -175,6 +183,9 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		if !decode(event.Data, &w) {
 			return fmt.Errorf("%w: it is not a lobby", netchan.ErrProtocol)
 		}
+		if u.needsRooms && !knowsRooms(event.Data) {
+			return fmt.Errorf("%w: this lobby is of an earlier release, which can't find seats in rooms", ErrVersion)
+		}
 		u.heartbeat = min(max(time.Duration(w.heartbeatMS)*time.Millisecond, minHeartbeat), maxHeartbeat)
 		u.connected, u.public, u.heard, u.nextBeat = true, w.public, now, now
 	case netchan.EventMessage:
@@ -191,6 +202,12 @@ func (u *uplink) handle(now time.Time, event netchan.Event) error {
 		return versionError(event.Err)
 	}
 	return nil
+}
+
+// knowsRooms reports whether a lobby's welcome is followed by word that it can find seats in rooms.
+func knowsRooms(greeting []byte) bool {
+	var offered features
+	return decode(greeting, &offered) && offered.rooms
 }
 
 // versionError makes a lobby's refusal of our version match [ErrVersion].

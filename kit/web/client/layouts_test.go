@@ -69,7 +69,7 @@ func (c *cursor) message() (opcode uint64, data []byte) {
 const echoType = 0
 
 var plainNames = map[uint64]string{
-	1: "nop", 39: "user message", 42: "choke", 60: "migration token", 77: "request for the description", 79: "what the client lacks", 91: "redirect is due", 96: "raw",
+	1: "nop", 39: "user message", 42: "choke", 60: "migration token", 77: "request for the description", 79: "what the client lacks", 91: "redirect is due", 93: "arrived", 96: "raw",
 }
 
 // describe returns a name for a message's form, and its fields.
@@ -95,11 +95,18 @@ func describe(opcode uint64, data []byte, toServer bool) (string, fields) {
 	case 78:
 		return "description", fields{"size": c.fixed(4)}
 	case 90:
-		return "redirect", fields{"serverKey": c.bytes(32), "address": string(c.bytes(c.fixed(2))), "token": c.all()}
+		return "redirect", describeRedirect(c)
+	case 92:
+		timeout, tokenLen, seatLen := c.fixed(4), c.fixed(2), c.fixed(1)
+		return "trip", fields{"wayBack": fields{"timeout": timeout, "token": c.bytes(tokenLen), "seat": string(c.bytes(seatLen))}, "redirect": describeRedirect(c)}
 	case 70, 71, 72, 73, 74:
 		return describePrediction(opcode, c)
 	}
 	return plainNames[opcode], fields{}
+}
+
+func describeRedirect(c *cursor) fields {
+	return fields{"serverKey": c.bytes(32), "address": string(c.bytes(c.fixed(2))), "token": c.all()}
 }
 
 func describeEvent(c *cursor, toServer bool) (string, fields) {

@@ -191,6 +191,10 @@ func (p *puppet) act(line string) {
 			s.Kick(rest)
 		case "redirect":
 			require.NoError(p.t, s.Redirect(rest, netchan.PublicKey{}, []byte("ticket")))
+		case "trip":
+			require.NoError(p.t, s.StartTrip(tickwire.Trip{Addr: rest, Token: []byte("out"), ReturnToken: []byte("back"), Timeout: time.Minute}))
+		case "tell":
+			p.logf("token=%s arrived=%t", s.Token(), s.Arrived())
 		case "shove":
 			ecs.StoreOf[ecs.Transform](w).Mut(s.Entity()).Pos.Y++
 		case "interval":

@@ -45,11 +45,9 @@ func TestVectors(t *testing.T) {
 
 	// A Tickwire server sends only the last of these, and seldom, but a client must be able to pass over them.
 	accepted.readMessages("client", slices.Concat([]byte("\x01\x09quit\x00\x31map.bsp\x00\x27"), make([]byte, 18), []byte{42}))
-	kicked := record(t, "", "sesame")
-	kicked.run(10)
-	slices.Collect(kicked.srv.Sessions())[0].KickWith(netchan.ErrDraining)
-	kicked.run(10)
-	messages := slices.Concat(accepted.messages, kicked.messages)
+	traveller := record(t, "", "sesame")
+	traveller.travel()
+	messages := slices.Concat(accepted.messages, traveller.messages)
 	order := func(a, b messageVector) int {
 		return cmp.Or(cmp.Compare(a.Opcode, b.Opcode), cmp.Compare(a.To, b.To), cmp.Compare(a.Name, b.Name))
 	}
@@ -93,12 +91,13 @@ type recording struct {
 	// lose counts the datagrams that are yet to be lost on their way to the client.
 	lose    int
 	stalled bool
+	token   []byte
 	// plainSamples has the values that the server was asked to echo.
 	plainSamples []map[string]vectors.Plain
 }
 
 func record(t *testing.T, name, password string) *recording {
-	r := &recording{serverBox: &mailbox{}, clientBox: &mailbox{}, now: time.Unix(1e9, 0), tick: time.Second / 30, port: 2000}
+	r := &recording{serverBox: &mailbox{}, clientBox: &mailbox{}, now: time.Unix(1e9, 0), tick: time.Second / 30, port: 2000, token: bytes.Repeat([]byte("token "), 200)}
 	key, err := netchan.NewKey(rand.NewChaCha8([32]byte{1}))
 	require.NoError(t, err)
 	r.srv, err = newFerryServer(tickwire.ServerConfig{
@@ -109,21 +108,20 @@ func record(t *testing.T, name, password string) *recording {
 	t.Cleanup(func() { _ = r.srv.Close("") })
 
 	const build = 7
-	token := bytes.Repeat([]byte("token "), 200)
 	r.tap = tap{t: t, handshakeVector: handshakeVector{
 		Name: name, CDKey: vectors.Hex("sixteen bytes .."), Ephemeral: vectors.Hex("the client's ephemeral key, here"),
 		UserInfo: `\cl_dlmax\1024\cl_updaterate\128\name\ada\password\` + password + `\rate\100000`,
 	}}
 	r.client, err = tickwire.NewClient(tickwire.ClientConfig{
-		Addr: r.serverBox.LocalAddr().String(), Socket: r.clientBox, Token: token, BuildNumber: build,
-		Net: netchan.ClientConfig{Name: "ada", Password: password, Rand: io.MultiReader(bytes.NewReader(r.CDKey), bytes.NewReader(r.Ephemeral))},
+		Addr: r.serverBox.LocalAddr().String(), Socket: r.clientBox, Token: r.token, BuildNumber: build,
+		Net: netchan.ClientConfig{Name: "ada", Password: password, Rand: bytes.NewReader(slices.Concat(r.CDKey, r.Ephemeral, bytes.ToUpper(r.CDKey), r.Ephemeral))},
 	}, ferry.Register, replication.PositionStep(1.0/32))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = r.client.Close() })
 	schema, err := replication.NewSchema(ferry.Register, replication.PositionStep(1.0/32))
 	require.NoError(t, err)
 	r.Hello = binary.LittleEndian.AppendUint64([]byte("TW\x82"), schema.Hash())
-	r.Hello = append(binary.LittleEndian.AppendUint32(r.Hello, build), token...)
+	r.Hello = append(binary.LittleEndian.AppendUint32(r.Hello, build), r.token...)
 	return r
 }
 
@@ -139,6 +137,9 @@ func (r *recording) run(ticks int) {
 		}
 		require.NoError(r.t, r.srv.Tick(r.now))
 		for _, p := range r.serverBox.takeSent() {
+			if p.Addr.Port() != r.port {
+				continue // the client has left that address
+			}
 			r.read("client", p.Data)
 			if r.lose--; r.lose < 0 {
 				r.clientBox.in = append(r.clientBox.in, socket.Packet{Addr: r.serverBox.LocalAddr(), Data: bytes.Clone(p.Data)})
@@ -199,6 +200,23 @@ func (r *recording) play() {
 	r.must(session.Redirect("other.example:27015/blue?seat=abc", r.srv.Transport().Key().Public(), []byte("ticket")))
 	r.run(60)
 	r.provokeReset()
+}
+
+// travel sends the client on a trip to the same server, and then kicks it.
+func (r *recording) travel() {
+	r.client.OnRedirect(func(to *tickwire.Destination) error {
+		r.clientBox, r.port = &mailbox{}, r.port+1
+		r.Reply, r.Connects, to.Socket = nil, nil, r.clientBox
+		return nil
+	})
+	r.run(10)
+	r.must(slices.Collect(r.srv.Sessions())[0].StartTrip(tickwire.Trip{
+		Addr: r.serverBox.LocalAddr().String(), Key: r.srv.Transport().Key().Public(), Token: r.token,
+		ReturnToken: []byte("return ticket"), ReturnSeat: "abc", Timeout: time.Minute,
+	}))
+	r.run(60)
+	slices.Collect(r.srv.Sessions())[0].KickWith(netchan.ErrDraining)
+	r.run(10)
 }
 
 func (r *recording) playRequests(session *tickwire.Session) {

@@ -47,11 +47,13 @@ export function redirected(from: Destination, to: Redirect, locate: ClientOption
   return { ...destinationOf({ url: locate(hostPort), serverKey: to.serverKey, token: to.token }), room, seat };
 }
 
+export const randomOf = ({ random }: ClientOptions): Request["random"] => random ?? ((length) => crypto.getRandomValues(new Uint8Array(length)));
+
 /** Returns what the handshake carries. A client with no schema gives the hash 0, which is no server's. */
 export function requestFor({ room, seat, serverKey, token }: Destination, options: ClientOptions): Request {
-  const { name, password, userInfo, schema, buildNumber = 0, rate = defaultRate, random = (length) => crypto.getRandomValues(new Uint8Array(length)) } = options;
+  const { name, password, userInfo, schema, buildNumber = 0, rate = defaultRate } = options;
   return {
     userInfo: formatUserInfo({ ...userInfo, name, password, rate: String(Math.round(rate)), cl_updaterate: String(updateRate), _room: room, _seat: seat }),
-    hello: encodeHello(schema ? hashOf(schema) : 0n, buildNumber, token), serverKey, random,
+    hello: encodeHello(schema ? hashOf(schema) : 0n, buildNumber, token), serverKey, random: randomOf(options),
   };
 }

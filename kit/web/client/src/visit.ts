@@ -1,6 +1,6 @@
 import { noBytes, textOf } from "./bytes.js";
 import type { Link } from "./carrier/link.js";
-import { parseRedirect, parseWelcome, type Redirect } from "./control.js";
+import { parseRedirect, parseTrip, parseWelcome, type Redirect, type WayBack } from "./control.js";
 import { malformed, TickwireError } from "./errors.js";
 import { Opcode } from "./opcodes.js";
 import { adapt } from "./schema/adapt.js";
@@ -40,6 +40,8 @@ export class Visit {
   session: Session | undefined;
   /** Where the server has sent the client. It is followed when the visit ends. */
   redirect: Redirect | undefined;
+  /** Is set if the redirect is a trip. */
+  wayBack: WayBack | undefined;
   #isRedirectDue = false;
   #awaited: AwaitedDescription | undefined;
   #now: number;
@@ -94,6 +96,8 @@ export class Visit {
       this.host.message(opcode, data);
     } else if (opcode === Opcode.redirect) {
       this.redirect = parseRedirect(data);
+    } else if (opcode === Opcode.trip) {
+      [this.wayBack, this.redirect] = parseTrip(data);
     } else if (opcode === Opcode.redirectDue) {
       this.#isRedirectDue = true;
     } else if (opcode === Opcode.description && awaited) {

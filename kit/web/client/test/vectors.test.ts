@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { concat, noBytes, Reader, textOf, utf8, Writer } from "../src/bytes.js";
-import { encodeHello, parseAttach, parseMentions, parseRedirect, parseWelcome } from "../src/control.js";
+import { encodeHello, parseAttach, parseMentions, parseRedirect, parseTrip, parseWelcome } from "../src/control.js";
 import { failureCauses } from "../src/errors.js";
 import { encodeRefusal, encodeRequestMessage, Kind, parseOutcome } from "../src/events/requests.js";
 import { parseEvent } from "../src/events/waiting.js";
@@ -148,6 +148,7 @@ const encoders: Record<number, (f: MessageFields, data: Uint8Array) => Uint8Arra
   73: (f) => encodeQuery(f.entities.map(({ index, transform }) => ({ index, isPlaced: transform })), Boolean(f.commands)),
   77: () => noBytes,
   79: () => adapt(new Schema(description), schema),
+  93: () => noBytes,
   96: (_, data) => data,
 };
 
@@ -188,10 +189,11 @@ const checkers: Record<number, (data: Uint8Array, f: MessageFields) => void | Pr
     await assert.rejects(new DescriptionDownload(digest + 1n).add(data)!, { code: "protocol" });
     await assert.rejects(new DescriptionDownload(digest).add(data.with(4, 7))!, { code: "protocol" });
   },
+  92: (data, f) => assert.deepEqual(plain(parseTrip(data)), Object.values(f).toReversed()),
   90: (data, f) => assert.deepEqual(plain(parseRedirect(data)), f),
 };
 
-const parsers: Record<number, (data: Uint8Array) => unknown> = { 67: parseEvent, 69: parseAttach, 71: parseReceipt, 74: parseReport, 76: parseMentions, 90: parseRedirect };
+const parsers: Record<number, (data: Uint8Array) => unknown> = { 67: parseEvent, 69: parseAttach, 71: parseReceipt, 74: parseReport, 76: parseMentions, 90: parseRedirect, 92: parseTrip };
 
 for (const { opcode, to, name, framed, fields } of load<{ opcode: number; to: string; name: string; framed: string; fields: MessageFields }[]>("messages")) {
   const isOfSpawns = opcode === 75 || name.includes("spawn") || fields.answers?.some((answer) => answer.key);

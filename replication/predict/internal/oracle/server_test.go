@@ -215,7 +215,7 @@ func (s *server) meddle() {
 		return
 	}
 	e := oneOf(m, toys...)
-	switch m.rand.IntN(12) {
+	switch m.rand.IntN(13) {
 	case 0:
 		s.createToy()
 	case 1:
@@ -228,8 +228,19 @@ func (s *server) meddle() {
 		if !s.isMap(e) {
 			s.attach(c, oneOf(m, e, e, oneOf(m, m.clients...).session.Entity()))
 		}
+	case 5:
+		c.session.View().Hide(e, c.session.View().Sees(e))
 	default:
 		s.do(ecs.Entity{}, m.drawDeed(c.session.Entity(), toys))
+	}
+}
+
+// endHiding shows each client what meddle has hidden from it. That may be its own entity, without which it can't come to rest.
+func (s *server) endHiding() {
+	for _, c := range s.match.clients {
+		for e := range s.world.Entities() {
+			c.session.View().Hide(e, false)
+		}
 	}
 }
 

@@ -130,6 +130,26 @@ test("the client joins a room, and follows redirects", async () => {
   assert.deepEqual(heard.slice(-5), ["connecting", "because redirected", "connected", "closed", "because redirected"]);
 });
 
+test("a trip arrives, or comes back from a server that refuses it, is silent or can't be located", async () => {
+  const rig = new Rig({ lag: 50 }), silent = { send: () => {}, close: () => {} };
+  const { client } = await rig.join({
+    locate: (hostPort) => (hostPort === "unknown:1" ? assert.fail("unknown host") : `ws://${hostPort}/play`),
+    openCarrier: (kind, url, events) => {
+      if (url.hostname !== "refusing") return url.hostname === "silent" ? silent : rig.openCarrier(kind, url, events);
+      events.opened();
+      return { ...silent, send: () => events.received(Buffer.from("\xff\xff\xff\xfflYou have been banned", "latin1")) };
+    },
+  });
+  const outcomes = ["refusing:1", "silent:1", "unknown:1", "other:1"].map((address) => {
+    rig.act(`trip ${address}`);
+    rig.run(5000);
+    rig.act("tell");
+    rig.run(100);
+    return [client.status, rig.log.at(-1)].join(" ");
+  });
+  assert.deepEqual(outcomes, ["back", "back", "back", "out"].map((token) => `connected token=${token} arrived=true`));
+});
+
 test("a state packet that can't be applied is reported, and the world is sent again", async () => {
   const rig = new Rig({ lag: 50 }), { client } = await rig.join();
   rig.act("break");
