@@ -62,3 +62,6 @@ require (
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
 )
+
+// The JavaScript client's libraries are no Go packages.
+ignore node_modules
