@@ -76,8 +76,8 @@ var plainNames = map[uint64]string{
 func describe(opcode uint64, data []byte, toServer bool) (string, fields) {
 	c := &cursor{data}
 	switch opcode {
-	case 2, 3, 8, 9, 49:
-		return map[uint64]string{2: "disconnect", 3: "console line", 8: "print", 9: "stufftext", 49: "file failure"}[opcode], fields{"text": string(data)}
+	case 2, 3, 8, 9, 49, 80:
+		return map[uint64]string{2: "disconnect", 3: "console line", 8: "print", 9: "stufftext", 49: "file failure", 80: "why the client can't play"}[opcode], fields{"text": string(data)}
 	case 64:
 		flags := c.fixed(1)
 		return "state", fields{"width": flags&3 + 1, "isStreaming": flags&4 != 0, "epoch": flags >> 4, "sequence": c.fixed(2), "tick": c.fixed(4)}

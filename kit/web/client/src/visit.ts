@@ -1,7 +1,7 @@
-import { noBytes, textOf } from "./bytes.js";
+import { noBytes, textOf, utf8 } from "./bytes.js";
 import type { Link } from "./carrier/link.js";
 import { parseRedirect, parseTrip, parseWelcome, type Redirect, type WayBack } from "./control.js";
-import { malformed, TickwireError } from "./errors.js";
+import { malformed, ours, TickwireError } from "./errors.js";
 import { Opcode } from "./opcodes.js";
 import { adapt } from "./schema/adapt.js";
 import { DescriptionDownload, type Description } from "./schema/description.js";
@@ -14,6 +14,8 @@ import { Engine, type Message } from "./transport/messages.js";
 
 /** Bounds the milliseconds from the welcome until the whole description has come. */
 const maxDescriptionWait = 60_000;
+/** Bounds the text in which the client says why it can't play. */
+const maxUnmappableBytes = 400;
 
 export interface VisitHost extends SessionHost {
   readonly schema: Schema | undefined;
@@ -77,7 +79,12 @@ export class Visit {
     if (failure || now > deadline) throw failure ?? new TickwireError("timeout", "the server did not describe its types");
     if (!description) return;
     const schema = new Schema(description), own = this.host.schema;
-    this.connection.send(Opcode.adapted, own ? adapt(schema, own) : noBytes, true);
+    try {
+      this.connection.send(Opcode.adapted, own ? adapt(schema, own) : noBytes, true);
+    } catch (thrown) {
+      this.connection.send(Opcode.unmappable, utf8(ours(thrown).message).subarray(0, maxUnmappableBytes), true);
+      throw thrown;
+    }
     this.#awaited = undefined;
     this.#start(schema, tickRate);
   }

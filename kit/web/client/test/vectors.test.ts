@@ -76,7 +76,9 @@ const [accepted, refused] = load<[HandshakeVector, HandshakeVector]>("transport"
 
 function shakeHands(v: HandshakeVector): Grant {
   const userInfo = formatUserInfo(Object.fromEntries([...v.userInfo.matchAll(/\\([^\\]+)\\([^\\]+)/g)].map((match) => match.slice(1)).toReversed()));
-  const r = new Reader(bytesOf(v.hello).subarray(3)), hello = encodeHello(r.u64(), r.uint(4), r.bytes());
+  // This client leaves out the digest of the limits, and so reads the description of a server that allows other builds.
+  const hello = bytesOf(v.hello), r = new Reader(hello.subarray(3)), token = hello.subarray(23);
+  assert.deepEqual(encodeHello(r.u64(), r.uint(4), token), concat([hello.subarray(0, 15).with(2, hello[2]! & ~64), token]));
   const handshake = new Handshake({ userInfo, hello, serverKey: undefined, random: (length) => bytesOf(length === 16 ? v.cdKey : v.ephemeral) });
   assert.deepEqual(handshake.poll(0).map(hex), [v.challengeRequest]);
   handshake.receive(connectionless(bytesOf(v.challengeReply))!);
@@ -148,6 +150,7 @@ const encoders: Record<number, (f: MessageFields, data: Uint8Array) => Uint8Arra
   73: (f) => encodeQuery(f.entities.map(({ index, transform }) => ({ index, isPlaced: transform })), Boolean(f.commands)),
   77: () => noBytes,
   79: () => adapt(new Schema(description), schema),
+  80: (f) => utf8(f.text),
   93: () => noBytes,
   96: (_, data) => data,
 };
