@@ -25,7 +25,7 @@ type layout struct {
 // readLayout generates a station if there is no file.
 func readLayout(file string, seed uint64) (*layout, error) {
 	if file == "" {
-		return ownLayout(game.GenerateMapWithHangar(seed)), nil
+		return generatedLayout(seed), nil
 	}
 	if extension := strings.ToLower(filepath.Ext(file)); extension == ".tmx" || extension == ".tmj" {
 		return readTiled(file)
@@ -40,6 +40,18 @@ func readLayout(file string, seed uint64) (*layout, error) {
 		return nil, err
 	}
 	return ownLayout(m), nil
+}
+
+func generatedLayout(seed uint64) *layout {
+	l := ownLayout(game.GenerateMapWithHangar(seed))
+	load := l.load
+	l.load = func(s *game.Station) error {
+		if err := load(s); err != nil {
+			return err
+		}
+		return s.VaryFloors(seed)
+	}
+	return l
 }
 
 func ownLayout(m *prototype.Map) *layout {

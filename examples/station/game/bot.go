@@ -1,10 +1,12 @@
 package game
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/kit/bots"
@@ -29,46 +31,73 @@ const (
 // Wander is a bot that walks about. It opens the doors in its way, pushes the crates and rides the shuttles
 // that it comes across, and now and then picks something up, drops something or speaks. A light one walks blind.
 func Wander(b *bots.Bot) func(*ecs.World) {
-	bot := &wanderer{rand: b.Rand()}
-	bot.turn()
 	if err := Predict(b.Client().World(), bots.SystemName); err != nil {
 		panic(err) // the world is new, so only a second call of Wander can cause it
 	}
-	return func(w *ecs.World) {
-		me := b.Client().Entity()
-		if me.IsZero() && !b.Light() {
-			return
+	bot := &wanderer{
+		client: b.Client(), rand: b.Rand(), light: b.Light(), errandEvery: turnEvery, chatEvery: chatEvery,
+		lines: []string{"Hello.", "Has anyone seen my crowbar?", "Which way is the bar?", "All quiet here."},
+	}
+	bot.turn()
+	return bot.tick
+}
+
+// Loiter makes a client a bot that keeps people company. It is [Wander], but stays near where it arrived, and has more to say.
+func Loiter(client *tickwire.Client, random *rand.Rand) error {
+	bot := &wanderer{client: client, rand: random, leash: ViewRange, errandEvery: 4 * turnEvery, chatEvery: 2 * chatEvery, lines: []string{
+		"Hello.", "Has anyone seen my crowbar?", "Which way is the bar?", "All quiet here.", "Hold the shuttle!",
+		"Who left this crate here?", "That gauge was green a minute ago.", "Mind the doors.", "Is it lunch yet?",
+		"I have been round this hangar nine times.", "Somebody should water the plants.", "Nice boots.",
+	}}
+	bot.turn()
+	w := client.World()
+	return errors.Join(w.AddSystem(ecs.System{Name: "loiter", Side: ecs.ClientSide, Run: bot.tick}), Predict(w, "loiter"))
+}
+
+func (b *wanderer) tick(w *ecs.World) {
+	me := b.client.Entity()
+	if me.IsZero() && !b.light {
+		return
+	}
+	if b.sometimes(turnEvery) || b.light && b.sometimes(TickRate) {
+		b.turn()
+	}
+	if !me.IsZero() {
+		b.stayNearHome(w, me)
+		b.runErrand(w, me)
+		b.findWay(w, me)
+		if b.sometimes(rummageEvery) {
+			b.rummage(w, me)
 		}
-		if bot.sometimes(turnEvery) || b.Light() && bot.sometimes(TickRate) {
-			bot.turn()
-		}
-		if !me.IsZero() {
-			bot.runErrand(w, me)
-			bot.findWay(w, me)
-			if bot.sometimes(rummageEvery) {
-				bot.rummage(w, me)
-			}
-		}
-		if bot.sometimes(chatEvery) {
-			lines := []string{"Hello.", "Has anyone seen my crowbar?", "Which way is the bar?", "All quiet here."}
-			_ = events.SendToServer(events.BusOf(w), Say{Text: lines[bot.rand.IntN(len(lines))]}) // a bot can do without it
-		}
-		if bot.rides(w, me) {
-			SendInput(w, Input{})
-		} else {
-			SendInput(w, bot.heading)
-		}
+	}
+	if b.sometimes(b.chatEvery) {
+		_ = events.SendToServer(events.BusOf(w), Say{Text: b.lines[b.rand.IntN(len(b.lines))]}) // a bot can do without it
+	}
+	if b.rides(w, me) {
+		SendInput(w, Input{})
+	} else {
+		SendInput(w, b.heading)
 	}
 }
 
 type wanderer struct {
-	rand    *rand.Rand
+	client *tickwire.Client
+	rand   *rand.Rand
+	light  bool
+	// It says one of its lines about every chatEvery ticks.
+	lines     []string
+	chatEvery int
+	// leash, if set, is how far it strays from home, which is where it arrived.
+	leash float64
+	home  *ecs.Vec2
+
 	heading Input
 	// patience is the ticks until it will ask for a door again.
 	patience int
-	// errand is the crate or shuttle that it makes for, for errandLeft more ticks.
-	errand     ecs.Entity
-	errandLeft int
+	// errand is the crate or shuttle that it makes for, for errandLeft more ticks. It looks for one about every errandEvery.
+	errandEvery int
+	errand      ecs.Entity
+	errandLeft  int
 	// ticksAboard counts how long it has been on a shuttle.
 	ticksAboard int
 }
@@ -92,7 +121,7 @@ func (b *wanderer) runErrand(w *ecs.World, me ecs.Entity) {
 		inRange := distance <= crateRange || distance <= shuttleRange && ecs.StoreOf[Shuttle](w).Has(e)
 		return inRange && w.Parent(e) == w.Parent(me)
 	}
-	if b.errandLeft == 0 && b.sometimes(turnEvery) {
+	if b.errandLeft == 0 && b.sometimes(b.errandEvery) {
 		choices := append(entitiesWith[Shuttle](w), entitiesWith[Crate](w)...)
 		if i := slices.IndexFunc(choices, near); i >= 0 {
 			b.errand, b.errandLeft = choices[i], errandTicks
@@ -103,9 +132,28 @@ func (b *wanderer) runErrand(w *ecs.World, me ecs.Entity) {
 	}
 	b.errandLeft--
 	if way := offset(b.errand); near(b.errand) && way != (ecs.Vec2{}) {
-		way = way.Scale(1 / way.Len())
-		b.heading = Input{X: int8(math.Round(way.X)), Y: int8(math.Round(way.Y))}
+		b.headFor(way)
 	}
+}
+
+// stayNearHome turns a bot that has strayed back, though not at every tick, so that it finds its way round walls.
+func (b *wanderer) stayNearHome(w *ecs.World, me ecs.Entity) {
+	if b.leash == 0 {
+		return
+	}
+	_, pos := Ground(w, me)
+	if b.home == nil {
+		b.home = new(pos)
+	}
+	if way := b.home.Sub(pos); way.Len() > b.leash && b.sometimes(TickRate) {
+		b.headFor(way)
+	}
+}
+
+// headFor takes the heading that is nearest to a way, which is not zero.
+func (b *wanderer) headFor(way ecs.Vec2) {
+	way = way.Scale(1 / way.Len())
+	b.heading = Input{X: int8(math.Round(way.X)), Y: int8(math.Round(way.Y))}
 }
 
 // rides reports whether the bot stands still on a shuttle, which it does once it has walked a tile on to the deck.

@@ -2,6 +2,7 @@ package game
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -24,6 +25,22 @@ func (s *Station) addToConsole(c *console.Console) {
 		}
 		return events.Send(s.bus, events.Everyone(), Said{Name: announcer, Text: text})
 	}})
+	c.Add(console.Command{Name: "reload", Usage: "FOLDER", Help: "Read the prototypes again, from a folder.", Run: s.reload})
+}
+
+func (s *Station) reload(call *console.Call) error {
+	if call.Text == "" {
+		return console.ErrUsage
+	}
+	reloaded, err := s.library.Reload(s.world, os.DirFS(call.Text))
+	if err != nil {
+		return err
+	}
+	for p := range s.library.All() {
+		s.prototypes[p.Name()] = p
+	}
+	fmt.Fprintln(call, reloaded)
+	return nil
 }
 
 func (s *Station) addSettings(c *console.Console) {
@@ -49,12 +66,17 @@ func (s *Station) addSettings(c *console.Console) {
 }
 
 func (s *Station) addFacts(c *console.Console) {
-	player := *ecs.Provided[Player](s.prototypes["Player"])
-	addFact(c, "player_walk_speed", "Tiles a second.", func() float64 { return player.Speed })
+	player := func() Player { // a reload may change the prototype
+		if p := ecs.Provided[Player](s.prototypes["Player"]); p != nil {
+			return *p
+		}
+		return Player{}
+	}
+	addFact(c, "player_walk_speed", "Tiles a second.", func() float64 { return player().Speed })
 	addFact(c, "player_reach", "How far away a thing can be used, in tiles.", func() float64 { return Reach })
 	addFact(c, "player_view_tiles", "The side of the square that a player sees.", func() float64 { return 2 * ViewRange })
 	addFact(c, "player_starting_items", "What a new player carries.", func() int { return StartingItems })
-	addFact(c, "player_max_items", "What a player can carry.", func() int { return player.Capacity })
+	addFact(c, "player_max_items", "What a player can carry.", func() int { return player().Capacity })
 
 	w := s.world
 	addFact(c, "count_entities", "Entities of every kind.", w.Len)

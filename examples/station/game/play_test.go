@@ -1,6 +1,10 @@
 package game_test
 
 import (
+	"bytes"
+	"maps"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -132,4 +136,19 @@ func TestALeavingGuestTakesItsThingsAlong(t *testing.T) {
 	r.clients = nil
 	r.step(2)
 	assert.Equal(t, before, r.world.Len())
+}
+
+func TestReloadChangesThePlayersWhoAreThere(t *testing.T) {
+	r := newRig(t, drawn("@"))
+	c, _ := r.join("ada")
+	folder := t.TempDir()
+	require.NoError(t, os.CopyFS(folder, os.DirFS("prototypes")))
+	crew, err := os.ReadFile(filepath.Join(folder, "crew.yml"))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "crew.yml"), bytes.Replace(crew, []byte("speed: 4.5"), []byte("speed: 9"), 1), 0o600))
+
+	require.NoError(t, r.server.Console().Post(console.Line{Text: "reload " + folder, Operator: true}))
+	r.step(5)
+	assert.Equal(t, 9.0, ecs.StoreOf[game.Player](c.World()).Get(c.Entity()).Speed)
+	assert.Equal(t, "9", maps.Collect(r.server.Console().Public())["player_walk_speed"])
 }

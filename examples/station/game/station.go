@@ -15,6 +15,7 @@ type Station struct {
 	world      *ecs.World
 	bus        *events.Bus
 	rand       *rand.Rand
+	library    *prototype.Library
 	prototypes map[string]*ecs.Prototype
 	settings   settings
 	walls      *wallBuilder
@@ -23,6 +24,8 @@ type Station struct {
 	spawnPoints, machines []ecs.Entity
 	// floors is where players arrive on a map that has tiles, and no spawn points.
 	floors []tile
+	// meeting holds the tiles on which the first players arrive, if [Station.Gather] has been called.
+	meeting []tile
 }
 
 // settings are what an operator can change at the console.
@@ -40,7 +43,7 @@ func New(w *ecs.World, seed uint64) (*Station, error) {
 		return nil, err
 	}
 	s := &Station{
-		world: w, bus: events.BusOf(w), rand: rand.New(rand.NewPCG(seed, 0)), prototypes: map[string]*ecs.Prototype{},
+		world: w, bus: events.BusOf(w), rand: rand.New(rand.NewPCG(seed, 0)), library: library, prototypes: map[string]*ecs.Prototype{},
 		settings: settings{chat: true, doorTicks: 5 * TickRate, machinesPerTick: 7}, walls: newWallBuilder(w),
 	}
 	for p := range library.All() {
@@ -146,7 +149,9 @@ func (s *Station) SpawnPlayer(name string) ecs.Entity {
 
 func (s *Station) freeTile() tile {
 	var at tile
-	if len(s.spawnPoints) > 0 {
+	if len(s.meeting) > 0 && ecs.StoreOf[Player](s.world).Len() < maxGathered {
+		at = s.meeting[s.rand.IntN(len(s.meeting))]
+	} else if len(s.spawnPoints) > 0 {
 		at = tileOf(s.world, s.spawnPoints[s.rand.IntN(len(s.spawnPoints))])
 	} else if len(s.floors) > 0 {
 		at = s.floors[s.rand.IntN(len(s.floors))]

@@ -139,3 +139,18 @@ func TestSevenMachinesChangeEachTickUnlessHeldStill(t *testing.T) {
 	r.station.HoldStill(true)
 	assert.Zero(t, changed())
 }
+
+func TestTheFirstPlayersAreGatheredAndTheRestSpreadOut(t *testing.T) {
+	r := newRig(t, game.GenerateMapWithHangar(1))
+	r.station.Gather()
+	hangar, near := position(r.world, named(r.world, "Shuttle")[0]), 0
+	for i := range 200 {
+		if position(r.world, r.station.SpawnPlayer("crew")).Sub(hangar).Len() <= game.ViewRange {
+			near++
+		}
+		if i == 39 {
+			assert.Equal(t, 40, near)
+		}
+	}
+	assert.Less(t, near, 100)
+}

@@ -24,6 +24,9 @@ const (
 //tickwire:component save
 type Terrain struct{ tiles.Chunk[Floor] }
 
+// floorLayer is the layer of [Terrain] on a map that has no tiles of its own.
+const floorLayer = "floor"
+
 // A Wall is a tile that nobody can walk into.
 type Wall uint8
 
@@ -67,7 +70,7 @@ func (s *Station) LayFloor() error {
 		}
 		for y := at.Y - around; y <= at.Y+around; y++ {
 			for x := at.X - around; x <= at.X+around; x++ {
-				if err := terrain.Layer(at.grid, "floor").Set(tiles.Cell{X: x, Y: y}, Steel); err != nil {
+				if err := terrain.Layer(at.grid, floorLayer).Set(tiles.Cell{X: x, Y: y}, Steel); err != nil {
 					return err
 				}
 			}
