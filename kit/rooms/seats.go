@@ -20,6 +20,7 @@ const tokenBytes = 12
 type seat struct {
 	token   string // empty once it has been used, has expired or was released
 	expires time.Duration
+	kept    bool // the token is for after the present client has left; see [Room.KeepSeat]
 	// occupants has a second entry while a client that has come back waits to replace its old connection.
 	occupants []*occupant
 }
@@ -72,7 +73,7 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		free = r.spec.Seats - len(r.seats)
 	}
 	switch {
-	case h.draining || r != nil && r.isDraining():
+	case h.draining || r != nil && (r.isDraining() || r.isStalled()):
 		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
 	case r == nil && !want.Create:
 		return nil, fmt.Errorf("%w: %q", ErrNoRoom, spec.Name)
