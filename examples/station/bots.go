@@ -11,6 +11,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/kit/bots"
+	"github.com/tickwire/tickwire/kit/web"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -26,7 +27,7 @@ func botsCommand(flags *flag.FlagSet) action {
 	f := &botsFlags{}
 	f.swarm.declare(flags)
 	f.lobby.declare(flags)
-	flags.StringVar(&f.connect, "connect", tickwire.DefaultAddr, "the server's `address`")
+	flags.StringVar(&f.connect, "connect", tickwire.DefaultAddr, "the server's `address`, or the ws:// or http:// URL of its /play")
 	cfg := &f.swarm.cfg
 	flags.TextVar(&cfg.Segment, "segment", bots.Segment{}, "run only share `K/N` of -bots, from 1; tickwire report merges the -json outputs")
 	flags.Func("start-at", "start at this RFC 3339 `time`, such as 2030-01-31T18:30:00Z", func(text string) error {
@@ -69,6 +70,12 @@ func (f *botsFlags) run(ctx context.Context, env environment) error {
 
 // aim tells the bots where the server is, and returns what to call it.
 func (f *botsFlags) aim(ctx context.Context, cfg *bots.Config) (target string, err error) {
+	if strings.Contains(f.connect, "://") {
+		if cfg.Client, err = (web.Dialer{}).Configure(f.connect, cfg.Client); err != nil {
+			return "", usagef("-connect: %w", err)
+		}
+		return f.connect, f.lobby.find(ctx) // which refuses -lobby beside -connect
+	}
 	// One look-up serves every bot.
 	host, _, _ := tickwire.SplitAddr(f.connect)
 	server, err := socket.Resolve(ctx, host)

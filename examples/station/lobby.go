@@ -82,14 +82,12 @@ func (f *lobbyFlags) given() bool { return len(f.lobbies) > 0 }
 
 // find checks the flags, and waits for the game to be listed.
 func (f *lobbyFlags) find(ctx context.Context) error {
-	connect := false
-	f.flags.Visit(func(set *flag.Flag) { connect = connect || set.Name == "connect" })
 	switch {
 	case !f.given() && f.filter == lobby.Filter{}:
 		return nil
 	case !f.given() || f.filter.Name == "":
 		return usagef("-lobby and -game go together")
-	case connect:
+	case wasGiven(f.flags, "connect"):
 		return usagef("give -connect or -lobby, not both")
 	}
 	for range listingTries {

@@ -15,7 +15,7 @@ func TestPromisedFlags(t *testing.T) {
 	const swarm = " bot-name bots churn classic duration html json lag light loss ramp seed threshold"
 	for command, flags := range map[string]string{
 		"":      "http map record sight" + swarm,
-		"serve": "bans db drain http listen lobby map max-clients name record resume seed sight user",
+		"serve": "bans db drain http lag listen lobby loss map max-clients name other-builds record resume seed sight user web web-bots",
 		"bots":  "connect game host lobby segment start-at" + swarm,
 		"play":  "connect game host key lag lines lobby loss name",
 	} {

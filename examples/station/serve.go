@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/pvs"
 )
 
@@ -18,7 +19,10 @@ type serveFlags struct {
 	host          hostFlags
 	accounts      accountFlags
 	listing       listingFlags
+	inspector     inspectorFlags
 	web           webFlags
+	link          link.Conditions
+	otherBuilds   bool
 	listen, name  string
 	maxClients    int
 	seed          uint64
@@ -30,13 +34,17 @@ func serveCommand(flags *flag.FlagSet) action {
 	f.host.declare(flags)
 	f.listing.declare(flags)
 	f.accounts.declare(flags)
+	f.inspector.declare(flags)
 	f.web.declare(flags)
 	flags.StringVar(&f.listen, "listen", tickwire.DefaultAddr, "listen on this UDP `address`; :27015 is every interface")
 	flags.StringVar(&f.name, "name", "Tickwire station", "the server's `name` in browsers")
 	flags.IntVar(&f.maxClients, "max-clients", 4096, "the most clients at once")
 	flags.Uint64Var(&f.seed, "seed", 1, "seeds the generated map and the game")
-	flags.DurationVar(&f.resume, "resume", 0, "keep the session of a client that falls silent for this `long`")
+	flags.DurationVar(&f.resume, "resume", 0, "keep the session of a client that falls silent for this `long` (default: off, or 2m with -web)")
 	flags.DurationVar(&f.drain, "drain", 0, "on SIGTERM or Ctrl-C, let nobody else in, and wait this `long` for the players to leave")
+	flags.DurationVar(&f.link.Lag, "lag", 0, "add this much to every client's round trip")
+	flags.Float64Var(&f.link.Loss, "loss", 0, "lose this `percentage` of packets in each direction")
+	flags.BoolVar(&f.otherBuilds, "other-builds", false, "let in clients whose networked types differ from the server's, or that have none")
 	return f.run
 }
 
@@ -47,15 +55,25 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	if f.resume < 0 || f.drain < 0 {
 		return usagef("-resume is %v and -drain is %v; neither may be negative", f.resume, f.drain)
 	}
+	if err := errors.Join(f.link.Validate(), f.web.check(f.accounts.db != "")); err != nil {
+		return usageError{err}
+	}
 	log := env.logger()
 	cfg := tickwire.ServerConfig{Addr: f.listen, Name: f.name, AllowConsoleClients: true, ResumeWindow: f.resume, Logger: log}
 	cfg.Net.MaxPeers, cfg.Net.RconPassword = f.maxClients, env.getenv(rconVariable)
+	cfg.Link, cfg.LinkSeed, cfg.AllowOtherBuilds = f.link, f.seed, f.otherBuilds
 	accounts, err := f.accounts.open(ctx, &cfg)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, accounts.close()) }()
-	f.host.prepare = func(cfg *tickwire.ServerConfig) error { return f.listing.prepare(ctx, cfg) }
+	f.host.prepare = func(cfg *tickwire.ServerConfig) error {
+		if err := f.listing.prepare(ctx, cfg); err != nil {
+			return err
+		}
+		return f.web.prepare(cfg)
+	}
+	defer f.web.close()
 	h, err := f.host.open(cfg, f.seed)
 	if err != nil {
 		return err
@@ -63,11 +81,11 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	if err := accounts.welcome(h); err != nil {
 		return err
 	}
-	stopWeb, err := f.web.start(h.server, env)
+	stopInspector, err := f.inspector.start(h.server, env)
 	if err != nil {
 		return err
 	}
-	defer stopWeb()
+	defer stopInspector()
 	f.listing.announce(h.server)
 	h.server.OnJoin(func(s *tickwire.Session) { log.Info("joined", "name", s.Name(), "addr", s.Addr()) })
 	h.server.OnLeave(func(s *tickwire.Session, reason error) { log.Info("left", "name", s.Name(), "reason", reason) })
@@ -78,6 +96,9 @@ func (f *serveFlags) run(ctx context.Context, env environment) (err error) {
 	}
 	defer func() { err = errors.Join(err, finishRecording()) }()
 
+	if err := f.web.start(ctx, h, f.name, f.seed, log); err != nil {
+		return errors.Join(err, h.server.Close("the server could not start"))
+	}
 	log.Info("listening", "addr", h.server.Addr(), "map", h.layout.name, "entities", len(h.layout.positions), "rcon", cfg.Net.RconPassword != "")
 	if f.drain == 0 {
 		return h.server.Run(ctx)

@@ -15,16 +15,16 @@ import (
 )
 
 type stationFlags struct {
-	host  hostFlags
-	swarm swarmFlags
-	web   webFlags
+	host      hostFlags
+	swarm     swarmFlags
+	inspector inspectorFlags
 }
 
 func stationCommand(flags *flag.FlagSet) action {
 	f := &stationFlags{}
 	f.host.declare(flags)
 	f.swarm.declare(flags)
-	f.web.declare(flags)
+	f.inspector.declare(flags)
 	return f.run
 }
 
@@ -77,11 +77,11 @@ func (f *stationFlags) play(ctx context.Context, cfg bots.Config, env environmen
 		return stationResult{}, err
 	}
 	h.station.WelcomeGuests(h.server)
-	stopWeb, err := f.web.start(h.server, env)
+	stopInspector, err := f.inspector.start(h.server, env)
 	if err != nil {
 		return stationResult{}, err
 	}
-	defer stopWeb()
+	defer stopInspector()
 	cfg.Client.Addr, cfg.Verify = h.server.Addr().String(), h.compare
 
 	finishRecording, err := h.record(f.host.recordFile)

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
@@ -21,18 +19,16 @@ const (
 	// tokenVariable holds the inspector's token, and hostsVariable the names by which it is reached, between commas.
 	tokenVariable = "TICKWIRE_HTTP_TOKEN"
 	hostsVariable = "TICKWIRE_HTTP_HOSTS"
-
-	httpTimeout = 30 * time.Second
 )
 
-type webFlags struct{ addr string }
+type inspectorFlags struct{ addr string }
 
-func (f *webFlags) declare(flags *flag.FlagSet) {
+func (f *inspectorFlags) declare(flags *flag.FlagSet) {
 	flags.StringVar(&f.addr, "http", "", "serve the inspector, /metrics, /healthz and /readyz on this `address`, such as 127.0.0.1:8080;\nany but loopback needs a token in "+tokenVariable)
 }
 
 // start comes before the server's first tick. If it fails, it closes the server.
-func (f *webFlags) start(server *tickwire.Server, env environment) (stop func(), err error) {
+func (f *inspectorFlags) start(server *tickwire.Server, env environment) (stop func(), err error) {
 	if f.addr == "" {
 		return func() {}, nil
 	}
@@ -41,25 +37,11 @@ func (f *webFlags) start(server *tickwire.Server, env environment) (stop func(),
 		return nil, errors.Join(err, server.Close("the server could not start"))
 	}
 	log := env.logger()
-	site := &http.Server{
-		Handler: routes, ReadTimeout: httpTimeout, WriteTimeout: httpTimeout,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
 	log.Info("inspector", "url", "http://"+listener.Addr().String()+"/")
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		if err := site.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("the inspector has stopped; the game carries on", "error", err)
-		}
-	}()
-	return func() {
-		_ = site.Close() // the game is over, and nothing depends on it
-		<-stopped
-	}, nil
+	return serveHTTP(listener, routes, log), nil
 }
 
-func (f *webFlags) listen(server *tickwire.Server, env environment) (net.Listener, http.Handler, error) {
+func (f *inspectorFlags) listen(server *tickwire.Server, env environment) (net.Listener, http.Handler, error) {
 	addr, err := net.ResolveTCPAddr("tcp", f.addr)
 	if err != nil {
 		return nil, nil, usagef("-http: %w", err)

@@ -21,9 +21,9 @@ func TestWebRoutes(t *testing.T) {
 	require.NoError(t, err)
 	var log bytes.Buffer
 	env := environment{stderr: &log, getenv: func(name string) string { return map[string]string{tokenVariable: token}[name] }}
-	stopWeb, err := (&webFlags{addr: "127.0.0.1:0"}).start(h.server, env)
+	stopInspector, err := (&inspectorFlags{addr: "127.0.0.1:0"}).start(h.server, env)
 	require.NoError(t, err)
-	defer stopWeb()
+	defer stopInspector()
 	site := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(log.String())
 	require.NotEmpty(t, site, log.String())
 
