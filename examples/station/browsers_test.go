@@ -73,7 +73,7 @@ func TestWebFlagsAreChecked(t *testing.T) {
 		"serve -web 127.0.0.1:0 -web-bots -1":          "want 0 to 200",
 		"serve -web 127.0.0.1:0 -web-bots 3 -db a.db":  "run station bots",
 		"serve -web 127.0.0.1":                         "missing port",
-		"serve -loss 101":                              "101",
+		"serve -loss 101":                              "0 to 100",
 		"bots -connect ftp://127.0.0.1:1/play":         "-connect",
 		"bots -connect ws://127.0.0.1:1/play -classic": "classic",
 	} {

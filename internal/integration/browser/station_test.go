@@ -151,7 +151,10 @@ func (s station) openWitness(b browser, name string) browser {
 	support := filepath.Join(goForWasm(b.t, "env", "GOROOT"), "lib", "wasm", "wasm_exec.js")
 	routes := http.NewServeMux()
 	routes.Handle("/play", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.web}))
-	routes.HandleFunc("/witness.wasm", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, binary) })
+	routes.HandleFunc("/witness.wasm", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/wasm")
+		http.ServeFile(w, r, binary)
+	})
 	routes.HandleFunc("/wasm_exec.js", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, support) })
 	routes.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, `<!doctype html><pre></pre><script src="/wasm_exec.js"></script><script>
