@@ -162,7 +162,7 @@ func (m *mover) advance(path ecs.Vec2) (hit Hit, time float64) {
 		m.cover(m.at, m.at.Add(step))
 		first, blocker := contact{time: math.Inf(1)}, (*obstacle)(nil)
 		for i := range m.near {
-			if c, ok := m.near[i].sweep(m.at, step); ok && c.before(first) {
+			if c, ok := m.near[i].sweep(m.at, step); ok && (c.before(first) || c == first && m.near[i].winsTie(blocker)) {
 				first, blocker = c, &m.near[i]
 			}
 		}

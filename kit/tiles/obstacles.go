@@ -16,6 +16,12 @@ type obstacle struct {
 
 func (o *obstacle) isWall() bool { return o.entity.IsZero() }
 
+// winsTie chooses between two bodies that are hit at once by where they are, since their order differs between a server and a client.
+func (o *obstacle) winsTie(other *obstacle) bool {
+	a, b := o.centre, other.centre
+	return !o.isWall() && !other.isWall() && (a.X < b.X || a.X == b.X && a.Y < b.Y)
+}
+
 // A probe is a shape that is moved or placed in a frame, to see what it meets.
 type probe struct {
 	shape  shape
