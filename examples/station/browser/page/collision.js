@@ -99,10 +99,14 @@ function firstContact(obstacles, from, path) {
   let first;
   for (const obstacle of obstacles) {
     const contact = sweep(obstacle, from, path);
-    if (contact && (!first || isBefore(contact, first))) first = { time: contact.time, normal: contact.normal, obstacle };
+    if (!contact || (first && isBefore(first, contact))) continue;
+    if (!first || isBefore(contact, first) || winsTie(obstacle, first.obstacle)) first = { time: contact.time, normal: contact.normal, obstacle };
   }
   return first;
 }
+
+/** Of two bodies that are hit at once, the lower one counts. @param {Obstacle<unknown>} a @param {Obstacle<unknown>} b */
+const winsTie = (a, b) => Boolean(a.body && b.body) && (a.centre.x - b.centre.x || a.centre.y - b.centre.y) < 0;
 
 /** Orders contacts by their geometry alone, so that the server chooses the same one. @param {Contact} a @param {Contact} b */
 const isBefore = (a, b) => (a.time - b.time || a.normal.x - b.normal.x || a.normal.y - b.normal.y) < 0;
