@@ -1,8 +1,8 @@
-// The station in a browser. This file joins the parts, and runs the frames.
+// The station in a browser. This file joins the parts.
 //
 //   playing    connection, login, name; controls, actions
 //   predicting step, rules, collision, vectors, tiles
-//   drawing    scene, camera, labels; scenery, chunkpainter, fittings; sprites, art/
+//   drawing    frames, scene, camera, labels; scenery, chunkpainter, fittings; sprites, art/
 //   the panels chat, inventory, meters; dom
 /** @import { Game } from "./game.js" */
 /** @import { Description } from "./tickwire.js" */
@@ -12,6 +12,7 @@ import { stayConnected } from "./connection.js";
 import { Controls } from "./controls.js";
 import { byId, element, setText } from "./dom.js";
 import { Fittings } from "./fittings.js";
+import { runFrames } from "./frames.js";
 import { Inventory } from "./inventory.js";
 import { answerLogin } from "./login.js";
 import { Meters } from "./meters.js";
@@ -61,16 +62,13 @@ answerLogin(client, {
   notice: (text) => chat.note(text),
 });
 
-/** @param {number} now */
-function frame(now) {
-  requestAnimationFrame(frame);
+runFrames((now, density) => {
   actions.walk(controls.direction());
   client.update();
   const offer = actions.offer();
-  scene.draw(now, offer);
+  scene.draw(now, density, offer);
   inventory.update(client.player);
   meters.update(now);
   element("use").classList.toggle("ready", offer !== undefined);
-}
-requestAnimationFrame(frame);
+});
 stayConnected(client);

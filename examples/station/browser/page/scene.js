@@ -50,11 +50,11 @@ export class Scene {
     this.labels = new Labels(this.#pen, this.#camera, client);
   }
 
-  /** @param {number} now in milliseconds @param {{target: Entity, label: string} | undefined} offer what the player would use */
-  draw(now, offer) {
+  /** @param {number} now in milliseconds @param {number} density pixels for each CSS pixel @param {{target: Entity, label: string} | undefined} offer what the player would use */
+  draw(now, density, offer) {
     const elapsed = now - this.#lastFrameAt;
     this.#lastFrameAt = now;
-    this.#fitCanvas();
+    this.#fitCanvas(density);
     this.#camera.follow();
     this.#drawStars();
     this.#scenery.startFrame();
@@ -72,13 +72,13 @@ export class Scene {
     this.labels.draw(now, crew, offer);
   }
 
-  /** Gives the canvas one pixel for each of the screen's. */
-  #fitCanvas() {
+  /** @param {number} density */
+  #fitCanvas(density) {
     const { canvas } = this.#pen, camera = this.#camera;
-    const width = Math.round(innerWidth * devicePixelRatio), height = Math.round(innerHeight * devicePixelRatio);
+    const width = Math.round(innerWidth * density), height = Math.round(innerHeight * density);
     if (width === camera.width && height === camera.height) return;
     Object.assign(canvas, { width, height });
-    camera.resize(width, height, devicePixelRatio);
+    camera.resize(width, height, density);
     if (camera.tile === this.#sprites.tile) return;
     this.#sprites = new Sprites(camera.tile);
     this.#scenery.clear();
