@@ -161,9 +161,9 @@ func (s *scene) checkMove(mover ecs.Entity, step ecs.Vec2, at func(ecs.Vec2) fig
 		require.InDelta(s, 0, to.Sub(straight).Len(), exact)
 	}
 	for gone, length := 0.0, straight.Sub(from).Len(); gone < length; {
-		clear := clearance(at(from.Add(step.Scale(gone/step.Len()))), others)
-		require.GreaterOrEqual(s, clear, -exact, "it passes through something")
-		gone += max(clear, 0.05)
+		room := clearance(at(from.Add(step.Scale(gone/step.Len()))), others)
+		require.GreaterOrEqual(s, room, -exact, "it passes through something")
+		gone += max(room, 0.05)
 	}
 	for _, hit := range hits {
 		i := slices.IndexFunc(others, func(f figure) bool { return f.is(hit) })
@@ -197,19 +197,19 @@ func (s *scene) checkOverlaps(parent ecs.Entity, pos ecs.Vec2, shape tiles.Colli
 	require.Len(s, hits, want)
 }
 
-// checkRay marches along the ray towards each figure, by as much as it is clear of it.
+// checkRay marches along the ray towards each figure, by as much as it is room of it.
 func (s *scene) checkRay(parent ecs.Entity, from, to ecs.Vec2, all []figure) {
 	frame, length := s.world.WorldTransform(parent), to.Sub(from).Len()
 	enters := func(f figure) float64 {
 		for gone := 0.0; gone < length; {
-			clear := gap(figureOf(frame, from.Add(to.Sub(from).Scale(gone/length)), tiles.Collider{}), f)
+			room := gap(figureOf(frame, from.Add(to.Sub(from).Scale(gone/length)), tiles.Collider{}), f)
 			switch {
-			case clear < 0 && gone == 0 && !f.entity.IsZero():
+			case room < 0 && gone == 0 && !f.entity.IsZero():
 				return math.Inf(1)
-			case clear < 2e-7:
+			case room < 2e-7:
 				return gone
 			}
-			gone += clear
+			gone += room
 		}
 		return math.Inf(1)
 	}
@@ -327,10 +327,14 @@ func TestABodyThatStartsInside(t *testing.T) {
 	t.Run("the very middle of another may leave any way", func(t *testing.T) {
 		for _, shape := range []tiles.Collider{round, {Size: vec(1, 1)}} {
 			for _, step := range []ecs.Vec2{vec(1, 0), vec(-1, 0), vec(0, 1), vec(0, -1)} {
-				w := ecs.NewWorld()
-				spawnBody(t, w, ecs.Entity{}, vec(0, 0), shape)
-				collision, e := newCollision(t, w), spawnBody(t, w, ecs.Entity{}, vec(0, 0), shape)
-				assert.Empty(t, collision.Move(e, step))
+				// Only the first spot is on a step of the wire.
+				for _, spot := range []ecs.Vec2{vec(0, 0), vec(6.3, 2.5), vec(-0.1, 0.7)} {
+					w := ecs.NewWorld()
+					spawnBody(t, w, ecs.Entity{}, spot, shape)
+					collision, e := newCollision(t, w), spawnBody(t, w, ecs.Entity{}, spot, shape)
+					assert.Empty(t, collision.Move(e, step), spot)
+					assert.Equal(t, spot.Add(step), posOf(w, e))
+				}
 			}
 		}
 	})
@@ -384,4 +388,24 @@ func TestARayCannotSlipBetweenWalls(t *testing.T) {
 	for hit := range collision.Ray(ecs.Entity{}, vec(3, 0.5), vec(9, 0.5)) {
 		assert.Empty(t, slices.Collect(collision.Ray(ecs.Entity{}, hit.Pos, hit.Pos.Add(hit.Normal))), "a ricochet")
 	}
+}
+
+// A ship flies through a wall of the map, and a body is caught between the two.
+func TestABodyIsNeverSqueezedThroughAWall(t *testing.T) {
+	forSeeds(t, func(t *testing.T, _ uint64, random *rand.Rand) {
+		w := ecs.NewWorld()
+		collision, ship := newCollision(t, w), spawnGrid(t, w, ecs.Entity{}, ecs.Transform{})
+		draw(t, w, ecs.Entity{}, slices.Repeat([]string{"#"}, 40)...)
+		draw(t, w, ship, slices.Repeat([]string{"#"}, 6)...)
+		for range 50 {
+			ecs.StoreOf[ecs.Transform](w).Set(ship, ecs.Transform{Pos: vec(-3, 17), Angle: 0.3 * random.NormFloat64()})
+			e := spawnBody(t, w, ecs.Entity{}, vec(-0.6, 20), tiles.Collider{Radius: 0.1 + 0.4*random.Float64()})
+			for speed := 0.05 + 0.4*random.Float64(); posOf(w, ship).X < 4; {
+				ecs.StoreOf[ecs.Transform](w).Mut(ship).Pos.X += speed
+				collision.Move(e, vec(0.1*float64(random.IntN(2)), 0))
+				require.Negative(t, posOf(w, e).X)
+			}
+			w.Delete(e)
+		}
+	})
 }

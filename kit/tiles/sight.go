@@ -29,7 +29,7 @@ type Concealed struct {
 	// Radius is how far the entity is drawn from its position, along either axis. It includes what the entity carries.
 	Radius float64
 	// Speed is the most tiles that it moves in a second, on its map or grid. Zero means [SightConfig.Speed],
-	// and a negative one that it never moves by itself.
+	// and a negative one that it never moves by itself. While it is carried, the speed of its fastest carrier counts too.
 	Speed float64
 }
 
@@ -77,10 +77,11 @@ type Sight struct {
 	server *tickwire.Server
 	pvs    *pvs.Index
 
-	scenery  scenery
-	figures  figures
-	watchers []*watcher
-	byView   map[*pvs.View]*watcher
+	scenery    scenery
+	figures    figures
+	watchers   []*watcher
+	byView     map[*pvs.View]*watcher
+	earlyHides []earlyHide
 
 	// rangeMargin is how far beyond its range a view may be sent an entity.
 	rangeMargin float64
@@ -119,6 +120,7 @@ func NewSight(server *tickwire.Server, cfg SightConfig) (*Sight, error) {
 		delete(s.byView, session.View())
 	})
 	s.pvs.BeforeSend(s.update)
+	s.pvs.BeforeSees(s.judgeEarly)
 	return s, nil
 }
 
@@ -127,7 +129,7 @@ func NewSight(server *tickwire.Server, cfg SightConfig) (*Sight, error) {
 func (s *Sight) watcherOf(session *tickwire.Session) *watcher {
 	view := session.View()
 	if s.byView[view] == nil && s.server.Session(session.ID()) == session {
-		w := &watcher{session: session, view: view}
+		w := &watcher{session: session, view: view, revealed: map[ecs.Entity]struct{}{}}
 		s.watchers, s.byView[view] = append(s.watchers, w), w
 	}
 	return s.byView[view]
@@ -140,21 +142,23 @@ func (s *Sight) SeeThrough(session *tickwire.Session, on bool) {
 	}
 }
 
-// Reveal stops withholding one entity from a session, such as a team-mate, or ends that. It does not
-// bring the entity in range, as [pvs.View.Override] does. It ends by itself when e is deleted.
+// Reveal stops withholding one entity from a session, such as a team-mate, and whatever it is in, or ends that.
+// Unlike [pvs.View.Override], it does not bring the entity in range. It ends by itself when e is deleted.
 func (s *Sight) Reveal(session *tickwire.Session, e ecs.Entity, on bool) {
 	w := s.watcherOf(session)
 	if w == nil {
 		return
 	}
-	w.revealed = slices.DeleteFunc(w.revealed, func(o ecs.Entity) bool { return o == e })
 	if on {
-		w.revealed = append(w.revealed, e)
+		w.revealed[e] = struct{}{}
+	} else {
+		delete(w.revealed, e)
 	}
 }
 
 // update decides what each session is sent on this tick.
 func (s *Sight) update() {
+	s.undoEarlyHides()
 	s.scenery.sync()
 	s.figures.refresh(s.release)
 	s.longestLookAhead = 0

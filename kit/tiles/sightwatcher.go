@@ -17,7 +17,7 @@ type watcher struct {
 	eyes    []*eye // one for each of its viewers that has a place on the tiles
 
 	seesThrough bool
-	revealed    []ecs.Entity
+	revealed    map[ecs.Entity]struct{}
 	// unbounded is set while walls can't hide anything from it, since it has no viewer, or one that is not on the tiles.
 	unbounded bool
 	// endless is set while its view has no range limit.
@@ -93,19 +93,18 @@ func (s *Sight) placeEyes(w *watcher) {
 		e.place, e.speed, e.reach = at, speed, reach+s.rangeMargin
 		count++
 		w.endless = w.endless || w.view.Why(viewer) == pvs.SeesAll
-		// A view that lost what its viewer is in would lose the viewer too.
-		for ; !viewer.IsZero(); viewer = s.figures.world.Parent(viewer) {
-			s.show(w, viewer)
-		}
+		s.show(w, viewer)
 	}
 	w.eyes = slices.Delete(w.eyes, count, len(w.eyes))
 	w.unbounded = w.unbounded || count == 0
 }
 
-// show has an entity sent to a session on this tick, if it is concealed.
+// show withholds neither an entity from a session on this tick, nor whatever it is in, which would take the entity with it.
 func (s *Sight) show(w *watcher, e ecs.Entity) {
-	if slot, ok := s.figures.slotOf(e); ok {
-		w.recent.add(slot)
+	for ; !e.IsZero(); e = s.figures.world.Parent(e) {
+		if slot, ok := s.figures.slotOf(e); ok {
+			w.recent.add(slot)
+		}
 	}
 }
 
@@ -115,9 +114,12 @@ func (s *Sight) serve(w *watcher) {
 	for _, set := range [...]*slotSet{&w.recent, &w.earlier, &w.hidden} {
 		set.lengthen(len(placed))
 	}
-	w.revealed = slices.DeleteFunc(w.revealed, func(e ecs.Entity) bool { return !s.figures.world.Alive(e) })
-	for _, e := range w.revealed {
-		s.show(w, e)
+	for e := range w.revealed {
+		if s.figures.world.Alive(e) {
+			s.show(w, e)
+		} else {
+			delete(w.revealed, e)
+		}
 	}
 	for _, e := range w.eyes {
 		if w.unbounded {
