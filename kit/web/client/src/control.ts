@@ -46,3 +46,15 @@ export function parseRedirect(data: Uint8Array): Redirect {
   const r = new Reader(data), key = r.bytes(32);
   return { serverKey: key.some(Boolean) ? bytesToHex(key) : undefined, address: textOf(r.bytes(r.uint(2))), token: r.bytes() };
 }
+
+/** How a client returns from a trip that fails, and for how many milliseconds it tries. */
+export interface WayBack {
+  readonly timeout: number;
+  readonly token: Uint8Array;
+  readonly seat: string;
+}
+
+export function parseTrip(data: Uint8Array): [WayBack, Redirect] {
+  const r = new Reader(data), timeout = r.uint(4), tokenLength = r.uint(2), seatLength = r.u8();
+  return [{ timeout, token: r.bytes(tokenLength), seat: textOf(r.bytes(seatLength)) }, parseRedirect(r.bytes())];
+}

@@ -1,10 +1,13 @@
+import { noBytes } from "./bytes.js";
 import type { OpenCarrier } from "./carrier/carrier.js";
 import { Link } from "./carrier/link.js";
 import { openWebSocket } from "./carrier/websocket.js";
 import { openWebTransport } from "./carrier/webtransport.js";
-import { destinationOf, redirected, requestFor, type Destination } from "./destination.js";
+import { destinationOf, randomOf, redirected, requestFor, type Destination } from "./destination.js";
 import { invalid, ours, TickwireError, type ErrorCode } from "./errors.js";
+import { Opcode } from "./opcodes.js";
 import type { ClientOptions, Redirect, Status } from "./options.js";
+import { Trip } from "./trip.js";
 import { Visit, type VisitHost } from "./visit.js";
 
 // Times are in milliseconds.
@@ -13,6 +16,8 @@ const interruptedAfter = 1000;
 const minReconnectDelay = 500, maxReconnectDelay = 8000;
 /** A visit that lasts this long starts the counts of failures and redirects afresh. */
 const briefVisit = 1000;
+/** On a trip the client waits only this long for a server that says nothing. */
+const tripSilence = 3000;
 const maxRedirects = 16;
 
 /** After these a new attempt may succeed. */
@@ -29,6 +34,7 @@ export class Dialer {
   status: Status = "idle";
   visit: Visit | undefined;
   #destination: Destination;
+  #trip: Trip | undefined;
   #time: { now: number; reading: number } | undefined;
   #timer: ReturnType<typeof setInterval> | undefined;
   #connecting: { promise?: Promise<void>; resolve(): void; reject(reason: TickwireError): void } | undefined;
@@ -97,8 +103,19 @@ export class Dialer {
       this.host.traffic.update(now);
       this.visit?.update(now);
       if (this.visit?.session) this.#setStatus(this.visit.connection.silence(now) > interruptedAfter ? "interrupted" : "connected");
+      if (this.visit && this.#trip) this.#watchTrip(this.visit, this.#trip, now);
     } catch (thrown) {
       this.#end(ours(thrown), now);
+    }
+  }
+
+  #watchTrip({ session, connection }: Visit, trip: Trip, now: number): void {
+    if (session && this.host.player) {
+      connection.send(Opcode.arrived, noBytes, true);
+      this.#destination = trip.arrival;
+      this.#trip = undefined;
+    } else if ((session || !connection.link.kind) && connection.silence(now) > tripSilence) {
+      throw new TickwireError("timeout", "the server was silent"); // one that is deciding whether to admit the client has longer
     }
   }
 
@@ -120,14 +137,27 @@ export class Dialer {
     this.visit = undefined;
 
     if (to) {
+      this.#trip = visit?.wayBack && new Trip({ ...this.#destination, seat: undefined }, visit.wayBack, now);
       reason = this.#follow(to, now) ?? reason;
-    } else if (this.options.reconnect && !this.#connecting && passingCauses.has(reason.code)) {
-      const jitter = 0.5 + requestFor(this.#destination, this.options).random(1)[0]! / 512;
-      this.#dialAt = now + jitter * Math.min(minReconnectDelay * 2 ** this.#failures++, maxReconnectDelay);
     }
-    if (this.#dialAt < Infinity && !this.#isClosing) this.#setStatus(to ? "connecting" : "reconnecting");
+    if (this.#dialAt === Infinity) this.#planRetry(passingCauses.has(reason.code), now);
+    if (this.#dialAt < Infinity && !this.#isClosing) this.#setStatus(to || this.#trip ? "connecting" : "reconnecting");
     else this.#stop(reason);
     this.host.ended(reason);
+  }
+
+  /** Sets the time of the next attempt, if there is to be one. */
+  #planRetry(mayPass: boolean, now: number): void {
+    const next = this.#trip?.next(mayPass, now);
+    this.#destination = next?.to ?? this.#trip?.home ?? this.#destination;
+    if (next) {
+      this.#dialAt = next.at;
+      return;
+    }
+    this.#trip = undefined;
+    if (!this.options.reconnect || this.#connecting || !mayPass) return;
+    const jitter = 0.5 + randomOf(this.options)(1)[0]! / 512;
+    this.#dialAt = now + jitter * Math.min(minReconnectDelay * 2 ** this.#failures++, maxReconnectDelay);
   }
 
   /** Returns why a redirect is not followed, if it is not. */
@@ -136,6 +166,7 @@ export class Dialer {
     try {
       this.host.redirecting(to);
       this.#destination = redirected(this.#destination, to, this.options.locate);
+      if (this.#trip) this.#trip.target = this.#destination;
     } catch (cause) {
       return new TickwireError("redirected", `the redirect was not followed: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
     }
@@ -145,6 +176,7 @@ export class Dialer {
 
   #stop(reason: TickwireError): void {
     clearInterval(this.#timer);
+    this.#trip = undefined;
     this.#dialAt = Infinity;
     this.#isClosing = false;
     this.#connecting?.reject(reason);

@@ -39,7 +39,7 @@ test("a server that allows other builds describes its types to a client with no 
 test("a client of another build keeps to its declarations", async () => {
   const rig = new Rig({}, { OtherBuilds: true });
   const { client } = await rig.join({ schema: withDoor([{ name: "Open", shape: "bool" }, { name: "Keys", shape: "[]string" }]) });
-  assert.deepEqual([...client.world.with("Door")][0]!.get("Door"), { Open: false, Uses: 0, Keys: [] });
+  assert.deepEqual(client.world.with("Door")[0]!.get("Door"), { Open: false, Uses: 0, Keys: [] });
   assert.deepEqual(rig.log, ["join ada room= build=0 door=false"]);
   await assert.rejects(rig.settle(rig.client({ schema: withDoor([{ name: "Open", shape: "string" }]) }).connect()), { code: "version", message: /Door.Open/ });
 });
@@ -79,6 +79,18 @@ test("after a restart the client is reset and joins again, but not after a kick"
   assert.deepEqual(heard, ["reconnecting", "because reset", "connected", "closed", "because kicked", "be nice"]);
 });
 
+test("after a shutdown the client keeps trying until the server is back", async () => {
+  const rig = new Rig({ lag: 50 }), { client } = await rig.join({ reconnect: true }), heard = listen(client);
+  rig.act("shutdown for a moment");
+  rig.until(() => client.status === "reconnecting");
+  rig.network = { loss: 1 };
+  rig.restart();
+  rig.run(20_000);
+  rig.network = {};
+  rig.until(() => client.status === "connected");
+  assert.deepEqual(heard, ["reconnecting", "because shutdown", "because no-answer", "connected"]);
+});
+
 test("a silent server times out", async () => {
   const rig = new Rig(), { client } = await rig.join(), heard = listen(client);
   rig.network = { loss: 1 };
@@ -116,6 +128,26 @@ test("the client joins a room, and follows redirects", async () => {
   assert.deepEqual(rig.log.flatMap((line) => /room=(\w+)/.exec(line)?.[1] ?? []), ["red", "blue", "green"]);
   assert.deepEqual(urls, ["ws://game/play?x=1", "ws://game/play?x=1", "ws://other/play"]);
   assert.deepEqual(heard.slice(-5), ["connecting", "because redirected", "connected", "closed", "because redirected"]);
+});
+
+test("a trip arrives, or comes back from a server that refuses it, is silent or can't be located", async () => {
+  const rig = new Rig({ lag: 50 }), silent = { send: () => {}, close: () => {} };
+  const { client } = await rig.join({
+    locate: (hostPort) => (hostPort === "unknown:1" ? assert.fail("unknown host") : `ws://${hostPort}/play`),
+    openCarrier: (kind, url, events) => {
+      if (url.hostname !== "refusing") return url.hostname === "silent" ? silent : rig.openCarrier(kind, url, events);
+      events.opened();
+      return { ...silent, send: () => events.received(Buffer.from("\xff\xff\xff\xfflYou have been banned", "latin1")) };
+    },
+  });
+  const outcomes = ["refusing:1", "silent:1", "unknown:1", "other:1"].map((address) => {
+    rig.act(`trip ${address}`);
+    rig.run(5000);
+    rig.act("tell");
+    rig.run(100);
+    return [client.status, rig.log.at(-1)].join(" ");
+  });
+  assert.deepEqual(outcomes, ["back", "back", "back", "out"].map((token) => `connected token=${token} arrived=true`));
 });
 
 test("a state packet that can't be applied is reported, and the world is sent again", async () => {
