@@ -3,6 +3,7 @@ package client_test
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"io"
@@ -36,18 +37,20 @@ import (
 
 // TestVectors records a Go client and a Go server that send every kind of message, and checks that the vectors are current.
 func TestVectors(t *testing.T) {
-	refused := record(t, "a wrong password", "guess")
+	refused := record(t, "a wrong password", "guess", ferry.Register)
 	refused.run(5)
-	accepted := record(t, "a client of another build is accepted", "sesame")
+	accepted := record(t, "a client of another build is accepted", "sesame", ferry.Register)
 	accepted.play()
 	vectors.Check(t, "vectors/transport.json", []handshakeVector{accepted.handshakeVector, refused.handshakeVector})
 	vectors.Check(t, "vectors/values.json", accepted.values())
 
 	// A Tickwire server sends only the last of these, and seldom, but a client must be able to pass over them.
 	accepted.readMessages("client", slices.Concat([]byte("\x01\x09quit\x00\x31map.bsp\x00\x27"), make([]byte, 18), []byte{42}))
-	traveller := record(t, "", "sesame")
+	traveller := record(t, "", "sesame", ferry.Register)
 	traveller.travel()
-	messages := slices.Concat(accepted.messages, traveller.messages)
+	stranger := record(t, "", "sesame", registerOtherDoor)
+	stranger.run(10)
+	messages := slices.Concat(accepted.messages, traveller.messages, stranger.messages)
 	order := func(a, b messageVector) int {
 		return cmp.Or(cmp.Compare(a.Opcode, b.Opcode), cmp.Compare(a.To, b.To), cmp.Compare(a.Name, b.Name))
 	}
@@ -96,7 +99,8 @@ type recording struct {
 	plainSamples []map[string]vectors.Plain
 }
 
-func record(t *testing.T, name, password string) *recording {
+// record starts a client that registers some types, with another position step than the server's.
+func record(t *testing.T, name, password string, register func(*replication.Registry)) *recording {
 	r := &recording{serverBox: &mailbox{}, clientBox: &mailbox{}, now: time.Unix(1e9, 0), tick: time.Second / 30, port: 2000, token: bytes.Repeat([]byte("token "), 200)}
 	key, err := netchan.NewKey(rand.NewChaCha8([32]byte{1}))
 	require.NoError(t, err)
@@ -115,14 +119,48 @@ func record(t *testing.T, name, password string) *recording {
 	r.client, err = tickwire.NewClient(tickwire.ClientConfig{
 		Addr: r.serverBox.LocalAddr().String(), Socket: r.clientBox, Token: r.token, BuildNumber: build,
 		Net: netchan.ClientConfig{Name: "ada", Password: password, Rand: bytes.NewReader(slices.Concat(r.CDKey, r.Ephemeral, bytes.ToUpper(r.CDKey), r.Ephemeral))},
-	}, ferry.Register, replication.PositionStep(1.0/32))
+	}, register, replication.PositionStep(1.0/32))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = r.client.Close() })
-	schema, err := replication.NewSchema(ferry.Register, replication.PositionStep(1.0/32))
+	schema, err := replication.NewSchema(register, replication.PositionStep(1.0/32))
 	require.NoError(t, err)
-	r.Hello = binary.LittleEndian.AppendUint64([]byte("TW\x82"), schema.Hash())
-	r.Hello = append(binary.LittleEndian.AppendUint32(r.Hello, build), r.token...)
+	r.Hello = helloOf(t, schema, build, r.token)
 	return r
+}
+
+// helloOf returns the hello of a client that has a build number, as docs/state-protocol.md lays it out.
+func helloOf(t *testing.T, schema *replication.Schema, build uint32, token []byte) []byte {
+	text, err := json.Marshal(schema)
+	require.NoError(t, err)
+	var types struct {
+		Events, Commands []struct {
+			MaxBytes uint64
+			Rate     float64
+		}
+	}
+	require.NoError(t, json.Unmarshal(text, &types))
+	limits, err := binary.Append(nil, binary.LittleEndian, slices.Concat(types.Events, types.Commands))
+	require.NoError(t, err)
+
+	hello := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64([]byte("TW\x82"), schema.Hash()), build)
+	if len(limits) > 0 {
+		digest := sha256.Sum256(limits)
+		hello[2] |= 64
+		hello = binary.LittleEndian.AppendUint64(hello, binary.BigEndian.Uint64(digest[:]))
+	}
+	return append(hello, token...)
+}
+
+// registerOtherDoor makes a build that can't be mapped on to the server's.
+func registerOtherDoor(r *replication.Registry) {
+	type door struct{ Open string }
+	assign := func(a, b *door) { *b = *a }
+	replication.RegisterComponent(r, replication.Component[door, door]{
+		Name: "Door", Fields: []replication.Field{{Name: "Open", Shape: "string"}},
+		GetState: assign, HandleState: func(c, state *door) { assign(state, c) },
+		Write: func(state *door, w *wire.Writer, _ int) { w.String(state.Open) },
+		Read:  func(state *door, r *wire.Reader, _ int) { wire.ReadString(r, &state.Open) },
+	})
 }
 
 func (r *recording) run(ticks int) {

@@ -42,6 +42,8 @@ test("a client of another build keeps to its declarations", async () => {
   assert.deepEqual(client.world.with("Door")[0]!.get("Door"), { Open: false, Uses: 0, Keys: [] });
   assert.deepEqual(rig.log, ["join ada room= build=0 door=false"]);
   await assert.rejects(rig.settle(rig.client({ schema: withDoor([{ name: "Open", shape: "string" }]) }).connect()), { code: "version", message: /Door.Open/ });
+  rig.run(200);
+  assert.match(rig.log.at(-1)!, /the client says: Door.Open is a bool/);
 });
 
 test("a session goes on across a new carrier, and a tab that was frozen for minutes", async () => {
