@@ -55,7 +55,11 @@ func (c *Client) advanceDial() {
 		d.started = c.now
 	}
 	if c.now.Sub(d.started) >= c.config.ConnectTimeout {
-		reason := fmt.Sprintf("%s, after %v, while %v", c.addr, c.config.ConnectTimeout, c.state)
+		reason := fmt.Sprintf("after %v, while %v", c.config.ConnectTimeout, c.state)
+		// A socket with no address, such as a WebSocket, leads to one server whatever the client calls that.
+		if c.out.socket.LocalAddr().IsValid() {
+			reason = c.addr.String() + ", " + reason
+		}
 		if c.out.lastErr != nil {
 			reason += " (" + c.out.lastErr.Error() + ")"
 		}

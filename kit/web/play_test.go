@@ -248,6 +248,8 @@ func TestARefusedCarrierIsNamedInTheError(t *testing.T) {
 	err := s.end(s.dial(web.Dialer{}, at.httpURL, tickwire.ClientConfig{Net: netchan.ClientConfig{ConnectTimeout: 3 * time.Second}}))
 	require.ErrorIs(t, err, netchan.ErrNoAnswer)
 	assert.ErrorContains(t, err, "the server has closed")
+	assert.ErrorContains(t, err, strings.TrimPrefix(at.httpURL, "http"))
+	assert.NotContains(t, err.Error(), ":27015", "the placeholder is no address of the server's")
 }
 
 func (s *stage) host(at site) *rooms.Host {
