@@ -1,15 +1,17 @@
 // Builds tickwire.js, the one-file bundle that the Go package embeds.
 // With --check it writes nothing, and fails if that file is out of date. With --package it also compiles dist, for npm pack.
-import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, execSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
-import { build } from "esbuild";
-import { minify } from "terser";
 
 const maxGzipped = 40_000;
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+// A fresh checkout has no tools yet. What npm says goes to standard error, since npm pack prints its file's name on standard output.
+if (!existsSync("node_modules")) execSync("npm install --include=dev --no-dry-run --no-package-lock --no-audit --no-fund", { stdio: ["ignore", 2, 2] });
+const { build } = await import("esbuild"), { minify } = await import("terser");
 
 /** Returns a comment with the licences of this package and its libraries. Those with the same terms share one copy of them. */
 function licences() {
@@ -26,8 +28,8 @@ function licences() {
 }
 
 const { outputFiles } = await build({ entryPoints: ["src/index.ts"], bundle: true, minify: true, format: "esm", target: "es2022", legalComments: "none", absWorkingDir: process.cwd(), write: false });
-// A second minifier saves another twentieth.
-const { code } = await minify(outputFiles.map((file) => file.text), { module: true, ecma: 2020, compress: { passes: 2 } });
+// A second minifier saves another twentieth. It also shortens the properties that are named like isLate or hasTurn, so the API must have none.
+const { code } = await minify(outputFiles.map((file) => file.text), { module: true, ecma: 2020, compress: { passes: 2 }, mangle: { properties: { regex: /^(is|has)[A-Z]/ } } });
 const bundle = `${licences()}\n${code}\n`, gzipped = gzipSync(bundle).length;
 console.error(`tickwire.js takes ${bundle.length} bytes, and ${gzipped} gzipped`);
 if (gzipped >= maxGzipped) throw new Error(`the bundle must stay under ${maxGzipped} bytes gzipped`);

@@ -7,7 +7,7 @@ import type { Handler } from "./events/requests.js";
 import { Opcode } from "./opcodes.js";
 import type { ClientEvents, ClientOptions, Stats, Status } from "./options.js";
 import { Engine } from "./transport/messages.js";
-import type { AnyGame, Entity, GameTypes, NameOf, ReplyOf, RequestOf, Step, View, World } from "./types.js";
+import type { AnyGame, Entity, GameTypes, NameOf, ReplyOf, RequestOf, Sent, Step, View, World } from "./types.js";
 
 const defaultAskTimeout = 15_000;
 
@@ -88,14 +88,14 @@ export class Client<G extends GameTypes = AnyGame> {
   }
 
   /** Sends an event. It throws a TickwireError if there is no session, or the event breaks a limit of its type. */
-  send<Name extends NameOf<G, "clientEvents">>(name: Name, event: Partial<G["clientEvents"][Name]>): void {
+  send<Name extends NameOf<G, "clientEvents">>(name: Name, event: Sent<G["clientEvents"][Name]>): void {
     this.#core.connected().network.send(name, event, this.#core.dialer.now());
   }
 
   /** Sends a request. It rejects with a TickwireError, whose code is "refused" if the server's handler gave an error. The timeout is in milliseconds. */
   async ask<Name extends NameOf<G, "clientRequests">>(
     name: Name,
-    request: Partial<RequestOf<G["clientRequests"][Name]>>,
+    request: Sent<RequestOf<G["clientRequests"][Name]>>,
     { timeout = defaultAskTimeout }: { timeout?: number } = {},
   ): Promise<ReplyOf<G["clientRequests"][Name]>> {
     return (await this.#core.connected().network.ask(name, request, this.#core.dialer.now(), timeout)) as ReplyOf<G["clientRequests"][Name]>;
@@ -104,7 +104,7 @@ export class Client<G extends GameTypes = AnyGame> {
   /** Sets the one handler of a server's request. If that throws, the server is sent the error's message as a refusal. */
   answer<Name extends NameOf<G, "serverRequests">>(
     name: Name,
-    handler: (request: RequestOf<G["serverRequests"][Name]>) => ReplyOf<G["serverRequests"][Name]> | Promise<ReplyOf<G["serverRequests"][Name]>>,
+    handler: (request: RequestOf<G["serverRequests"][Name]>) => Sent<ReplyOf<G["serverRequests"][Name]>> | Promise<Sent<ReplyOf<G["serverRequests"][Name]>>>,
   ): Unsubscribe {
     const { handlers } = this.#core;
     handlers.set(name, handler as Handler);
@@ -112,19 +112,19 @@ export class Client<G extends GameTypes = AnyGame> {
   }
 
   /** Sets an input, which stands until it is set again. It may be called at any time. */
-  setInput<Name extends NameOf<G, "inputs">>(name: Name, input: Partial<G["inputs"][Name]>): void {
+  setInput<Name extends NameOf<G, "inputs">>(name: Name, input: Sent<G["inputs"][Name]>): void {
     this.#core.session?.predictor.inputs.set(name, input);
     this.#core.inputs.set(name, input);
   }
 
   /** Sets every input to zero, as when the page loses the focus. */
   clearInputs(): void {
-    for (const name of this.#core.inputs.keys()) this.#core.session?.predictor.inputs.set(name, undefined);
+    this.#core.session?.predictor.inputs.clear();
     this.#core.inputs.clear();
   }
 
   /** Issues a command, which is predicted on the next tick and acts exactly once. It throws as `send` does. */
-  command<Name extends NameOf<G, "commands">>(name: Name, command: Partial<G["commands"][Name]>): void {
+  command<Name extends NameOf<G, "commands">>(name: Name, command: Sent<G["commands"][Name]>): void {
     this.#core.connected().predictor.commands.issue(name, command, this.#core.dialer.now());
   }
 

@@ -37,7 +37,10 @@ export class Dialer {
   #trip: Trip | undefined;
   #time: { now: number; reading: number } | undefined;
   #timer: ReturnType<typeof setInterval> | undefined;
-  #connecting: { promise?: Promise<void>; resolve(): void; reject(reason: TickwireError): void } | undefined;
+  /** The calls of connect that wait for a session. */
+  readonly #waiting: { resolve(): void; reject(reason: TickwireError): void }[] = [];
+  /** Is set once a session has begun, since a first attempt that fails is not repeated. */
+  #hasPlayed = false;
   #isUpdating = false;
   #lastUpdate = 0;
   #isClosing = false;
@@ -60,11 +63,13 @@ export class Dialer {
   }
 
   connect(): Promise<void> {
-    if (this.status !== "idle" && this.status !== "closed") return this.#connecting?.promise ?? Promise.resolve();
-    const promise = new Promise<void>((resolve, reject) => (this.#connecting = { resolve, reject }));
-    this.#connecting!.promise = promise;
+    // After a callback has called close, the client first closes, outside that callback.
+    if (this.#isClosing) return Promise.resolve().then(() => this.update()).then(() => this.connect());
+    if (this.visit?.session) return Promise.resolve();
+    const promise = new Promise<void>((resolve, reject) => this.#waiting.push({ resolve, reject }));
+    if (this.#isRunning) return promise;
     this.#destination = destinationOf(this.options);
-    this.#isClosing = false;
+    this.#hasPlayed = false;
     this.#failures = this.#redirects = this.#dialAt = 0;
     if (this.options.autoUpdate !== false) this.#timer = setInterval(() => this.update(), updateEvery);
     this.#setStatus("connecting");
@@ -75,13 +80,13 @@ export class Dialer {
   /** Notes that a session has begun. */
   started(): void {
     this.#playingSince = this.now();
-    this.#connecting?.resolve();
-    this.#connecting = undefined;
+    this.#hasPlayed = true;
+    for (const { resolve } of this.#waiting.splice(0)) resolve();
     this.#setStatus("connected");
   }
 
   close(): void {
-    this.#isClosing = this.status !== "idle" && this.status !== "closed";
+    this.#isClosing = this.#isRunning;
     this.update(); // from a callback this does nothing, and the update that is under way closes
   }
 
@@ -95,6 +100,10 @@ export class Dialer {
     } finally {
       this.#isUpdating = false;
     }
+  }
+
+  get #isRunning(): boolean {
+    return this.status !== "idle" && this.status !== "closed";
   }
 
   #advance(now: number): void {
@@ -122,7 +131,8 @@ export class Dialer {
   #dial(now: number): void {
     const { openCarrier = builtInCarriers(this.options), autoUpdate, fallBackAfter } = this.options;
     // A hidden tab's timers are slowed, but not its messages, so those drive the client while the timer is late.
-    const onArrival = () => autoUpdate !== false && this.now() - this.#lastUpdate > 2 * updateEvery && this.update();
+    // In a handshake nothing more comes until the client has answered, so there each of them does.
+    const onArrival = () => autoUpdate !== false && (!this.visit?.session || this.now() - this.#lastUpdate > 2 * updateEvery) && this.update();
     this.#dialAt = this.#playingSince = Infinity;
     this.visit = new Visit(new Link(this.#destination.url, openCarrier, () => this.now(), onArrival, fallBackAfter), requestFor(this.#destination, this.options), this.host, now);
   }
@@ -155,7 +165,7 @@ export class Dialer {
       return;
     }
     this.#trip = undefined;
-    if (!this.options.reconnect || this.#connecting || !mayPass) return;
+    if (!this.options.reconnect || !this.#hasPlayed || !mayPass) return;
     const jitter = 0.5 + randomOf(this.options)(1)[0]! / 512;
     this.#dialAt = now + jitter * Math.min(minReconnectDelay * 2 ** this.#failures++, maxReconnectDelay);
   }
@@ -179,8 +189,7 @@ export class Dialer {
     this.#trip = undefined;
     this.#dialAt = Infinity;
     this.#isClosing = false;
-    this.#connecting?.reject(reason);
-    this.#connecting = undefined;
+    for (const { reject } of this.#waiting.splice(0)) reject(reason);
     this.#setStatus("closed");
   }
 

@@ -52,8 +52,10 @@ export class Session {
   update(now: number, read: () => void): void {
     const { world, view } = this.host;
     view.advance(now, this.tickRate * this.predictor.clock.rate);
-    this.#hasStepped = this.predictor.advance(now, view.timeline.newestAt, view.tick);
+    const step = () => (this.#hasStepped = this.predictor.advance(now, view.timeline.newestAt, view.tick)), jumps = this.predictor.clock.willJump(now);
+    if (!jumps) step();
     view.easeThrough(world.drafts.keys(), () => {
+      if (jumps) step(); // so that the jump is eased as a correction is
       read();
       this.#finishTick(this.#replica.tick, now);
       this.#guard(() => this.predictor.reconcile(this.#replica.ghosts));

@@ -37,6 +37,13 @@ export type NameOf<G extends GameTypes, Kind extends keyof GameTypes> = keyof G[
 export type RequestOf<Pair> = Pair extends { request: infer Request } ? Request : never;
 export type ReplyOf<Pair> = Pair extends { reply: infer Reply } ? Reply : never;
 
+/** A value to be sent. A struct at any depth may leave out fields, which are then zero. */
+export type Sent<T> = T extends Date | Uint8Array ? T
+  : T extends ReadonlyMap<infer Key, infer Value> ? ReadonlyMap<Sent<Key>, Sent<Value>>
+  : T extends readonly unknown[] ? { readonly [Index in keyof T]: Sent<T[Index]> }
+  : T extends object ? { readonly [Field in keyof T]?: Sent<T[Field]> }
+  : T;
+
 /** An entity in view. It shows what is predicted of it, and otherwise the server's newest state. */
 export interface Entity<G extends GameTypes = AnyGame> {
   readonly id: EntityId;

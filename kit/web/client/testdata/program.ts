@@ -13,7 +13,7 @@ client.setInput("Move", { X: 1 });
 await new Promise<void>((resolve) => client.on("move", (entity) => entity.transform.x > 1 && resolve()));
 client.send("Say", { Text: "hello" });
 const { Who, Text } = await said;
-const reply = await client.ask("Echo", {});
+const reply = await client.ask("Echo", { Value: { Tree: { Branches: [{}] }, Set: new Map([[{ X: 1 }, {}]]) } });
 const refusal = await client.ask("Echo", { Refuse: "no" }).catch((error: unknown) => error instanceof TickwireError && error.code);
 console.log(client.world.get(Who)?.get("Player")?.Name, Text, reply.Map.size, refusal, client.carrier, client.stats.predictedTicks > 0);
 client.close();
@@ -23,6 +23,8 @@ export function mistakes(): void {
   client.send("Said", {});
   // @ts-expect-error: the text is a string
   client.send("Say", { Text: 1 });
+  // @ts-expect-error: a tree has no such field
+  void client.ask("Echo", { Value: { Tree: { Branches: [{ Leaves: 1 }] } } });
   // @ts-expect-error: there is no such component
   client.player?.get("Dor");
   // @ts-expect-error: a door has no such field

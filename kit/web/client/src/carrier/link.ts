@@ -39,7 +39,7 @@ export class Link {
   #waiting: Arrival[] = [];
 
   constructor(
-    private readonly url: URL,
+    readonly url: URL,
     private readonly open: OpenCarrier,
     private readonly clock: () => number,
     private readonly onArrival: () => void,
@@ -77,6 +77,7 @@ export class Link {
           this.kind = kind;
           this.opened++;
           this.#deadline = Infinity;
+          this.onArrival();
         },
         received: (datagram) => {
           if (this.#current !== current || datagram.length > maxDatagram) return;

@@ -8,7 +8,7 @@ export type WebSocketClass = new (url: string, protocol: string) => {
   send(data: Uint8Array): void;
   close(): void;
   addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
-  addEventListener(type: "open" | "close" | "error", listener: () => void): void;
+  addEventListener(type: "open" | "close" | "error", listener: (event: object) => void): void;
 };
 
 const open = 1;
@@ -18,7 +18,7 @@ export function openWebSocket(Socket: WebSocketClass, url: URL, events: CarrierE
   socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => events.opened());
   socket.addEventListener("close", () => events.closed("the WebSocket closed"));
-  socket.addEventListener("error", () => events.closed("the WebSocket failed"));
+  socket.addEventListener("error", (event) => events.closed((event as { message?: string }).message || "the WebSocket failed")); // only Node says why
   socket.addEventListener("message", ({ data }) => {
     if (data instanceof ArrayBuffer) events.received(new Uint8Array(data));
   });

@@ -19,6 +19,8 @@ export class PredictionClock {
   /** The server's real ticks for each nominal one. */
   rate = 1;
   #receipt: Receipt | undefined;
+  /** Is set if the server has been silent since that receipt. It may have stalled, and then its ticks are not where the receipt puts them. */
+  #isReceiptOld = false;
   /** The server's clock at that receipt, which does not wrap. */
   #serverClock = 0;
   #delays: { subticks: number; at: number }[] = [];
@@ -34,6 +36,7 @@ export class PredictionClock {
   onReceipt(receipt: Receipt, now: number): void {
     if (receipt.tick < (this.#receipt?.tick ?? 0)) return;
     this.#receipt = receipt;
+    this.#isReceiptOld = false;
     this.rate = receipt.rate;
     this.#serverClock += (receipt.clock - this.#serverClock) | 0;
     if (!receipt.answer) return;
@@ -42,15 +45,26 @@ export class PredictionClock {
     this.#delays = [...this.#delays.filter(({ at }) => now - at < delayWindow).slice(-maxDelays), { subticks: readAt - sentAt, at: now }];
   }
 
+  /** Reports whether the clock has fallen so far behind that it will jump. */
+  willJump(now: number): boolean {
+    return (this.#target(now) ?? 0) - (this.position ?? Infinity) - this.#elapsed(now) > largeError;
+  }
+
   /** Moves the clock on. The newest state is of a tick, and came at a time. */
   advance(now: number, newest: { tick: number; at: number }): void {
-    const elapsed = ((now - this.#last) / 1000) * this.tickRate * this.rate, target = this.#target(now);
+    const elapsed = this.#elapsed(now), target = this.#target(now);
     this.#last = now;
-    if (target === undefined || newest.tick === 0 || now - newest.at > maxSilence) return;
-    const position = this.position ?? target, error = target - position - elapsed;
+    if (target === undefined || newest.tick === 0) return;
+    const position = this.position ?? target, error = target - position - elapsed, isSilent = now - newest.at > maxSilence;
+    this.#isReceiptOld ||= isSilent;
+    if (isSilent || (this.#isReceiptOld && error > largeError)) return;
     const speed = error < -largeError ? 0.5 : 1 + clamp(error / 10, -gentleRate, gentleRate);
     const next = Math.min(error > largeError ? target : position + elapsed * speed, newest.tick + maxLead * this.tickRate);
     this.position = Math.max(next, this.position ?? next);
+  }
+
+  #elapsed(now: number): number {
+    return ((now - this.#last) / 1000) * this.tickRate * this.rate;
   }
 
   /** Returns one tick beyond that for which a message sent now would just be in time. */

@@ -48,9 +48,8 @@ export class CommandQueue {
     }
   }
 
-  on(tick: number, name: string): Fields[] {
-    const { id } = typeNamed(this.types, name, "command");
-    return this.#commands.filter(({ type, actsOn }) => type === id && actsOn === tick).map(({ value }) => value);
+  on(tick: number, wanted: MessageType): Fields[] {
+    return this.#commands.filter(({ type, actsOn }) => this.types[type] === wanted && actsOn === tick).map(({ value }) => value);
   }
 
   /** Returns the earliest tick from which a late command was moved, or Infinity. */

@@ -49,6 +49,10 @@ export class InputQueue {
     if (queue.length > 1 + maxWaiting) queue.splice(1, 1);
   }
 
+  clear(): void {
+    for (const { name } of this.types) this.set(name, undefined);
+  }
+
   /** Returns the inputs of the next tick. */
   take(): Inputs {
     for (const queue of this.#queues) {

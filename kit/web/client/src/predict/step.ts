@@ -16,7 +16,10 @@ export interface StepContext {
   readonly dt: number;
 }
 
-/** One run of the game's step function. It writes to the drafts of its tick, which the world shows meanwhile. */
+/**
+ * One run of the game's step function. It writes to the drafts of its tick, which the world shows meanwhile.
+ * It may name a type that the server's build lacks: such an input is zero, and there are no such commands.
+ */
 export class PredictedStep implements Step {
   readonly world: ClientWorld;
   readonly dt: number;
@@ -40,11 +43,13 @@ export class PredictedStep implements Step {
   }
 
   input(name: string): Fields {
-    return this.inputs.values[typeNamed(this.context.schema.inputs, name, "input").id]!;
+    const { inputs, own } = this.context.schema, id = inputs.findIndex((type) => type.name === name);
+    return this.inputs.values[id] ?? (zeroOf(typeNamed(own.inputs, name, "input").shape) as Fields);
   }
 
   commands(name: string): Fields[] {
-    return this.context.commands.on(this.tick, name);
+    const { commands, own } = this.context.schema;
+    return this.context.commands.on(this.tick, typeNamed([...commands, ...own.commands], name, "command"));
   }
 
   edit(entity: Entity): Edit;
@@ -91,8 +96,8 @@ class EntityEdit implements Edit {
   }
 
   set(component: string, fields: Partial<Fields>): this {
-    const { shape } = typeNamed(this.step.context.schema.components, component, "component");
-    const value = { ...(this.get(component) ?? (zeroOf(shape) as Fields)), ...fields };
+    const { components, own } = this.step.context.schema;
+    const value = { ...(this.get(component) ?? (zeroOf(typeNamed([...components, ...own.components], component, "component").shape) as Fields)), ...fields };
     this.step.write(this.entity, { components: new Map(this.entity.shown.components).set(component, value) }, false);
     return this;
   }

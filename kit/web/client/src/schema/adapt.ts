@@ -25,6 +25,7 @@ export function adapt(server: Schema, own: Schema): Uint8Array {
     }
   }
   matchShapes(pairs);
+  server.own = own;
   const bits = new Uint8Array((lacks.lastIndexOf(true) + 8) >> 3);
   lacks.forEach((isLacking, n) => {
     if (isLacking) bits[n >> 3]! |= 1 << (n & 7);

@@ -32,6 +32,8 @@ export class Schema {
   readonly events: MessageType[];
   readonly inputs: MessageType[];
   readonly commands: MessageType[];
+  /** The client's own schema, where this one is that of a server of another build. */
+  own: Schema = this;
   /** The component of each field id. */
   readonly #owners: ComponentType[] = [];
   readonly #zeroValues = new Map<number, unknown>();
@@ -85,7 +87,7 @@ export class Schema {
 /** Returns the type of a name, and throws if the game has none. */
 export function typeNamed<Type extends Member>(types: readonly Type[], name: string, kind: string): Type {
   const type = types.find((other) => other.name === name);
-  if (!type) throw new TickwireError("undeclared", `the game has no ${kind} named ${name}`);
+  if (!type) throw new TickwireError("undeclared", `the server's build has no ${kind} named ${name}`);
   return type;
 }
 

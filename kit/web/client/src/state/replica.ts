@@ -5,6 +5,9 @@ import { Applier } from "./applier.js";
 import { Ghosts } from "./ghosts.js";
 import { RecordReader } from "./records.js";
 
+/** After so many packets in a row were lost, deltas may lack their bases. The server takes up to so many ticks to send what is missing. */
+const longLoss = 3, repairTicks = 32;
+
 export interface Header {
   readonly width: number;
   readonly isStreaming: boolean;
@@ -34,6 +37,8 @@ export class Replica {
   /** The newest sequence taken in this epoch, and a bit for each of the 64 before it. */
   #sequence: number | undefined;
   #earlier = 0n;
+  /** Until this tick an entity may have moved though no record of it was applied. */
+  #repairedBy = 0;
 
   constructor(private readonly schema: Schema) {
     this.#applier = new Applier(schema, this.ghosts);
@@ -48,7 +53,8 @@ export class Replica {
     const isNewest = last === undefined || tick > this.tick || (tick === this.tick && signed(gap, 16) > 0);
     if (this.#wantsResync || epoch !== this.#epoch || !isNewest) return false;
 
-    if (tick > this.tick && gap === 1) this.wholeTick = this.tick;
+    if (last !== undefined && gap > longLoss) this.#repairedBy = tick + repairTicks;
+    if (tick > Math.max(this.tick, this.#repairedBy) && gap === 1) this.wholeTick = this.tick;
     this.tick = tick;
     try {
       this.#applier.applyPacket(records);

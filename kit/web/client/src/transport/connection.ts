@@ -58,7 +58,8 @@ export class Connection {
     }
     const open = this.#open, silence = this.silence(now);
     if (!open) {
-      if (silence >= connectTimeout) throw new TickwireError("no-answer", `no answer from the server${this.link.lastFailure && `: ${this.link.lastFailure}`}`);
+      const { url, kind, lastFailure } = this.link;
+      if (silence >= connectTimeout) throw new TickwireError("no-answer", `no answer from ${url.origin}${url.pathname}${lastFailure && !kind ? `: ${lastFailure}` : ""}`);
       return;
     }
     if (open.reset.wasReset(now, open.channel.ping)) throw new TickwireError("reset", "the server has restarted, or has ended this connection");

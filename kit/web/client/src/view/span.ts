@@ -17,7 +17,8 @@ export interface Span {
 /** Adds the server's newest state to an entity's samples. It was at rest up to one tick, and nothing before another will be drawn again. */
 export function addSample(entity: ClientEntity, restedUntil: number, drawnTick: number): void {
   const { samples, server } = entity, last = samples.at(-1), tick = Math.max(entity.state.version, last?.tick ?? 0);
-  const lag = entity.ghost.interval - 1, restTick = Math.min(restedUntil, tick - 1) - lag;
+  // An entity that has been drawn at rest for want of news goes on from there.
+  const lag = entity.ghost.interval - 1, restTick = Math.max(Math.min(restedUntil, tick - 1) - lag, Math.min(drawnTick - entity.lag, tick - 1));
   if (last && restTick > last.tick) samples.push({ tick: restTick, snapshot: last.snapshot });
   samples.push({ tick, snapshot: server });
   while (samples.length > maxSamples || (samples.length > 2 && samples[1]!.tick <= drawnTick - Math.max(lag, entity.lag))) samples.shift();

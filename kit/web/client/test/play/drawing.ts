@@ -22,6 +22,23 @@ for (const name of ["walker", "flier"]) {
   });
 }
 
+test("an entity that moved during a short outage catches up without a jump", async () => {
+  const rig = new Rig({ lag: 100 }), { client } = await rig.join(), other = await rig.join({ name: "bob" }), entity = client.world.get(other.me.id)!;
+  other.client.setInput("Move", { X: 1 });
+  for (const outage of [100, 200, 300, 500, 800]) {
+    rig.run(3000);
+    rig.network = { loss: 1 };
+    rig.run(outage);
+    let { x } = client.view.transform(entity);
+    rig.network = { lag: 100 };
+    rig.run(2000, () => {
+      const stride = (client.view.transform(entity).x - x) / 0.065;
+      assert.ok(stride > -1e-9 && stride < 3, `a stride of ${stride} times the usual, after ${outage} ms`);
+      ({ x } = client.view.transform(entity));
+    });
+  }
+});
+
 test("an entity that starts to move after a long rest does not creep, and a field is blended", async () => {
   const rig = new Rig({ lag: 100 });
   rig.act("ferry");

@@ -170,6 +170,39 @@ test("prediction follows a server that runs at half its rate, and recovers from 
   playsExactly(7);
 });
 
+test("the lead is back to normal two seconds after the server has stalled, with no correction", async () => {
+  const rig = new Rig({ lag: 100 }), { client } = await rig.join();
+  let lead = 0;
+  client.predict((step) => {
+    play(step);
+    lead = step.tick - client.world.tick;
+  });
+  client.setInput("Move", { X: 1 });
+  for (const stall of [400, 1000, 3000, 3033, 3067]) {
+    rig.run(2000);
+    rig.framesPerTick = Infinity;
+    rig.run(stall);
+    rig.framesPerTick = 2;
+    rig.run(2000);
+    assert.ok(lead <= 8, `the lead is ${lead} after ${stall} ms`);
+  }
+  assert.equal(client.stats.corrections, 0);
+});
+
+test("the player is eased when the clock jumps ahead, as the server speeds up", async () => {
+  const rig = new Rig({ lag: 100 }), { client, me } = await rig.join();
+  client.predict(play);
+  client.setInput("Move", { X: 1 });
+  rig.framesPerTick = 8;
+  rig.run(6000);
+  rig.framesPerTick = 2;
+  let { x } = client.view.transform(me);
+  rig.run(3000, () => {
+    assert.ok(Math.abs(client.view.transform(me).x - x) < 4 * 0.065);
+    ({ x } = client.view.transform(me));
+  });
+});
+
 test("a step that throws is reported, and the game goes on", async () => {
   const rig = new Rig(), { client } = await rig.join();
   client.predict((step) => step.player.place({ x: Number.NaN }));

@@ -23,7 +23,7 @@ test("a refusal says why", async () => {
   await assert.rejects(connect({ password: "guess" }), { code: "bad-password" });
   await assert.rejects(connect({ schema: undefined }), { code: "version", message: /does not match the server's/ });
   await assert.rejects(connect({ serverKey: "12".repeat(32) }), { code: "key-mismatch" });
-  await assert.rejects(connect({ openCarrier: () => undefined }), { code: "no-answer", message: /there is no websocket/ });
+  await assert.rejects(connect({ openCarrier: () => undefined }), { code: "no-answer", message: "no answer from ws://game/play: there is no websocket" });
   const { hash: _, ...unhashed } = schema;
   await connect({ serverKey: rig.key, schema: unhashed, token: new Uint8Array(8192) });
 });
@@ -44,6 +44,60 @@ test("a client of another build keeps to its declarations", async () => {
   await assert.rejects(rig.settle(rig.client({ schema: withDoor([{ name: "Open", shape: "string" }]) }).connect()), { code: "version", message: /Door.Open/ });
   rig.run(200);
   assert.match(rig.log.at(-1)!, /the client says: Door.Open is a bool/);
+});
+
+test("a newer client predicts with types that the server lacks", async () => {
+  const newer = {
+    ...schema, hash: "0123456789abcdef", components: [...schema.components!, { name: "Shield", fields: [{ name: "Up", shape: "bool" }] }],
+    commands: [{ name: "Bow", shape: "{}" }, ...schema.commands!], inputs: [{ name: "Aim", shape: "{Yaw int8}" }, ...schema.inputs!],
+  };
+  const rig = new Rig({}, { OtherBuilds: true }), typed = rig.client({ schema: newer }), client = typed as unknown as Client;
+  client.setInput("Aim", { Yaw: 1 });
+  client.setInput("Move", { X: 1 });
+  await rig.settle(client.connect());
+  assert.match(String(rig.errors.splice(0)), /the server's build has no input named Aim/);
+  let seen: unknown[] = [];
+  client.predict((step) => (seen = [step.input("Aim"), step.input("Move")["X"], step.commands("Bow"), step.player.set("Shield", {}).get("Shield")]));
+  rig.run(1000);
+  assert.deepEqual(seen, [{ Yaw: 0 }, 1, [], { Up: false }]);
+  client.clearInputs();
+  rig.run(200);
+  assert.deepEqual([seen[1], rig.errors], [0, []]);
+  assert.throws(() => client.command("Bow", {}), { code: "undeclared" });
+});
+
+test("connect waits for a session while the client is reconnecting, and after close in a listener", async () => {
+  const rig = new Rig({ lag: 50 }), { client } = await rig.join({ reconnect: true });
+  rig.restart();
+  rig.until(() => client.status === "reconnecting");
+  await rig.settle(client.connect());
+  assert.equal(client.status, "connected");
+
+  const heard = listen(client);
+  await rig.settle(new Promise((resolve) => {
+    const stop = client.on("state", () => {
+      stop();
+      client.close();
+      resolve(client.connect());
+    });
+  }));
+  assert.deepEqual(heard, ["closed", "because closed", "connecting", "connected"]);
+});
+
+test("a hidden tab, whose timer hardly runs, connects as messages come", async (t) => {
+  t.mock.timers.enable({ apis: ["setInterval"] });
+  const rig = new Rig(), opening: (() => void)[] = [];
+  const client = rig.client({
+    autoUpdate: true,
+    clock: () => rig.now / 10, // so that each answer comes within milliseconds
+    openCarrier: (kind, url, events) => rig.openCarrier(kind, url, { ...events, opened: () => void opening.push(events.opened) }),
+  });
+  rig.frozen.add(client);
+  const connecting = client.connect();
+  opening.pop()!();
+  rig.until(() => client.status === "connected", 1000);
+  await connecting;
+  client.close();
 });
 
 test("a session goes on across a new carrier, and a tab that was frozen for minutes", async () => {
