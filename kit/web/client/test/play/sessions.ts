@@ -147,6 +147,16 @@ test("after a shutdown the client keeps trying until the server is back", async 
   assert.deepEqual(heard, ["reconnecting", "because shutdown", "because no-answer", "connected"]);
 });
 
+test("close in a disconnect listener keeps the client from joining again", async () => {
+  const rig = new Rig({ lag: 50 }), { client } = await rig.join({ reconnect: true });
+  client.on("disconnect", (reason) => reason.message === "match over" && client.close());
+  rig.act("shutdown match over");
+  rig.until(() => client.status !== "connected");
+  rig.restart();
+  rig.run(3000);
+  assert.deepEqual([client.status, rig.carriers.size], ["closed", 0]);
+});
+
 test("a silent server times out", async () => {
   const rig = new Rig(), { client } = await rig.join(), heard = listen(client);
   rig.network = { loss: 1 };
