@@ -24,7 +24,7 @@ func freeTCPAddr(t *testing.T) string {
 func TestWebServesThePageAndTakesBotsByURL(t *testing.T) {
 	t.Parallel()
 	addr := freeTCPAddr(t)
-	startServer(t, "-map", smallMap(t), "-web", addr, "-web-bots", "2", "-max-clients", "3")
+	startServer(t, "-map", smallMap(t), "-web", addr, "-web-bots", "2", "-max-clients", "6")
 
 	answer, err := http.Get("http://" + addr + "/")
 	require.NoError(t, err)
@@ -33,9 +33,10 @@ func TestWebServesThePageAndTakesBotsByURL(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "<canvas")
 
+	// The second run needs every seat, so the first has to have said its goodbyes.
 	for _, scheme := range []string{"ws", "http"} {
-		result := figures(t, "bots", "-connect", scheme+"://"+addr+"/play", "-bots", "3", "-duration", "2s")
-		assert.EqualValues(t, 3, result["bots_connected"], scheme)
+		result := figures(t, "bots", "-connect", scheme+"://"+addr+"/play", "-bots", "6", "-duration", "2s")
+		assert.EqualValues(t, 6, result["bots_connected"], scheme)
 	}
 }
 
@@ -53,7 +54,7 @@ func TestWebBotsDontHoldUpADrain(t *testing.T) {
 	t.Parallel()
 	ctx, signal := context.WithCancel(t.Context())
 	defer signal()
-	args := []string{"serve", "-listen", "127.0.0.1:0", "-map", smallMap(t), "-web", "127.0.0.1:0", "-drain", "1h"}
+	args := []string{"serve", "-listen", "127.0.0.1:0", "-map", smallMap(t), "-web", "127.0.0.1:0", "-web-bots", "1", "-drain", "1h"}
 	ended := make(chan int, 1)
 	go func() {
 		ended <- run(ctx, args, environment{stderr: joinWatcher(signal), getenv: func(string) string { return "" }})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -21,6 +22,8 @@ const (
 	maxRedialWait = 2 * time.Second
 	// closeTimeout is how long a closed socket has for its last datagrams.
 	closeTimeout = time.Second
+	// maxFlushWait is how much of that Close waits for.
+	maxFlushWait = 100 * time.Millisecond
 )
 
 // placeholderAddr is the address by which a client knows a server that it was given no address for.
@@ -38,6 +41,9 @@ type clientSocket struct {
 	in, out     *queue
 	ctx         context.Context
 	cancel      context.CancelFunc
+
+	// flushed is signalled when the socket is closed, and the carrier has taken all that was sent.
+	flushed chan struct{}
 
 	// These belong to Receive.
 	bytes   []byte
@@ -58,7 +64,7 @@ type clientSocket struct {
 }
 
 func newClientSocket(d Dialer, to target) *clientSocket {
-	s := &clientSocket{target: to, in: newQueue(maxReceiveDelay), out: newQueue(maxSendDelay)}
+	s := &clientSocket{target: to, in: newQueue(maxReceiveDelay), out: newQueue(maxSendDelay), flushed: make(chan struct{}, 1)}
 	s.open = (&pipeDialer{Dialer: d, target: to}).dial
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
@@ -150,7 +156,7 @@ func (s *clientSocket) exchange(p pipe) {
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		s.out.drainTo(p, stop, func(time.Time, []byte, int) {})
+		s.out.drainTo(flushingPipe{p, s.flushed}, stop, func(time.Time, []byte, int) {})
 	}()
 	for {
 		datagram, err := p.read()
@@ -178,14 +184,40 @@ func (s *clientSocket) openCarrier() Carrier {
 
 func (s *clientSocket) LocalAddr() netip.AddrPort { return netip.AddrPort{} }
 
-// Close returns at once. What has been sent is still written, if a carrier is open.
+// Close has an open carrier write what has been sent. A program may exit as soon as this returns, so it waits
+// for that, which takes microseconds unless the carrier is stuck. A page can't wait, and has no need to.
 func (s *clientSocket) Close() error {
+	wasClosed, carrier := s.out.isClosed(), s.openCarrier()
 	s.out.close()
 	s.in.close()
-	if s.openCarrier() == "" {
+	if carrier == "" {
 		s.cancel()
-	} else {
-		time.AfterFunc(closeTimeout, s.cancel)
+		return nil
+	}
+	time.AfterFunc(closeTimeout, s.cancel)
+	if wasClosed || runtime.GOOS == "js" {
+		return nil
+	}
+	select {
+	case <-s.flushed:
+	case <-time.After(maxFlushWait):
+	}
+	if carrier == WebTransport {
+		time.Sleep(time.Millisecond) // QUIC sends on a goroutine of its own, and doesn't say when it has
 	}
 	return nil
+}
+
+// A flushingPipe signals when its last datagram has been written.
+type flushingPipe struct {
+	pipe
+	flushed chan<- struct{}
+}
+
+func (p flushingPipe) finish() {
+	select {
+	case p.flushed <- struct{}{}:
+	default:
+	}
+	p.pipe.finish()
 }

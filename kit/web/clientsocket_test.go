@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,4 +97,33 @@ func TestOnlyACarrierThatLeavesPacketsUnansweredIsGivenUp(t *testing.T) {
 		require.NoError(t, s.Close())
 		time.Sleep(closeTimeout) // the bubble fails if a goroutine is left after this
 	})
+}
+
+// A slowPipe takes a while over each datagram.
+type slowPipe struct {
+	mutePipe
+	each    time.Duration
+	written atomic.Int32
+}
+
+func (p *slowPipe) write([]byte) error {
+	time.Sleep(p.each)
+	p.written.Add(1)
+	return nil
+}
+
+func TestCloseWaitsForTheGoodbyeButNotForAStuckCarrier(t *testing.T) {
+	for each, want := range map[time.Duration]int32{time.Millisecond: 2, time.Minute: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			s, p := newClientSocket(Dialer{}, target{}), &slowPipe{mutePipe: mutePipe{closed: make(chan struct{})}, each: each}
+			s.open = func(context.Context, bool) (pipe, Carrier, error) { return p, WebSocket, nil }
+			require.NoError(t, s.Send(time.Time{}, []socket.Packet{{Data: []byte("packet")}, {Data: []byte("goodbye")}}))
+			synctest.Wait()
+			start := time.Now()
+			require.NoError(t, s.Close())
+			assert.Equal(t, want, p.written.Load())
+			assert.Equal(t, min(2*each, maxFlushWait), time.Since(start))
+			time.Sleep(time.Hour)
+		})
+	}
 }

@@ -5,6 +5,7 @@ package web_test
 import (
 	"context"
 	"flag"
+	"fmt"
 	"math"
 	"net/netip"
 	"syscall"
@@ -25,21 +26,18 @@ import (
 )
 
 var (
-	botCount   = flag.Int("bots", 0, "how many bots TestLoad plays; it measures speed, so it wants a quiet machine")
+	botCount   = flag.Int("bots", 500, "how many bots BenchmarkLoad plays")
 	botCarrier = flag.String("carrier", string(web.WebSocket), "their carrier: websocket, webtransport or udp")
 )
 
-// TestLoad has bots walk in circles, each in sight of about 60 others. Beside them are ten connections
+// BenchmarkLoad has bots walk for 20 s in circles, each in sight of about 60 others. Beside them are ten connections
 // that never read, and to which the tick sends a megabyte a second each.
-func TestLoad(t *testing.T) {
-	if *botCount == 0 {
-		t.Skip("it runs only with -bots N")
-	}
-	at := newSite(t, web.Config{UDPAddr: "127.0.0.1:0", WebTransportAddr: "127.0.0.1:0", IdleTimeout: patience})
+func BenchmarkLoad(b *testing.B) {
+	at := newSite(b, web.Config{UDPAddr: "127.0.0.1:0", WebTransportAddr: "127.0.0.1:0", IdleTimeout: patience})
 	var stuck []*websocket.Conn
 	var burst []socket.Packet
 	for range 10 {
-		conn, addr := openRaw(t, at)
+		conn, addr := openRaw(b, at)
 		stuck = append(stuck, conn)
 		for range 24 {
 			burst = append(burst, socket.Packet{Addr: addr, Data: make([]byte, 1400)})
@@ -47,13 +45,13 @@ func TestLoad(t *testing.T) {
 	}
 
 	srv, err := tickwire.NewServer(tickwire.ServerConfig{Socket: at.Server}, testwalk.Register)
-	require.NoError(t, err)
-	require.NoError(t, testwalk.Setup(srv.World()))
-	require.NoError(t, srv.World().AddSystem(ecs.System{Name: "burst", Run: func(*ecs.World) {
+	require.NoError(b, err)
+	require.NoError(b, testwalk.Setup(srv.World()))
+	require.NoError(b, srv.World().AddSystem(ecs.System{Name: "burst", Run: func(*ecs.World) {
 		for _, conn := range stuck {
-			assert.NoError(t, conn.Write(context.Background(), websocket.MessageBinary, nil)) // so that it does not count as silent
+			assert.NoError(b, conn.Write(context.Background(), websocket.MessageBinary, nil)) // so that it does not count as silent
 		}
-		assert.NoError(t, at.Send(time.Now(), burst))
+		assert.NoError(b, at.Send(time.Now(), burst))
 	}}))
 	srv.OnJoin(func(s *tickwire.Session) {
 		e, n := testwalk.SpawnWalker(srv.World()), int(s.ID())
@@ -61,29 +59,28 @@ func TestLoad(t *testing.T) {
 		s.Attach(e)
 	})
 	ended := make(chan error, 1)
-	go func() { ended <- srv.Run(t.Context()) }()
-	t.Cleanup(func() { assert.NoError(t, <-ended) })
+	go func() { ended <- srv.Run(b.Context()) }()
+	b.Cleanup(func() { assert.NoError(b, <-ended) })
 
 	client := tickwire.ClientConfig{Addr: srv.Addr().String()}
 	if carrier := web.Carrier(*botCarrier); carrier != web.UDP {
 		client, err = patient.Configure(urlFor(at, carrier), tickwire.ClientConfig{})
-		require.NoError(t, err)
+		require.NoError(b, err)
 	}
-	report, err := bots.Run(t.Context(), bots.Config{
+	report, err := bots.Run(b.Context(), bots.Config{
 		Client: client, Bots: *botCount, Duration: 20 * time.Second, RampUp: 3 * time.Second,
-		Thresholds: []string{"server_tick_hz >= 29", "dropped == 0"},
-		Play: func(b *bots.Bot) func(*ecs.World) {
-			assert.NoError(t, testwalk.Setup(b.Client().World()))
-			angle := b.Rand().Float64() * 2 * math.Pi
+		Play: func(bot *bots.Bot) func(*ecs.World) {
+			assert.NoError(b, testwalk.Setup(bot.Client().World()))
+			angle := bot.Rand().Float64() * 2 * math.Pi
 			return func(w *ecs.World) {
 				angle += 0.05
-				assert.NoError(t, predict.SetInput(w, testwalk.Walk{Way: ecs.Vec2{X: math.Cos(angle) / 8, Y: math.Sin(angle) / 8}}))
+				assert.NoError(b, predict.SetInput(w, testwalk.Walk{Way: ecs.Vec2{X: math.Cos(angle) / 8, Y: math.Sin(angle) / 8}}))
 			}
 		},
 	}, testwalk.Register)
-	t.Logf("%v\n%+v", report, at.Stats())
-	require.NoError(t, err)
-	assert.True(t, report.Passed)
+	require.NoError(b, err)
+	fmt.Println(report) // a benchmark's log would be cut to ten lines
+	b.ReportMetric(report.ServerTickHz, "ticks/s")
 }
 
 // BenchmarkExchange measures both ends of 500 connections. In each round every client sends 60 bytes, and is answered with 300.

@@ -29,7 +29,7 @@ import (
 
 // These tests use a gateway as a bare socket, and play its clients by hand.
 
-func dialRaw(t *testing.T, at site, header http.Header, protocols ...string) (*websocket.Conn, int) {
+func dialRaw(t testing.TB, at site, header http.Header, protocols ...string) (*websocket.Conn, int) {
 	conn, response, err := websocket.Dial(t.Context(), at.wsURL, &websocket.DialOptions{HTTPHeader: header, Subprotocols: protocols}) //nolint:bodyclose // the library closes it
 	require.NotNil(t, response, "%v", err)
 	if err == nil {
@@ -39,7 +39,7 @@ func dialRaw(t *testing.T, at site, header http.Header, protocols ...string) (*w
 }
 
 // openRaw returns a WebSocket, and the address that the gateway has given it.
-func openRaw(t *testing.T, at site) (*websocket.Conn, netip.AddrPort) {
+func openRaw(t testing.TB, at site) (*websocket.Conn, netip.AddrPort) {
 	conn, status := dialRaw(t, at, nil, "tickwire.1")
 	require.Equal(t, http.StatusSwitchingProtocols, status)
 	require.NoError(t, conn.Write(t.Context(), websocket.MessageBinary, []byte("hello")))
@@ -47,7 +47,7 @@ func openRaw(t *testing.T, at site) (*websocket.Conn, netip.AddrPort) {
 }
 
 // awaitDatagram returns who sent a datagram. It calls again every so often while it waits.
-func awaitDatagram(t *testing.T, sock socket.Socket, want []byte, again func()) netip.AddrPort {
+func awaitDatagram(t testing.TB, sock socket.Socket, want []byte, again func()) netip.AddrPort {
 	t.Helper()
 	for i, deadline := 0, time.Now().Add(patience); time.Now().Before(deadline); i++ {
 		if i%200 == 0 {

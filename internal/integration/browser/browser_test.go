@@ -18,11 +18,11 @@ import (
 const browserPatience = 90 * time.Second
 
 type browser struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
-func openBrowser(t *testing.T) browser {
+func openBrowser(t testing.TB) browser {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("there is no chromium on PATH; Debian's package has that name")
@@ -49,7 +49,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 }
 
 // tab opens another tab, which closes with the test.
-func (b browser) tab(t *testing.T) browser {
+func (b browser) tab(t testing.TB) browser {
 	b.do() // the first action starts the process that the tabs share
 	ctx, closeTab := chromedp.NewContext(b.ctx)
 	t.Cleanup(closeTab)

@@ -30,7 +30,7 @@ const (
 	witness     = "./station/testdata/witness"
 )
 
-func buildExample(t *testing.T, pkg string, env ...string) string {
+func buildExample(t testing.TB, pkg string, env ...string) string {
 	binary := filepath.Join(t.TempDir(), "example.exe")
 	build := exec.CommandContext(t.Context(), "go", "build", "-C", examplesDir, "-buildvcs=false", "-ldflags=-s -w", "-o", binary, pkg)
 	build.Env = append(os.Environ(), env...)
@@ -41,14 +41,14 @@ func buildExample(t *testing.T, pkg string, env ...string) string {
 
 // A process runs until it is stopped or its test ends, and keeps what it prints.
 type process struct {
-	t    *testing.T
+	t    testing.TB
 	stop func()
 
 	mu     sync.Mutex
 	output bytes.Buffer
 }
 
-func startProcess(t *testing.T, binary string, args ...string) *process {
+func startProcess(t testing.TB, binary string, args ...string) *process {
 	ctx, cancel := context.WithCancel(t.Context())
 	command, p := exec.CommandContext(ctx, binary, args...), &process{t: t}
 	command.Stdout, command.Stderr, command.WaitDelay = p, p, 10*time.Second
@@ -88,7 +88,7 @@ type station struct {
 	web, udp string
 }
 
-func startStation(t *testing.T, binary string, args ...string) station {
+func startStation(t testing.TB, binary string, args ...string) station {
 	p := startProcess(t, binary, append([]string{"serve", "-listen", "127.0.0.1:0", "-web", "127.0.0.1:0"}, args...)...)
 	return station{p, p.await(`url=http://(\S+)/`), p.await(`msg=listening addr=(\S+)`)}
 }

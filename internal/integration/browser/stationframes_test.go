@@ -1,7 +1,6 @@
 package browser_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,8 +8,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 )
-
-var measureFrames = flag.Bool("frames", false, "measure the station's page on Box station, at 150 ms")
 
 // roam walks about for 20 s, and stops now and then. It times each frame's script, and
 // counts the frames from each start to the first in which the player is drawn somewhere else.
@@ -46,10 +43,11 @@ const roam = `window.figures = undefined; {
 	});
 }`
 
-func TestStationFrames(t *testing.T) {
+// BenchmarkStationFrames measures the page on Box station, at 150 ms.
+func BenchmarkStationFrames(t *testing.B) {
 	data := os.Getenv("TICKWIRE_TESTDATA")
-	if !*measureFrames || data == "" {
-		t.Skip("it is a measurement: pass -frames, and name the folder with ss14-box.csv in TICKWIRE_TESTDATA")
+	if data == "" {
+		t.Skip("TICKWIRE_TESTDATA does not name the folder with ss14-box.csv")
 	}
 	b := openBrowser(t)
 	s := startStation(t, buildExample(t, "./station"), "-map", filepath.Join(data, "ss14-box.csv"), "-lag", "150ms")
@@ -58,7 +56,7 @@ func TestStationFrames(t *testing.T) {
 		width, height int64
 		density       float64
 	}{{"laptop", 1440, 900, 1}, {"dense laptop", 1440, 900, 2}, {"phone", 390, 844, 3}} {
-		t.Run(screen.name, func(t *testing.T) {
+		t.Run(screen.name, func(t *testing.B) {
 			tab := s.join(browser{t, b.ctx}, "")
 			tab.do(chromedp.EmulateViewport(screen.width, screen.height, chromedp.EmulateScale(screen.density)))
 			tab.run(roam)

@@ -41,7 +41,7 @@ const go = new Go();
 WebAssembly.instantiateStreaming(fetch("/player.wasm"), go.importObject).then(loaded => go.run(loaded.instance));
 </script>`
 
-func goForWasm(t *testing.T, args ...string) string {
+func goForWasm(t testing.TB, args ...string) string {
 	command := exec.CommandContext(t.Context(), "go", args...)
 	command.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0")
 	output, err := command.CombinedOutput()
@@ -144,7 +144,7 @@ func (g *wasmGame) open(b browser, name, query string, carrier web.Carrier) brow
 }
 
 // until waits for something to be true of a player's session.
-func (g *wasmGame) until(t *testing.T, name string, holds func(*tickwire.Session) bool) {
+func (g *wasmGame) until(t testing.TB, name string, holds func(*tickwire.Session) bool) {
 	t.Helper()
 	require.Eventually(t, func() (held bool) {
 		assert.NoError(t, g.srv.Do(t.Context(), func() {
