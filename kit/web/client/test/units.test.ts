@@ -83,3 +83,11 @@ test("a stream delivers once and in order through loss and reordering, past the 
   assert.throws(() => new InStream(1).receive({ stream: 1, isAck: false, number: 0, data: bytesOf("ffffff01") }), { code: "protocol" });
   assert.throws(() => new InStream(0).receive({ stream: 0, isAck: false, number: 32, data: bytesOf("00") }), { code: "protocol" });
 });
+
+const schemaOfBlobs = (count: number) =>
+  new Schema({ protocol: 1, position_step: 1, components: Array.from({ length: count }, (_, n) => ({ name: `Blob${n}`, fields: [{ name: "Data", shape: "bytes[500000]" }] })) });
+
+test("zero values that are too large together are refused", () => {
+  assert.equal(schemaOfBlobs(4).components.length, 4);
+  assert.throws(() => schemaOfBlobs(5), { code: "protocol" });
+});

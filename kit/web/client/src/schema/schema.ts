@@ -53,6 +53,8 @@ export class Schema {
     this.inputs = namedList(description.inputs).map(messageTypeOf);
     this.commands = namedList(description.commands).map(messageTypeOf);
     for (const [id, base64] of Object.entries(description.zeros ?? {})) this.#zeroBytes.set(Number(id), fromBase64(base64));
+    // The zero values of fields and inputs are kept, so together they must be within the limit for one.
+    zeroOf({ kind: "struct", members: [...this.components, ...this.inputs] });
   }
 
   /** Clients predict in a game that has inputs or commands. */
