@@ -22,7 +22,13 @@ import (
 
 const javaScriptClient = "../kit/web/client"
 
-var javaScriptSeeds = flag.Int("js-seeds", 12, "how many seeds of the property test the JavaScript client decodes")
+var (
+	javaScriptSeeds = flag.Int("js-seeds", 12, "how many seeds of the property test the JavaScript client decodes")
+	javaScriptEvery = flag.Int("js-every", 10, "after how many packets its world is compared")
+)
+
+// In the game of this seed, one packet has a patch and then an older full state of the same entity.
+const overtakenSeed = 484
 
 // TestJavaScriptClient gives the JavaScript client the packets that reach each client in the games of TestGuarantees.
 // It must give the same acknowledgement after each, and hold the same world after every tenth and the last. Then it is given damaged ones.
@@ -42,7 +48,11 @@ func TestJavaScriptClient(t *testing.T) {
 	require.NoError(t, node.Start())
 
 	encoder := json.NewEncoder(input)
-	for seed := 0; seed < *javaScriptSeeds && err == nil; seed++ {
+	for n := 0; n <= *javaScriptSeeds && err == nil; n++ {
+		seed := n
+		if n == *javaScriptSeeds {
+			seed = overtakenSeed
+		}
 		for _, s := range recordGame(t, seed) {
 			err = cmp.Or(err, encoder.Encode(s)) // the script stops reading once it has failed
 		}
@@ -81,7 +91,7 @@ func recordGame(t *testing.T, seed int) []*stream {
 		before := c.replica.AppendAck(nil)
 		err := c.replica.Apply(packet)
 		step := streamStep{Resync: len(before) > 0 && before[0]&1 != 0, Packet: bytes.Clone(packet), Ack: c.replica.AppendAck(nil)}
-		if len(streams[c].Steps)%10 == 9 {
+		if len(streams[c].Steps)%*javaScriptEvery == *javaScriptEvery-1 {
 			step.World = dumpWorld(c)
 		}
 		streams[c].Steps = append(streams[c].Steps, step)

@@ -28,8 +28,8 @@ export class Ghost {
   /** A ghost that is leaving stays until its children have gone or moved. */
   leaving: "left" | "deleted" | undefined;
   isGone = false;
-  /** Is set while the state is older than one that was shown. It is shown once the next delta has been applied. */
-  isOvertaken = false;
+  /** What the ghost held before an older full state replaced it. The world shows this until the next delta has been applied. */
+  newer: Pick<Ghost, "state" | "parent"> | undefined;
   /** The entity is sent on only one of so many ticks. */
   interval = 1;
 
@@ -61,7 +61,7 @@ export class Ghosts {
   update(ghost: Ghost, state: State): void {
     this.charge(0, state.values.size - ghost.state.values.size);
     ghost.state = state;
-    ghost.isOvertaken = false;
+    ghost.newer = undefined;
     this.changed.add(ghost);
   }
 
@@ -113,9 +113,10 @@ export class Ghosts {
       this.#dropChildOf(parent); // it came in fragments, and deltas have overtaken it
       return;
     }
+    const newer = ghost.newer ?? { ...ghost };
     this.update(ghost, state);
     ghost.parent = parent;
-    ghost.isOvertaken = isOlder;
+    if (isOlder) ghost.newer = newer;
     this.#dropChildOf(formerParent);
   }
 

@@ -63,11 +63,11 @@ export class ClientWorld implements World {
     this.complete = replica.isComplete;
     for (const ghost of changed) {
       const entity = this.#entityOf(ghost, entering);
-      if (entity && (!ghost.isOvertaken || entering.has(entity))) before.set(entity, entity.server);
+      if (entity) before.set(entity, entity.server);
     }
     changed.clear();
     for (const entity of before.keys()) {
-      const { state, parent } = entity.ghost;
+      const { state, parent } = entity.ghost.newer ?? entity.ghost;
       entity.state = state;
       entity.exact = undefined;
       entity.certain = Math.max(entity.certain, state.version);
