@@ -23,8 +23,9 @@ type broadPhase struct {
 	grids       *ecs.Store[ecs.Grid]
 
 	transformCursor, colliderCursor ecs.Cursor
-	bodies                          map[ecs.Entity]*body
-	frames                          map[ecs.Entity]*frame
+	// bodies is by the index of the entity.
+	bodies []*body
+	frames map[ecs.Entity]*frame
 	// lastFrame is the one last asked for. Most games have one that nearly everything is on.
 	lastFrame *frame
 	// stale lists what has changed in a way that dirties neither store.
@@ -54,9 +55,10 @@ type frame struct {
 
 	// grids holds those that lie in this space.
 	grids hashGrid[*frame]
-	// space is nil unless the frame is a grid. It is then at pose, and in bucket of the space's grids.
+	// space is nil unless the frame is a grid. It is then at pose, within bounds, and in bucket of the space's grids.
 	space  *frame
 	pose   pose
+	bounds box
 	bucket bucketID
 }
 
@@ -66,7 +68,7 @@ func newBroadPhase(walls *Walls, step float64) *broadPhase {
 		world: w, walls: walls, step: step,
 		transforms: ecs.StoreOf[ecs.Transform](w), transforms3: ecs.StoreOf[ecs.Transform3](w),
 		colliders: ecs.StoreOf[Collider](w), maps: ecs.StoreOf[ecs.Map](w), grids: ecs.StoreOf[ecs.Grid](w),
-		bodies: map[ecs.Entity]*body{}, frames: map[ecs.Entity]*frame{},
+		frames: map[ecs.Entity]*frame{},
 	}
 	w.Observe(ecs.Hooks{Added: b.noteComponent, Removing: b.noteComponent, Deleted: b.forget, TickEnding: b.endTick})
 
@@ -94,8 +96,15 @@ func (b *broadPhase) noteComponent(e ecs.Entity, id ecs.ComponentID) {
 	}
 }
 
+func (b *broadPhase) bodyOf(e ecs.Entity) *body {
+	if i := int(e.Index()); i < len(b.bodies) && b.bodies[i] != nil && b.bodies[i].entity == e {
+		return b.bodies[i]
+	}
+	return nil
+}
+
 func (b *broadPhase) markStale(e ecs.Entity) {
-	if b.bodies[e] != nil || b.frames[e] != nil {
+	if b.bodyOf(e) != nil || b.frames[e] != nil {
 		b.stale = append(b.stale, e)
 	}
 }
@@ -122,17 +131,20 @@ func (b *broadPhase) sync() {
 	}
 	for _, e := range b.stale {
 		b.fileBody(e)
-		b.refile(e)
+		if f := b.frames[e]; f != nil {
+			b.fileFrame(f)
+		}
 	}
 	b.stale = b.stale[:0]
 }
 
+// refile takes in a change of an entity's transform.
 func (b *broadPhase) refile(e ecs.Entity) {
 	if b.colliders.Has(e) {
 		b.fileBody(e)
 	}
-	if f := b.frames[e]; f != nil {
-		b.fileFrame(f)
+	if b.grids.Has(e) && b.frames[e] != nil {
+		b.fileFrame(b.frames[e])
 	}
 }
 
@@ -173,13 +185,17 @@ func (b *broadPhase) fileBody(e ecs.Entity) {
 		return
 	}
 	now := body{entity: e, shape: collider.shape(), centre: b.round(t.Pos), frame: b.frameOf(b.world.Parent(e))}
+	filed := b.bodyOf(e)
+	if filed != nil && filed.centre == now.centre && filed.shape == now.shape && filed.frame == now.frame {
+		return
+	}
 	reach := now.shape.reach()
 	now.bucket = bucketFor(now.centre, max(reach.X, reach.Y))
-	filed := b.bodies[e]
 	if filed == nil || filed.frame != now.frame || filed.bucket != now.bucket {
 		if filed == nil {
 			filed = &body{}
-			b.bodies[e] = filed
+			b.bodies = append(b.bodies, make([]*body, max(int(e.Index())+1-len(b.bodies), 0))...)
+			b.bodies[e.Index()] = filed
 		} else {
 			filed.frame.bodies.remove(filed, filed.bucket)
 		}
@@ -191,9 +207,9 @@ func (b *broadPhase) fileBody(e ecs.Entity) {
 }
 
 func (b *broadPhase) unfileBody(e ecs.Entity) {
-	if filed := b.bodies[e]; filed != nil {
+	if filed := b.bodyOf(e); filed != nil {
 		filed.frame.bodies.remove(filed, filed.bucket)
-		delete(b.bodies, e)
+		b.bodies[e.Index()] = nil
 	}
 }
 
@@ -221,12 +237,13 @@ func (b *broadPhase) frameOf(e ecs.Entity) *frame {
 // extend has a frame's extent take in a box.
 func (b *broadPhase) extend(f *frame, area box) {
 	if !f.isEmpty {
+		if f.extent.holds(area) {
+			return
+		}
 		area = area.union(f.extent)
 	}
-	if f.isEmpty || area != f.extent {
-		f.extent, f.isEmpty = area, false
-		b.fileFrame(f)
-	}
+	f.extent, f.isEmpty = area, false
+	b.fileFrame(f)
 }
 
 // isGrid reports whether an entity is a grid. A root that is also a map counts as a map, as it does for visibility.
@@ -253,7 +270,7 @@ func (b *broadPhase) fileFrame(f *frame) {
 		f.space, f.bucket = space, bucket
 		space.grids.add(f, bucket)
 	}
-	f.pose = at
+	f.pose, f.bounds = at, bounds
 	space.grids.widen(f.bucket, reach)
 }
 

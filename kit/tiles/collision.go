@@ -39,8 +39,9 @@ type Collision struct {
 	cfg   CollisionConfig
 
 	// Scratch space.
-	near  []obstacle
-	found []Hit
+	near   []obstacle
+	found  []Hit
+	slides [maxSlides]Hit
 	// hits is the unused end of a block from which results are cut, so that few calls allocate.
 	hits []Hit
 }
@@ -98,14 +99,17 @@ func (c *Collision) keep(hits []Hit) []Hit {
 
 // limited returns a step that is at most MaxDistance long, and zero for one that is not finite.
 func limited(step ecs.Vec2) ecs.Vec2 {
-	switch length := step.Len(); {
-	case length <= MaxDistance:
+	if length(step) <= MaxDistance {
 		return step
-	case length <= math.MaxFloat64:
-		return step.Scale(MaxDistance / length)
+	}
+	if full := step.Len(); full <= math.MaxFloat64 {
+		return step.Scale(MaxDistance / full)
 	}
 	return ecs.Vec2{}
 }
+
+// length is a faster [ecs.Vec2.Len], which overflows for a vector that is far longer than any move.
+func length(v ecs.Vec2) float64 { return math.Sqrt(v.Dot(v)) }
 
 // sortHits orders hits by a measure, and those that tie by what a server and a client agree on.
 func sortHits(hits []Hit, measure func(*Hit) float64) {

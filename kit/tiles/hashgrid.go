@@ -1,16 +1,23 @@
 package tiles
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/ecs"
 )
 
 // finestBucket is the side of the buckets for the smallest things.
 const finestBucket = 4.0
 
+const maxFew = 8
+
 // A hashGrid finds the things near a box. Each is in one bucket, by its centre, at the first level whose buckets are as wide
 // as it is. Each level's are four times as wide as the last's, so things of every size cost the same. The zero value is empty.
 type hashGrid[T comparable] struct {
 	levels []hashLevel[T]
+	// few lists all that the grid holds, until it first has more than maxFew. A list of those is faster than a search.
+	few    []T
+	isMany bool
 }
 
 type hashLevel[T comparable] struct {
@@ -45,6 +52,11 @@ func (g *hashGrid[T]) add(item T, id bucketID) {
 	}
 	buckets := g.levels[id.level].buckets
 	buckets[id.at] = append(buckets[id.at], item)
+	if g.isMany || len(g.few) == maxFew {
+		g.few, g.isMany = nil, true
+	} else {
+		g.few = append(g.few, item)
+	}
 }
 
 // widen notes how far a thing that has been added stands out.
@@ -54,10 +66,14 @@ func (g *hashGrid[T]) widen(id bucketID, reach float64) {
 
 func (g *hashGrid[T]) remove(item T, id bucketID) {
 	removeFrom(g.levels[id.level].buckets, id.at, item)
+	g.few = slices.DeleteFunc(g.few, func(other T) bool { return other == item })
 }
 
 // appendNear appends the things that may touch a box, in no order. It costs the lesser of the box's area and what the grid holds.
 func (g *hashGrid[T]) appendNear(found []T, area box) []T {
+	if !g.isMany {
+		return append(found, g.few...)
+	}
 	for n, level := range g.levels {
 		if len(level.buckets) == 0 {
 			continue

@@ -31,20 +31,19 @@ func (c *Collision) Move(e ecs.Entity, step ecs.Vec2) []Hit {
 	b.sync()
 	m := mover{Collision: c, probe: probe{collider.shape(), b.world.Parent(e), t.Pos, e, c.cfg.Blocks}}
 	step = limited(step)
-	m.gather(m.at, min(step.Len(), stride))
+	m.gather(m.at, min(length(step), stride))
 	m.leaveWalls()
 	if step != (ecs.Vec2{}) {
 		m.leaveBody() // only the one that walks gives way, since the other's client couldn't predict it
 	} else if m.at.Len() <= b.slack() {
 		return nil // a push that only undoes rounding would be undone by the next, and keep a body at rest dirty
 	}
-	var hits [maxSlides]Hit
-	count := m.slide(step, &hits)
+	count := m.slide(step, &c.slides)
 	if pos := t.Pos.Add(m.at); pos != t.Pos {
 		t.Pos = pos
 		b.transforms.Dirty(e)
 	}
-	return c.keep(hits[:count])
+	return c.keep(c.slides[:count])
 }
 
 // A mover is one call of Move. Its positions are relative to where the body started.
@@ -65,7 +64,7 @@ func (m *mover) gather(centre ecs.Vec2, distance float64) {
 
 // cover makes sure that the obstacles along a path have been gathered.
 func (m *mover) cover(from, to ecs.Vec2) {
-	if path := boxAcross(from, to); m.covered.union(path) != m.covered {
+	if path := boxAcross(from, to); !m.covered.holds(path) {
 		m.gather(path.centre(), max(path.reach().X, path.reach().Y))
 	}
 }
@@ -169,7 +168,7 @@ func (m *mover) slide(step ecs.Vec2, hits *[maxSlides]Hit) (count int) {
 
 // advance moves in a straight line up to the first contact, and returns the fraction of the path that it has taken.
 func (m *mover) advance(path ecs.Vec2) (hit Hit, time float64) {
-	strides := math.Ceil(path.Len() / stride)
+	strides := math.Ceil(length(path) / stride)
 	from, step := m.at, path.Scale(1/strides)
 	for n := 0.0; n < strides; n++ {
 		m.cover(m.at, m.at.Add(step))

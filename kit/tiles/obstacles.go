@@ -48,7 +48,7 @@ func (b *broadPhase) appendObstacles(found []obstacle, p *probe, area box) []obs
 	}
 	b.nearGrids = space.grids.appendNear(b.nearGrids[:0], inSpace)
 	for _, grid := range b.nearGrids {
-		if grid != home && grid.entity != p.mover {
+		if grid != home && grid.entity != p.mover && grid.bounds.touches(inSpace) {
 			toHome := grid.pose.then(fromSpace)
 			found = b.appendInFrame(found, p, grid, toHome, toHome.inverse().bound(area))
 		}

@@ -26,6 +26,10 @@ func (b box) union(other box) box {
 	}
 }
 
+func (b box) holds(other box) bool {
+	return b.lo.X <= other.lo.X && other.hi.X <= b.hi.X && b.lo.Y <= other.lo.Y && other.hi.Y <= b.hi.Y
+}
+
 func (b box) touches(other box) bool {
 	return b.lo.X <= other.hi.X && other.lo.X <= b.hi.X && b.lo.Y <= other.hi.Y && other.lo.Y <= b.hi.Y
 }
