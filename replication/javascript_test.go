@@ -31,7 +31,7 @@ var (
 const overtakenSeed = 484
 
 // TestJavaScriptClient gives the JavaScript client the packets that reach each client in the games of TestGuarantees.
-// It must give the same acknowledgement after each, and hold the same world after every tenth and the last. Then it is given damaged ones.
+// It must give the same acknowledgement after each, and hold the same world after every tenth, by default, and the last. Then it is given damaged ones.
 func TestJavaScriptClient(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		t.Skip("node is not on PATH")
