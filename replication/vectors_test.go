@@ -1,3 +1,7 @@
+// A vector has a 64-bit value in an int, which a 32-bit client refuses.
+
+//go:build !386 && !arm
+
 package replication_test
 
 import (
