@@ -3,6 +3,7 @@ package tickwire
 import (
 	"fmt"
 
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -26,7 +27,7 @@ func (s *Server) wentAway(session *Session) {
 		return
 	}
 	session.away = true
-	session.peer.SetPaused(true)
+	seam.Of(s.source).SetAway(session.peer, true)
 	session.player.ClearInputs()
 	s.stats.Away++
 	s.log.Debug("session is away", "session", session.id, "name", session.Name())
@@ -41,7 +42,7 @@ func (s *Server) returned(session *Session) {
 		return
 	}
 	session.away = false
-	session.peer.SetPaused(false)
+	seam.Of(s.source).SetAway(session.peer, false)
 	s.stats.Away--
 	s.stats.Resumes++
 	s.log.Debug("session has returned", "session", session.id, "name", session.Name(), "addr", session.Addr())

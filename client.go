@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"net/netip"
@@ -82,7 +81,7 @@ type Client struct {
 }
 
 // NewClient makes a client that starts to connect on its first tick. Pass it
-// the same Register functions as the server, in any order.
+// the same Register functions as the server, in any order. Its errors are as those of [NewServer].
 //
 // It blocks only to look up a host that is given by name, for up to 10 seconds.
 // To do that under a context, call [socket.Resolve] first.
@@ -91,7 +90,7 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 		return nil, err
 	}
 	if len(cfg.Net.Hello) != 0 {
-		return nil, errors.New("tickwire: Net.Hello is Tickwire's own; use Token")
+		return nil, invalidf("Net.Hello is Tickwire's own; use Token")
 	}
 	schema, err := cfg.schemaOf(register)
 	if err != nil {
@@ -136,7 +135,7 @@ func (cfg *ClientConfig) schemaOf(register []func(*replication.Registry)) (*repl
 	case cfg.Schema == nil:
 		return replication.NewSchema(register...)
 	case len(register) > 0:
-		return nil, errors.New("tickwire: a client takes either a Schema or Register functions, and was given both")
+		return nil, invalidf("a client takes either a Schema or Register functions, and was given both")
 	}
 	return cfg.Schema, nil
 }

@@ -3,8 +3,6 @@ package tickwire
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"time"
@@ -113,7 +111,7 @@ func (c *Client) isConnecting() bool {
 	return c.next != nil || c.dial != nil || inHandshake || c.awaited != nil
 }
 
-var errNoSocket = errors.New("tickwire: the client's Socket was closed with its last connection; set Destination.Socket or ClientConfig.OpenSocket")
+var errNoSocket = invalidf("the client's Socket was closed with its last connection; set Destination.Socket or ClientConfig.OpenSocket")
 
 func (c *Client) checkDestination(to Destination) error {
 	if err := checkToken(to.Token); err != nil {
@@ -127,7 +125,7 @@ func (c *Client) checkDestination(to Destination) error {
 
 func checkToken(token []byte) error {
 	if len(token) > MaxToken {
-		return fmt.Errorf("tickwire: Token is %d bytes; the limit is %d", len(token), MaxToken)
+		return invalidf("Token is %d bytes; the limit is %d", len(token), MaxToken)
 	}
 	return nil
 }

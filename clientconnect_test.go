@@ -247,8 +247,10 @@ func TestBadDestinationChangesNothing(t *testing.T) {
 		"and a port":  {Addr: strings.Repeat("a", 300)},
 		"Token is":    {Addr: "127.0.0.1:1", Token: make([]byte, tickwire.MaxToken+1)},
 	} {
-		assert.ErrorContains(t, c.Connect(to), want)
-		assert.ErrorContains(t, c.Session().Redirect(to.Addr, to.Key, to.Token), want)
+		for _, err := range []error{c.Connect(to), c.Session().Redirect(to.Addr, to.Key, to.Token)} {
+			assert.ErrorContains(t, err, want)
+			assert.ErrorIs(t, err, netchan.ErrInvalid)
+		}
 	}
 	assert.ErrorContains(t, c.Session().Redirect("", netchan.PublicKey{}, nil), "needs an address")
 	r.requireSmoothPlay(c)

@@ -60,11 +60,11 @@ func checkAddr(addr string) error {
 	}
 	addr, _, _ = SplitAddr(addr)
 	if len(addr) > maxAddrLen || strings.ContainsFunc(addr, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return fmt.Errorf("tickwire: address %.64q: %w", addr, net.InvalidAddrError("want a host name or an IP address, and a port"))
+		return invalidf("address %.64q: %w", addr, net.InvalidAddrError("want a host name or an IP address, and a port"))
 	}
 	if _, port, err := net.SplitHostPort(addr); err == nil {
 		if parsed, err := netip.ParseAddrPort("[::]:" + port); err != nil || parsed.Port() == 0 {
-			return fmt.Errorf("tickwire: address %q: %w", addr, net.InvalidAddrError("the port must be a number from 1 to 65535"))
+			return invalidf("address %q: %w", addr, net.InvalidAddrError("the port must be a number from 1 to 65535"))
 		}
 	}
 	return nil

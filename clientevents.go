@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/replayfile"
+	"github.com/tickwire/tickwire/internal/seam"
 )
 
 // A client holds an event until the state of its tick has had the chance to
@@ -76,7 +77,7 @@ func (c *Client) raiseEvents(upTo ecs.Tick) {
 		c.protect("network event", func() { _, err = c.network.Dispatch(events.Server, true, payload) })
 		if err != nil {
 			c.report(err)
-		} else if e.inGame && !c.network.IsRequest(payload) {
+		} else if e.inGame && !seam.Of(c.bus).IsRequest(payload) {
 			c.recordItem(replayfile.Event, payload)
 		}
 	}

@@ -2,7 +2,6 @@ package tickwire
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -145,7 +144,7 @@ func (s *Server) recordEvent(to []events.SessionID, payload []byte) {
 // A recording holds one connection, and ends when the client starts on another. Its Close must still be called.
 func (c *Client) Record(w io.Writer) (*Recording, error) {
 	if c.light {
-		return nil, errors.New("tickwire: a light client has no world to record")
+		return nil, invalidf("a light client has no world to record")
 	}
 	return c.record(w, c.schema)
 }

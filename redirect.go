@@ -59,7 +59,7 @@ func parseRedirect(message []byte) (to Destination, ok bool) {
 
 func checkRedirect(to Destination) error {
 	if to.Addr == "" {
-		return errors.New("tickwire: a redirect needs an address")
+		return invalidf("a redirect needs an address")
 	}
 	return errors.Join(checkAddr(to.Addr), checkToken(to.Token))
 }
@@ -71,7 +71,8 @@ func checkRedirect(to Destination) error {
 //
 // The address may name a room, as [SplitAddr] describes. "/room" alone is on the same host, by whatever address the client knows it.
 //
-// It fails for a bad address or token, a classic connection, or a session that has ended. The session is then as it was.
+// It fails with [netchan.ErrInvalid] for a bad address or token, or a classic connection, and with
+// [netchan.ErrNotConnected] if the session has ended. The session is then as it was.
 func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) error {
 	to := Destination{Addr: addr, Key: key, Token: token}
 	if err := checkRedirect(to); err != nil {
@@ -83,7 +84,7 @@ func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) err
 // sendRedirect sends the message that tells the client where to go, and ends the session.
 func (s *Session) sendRedirect(op netchan.Opcode, message []byte) error {
 	if !s.conn.Sealed() {
-		return fmt.Errorf("tickwire: redirecting session %d: %w: its connection is classic", s.id, netchan.ErrInvalid)
+		return invalidf("session %d has a classic connection, which can't be redirected", s.id)
 	}
 	s.server.sendResponses()
 	if err := s.conn.SendControl(op, message); err != nil {

@@ -24,13 +24,24 @@ func SplitAddr(addr string) (server, room, seat string) {
 	return server, room, seat
 }
 
+// JoinAddr is the inverse of [SplitAddr]. Any part may be empty: an address with no server redirects to another room of the same host.
+func JoinAddr(server, room, seat string) string {
+	switch {
+	case seat != "":
+		return server + "/" + room + seatMarker + seat
+	case room != "":
+		return server + "/" + room
+	}
+	return server
+}
+
 // checkRoom refuses an address whose room or seat no host could have.
 func checkRoom(addr string) error {
 	_, room, seat := SplitAddr(addr)
 	for _, word := range [...]string{room, seat} {
 		if len(word) > maxRoomWord || strings.ContainsFunc(word, notInRoomWord) {
 			problem := fmt.Sprintf("want host:port/room or host:port/room?seat=TOKEN, each word of up to %d letters, digits, - and _", maxRoomWord)
-			return fmt.Errorf("tickwire: address %.128q: %w", addr, net.InvalidAddrError(problem))
+			return invalidf("address %.128q: %w", addr, net.InvalidAddrError(problem))
 		}
 	}
 	return nil

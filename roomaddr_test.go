@@ -8,7 +8,7 @@ import (
 	"github.com/tickwire/tickwire"
 )
 
-func TestSplitAddr(t *testing.T) {
+func TestSplitAndJoinAddr(t *testing.T) {
 	for addr, want := range map[string][3]string{
 		"":                       {},
 		"example.com:27015":      {"example.com:27015"},
@@ -18,5 +18,6 @@ func TestSplitAddr(t *testing.T) {
 	} {
 		server, room, seat := tickwire.SplitAddr(addr)
 		assert.Equal(t, want, [3]string{server, room, seat}, addr)
+		assert.Equal(t, addr, tickwire.JoinAddr(server, room, seat))
 	}
 }

@@ -80,6 +80,7 @@ type ServerStats struct {
 }
 
 // NewServer starts to listen. Pass it the generated Register function of each of the game's packages.
+// The error for a bad setting of this package or of netchan matches [netchan.ErrInvalid].
 func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Server, error) {
 	cfg, err := cfg.resolved()
 	if err != nil {

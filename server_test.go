@@ -105,13 +105,16 @@ func TestBadConfigIsNamed(t *testing.T) {
 		"TickRate is -1":     {TickRate: -1},
 		"ViewRange is NaN":   {ViewRange: math.NaN()},
 		"ViewRange3.Z is -1": {ViewRange3: ecs.Vec3{Z: -1}},
-		"99999":              {Addr: "127.0.0.1:99999"},
 	} {
 		_, err := tickwire.NewServer(cfg)
 		assert.ErrorContains(t, err, want)
+		assert.ErrorIs(t, err, netchan.ErrInvalid)
 	}
-	_, err := tickwire.NewClient(tickwire.ClientConfig{Token: make([]byte, tickwire.MaxToken+1)})
+	_, err := tickwire.NewServer(tickwire.ServerConfig{Addr: "127.0.0.1:99999"})
+	assert.ErrorContains(t, err, "99999")
+	_, err = tickwire.NewClient(tickwire.ClientConfig{Token: make([]byte, tickwire.MaxToken+1)})
 	assert.ErrorContains(t, err, "Token is")
+	assert.ErrorIs(t, err, netchan.ErrInvalid)
 }
 
 func TestManyClientsOverUDPWithParallelWorkers(t *testing.T) {

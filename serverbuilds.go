@@ -55,7 +55,7 @@ func (s *Server) allowOtherBuilds() error {
 	}
 	types := seam.Of(s.schema).Description()
 	if err := types.Check(); err != nil {
-		return fmt.Errorf("tickwire: AllowOtherBuilds: %w", err)
+		return invalidf("AllowOtherBuilds: %w", err)
 	}
 	text := types.JSON()
 	var compressed bytes.Buffer
@@ -63,7 +63,7 @@ func (s *Server) allowOtherBuilds() error {
 	_, _ = w.Write(text)                                           // a buffer takes everything
 	_ = w.Close()
 	if len(text) > manifest.MaxBytes || compressed.Len() > maxDescriptionBytes {
-		return fmt.Errorf("tickwire: AllowOtherBuilds: the description of the game's types takes %d bytes, or %d compressed, and the limits are %d and %d",
+		return invalidf("AllowOtherBuilds: the description of the game's types takes %d bytes, or %d compressed, and the limits are %d and %d",
 			len(text), compressed.Len(), manifest.MaxBytes, maxDescriptionBytes)
 	}
 	s.admission.description = description{manifest.Digest(text), compressed.Bytes(), seam.Of(s.schema).LimitsDigest(), (len(transcode.Parts(types)) + 7) / 8}

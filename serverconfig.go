@@ -3,7 +3,6 @@ package tickwire
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -86,10 +85,10 @@ func (c ServerConfig) resolved() (ServerConfig, error) {
 	c.TickRate, c.ViewRange = cmp.Or(c.TickRate, defaultTickRate), cmp.Or(c.ViewRange, defaultViewRange)
 	c.ViewRange3 = ecs.Vec3{X: cmp.Or(c.ViewRange3.X, c.ViewRange), Y: cmp.Or(c.ViewRange3.Y, c.ViewRange), Z: cmp.Or(c.ViewRange3.Z, c.ViewRange)}
 	if c.TickRate < 1 || c.TickRate > MaxTickRate {
-		return c, fmt.Errorf("tickwire: TickRate is %d; want 1 to %d", c.TickRate, MaxTickRate)
+		return c, invalidf("TickRate is %d; want 1 to %d", c.TickRate, MaxTickRate)
 	}
 	if c.ResumeWindow < 0 {
-		return c, fmt.Errorf("tickwire: ResumeWindow is %v; it must not be negative", c.ResumeWindow)
+		return c, invalidf("ResumeWindow is %v; it must not be negative", c.ResumeWindow)
 	}
 	c.Net.ResumeWindow = cmp.Or(c.ResumeWindow, c.Net.ResumeWindow)
 	return c, c.Link.Validate()
@@ -106,7 +105,7 @@ func (c ServerConfig) checkViewRange(chunks pvs.Config) error {
 		if cmp.Compare(r.asked, c.ViewRange) != 0 {
 			name = "ViewRange3." + "XYZ"[axis:axis+1]
 		}
-		return fmt.Errorf("tickwire: %s is %v; want up to %v, or larger chunks", name, r.asked, r.limit)
+		return invalidf("%s is %v; want up to %v, or larger chunks", name, r.asked, r.limit)
 	}
 	return nil
 }

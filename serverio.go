@@ -8,6 +8,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -80,7 +81,7 @@ func (s *Session) receive(op netchan.Opcode, data []byte) {
 
 func (s *Server) deliver(to []events.SessionID, payload []byte, reliable bool) error {
 	s.payload = append(binary.AppendUvarint(s.payload[:0], uint64(s.world.Tick())<<1), payload...)
-	if !s.network.IsRequest(payload) {
+	if !seam.Of(s.bus).IsRequest(payload) {
 		s.recordEvent(to, payload)
 	}
 	var errs []error

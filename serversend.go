@@ -30,7 +30,7 @@ func (s *Session) sendReceipt(receipt []byte) { _ = s.conn.SendUnreliable(opRece
 func (s *Session) sendState(worker int, packets [][]byte) {
 	if len(packets) == 0 && seam.Of(s.server.source).Shed(s.peer) {
 		// Its events would wait for the state of their tick anyway, so all that it is owed goes with its next update.
-		s.conn.PassOver()
+		seam.Of(s.conn).SkipFlush()
 		s.shed++
 		return
 	}
@@ -57,8 +57,7 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 	s.lossyDebt = max(s.lossyDebt-(allowance-min(stateBytes, allowance/stateShare))-1, 0)
 	// Whatever else went out counts against the rate too. A sealed connection has already set aside the share of its reliable data.
 	s.counted += uint64(stateBytes)
-	stats := s.conn.Stats()
-	sent := stats.BytesSent + stats.PacketsSent*netchan.UDPOverhead - stats.ReliableBytes
+	sent := seam.Of(s.conn).UnreliableBytes()
 	if sent > s.counted {
 		s.peer.Charge(int(sent - s.counted))
 	}
@@ -77,7 +76,7 @@ const (
 func (s *Session) limitLossy(rate int) {
 	if s.conn.Sealed() {
 		allowance := max(rate, netchan.MaxUnreliable+netchan.MessageOverhead)
-		s.lossyDebt += s.conn.TrimUnreliable(allowance - s.lossyDebt)
+		s.lossyDebt += seam.Of(s.conn).TrimUnreliable(allowance - s.lossyDebt)
 	}
 }
 
@@ -101,7 +100,7 @@ func (s *Session) sendAttach() error { return s.conn.SendControl(opAttach, encod
 
 // listFootprints adds all of the session to what is loaded ahead of its client's packets.
 func (s *Session) listFootprints() {
-	footprints := seam.Of(s.conn)
+	footprints := seam.Of(s.conn).Footprints()
 	prefetch.Add(&footprints.In, s)
 	prefetch.Add(&footprints.Out, s)
 	s.player.AddTo(footprints)

@@ -1,12 +1,12 @@
 package tickwire
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -25,7 +25,7 @@ type Trip struct {
 	ReturnToken []byte
 	// ReturnSeat is a seat that has been kept for it meanwhile, if this server is a room. Default: it takes any that is free.
 	ReturnSeat string
-	// Timeout is how long the client goes on trying the two servers, from a millisecond to [MaxTripTimeout].
+	// Timeout is how long the client goes on trying the two servers, from a millisecond to [MaxTripTimeout]. Default 1 minute.
 	Timeout time.Duration
 }
 
@@ -41,24 +41,27 @@ const (
 
 	tripHeadLen = 4 + 2 + 1
 
+	defaultTripTimeout = time.Minute
 	// tripSilence is how long a client on a trip waits for a server that says nothing.
 	tripSilence = 3 * time.Second
 	// tripRetryWait is the pause before each attempt, once both servers have failed.
 	tripRetryWait = 500 * time.Millisecond
 )
 
-// Validate returns why a trip can't be started, or nil.
+// Validate returns why a trip can't be started, or nil. The error matches [netchan.ErrInvalid].
 func (t Trip) Validate() error {
-	if t.Timeout < time.Millisecond || t.Timeout > MaxTripTimeout {
-		return fmt.Errorf("tickwire: the trip's Timeout is %v; want 1ms to %v", t.Timeout, MaxTripTimeout)
+	if t.timeout() < time.Millisecond || t.timeout() > MaxTripTimeout {
+		return invalidf("the trip's Timeout is %v; want 1ms to %v", t.Timeout, MaxTripTimeout)
 	}
 	return errors.Join(checkRedirect(t.destination()), checkToken(t.ReturnToken), checkRoom(withSeat("", t.ReturnSeat)))
 }
 
+func (t Trip) timeout() time.Duration { return cmp.Or(t.Timeout, defaultTripTimeout) }
+
 func (t Trip) destination() Destination { return Destination{Addr: t.Addr, Key: t.Key, Token: t.Token} }
 
 func (t Trip) encode() []byte {
-	message := binary.LittleEndian.AppendUint32(nil, uint32(t.Timeout.Milliseconds()))
+	message := binary.LittleEndian.AppendUint32(nil, uint32(t.timeout().Milliseconds()))
 	message = binary.LittleEndian.AppendUint16(message, uint16(len(t.ReturnToken)))
 	return slices.Concat(append(message, byte(len(t.ReturnSeat))), t.ReturnToken, []byte(t.ReturnSeat), encodeRedirect(t.destination()))
 }
@@ -75,7 +78,7 @@ func parseTrip(message []byte) (t Trip, ok bool) {
 	t.ReturnToken, t.ReturnSeat = slices.Clone(rest[:tokenLen]), string(rest[tokenLen:tokenLen+seatLen])
 	to, ok := parseRedirect(rest[tokenLen+seatLen:])
 	t.Addr, t.Key, t.Token = to.Addr, to.Key, to.Token
-	return t, ok && t.Validate() == nil
+	return t, ok && t.Timeout > 0 && t.Validate() == nil
 }
 
 // StartTrip is [Session.Redirect] with a way back. The trip lasts until the client has an entity at either server. If the
@@ -138,12 +141,8 @@ func (c *Client) beginTrip(to Destination) {
 
 // withSeat returns an address with another seat, or with none.
 func withSeat(addr, seat string) string {
-	addr, _, _ = strings.Cut(addr, seatMarker)
-	if seat == "" {
-		return addr
-	}
 	server, room, _ := SplitAddr(addr)
-	return server + "/" + room + seatMarker + seat
+	return JoinAddr(server, room, seat)
 }
 
 // waitsOnTrip reports whether it is too soon for a trip's next attempt.

@@ -22,6 +22,14 @@ func TestTripBytes(t *testing.T) {
 	}
 }
 
+func TestATripWithNoTimeoutHasAMinute(t *testing.T) {
+	trip := Trip{Addr: "a:1"}
+	require.NoError(t, trip.Validate())
+	parsed, ok := parseTrip(trip.encode())
+	require.True(t, ok)
+	assert.Equal(t, time.Minute, parsed.Timeout)
+}
+
 func FuzzTrip(f *testing.F) {
 	f.Add(Trip{Addr: "a:1", Token: []byte("out"), ReturnToken: []byte("back"), Timeout: time.Second}.encode())
 	f.Fuzz(func(t *testing.T, message []byte) {

@@ -147,13 +147,15 @@ func TestABadTripLeavesTheSessionAlone(t *testing.T) {
 	r := newTripRig(t, tickwire.ClientConfig{})
 	for want, spoil := range map[string]func(*tickwire.Trip){
 		"needs an address": func(trip *tickwire.Trip) { trip.Addr = "" },
-		"Timeout is 0s":    func(trip *tickwire.Trip) { trip.Timeout = 0 },
+		"Timeout is -1s":   func(trip *tickwire.Trip) { trip.Timeout = -time.Second },
 		"Timeout is 2h":    func(trip *tickwire.Trip) { trip.Timeout = 2 * time.Hour },
 		"Token is 8193":    func(trip *tickwire.Trip) { trip.ReturnToken = make([]byte, tickwire.MaxToken+1) },
 	} {
 		trip := r.trip()
 		spoil(&trip)
-		assert.ErrorContains(t, r.client.Session().StartTrip(trip), want)
+		err := r.client.Session().StartTrip(trip)
+		assert.ErrorContains(t, err, want)
+		assert.ErrorIs(t, err, netchan.ErrInvalid)
 	}
 	require.NoError(t, r.sim.Run(time.Second))
 	assert.Same(t, r.home, r.client.Server())

@@ -2,7 +2,6 @@ package events
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -96,13 +95,6 @@ func (n *Network) dispatchRequest(t *boundType, from SessionID, playing bool, me
 	default:
 		return n.receiveResponse(t, from, h, body)
 	}
-}
-
-// IsRequest reports whether a payload is a request or a response to one. Those mean nothing outside their connection, so a recording leaves them out.
-func (n *Network) IsRequest(payload []byte) bool {
-	id, head := binary.Uvarint(payload)
-	t, _ := n.typeAt(id)
-	return head > 0 && t != nil && t.reply != nil
 }
 
 // Poll sends the responses that handlers have given since they returned, and ends the requests that have timed out

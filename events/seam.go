@@ -1,6 +1,7 @@
 package events
 
 import (
+	"encoding/binary"
 	"reflect"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -18,6 +19,13 @@ func (x busInside) Types() []reflect.Type { return x.bus.types }
 
 // SendResponses sends the responses that handlers have given so far, so that a goodbye does not overtake them.
 func (x busInside) SendResponses() { repanic(networkOf(x.bus).sendResponses()) }
+
+// IsRequest reports whether a payload is a request or a response to one. Those mean nothing outside their connection, so a recording leaves them out.
+func (x busInside) IsRequest(payload []byte) bool {
+	id, head := binary.Uvarint(payload)
+	t, _ := networkOf(x.bus).typeAt(id)
+	return head > 0 && t != nil && t.reply != nil
+}
 
 // RaiseOn is the function RaiseOn, for the type that a nil pointer stands for. If the
 // event has a handler, fill is called first, with a pointer to the zero event.

@@ -152,7 +152,7 @@ func (c *Conn) Stats() Stats {
 		PathRate: m.Rate, Superseded: c.superseded,
 	}
 	if window := c.channel.Window; window != nil {
-		stats.PathRate, stats.ReliableBytes = window.PathRate(), window.ReliableBytes
+		stats.PathRate = window.PathRate()
 	}
 	return stats
 }

@@ -28,7 +28,7 @@ type Peer struct {
 	updateRate int
 	nextUpdate time.Time
 	chokeOwed  bool
-	passedOver bool // by the next Flush
+	skipsFlush bool // by the next Flush
 
 	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
 	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
@@ -111,7 +111,3 @@ func (p *Peer) NoteChoke() {
 // Print queues text for the client's console, reliably. It fails as Send does,
 // or with [ErrInvalid] if the text holds a zero byte.
 func (p *Peer) Print(text string) error { return p.sendText(opPrint, text) }
-
-// PassOver has the next [Server.Flush] send the peer nothing. What is queued waits for the Transmit or Flush after it.
-// It is for a server that is short of time, and serves its peers in turn.
-func (p *Peer) PassOver() { p.passedOver = true }

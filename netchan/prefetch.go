@@ -2,15 +2,11 @@ package netchan
 
 import (
 	"github.com/tickwire/tickwire/internal/prefetch"
-	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan/internal/channel"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
 // A server visits each peer twice in a tick, and by then all of it has left the cache. This file loads it ahead, which affects only speed.
-
-// A peerSeam gives the layers above the peer's footprints, to add their own parts to.
-type peerSeam = seam.Seam[*prefetch.Duplex]
 
 // usualUpdate is the bytes of a peer's unreliable queue that are loaded ahead.
 const usualUpdate = 512
@@ -29,7 +25,6 @@ func (p *Peer) listFootprints() {
 	}
 	p.unreliable = make([]byte, 0, maxPayload+MessageOverhead)
 	prefetch.AddSlice(out, p.unreliable[:usualUpdate])
-	p.peerSeam = seam.New(&p.footprints)
 }
 
 // prefetchSenders returns the sealed peer that each datagram claims to be from, or nil, and starts to load those.

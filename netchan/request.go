@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/netchan/internal/channel"
 	"github.com/tickwire/tickwire/netchan/internal/guard"
 	"github.com/tickwire/tickwire/netchan/internal/oob"
@@ -230,6 +231,7 @@ func (s *Server) addPeer(r *Request, keys *channel.Keys) *Peer {
 		MayInflate:   func() bool { return s.exempt(peer.addr.Addr()) || s.inflations.Allow(s.now, peer.addr.Addr()) },
 	}, engineRate)
 	peer.channel.LastHeard = s.now
+	peer.peerSeam = seam.New(peerInside{peer})
 	peer.listFootprints()
 	peer.SetRate(setting("rate", engineRate))
 	peer.SetUpdateRate(setting("cl_updaterate", engineUpdateRate))

@@ -192,8 +192,8 @@ func (s *Server) dispatch(handle func(Event)) {
 func (s *Server) Flush(now time.Time) error {
 	s.now = now
 	for _, peer := range s.peers {
-		if peer.passedOver {
-			peer.passedOver = false
+		if peer.skipsFlush {
+			peer.skipsFlush = false
 		} else {
 			peer.flush(now, &s.out)
 		}

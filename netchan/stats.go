@@ -32,9 +32,6 @@ type Stats struct {
 	// PathRate is the bytes a second that this end allows itself: the client's rate,
 	// or less while congestion control finds that the path carries less.
 	PathRate int
-	// ReliableBytes is what reliable data has added to a sealed connection's traffic. Unlike
-	// the other bytes, it counts [UDPOverhead] for each packet that carried nothing else.
-	ReliableBytes uint64
 	// Superseded counts the unreliable messages that were dropped unsent, in favour of newer ones.
 	Superseded uint64
 }

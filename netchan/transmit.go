@@ -19,9 +19,9 @@ func (c *Conn) UnreliableRate() int {
 	return c.channel.Window.UnreliableRate()
 }
 
-// TrimUnreliable drops the oldest of the queued unreliable messages until those that are left, with their
-// framing, take at most limit bytes. It returns what they take. It is for a caller of Transmit, to keep to a budget.
-func (c *Conn) TrimUnreliable(limit int) int {
+// trimUnreliable drops the oldest of the queued unreliable messages until the rest, with
+// their framing, take at most limit bytes. It returns the bytes that they take.
+func (c *Conn) trimUnreliable(limit int) int {
 	rest := c.unreliable
 	for len(rest) > max(limit, 0) {
 		_, _, rest, _ = nextMessage(rest, !c.channel.Server)
@@ -92,7 +92,7 @@ func (c *Conn) rateOver(d time.Duration) int {
 // supersede lets new unreliable messages take the place of those that the rate has held back, so that no queue builds up.
 func (c *Conn) supersede() {
 	if fresh := len(c.unreliable) - c.held; c.held > 0 && fresh > 0 {
-		c.TrimUnreliable(min(fresh+c.rateOver(unreliableHeld), c.burstLimit()))
+		c.trimUnreliable(min(fresh+c.rateOver(unreliableHeld), c.burstLimit()))
 	}
 }
 

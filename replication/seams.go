@@ -106,6 +106,10 @@ func (s sourceInside) Waiting() int { return s.source.sender.Waiting() }
 // Shed reports whether that interval, and not a peer's own, passes the peer over on the tick in progress. The peer's Send may call it.
 func (s sourceInside) Shed(p *Peer) bool { return p.client.Shed(s.source.columns.World.Tick()) }
 
+// SetAway stops or resumes a peer's updates. While it is away no packet is built for it, and its Send is not called.
+// Afterwards it is sent only what has changed in its view.
+func (sourceInside) SetAway(p *Peer, away bool) { p.client.SetAway(away) }
+
 // ShareFootprints adds a peer's memory to its client's footprints. The outgoing one, which must be complete, is then loaded ahead of each Send.
 func (sourceInside) ShareFootprints(p *Peer, footprints *prefetch.Duplex) {
 	p.client.ShareFootprints(footprints)

@@ -50,7 +50,7 @@ func FuzzAnotherBuild(f *testing.F) {
 		network := events.Connect(events.BusOf(w), own.Events(), events.Link{ToLocal: replica.Local})
 		seam.Of(events.BusOf(w)).Adapt(seam.Of(adapted).Mapping())
 		err = replica.Apply(state)
-		if !network.IsRequest(event) {
+		if !seam.Of(events.BusOf(w)).IsRequest(event) {
 			_, eventErr := network.Dispatch(events.Server, true, event)
 			err = errors.Join(err, eventErr)
 		}

@@ -12,12 +12,15 @@
 //	wire.Writer, Reader  a [Codec]                                prediction, and the mapping of builds
 //	events.Bus           its event types, and raising by type     replication's raiser
 //	                     and sending the responses that wait      tickwire.Session
+//	                     and which payloads are requests          recordings
 //	                     and what another build has of its types  tickwire.Server, Client and replays
 //	netchan.Peer         the memory that its packets touch        tickwire.Session, to be loaded ahead
+//	                     and control of its unreliable queue      and kept within its budget
 //	pvs.Index            an interest.Index                        replication's snapshot and sender
 //	replication.Schema   the description of its types             replays, and the mapping of builds
 //	replication.Source   a driver.InputServer                     tickwire.Server
 //	                     and whose turn it is under overload      and its sessions
+//	                     and which of its peers are away
 //	replication.Replica  its checkpoints, and a driver.Predictor  tickwire.Client and replays
 package seam
 

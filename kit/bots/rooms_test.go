@@ -45,7 +45,7 @@ func TestBotsFillRoomsAndTravelBetweenThem(t *testing.T) {
 				w.StartTimer(ecs.TimerConfig{After: 1, Every: 1, Run: func(*ecs.World) { ecs.StoreOf[ecs.Transform](w).Mut(player).Angle += 0.1 }})
 				if name[0] == 'w' {
 					w.StartTimer(ecs.TimerConfig{After: 90, Run: func(*ecs.World) {
-						assert.NoError(t, s.Redirect(rooms.Addr("", "m"+name[1:], ""), host.Key().Public(), nil))
+						assert.NoError(t, s.Redirect(tickwire.JoinAddr("", "m"+name[1:], ""), host.Key().Public(), nil))
 					}})
 				}
 			})

@@ -96,7 +96,7 @@ func (r *Route) Apply(cfg *tickwire.ClientConfig) {
 	info[ticketKey] = hex.EncodeToString(r.member.attendance.ticket[:])
 	cfg.Net.UserInfo = info
 	if r.Room != "" {
-		cfg.Addr += "/" + r.Room + "?seat=" + r.member.seats.tokens[0]
+		cfg.Addr = tickwire.JoinAddr(cfg.Addr, r.Room, r.member.seats.tokens[0])
 	}
 }
 

@@ -67,7 +67,7 @@ func ExampleHost_Reserve() {
 		log.Fatal(err)
 	}
 	party := rooms.Reservation{Room: rooms.Spec{Name: "castle"}, Create: true, Seats: 3}
-	tokens, err := host.Reserve(party) // each member connects to rooms.Addr(address, "castle", token)
+	tokens, err := host.Reserve(party) // each member connects to tickwire.JoinAddr(address, "castle", token)
 	fmt.Println(len(tokens), err)
 
 	_, err = host.Reserve(party)

@@ -232,7 +232,7 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	g := newRig(t, rooms.Config{})
 	red := rooms.Spec{Name: "red"}
 	for _, want := range []rooms.Reservation{
-		{Seats: 1}, {Room: red}, {Room: red, Seats: 1, Hold: time.Hour}, {Room: rooms.Spec{Name: "a/b"}, Seats: 1},
+		{Seats: 1}, {Room: red, Seats: -1}, {Room: red, Seats: 1, Hold: time.Hour}, {Room: rooms.Spec{Name: "a/b"}, Seats: 1},
 		{Room: rooms.Spec{Name: strings.Repeat("a", rooms.MaxName+1)}, Seats: 1}, {Room: rooms.Spec{Name: "red", Seats: -1}, Seats: 1},
 		{Room: rooms.Spec{Name: "red", Tags: map[string]string{"map": strings.Repeat("a", 2000)}}, Seats: 1},
 	} {

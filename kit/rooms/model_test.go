@@ -119,7 +119,7 @@ func (m *model) connect(name, token string) (want error) {
 		want = rooms.ErrFull
 	}
 	isClassic := m.dice.IntN(3) == 0
-	p := m.try(rooms.Addr("", name, token)[1:], classic(isClassic))
+	p := m.try(tickwire.JoinAddr("", name, token)[1:], classic(isClassic))
 	switch {
 	case want == nil:
 		require.NoError(m.t, p.err, "turn %d", m.turn)

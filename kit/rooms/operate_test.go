@@ -38,7 +38,7 @@ func TestQueriesAndRconOverUDP(t *testing.T) {
 	defer cancel()
 	running.Go(func() { assert.NoError(t, host.Run(ctx)) })
 	play := func(name, room, seat string) <-chan error {
-		addr := rooms.Addr(host.Addr().String(), room, seat)
+		addr := tickwire.JoinAddr(host.Addr().String(), room, seat)
 		client, err := tickwire.NewClient(tickwire.ClientConfig{Addr: addr, Net: netchan.ClientConfig{Name: name}}, testwalk.Register)
 		require.NoError(t, err)
 		ended := make(chan error, 1)

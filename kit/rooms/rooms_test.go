@@ -39,6 +39,12 @@ func TestRoomsAreMadeOnDemandAndClosedWhenEmpty(t *testing.T) {
 	})
 }
 
+func TestAReservationIsForOneSeatByDefault(t *testing.T) {
+	tokens, err := newRig(t, rooms.Config{}).host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "duel"}, Create: true})
+	require.NoError(t, err)
+	assert.Len(t, tokens, 1)
+}
+
 func TestAReservedSeatIsOnlyForItsToken(t *testing.T) {
 	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
 		var asked rooms.Spec
@@ -68,10 +74,10 @@ func TestARedirectToAnotherRoomKeepsTheHostAndItsKey(t *testing.T) {
 	p.OnRedirect(func(d *tickwire.Destination) error { to = *d; return nil })
 	tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "cave", Private: true}, Create: true, Seats: 1})
 	require.NoError(t, err)
-	require.NoError(t, g.session("hall", p).Redirect(rooms.Addr("", "cave", tokens[0]), netchan.PublicKey{}, nil))
+	require.NoError(t, g.session("hall", p).Redirect(tickwire.JoinAddr("", "cave", tokens[0]), netchan.PublicKey{}, nil))
 	g.run(time.Second / 2)
 	require.True(t, p.playing())
-	assert.Equal(t, rooms.Addr(hostAddr, "cave", tokens[0]), to.Addr)
+	assert.Equal(t, tickwire.JoinAddr(hostAddr, "cave", tokens[0]), to.Addr)
 	assert.Equal(t, g.host.Key().Public(), to.Key)
 	assert.Equal(t, 0, g.info("hall").Taken)
 	require.NoError(t, g.session("cave", p).Compare(p.Client))

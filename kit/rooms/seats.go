@@ -33,19 +33,10 @@ type Reservation struct {
 	Room Spec
 	// Create makes the room if there is none of that name.
 	Create bool
-	// Seats is how many to reserve, at least 1.
+	// Seats is how many to reserve. Default 1.
 	Seats int
 	// Hold is how long they are kept for clients that have yet to ask for them. Default 15 s; at most [MaxHold].
 	Hold time.Duration
-}
-
-// Addr returns the address by which a client reaches a room of the host at "host:port". The seat is a token from [Host.Reserve],
-// or empty. So may the host be, for a redirect to another room of the same host.
-func Addr(host, room, seat string) string {
-	if seat == "" {
-		return host + "/" + room
-	}
-	return host + "/" + room + "?seat=" + seat
 }
 
 // Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats, and the room
@@ -54,6 +45,7 @@ func Addr(host, room, seat string) string {
 // It does not wait for a new room to open. If that fails, its clients are refused with [ErrNoRoom].
 // The error matches [ErrFull], [ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
 func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
+	want.Seats = cmp.Or(want.Seats, 1)
 	spec, err := want.Room.resolved(h.cfg.Seats)
 	switch {
 	case err != nil:

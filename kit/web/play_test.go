@@ -286,7 +286,7 @@ func TestRooms(t *testing.T) {
 	require.NoError(t, err)
 	assert.ErrorIs(t, s.end(s.dial(patient, at.wsURL+"?room=den", tickwire.ClientConfig{})), rooms.ErrNoSeat)
 
-	udp, err := tickwire.NewClient(tickwire.ClientConfig{Addr: rooms.Addr(host.Addr().String(), "den", seats[0])}, testwalk.Register)
+	udp, err := tickwire.NewClient(tickwire.ClientConfig{Addr: tickwire.JoinAddr(host.Addr().String(), "den", seats[0])}, testwalk.Register)
 	require.NoError(t, err)
 	watcher := s.add(udp)
 	s.enter(host, "den", watcher)

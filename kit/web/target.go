@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 
+	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/netchan"
 )
 
@@ -25,10 +26,7 @@ func parseTarget(text string) (t target, err error) {
 		return t, errBadURL
 	}
 	if query.Has("room") || query.Has("seat") {
-		t.room = "/" + query.Get("room")
-		if seat := query.Get("seat"); seat != "" {
-			t.room += "?seat=" + seat
-		}
+		t.room = tickwire.JoinAddr("", query.Get("room"), query.Get("seat"))
 		query.Del("room")
 		query.Del("seat")
 		u.RawQuery = query.Encode()

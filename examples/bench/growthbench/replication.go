@@ -133,9 +133,6 @@ func peerOperations() []operation {
 			s.source.NewTally()
 			return s.everyTick(func(int) { s.transforms.Mut(c.body).Angle++ })
 		})},
-		{"replication: end a pause, with n in view", Linear, withView(func(s *scene, c *client) func() {
-			return s.everyTick(func(i int) { c.SetPaused(i%2 == 0) })
-		})},
 		{"replication: Compare n", Linear, withView(func(s *scene, c *client) func() {
 			return func() { s.check(c.Compare(c.replica)) }
 		})},

@@ -84,7 +84,7 @@ func (s *simulation) start(ctx context.Context) error {
 	}
 	s.host, err = rooms.New(s.config(&s.game, tickwire.ServerConfig{Socket: sock}))
 	for i := 0; i < s.Rooms*s.Clients && err == nil; i++ {
-		err = s.connect(tickwire.ClientConfig{Addr: rooms.Addr(s.host.Addr().String(), s.roomOf(i), ""), OpenSocket: listen, Schema: schema})
+		err = s.connect(tickwire.ClientConfig{Addr: tickwire.JoinAddr(s.host.Addr().String(), s.roomOf(i), ""), OpenSocket: listen, Schema: schema})
 		if err == nil && i%joinsPerTick == 0 {
 			_, err = s.tick(ctx)
 		}

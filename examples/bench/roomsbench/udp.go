@@ -41,7 +41,7 @@ func OverUDP(ctx context.Context, o Options) (*Result, error) {
 	report, err := bots.Run(ctx, bots.Config{
 		Bots: o.Rooms * o.Clients, RampUp: rampUp, Duration: warmUp + length + time.Second,
 		Join: func(_ context.Context, b *bots.Bot, cfg *tickwire.ClientConfig) error {
-			cfg.Addr = rooms.Addr(host.Addr().String(), o.roomOf(b.Seat()), "")
+			cfg.Addr = tickwire.JoinAddr(host.Addr().String(), o.roomOf(b.Seat()), "")
 			return nil
 		},
 		Play: func(b *bots.Bot) func(*ecs.World) {

@@ -46,7 +46,7 @@ func TestAHostsMetricsSumItsRooms(t *testing.T) {
 		ended := make(chan error, 7)
 		go func() { ended <- host.Run(t.Context()) }()
 		join := func(room string) {
-			client, err := tickwire.NewClient(tickwire.ClientConfig{Addr: rooms.Addr(host.Addr().String(), room, ""), OpenSocket: listen})
+			client, err := tickwire.NewClient(tickwire.ClientConfig{Addr: tickwire.JoinAddr(host.Addr().String(), room, ""), OpenSocket: listen})
 			require.NoError(t, err)
 			go func() { ended <- client.Run(t.Context()) }()
 			time.Sleep(time.Second)

@@ -80,7 +80,7 @@ func (s *Service) start(session *tickwire.Session, to travel.Destination, d *dep
 		if err != nil {
 			return e, err
 		}
-		d.seat, plan.Addr = seats[0], rooms.Addr("", target, seats[0])
+		d.seat, plan.Addr = seats[0], tickwire.JoinAddr("", target, seats[0])
 	}
 	// A room that is draining keeps no seat, and the player may leave it all the same.
 	d.returnSeat, _ = s.room.KeepSeat(session, hold)

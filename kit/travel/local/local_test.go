@@ -134,7 +134,7 @@ func TestATravellerThatIsTurnedAwayComesBack(t *testing.T) {
 			g := newRig(t, 1, rooms.Config{EmptyTimeout: 100 * time.Millisecond})
 			seats, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "red", Seats: 1, Private: true}, Create: true, Seats: 1})
 			require.NoError(t, err)
-			ada := g.enter(rooms.Addr("", "red", seats[0]))
+			ada := g.enter(tickwire.JoinAddr("", "red", seats[0]))
 			w := ada.room().server.World()
 			deck := w.Spawn()
 			require.NoError(t, w.SetParent(ada.session().Entity(), deck))

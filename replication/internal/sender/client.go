@@ -50,8 +50,8 @@ type Client struct {
 	firstPacketAfterJump uint32
 	// viewersYield is set after an update that had room for nothing but the client's viewers.
 	viewersYield bool
-	// wasPaused is set from the first tick of a pause until the update after it.
-	paused, wasPaused bool
+	// wasAway is set from the tick on which the client goes away until its next update.
+	away, wasAway bool
 
 	wantsResync bool
 	nextResync  ecs.Tick

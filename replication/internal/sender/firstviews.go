@@ -24,7 +24,7 @@ func (s *Sender) letIn() []*Client {
 		}
 		if budget <= 0 && !c.cfg.Lossless {
 			c.window.Candidates = c.window.Candidates[:0]
-			if !c.paused {
+			if !c.away {
 				c.cfg.Send(w.number, nil)
 			}
 			return false

@@ -60,7 +60,7 @@ func (c *Client) isDue(now ecs.Tick) bool {
 
 // Shed reports whether the sender's interval, and not the client's own, passes the client over on the tick in progress.
 func (c *Client) Shed(tick ecs.Tick) bool {
-	return c.sender.interval > 1 && c.sender.interval >= c.turn.wholeTicks && !c.paused && c.turn.served != tick && !c.isDue(tick)
+	return c.sender.interval > 1 && c.sender.interval >= c.turn.wholeTicks && !c.away && c.turn.served != tick && !c.isDue(tick)
 }
 
 // planTurns decides which clients this tick passes over, and has the changes merged for the spans of the others.
@@ -74,7 +74,7 @@ func (s *Sender) planTurns() {
 	for _, c := range s.clients {
 		c.turn.passedOver = !c.isDue(now)
 		inTurns = inTurns || c.turn.passedOver || c.turn.interval > 1
-		if c.turn.passedOver || c.paused || c.turn.served == 0 {
+		if c.turn.passedOver || c.away || c.turn.served == 0 {
 			continue
 		}
 		spans |= 1 << (now - c.turn.served)
@@ -97,7 +97,7 @@ func (s *Sender) hasSpan(span ecs.Tick) bool { return span == 1 || s.merged>>spa
 
 // waitsForTurn reports whether the client is passed over, and its last update is recent enough for its queues to be left as they are.
 func (c *Client) waitsForTurn(now ecs.Tick) bool {
-	return c.turn.passedOver && !c.paused && now-c.turn.served < snapshot.MaxSpan
+	return c.turn.passedOver && !c.away && now-c.turn.served < snapshot.MaxSpan
 }
 
 // passOver takes the place of the update of a client whose turn it is not.

@@ -55,7 +55,7 @@ const (
 
 // update builds a client's packets for this tick, and hands them to its Send.
 func (w *worker) update(c *Client) {
-	if c.paused {
+	if c.away {
 		w.skipUpdate(c)
 		return
 	}
@@ -70,7 +70,7 @@ func (w *worker) update(c *Client) {
 	}
 	w.client = c
 	w.out.begin(c, w.snapshot.Now(), budget)
-	c.endPause()
+	c.resume()
 	if w.snapshot.Now().Tick-c.turn.served > 1 {
 		c.entities.cancelLeaves()
 	}

@@ -8,42 +8,43 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/replication"
 )
 
-// TestGuaranteesWithPauses is TestGuarantees with clients that are paused and resumed at random, with packets in flight.
-func TestGuaranteesWithPauses(t *testing.T) {
+// TestGuaranteesWithAbsences is TestGuarantees with clients that go away and resume at random, with packets in flight.
+func TestGuaranteesWithAbsences(t *testing.T) {
 	for seed := range *seeds / 5 {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			g := newGame(t, uint64(seed))
 			toggleChance := pick(g.rand, []float64{0.01, 0.05, 0.3})
-			paused := map[*player]bool{}
+			away := map[*player]bool{}
 			for range 150 {
 				g.act()
 				for _, p := range g.players {
 					if g.chance(toggleChance) {
-						paused[p] = !paused[p]
-						p.peer.SetPaused(paused[p])
+						away[p] = !away[p]
+						seam.Of(g.source).SetAway(p.peer, away[p])
 					}
 					p.sent = nil
 				}
 				g.remember()
 				g.step(1)
 				for _, p := range g.players {
-					require.False(t, paused[p] && len(p.sent) > 0, "a paused client was sent a packet")
+					require.False(t, away[p] && len(p.sent) > 0, "a client that is away was sent a packet")
 				}
 			}
 			for _, p := range g.players {
-				p.peer.SetPaused(false)
+				seam.Of(g.source).SetAway(p.peer, false)
 			}
 			g.settle()
 		})
 	}
 }
 
-func TestPausedClientIsSentOnlyWhatChanged(t *testing.T) {
+func TestAClientThatWasAwayIsSentOnlyWhatChanged(t *testing.T) {
 	r := audited(t)
 	c, _ := r.player(0, 0)
 	var crowd []ecs.Entity
@@ -55,14 +56,14 @@ func TestPausedClientIsSentOnlyWhatChanged(t *testing.T) {
 	r.quiesce()
 	joined := c.peer.Stats().Bytes
 
-	c.peer.SetPaused(true)
+	seam.Of(r.source).SetAway(c.peer, true)
 	c.sent = nil
 	for tick := range 500 {
 		mut[testgame.Body](r.world, crowd[tick%10]).Health++
 		r.step(1)
 	}
 	require.Equal(t, joined, c.peer.Stats().Bytes)
-	c.peer.SetPaused(false)
+	seam.Of(r.source).SetAway(c.peer, false)
 
 	assert.Equal(t, 1, r.converge())
 	assert.Empty(t, c.log, "nothing left or entered")
