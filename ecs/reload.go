@@ -27,7 +27,7 @@ func (p *Prototype) Redefine(from *Prototype) (changed bool) {
 // A field that still has its old prototype's value takes the new one. An entity gains the components
 // that its prototype has gained, and loses those that it has lost, unless it has changed them. It
 // keeps its transform. Components are dirtied, and hooks run, as for any other change.
-// docs/reloading.md has the rules in full.
+// docs/prototypes.md has the rules in full.
 func (w *World) RefreshPrototypes() (changed int) {
 	maps.DeleteFunc(w.hiddenChanges, func(e Entity, _ []changedPart) bool { return !w.Alive(e) })
 	known := map[[2]*definition][]difference{}

@@ -142,7 +142,7 @@ type modelEntity struct {
 	own map[string]bool
 }
 
-// reload applies the rules of docs/reloading.md.
+// reload applies the rules of docs/prototypes.md.
 func (m *modelEntity) reload(old, next sheet) {
 	for _, c := range sheetComponents {
 		has := m.sheet[c] != nil
