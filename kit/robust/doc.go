@@ -14,7 +14,7 @@
 //	Class string   `robust:"type"`  // gets Name from the !type:Name on the mapping that fills this struct
 //
 // A fault in a file is a [*prototype.Error] with the file and the line, and leaves the world as it was.
-// The limits of package prototype apply. docs/robust.md has the rules.
+// The limits of package prototype apply. docs/importing.md has the rules.
 //
 // Load and spawning use the world, so they run on its goroutine. A [Map] may be read on any, and spawned in many worlds at once.
 package robust

@@ -9,7 +9,7 @@
 // Each object becomes an entity. Its class names its prototype, and a property such as Health.max sets a field of a component.
 // Components and fields that the game lacks are skipped and listed.
 //
-// A fault in a file is a [*prototype.Error] with the file and the line, and leaves the world as it was. docs/tiled.md has the rules.
+// A fault in a file is a [*prototype.Error] with the file and the line, and leaves the world as it was. docs/importing.md has the rules.
 //
 // Spawning uses the world, so it runs on its goroutine. A [Map] may be read on any, and spawned in many worlds at once.
 package tiled
