@@ -7,7 +7,7 @@
 //	go vet -vettool="$(go tool -n tickwire-vet)" packages
 //
 // It prints "file:line:col: message" for each finding, and exits non-zero if there is one.
-// "tickwire-vet help" lists the checks and the flags. docs/vet.md is the manual.
+// "tickwire-vet help" lists the checks and the flags. docs/testing.md is the manual.
 package main
 
 import (

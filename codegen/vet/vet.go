@@ -1,5 +1,5 @@
 // Package vet has the analyzers behind the tickwire-vet command, for golang.org/x/tools/go/analysis.
-// docs/vet.md is the manual.
+// docs/testing.md is the manual.
 //
 //   - dirty finds a change to a synced field or a transform that nothing dirties.
 //   - keep finds a component pointer or a row that is kept past the tick.
