@@ -17,7 +17,7 @@
 //
 // With -schema it describes the types that the packages register, as JSON, and with -typescript it declares them
 // to the JavaScript client. With -compare it lists what changed between two schemas,
-// and exits 1 if that would lock clients out. See docs/schema.md.
+// and exits 1 if that would lock clients out. See "Schema files" in docs/builds.md.
 package main
 
 import (

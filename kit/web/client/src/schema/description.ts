@@ -1,4 +1,4 @@
-// The JSON that describes a game's networked types; see docs/schema.md.
+// The JSON that describes a game's networked types; see "Schema files" in docs/builds.md.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concat, Reader, textOf, utf8 } from "../bytes.js";
 import { malformed } from "../errors.js";

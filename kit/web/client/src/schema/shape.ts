@@ -1,4 +1,4 @@
-// The text of a wire type, such as `[]{X float64(quant=0.5); Who entity}(max=8)`; see docs/schema.md.
+// The text of a wire type, such as `[]{X float64(quant=0.5); Who entity}(max=8)`; see "Schema files" in docs/builds.md.
 import { malformed } from "../errors.js";
 
 const maxShapeDepth = 128;
