@@ -32,7 +32,7 @@ type Info struct {
 	TickRate  int
 	// Schema is the schema hash of the build that recorded it.
 	Schema uint64
-	// Types describes that build's networked types, as JSON. docs/replays.md gives the keys.
+	// Types describes that build's networked types, as JSON. "Schema files" in docs/builds.md gives the keys.
 	Types string
 	// First and Last are the server's ticks. Both are zero if there are none.
 	First, Last ecs.Tick
