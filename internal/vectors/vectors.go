@@ -1,4 +1,4 @@
-// Package vectors helps tests write the conformance vectors, which docs/conformance.md describes.
+// Package vectors helps tests write the conformance vectors, which docs/state-protocol.md describes.
 package vectors
 
 import (

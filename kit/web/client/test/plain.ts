@@ -1,4 +1,4 @@
-// The notation of the conformance vectors; see docs/conformance.md.
+// The notation of the conformance vectors; see docs/state-protocol.md.
 export const hex = (bytes: Uint8Array): string => Buffer.from(bytes).toString("hex");
 export const bytesOf = (digits: string): Uint8Array => Uint8Array.from(Buffer.from(digits, "hex"));
 

@@ -1,4 +1,4 @@
-// Checks the client against the conformance vectors; see docs/conformance.md.
+// Checks the client against the conformance vectors; see docs/state-protocol.md.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
