@@ -13,7 +13,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
-// A liar has a client's keys, and writes its packets by the layout in docs/transport-streams.md.
+// A liar has a client's keys, and writes its packets by the layout in docs/transport-protocol.md.
 // It sees the server's packets the moment that they are sent, so it can acknowledge what has not reached it.
 type liar struct {
 	*player

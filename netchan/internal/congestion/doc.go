@@ -7,5 +7,5 @@
 //
 // where α is the bytes that the connection keeps queued at the bottleneck. Loss plays no part in that, so random
 // loss does not throttle. From BBR come the way that the delivery rate is sampled, and the pause in which the
-// base round trip is measured anew (ProbeRTT). docs/transport-streams.md lists what is changed for games.
+// base round trip is measured anew (ProbeRTT). docs/transport-protocol.md lists what is changed for games.
 package congestion

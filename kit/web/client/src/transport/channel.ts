@@ -1,4 +1,4 @@
-// Sealed channel packets; see docs/transport-protocol.md and docs/transport-streams.md.
+// Sealed channel packets; see docs/transport-protocol.md.
 import { concat, noBytes, Reader, Writer } from "../bytes.js";
 import { mix } from "../geometry.js";
 import { frameOverhead, maxFrames, readFrames, Stream, writeFrames, type Frame } from "./frames.js";

@@ -1,4 +1,4 @@
-// The frames of the reliable streams; see docs/transport-streams.md.
+// The frames of the reliable streams; see docs/transport-protocol.md.
 import type { Reader, Writer } from "../bytes.js";
 import { malformed } from "../errors.js";
 
