@@ -47,9 +47,9 @@ type admission struct {
 	// description is empty unless the server allows other builds.
 	description description
 
-	// onAbandon holds the hooks, each guarded against its panics. Only one runs at a time, under reporting.
-	onAbandon []func(a *Applicant, reason error)
-	reporting sync.Mutex
+	// onJoinFailed holds the hooks, each guarded against its panics. Only one runs at a time, under reporting.
+	onJoinFailed []func(a *Applicant, reason error)
+	reporting    sync.Mutex
 
 	mu       sync.Mutex
 	verdicts []verdict
@@ -92,33 +92,33 @@ func (a *admission) post(v verdict) bool {
 // discard deals with a verdict that came too late for the server.
 func (a *admission) discard(v verdict) {
 	if v.err == nil {
-		a.abandon(v.applicant, &netchan.DisconnectError{Cause: netchan.ErrShutdown})
+		a.joinFailed(v.applicant, &netchan.DisconnectError{Cause: netchan.ErrShutdown})
 	}
 }
 
-// OnAbandon adds a hook for each applicant that was admitted and will never be a session, so that the game can release
+// OnJoinFailed adds a hook for each applicant that was admitted and will never be a session, so that the game can release
 // what [ServerConfig.Admit] reserved. Every admitted applicant reaches either the join hooks or these, exactly once.
 // The reason is a [netchan.DisconnectError]: the verdict came too late, the server had filled, drained or closed, or the client
 // left or fell silent before its first packet, or could not map its build on to the server's. A console client has no session, so it is reported when it leaves.
 //
 // The hook runs in a tick or in Close. If Admit returns only after Close, it runs on Admit's goroutine,
 // though never beside another call of these hooks. Add it before the first tick.
-func (s *Server) OnAbandon(hook func(a *Applicant, reason error)) {
-	s.admission.onAbandon = append(s.admission.onAbandon, func(a *Applicant, reason error) {
+func (s *Server) OnJoinFailed(hook func(a *Applicant, reason error)) {
+	s.admission.onJoinFailed = append(s.admission.onJoinFailed, func(a *Applicant, reason error) {
 		if !s.isClosed() {
-			s.protect("OnAbandon", func() { hook(a, reason) })
+			s.protect("OnJoinFailed", func() { hook(a, reason) })
 			return
 		}
-		defer func() { s.logPanic("OnAbandon", recover()) }()
+		defer func() { s.logPanic("OnJoinFailed", recover()) }()
 		hook(a, reason)
 	})
 }
 
-// abandon runs the hooks.
-func (a *admission) abandon(applicant *Applicant, reason error) {
+// joinFailed runs the hooks.
+func (a *admission) joinFailed(applicant *Applicant, reason error) {
 	a.reporting.Lock()
 	defer a.reporting.Unlock()
-	for _, hook := range a.onAbandon {
+	for _, hook := range a.onJoinFailed {
 		hook(applicant, reason)
 	}
 }
@@ -201,7 +201,7 @@ func (s *Server) answer(v verdict) {
 	}
 	peer, err := v.request.Accept(welcome{s.cfg.TickRate, v.applicant.isOther, s.admission.description.digest}.encode())
 	if err != nil {
-		s.admission.abandon(v.applicant, cmp.Or[error](v.request.Err(), &netchan.DisconnectError{Cause: netchan.ErrClosed, Reason: err.Error()}))
+		s.admission.joinFailed(v.applicant, cmp.Or[error](v.request.Err(), &netchan.DisconnectError{Cause: netchan.ErrClosed, Reason: err.Error()}))
 		return
 	}
 	s.admission.accepted[peer] = v.applicant
@@ -228,6 +228,6 @@ func (s *Server) startSession(peer *netchan.Peer) {
 func (s *Server) forgetApplicant(peer *netchan.Peer) {
 	if applicant := s.admission.accepted[peer]; applicant != nil {
 		delete(s.admission.accepted, peer)
-		s.admission.abandon(applicant, peer.Err())
+		s.admission.joinFailed(applicant, peer.Err())
 	}
 }

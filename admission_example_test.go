@@ -10,7 +10,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
-func ExampleServer_OnAbandon() {
+func ExampleServer_OnJoinFailed() {
 	var network socket.Network
 	serverSocket, _ := network.Listen(netip.AddrPort{})
 	clientSocket, _ := network.Listen(netip.AddrPort{})
@@ -18,7 +18,7 @@ func ExampleServer_OnAbandon() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	server.OnAbandon(func(a *tickwire.Applicant, reason error) {
+	server.OnJoinFailed(func(a *tickwire.Applicant, reason error) {
 		fmt.Printf("release %s: %v\n", a.Token, reason)
 	})
 	client, err := tickwire.NewClient(tickwire.ClientConfig{Socket: clientSocket, Addr: server.Addr().String(), Token: []byte("seat 7")})

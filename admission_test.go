@@ -50,7 +50,7 @@ func withGate(t *testing.T, net netchan.ServerConfig, test func(g *gate)) {
 		}, testgame.Register)
 		require.NoError(t, err)
 		g.srv.OnJoin(func(*tickwire.Session) { g.joined++ })
-		g.srv.OnAbandon(func(a *tickwire.Applicant, reason error) {
+		g.srv.OnJoinFailed(func(a *tickwire.Applicant, reason error) {
 			g.abandoned = append(g.abandoned, fmt.Errorf("%s: %w", *tickwire.Data[string](a), reason))
 		})
 		test(g)
@@ -117,7 +117,7 @@ func TestAnAdmittedApplicantJoinsOrIsAbandonedOnce(t *testing.T) {
 		"is refused after Close": {then: func(g *gate) { closeServer(g); g.decide(errors.New("no")) }},
 		"late verdict":           {then: func(g *gate) { g.run(10 * time.Second); g.decide(nil) }, want: netchan.ErrTimeout},
 		"never heard":            {then: admitUnheard, want: netchan.ErrTimeout},
-		"drained":                {then: func(g *gate) { g.srv.Transport().Drain(); g.decide(nil) }, want: netchan.ErrDraining},
+		"drained":                {then: func(g *gate) { g.srv.Transport().StartDrain(); g.decide(nil) }, want: netchan.ErrDraining},
 		"closed before verdict":  {then: func(g *gate) { closeServer(g); g.decide(nil) }, want: netchan.ErrShutdown},
 		"closed before tick":     {then: func(g *gate) { g.decide(nil); closeServer(g) }, want: netchan.ErrShutdown},
 		"closed after accept":    {then: func(g *gate) { admitUnheard(g); closeServer(g) }, want: netchan.ErrShutdown},

@@ -14,12 +14,12 @@ import (
 func (s *Session) Away() bool { return s.away && !s.left }
 
 // OnAway adds a hook for each session whose client has been silent for [netchan.AwayAfter], on a server
-// with a [ServerConfig.ResumeWindow]. Either the [Server.OnReturn] or the [Server.OnLeave] hooks run for it next.
+// with a [ServerConfig.ResumeWindow]. Either the [Server.OnResume] or the [Server.OnLeave] hooks run for it next.
 func (s *Server) OnAway(hook func(*Session)) { s.onAway = append(s.onAway, hook) }
 
-// OnReturn adds a hook for each session that was away, and whose client has been
+// OnResume adds a hook for each session that was away, and whose client has been
 // heard again. It runs before the handlers of what the client sent meanwhile.
-func (s *Server) OnReturn(hook func(*Session)) { s.onReturn = append(s.onReturn, hook) }
+func (s *Server) OnResume(hook func(*Session)) { s.onResume = append(s.onResume, hook) }
 
 // wentAway takes the silence of a connection. The session is nil if the connection has none.
 func (s *Server) wentAway(session *Session) {
@@ -36,8 +36,8 @@ func (s *Server) wentAway(session *Session) {
 	}
 }
 
-// returned takes the first packet of a connection that was silent. The session is nil if the connection has none.
-func (s *Server) returned(session *Session) {
+// resumed takes the first packet of a connection that was silent. The session is nil if the connection has none.
+func (s *Server) resumed(session *Session) {
 	if session == nil {
 		return
 	}
@@ -45,9 +45,9 @@ func (s *Server) returned(session *Session) {
 	seam.Of(s.source).SetAway(session.peer, false)
 	s.stats.Away--
 	s.stats.Resumes++
-	s.log.Debug("session has returned", "session", session.id, "name", session.Name(), "addr", session.Addr())
-	for _, hook := range s.onReturn {
-		s.protect("OnReturn", func() { hook(session) })
+	s.log.Debug("session has resumed", "session", session.id, "name", session.Name(), "addr", session.Addr())
+	for _, hook := range s.onResume {
+		s.protect("OnResume", func() { hook(session) })
 	}
 }
 

@@ -27,7 +27,7 @@ import (
 func logSessions(s *simtest.Server) *[]string {
 	var log []string
 	s.OnAway(func(session *tickwire.Session) { log = append(log, fmt.Sprint("away ", session.Away())) })
-	s.OnReturn(func(session *tickwire.Session) { log = append(log, fmt.Sprint("return ", session.Away())) })
+	s.OnResume(func(session *tickwire.Session) { log = append(log, fmt.Sprint("return ", session.Away())) })
 	s.OnLeave(func(session *tickwire.Session, _ error) { log = append(log, fmt.Sprint("leave ", session.Away())) })
 	return &log
 }
@@ -176,7 +176,7 @@ func TestAwaySessionIsSentNothingAndHoldsLittle(t *testing.T) {
 	c.Block(simtest.BothWays)
 	assert.InDelta(t, netchan.AwayAfter, r.await(session.Away), float64(200*time.Millisecond))
 	r.run(5 * time.Second)
-	assert.True(t, c.CutOff())
+	assert.True(t, c.Away())
 	assert.True(t, c.Connected())
 	assert.Equal(t, 1, r.home.Stats().Away)
 
@@ -193,7 +193,7 @@ func TestAwaySessionIsSentNothingAndHoldsLittle(t *testing.T) {
 	assert.Contains(t, status, "away for 5m7s")
 
 	c.Block(0)
-	r.await(func() bool { return !c.CutOff() })
+	r.await(func() bool { return !c.Away() })
 	assert.False(t, session.Away())
 	assert.Zero(t, r.home.Stats().Away)
 	assert.EqualValues(t, 1, r.home.Stats().Resumes)

@@ -177,7 +177,7 @@ func (c *Client) leaveServer() {
 		c.waiting = waitingEvents{} // a closed client's world stays as it is
 	}
 	c.sendResponses()
-	c.lingering = !c.CutOff()
+	c.lingering = !c.Away()
 	c.net.Disconnect()
 	c.announceEnd(&netchan.DisconnectError{Cause: netchan.ErrClosed})
 }
@@ -214,9 +214,9 @@ func (c *Client) forgetServer() {
 	c.ended, c.acceptedAt = nil, time.Time{}
 }
 
-// CutOff reports whether the client is connected, but has heard nothing from the server for [netchan.AwayAfter].
+// Away reports whether the client is connected, but has heard nothing from the server for [netchan.AwayAfter].
 // It then needs no call to pick up again, for as long as the server keeps its session.
-func (c *Client) CutOff() bool { return c.live && c.net.Away() }
+func (c *Client) Away() bool { return c.live && c.net.Away() }
 
 // Close says goodbye and closes the socket. The world stays as it is. Called from game code, it takes effect at the
 // end of the tick. What the client has sent gets one more chance to arrive; under [Client.Run], Close is [Client.Shutdown].

@@ -116,10 +116,10 @@ func (c *Client) survive(err error) error {
 	return nil
 }
 
-// reopenIfBroken opens a socket in place of one that has failed, or that only fails to send while the client is cut off.
+// reopenIfBroken opens a socket in place of one that has failed, or that only fails to send while the client is away.
 func (c *Client) reopenIfBroken() {
 	s := &c.socket
-	if !s.isBroken && !c.CutOff() || !c.canReopen() || c.now.Sub(s.reopenedAt) < reopenInterval {
+	if !s.isBroken && !c.Away() || !c.canReopen() || c.now.Sub(s.reopenedAt) < reopenInterval {
 		return
 	}
 	failures := c.net.Drops().Count(netchan.DropSendFailed)

@@ -45,7 +45,7 @@ func (s *Server) Draining() bool { return s.drain.requested.Load() }
 // applyDrain passes a request to drain on to the transport.
 func (s *Server) applyDrain() {
 	if s.Draining() && !s.net.Draining() {
-		s.net.Drain()
+		s.net.StartDrain()
 	}
 }
 

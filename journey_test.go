@@ -161,7 +161,7 @@ func (j *journey) watchServer(s *simtest.Server) {
 		require.False(j.t, away[session])
 		away[session] = true
 	})
-	s.OnReturn(func(session *tickwire.Session) {
+	s.OnResume(func(session *tickwire.Session) {
 		require.True(j.t, away[session])
 		delete(away, session)
 	})

@@ -214,7 +214,7 @@ func TestARequestThatFailsLeavesTheSession(t *testing.T) {
 		require.NoError(t, s.Await(func() bool { return len(o) > 0 }))
 		return &o
 	}
-	ask(-1).isOne(t, events.ErrFailed) // it panics
+	ask(-1).isOne(t, events.ErrHandlerFailed) // it panics
 	ask(events.MaxReliableBytes).isOne(t, events.ErrTooLarge)
 	require.Len(t, problems, 1)
 	assert.ErrorContains(t, problems[0], "replying to Echo")

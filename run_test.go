@@ -295,9 +295,9 @@ func TestRunOutlivesItsSocket(t *testing.T) {
 
 				client.do(func() { harm(p.opened[0]); p.offline = true })
 				time.Sleep(45 * time.Second)
-				client.do(func() { assert.True(t, c.CutOff()); p.offline = false })
+				client.do(func() { assert.True(t, c.Away()); p.offline = false })
 				time.Sleep(time.Second)
-				client.do(func() { assert.False(t, c.CutOff()) })
+				client.do(func() { assert.False(t, c.Away()) })
 				server.do(func() { assert.EqualValues(t, 1, srv.Stats().Resumes) })
 
 				client.do(func() { harm(p.opened[1]); p.offline = true })

@@ -47,7 +47,7 @@ type Server struct {
 
 	onJoin           []func(*Session)
 	onLeave          []func(*Session, error)
-	onAway, onReturn []func(*Session)
+	onAway, onResume []func(*Session)
 
 	governor    governor
 	drain       drain

@@ -48,7 +48,7 @@ type ServerConfig struct {
 	// Admit decides whether a client may connect; its error's text is the
 	// client's reason. It runs on a goroutine of its own, so it may block, until
 	// ctx ends, and must not touch the world. The client's error matches its error, and what that
-	// wraps; see [netchan.DisconnectError.Is]. See also [Server.OnAbandon]. Default: let everyone in.
+	// wraps; see [netchan.DisconnectError.Is]. See also [Server.OnJoinFailed]. Default: let everyone in.
 	Admit func(ctx context.Context, a *Applicant) error
 	// AllowConsoleClients lets in GoldSrc clients that name no schema. They get the console, and no session.
 	AllowConsoleClients bool

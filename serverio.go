@@ -31,8 +31,8 @@ func (s *Server) handle(event netchan.Event) {
 		}
 	case netchan.EventAway:
 		s.wentAway(session)
-	case netchan.EventReturned:
-		s.returned(session)
+	case netchan.EventResumed:
+		s.resumed(session)
 	case netchan.EventCommand, netchan.EventRcon:
 		s.command(event)
 	case netchan.EventMessage:

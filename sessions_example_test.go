@@ -32,7 +32,7 @@ func simulate(cfg tickwire.ServerConfig) (*simtest.Sim, *simtest.Client) {
 func ExampleServer_OnAway() {
 	sim, client := simulate(tickwire.ServerConfig{ResumeWindow: time.Minute})
 	sim.Server().OnAway(func(s *tickwire.Session) { fmt.Println(s.Name(), "is away") })
-	sim.Server().OnReturn(func(s *tickwire.Session) { fmt.Println(s.Name(), "is back, still as session", s.ID()) })
+	sim.Server().OnResume(func(s *tickwire.Session) { fmt.Println(s.Name(), "is back, still as session", s.ID()) })
 
 	client.Freeze(45 * time.Second)
 	check(client.ChangeAddress())

@@ -140,8 +140,8 @@ func (n *Network) receiveRequest(t *boundType, from SessionID, playing bool, ser
 	switch a := (*ecs.Singleton[answerers](n.bus.world))[typemap.KeyOfValue(t.kind)]; {
 	case a == nil || typemap.KeyOfValue(a.replyKind) != typemap.KeyOfValue(t.reply.kind):
 		n.sendFailure(c, ErrNoHandler)
-	case len(c.peer.calls) == MaxOutstanding:
-		n.sendFailure(c, ErrTooMany)
+	case len(c.peer.calls) == MaxPendingRequests:
+		n.sendFailure(c, ErrTooManyRequests)
 	default:
 		repanic(n.runHandler(a, c, request))
 	}
@@ -158,7 +158,7 @@ func (n *Network) runHandler(a *answerer, c *call, request eventPointer) (panick
 	})
 	panicked = cmp.Or(panicked, n.sendResponses())
 	if !returned && c.close() {
-		n.sendFailure(c, ErrFailed)
+		n.sendFailure(c, ErrHandlerFailed)
 	}
 	return panicked
 }

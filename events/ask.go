@@ -32,8 +32,8 @@ func Timeout(d time.Duration) AskOption {
 //
 //   - [ErrRefused], and the error that the handler gave; see [RefusalError];
 //   - [ErrTimeout] or [ErrDisconnected], after which the handler may or may not have run;
-//   - [ErrNoHandler], [ErrFailed] or [ErrNotPlaying];
-//   - [ErrTooMany], or any error of [SendToServer].
+//   - [ErrNoHandler], [ErrHandlerFailed] or [ErrNotPlaying];
+//   - [ErrTooManyRequests], or any error of [SendToServer].
 //
 // Done runs on the world's goroutine, in a tick or in Close. Only if there
 // is no connection, so that no tick may follow, it runs before Ask returns.
@@ -122,8 +122,8 @@ func (n *Network) sendRequest(t *boundType, q *question, request eventPointer) e
 	if q.timeout > MaxTimeout {
 		return fmt.Errorf("%w: the timeout is %v, and the limit is %v", ErrTooLarge, q.timeout, MaxTimeout)
 	}
-	if len(p.questions) == MaxOutstanding {
-		return fmt.Errorf("%w: the limit is %d", ErrTooMany, MaxOutstanding)
+	if len(p.questions) == MaxPendingRequests {
+		return fmt.Errorf("%w: the limit is %d", ErrTooManyRequests, MaxPendingRequests)
 	}
 	// A link may bring the reply before Deliver returns.
 	p.questions[q.serial] = q
@@ -175,7 +175,7 @@ func (n *Network) receiveResponse(t *boundType, from SessionID, h header, body [
 		outcome, malformed = parseFailure(body)
 	}
 	if malformed != nil {
-		reply, outcome = q.replyKind, fmt.Errorf("%w: its response can't be read: %w", ErrFailed, malformed)
+		reply, outcome = q.replyKind, fmt.Errorf("%w: its response can't be read: %w", ErrHandlerFailed, malformed)
 	}
 	repanic(n.finish(q, reply, outcome))
 	return malformed

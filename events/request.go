@@ -18,8 +18,8 @@ const (
 	DefaultTimeout = 15 * time.Second
 	// MaxTimeout bounds [Timeout]. It is also how long a handler has to respond.
 	MaxTimeout = 10 * time.Minute
-	// MaxOutstanding is how many requests may await a response on one connection, each way.
-	MaxOutstanding = 1024
+	// MaxPendingRequests is how many requests may await a response on one connection, each way.
+	MaxPendingRequests = 1024
 	// MaxRefusalBytes bounds the text of a [RefusalError]. A longer one is cut.
 	MaxRefusalBytes = 1024
 )
@@ -34,10 +34,10 @@ var (
 	ErrDisconnected = errors.New("no connection")
 	// ErrNoHandler means that the other end has not called [Answer] for the type.
 	ErrNoHandler = errors.New("the other end has no handler")
-	// ErrFailed means that the handler panicked, or that its reply could not be sent or read.
-	ErrFailed = errors.New("the other end failed to answer")
-	// ErrTooMany means that [MaxOutstanding] requests await a response, at the asker or at the handler.
-	ErrTooMany = errors.New("too many requests await a reply")
+	// ErrHandlerFailed means that the handler panicked, or that its reply could not be sent or read.
+	ErrHandlerFailed = errors.New("the other end failed to answer")
+	// ErrTooManyRequests means that [MaxPendingRequests] requests await a response, at the asker or at the handler.
+	ErrTooManyRequests = errors.New("too many requests await a reply")
 )
 
 // requests is a network's share of the requests in progress.

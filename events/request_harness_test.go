@@ -126,7 +126,7 @@ func (h *heard[R]) failedWith(t testing.TB, want error) error {
 	require.Len(t, h.errs, 1)
 	require.Nil(t, h.replies[0])
 	require.ErrorIs(t, h.errs[0], want)
-	for _, other := range []error{events.ErrRefused, events.ErrTimeout, events.ErrDisconnected, events.ErrNoHandler, events.ErrFailed, events.ErrTooMany} {
+	for _, other := range []error{events.ErrRefused, events.ErrTimeout, events.ErrDisconnected, events.ErrNoHandler, events.ErrHandlerFailed, events.ErrTooManyRequests} {
 		if !errors.Is(want, other) {
 			require.NotErrorIs(t, h.errs[0], other)
 		}

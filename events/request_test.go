@@ -64,7 +64,7 @@ func TestAnAskerHearsWhyThereIsNoReply(t *testing.T) {
 		_ = short.failedWith(t, events.ErrTimeout)
 	})
 	t.Run("a reply that can't be sent", func(t *testing.T) {
-		for size, want := range map[int]error{events.MaxReliableBytes: events.ErrTooLarge, 100_001: events.ErrFailed, 1: events.ErrFailed} {
+		for size, want := range map[int]error{events.MaxReliableBytes: events.ErrTooLarge, 100_001: events.ErrHandlerFailed, 1: events.ErrHandlerFailed} {
 			l := newLine(t)
 			l.server.full = io.ErrShortWrite
 			l.sell(testshop.Receipt{Note: strings.Repeat("x", size)}, nil)
@@ -137,7 +137,7 @@ func TestARefusalMatchesTheHandlersError(t *testing.T) {
 		text, _ := errors.AsType[events.RefusalError](err)
 		return text, err
 	}
-	text, err := refuse(fmt.Errorf("stock: %w", errors.Join(io.EOF, events.ErrTimeout, events.ErrFailed)))
+	text, err := refuse(fmt.Errorf("stock: %w", errors.Join(io.EOF, events.ErrTimeout, events.ErrHandlerFailed)))
 	assert.ErrorIs(t, err, io.EOF)
 	assert.NotErrorIs(t, err, io.ErrClosedPipe)
 	assert.NotErrorIs(t, err, &fs.PathError{}, "a target that has no text is no cause for a panic")
@@ -173,13 +173,13 @@ func TestAPanicCostsNoAskerItsOutcome(t *testing.T) {
 	assert.Panics(t, func() { _ = l.toServer(l.client.takeSent()[0]) })
 	respond(testshop.Receipt{}, nil)
 	l.settle()
-	assert.NotContains(t, h.failedWith(t, events.ErrFailed).Error(), "secret")
+	assert.NotContains(t, h.failedWith(t, events.ErrHandlerFailed).Error(), "secret")
 
 	var panics []string
 	l.server.world.OnPanic(func(p *ecs.PanicError) { panics = append(panics, p.Name) })
 	h = l.buy("")
 	l.settle()
-	_ = h.failedWith(t, events.ErrFailed)
+	_ = h.failedWith(t, events.ErrHandlerFailed)
 	require.Len(t, panics, 1)
 	assert.Contains(t, panics[0], "testshop.Buy handler")
 
@@ -228,21 +228,21 @@ func TestOutstandingRequestsAreBoundedAtBothEnds(t *testing.T) {
 		l.settle()
 		return h
 	}
-	for range events.MaxOutstanding {
+	for range events.MaxPendingRequests {
 		require.Empty(t, echo().errs)
 	}
-	assert.ErrorContains(t, echo().failedWith(t, events.ErrTooMany), "the limit is")
+	assert.ErrorContains(t, echo().failedWith(t, events.ErrTooManyRequests), "the limit is")
 
 	l.pass(events.DefaultTimeout) // the asker gives up, and the handler still has them all
-	_ = echo().failedWith(t, events.ErrTooMany)
+	_ = echo().failedWith(t, events.ErrTooManyRequests)
 	(*parked)[7](testshop.Echo{}, nil)
 	l.settle()
 	require.Empty(t, echo().errs)
-	_ = echo().failedWith(t, events.ErrTooMany)
+	_ = echo().failedWith(t, events.ErrTooManyRequests)
 
 	l.pass(events.MaxTimeout)
 	require.Empty(t, echo().errs)
-	assert.Len(t, *parked, events.MaxOutstanding+2)
+	assert.Len(t, *parked, events.MaxPendingRequests+2)
 }
 
 func TestTheNextConnectionHasNothingOfTheLast(t *testing.T) {

@@ -49,7 +49,7 @@ func parseHeader(message []byte) (h header, body []byte, err error) {
 
 // failureCauses lists the errors that cross the network as themselves. Any other becomes the first.
 func failureCauses() []error {
-	return []error{ErrFailed, ErrNoHandler, ErrNotPlaying, ErrTooMany, ErrTooLarge, ErrTooFast}
+	return []error{ErrHandlerFailed, ErrNoHandler, ErrNotPlaying, ErrTooManyRequests, ErrTooLarge, ErrTooFast}
 }
 
 func appendFailure(dst []byte, cause error) []byte {

@@ -62,7 +62,7 @@ func TestTheBytesOfARequestAndItsResponses(t *testing.T) {
 			l, h := ask()
 			assert.Error(t, l.toClient(c.want[:size]), "%d bytes of a %s", size, name)
 			if size >= 2 {
-				_ = h.failedWith(t, events.ErrFailed)
+				_ = h.failedWith(t, events.ErrHandlerFailed)
 			}
 		}
 	}
@@ -110,12 +110,12 @@ func TestAServerChecksTheSizeOfAResponse(t *testing.T) {
 	l := newLine(t)
 	h := l.offer()
 	require.ErrorIs(t, l.toServer(append([]byte{offerType, firstReply}, make([]byte, 65)...)), events.ErrTooLarge)
-	_ = h.failedWith(t, events.ErrFailed)
+	_ = h.failedWith(t, events.ErrHandlerFailed)
 
 	l = newLine(t)
 	h = l.offer()
 	require.ErrorIs(t, l.toServer(append([]byte{offerType, firstRefusal, 0}, make([]byte, events.MaxRefusalBytes+1)...)), events.ErrTooLarge)
-	_ = h.failedWith(t, events.ErrFailed)
+	_ = h.failedWith(t, events.ErrHandlerFailed)
 }
 
 // The input is payloads with a separator between them. Whatever they are, each asker hears exactly

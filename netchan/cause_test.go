@@ -154,7 +154,7 @@ func TestADrainingServerKeepsItsPeersAndTakesNoMore(t *testing.T) {
 		old, peer := w.join(config)
 		waiting, _ := w.request(config)
 		require.False(t, w.server.Draining())
-		w.server.Drain()
+		w.server.StartDrain()
 		require.True(t, w.server.Draining())
 		requireCauses(t, w.failure(waiting), netchan.ErrDraining, netchan.ErrRejected)
 		requireCauses(t, w.failure(w.dial(config)), netchan.ErrDraining, netchan.ErrRejected)

@@ -26,7 +26,7 @@
 //   - Keep a silent peer: [ServerConfig.ResumeWindow], [Peer.Away].
 //   - Part: [Peer.Disconnect], [Server.Ban], [Client.Disconnect], [Client.Close], [Client.Detach].
 //   - Say why: [Request.RejectWith], [Peer.DisconnectWith], [DisconnectError].
-//   - Stop a server: [Server.Drain], [Server.Shutdown], [Server.Close].
+//   - Stop a server: [Server.StartDrain], [Server.Shutdown], [Server.Close].
 //
 // Below it, package socket opens UDP and in-process sockets, link simulates bad
 // networks, nat opens paths through routers, a2s and rcon talk to server

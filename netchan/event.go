@@ -38,8 +38,8 @@ const (
 	EventConnectionless
 	// EventAway: a sealed peer has been silent for [AwayAfter], and is kept for [ServerConfig.ResumeWindow]. Server only.
 	EventAway
-	// EventReturned: a peer that was away has been heard. It comes before any message of that peer. Server only.
-	EventReturned
+	// EventResumed: a peer that was away has been heard. It comes before any message of that peer. Server only.
+	EventResumed
 )
 
 // String returns the kind in lower case.

@@ -157,7 +157,7 @@ func TestAKickReachesAClientThatWasCutOff(t *testing.T) {
 		if window > 0 {
 			arrived(&p.journal)
 		}
-		require.Empty(t, w.of(netchan.EventReturned))
+		require.Empty(t, w.of(netchan.EventResumed))
 	}
 }
 

@@ -52,15 +52,15 @@ func (p *Peer) disconnect(reason string, named causes) {
 	}
 }
 
-// Drain refuses the clients that wait to be admitted, and all later ones, with [ErrDraining]. Peers stay, and may still resume.
-func (s *Server) Drain() {
+// StartDrain refuses the clients that wait to be admitted, and all later ones, with [ErrDraining]. Peers stay, and may still resume.
+func (s *Server) StartDrain() {
 	s.draining = true
 	for _, request := range s.admission.queue {
 		request.Reject(reasonDraining)
 	}
 }
 
-// Draining reports whether [Server.Drain] or [Server.Shutdown] has been called.
+// Draining reports whether [Server.StartDrain] or [Server.Shutdown] has been called.
 func (s *Server) Draining() bool { return s.draining }
 
 // Shutdown is the graceful way to close. It drains the server, and disconnects every peer with the reason and

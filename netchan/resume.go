@@ -86,7 +86,7 @@ func (s *Server) receiveFromAbsent(peer *Peer, from netip.AddrPort, datagram []b
 		return
 	}
 	if wasAway {
-		s.events.insert(firstEvent, Event{Kind: EventReturned, Peer: peer})
+		s.events.insert(firstEvent, Event{Kind: EventResumed, Peer: peer})
 	}
 	switch {
 	case !peer.open():

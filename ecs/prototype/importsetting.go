@@ -22,14 +22,14 @@ type Setting struct {
 type Mode uint8
 
 const (
-	// Override changes a struct field by field and replaces other values, as our own files do.
-	Override Mode = iota
-	// Replace sets the value to zero first.
-	Replace
-	// Extend appends to a slice, and gives a map the keys that it lacks. It leaves any other value as it is.
-	Extend
-	// Remove leaves the component out.
-	Remove
+	// ModeOverride changes a struct field by field and replaces other values, as our own files do.
+	ModeOverride Mode = iota
+	// ModeReplace sets the value to zero first.
+	ModeReplace
+	// ModeExtend appends to a slice, and gives a map the keys that it lacks. It leaves any other value as it is.
+	ModeExtend
+	// ModeRemove leaves the component out.
+	ModeRemove
 )
 
 // importState says which part of a Setting a filler is at.
@@ -85,7 +85,7 @@ func (f *filler) applySettings(w *ecs.World, im *Importer, settings []Setting, d
 		switch t, registered := w.ComponentType(s.Component); {
 		case !registered:
 			im.Skip(s.Value.Place, s.Component, "")
-		case s.Mode == Remove:
+		case s.Mode == ModeRemove:
 			d.Remove(t)
 		default:
 			if err := f.applySetting(s, n, d.Edit(t)); err != nil {
@@ -125,9 +125,9 @@ func (f *filler) setField(s Setting, n *node, component reflect.Value) error {
 
 func (f *filler) set(mode Mode, n *node, v reflect.Value) error {
 	switch mode {
-	case Extend:
+	case ModeExtend:
 		return f.extend(n, v)
-	case Replace:
+	case ModeReplace:
 		v.SetZero()
 	}
 	return f.fill(n, v)

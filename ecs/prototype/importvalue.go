@@ -43,10 +43,10 @@ type Kind uint8
 
 // The kinds of value.
 const (
-	Null Kind = iota
-	Scalar
-	List
-	Mapping
+	KindNull Kind = iota
+	KindScalar
+	KindList
+	KindMapping
 )
 
 // A Value is part of another program's file, with its place. It never changes. The zero Value is null.
@@ -74,18 +74,18 @@ func (s source) value(n *node) Value { return Value{Place{string(s), n.line()}, 
 func (v Value) Kind() Kind {
 	switch {
 	case v.n == nil || isNull(v.n):
-		return Null
+		return KindNull
 	case v.n.kind == listNode:
-		return List
+		return KindList
 	case v.n.kind == mappingNode:
-		return Mapping
+		return KindMapping
 	}
-	return Scalar
+	return KindScalar
 }
 
 // Text returns the text of a scalar, and "" for any other value.
 func (v Value) Text() string {
-	if v.Kind() != Scalar {
+	if v.Kind() != KindScalar {
 		return ""
 	}
 	return v.n.value
@@ -93,7 +93,7 @@ func (v Value) Text() string {
 
 // Tag returns the YAML tag of a list or a mapping, without [Importer.TagPrefix], or "" if it has none.
 func (v Value) Tag() string {
-	if v.Kind() < List {
+	if v.Kind() < KindList {
 		return ""
 	}
 	return v.n.value
@@ -104,10 +104,10 @@ func (v Value) Expected(what string) error { return source(v.File).expected(v.no
 
 // Items returns the items of a list. Null has none, and any other value is an error.
 func (v Value) Items() ([]Value, error) {
-	if v.Kind() == Null {
+	if v.Kind() == KindNull {
 		return nil, nil
 	}
-	if v.Kind() != List {
+	if v.Kind() != KindList {
 		return nil, v.Expected("a list")
 	}
 	items := make([]Value, len(v.n.content))
@@ -119,10 +119,10 @@ func (v Value) Items() ([]Value, error) {
 
 // Entries returns the entries of a mapping in order. Null has none. Any other value is an error, as is a repeated key.
 func (v Value) Entries() ([]Entry, error) {
-	if v.Kind() == Null {
+	if v.Kind() == KindNull {
 		return nil, nil
 	}
-	if v.Kind() != Mapping {
+	if v.Kind() != KindMapping {
 		return nil, v.Expected("a mapping")
 	}
 	s := source(v.File)

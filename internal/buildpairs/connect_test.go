@@ -75,7 +75,7 @@ func lamp[T any](name, field, shape string) func(*replication.Registry) {
 func TestWhatCantBeMappedIsRefusedByName(t *testing.T) {
 	sim := second().with(lamp[bool]("Lamp", "Bulb", "*{Watts int8}")).serve(t, allowing())
 	abandoned, connects := 0, 0
-	sim.Server().OnAbandon(func(_ *tickwire.Applicant, reason error) {
+	sim.Server().OnJoinFailed(func(_ *tickwire.Applicant, reason error) {
 		abandoned++
 		assert.ErrorIs(t, reason, netchan.ErrVersion)
 		assert.ErrorContains(t, reason, `component "Lamp" field "Bulb.Watts" was int8 and is string`)
@@ -238,7 +238,7 @@ func TestAClientCanAskOnceAndSayLittle(t *testing.T) {
 func TestAClientsReasonIsMadePrintable(t *testing.T) {
 	sim, b, _ := adaptingPair(t)
 	var reason error
-	sim.Server().OnAbandon(func(_ *tickwire.Applicant, err error) { reason = err })
+	sim.Server().OnJoinFailed(func(_ *tickwire.Applicant, err error) { reason = err })
 	require.NoError(t, b.Transport().Send(opUnmappable, []byte("a\x1b[2J\nb")))
 	require.NoError(t, sim.Await(func() bool { return reason != nil }))
 	assert.ErrorContains(t, reason, "the client says: a[2Jb")

@@ -142,7 +142,7 @@ func notesOn(room rooms.Info) (notes []string) {
 }
 
 // HostHealth is [Health] for a host of rooms. It answers 200 while the host reads its socket, whatever becomes of single rooms.
-func HostHealth(host *rooms.Host) http.Handler { return healthOf(host.AwaitStep) }
+func HostHealth(host *rooms.Host) http.Handler { return healthOf(host.Ping) }
 
 // HostReady is [Ready] for a host of rooms.
 func HostReady(host *rooms.Host) http.Handler { return unlessDraining(host.Draining, HostHealth(host)) }

@@ -51,7 +51,7 @@ func (c component) appendSettings(settings []prototype.Setting) []prototype.Sett
 	settings = append(settings, prototype.Setting{Component: name, Value: prototype.Value{Place: c.Place}})
 	for _, entry := range c.entries {
 		if entry.Key != "" {
-			settings = append(settings, prototype.Setting{Component: name, Field: entry.Key, Value: entry.Value, Mode: prototype.Replace})
+			settings = append(settings, prototype.Setting{Component: name, Field: entry.Key, Value: entry.Value, Mode: prototype.ModeReplace})
 		}
 	}
 	return settings

@@ -40,7 +40,7 @@ func (l *loader) build(d *definition) (*ecs.Prototype, error) {
 	for i, s := range d.settings {
 		settings[i] = s.Setting
 		if s.merges {
-			settings[i].Mode = prototype.Extend
+			settings[i].Mode = prototype.ModeExtend
 		}
 	}
 	return l.importer.Prototype(l.world, d.name, settings)

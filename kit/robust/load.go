@@ -67,7 +67,7 @@ func (l *loader) readFile(fsys fs.FS, name string) error {
 		return cmp.Or(otherProgram(name, text), err)
 	}
 	for _, root := range documents {
-		if root.Kind() != prototype.List {
+		if root.Kind() != prototype.KindList {
 			return cmp.Or(prototype.Recognise(name, text), root.Expected("a list of Robust's prototypes"))
 		}
 		if err := l.readList(root); err != nil {
@@ -163,7 +163,7 @@ func appendPrototypeSettings(settings []prototype.Setting, c component) ([]proto
 	if placement.has("pos") {
 		ours.entries = append(ours.entries, prototype.Entry{Key: "pos", Value: placement.get("pos")})
 	}
-	if rot := placement.get("rot"); rot.Kind() != prototype.Null {
+	if rot := placement.get("rot"); rot.Kind() != prototype.KindNull {
 		radians, err := readAngle(rot)
 		if err != nil {
 			return nil, err
@@ -206,11 +206,11 @@ func (l *loader) keepKnown(d *definition, settings []prototype.Setting) error {
 // addMetaData makes a prototype's name or description a field of the game's MetaData, where Robust keeps them, if it has that field.
 func (l *loader) addMetaData(d *definition, name string, v prototype.Value) {
 	t, registered := l.world.ComponentType(metaDataName)
-	if !registered || v.Kind() == prototype.Null {
+	if !registered || v.Kind() == prototype.KindNull {
 		return
 	}
 	field, found := l.importer.Field(t, name)
-	s := &setting{Setting: prototype.Setting{Component: metaDataName, Field: name, Value: v, Mode: prototype.Replace}, field: field.Name}
+	s := &setting{Setting: prototype.Setting{Component: metaDataName, Field: name, Value: v, Mode: prototype.ModeReplace}, field: field.Name}
 	if found && !slices.ContainsFunc(d.settings, func(own *setting) bool { return own.slot() == s.slot() }) {
 		d.settings = append(d.settings, s)
 	}

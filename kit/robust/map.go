@@ -57,7 +57,7 @@ func ReadMap(name string, r io.Reader) (*Map, error) {
 		return nil, documents[1].Errorf("a map is one YAML document, and a second starts here")
 	}
 	var root record
-	if documents[0].Kind() == prototype.Mapping {
+	if documents[0].Kind() == prototype.KindMapping {
 		root, err = readRecord(documents[0])
 		if err != nil {
 			return nil, err
@@ -169,7 +169,7 @@ func (m *mapReader) readEntity(r record, proto prototype.Value) error {
 	if err := r.only("uid", "type", "components", "missingComponents", "mapInit", "paused"); err != nil {
 		return err
 	}
-	if proto.Kind() > prototype.Scalar {
+	if proto.Kind() > prototype.KindScalar {
 		return proto.Expected("the name of a prototype")
 	}
 	uid, err := readUID(r.get("uid"))
@@ -186,7 +186,7 @@ func (m *mapReader) readEntity(r record, proto prototype.Value) error {
 	}
 	var settings []prototype.Setting
 	for _, name := range missing {
-		settings = append(settings, prototype.Setting{Component: ourName(name.Text()), Value: name, Mode: prototype.Remove})
+		settings = append(settings, prototype.Setting{Component: ourName(name.Text()), Value: name, Mode: prototype.ModeRemove})
 	}
 	components, err := readComponents(r.get("components"))
 	if err != nil {

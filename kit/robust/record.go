@@ -50,7 +50,7 @@ func (r record) get(key string) prototype.Value {
 	return prototype.Value{Place: r.Place}
 }
 
-func (r record) has(key string) bool { return r.get(key).Kind() != prototype.Null }
+func (r record) has(key string) bool { return r.get(key).Kind() != prototype.KindNull }
 
 // only refuses a key that is not listed, since what a misspelt key holds would otherwise be lost without a word.
 func (r record) only(keys ...string) error {
@@ -82,7 +82,7 @@ func decode[T bool | int](r record, key string, to *T) error {
 
 // names reads one name or a list of them.
 func names(v prototype.Value) ([]prototype.Value, error) {
-	if v.Kind() == prototype.Scalar {
+	if v.Kind() == prototype.KindScalar {
 		return []prototype.Value{v}, nil
 	}
 	items, err := v.Items()
@@ -90,7 +90,7 @@ func names(v prototype.Value) ([]prototype.Value, error) {
 		return nil, v.Expected("a name or a list of names")
 	}
 	for _, item := range items {
-		if item.Kind() != prototype.Scalar {
+		if item.Kind() != prototype.KindScalar {
 			return nil, item.Expected("a name")
 		}
 	}

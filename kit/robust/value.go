@@ -21,14 +21,14 @@ var done prototype.Value
 func convert(v prototype.Value, to reflect.Value, tag reflect.StructTag) (prototype.Value, error) {
 	t := to.Type()
 	switch {
-	case v.Kind() == prototype.Null:
+	case v.Kind() == prototype.KindNull:
 		to.SetZero()
 		return done, nil
 	case t.Kind() == reflect.Pointer: // the importer comes back with its target
 		return v, nil
-	case v.Kind() == prototype.Scalar:
+	case v.Kind() == prototype.KindScalar:
 		return convertScalar(v, to, tag)
-	case v.Kind() == prototype.List && isEnum(to):
+	case v.Kind() == prototype.KindList && isEnum(to):
 		return done, setFlags(v, to)
 	case v.Tag() != "" && t.Kind() == reflect.Struct:
 		setSubtype(v.Tag(), to)
@@ -78,7 +78,7 @@ const ZeroUID prototype.UID = 1 << 32
 // readUID returns 0 for no entity.
 func readUID(v prototype.Value) (prototype.UID, error) {
 	text := strings.TrimSpace(v.Text())
-	if v.Kind() == prototype.Null || text == "invalid" {
+	if v.Kind() == prototype.KindNull || text == "invalid" {
 		return 0, nil
 	}
 	uid, err := strconv.ParseUint(text, 10, 32)

@@ -193,9 +193,9 @@ func (h *Host) Stats() Stats {
 
 func (h *Host) count() int { return len(h.rooms) + h.abandoned }
 
-// AwaitStep waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
+// Ping waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
 // It is not for the goroutine that calls Tick.
-func (h *Host) AwaitStep(ctx context.Context) error {
+func (h *Host) Ping(ctx context.Context) error {
 	h.mu.Lock()
 	if h.stepped == nil {
 		h.stepped = make(chan struct{})
@@ -337,7 +337,7 @@ func (h *Host) receive(now time.Time) error {
 	h.mu.Unlock()
 
 	if draining && !h.trunk.Draining() {
-		h.trunk.Drain()
+		h.trunk.StartDrain()
 	}
 	err := h.trunk.Pump(now, h.handle)
 	logFailure(h.log, protect("the console", func() error { h.console.RunQueued(); return nil }))

@@ -90,10 +90,10 @@ func addBoarding(t *testing.T, w *ecs.World, dock, ship ecs.Entity, velocity ecs
 		}
 		for player := range predict.Inputs[tilegame.Walk](w) {
 			parent := dock
-			if at, ok := collision.Locate(player, ship); ok && terrainOf(w).Layer(ship, "deck").Get(tiles.CellAt(at.Pos)) == floor {
+			if at, ok := collision.TransformOn(player, ship); ok && terrainOf(w).Layer(ship, "deck").Get(tiles.CellAt(at.Pos)) == floor {
 				parent = ship
 			}
-			if at, ok := collision.Locate(player, parent); ok && parent != w.Parent(player) {
+			if at, ok := collision.TransformOn(player, parent); ok && parent != w.Parent(player) {
 				require.NoError(t, w.SetParent(player, parent))
 				transforms.Set(player, at)
 			}
@@ -113,7 +113,7 @@ func TestLocateAgreesWithTheWorld(t *testing.T) {
 		for _, from := range parents {
 			e := spawnAt(t, w, from, anywhere())
 			for _, to := range parents {
-				at, ok := collision.Locate(e, to)
+				at, ok := collision.TransformOn(e, to)
 				require.True(t, ok)
 				want, got := w.WorldTransform(e), w.WorldTransform(spawnAt(t, w, to, at))
 				assert.InDelta(t, 0, got.Pos.Sub(want.Pos).Len(), 2.0/64)
@@ -122,11 +122,11 @@ func TestLocateAgreesWithTheWorld(t *testing.T) {
 			gone := spawnGrid(t, w, space, anywhere())
 			w.Delete(gone)
 			for _, elsewhere := range []ecs.Entity{{}, spawnAt(t, w, from, anywhere()), gone} {
-				_, ok := collision.Locate(e, elsewhere)
+				_, ok := collision.TransformOn(e, elsewhere)
 				assert.False(t, ok)
 			}
 		}
-		_, ok := collision.Locate(w.Spawn(), ecs.Entity{})
+		_, ok := collision.TransformOn(w.Spawn(), ecs.Entity{})
 		assert.False(t, ok, "it has no transform")
 	})
 }

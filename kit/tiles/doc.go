@@ -19,7 +19,7 @@
 //   - Read and write tiles: [Of], [Store.Layer], [Layer.Get], [Layer.Set], [Layer.In].
 //   - Say which tiles are in the way: [Store.Walls].
 //   - Move bodies and cast rays: [Collider], [NewCollision], [Collision.Move], [Collision.Ray], [Collision.Overlaps].
-//   - Step on and off grids: [Collision.Locate].
+//   - Step on and off grids: [Collision.TransformOn].
 //   - Have walls hide players: [NewSight], [Concealed], [AddDoors].
 //
 // Everything here belongs to the world's goroutine, the calls that only read too.

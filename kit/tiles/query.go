@@ -58,10 +58,10 @@ func (c *Collision) cast(ray *probe, path ecs.Vec2, start, end float64) []Hit {
 	return c.keep(c.found)
 }
 
-// Locate returns the transform that an entity would have on another map or grid of its space, if it stayed where it stands.
+// TransformOn returns the transform that an entity would have on another map or grid of its space, if it stayed where it stands.
 // Use it to find the tile under a body, and to step on or off a grid. Unlike [ecs.World.WorldTransform], it gives
 // a client the server's result. It reports false if the entity has no [ecs.Transform], or the parent is in another space.
-func (c *Collision) Locate(e, parent ecs.Entity) (ecs.Transform, bool) {
+func (c *Collision) TransformOn(e, parent ecs.Entity) (ecs.Transform, bool) {
 	b := c.broad
 	t := b.transforms.Get(e)
 	if t == nil || !c.canProbe(parent, t.Pos) {

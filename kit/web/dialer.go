@@ -12,7 +12,7 @@ import (
 	"github.com/tickwire/tickwire/replication"
 )
 
-// ErrOtherHost means that a client was sent to a "host:port" whose URL it does not know. See [Dialer.Locate].
+// ErrOtherHost means that a client was sent to a "host:port" whose URL it does not know. See [Dialer.ResolveURL].
 var ErrOtherHost = errors.New("a web client needs a URL to reach another host")
 
 // A Dialer connects clients to a [Server] by the URL of its handler. The zero value works.
@@ -22,9 +22,9 @@ var ErrOtherHost = errors.New("a web client needs a URL to reach another host")
 type Dialer struct {
 	// FallBackAfter is how long WebTransport may take to open before WebSocket is used instead. Default 2 s.
 	FallBackAfter time.Duration
-	// Locate returns the URL of the server that a redirect names as "host:port", or refuses it. It runs in a tick.
+	// ResolveURL returns the URL of the server that a redirect names as "host:port", or refuses it. It runs in a tick.
 	// Default: such a redirect is refused with [ErrOtherHost]. One to another room of the same host needs no URL.
-	Locate func(hostPort string) (url string, err error)
+	ResolveURL func(hostPort string) (url string, err error)
 	// RootCAs is PEM text with the authorities that a native client trusts in place of the system's. A browser ignores it.
 	RootCAs []byte
 }
@@ -117,10 +117,10 @@ func (c *Client) locate(to *tickwire.Destination) error {
 	if host == "" {
 		return nil
 	}
-	if c.dialer.Locate == nil {
+	if c.dialer.ResolveURL == nil {
 		return ErrOtherHost
 	}
-	url, err := c.dialer.Locate(host)
+	url, err := c.dialer.ResolveURL(host)
 	if err != nil {
 		return err
 	}

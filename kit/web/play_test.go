@@ -308,7 +308,7 @@ func TestRedirectToAnotherHost(t *testing.T) {
 	s, here, there := &stage{t: t}, newSite(t, web.Config{}), newSite(t, web.Config{})
 	srv, host := s.serve(here, tickwire.ServerConfig{}), s.host(there)
 	errUnknown := errors.New("unknown host")
-	locating := web.Dialer{Locate: func(hostPort string) (string, error) {
+	locating := web.Dialer{ResolveURL: func(hostPort string) (string, error) {
 		if hostPort != "127.0.0.1:9" {
 			return "", errUnknown
 		}

@@ -62,7 +62,7 @@ func (c *hostCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	emit := func(m prometheus.Metric) { out <- m }
-	if err := c.host.AwaitStep(ctx); err != nil {
+	if err := c.host.Ping(ctx); err != nil {
 		emit(up(0))
 	} else {
 		late := c.refresh()

@@ -31,7 +31,7 @@ func (b binder) settings(properties Properties) ([]prototype.Setting, error) {
 				return nil, err
 			}
 			if !present {
-				removals = append(removals, prototype.Setting{Component: path[0], Value: prototype.Value{Place: p.at}, Mode: prototype.Remove})
+				removals = append(removals, prototype.Setting{Component: path[0], Value: prototype.Value{Place: p.at}, Mode: prototype.ModeRemove})
 				continue
 			}
 			p.Type = classType // with no members

@@ -19,7 +19,7 @@ func convert(v prototype.Value, to reflect.Value, _ reflect.StructTag) (prototyp
 	t, text := to.Type(), strings.TrimSpace(v.Text())
 	readsText := reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 	switch {
-	case v.Kind() != prototype.Scalar:
+	case v.Kind() != prototype.KindScalar:
 	case t == reflect.TypeFor[color.NRGBA](), t == reflect.TypeFor[color.RGBA]():
 		return done, setColour(v, to)
 	case readsText && setEnumNumber(text, to):

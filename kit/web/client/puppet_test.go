@@ -167,7 +167,7 @@ func (p *puppet) open(cfg tickwire.ServerConfig, room string) (*tickwire.Server,
 	srv.OnLeave(func(s *tickwire.Session, reason error) {
 		p.logf("leave %s goodbye=%t", s.Name(), errors.Is(reason, netchan.ErrGoodbye))
 	})
-	srv.OnAbandon(func(_ *tickwire.Applicant, reason error) { p.logf("abandon: %v", reason) })
+	srv.OnJoinFailed(func(_ *tickwire.Applicant, reason error) { p.logf("abandon: %v", reason) })
 	srv.OnRaw(func(e netchan.Event) {
 		if e.Kind == netchan.EventMessage {
 			require.NoError(p.t, e.Peer.Send(e.Opcode, e.Data))
