@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,9 +41,10 @@ const (
 
 // admission holds the clients between their request and their session.
 type admission struct {
-	ctx      context.Context
-	cancel   context.CancelFunc
-	running  int
+	ctx    context.Context
+	cancel context.CancelFunc
+	// awaited has an entry for each call of Admit whose verdict no tick has taken.
+	awaited  []awaitedVerdict
 	accepted map[*netchan.Peer]*Applicant
 	// description is empty unless the server allows other builds.
 	description description
@@ -54,6 +56,12 @@ type admission struct {
 	mu       sync.Mutex
 	verdicts []verdict
 	closed   bool // no tick will take another verdict
+}
+
+// An awaitedVerdict has the token as it came, since the applicant belongs to Admit's goroutine meanwhile.
+type awaitedVerdict struct {
+	request *netchan.Request
+	token   []byte
 }
 
 type verdict struct {
@@ -133,12 +141,14 @@ func (s *Server) logPanic(in string, value any) {
 func (s *Server) consider(request *netchan.Request) {
 	applicant, err := s.applicantOf(request)
 	switch {
+	case err == nil && s.drainRefuses(applicant):
+		request.RejectWith(netchan.ErrDraining)
 	case err != nil || s.cfg.Admit == nil:
 		s.answer(verdict{request, applicant, err})
-	case s.admission.running == maxAdmitting:
+	case len(s.admission.awaited) == maxAdmitting:
 		request.Reject("the server is busy; try again")
 	default:
-		s.admission.running++
+		s.admission.awaited = append(s.admission.awaited, awaitedVerdict{request, applicant.Token})
 		go s.admit(request, applicant)
 	}
 }
@@ -185,7 +195,7 @@ func (s *Server) answerApplicants() {
 	s.admission.verdicts = nil
 	s.admission.mu.Unlock()
 	for _, v := range verdicts {
-		s.admission.running--
+		s.admission.awaited = slices.DeleteFunc(s.admission.awaited, func(a awaitedVerdict) bool { return a.request == v.request })
 		s.answer(v)
 	}
 }
@@ -218,6 +228,7 @@ func (s *Server) arrived(peer *netchan.Peer) {
 }
 
 func (s *Server) startSession(peer *netchan.Peer) {
+	s.Expect(s.admission.accepted[peer].Token, 0)
 	s.join(peer, s.admission.accepted[peer])
 	if s.Session(events.SessionID(peer.ID())) != nil {
 		delete(s.admission.accepted, peer)

@@ -117,6 +117,7 @@ func TestAnAdmittedApplicantJoinsOrIsAbandonedOnce(t *testing.T) {
 		"is refused after Close": {then: func(g *gate) { closeServer(g); g.decide(errors.New("no")) }},
 		"late verdict":           {then: func(g *gate) { g.run(10 * time.Second); g.decide(nil) }, want: netchan.ErrTimeout},
 		"never heard":            {then: admitUnheard, want: netchan.ErrTimeout},
+		"drained by the server":  {then: func(g *gate) { g.srv.StartDrain(); g.decide(nil) }, want: netchan.ErrDraining},
 		"drained":                {then: func(g *gate) { g.srv.Transport().Drain(); g.decide(nil) }, want: netchan.ErrDraining},
 		"closed before verdict":  {then: func(g *gate) { closeServer(g); g.decide(nil) }, want: netchan.ErrShutdown},
 		"closed before tick":     {then: func(g *gate) { g.decide(nil); closeServer(g) }, want: netchan.ErrShutdown},

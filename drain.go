@@ -4,13 +4,23 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
+	"time"
+
+	"github.com/tickwire/tickwire/netchan"
 )
 
 // This file ends a server: by waiting for its sessions to leave, with a goodbye that is delivered, or at once.
 
+// handshakeSilence is how long a draining server waits for an admitted client that says nothing. One that
+// quits before it has heard that it was admitted sends no goodbye, and one that is alive repeats itself several times a second.
+const handshakeSilence = 3 * time.Second
+
 // drain is the state of a server's drain.
 type drain struct {
 	requested atomic.Bool
+	// begun is set by the first tick after the request.
+	begun    bool
+	expected expectedClients
 	// done is closed, by the tick's goroutine, when the last session has left.
 	done   chan struct{}
 	isDone bool
@@ -32,8 +42,8 @@ func (s *Server) Drain(ctx context.Context) error {
 }
 
 // StartDrain has the server refuse new sessions from its next tick on, with [netchan.ErrDraining], and look full to
-// server browsers. Those that it has play on, and may resume. The channel is closed when the last has left and
-// every goodbye is over, or the server has closed. It never blocks, and any goroutine may call it, any number of times.
+// server browsers. Those that it has play on, and may resume, and it still lets in the travellers that it expects; see [Server.Expect].
+// The channel is closed when the last has left, nobody is expected and every goodbye is over, or the server has closed. It never blocks, and any goroutine may call it, any number of times.
 func (s *Server) StartDrain() (drained <-chan struct{}) {
 	s.drain.requested.Store(true)
 	return s.drain.done
@@ -42,16 +52,37 @@ func (s *Server) StartDrain() (drained <-chan struct{}) {
 // Draining reports whether a drain has been started. Any goroutine may call it.
 func (s *Server) Draining() bool { return s.drain.requested.Load() }
 
-// applyDrain passes a request to drain on to the transport.
+// drainRefuses reports whether a drain keeps an applicant out. The transport can't decide that, since it does not know of tokens.
+func (s *Server) drainRefuses(applicant *Applicant) bool {
+	return s.Draining() && !s.drain.expected.has(applicant.Token)
+}
+
+// applyDrain starts a tick. During a drain it turns away the clients that wait for Admit, and those that have vanished in mid-handshake.
 func (s *Server) applyDrain() {
-	if s.Draining() && !s.net.Draining() {
-		s.net.Drain()
+	s.drain.expected.advance(s.now)
+	if !s.Draining() {
+		return
+	}
+	s.drain.begun = true
+	for _, v := range s.admission.awaited {
+		if v.request.Pending() && !s.drain.expected.has(v.token) {
+			v.request.RejectWith(netchan.ErrDraining)
+		}
+	}
+	if len(s.admission.accepted) == 0 {
+		return
+	}
+	for _, peer := range s.net.Peers() {
+		applicant := s.admission.accepted[peer]
+		if applicant != nil && !applicant.ConsoleOnly && s.now.Sub(peer.Stats().LastHeard) > handshakeSilence {
+			peer.DisconnectWith(netchan.ErrDraining)
+		}
 	}
 }
 
-// checkDrained ends the drain if nobody is left. A client that has been admitted counts if it will get a session.
+// checkDrained ends the drain if nobody is left or expected. A client that has been admitted counts if it will get a session.
 func (s *Server) checkDrained() {
-	if !s.net.Draining() || len(s.sessions) > 0 || s.net.Lingering() > 0 {
+	if !s.drain.begun && !s.net.Draining() || len(s.sessions) > 0 || s.net.Lingering() > 0 || !s.drain.expected.isEmpty() {
 		return
 	}
 	for _, applicant := range s.admission.accepted {
@@ -59,6 +90,7 @@ func (s *Server) checkDrained() {
 			return
 		}
 	}
+	s.net.Drain()
 	s.drain.finish()
 }
 

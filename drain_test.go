@@ -127,3 +127,52 @@ func TestShutdownFromAHostsOwnLoop(t *testing.T) {
 	assert.ErrorIs(t, r.home.Tick(r.Now()), tickwire.ErrClosed)
 	assert.Equal(t, tick, r.home.World().Tick())
 }
+
+func TestAClientThatQuitsInMidHandshakeDoesNotHoldUpADrain(t *testing.T) {
+	for _, classic := range []bool{false, true} {
+		r := newRealm(t, simtest.Config{})
+		var abandoned []error
+		r.home.OnAbandon(func(_ *tickwire.Applicant, reason error) { abandoned = append(abandoned, reason) })
+		quitter := r.dial(tickwire.ClientConfig{Link: lag100, Net: netchan.ClientConfig{Classic: classic}})
+		r.await(func() bool { return len(r.home.Transport().Peers()) == 1 })
+		require.NoError(t, quitter.Close())
+		assert.Less(t, r.await(isClosed(r.home.StartDrain())), 4*time.Second)
+		require.Len(t, abandoned, 1)
+		assert.ErrorIs(t, abandoned[0], netchan.ErrDraining)
+	}
+}
+
+func TestADrainingSourceWaitsForItsTravellerAndTakesItBack(t *testing.T) {
+	r := newTripRig(t, tickwire.ClientConfig{})
+	r.target.Freeze(time.Hour)
+	drained := isClosed(r.home.StartDrain())
+	r.play(t, 2*time.Second)
+	assert.False(t, drained())
+	require.NoError(t, r.sim.Run(3*time.Second))
+	require.Same(t, r.home, r.client.Server())
+	assert.Equal(t, []string{"first", "back"}, r.tokens)
+
+	second, err := r.sim.Join(tickwire.ClientConfig{Token: []byte("back")})
+	require.NoError(t, err)
+	require.NoError(t, r.sim.Run(time.Second))
+	require.ErrorIs(t, second.Err(), netchan.ErrDraining, "the token lets one client in")
+	require.NoError(t, r.client.Close())
+	require.NoError(t, r.sim.Run(time.Second))
+	assert.True(t, drained())
+}
+
+func TestADrainWaitsForATripUntilItsTimeoutUnlessItIsToldOfItsEnd(t *testing.T) {
+	for _, told := range []bool{false, true} {
+		r := newTripRig(t, tickwire.ClientConfig{})
+		drained := isClosed(r.home.StartDrain())
+		r.play(t, 2*time.Second)
+		require.Same(t, r.target, r.client.Server())
+		if told {
+			r.home.Expect(r.trip().ReturnToken, 0)
+		}
+		require.NoError(t, r.sim.Run(tripTimeout-3*time.Second))
+		assert.Equal(t, told, drained())
+		require.NoError(t, r.sim.Run(3*time.Second))
+		assert.True(t, drained())
+	}
+}

@@ -80,14 +80,20 @@ func parseTrip(message []byte) (t Trip, ok bool) {
 
 // StartTrip is [Session.Redirect] with a way back. The trip lasts until the client has an entity at either server. If the
 // other server refuses it, drops it or falls silent before that, it connects to this one again, with the return token.
-// If this one is then full, draining or down, it tries the two in turn until the timeout.
+// If this one is then full or down, it tries the two in turn until the timeout.
+//
+// A drain of this server waits for the client, and lets it back in by its return token; see [Server.Expect].
 //
 // If it fails, the client has been sent neither token, and the session is as it was.
 func (s *Session) StartTrip(t Trip) error {
 	if err := t.Validate(); err != nil {
 		return err
 	}
-	return s.sendRedirect(opTrip, t.encode())
+	if err := s.sendRedirect(opTrip, t.encode()); err != nil {
+		return err
+	}
+	s.server.Expect(t.ReturnToken, t.Timeout)
+	return nil
 }
 
 // Token returns the token that the client connected with. Do not change it.

@@ -86,7 +86,7 @@ func TestAFailedTripLeadsHome(t *testing.T) {
 func TestATripEndsAtItsTimeout(t *testing.T) {
 	r := newTripRig(t, tickwire.ClientConfig{})
 	r.target.StartDrain()
-	r.home.StartDrain()
+	r.home.Transport().Drain() // unlike the server's own drain, this makes no exception for a traveller
 	r.play(t, tripTimeout-time.Second)
 	require.NoError(t, r.client.Err())
 	require.NoError(t, r.sim.Run(3*time.Second))
