@@ -82,7 +82,7 @@ func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done 
 			done(err)
 		default:
 			s.enqueue(h, store.Write{Release: true})
-			s.trips.open = append(s.trips.open, &openTrip{ticket: plan.TicketID, expireAt: s.now + plan.Timeout, done: done})
+			s.trips.open = append(s.trips.open, &openTrip{ticket: plan.TicketID, returnTicket: plan.ReturnToken, expireAt: s.now + plan.Timeout, done: done})
 		}
 	}, h)
 }
@@ -94,7 +94,7 @@ func (s *Service) fullAddr(addr string) string {
 	return strings.TrimSuffix(cmp.Or(host, ownHost)+"/"+room, "/")
 }
 
-// tripWatch follows the trips that have left this server, to tell the game how they end. No trip depends on it.
+// tripWatch follows the trips that have left this server, to tell the game and a drain how they end. No trip depends on it.
 type tripWatch struct {
 	open            []*openTrip
 	busy            bool
@@ -102,9 +102,11 @@ type tripWatch struct {
 }
 
 type openTrip struct {
-	ticket   string // the ID of the outward one
-	expireAt time.Duration
-	done     func(error)
+	ticket string // the ID of the outward one
+	// returnTicket is what the server expects, and a drain waits for, until the trip ends.
+	returnTicket []byte
+	expireAt     time.Duration
+	done         func(error)
 }
 
 // watchTrips asks the database about the open trips, if that is due.
@@ -180,5 +182,6 @@ func (s *Service) forgetTrips() {
 }
 
 func (s *Service) report(t *openTrip, outcome error) {
+	s.server.Expect(t.returnTicket, 0)
 	s.protect("login done", func() { t.done(outcome) })
 }

@@ -162,11 +162,11 @@ func countTrips(t *testing.T, db testdb.DB) (n int) {
 	return n
 }
 
-func TestWhenTheSourceDrainsTheClientKeepsTryingTheTarget(t *testing.T) {
+func TestWhenTheSourceTakesNobodyTheClientKeepsTryingTheTarget(t *testing.T) {
 	r := newRealm(t, 1, testdb.SQLite(t), nil, tickwire.ServerConfig{}, tickwire.ServerConfig{Net: netchan.ServerConfig{MaxPeers: 1}})
 	source, target := r.zones[0], r.zones[1]
 	ada, bob := source.enter("Ada"), target.enter("Bob")
-	source.StartDrain()
+	source.Transport().Drain()
 	trip := ada.travel(target.destination(""))
 	r.pass(10 * time.Second)
 	assert.InDelta(t, 12, len(ada.ends), 4, "it pauses between attempts")
@@ -174,6 +174,37 @@ func TestWhenTheSourceDrainsTheClientKeepsTryingTheTarget(t *testing.T) {
 	r.until("the outcome", trip.isKnown)
 	require.NoError(t, trip.err)
 	assert.Zero(t, ada.passwords)
+}
+
+func TestADrainingSourceWaitsForTheOutcomeOfATrip(t *testing.T) {
+	for _, targetDrains := range []bool{false, true} {
+		r, source, target := twoZones(t, testdb.SQLite(t), nil)
+		ada, end := source.enter("Ada"), target
+		ada.pickUp()
+		if targetDrains {
+			target.StartDrain()
+			end = source
+		}
+		drained := source.StartDrain()
+		isDrained := func() bool {
+			select {
+			case <-drained:
+				return true
+			default:
+				return false
+			}
+		}
+		start, trip := r.sim.Now(), ada.travel(target.destination(""))
+		r.until("the outcome", func() bool {
+			require.True(t, trip.isKnown() || !isDrained())
+			return trip.isKnown() && ada.playsAt(end)()
+		})
+		assert.Equal(t, r.ledger.Items("Ada"), ada.items())
+		assert.Zero(t, ada.passwords)
+		require.NoError(t, ada.Close())
+		r.until("the drain", isDrained)
+		assert.Less(t, r.sim.Now().Sub(start), 5*time.Second)
+	}
 }
 
 func TestATripOutlivesItsSource(t *testing.T) {
@@ -295,7 +326,7 @@ func TestArrivingVoidsTheReturnTicket(t *testing.T) {
 		return nil
 	})
 	// The client shows its return ticket to the hook when the first attempt fails, and the source then turns it away.
-	source.StartDrain()
+	source.Transport().Drain()
 	target.freeze(time.Hour)
 	trip := ada.travel(target.destination(""))
 	r.until("the outcome", trip.isKnown)

@@ -54,7 +54,9 @@ func (h *Host) findSeat(request *netchan.Request) error {
 		return err
 	}
 	s, err := r.seatFor(request)
-	if err != nil {
+	if err != nil && r.isDraining() {
+		return ErrDraining
+	} else if err != nil {
 		return err
 	}
 	o := &occupant{seat: s, addr: request.Addr, name: request.Name, sealed: request.Sealed, since: h.clock, request: request}
@@ -72,10 +74,10 @@ func (h *Host) roomFor(request *netchan.Request) (*Room, error) {
 	name := cmp.Or(request.UserInfo[roomKey], h.cfg.DefaultRoom)
 	r := h.byName[name]
 	switch {
-	case h.draining || r != nil && r.isDraining():
+	case r != nil && (request.Sealed || r.seatOf(request.UserInfo[seatKey]) != nil || !r.isDraining()):
+		return r, nil // if it drains, only its server can tell whether this is a traveller that it expects
+	case r != nil || h.draining:
 		return nil, ErrDraining
-	case r != nil:
-		return r, nil
 	case name == "":
 		return nil, fmt.Errorf("%w: this is a host of rooms, so name one, as in host:port/room", ErrNoRoom)
 	case checkName(name) != nil:
@@ -141,6 +143,9 @@ func (o *occupant) mayBe(request *netchan.Request, private bool) bool {
 
 // forward passes a client's request to the room's server.
 func (r *Room) forward(o *occupant) {
+	if r.host.draining {
+		r.server.StartDrain() // the next sweep could be too late for this request
+	}
 	var replaces *netchan.Route
 	if first := o.seat.occupants[0]; first != o {
 		replaces = first.route
@@ -160,7 +165,9 @@ func (r *Room) vacate(o *occupant, joined bool) {
 	if joined && !s.kept {
 		s.token = ""
 	}
-	s.kept = s.kept && !joined
+	if joined {
+		s.kept, s.expected = false, nil
+	}
 	r.dropFreeSeats()
 }
 
@@ -187,6 +194,8 @@ func (r *Room) sweepWaiting() {
 // whyGone returns what a client is told of a room that closed before it ran. A panic's value stays on the host.
 func (r *Room) whyGone() error {
 	switch {
+	case r.err == nil && r.host.draining:
+		return ErrDraining
 	case r.err == nil:
 		return fmt.Errorf("%w: %q has closed", ErrNoRoom, r.name)
 	case isPanic(r.err):

@@ -230,6 +230,8 @@ func (h *Host) Drain(ctx context.Context) error {
 
 // StartDrain has the host refuse new clients and reservations with [ErrDraining], cancels the seats that are reserved, and drains every
 // room. Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
+//
+// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and [Room.KeepSeat].
 func (h *Host) StartDrain() (drained <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -333,10 +335,11 @@ func (h *Host) receive(now time.Time) error {
 		h.clock += max(now.Sub(h.now), 0)
 	}
 	h.now = now
-	draining := h.draining
+	// Until then a drain lets travellers through, so findSeat refuses the others.
+	takesNobody := h.isDrained || h.stop.mode != keepRunning
 	h.mu.Unlock()
 
-	if draining && !h.trunk.Draining() {
+	if takesNobody && !h.trunk.Draining() {
 		h.trunk.Drain()
 	}
 	err := h.trunk.Pump(now, h.handle)

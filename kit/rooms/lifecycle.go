@@ -59,7 +59,7 @@ func (h *Host) evictUnused() bool {
 // sweep applies the timeouts and the host's drain, and passes on the clients that waited for the room.
 func (r *Room) sweep() {
 	h := r.host
-	if h.stop.mode != keepRunning || h.draining && r.state < opened {
+	if h.stop.mode != keepRunning || h.draining && r.state < opened && !r.awaitsTraveller() {
 		r.requestStop(stopRequest{max(h.stop.mode, stopGracefully), cmp.Or(h.stop.reason, reasonShutdown)})
 	}
 	if r.state == opened {
@@ -74,10 +74,14 @@ func (r *Room) sweep() {
 	case r.state == asked && len(r.seats) == 0 && r.madeFor.IsValid():
 		r.requestStop(stopRequest{stopGracefully, reasonEmpty})
 	case r.state != running:
-	case len(r.seats) == 0 && (r.isDraining() || !r.spec.Keep && h.clock-r.emptySince >= h.cfg.EmptyTimeout):
+	case r.isDraining():
+		select {
+		case <-r.server.StartDrain():
+			r.requestStop(stopRequest{stopGracefully, reasonEmpty})
+		default:
+		}
+	case len(r.seats) == 0 && !r.spec.Keep && h.clock-r.emptySince >= h.cfg.EmptyTimeout:
 		r.requestStop(stopRequest{stopGracefully, reasonEmpty})
-	case h.draining:
-		r.server.StartDrain()
 	}
 }
 
@@ -196,6 +200,9 @@ func (r *Room) adopt(srv *tickwire.Server, hooks []func(*Room)) error {
 		h.stats.Opened++
 	}
 	r.server, r.interval = srv, time.Second/time.Duration(srv.TickRate())
+	for _, s := range r.seats {
+		r.expect(s, s.expires-h.clock)
+	}
 	h.mu.Unlock()
 	for _, hook := range hooks {
 		hook(r)

@@ -153,6 +153,45 @@ func TestADrainingHostTakesNobodyAndEndsWithItsLastSession(t *testing.T) {
 	<-drained
 }
 
+func TestADrainKeepsTheSeatOfATravellerUntilItIsClaimedOrReleased(t *testing.T) {
+	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
+		g := newRig(t, rooms.Config{})
+		reserve := func(room string, seats int) ([]string, error) {
+			return g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Create: true, Seats: seats, Token: []byte("for " + room)})
+		}
+		_, err := reserve("red", 2)
+		require.ErrorIs(t, err, rooms.ErrInvalid)
+		red, err := reserve("red", 1)
+		require.NoError(t, err)
+		blue, err := reserve("blue", 1)
+		require.NoError(t, err)
+		g.host.StartDrain()
+
+		require.ErrorIs(t, g.try("red?seat="+red[0], mode).err, rooms.ErrDraining, "the seat is not enough")
+		g.join("red?seat="+red[0], mode, func(cfg *tickwire.ClientConfig) { cfg.Token = []byte("for red") })
+		assert.True(t, g.host.Room("red").Server().Draining())
+		require.NotNil(t, g.host.Room("blue"))
+		g.host.Release("blue", blue...)
+		g.run(time.Second)
+		assert.Nil(t, g.host.Room("blue"))
+	})
+}
+
+func TestAClientThatQuitsInMidHandshakeDoesNotHoldUpADrain(t *testing.T) {
+	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
+		for steps := 1; steps <= 6; steps++ {
+			g := newRig(t, rooms.Config{})
+			quitter := g.connect("red", mode)
+			g.run(time.Duration(steps) * interval)
+			require.NoError(t, quitter.Close())
+			g.step()
+			g.host.StartDrain()
+			g.run(4 * time.Second)
+			assert.Zero(t, g.host.Load().Rooms, "after %d steps", steps)
+		}
+	})
+}
+
 func TestShutdownDeliversWhatWasSentAndCloseDoesNotWait(t *testing.T) {
 	g := newRig(t, rooms.Config{})
 	p := g.join("red")

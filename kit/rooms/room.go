@@ -117,6 +117,13 @@ func (r *Room) OnClose(hook func(err error)) {
 	r.onClose = append(r.onClose, hook)
 }
 
+// Err returns why the room has failed, or nil. It is [ErrStuck] from when the host has given the room up, whose [Room.OnClose] hooks may then never run.
+func (r *Room) Err() error {
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	return r.err
+}
+
 // Close ends the room as [tickwire.Server.Shutdown] does, in its next tick. Its name is free at once. It does not wait.
 func (r *Room) Close(reason string) {
 	r.host.mu.Lock()

@@ -23,6 +23,9 @@ type seat struct {
 	token   string // empty once it has been used, has expired or was released
 	expires time.Duration
 	kept    bool // the token is for after the present client has left; see [Room.KeepSeat]
+	// forTraveller is set if the reservation outlasts a drain, and expected is its [Reservation.Token] until a client has joined.
+	forTraveller bool
+	expected     []byte
 	// occupants has a second entry while a client that has come back waits to replace its old connection.
 	occupants []*occupant
 }
@@ -37,6 +40,9 @@ type Reservation struct {
 	Seats int
 	// Hold is how long they are kept for clients that have yet to ask for them. Default 15 s; at most [MaxHold].
 	Hold time.Duration
+	// Token is for the one seat of a traveller, and is the token that its client will show the room's server. A drain
+	// that starts later keeps this seat, waits for the client and lets it in. Default: a drain cancels the seats.
+	Token []byte
 }
 
 // Addr returns the address by which a client reaches a room of the host at "host:port". The seat is a token from [Host.Reserve],
@@ -60,6 +66,8 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		return nil, err
 	case want.Seats < 1 || want.Seats > MaxSeats:
 		return nil, fmt.Errorf("%w: a reservation of %d seats; want 1 to %d", ErrInvalid, want.Seats, MaxSeats)
+	case want.Seats > 1 && len(want.Token) > 0:
+		return nil, fmt.Errorf("%w: a reservation with a Token is of one seat, and not of %d", ErrInvalid, want.Seats)
 	case want.Hold < 0 || want.Hold > MaxHold:
 		return nil, fmt.Errorf("%w: Hold is %v; want up to %v", ErrInvalid, want.Hold, MaxHold)
 	}
@@ -88,9 +96,23 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		}
 	}
 	for _, token := range tokens {
-		r.seats = append(r.seats, &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold)})
+		s := &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold), forTraveller: len(want.Token) > 0, expected: slices.Clone(want.Token)}
+		r.seats = append(r.seats, s)
+		r.expect(s, s.expires-h.clock)
 	}
 	return tokens, nil
+}
+
+// expect tells the room's server, once there is one, how much longer to expect the traveller that a seat is for.
+func (r *Room) expect(s *seat, within time.Duration) {
+	if r.server != nil && len(s.expected) > 0 {
+		r.server.Expect(s.expected, within)
+	}
+}
+
+// awaitsTraveller reports whether a seat is reserved that outlasts a drain.
+func (r *Room) awaitsTraveller() bool {
+	return slices.ContainsFunc(r.seats, func(s *seat) bool { return s.forTraveller && s.token != "" })
 }
 
 func (h *Host) newTokens(count int) ([]string, error) {
@@ -121,8 +143,9 @@ func (h *Host) Release(room string, tokens ...string) {
 
 // KeepSeat has a session's seat stay reserved when it leaves, and returns the token that claims it again. The token is like
 // one from [Host.Reserve], with hold as [Reservation.Hold], but the room need have no free seat. Call it from the room's tick.
+// A room that drains keeps the seat too, but lets the client back in only from a trip; see [tickwire.Server.Expect].
 //
-// The error matches [ErrDraining], or [ErrInvalid] for a bad hold or a session that is not in this room.
+// The error matches [ErrInvalid], for a bad hold or a session that is not in this room.
 func (r *Room) KeepSeat(session *tickwire.Session, hold time.Duration) (token string, err error) {
 	if hold < 0 || hold > MaxHold {
 		return "", fmt.Errorf("%w: the hold is %v; want up to %v", ErrInvalid, hold, MaxHold)
@@ -134,13 +157,10 @@ func (r *Room) KeepSeat(session *tickwire.Session, hold time.Duration) (token st
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if r.isDraining() {
-		return "", fmt.Errorf("room %q: %w", r.name, ErrDraining)
-	}
 	for _, s := range r.seats {
 		for _, o := range s.occupants {
 			if session != nil && o.route != nil && o.route.Peer() == session.Conn() {
-				s.token, s.expires, s.kept = tokens[0], h.clock+cmp.Or(hold, defaultHold), true
+				s.token, s.expires, s.kept, s.forTraveller = tokens[0], h.clock+cmp.Or(hold, defaultHold), true, true
 				return s.token, nil
 			}
 		}
@@ -186,11 +206,11 @@ func (r *Room) reserved() (count int) {
 	return count
 }
 
-// expireSeats ends the reservations whose time is up, and all of them if the room is draining.
+// expireSeats ends the reservations whose time is up, and all but those of travellers if the room is draining.
 func (r *Room) expireSeats() {
 	h, draining := r.host, r.isDraining()
 	for _, s := range r.seats {
-		if s.token == "" || s.expires > h.clock && !draining {
+		if s.token == "" || s.expires > h.clock && (!draining || s.forTraveller) {
 			continue
 		}
 		s.token = ""
@@ -202,7 +222,13 @@ func (r *Room) expireSeats() {
 }
 
 func (r *Room) dropFreeSeats() {
-	r.seats = slices.DeleteFunc(r.seats, func(s *seat) bool { return s.token == "" && len(s.occupants) == 0 })
+	r.seats = slices.DeleteFunc(r.seats, func(s *seat) bool {
+		isFree := s.token == "" && len(s.occupants) == 0
+		if isFree {
+			r.expect(s, 0)
+		}
+		return isFree
+	})
 }
 
 // shrinkTo lowers the seats of a room that has just been made to its server's slots. It fails if more than those were promised.

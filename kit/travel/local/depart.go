@@ -23,6 +23,8 @@ type departed struct {
 	done     func(error)
 	// seat is reserved in the target, unless the game has done that, and returnSeat here.
 	seat, returnSeat string
+	// returnTicket is what this room's server expects, until the trip ends.
+	returnTicket []byte
 }
 
 // Travel moves a player and its attached entity, with all below it, to another room. to.Addr is "/room", and the room is made if
@@ -76,15 +78,17 @@ func (s *Service) start(session *tickwire.Session, to travel.Destination, d *dep
 
 	hold := min(plan.Timeout, rooms.MaxHold)
 	if seat == "" {
-		seats, err := s.hub.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: target}, Create: true, Seats: 1, Hold: hold})
+		seats, err := s.hub.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: target}, Create: true, Seats: 1, Hold: hold, Token: plan.Token})
 		if err != nil {
 			return e, err
 		}
 		d.seat, plan.Addr = seats[0], rooms.Addr("", target, seats[0])
 	}
-	// A room that is draining keeps no seat, and the player may leave it all the same.
-	d.returnSeat, _ = s.room.KeepSeat(session, hold)
-	plan.ReturnSeat = d.returnSeat
+	d.returnSeat, err = s.room.KeepSeat(session, hold)
+	if err != nil {
+		return e, err
+	}
+	plan.ReturnSeat, d.returnTicket = d.returnSeat, plan.ReturnToken
 
 	s.hub.add(d.trip)
 	if err := session.StartTrip(plan.Trip); err != nil {
@@ -98,6 +102,7 @@ func (s *Service) releaseSeats(d *departed) {
 	if d.trip != nil {
 		s.hub.host.Release(d.trip.target, d.seat)
 		s.hub.host.Release(d.trip.source, d.returnSeat)
+		s.server.Expect(d.returnTicket, 0)
 	}
 }
 

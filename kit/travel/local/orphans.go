@@ -24,7 +24,7 @@ func (h *Hub) addAdopter() {
 }
 
 // removeAdopter takes over the trips of an adopter that has closed. If that was the last, it returns
-// the orphans whose target has gone or takes nobody, since no room may ever open to adopt them.
+// the orphans whose target has gone, since no room may ever open to adopt them.
 func (h *Hub) removeAdopter(left []orphan) (stranded []*trip) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -34,7 +34,7 @@ func (h *Hub) removeAdopter(left []orphan) (stranded []*trip) {
 		return nil
 	}
 	h.orphans = slices.DeleteFunc(h.orphans, func(o orphan) bool {
-		if h.host.Room(o.trip.target) != nil && !h.host.Draining() {
+		if h.host.Room(o.trip.target) != nil {
 			return false
 		}
 		stranded = append(stranded, o.trip)
