@@ -9,6 +9,7 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/kit/internal/character"
 	"github.com/tickwire/tickwire/kit/internal/ticket"
+	"github.com/tickwire/tickwire/kit/rooms"
 	"github.com/tickwire/tickwire/kit/travel"
 )
 
@@ -25,6 +26,7 @@ var (
 // A stay is a traveller in this room whose client has yet to say that it has arrived. Until then the character may have to go back.
 type stay struct {
 	trip      *trip
+	room      *rooms.Room
 	session   *tickwire.Session
 	character ecs.Entity
 }
@@ -53,7 +55,7 @@ func (s *Service) redeemTickets() {
 			s.remove(spawned)
 		}
 		shown, _ := ticket.Parse(session.Token())
-		visit := &stay{session: session}
+		visit := &stay{room: s.room, session: session}
 		var data []byte
 		visit.trip, data = s.hub.redeem(shown, s.room.Name(), visit)
 		switch {

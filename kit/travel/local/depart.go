@@ -90,7 +90,7 @@ func (s *Service) start(session *tickwire.Session, to travel.Destination, d *dep
 	}
 	plan.ReturnSeat, d.returnTicket = d.returnSeat, plan.ReturnToken
 
-	s.hub.add(d.trip)
+	s.hub.add(d.trip, s)
 	if err := session.StartTrip(plan.Trip); err != nil {
 		s.hub.cancel(d.trip)
 		return e, err

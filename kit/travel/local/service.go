@@ -28,7 +28,7 @@ type Config struct {
 	// OnAbandon is given the character of a player who left this room, and neither arrived nor came back in time. It is in the
 	// world again, with no session, for the game to treat as it does a player who quits. Default: the character is dropped.
 	//
-	// If the room closes first, another room that has this hook gets the character. The last of them to close gets those
+	// If the room closes first or is stuck, another room that has this hook gets the character. The last of them to close gets those
 	// that can no longer arrive, in a [rooms.Room.OnClose] hook that runs before the ones which were added before [Hub.Join].
 	OnAbandon func(character ecs.Entity)
 	// Logger defaults to [slog.Default].
@@ -67,7 +67,7 @@ func NewHub(host *rooms.Host) *Hub {
 			}
 		})
 	})
-	return &Hub{host: host, trips: map[string]*trip{}}
+	return &Hub{host: host, trips: map[string]*trip{}, adopters: map[*Service]bool{}}
 }
 
 // Join lets players travel to and from a room. Call it in [rooms.Config.Open], before the game adds a leave hook
@@ -94,7 +94,7 @@ func (h *Hub) Join(room *rooms.Room, server *tickwire.Server, cfg Config) (*Serv
 	})
 	server.OnLeave(s.onLeave)
 	if cfg.OnAbandon != nil {
-		h.addAdopter()
+		h.addAdopter(s)
 	}
 	room.OnClose(s.onClose)
 	return s, nil

@@ -19,9 +19,10 @@ type Hub struct {
 	// trips has each trip under the IDs of both of its tickets, until it ends.
 	trips   map[string]*trip
 	sweepAt time.Time
-	// adopters counts the open rooms that have an OnAbandon hook. The next of them to tick takes the orphans.
-	adopters int
-	orphans  []orphan
+	// adopters has the open rooms that have an OnAbandon hook. The next of them to tick takes the orphans.
+	adopters     map[*Service]bool
+	orphans      []orphan
+	stuckCheckAt time.Time
 }
 
 // sweepInterval is how often the hub looks for expired trips whose source has closed.
@@ -40,24 +41,30 @@ type trip struct {
 	// holder is the stay that has the character in its world, or nil if data is the only copy. It is the fence:
 	// a room whose stay is no longer the holder can neither hand the character back nor send it on.
 	holder *stay
+	// adopter is the room that watches the trip, if that has an OnAbandon hook.
+	adopter *Service
 	// ticketUsed and returnTicketUsed are set as each is shown.
 	ticketUsed, returnTicketUsed bool
 	ended                        bool
 	outcome                      error
 }
 
-func (h *Hub) add(t *trip) {
+func (h *Hub) add(t *trip, source *Service) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if now := time.Now(); now.After(h.sweepAt) {
 		h.sweepAt = now.Add(sweepInterval)
+		h.removeStuckAdopters()
 		for _, old := range h.trips {
-			// A source that is open ends its own trips, and has had time to.
-			if now.Sub(old.expiresAt) > sweepInterval {
+			// A source that is open ends its own trips, and has had time to. An adopter that is stuck has yet to pass them on.
+			if old.adopter == nil && now.Sub(old.expiresAt) > sweepInterval {
 				delete(h.trips, old.ticketID)
 				delete(h.trips, old.returnTicketID)
 			}
 		}
+	}
+	if h.adopters[source] {
+		t.adopter = source
 	}
 	h.trips[t.ticketID], h.trips[t.returnTicketID] = t, t
 }
@@ -185,12 +192,12 @@ func (h *Hub) reclaim(t *trip, force bool) (data []byte, isOver bool) {
 }
 
 // poll is for the source. It reports whether a trip has ended, and how, and first ends it if it has expired.
-// It then returns the character too, unless the target has that and the client never asked for it back.
+// It then returns the character too, unless a target that is not stuck has that and the client never asked for it back.
 func (h *Hub) poll(t *trip, expired bool) (abandoned []byte, ended bool, outcome error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if expired && !t.ended {
-		if t.holder == nil || t.returnTicketUsed {
+		if t.holder == nil || t.returnTicketUsed || isStuck(t.holder.room) {
 			abandoned, t.holder = t.data, nil
 		}
 		h.end(t, travel.ErrAbandoned)
