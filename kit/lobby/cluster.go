@@ -166,7 +166,7 @@ func (s *Server) fromNode(m message) {
 		s.introduce(m.game, &m.verdict)
 	case *advertisement:
 		if game := s.games.find(m.host); game != nil {
-			s.roomHosts.put(m, s.now.Add(time.Duration(game.lifeMS)*time.Millisecond))
+			s.roomHosts.put(m, s.now, s.now.Add(time.Duration(game.lifeMS)*time.Millisecond))
 		}
 	case *forwardedReserve:
 		s.forwardReserve(m)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
@@ -32,15 +33,41 @@ func TestABurstIsSpreadOverTheHosts(t *testing.T) {
 		hosts := []offering{net.offerAt(0), net.offerAt(1), net.offerAt(2)}
 		routes, err := race(3*burstShare, func(i int) (*Route, error) { return net.find(net.home(i), Request{}) })
 		require.NoError(t, err)
-		// The adverts race with the burst, so a host may get a few rooms more than its share, and be left with one that is not full.
-		const share = burstShare / roomSize
-		rooms := seatsByRoom(routes)
-		require.Equal(t, roomSize, slices.Max(rooms))
-		require.Less(t, len(rooms), len(hosts)*(share+1))
+		require.Equal(t, slices.Repeat([]int{roomSize}, 3*burstShare/roomSize), seatsByRoom(routes))
 		for _, host := range hosts {
-			require.InDelta(t, share, host.count(), share/2)
+			require.Equal(t, burstShare/roomSize, host.count())
 		}
 	})
+}
+
+func TestABurstPassesOverAHostThatIsFarBusier(t *testing.T) {
+	simulate(t, func(t *testing.T, net *internet) {
+		net.startLobby(lobbyAddr, ServerConfig{})
+		busy, idle := net.offerAt(0), net.offerAt(1)
+		for range 500 {
+			busy.add(nil, 0)
+		}
+		time.Sleep(time.Second)
+		_, err := race(2*burstShare, func(i int) (*Route, error) { return net.find(net.home(i), Request{}) })
+		require.NoError(t, err)
+		require.Equal(t, []int{500, 2 * burstShare / roomSize}, []int{busy.count(), idle.count()})
+	})
+}
+
+func TestAnAdvertClearsOnlyTheSeatsThatItMustShow(t *testing.T) {
+	hosts, start := newRoomHosts(), time.Unix(1e9, 0)
+	loadAfterAdvert := func(at time.Duration) int {
+		hosts.put(&advertisement{advert: advert{load: 7}, stamp: uint64(at) + 1}, start.Add(at), start.Add(time.Hour))
+		return hosts.byKey[netchan.PublicKey{}].expectedLoad()
+	}
+	require.Equal(t, 7, loadAfterAdvert(0))
+	host := hosts.byKey[netchan.PublicKey{}]
+	host.countSeats(start, burstShare)
+	require.Equal(t, 7+shareLoad, loadAfterAdvert(time.Millisecond), "this advert has crossed the requests")
+	host.countSeats(start.Add(advertLag), burstShare)
+	require.Equal(t, 7+2*shareLoad, loadAfterAdvert(advertLag))
+	require.Equal(t, 7+shareLoad, loadAfterAdvert(2*advertLag))
+	require.Equal(t, 7, loadAfterAdvert(3*advertLag))
 }
 
 func TestAnOpenRoomComesFirstAndThenTheLeastLoadedHost(t *testing.T) {

@@ -3,6 +3,7 @@ package lobby
 import (
 	"crypto/hmac"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire/netchan"
@@ -12,14 +13,43 @@ import (
 // back is a round of dials, which takes as long with a short heartbeat as with any other.
 const minHostGrace = 15 * time.Second
 
+// advertLag is how old the news in an advert may be when it comes. A host looks at its rooms once in
+// an advertInterval and may hold the advert back for another, and the rest is for the way there and back.
+const advertLag = time.Second
+
 // A roomHost is what a node knows of a host that offers rooms.
 type roomHost struct {
 	advertisement
 	expires time.Time
 	// silent is set when it has left a request unanswered, until it is heard from again.
 	silent bool
-	// sent counts the seats that this node has asked it to make rooms for since its advert.
-	sent int
+	// sent has the seats that this node has asked it for and that its advert may not show, oldest first.
+	sent []*seatBatch
+}
+
+// A seatBatch counts the seats that a host was asked for within one advertInterval, less those that it refused.
+type seatBatch struct {
+	ends  time.Time
+	seats int
+}
+
+// countSeats notes a request, and returns the batch that it is counted in.
+func (h *roomHost) countSeats(now time.Time, seats int) *seatBatch {
+	if len(h.sent) == 0 || !now.Before(h.sent[len(h.sent)-1].ends) {
+		h.sent = append(h.sent, &seatBatch{ends: now.Add(advertInterval)})
+	}
+	batch := h.sent[len(h.sent)-1]
+	batch.seats += seats
+	return batch
+}
+
+// expectedLoad is the advert's load, raised for each whole burstShare that the advert may not show.
+func (h *roomHost) expectedLoad() int {
+	seats := 0
+	for _, batch := range h.sent {
+		seats += batch.seats
+	}
+	return int(h.load) + seats/burstShare*shareLoad
 }
 
 // roomHosts is a node's own copy of every host's advert. Only a listed game can have one.
@@ -35,7 +65,7 @@ func newRoomHosts() roomHosts {
 }
 
 // put applies an advertisement unless a newer one is known.
-func (r roomHosts) put(m *advertisement, expires time.Time) {
+func (r roomHosts) put(m *advertisement, now, expires time.Time) {
 	h := r.byKey[m.host]
 	switch {
 	case h == nil:
@@ -45,7 +75,8 @@ func (r roomHosts) put(m *advertisement, expires time.Time) {
 	default:
 		r.remove(h)
 	}
-	*h = roomHost{advertisement: *m, expires: expires}
+	unshown := slices.DeleteFunc(h.sent, func(batch *seatBatch) bool { return now.Sub(batch.ends) >= advertLag })
+	*h = roomHost{advertisement: *m, expires: expires, sent: unshown}
 	if r.byGame[h.game] == nil {
 		r.byGame[h.game] = map[*roomHost]struct{}{}
 	}

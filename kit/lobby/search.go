@@ -3,6 +3,7 @@ package lobby
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -17,9 +18,10 @@ const (
 	reserveRetry = 400 * time.Millisecond
 	// One search asks at most maxAsked hosts for a seat in a room that they have, and as many to make one.
 	maxAsked = 8
-	// burstShare is how many seats a node sends to the least loaded host, between two of
-	// its adverts, before it turns to the next. Fewer would split a few players over several rooms.
+	// For each burstShare of seats that a node has sent to a host, and that the host's advert may not show yet, it takes the
+	// load to be shareLoad higher, which is a tenth of the scale. A smaller share would split a few players over several rooms.
 	burstShare = 64
+	shareLoad  = math.MaxUint16 / 10
 )
 
 // A search is a node's work on one findSeats. It has no timer: the player's repeats and the hosts' answers advance it.
@@ -36,6 +38,7 @@ type search struct {
 	// question is the request that waits for an answer, or nil.
 	question          *forwardedReserve
 	payer             netip.Addr
+	batch             *seatBatch // that counts the question's seats
 	deadline, nextAsk time.Time
 }
 
@@ -98,13 +101,13 @@ func (s *Server) nextQuestion(c *client) searchStatus {
 	cost := questionCost + request.party*seatCost
 	if create {
 		cost += roomCost
-		host.sent += request.party
 		search.askedToCreate = append(search.askedToCreate, host.host)
 	} else {
 		search.askedForSeats = append(search.askedForSeats, host.host)
 	}
 	s.quota.charge(s.now, ip, cost)
 	search.question = &forwardedReserve{host.host, reserve{request.id.forHost(host.host), request.tags, request.party, create}}
+	search.batch = host.countSeats(s.now, request.party)
 	search.payer, search.deadline, search.nextAsk = ip, s.now.Add(hostPatience), s.now
 	return statusSearching
 }
@@ -124,8 +127,7 @@ type candidate struct {
 func (a candidate) compare(b candidate) int {
 	return cmp.Or(
 		falseFirst(a.suspect, b.suspect), falseFirst(a.create, b.create),
-		cmp.Compare(a.sent/burstShare, b.sent/burstShare), cmp.Compare(a.load, b.load),
-		bytes.Compare(a.host[:], b.host[:]),
+		cmp.Compare(a.expectedLoad(), b.expectedLoad()), bytes.Compare(a.host[:], b.host[:]),
 	)
 }
 
@@ -193,6 +195,7 @@ func (s *Server) takeAnswer(m *reserved) {
 	}
 	if !seated {
 		s.quota.charge(s.now, search.payer, -question.party*seatCost)
+		search.batch.seats -= question.party
 	}
 	switch {
 	case seated:
