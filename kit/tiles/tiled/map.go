@@ -9,7 +9,7 @@ import (
 	"github.com/tickwire/tickwire/ecs/prototype"
 )
 
-// ErrOrientation is the cause of the error for a map that is isometric, staggered or hexagonal.
+// ErrOrientation is the cause of the error for a map that is isometric, oblique, staggered or hexagonal.
 var ErrOrientation = errors.New("unsupported orientation")
 
 // A Map is a map of the Tiled editor. It may be changed before spawning, and spawned any number of times.

@@ -85,6 +85,21 @@ func TestObjects(t *testing.T) {
 	assertNear(t, -0.5, 1.5, turned.Pos) // about its bottom left corner, with the size of its tile
 }
 
+func TestAnObjectTakesItsTemplatesSizeUnlessItHasBothSides(t *testing.T) {
+	for attributes, want := range map[string]ecs.Vec2{`width="64" height="48"`: {X: 4, Y: 3}, `width="64" height="0"`: {X: 2, Y: 1}, `height="48"`: {X: 2, Y: 1}} {
+		m, err := tiled.ReadMap(edited(t, townXML, `name="Café door"`, attributes), townXML)
+		require.NoError(t, err)
+		assert.Equal(t, want, m.Objects[1].Size, attributes)
+	}
+}
+
+func TestTextBeforeTheMapIsNamed(t *testing.T) {
+	for _, line := range []string{"// the town", "```json"} {
+		_, err := tiled.ReadMap(edited(t, townJSON, "{", line+"\n{"), townJSON)
+		requireFault(t, err, fmt.Sprintf("which is XML or JSON: it starts with %q", line), nil)
+	}
+}
+
 func TestTurnedObjectsOnTilesThatAreNotSquare(t *testing.T) {
 	m, err := readText(`<map orientation="orthogonal" tilewidth="32" tileheight="16"><objectgroup>
 		<object x="64" y="0" width="64" height="32" rotation="90"/>

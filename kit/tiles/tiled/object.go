@@ -59,10 +59,12 @@ type objectSource struct {
 
 func plainObject() objectSource { return objectSource{shape: Rectangle, visible: true} }
 
-// override changes what a node gives. Like the editor, it takes an empty name or class and a size of zero as not given.
+// override changes what a node gives. Like the editor, it keeps a template's name or class in place of an empty one, and its size in place of one with a side of zero.
 func (o *objectSource) override(n *node, p palette) {
 	o.name, o.class = cmp.Or(n.string("name"), o.name), cmp.Or(n.class(), o.class)
-	o.size = ecs.Vec2{X: cmp.Or(n.number("width", 0), o.size.X), Y: cmp.Or(n.number("height", 0), o.size.Y)}
+	if size := (ecs.Vec2{X: n.number("width", 0), Y: n.number("height", 0)}); size.X != 0 && size.Y != 0 || o.size == (ecs.Vec2{}) {
+		o.size = size
+	}
 	o.rotation, o.visible = n.number("rotation", o.rotation), n.bool("visible", o.visible)
 	o.properties = readProperties(n).over(o.properties)
 	if g := gid(n.integer("gid", 0, math.MaxUint32)); g.number() != 0 && p.check(n, g) {

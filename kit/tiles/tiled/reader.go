@@ -63,7 +63,8 @@ func (r *reader) open(name, want string) (*node, error) {
 		f.isJSON = true
 		root, err = f.parseJSON(text)
 	default:
-		err = cmp.Or(otherProgram(name, text), whole.Errorf("this is not a %s of Tiled, which is XML or JSON", want))
+		firstLine, _, _ := strings.Cut(start, "\n")
+		err = cmp.Or(otherProgram(name, text), whole.Errorf("this is not a %s of Tiled, which is XML or JSON: it starts with %.32q", want, firstLine))
 	}
 	if err != nil {
 		return nil, err
