@@ -97,6 +97,57 @@ entities:
 	assert.Equal(t, []ecs.Entity{grid}, ecs.StoreOf[Switch](w).Get(button).Targets)
 }
 
+// Format 4 groups its entities as later ones do, and has the chunks of format 3. Robust ends a file with three dots.
+func TestFormat4(t *testing.T) {
+	records := make([]byte, 1024)
+	copy(records[255*4:], []byte{12, 0, 0, 2})
+	m, err := readMap(`meta: {format: 4, name: Raft, author: Somebody, postmapinit: false}
+tilemap: {0: Space, 12: Lattice}
+entities:
+- proto: ""
+  entities:
+  - uid: 7
+    components:
+    - {parent: invalid, type: Transform}
+    - chunks:
+        -1,-1: {ind: "-1,-1", tiles: ` + base64.StdEncoding.EncodeToString(records) + `}
+        0,0: {ind: "0,0", tiles: ` + base64.StdEncoding.EncodeToString(make([]byte, 1024)) + `}
+      type: MapGrid
+
+    - chime: !type:Bell {}
+      type: Buoy
+- proto: Button
+  entities:
+  - uid: 1
+    components:
+    - {anchored: True, parent: 7, type: Transform}
+...
+`)
+	require.NoError(t, err)
+	assert.Equal(t, []robust.Tile{{Cell: tiles.Cell{X: -1, Y: -1}, Name: "Lattice", Variant: 2}}, slices.Collect(m.Layers[0].Tiles()))
+	w := newWorld()
+	spawned, err := m.Spawn(w, makeUp)
+	require.NoError(t, err)
+	assert.Equal(t, spawned.Entities[7], w.Parent(spawned.Entities[1]))
+	assert.True(t, ecs.StoreOf[TransformFlags](w).Get(spawned.Entities[1]).Anchored)
+}
+
+// Format 7 says in its header when and by what it was saved, and in a save of a running game which entities have started.
+func TestFormat7WithAllOfItsKeys(t *testing.T) {
+	m, err := readMap(strings.NewReplacer(
+		"  category: Map\n", "  category: Save\n  engineVersion: 1.2.3\n  forkId: \"\"\n  forkVersion: \"\"\n  time: 02/03/2026 04:05:06\n  entityCount: 5\n",
+		"  - uid: 3\n", "  - uid: 3\n    mapInit: true\n    paused: true\n",
+		"    - type: Map\n", "    - type: Map\n      mapPaused: True\n",
+	).Replace(sample(t, "outpost.yml")) + "...\n")
+	require.NoError(t, err)
+	w := newWorld()
+	spawned, err := m.Spawn(w, makeUp)
+	require.NoError(t, err)
+	assert.Len(t, spawned.Entities, 5)
+	assert.True(t, ecs.StoreOf[ecs.Map](w).Has(spawned.Entities[1]))
+	assert.Contains(t, texts(spawned.Skipped), "m.yml:48: Map.mapPaused")
+}
+
 func TestReadMapRefuses(t *testing.T) {
 	good := sample(t, "outpost.yml")
 	for _, c := range []struct {
