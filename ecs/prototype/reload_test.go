@@ -65,6 +65,28 @@ func TestReloadAddsPrototypesAndKeepsMissingOnes(t *testing.T) {
 	require.NotNil(t, ecs.Provided[ecs.Grid](before[0]))
 }
 
+func TestAReloadComparesValuesAndNotWhatTheMapWrote(t *testing.T) {
+	w := newWorld(t)
+	library, err := prototype.Load(w, oneFile("[{id: Door, components: {Health: {max: 100}}}, {id: Vault, parent: Door, components: {Health: {max: 100}}}]"))
+	require.NoError(t, err)
+	m, err := readMap("m.yml", `entities:
+- {uid: 1, proto: Door, components: {Health: {max: 100}}}
+- {uid: 2, proto: Door, components: {Health: {max: 101}}}
+- {uid: 3, proto: Vault}`)
+	require.NoError(t, err)
+	entities, err := m.Spawn(w, library.Lookup)
+	require.NoError(t, err)
+
+	_, err = library.Reload(w, oneFile("[{id: Door, components: {Health: {max: 250}}}, {id: Vault, parent: Door, components: {Health: {max: 100}}}]"))
+	require.NoError(t, err)
+	maxOf := func(uid prototype.UID) int { return ecs.StoreOf[Health](w).Get(entities[uid]).Max }
+	require.Equal(t, []int{250, 101, 100}, []int{maxOf(1), maxOf(2), maxOf(3)})
+
+	entities, err = m.Spawn(w, library.Lookup)
+	require.NoError(t, err)
+	require.Equal(t, 100, maxOf(1), "the override counts again when the map is next spawned")
+}
+
 func liveHeap() int64 {
 	runtime.GC()
 	var stats runtime.MemStats
