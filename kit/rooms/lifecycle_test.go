@@ -177,6 +177,18 @@ func TestADrainKeepsTheSeatOfATravellerUntilItIsClaimedOrReleased(t *testing.T) 
 	})
 }
 
+func TestATravellerWithNoSeatComesBackToADrainingHost(t *testing.T) {
+	g := newRig(t, rooms.Config{})
+	p := g.join("red")
+	g.host.StartDrain()
+	trip := tickwire.Trip{Addr: "/blue", Token: []byte("out"), ReturnToken: []byte("back"), Timeout: 20 * time.Second}
+	require.NoError(t, g.session("red", p).StartTrip(trip))
+	g.run(2 * time.Second)
+	require.True(t, p.playing())
+	assert.Equal(t, "back", string(g.session("red", p).Token()))
+	assert.Nil(t, g.host.Room("blue"))
+}
+
 func TestAClientThatQuitsInMidHandshakeDoesNotHoldUpADrain(t *testing.T) {
 	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
 		for steps := 1; steps <= 6; steps++ {
