@@ -10,11 +10,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/examples/station/internal/loadtest"
+	"github.com/tickwire/tickwire/examples/station/internal/stationtest"
 )
 
 // playScript runs station play on some lines, and returns the states that it printed.
 func playScript(t *testing.T, addr, script string) (states, stdout, stderr string, code int) {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), stationtest.Timeout)
 	defer cancel()
 	var out, errs bytes.Buffer
 	env := environment{stdin: strings.NewReader(script), stdout: &out, stderr: &errs, getenv: func(string) string { return "" }}
@@ -28,7 +31,7 @@ func playScript(t *testing.T, addr, script string) (states, stdout, stderr strin
 }
 
 func bedroom(t *testing.T) string {
-	return writeFile(t, "bedroom.csv", "uid,proto,parent,x,y\n1,,,0,0\n2,,1,0,0\n3,SpawnPoint,2,0.5,0.5\n4,Bed,2,1.5,0.5\n")
+	return stationtest.WriteFile(t, "bedroom.csv", "uid,proto,parent,x,y\n1,,,0,0\n2,,1,0,0\n3,SpawnPoint,2,0.5,0.5\n4,Bed,2,1.5,0.5\n")
 }
 
 func TestAnAccountOutlivesItsServer(t *testing.T) {
@@ -63,13 +66,13 @@ func TestPlayingAsAGuest(t *testing.T) {
 
 func TestBotsLogInAndBansHold(t *testing.T) {
 	t.Parallel()
-	addr := startServer(t, "-map", smallMap(t), "-db", filepath.Join(t.TempDir(), "accounts.db"), "-bans", writeFile(t, "bans", "spam*@*\n"))
+	addr := startServer(t, "-map", stationtest.SmallMap(t), "-db", filepath.Join(t.TempDir(), "accounts.db"), "-bans", stationtest.WriteFile(t, "bans", "spam*@*\n"))
 	states, _, _, _ := playScript(t, addr, "other0\nsesame\nsesame\nn\nd\n")
 	require.Contains(t, states, "playing")
 
 	got := figures(t, "bots", "-connect", addr, "-bots", "2", "-light", "1", "-duration", "5s", "-threshold", "join_ms.count == 2")
 	assert.EqualValues(t, 2, got["bots_connected"])
-	_, stdout, _, _ := playScript(t, addr, "bot1\n"+defaultBotPassword+"\n")
+	_, stdout, _, _ := playScript(t, addr, "bot1\n"+loadtest.DefaultPassword+"\n")
 	assert.Contains(t, stdout, "[playing]")
 
 	out := runStation(t, "bots", "-connect", addr, "-bots", "1", "-bot-name", "other", "-duration", "3s")
@@ -92,8 +95,8 @@ func TestMistakesInAccountFlags(t *testing.T) {
 	}{
 		{[]string{"-bans", "bans"}, 2, "-bans needs -db"},
 		{[]string{"-db", "mysql://127.0.0.1/game"}, 2, "postgres://"},
-		{[]string{"-db", writeFile(t, "notes.txt", "these are somebody's notes")}, 1, "not a database"},
-		{[]string{"-db", db, "-bans", writeFile(t, "bans", "\nada\n")}, 1, "bans:2:"},
+		{[]string{"-db", stationtest.WriteFile(t, "notes.txt", "these are somebody's notes")}, 1, "not a database"},
+		{[]string{"-db", db, "-bans", stationtest.WriteFile(t, "bans", "\nada\n")}, 1, "bans:2:"},
 	} {
 		out := runStation(t, append([]string{"serve", "-listen", "127.0.0.1:0"}, tc.args...)...)
 		assert.Equal(t, tc.code, out.code)

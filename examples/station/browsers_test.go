@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/examples/station/internal/stationtest"
 )
 
 // freeTCPAddr returns an address that was free a moment ago.
@@ -24,7 +26,7 @@ func freeTCPAddr(t *testing.T) string {
 func TestWebServesThePageAndTakesBotsByURL(t *testing.T) {
 	t.Parallel()
 	addr := freeTCPAddr(t)
-	startServer(t, "-map", smallMap(t), "-web", addr, "-web-bots", "2", "-max-clients", "6")
+	startServer(t, "-map", stationtest.SmallMap(t), "-web", addr, "-web-bots", "2", "-max-clients", "6")
 
 	answer, err := http.Get("http://" + addr + "/")
 	require.NoError(t, err)
@@ -54,7 +56,7 @@ func TestWebBotsDontHoldUpADrain(t *testing.T) {
 	t.Parallel()
 	ctx, signal := context.WithCancel(t.Context())
 	defer signal()
-	args := []string{"serve", "-listen", "127.0.0.1:0", "-map", smallMap(t), "-web", "127.0.0.1:0", "-web-bots", "1", "-drain", "1h"}
+	args := []string{"serve", "-listen", "127.0.0.1:0", "-map", stationtest.SmallMap(t), "-web", "127.0.0.1:0", "-web-bots", "1", "-drain", "1h"}
 	ended := make(chan int, 1)
 	go func() {
 		ended <- run(ctx, args, environment{stderr: joinWatcher(signal), getenv: func(string) string { return "" }})
@@ -62,7 +64,7 @@ func TestWebBotsDontHoldUpADrain(t *testing.T) {
 	select {
 	case code := <-ended:
 		assert.Zero(t, code)
-	case <-time.After(patience):
+	case <-time.After(stationtest.Timeout):
 		t.Fatal("no bot joined, or the drain is waiting for one")
 	}
 }

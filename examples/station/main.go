@@ -5,7 +5,20 @@
 //	station bots     bots alone
 //	station play     a client for a person or a script
 //
-// Each takes -h. The game itself is in package game, and docs/station.md is the manual.
+// Each takes -h, and docs/station.md is the manual. This package only parses the command line. The work is done here:
+//
+//	game                  the game itself: components, systems, prototypes and a bot; start reading here
+//	browser               the client for web browsers, in JavaScript
+//	demo                  the first of the commands above, as a program that is quick to build
+//	internal/host         puts the game on a server
+//	internal/mapfile      reads maps in every format
+//	internal/loadtest     runs bots, compares their worlds with the server's, and reports
+//	internal/terminal     the client for a terminal
+//	internal/dedicated    the dedicated server, which ties the next four together
+//	internal/accounts     logins, their database, and bans
+//	internal/discovery    lists a server in a lobby, and finds it there or by its address
+//	internal/browsergame  serves the game to browsers
+//	internal/inspector    serves the inspector, metrics and health checks
 package main
 
 import (
@@ -15,13 +28,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
 
-	"github.com/tickwire/tickwire/kit/bots"
+	"github.com/tickwire/tickwire/examples/station/internal/loadtest"
+	"github.com/tickwire/tickwire/examples/station/internal/usage"
 )
 
 // A command declares its flags, and returns what to run once they are parsed.
@@ -37,12 +50,12 @@ func commands() []command {
 	return []command{
 		{"", "Runs a server and bots over UDP, then compares every bot's world with the server's.", stationCommand},
 		{"serve", "Runs the server alone. The rcon password comes from " + rconVariable + ".", serveCommand},
-		{"bots", "Runs bots alone, against a server that is already up. Their password comes from " + botPasswordVariable + ".", botsCommand},
+		{"bots", "Runs bots alone, against a server that is already up. Their password comes from " + loadtest.PasswordVariable + ".", botsCommand},
 		{"play", "Plays on a server that is already up.", playCommand},
 	}
 }
 
-// An environment is what a command has of its process.
+// An environment holds a command's standard streams and environment variables, so that a test can supply its own.
 type environment struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
@@ -50,15 +63,6 @@ type environment struct {
 }
 
 func (e environment) logger() *slog.Logger { return slog.New(slog.NewTextHandler(e.stderr, nil)) }
-
-// A usageError is a mistake on the command line.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func isUsageError(err error) bool {
-	return errors.As(err, new(usageError)) || errors.As(err, new(net.InvalidAddrError)) || errors.Is(err, bots.ErrConfig)
-}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -68,17 +72,10 @@ func main() {
 
 // run returns the exit code.
 func run(ctx context.Context, args []string, env environment) int {
-	err := dispatch(ctx, args, env)
-	if err == nil {
-		return 0
-	}
-	fmt.Fprintln(env.stderr, "station:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if isUsageError(err) {
-		return 2
-	}
-	return 1
+	return usage.Report(env.stderr, dispatch(ctx, args, env))
 }
 
+// dispatch finds the command that args name, parses its flags, and runs it.
 func dispatch(ctx context.Context, args []string, env environment) error {
 	name := ""
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
@@ -96,13 +93,13 @@ func dispatch(ctx context.Context, args []string, env environment) error {
 			c.printHelp(env.stdout, flags)
 			return nil
 		case err != nil:
-			return usagef("%w; see %s -h", err, c.title())
+			return usage.Errorf("%w; see %s -h", err, c.title())
 		case flags.NArg() > 0:
-			return usagef("unexpected argument %q; see %s -h", flags.Arg(0), c.title())
+			return usage.Errorf("unexpected argument %q; see %s -h", flags.Arg(0), c.title())
 		}
 		return act(ctx, env)
 	}
-	return usagef("unknown command %q; see station -h", name)
+	return usage.Errorf("unknown command %q; see station -h", name)
 }
 
 func (c command) title() string { return strings.TrimSpace("station " + c.name) }

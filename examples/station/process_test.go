@@ -5,38 +5,52 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/examples/station/internal/stationtest"
 )
 
 // asCommand makes the test binary act as station itself, which saves building another.
 const asCommand = "STATION_TEST_AS_COMMAND"
 
+const testsPerCore = 4
+
+// bigMaps holds a place for each running test that loads a map of some 27,000 entities.
+var bigMaps = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// waitForACore is for the tests with a big map, which compute as well as wait. Only as many run at once as there are cores.
+func waitForACore(t *testing.T) {
+	bigMaps <- struct{}{}
+	t.Cleanup(func() { <-bigMaps })
+}
+
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
+	// These tests mostly wait on the real clock, so more can run at once than there are cores. A -parallel flag still wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(testsPerCore*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
-
-// patience bounds every process that a test starts. It is far above what any needs.
-const patience = 2 * time.Minute
 
 func stationProcess(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(context.Background(), patience) // it must outlast t.Context, for a clean stop
+	ctx, cancel := context.WithTimeout(context.Background(), stationtest.Timeout) // it must outlast t.Context, for a clean stop
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, self, args...)
 	cmd.Env = append(os.Environ(), asCommand+"=1", rconVariable+"="+testRconPassword)
@@ -101,23 +115,4 @@ func startServer(t *testing.T, args ...string) (addr string) {
 	})
 	require.NotEmpty(t, addr, "the server did not start")
 	return addr
-}
-
-func boxFile(t *testing.T) string {
-	dir := os.Getenv("TICKWIRE_TESTDATA")
-	if dir == "" {
-		t.Skip("TICKWIRE_TESTDATA does not name the folder with ss14-box.csv")
-	}
-	return filepath.Join(dir, "ss14-box.csv")
-}
-
-func writeFile(t *testing.T, name, content string) string {
-	file := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
-	return file
-}
-
-// smallMap is quick to load, and has a door and an item within reach of where players arrive.
-func smallMap(t *testing.T) string {
-	return writeFile(t, "outpost.csv", "uid,proto,parent,x,y\n1,,0,0,0\n2,,1,0,0\n3,Vent,2,0.5,0.5\n4,Airlock,2,1.5,0.5\n5,Pen,2,0.5,1.5\n")
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/station/game"
+	"github.com/tickwire/tickwire/examples/station/internal/stationtest"
 	"github.com/tickwire/tickwire/netchan/a2s"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
@@ -27,7 +28,7 @@ const serverName = "Outpost Nine"
 
 // servedStation starts a server on which Ada and Grace are playing.
 func servedStation(t *testing.T) (addr string) {
-	addr = startServer(t, "-map", smallMap(t), "-name", serverName, "-max-clients", "32")
+	addr = startServer(t, "-map", stationtest.SmallMap(t), "-name", serverName, "-max-clients", "32")
 	for _, name := range []string{"Ada", "Grace"} {
 		cfg := tickwire.ClientConfig{Addr: addr}
 		cfg.Net.Name = name
@@ -83,7 +84,7 @@ func nodeModules(name string) string {
 }
 
 func output(t *testing.T, program string, args ...string) string {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), stationtest.Timeout)
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -18,13 +16,16 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/examples/station/game"
+	"github.com/tickwire/tickwire/examples/station/internal/stationtest"
 	"github.com/tickwire/tickwire/kit/bots"
 )
 
 // reportOf reads the report from a command's JSON, and checks that the exit code agrees with its verdict.
 func reportOf(t *testing.T, out outcome) *bots.Report {
 	t.Helper()
-	var result swarmResult
+	var result struct {
+		Report *bots.Report `json:"report"`
+	}
 	require.NoError(t, json.Unmarshal([]byte(out.stdout), &result), out.stderr)
 	if result.Report.Passed {
 		assert.Zero(t, out.code, out.stderr)
@@ -52,31 +53,27 @@ func runHere(ctx context.Context, args ...string) outcome {
 func TestAGoodRunPasses(t *testing.T) {
 	t.Parallel()
 	page := filepath.Join(t.TempDir(), "report.html")
-	assert.True(t, reportOf(t, runStation(t, "-map", smallMap(t), "-bots", "2", "-duration", "2s", "-json", "-html", page)).Passed)
+	assert.True(t, reportOf(t, runStation(t, "-map", stationtest.SmallMap(t), "-bots", "2", "-duration", "2s", "-json", "-html", page)).Passed)
 	assertPage(t, page, "Passed")
 }
 
 func TestAServerThatStopsTickingFailsTheRun(t *testing.T) {
 	t.Parallel()
-	h, err := (&hostFlags{mapFile: smallMap(t)}).open(tickwire.ServerConfig{Addr: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}, 1)
-	require.NoError(t, err)
-	h.station.WelcomeGuests(h.server)
+	h := stationtest.Open(t, stationtest.HostConfig(stationtest.SmallMap(t)))
+	h.Station.WelcomeGuests(h.Server)
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		// It serves for 30 ticks from the first join, and then says nothing, not even goodbye.
-		for left := 30; left > 0 && t.Context().Err() == nil; left -= min(h.server.Stats().Sessions, 1) {
-			assert.NoError(t, h.server.Tick(time.Now()))
+		for left := 30; left > 0 && t.Context().Err() == nil; left -= min(h.Server.Stats().Sessions, 1) {
+			assert.NoError(t, h.Server.Tick(time.Now()))
 			time.Sleep(time.Second / 30)
 		}
 	}()
-	t.Cleanup(func() {
-		<-stopped
-		assert.NoError(t, h.server.Close("the test is over"))
-	})
+	t.Cleanup(func() { <-stopped })
 
 	page := filepath.Join(t.TempDir(), "report.html")
-	report := reportOf(t, runStation(t, "bots", "-connect", h.server.Addr().String(), "-bots", "3", "-duration", "5s",
+	report := reportOf(t, runStation(t, "bots", "-connect", h.Server.Addr().String(), "-bots", "3", "-duration", "5s",
 		"-threshold", "server_tick_hz > 20", "-json", "-html", page))
 	assert.Regexp(t, "^the server stopped answering.*server_tick_hz > 20", strings.Join(report.Failures, "; "))
 	assert.Zero(t, report.All.Connected)
@@ -111,14 +108,15 @@ func TestAnInterruptedRunFails(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	report := reportOf(t, runHere(ctx, "-map", smallMap(t), "-bots", "2", "-duration", "1m", "-json"))
+	report := reportOf(t, runHere(ctx, "-map", stationtest.SmallMap(t), "-bots", "2", "-duration", "1m", "-json"))
 	assert.Equal(t, []string{"the test was interrupted"}, report.Failures)
 }
 
 func TestABadPagePathIsRefusedBeforeTheRun(t *testing.T) {
+	t.Parallel()
 	for _, page := range []string{t.TempDir(), filepath.Join(t.TempDir(), "missing", "report.html")} {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
-		out := runHere(ctx, "-map", smallMap(t), "-bots", "1", "-duration", "1h", "-json", "-html", page)
+		out := runHere(ctx, "-map", stationtest.SmallMap(t), "-bots", "1", "-duration", "1h", "-json", "-html", page)
 		cancel()
 		assert.Equal(t, 1, out.code)
 		assert.Contains(t, out.stderr, "station: can't write the page: open "+page)
@@ -127,38 +125,14 @@ func TestABadPagePathIsRefusedBeforeTheRun(t *testing.T) {
 }
 
 func TestAnEarlierPageSurvivesATypoButNotARunThatCannotStart(t *testing.T) {
-	earlier, unwritten := writeFile(t, "report.html", "<b>Passed</b>"), filepath.Join(t.TempDir(), "new.html")
+	t.Parallel()
+	earlier, unwritten := stationtest.WriteFile(t, "report.html", "<b>Passed</b>"), filepath.Join(t.TempDir(), "new.html")
 	for _, page := range []string{earlier, unwritten} {
-		assert.Equal(t, 2, runHere(t.Context(), "-map", smallMap(t), "-threshold", "ping < 3", "-html", page).code)
+		assert.Equal(t, 2, runHere(t.Context(), "-map", stationtest.SmallMap(t), "-threshold", "ping < 3", "-html", page).code)
 	}
 	assertPage(t, earlier, "Passed")
 	assert.NoFileExists(t, unwritten)
 
 	assert.Equal(t, 1, runHere(t.Context(), "-map", filepath.Join(t.TempDir(), "missing.csv"), "-html", earlier).code)
 	assertPage(t, earlier, "Failed")
-}
-
-func TestAPageThatCannotBeWrittenAfterTheRunIsInTheVerdict(t *testing.T) {
-	flags := swarmFlags{json: true, htmlFile: filepath.Join(t.TempDir(), "removed", "report.html")}
-	var stdout strings.Builder
-	report := &bots.Report{Passed: true}
-	require.ErrorContains(t, flags.publish(environment{stdout: &stdout}, newSwarmResult(report), report), "can't write the page")
-	assert.Contains(t, stdout.String(), `"passed":false`)
-}
-
-func TestAStallAtTheEndLowersTheTickRate(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		server, err := tickwire.NewServer(tickwire.ServerConfig{Addr: "127.0.0.1:0"})
-		require.NoError(t, err)
-		meter, err := newTickMeter(server, 10*time.Second)
-		require.NoError(t, err)
-		for range 150 {
-			require.NoError(t, server.Tick(time.Now()))
-			time.Sleep(time.Second / 30)
-		}
-		time.Sleep(5100 * time.Millisecond)
-		require.NoError(t, server.Tick(time.Now()))
-		require.NoError(t, server.Close("the test is over"))
-		assert.InDelta(t, 15, meter.rate(), 0.5)
-	})
 }
