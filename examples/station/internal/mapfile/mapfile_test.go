@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,4 +57,38 @@ func TestRobustsBoxLoadsAsItsCSVDoes(t *testing.T) {
 	assert.InDelta(t, csv.Map.Centroid()[0], box.Map.Centroid()[0], 0.001)
 	assert.Equal(t, ecs.StoreOf[game.Structure](want).Len(), ecs.StoreOf[game.Structure](w).Len())
 	assert.Zero(t, ecs.StoreOf[game.Shuttle](w).Len())
+}
+
+func TestErrorsAboutATiledMapGiveWholePaths(t *testing.T) {
+	t.Parallel()
+	const start = `{"width": 1, "height": 1, "tilewidth": 16, "tileheight": 16, "orientation": "orthogonal", `
+	dir := t.TempDir()
+	path := func(name string) string { return filepath.Join(dir, name) }
+	for name, text := range map[string]string{
+		"broken.tmj":         "{",
+		"broken.tsj":         "{",
+		"lost-tileset.tmj":   start + `"layers": [], "tilesets": [{"firstgid": 1, "source": "lost.tsj"}]}`,
+		"broken-tileset.tmj": start + `"layers": [], "tilesets": [{"firstgid": 1, "source": "broken.tsj"}]}`,
+		"bad-field.tmj": start + `"layers": [{"type": "objectgroup", "name": "Things", "objects": [{"id": 1, "type": "Airlock",
+			"properties": [{"name": "Door.Open", "type": "string", "value": "ajar"}]}]}]}`,
+		"warning.tmj": start + `"layers": [{"type": "hologram", "name": "Sky"}]}`,
+	} {
+		require.NoError(t, os.WriteFile(path(name), []byte(text), 0o600))
+	}
+
+	for file, want := range map[string][]string{
+		"lost.tmj":           {"can't read the map: open " + path("lost.tmj")},
+		"broken.tmj":         {"can't read the map: " + path("broken.tmj")},
+		"lost-tileset.tmj":   {"can't read the map: " + path("lost-tileset.tmj"), "open " + path("lost.tsj")},
+		"broken-tileset.tmj": {"can't read the map: " + path("broken.tsj")},
+		"bad-field.tmj":      {"can't load the map: " + path("bad-field.tmj")},
+	} {
+		_, err := host.Open(stationtest.HostConfig(path(file)))
+		for _, text := range want {
+			assert.ErrorContains(t, err, text)
+		}
+	}
+	warnings := openMap(t, path("warning.tmj")).Map.Warnings
+	require.NotEmpty(t, warnings)
+	assert.Equal(t, path("warning.tmj"), warnings[0].File)
 }
