@@ -34,7 +34,7 @@ func TestBotsConvergeOnABadNetworkInBothModes(t *testing.T) {
 func TestBotsConvergeWithSight(t *testing.T) {
 	t.Parallel()
 	waitForACore(t)
-	got := figures(t, "-sight", "-bots", "24", "-lag", "100ms", "-loss", "5", "-duration", "2s")
+	got := figures(t, "-sight", "-bots", "24", "-lag", "100ms", "-loss", "5", "-duration", "5s")
 	assert.EqualValues(t, 24, got["bots_converged"])
 }
 

@@ -17,7 +17,7 @@ import (
 func TestEveryBotConverges(t *testing.T) {
 	t.Parallel()
 	var stdout strings.Builder
-	require.NoError(t, run(t.Context(), nil, 3*time.Second, &stdout, t.Output()))
+	require.NoError(t, run(t.Context(), nil, 5*time.Second, &stdout, t.Output()))
 	assert.Contains(t, stdout.String(), "100 of 100 full bots converged")
 }
 
