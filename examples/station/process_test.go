@@ -25,8 +25,6 @@ import (
 // asCommand makes the test binary act as station itself, which saves building another.
 const asCommand = "STATION_TEST_AS_COMMAND"
 
-const testsPerCore = 4
-
 // bigMaps holds a place for each running test that loads a map of some 27,000 entities.
 var bigMaps = make(chan struct{}, runtime.GOMAXPROCS(0))
 
@@ -40,7 +38,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
-	// These tests mostly wait on the real clock, so more can run at once than there are cores. A -parallel flag still wins.
+	// This only sets the default, so a -parallel flag still wins.
 	if err := flag.Set("test.parallel", strconv.Itoa(testsPerCore*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err)
 	}
