@@ -114,6 +114,15 @@ func (s *Station) LoadSave(data []byte) error {
 	return nil
 }
 
+// LoadWith is [Station.LoadMap] for a map in another format, whose entities and tiles spawn adds to the world.
+func (s *Station) LoadWith(spawn func(*ecs.World) error) error {
+	if err := spawn(s.world); err != nil {
+		return err
+	}
+	s.survey()
+	return nil
+}
+
 func (s *Station) survey() {
 	s.walls.build()
 	s.machines, s.spawnPoints = entitiesWith[Machine](s.world), entitiesWith[SpawnPoint](s.world)

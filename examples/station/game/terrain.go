@@ -43,8 +43,9 @@ type Structure struct{ tiles.Chunk[Wall] }
 
 // The layers of [Structure]. A name is sent with each chunk, so the usual one has none.
 const (
-	solidsLayer  = ""
-	mapWallLayer = "map"
+	solidsLayer = ""
+	// MapWallLayer holds the walls that a map gives as tiles.
+	MapWallLayer = "map"
 )
 
 // A tile is a cell of a grid.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/examples/station/internal/host"
@@ -34,5 +35,7 @@ func readRobust(file string) (*host.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &host.Map{Name: m.Name, Positions: host.Positions(m.Rows), Load: func(s *game.Station) error { return s.LoadRobustMap(m) }}, nil
+	return &host.Map{Name: m.Name, Positions: host.Positions(m.Rows), Load: func(s *game.Station) error {
+		return s.LoadWith(func(w *ecs.World) error { return spawnRobust(w, s, m) })
+	}}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/examples/station/internal/host"
@@ -30,7 +31,7 @@ func readTiled(file string) (*host.Map, error) {
 		warning.File = disk.fullPath(warning.File)
 	}
 	result := &host.Map{Name: file, Warnings: m.Warnings, Load: func(s *game.Station) error {
-		return disk.withFullPath(s.LoadTiledMap(m))
+		return disk.withFullPath(s.LoadWith(func(w *ecs.World) error { return spawnTiled(w, s, m) }))
 	}}
 	for _, object := range m.Objects {
 		result.Positions = append(result.Positions, object.Pos)

@@ -1,18 +1,19 @@
-package game
+package mapfile
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/examples/station/game"
 	"github.com/tickwire/tickwire/kit/robust"
 	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/kit/tiles/tiled"
 )
 
-// LoadRobustMap is [Station.LoadMap] for a map of Robust Toolbox, with its tiles.
-func (s *Station) LoadRobustMap(m *robust.Map) error {
-	spawned, err := robust.SpawnWithTiles(s.world, m, s.Prototype, tiles.Of[Terrain](s.world), func(t robust.Tile) (Floor, error) {
+// spawnRobust adds the entities and tiles of a map of Robust Toolbox to the world.
+func spawnRobust(w *ecs.World, s *game.Station, m *robust.Map) error {
+	spawned, err := robust.SpawnWithTiles(w, m, s.Prototype, tiles.Of[game.Terrain](w), func(t robust.Tile) (game.Floor, error) {
 		return floorCalled(t.Name), nil
 	})
 	if err != nil {
@@ -20,18 +21,17 @@ func (s *Station) LoadRobustMap(m *robust.Map) error {
 	}
 	// Space Station 14 has a component called Shuttle too, which it puts on every grid.
 	for _, e := range spawned.Entities {
-		if ecs.StoreOf[ecs.Grid](s.world).Has(e) {
-			ecs.StoreOf[Shuttle](s.world).Remove(e)
+		if ecs.StoreOf[ecs.Grid](w).Has(e) {
+			ecs.StoreOf[game.Shuttle](w).Remove(e)
 		}
 	}
-	s.survey()
 	return nil
 }
 
-// LoadTiledMap is [Station.LoadMap] for a map of the Tiled editor. All of its tiles are floors, and some are walls too.
-func (s *Station) LoadTiledMap(m *tiled.Map) error {
+// spawnTiled adds the entities and tiles of a map of the Tiled editor to the world. All of its tiles are floors, and some are walls too.
+func spawnTiled(w *ecs.World, s *game.Station, m *tiled.Map) error {
 	var walls []tiles.Cell
-	spawned, err := tiled.SpawnWithTiles(s.world, m, s.Prototype, tiles.Of[Terrain](s.world), func(t tiled.Tile) (Floor, error) {
+	spawned, err := tiled.SpawnWithTiles(w, m, s.Prototype, tiles.Of[game.Terrain](w), func(t tiled.Tile) (game.Floor, error) {
 		if hasAnyOf(t.Class+" "+t.Layer, "wall", "collision") || t.Properties.Get("solid").Value == "true" || t.Properties.Get("collides").Value == "true" {
 			walls = append(walls, t.Cell)
 		}
@@ -41,39 +41,38 @@ func (s *Station) LoadTiledMap(m *tiled.Map) error {
 		return err
 	}
 	// The game expects everything to stand on a grid.
-	ecs.StoreOf[ecs.Map](s.world).Remove(spawned.Root)
-	ecs.StoreOf[ecs.Grid](s.world).Set(spawned.Root, ecs.Grid{})
+	ecs.StoreOf[ecs.Map](w).Remove(spawned.Root)
+	ecs.StoreOf[ecs.Grid](w).Set(spawned.Root, ecs.Grid{})
 	for _, cell := range walls {
-		if err := tiles.Of[Structure](s.world).Layer(spawned.Root, mapWallLayer).Set(cell, OpaqueWall); err != nil {
+		if err := tiles.Of[game.Structure](w).Layer(spawned.Root, game.MapWallLayer).Set(cell, game.OpaqueWall); err != nil {
 			return err
 		}
 	}
 	for _, object := range m.Objects {
-		if shuttle := ecs.StoreOf[Shuttle](s.world).Mut(spawned.Entities[object.ID]); shuttle != nil {
+		if shuttle := ecs.StoreOf[game.Shuttle](w).Mut(spawned.Entities[object.ID]); shuttle != nil {
 			shuttle.Centre = object.Pos
 		}
 	}
-	s.survey()
 	return nil
 }
 
 // floorCalled picks the floor that looks most like a name from another game.
-func floorCalled(name string) Floor {
+func floorCalled(name string) game.Floor {
 	switch {
 	case hasAnyOf(name, "plating", "lattice", "maint"):
-		return Plating
+		return game.Plating
 	case hasAnyOf(name, "white", "freezer", "kitchen", "showroom", "snow"):
-		return White
+		return game.White
 	case hasAnyOf(name, "dark", "reinforced", "circuit", "sewer"):
-		return Dark
+		return game.Dark
 	case hasAnyOf(name, "wood", "bar", "carpet"):
-		return Wood
+		return game.Wood
 	case hasAnyOf(name, "grass", "hydro", "outdoor"):
-		return Grass
+		return game.Grass
 	case hasAnyOf(name, "sand", "asteroid", "desert", "beach", "dirt"):
-		return Sand
+		return game.Sand
 	}
-	return Steel
+	return game.Steel
 }
 
 func hasAnyOf(name string, words ...string) bool {
