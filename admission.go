@@ -14,17 +14,19 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
-// An Applicant is a client that asks to connect, for [ServerConfig.Admit].
+// An Applicant is a client that has asked to connect. [ServerConfig.Admit] accepts or refuses it.
 type Applicant struct {
 	Addr netip.AddrPort
 	// Name is printable, but not yet unique.
 	Name string
-	// Token is the client's [ClientConfig.Token]. It was encrypted on its way if Sealed is set.
+	// Token is the client's [ClientConfig.Token]. If Sealed is set, it was encrypted in transit.
 	Token  []byte
 	Sealed bool
-	// ConsoleOnly is set for a GoldSrc client that names no schema. Its Token is its ticket, unverified.
+	// ConsoleOnly is set for a GoldSrc client that sends no schema hash; see [ServerConfig.AllowConsoleClients]. Token
+	// is then the client's ticket, which is not verified.
 	ConsoleOnly bool
-	// Build is which build of the game the client is. Its schema is the server's, unless [ServerConfig.AllowOtherBuilds] is set.
+	// Build identifies the client's build of the game. Its schema equals the server's, unless
+	// [ServerConfig.AllowOtherBuilds] is set.
 	Build Build
 
 	gameData
@@ -104,13 +106,16 @@ func (a *admission) discard(v verdict) {
 	}
 }
 
-// OnJoinFailed adds a hook for each applicant that was admitted and will never be a session, so that the game can release
-// what [ServerConfig.Admit] reserved. Every admitted applicant reaches either the join hooks or these, exactly once.
-// The reason is a [netchan.DisconnectError]: the verdict came too late, the server had filled, drained or closed, or the client
-// left or fell silent before its first packet, or could not map its build on to the server's. A console client has no session, so it is reported when it leaves.
+// OnJoinFailed adds a hook that runs for each applicant that was admitted but will never become a session. Use it to
+// release whatever [ServerConfig.Admit] reserved. Every admitted applicant reaches either the [Server.OnJoin] hooks or
+// these hooks, exactly once. A console client has no session, so it reaches these hooks when it leaves.
 //
-// The hook runs in a tick or in Close. If Admit returns only after Close, it runs on Admit's goroutine,
-// though never beside another call of these hooks. Add it before the first tick.
+// The reason is a [netchan.DisconnectError]. Admit may have taken too long; the server may have filled up, started
+// draining or closed; or the client may have left, timed out before its first packet, or failed to map its types to the
+// server's.
+//
+// Add the hook before the first tick. It runs in a tick or in Close. If Admit returns after Close, the hook runs on
+// Admit's goroutine, but never at the same time as another call of these hooks.
 func (s *Server) OnJoinFailed(hook func(a *Applicant, reason error)) {
 	s.admission.onJoinFailed = append(s.admission.onJoinFailed, func(a *Applicant, reason error) {
 		if !s.isClosed() {

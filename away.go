@@ -9,16 +9,16 @@ import (
 
 // This file keeps the sessions whose clients have fallen silent; see [ServerConfig.ResumeWindow].
 
-// Away reports whether the client has fallen silent, and the session is being kept for it.
-// Meanwhile it is sent nothing, its inputs are zero, and reliable events wait for it.
+// Away reports whether the client has gone silent and the session is waiting to be resumed. While it is away, the
+// server sends it nothing, its inputs are zero, and reliable events queue up.
 func (s *Session) Away() bool { return s.away && !s.left }
 
-// OnAway adds a hook for each session whose client has been silent for [netchan.AwayAfter], on a server
-// with a [ServerConfig.ResumeWindow]. Either the [Server.OnResume] or the [Server.OnLeave] hooks run for it next.
+// OnAway adds a hook that runs when a session's client has been silent for [netchan.AwayAfter], on a server with a
+// [ServerConfig.ResumeWindow]. Either the [Server.OnResume] or the [Server.OnLeave] hooks run for that session next.
 func (s *Server) OnAway(hook func(*Session)) { s.onAway = append(s.onAway, hook) }
 
-// OnResume adds a hook for each session that was away, and whose client has been
-// heard again. It runs before the handlers of what the client sent meanwhile.
+// OnResume adds a hook that runs when a packet arrives for a session that was away. It runs before the handlers of any
+// events that the client sent during the outage.
 func (s *Server) OnResume(hook func(*Session)) { s.onResume = append(s.onResume, hook) }
 
 // wentAway takes the silence of a connection. The session is nil if the connection has none.

@@ -10,7 +10,7 @@ import (
 
 // This file is what game code can ask about the build at the other end; see [ServerConfig.AllowOtherBuilds].
 
-// A Build tells which build of the game a client is. It is the client's word.
+// A Build identifies a client's build of the game. The client reports it, and the server can't verify it.
 type Build struct {
 	// Number is the client's [ClientConfig.BuildNumber].
 	Number uint32
@@ -18,13 +18,15 @@ type Build struct {
 	Schema uint64
 }
 
-// Build returns which build of the game the client is. For what that has, see [Shares].
+// Build returns the client's build of the game. To test whether that build has a type or a field, use [Shares].
 func (s *Session) Build() Build { return s.build }
 
-// Shares reports whether the other end's build has the networked type T too, and each of the named fields of it. The
-// other end is a session's client, or a client's server. A field goes by its name on the wire, and is one of T's own.
+// Shares reports whether the other end's build also has the networked type T, and each of the named fields. Pass a
+// session to ask about its client, or a client to ask about its server. Fields are given by their wire names, and must
+// be top-level fields of T.
 //
-// It is false for a type or a field that this build does not send, and for a client that is not connected. It panics if the end is nil.
+// It returns false for a type or a field that this build does not send, and for a client that is not connected. It
+// panics if end is nil.
 func Shares[T any, End interface {
 	*Session | *Client
 	shares(t reflect.Type, fields []string) bool

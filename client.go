@@ -21,19 +21,22 @@ import (
 
 // ClientConfig configures a [Client]. The zero value works.
 type ClientConfig struct {
-	// Addr is the server's "host:port", or "host:port/room" for a room of a host; see [SplitAddr]. Default: [DefaultAddr].
-	// A Socket that leads only to the server, such as a wrapped WebSocket, needs none; see [socket.Dedicate].
+	// Addr is the server's "host:port", or "host:port/room" for a room of a host; see [SplitAddr]. Default:
+	// [DefaultAddr]. Leave it empty if Socket can reach only the server, as a wrapped WebSocket can; see
+	// [socket.Dedicate].
 	Addr string
-	// Socket is used in place of a new UDP socket. The client takes it over.
+	// Socket is used in place of a new UDP socket. The client takes ownership of it.
 	Socket socket.Socket
-	// OpenSocket opens a socket for each connection that is given none, and in place of one that breaks. It runs in a
-	// tick, and must not block. Default: [socket.Open], except that a client which was given a Socket keeps to that.
+	// OpenSocket opens a socket for each connection that was not given one, and replaces a socket that breaks. It runs
+	// in a tick, and must not block. Default: [socket.Open], except that a client that was given a Socket keeps using
+	// that one.
 	OpenSocket func(server netip.AddrPort) (socket.Socket, error)
 	// Link simulates a bad network, with faults drawn from LinkSeed.
 	Link     link.Conditions
 	LinkSeed uint64
 
-	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes, or [MaxClassicToken] in classic mode.
+	// Token is passed to the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes, or [MaxClassicToken] in
+	// classic mode.
 	Token []byte
 	// Net holds the player's name, the server's password and key, rates and timeouts. Its Hello must be empty.
 	Net netchan.ClientConfig
@@ -41,14 +44,15 @@ type ClientConfig struct {
 	// BuildNumber is the game's own number for this build. The server sees it in [Applicant.Build], and can refuse those that are too old.
 	BuildNumber uint32
 
-	// Schema takes the place of the Register functions. The many clients of a load test are smaller and faster if they share one.
+	// Schema is used instead of the Register functions. Sharing one schema saves memory and time when a process has
+	// many clients, as in a load test.
 	Schema *replication.Schema
 
-	// Light is for load tests. The client acknowledges state without applying it, so its
-	// world stays empty. It still follows the server's tick, hears and sends events, and sends inputs.
+	// Light is for load tests. The client acknowledges state without applying it, so its world stays empty. It still
+	// follows the server's tick, receives and sends events, and sends inputs.
 	Light bool
 
-	// RecoverPanics, OnError and Logger are as in [ServerConfig].
+	// RecoverPanics, OnError and Logger work as they do in [ServerConfig].
 	RecoverPanics bool
 	OnError       func(error)
 	Logger        *slog.Logger
@@ -80,11 +84,11 @@ type Client struct {
 	message  []byte
 }
 
-// NewClient makes a client that starts to connect on its first tick. Pass it
-// the same Register functions as the server, in any order. Its errors are as those of [NewServer].
+// NewClient makes a client that starts to connect on its first tick. Pass it the same Register functions as the server,
+// in any order. It returns the same kinds of error as [NewServer].
 //
-// It blocks only to look up a host that is given by name, for up to 10 seconds.
-// To do that under a context, call [socket.Resolve] first.
+// It blocks only to look up a host that is given by name, for up to 10 seconds. To do that under a context, call
+// [socket.Resolve] first.
 func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Client, error) {
 	if err := cmp.Or(checkToken(cfg.Token), cfg.Link.Validate()); err != nil {
 		return nil, err
@@ -149,11 +153,12 @@ func (c *Client) World() *ecs.World { return c.world }
 // Bus returns the world's events.
 func (c *Client) Bus() *events.Bus { return c.bus }
 
-// Replica returns the world's replication: the server's tick, and its names for entities.
+// Replica returns the world's replica, which knows the server's tick and the server's handles for entities.
 func (c *Client) Replica() *replication.Replica { return c.replica }
 
-// Transport returns the layer below events: the connection's state and figures, raw messages, files and commands.
-// Each connection has its own, so do not keep it. Between two, it is the one that has ended.
+// Transport returns the low-level connection, for its state and statistics, raw messages, files and console commands.
+// Each connection has a new transport, so do not keep the result. Between connections, it returns the transport of the
+// connection that ended.
 func (c *Client) Transport() *netchan.Client { return c.net }
 
 // ID returns the id of this client's session, or zero until it is connected.
@@ -164,10 +169,10 @@ func (c *Client) ID() events.SessionID {
 	return events.SessionID(c.net.ID())
 }
 
-// Connected reports whether the server has let the client in, and the connection has not ended.
-// The server makes the [Session] only when the client's next packet reaches it, so for half a round
-// trip or more there is none, and [Client.Entity] is zero for at least a whole one.
-// A client of another build than the server's is connected once it has mapped the server's types.
+// Connected reports whether the server has admitted the client, and the connection has not ended. The server creates
+// the [Session] only when the client's next packet arrives, at least half a round trip later, and [Client.Entity] stays
+// zero for at least a whole round trip. A client whose build differs from the server's is connected once it has mapped
+// the server's types.
 func (c *Client) Connected() bool {
 	return c.live && c.net.State() >= netchan.StateConnected && c.awaited == nil
 }
@@ -189,13 +194,13 @@ func (c *Client) Entity() ecs.Entity {
 	return ecs.Entity{}
 }
 
-// OnRaw adds a listener for what Tickwire itself has no use for: messages from
-// [FirstRawOpcode] up, console text, files, and unknown connectionless packets.
+// OnRaw adds a listener for the transport events that Tickwire does not handle: messages from [FirstRawOpcode] up,
+// console text, files, and unknown connectionless packets.
 func (c *Client) OnRaw(listener func(netchan.Event)) {
 	c.rawListeners = append(c.rawListeners, listener)
 }
 
-// Do is as [Server.Do].
+// Do runs f in the client's next tick, and waits for it. It is for other goroutines, and works like [Server.Do].
 func (c *Client) Do(ctx context.Context, f func()) error { return c.do(ctx, f) }
 
 // step runs one tick's systems, for the first time or again.

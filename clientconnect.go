@@ -15,19 +15,19 @@ import (
 
 // This file ends a client's connection, and prepares the client for the next. clientdial.go makes that one.
 
-// A Destination is a server for [Client.Connect], with all that is meant for that server alone.
-// The player's name, the rates and the timeouts stay as in the [ClientConfig].
+// A Destination holds a server's address and the credentials for that server, for [Client.Connect]. The player's name,
+// the rates and the timeouts still come from the [ClientConfig].
 type Destination struct {
 	// Addr is the server's "host:port", or "host:port/room" for a room of a host; see [SplitAddr]. Default: as for [ClientConfig.Addr].
 	Addr string
 	// Key pins the server's key, and makes the connection sealed. Default: trust the key that the server offers.
 	Key netchan.PublicKey
-	// Token reaches the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes.
+	// Token is passed to the server's [ServerConfig.Admit]. It is at most [MaxToken] bytes.
 	Token []byte
 	// Password and UserInfo are as in [netchan.ClientConfig].
 	Password string
 	UserInfo map[string]string
-	// Socket takes the place of the client's, as for a route through a lobby. The client takes it over.
+	// Socket replaces the client's socket, for example with a route through a lobby. The client takes ownership of it.
 	Socket socket.Socket
 }
 
@@ -61,22 +61,25 @@ type connections struct {
 // briefStay is the least that a connection must last to count as a success.
 const briefStay = time.Second
 
-// OnConnect adds a hook for each time that a server lets the client in. From then on it may send events.
+// OnConnect adds a hook that runs each time a server admits the client. From then on, the client may send events.
 func (c *Client) OnConnect(hook func()) { c.onConnect = append(c.onConnect, hook) }
 
-// OnDisconnect adds a hook for each connection that ends, and each attempt that fails. The reason is a
-// [netchan.DisconnectError]; it matches [netchan.ErrClosed] if the game ended the connection. The world is still as
-// the server left it. If a hook calls [Client.Reconnect] or [Client.Connect], the client ticks on without an error.
+// OnDisconnect adds a hook that runs whenever a connection ends or an attempt to connect fails. The reason is a
+// [netchan.DisconnectError]; it matches [netchan.ErrClosed] if the game ended the connection. The world is still as the
+// server left it. If a hook calls [Client.Reconnect] or [Client.Connect], the client keeps ticking and returns no
+// error.
 func (c *Client) OnDisconnect(hook func(reason error)) { c.onDisconnect = append(c.onDisconnect, hook) }
 
-// Connect leaves the present server, if there is one, and starts to connect to another. The client keeps its world,
-// systems, handlers, hooks and own entities. The old server's entities leave, commands that have yet to act are
-// dropped, and a recording ends. Called from game code, it takes effect at the end of the tick.
+// Connect leaves the current server, if there is one, and starts to connect to another. The client keeps its world,
+// systems, handlers, hooks and local entities. The old server's entities are deleted, pending commands are dropped, and
+// any recording ends. Called from game code, Connect takes effect at the end of the tick. It also works on a client
+// whose connection has ended, or that was closed in an earlier tick.
 //
-// It never blocks: a name is looked up meanwhile, and a failure to connect ends a later tick as a disconnection does.
-// It also brings back a client whose connection has ended, or that was closed in an earlier tick.
+// Connect never blocks. A host name is resolved in the background, and a failure to connect is reported in a later
+// tick, like a disconnection.
 //
-// If it returns an error other than an [ecs.PanicError] of a hook or handler, nothing has changed.
+// The error matches [netchan.ErrInvalid] for a bad destination, or [ErrClosed] if the client is still closing. Nothing
+// has changed after an error, unless it is an [ecs.PanicError] from a hook or handler.
 func (c *Client) Connect(to Destination) error {
 	if c.closing != notClosing {
 		return ErrClosed
@@ -89,11 +92,12 @@ func (c *Client) Connect(to Destination) error {
 	return c.applyNow()
 }
 
-// Reconnect is [Client.Connect] to the last destination, for a new session there. It does nothing while the client is connecting
-// or about to, so an [Client.OnDisconnect] hook may call it for any reason, and a loop may whenever it is not [Client.Connected].
+// Reconnect calls [Client.Connect] with the last destination, to start a new session there. During a [Trip], it
+// connects to the server that the trip started from. It does nothing while the client is connecting or about to
+// connect. It is therefore safe to call from every [Client.OnDisconnect] hook, or whenever [Client.Connected] is false.
 //
-// After an attempt that failed or lasted under a second, the next to that address waits: up to a
-// quarter of a second at first, and twice as long each time, to at most 4 seconds.
+// After an attempt that failed or lasted under a second, the next attempt to that address waits with exponential
+// backoff: up to 250 ms at first, doubling to at most 4 seconds. The errors are those of Connect.
 func (c *Client) Reconnect() error {
 	if c.closing == notClosing && c.isConnecting() {
 		return nil
@@ -214,12 +218,13 @@ func (c *Client) forgetServer() {
 	c.ended, c.acceptedAt = nil, time.Time{}
 }
 
-// Away reports whether the client is connected, but has heard nothing from the server for [netchan.AwayAfter].
-// It then needs no call to pick up again, for as long as the server keeps its session.
+// Away reports whether the client is connected, but has heard nothing from the server for [netchan.AwayAfter]. The
+// connection resumes by itself, as long as the server still keeps the session.
 func (c *Client) Away() bool { return c.live && c.net.Away() }
 
-// Close says goodbye and closes the socket. The world stays as it is. Called from game code, it takes effect at the
-// end of the tick. What the client has sent gets one more chance to arrive; under [Client.Run], Close is [Client.Shutdown].
+// Close disconnects from the server and closes the socket. The world stays as it is. Called from game code, Close takes
+// effect at the end of the tick. Queued reliable events are sent once more, and may be lost. Under [Client.Run], Close
+// acts as [Client.Shutdown], which delivers them.
 func (c *Client) Close() error {
 	if c.running {
 		return c.Shutdown()
@@ -228,9 +233,9 @@ func (c *Client) Close() error {
 	return c.applyNow()
 }
 
-// Shutdown is [Client.Close] for a host with a loop of its own that wants the reliable events which it has sent
-// delivered. Go on calling Tick or Frame until the error is [ErrClosed]. They only finish the goodbye, which takes
-// a round trip as a rule, and at most about [netchan.ClientConfig.GoodbyeTimeout].
+// Shutdown is like [Client.Close], but first delivers the queued reliable events. It is for a program with its own
+// loop: keep calling Tick or Frame until the error is [ErrClosed]. Those calls run no game code. It usually takes one
+// round trip, and at most about [netchan.ClientConfig.GoodbyeTimeout].
 func (c *Client) Shutdown() error {
 	c.closing = max(c.closing, closeGracefully)
 	return c.applyNow()

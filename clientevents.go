@@ -11,10 +11,10 @@ import (
 	"github.com/tickwire/tickwire/internal/seam"
 )
 
-// A client holds an event until the state of its tick has had the chance to
-// apply, so that a handler finds the entities that the event speaks of.
+// A client delays an event until the state of the event's tick has had time to arrive, so that a handler finds the
+// entities that the event refers to.
 const (
-	// MaxEventWait is the longest that an event is held, once the client has had any state.
+	// MaxEventWait is the longest that an event is delayed, once the client has received its first state.
 	MaxEventWait = 500 * time.Millisecond
 	// maxFirstViewWait takes its place for a playing client that has had none, since it may be behind many other joins.
 	maxFirstViewWait = 10 * time.Second

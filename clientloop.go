@@ -12,9 +12,9 @@ import (
 
 // This file has the three ways to drive a client: Run, Frame and Tick.
 
-// Run ticks at the rate at which the server really does, and then closes the client. It returns nil when ctx ends
-// or Close is called, once what was sent has been delivered; see [Client.Shutdown]. Otherwise it returns the error
-// of [Client.Tick]. After [Client.Connect] it may be called again.
+// Run ticks the client at the server's measured tick rate, and closes the client before it returns. When ctx ends or
+// Close is called, it delivers the queued reliable events, as [Client.Shutdown] does, and returns nil. Otherwise it
+// returns the error from [Client.Tick]. It may be called again after [Client.Connect].
 func (c *Client) Run(ctx context.Context) error {
 	c.running = true
 	err := ticker.Run(ctx, c.interval, c.Tick)
@@ -40,9 +40,9 @@ const (
 	minFrameTicks   = 8
 )
 
-// Frame is for a render loop. Call it at any rate, before drawing and with the time that you draw for. It runs
-// the ticks that have come due, which may be none or several, and spaces them so that predicted motion is
-// drawn evenly. After a hitch it runs those of the last quarter of a second. It never blocks.
+// Frame is for a render loop. Call it at any rate, before drawing and with the time that you draw for. It runs the
+// ticks that have come due, which may be none or several, and spaces them so that predicted motion is drawn evenly.
+// After a hitch it catches up on at most 250 ms of ticks. It never blocks.
 //
 // If now goes backwards, no time passes in that frame. The errors are those of [Client.Tick].
 func (c *Client) Frame(now time.Time) error {
@@ -66,16 +66,15 @@ func (c *Client) Frame(now time.Time) error {
 	return nil
 }
 
-// Tick runs one tick, for a host with a fixed-step loop of its own: it applies what has
-// arrived, runs the systems, and answers. Call it at the tick rate. It never blocks.
+// Tick runs one tick, for a program with its own fixed-step loop. It applies the packets that have arrived, runs the
+// systems, and sends the client's packets. Call it at the tick rate. It never blocks.
 //
-// In a game with inputs or commands the systems keep time with the server's, so now and then
-// a tick runs none of them, or runs the shared ones more than once. If now goes backwards,
-// the client takes one tick to have passed, and carries on from there.
+// In a game with inputs or commands, the client stays in step with the server, so a call occasionally runs no systems,
+// or runs the shared systems more than once. If now goes backwards, the client assumes that one tick has passed.
 //
-// Once the connection has failed or ended, and no other is to follow, the client is closed and the error is a
-// [netchan.DisconnectError]. Otherwise it is [ErrClosed], that of a socket which
-// the client can't replace, or an [ecs.PanicError] from game code.
+// If the connection has failed or ended, and the client is not connecting again, the client is closed and the error is
+// a [netchan.DisconnectError]. Any other error is [ErrClosed], the error of a socket that the client can't replace, or
+// an [ecs.PanicError] from game code.
 func (c *Client) Tick(now time.Time) error {
 	c.prefetch()
 	return c.runTick(c.clock.read(now, c.interval()), time.Time{})

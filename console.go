@@ -19,8 +19,8 @@ import (
 // maxEcho bounds the text of the console's echo command.
 const maxEcho = 8 << 10
 
-// Console returns the server's commands and variables, for the game to add its own.
-// Rcon reaches all of them, and clients those that are public. They run before the systems.
+// Console returns the server's commands and variables, for the game to add its own. Rcon can run all of them, and
+// clients can run the public ones. Commands run before the tick's systems.
 func (s *Server) Console() *console.Console { return &s.console }
 
 // command queues a line from rcon or from a client.

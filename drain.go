@@ -26,9 +26,9 @@ type drain struct {
 	isDone bool
 }
 
-// Drain is [Server.StartDrain] for a goroutine other than the tick's, and waits. It returns nil when
-// the last session has left or the server has closed, and the context's error if that ends first.
-// Either way the server ticks on, and refuses new sessions, until its owner closes it.
+// Drain calls [Server.StartDrain] and waits, so do not call it on the tick's goroutine. It returns nil when the last
+// session has left or the server has closed, and the context's error if ctx ends first. Drain does not close the
+// server, which keeps ticking and refusing new sessions.
 func (s *Server) Drain(ctx context.Context) error {
 	done := s.StartDrain()
 	select {
@@ -41,9 +41,12 @@ func (s *Server) Drain(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// StartDrain has the server refuse new sessions from its next tick on, with [netchan.ErrDraining], and look full to
-// server browsers. Those that it has play on, and may resume, and it still lets in the travellers that it expects; see [Server.Expect].
-// The channel is closed when the last has left, nobody is expected and every goodbye is over, or the server has closed. It never blocks, and any goroutine may call it, any number of times.
+// StartDrain makes the server refuse new sessions with [netchan.ErrDraining] from its next tick on, and look full to
+// server browsers. Existing sessions continue and can still resume. Clients that the server expects are still admitted;
+// see [Server.Expect].
+//
+// The channel is closed when every session has left, its last messages are delivered and no client is expected, or when
+// the server closes. StartDrain never blocks, and any goroutine may call it, any number of times.
 func (s *Server) StartDrain() (drained <-chan struct{}) {
 	s.drain.requested.Store(true)
 	return s.drain.done
@@ -101,9 +104,10 @@ func (d *drain) finish() {
 	}
 }
 
-// Close tells every client the reason, runs the leave hooks, and closes the socket. What they have been sent gets one
-// more chance to arrive. Called from game code, it takes effect at the end of the tick, and under [Server.Run] it is
-// [Server.Shutdown]. To stop Run from another goroutine, end its context.
+// Close disconnects every client with the reason, runs the leave hooks, and closes the socket. Queued reliable events
+// are sent once more, and may be lost. Called from game code, Close takes effect at the end of the tick. Under
+// [Server.Run], it acts as [Server.Shutdown], which delivers those events. To stop Run from another goroutine, end its
+// context.
 func (s *Server) Close(reason string) error {
 	if s.running {
 		return s.Shutdown(reason)
@@ -111,9 +115,9 @@ func (s *Server) Close(reason string) error {
 	return s.requestClose(closeAtOnce, reason)
 }
 
-// Shutdown is [Server.Close] for a host with a loop of its own that wants the reliable events which it has sent
-// delivered. Go on calling Tick until the error is [ErrClosed]. It only finishes the goodbyes, which takes a
-// round trip as a rule, and at most about [netchan.ServerConfig.GoodbyeTimeout].
+// Shutdown is like [Server.Close], but first delivers the queued reliable events. It is for a program with its own
+// loop: keep calling Tick until the error is [ErrClosed]. Those ticks run no game code. It usually takes one round
+// trip, and at most about [netchan.ServerConfig.GoodbyeTimeout].
 func (s *Server) Shutdown(reason string) error { return s.requestClose(closeGracefully, reason) }
 
 func (s *Server) requestClose(mode closeMode, reason string) error {

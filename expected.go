@@ -16,11 +16,12 @@ const (
 	expectedSweep = time.Second
 )
 
-// Expect tells the server that a client with this token is on its way. For that long, up to [MaxTripTimeout], or until a session has joined
-// with the token, a drain waits for the client and lets it in. Its password and [ServerConfig.Admit] are checked as ever. An empty token is ignored.
+// Expect makes a drain wait for the client with this token, and admit it. The wait ends when a session joins with the
+// token, or after the given time, which is capped at [MaxTripTimeout]. The password and [ServerConfig.Admit] are still
+// checked. An empty token is ignored. Any goroutine may call Expect.
 //
-// [Session.StartTrip] expects its client back in this way, for the trip's whole Timeout. When you learn that
-// a trip has ended, call Expect with its return token and zero, which ends the wait. Any goroutine may call it.
+// [Session.StartTrip] calls Expect with the trip's return token and its whole Timeout. When you learn that a trip has
+// ended, call Expect with that token and a zero duration, to end the wait.
 func (s *Server) Expect(token []byte, within time.Duration) { s.drain.expected.set(token, within) }
 
 // expectedClients holds the hashes of their tokens. Deadlines are on a clock of its own, so that they can be set before the first tick.

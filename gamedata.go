@@ -7,11 +7,10 @@ type gameData struct{ values map[reflect.Type]any }
 
 func (d *gameData) data() *gameData { return d }
 
-// Data returns the game's own value of type T for a session, which starts as
-// the zero value. What [ServerConfig.Admit] stores on an applicant, such as the
-// account behind its token, is there on the session.
+// Data returns the game's own value of type T for a session, which starts as the zero value. What [ServerConfig.Admit]
+// stores on an applicant, such as the account behind its token, is carried over to the session.
 //
-// It panics if the holder is nil, as [Server.Session] is for one that has left.
+// It panics if holder is nil. Note that [Server.Session] returns nil for a session that has left.
 func Data[T any, Holder interface {
 	*Session | *Applicant
 	data() *gameData

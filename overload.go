@@ -108,9 +108,10 @@ func inARow(count int, holds bool) int {
 	return 0
 }
 
-// TickInPool is one tick as [Server.Run] would run it, for a host that ticks many servers on the real clock with a pool of goroutines.
-// Close from game code is Shutdown, and the server sheds load when either its own ticks or the pool are overloaded.
-// PoolLoad is the share of its time that the pool is busy, from 0 to 1.
+// TickInPool runs one tick as [Server.Run] would. It is for a program that ticks many servers in real time on a pool of
+// goroutines. The argument poolLoad is the fraction of time that the pool is busy, from 0 to 1. The server sheds load
+// when its own ticks overrun or the pool is overloaded, and Close from game code acts as Shutdown. The errors are those
+// of [Server.Tick].
 func (s *Server) TickInPool(now time.Time, poolLoad float64) error {
 	s.running = true
 	defer func() { s.running = false }()

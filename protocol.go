@@ -9,8 +9,8 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
-// Our messages, in the range that GoldSrc leaves to games. 66 is avoided: at the
-// head of a fragmented message it could begin the marker of a compressed one.
+// Our opcodes are in the range that GoldSrc leaves to games. 66 is unused, because at the start of a fragmented message
+// it could be mistaken for the marker of a compressed message.
 const (
 	opState      netchan.Opcode = 64 // to the client: a state packet
 	opAck        netchan.Opcode = 65 // to the server: an acknowledgement of state packets
@@ -58,7 +58,8 @@ const (
 
 	// MaxToken bounds [ClientConfig.Token].
 	MaxToken int = 8 << 10
-	// MaxClassicToken bounds it in classic mode. A [ClientConfig.BuildNumber] takes 4 bytes of that.
+	// MaxClassicToken bounds [ClientConfig.Token] in classic mode. Setting [ClientConfig.BuildNumber] lowers the limit
+	// by 4 bytes.
 	MaxClassicToken = netchan.MaxClassicHello - helloLen
 )
 

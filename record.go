@@ -18,8 +18,8 @@ import (
 // ErrRecordingBehind ends a recording when 128 MiB of it are waiting to be written.
 var ErrRecordingBehind = replayfile.ErrBacklog
 
-// A Recording writes a replay, for package replay to play. It writes on a goroutine of its own, so a slow
-// disk never holds up a tick. If it fails the game goes on, the error is reported, and the file plays up to there.
+// A Recording writes a replay, for package replay to play. It writes on a goroutine of its own, so a slow disk never
+// holds up a tick. If writing fails, the game continues, the error is reported, and the file plays up to that point.
 type Recording struct {
 	file *replayfile.Writer
 	core *core
@@ -45,10 +45,12 @@ func (c *core) record(w io.Writer, schema *replication.Schema) (*Recording, erro
 	return r, nil
 }
 
-// Close ends the recording, and waits until all of it is written or ctx ends. It does not close the
-// writer. Call it on the tick's goroutine, or once the ticks have stopped, also after a failure.
+// Close ends the recording, and waits until all of it is written or ctx ends. It does not close the writer. Call it on
+// the tick's goroutine, or once the ticks have stopped, also after a failure.
 //
-// To spare a tick the wait, pass a context that has ended. Any goroutine may then call Close again, to wait.
+// The error wraps the writer's error, [ErrRecordingBehind] or the context's error.
+//
+// To avoid blocking a tick, pass a context that has already ended. Any goroutine may then call Close again to wait.
 func (r *Recording) Close(ctx context.Context) error {
 	r.detach()
 	if err := r.file.Close(ctx); err != nil {
@@ -79,9 +81,10 @@ func (c *core) checkRecordings() {
 	}
 }
 
-// Record starts to record the whole world, from this tick on: every map and layer, and the insides of
-// containers, with each event that is sent to a session in the game. It leaves out owner-only fields and
-// server-only entities, and whatever clients send. A [replication.Filter] or per-client state is asked about session 0.
+// Record starts to record the whole world, from this tick on: every map and layer, and the contents of containers, and
+// every event that is sent to a playing session. It leaves out owner-only fields and server-only entities, and whatever
+// clients send. A [replication.Filter] or per-client state is evaluated for session 0. On a closed server, the error is
+// [ErrClosed].
 func (s *Server) Record(w io.Writer) (*Recording, error) {
 	r, err := s.record(w, s.schema)
 	if err != nil {
@@ -138,10 +141,11 @@ func (s *Server) recordEvent(to []events.SessionID, payload []byte) {
 	}
 }
 
-// Record starts to record what this client is sent while it is in the game, owner-only fields and
-// events included. It holds neither what the client sends nor what it predicts. A light client can't.
+// Record starts to record everything that this client receives while it is playing, including owner-only fields and
+// events. It does not record what the client sends or predicts. For a light client, the error matches
+// [netchan.ErrInvalid].
 //
-// A recording holds one connection, and ends when the client starts on another. Its Close must still be called.
+// A recording covers one connection, and ends when the client starts another. You must still call its Close.
 func (c *Client) Record(w io.Writer) (*Recording, error) {
 	if c.light {
 		return nil, invalidf("a light client has no world to record")

@@ -12,11 +12,11 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
-// ErrRedirected is matched by the reason of a session that was sent to another server, at both ends.
+// ErrRedirected matches the disconnect reason, at both ends, of a session that was redirected.
 var ErrRedirected = errors.New("redirected to another server")
 
-// MaxRedirects is how many redirects a client follows in a row, each within a second of being let in.
-// The next ends its connection, since the servers are passing it round.
+// MaxRedirects is how many redirects in a row a client follows, when each comes within a second of being admitted. One
+// more counts as a redirect loop, and ends the connection.
 const MaxRedirects = 16
 
 var errRedirectLoop = fmt.Errorf("that is more than %d redirects in a row", MaxRedirects)
@@ -64,15 +64,15 @@ func checkRedirect(to Destination) error {
 	return errors.Join(checkAddr(to.Addr), checkToken(to.Token))
 }
 
-// Redirect ends the session, and has its client connect to the server at "host:port" instead. The client pins that
-// server's key, unless it is zero, and shows its [ServerConfig.Admit] the token. Reliable events and files that were
-// sent before arrive first, as after [Session.Kick]. The leave hooks run by the next tick, with [ErrRedirected].
-// A client that is away is told when it returns, within the resume window.
+// Redirect ends the session, and makes its client connect to the server at addr ("host:port") instead. The client pins
+// the key unless it is zero, and the new server's [ServerConfig.Admit] receives the token. The client first receives
+// the reliable events and files that were already queued, as after [Session.Kick]. The leave hooks run by the next
+// tick, with [ErrRedirected]. An away client is redirected if it returns within the resume window.
 //
-// The address may name a room, as [SplitAddr] describes. "/room" alone is on the same host, by whatever address the client knows it.
+// The address may name a room; see [SplitAddr]. With "/room" alone, the client keeps its current host.
 //
-// It fails with [netchan.ErrInvalid] for a bad address or token, or a classic connection, and with
-// [netchan.ErrNotConnected] if the session has ended. The session is then as it was.
+// The error matches [netchan.ErrInvalid] for a bad address or token, or in classic mode, and [netchan.ErrNotConnected]
+// if the session has ended. After an error, the session is unchanged.
 func (s *Session) Redirect(addr string, key netchan.PublicKey, token []byte) error {
 	to := Destination{Addr: addr, Key: key, Token: token}
 	if err := checkRedirect(to); err != nil {
@@ -98,9 +98,10 @@ func (s *Session) sendRedirect(op netchan.Opcode, message []byte) error {
 	return nil
 }
 
-// OnRedirect adds a hook for when the server sends the client to another. It may change the destination, which has
-// the present password and user info, or refuse it with an error. The connection has ended either way: after a
-// refusal its reason matches both [ErrRedirected] and that error. By default every redirect is followed.
+// OnRedirect adds a hook that runs when the server redirects the client. The hook may change the destination, which
+// starts with the current password and user info, or return an error to refuse it. The old connection has ended either
+// way. After a refusal, the disconnect reason matches both [ErrRedirected] and the hook's error. By default, the client
+// follows every redirect.
 func (c *Client) OnRedirect(hook func(to *Destination) error) {
 	c.onRedirect = append(c.onRedirect, hook)
 }

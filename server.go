@@ -58,10 +58,10 @@ type Server struct {
 
 // ServerStats describes a server's last tick, and counts since its start.
 type ServerStats struct {
-	// Ticks is how many have run.
+	// Ticks is the number of ticks that have run.
 	Ticks              uint64
 	Sessions, Entities int
-	// Away is how many of the sessions are away, and Resumes counts the times that one has returned.
+	// Away is the number of sessions that are away, and Resumes counts how often a session has resumed.
 	Away    int
 	Resumes uint64
 	// Receive, Simulate and Send are the real time that the last tick spent in
@@ -71,11 +71,11 @@ type ServerStats struct {
 	Joins, Leaves uint64
 	// DroppedEvents counts clients' events that were refused without ending the session.
 	DroppedEvents uint64
-	// UpdateInterval is the ticks between a client's updates, at the least. It is 1 unless the
-	// server is overloaded, and OverloadedTicks counts the ticks on which it was more.
+	// UpdateInterval is the minimum number of ticks between a client's updates. It is 1 unless the server is
+	// overloaded. OverloadedTicks counts the ticks on which it was above 1.
 	UpdateInterval  int
 	OverloadedTicks uint64
-	// Joining is how many of the sessions wait for their first view, because many have joined at once.
+	// Joining is the number of sessions that are waiting for their first state, because many joined at once.
 	Joining int
 }
 
@@ -156,7 +156,7 @@ func (s *Server) Schema() *replication.Schema { return s.schema }
 // Source returns the world's replication, for [replication.Filter].
 func (s *Server) Source() *replication.Source { return s.source }
 
-// Transport returns the layer below sessions: bans, drops, the key and connectionless packets.
+// Transport returns the low-level server, for bans, drop counters, the key and connectionless packets.
 func (s *Server) Transport() *netchan.Server { return s.net }
 
 // Addr returns the address that the server listens on. Any goroutine may call it.
@@ -174,21 +174,22 @@ func (s *Server) Stats() ServerStats {
 	return stats
 }
 
-// OnRaw adds a listener for what Tickwire itself has no use for: messages from
-// [FirstRawOpcode] up, files, and unknown connectionless packets.
+// OnRaw adds a listener for the transport events that Tickwire does not handle: messages from [FirstRawOpcode] up,
+// files, and unknown connectionless packets.
 func (s *Server) OnRaw(listener func(netchan.Event)) {
 	s.rawListeners = append(s.rawListeners, listener)
 }
 
-// Do runs f in the next tick, before the systems, and waits for it. It is for
-// other goroutines: from the tick's own it would wait for ever. If it returns
-// an error, f has not run and never will.
+// Do runs f in the next tick, before the systems, and waits for it. It is for other goroutines, and deadlocks on the
+// tick's own. The error is [ErrClosed] or the context's error; f has then not run, and never will.
 func (s *Server) Do(ctx context.Context, f func()) error { return s.do(ctx, f) }
 
-// Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and then closes the server. Unless a tick
-// has failed, it first delivers what was sent; see [Server.Shutdown]. After a stall it makes up at most 5 ticks.
+// Run ticks at the tick rate until ctx ends, Close is called or a tick fails, and then closes the server. If a tick
+// fails, Run returns the error from [Server.Tick]. Otherwise it delivers the queued reliable events, as
+// [Server.Shutdown] does.
 //
-// While ticks overrun, it serves the clients less often, in turn; see [ServerConfig.NoLoadShedding].
+// After a stall, Run catches up on at most 5 ticks. While ticks overrun, it updates each client less often; see
+// [ServerConfig.NoLoadShedding].
 func (s *Server) Run(ctx context.Context) error {
 	interval := func() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
 	tick := func(now time.Time) error { return s.governedTick(now, 0) }
@@ -204,9 +205,9 @@ func (s *Server) Run(ctx context.Context) error {
 	return cmp.Or(s.Shutdown("the server is shutting down"), s.finishGoodbye(interval, s.Tick))
 }
 
-// Tick runs one tick, for a host with a loop of its own: it reads the network,
-// runs the systems, and sends what changed. Call it at the tick rate, with the real
-// time: clients follow the rate that it measures by now. It never blocks.
+// Tick runs one tick, for a program with its own loop: it reads the network, runs the systems, and sends what changed.
+// Call it at the tick rate, and pass the real time: the server measures its tick rate from now, and clients follow that
+// rate. It never blocks.
 //
 // The error is [ErrClosed], the socket's, or an [ecs.PanicError] from game code.
 func (s *Server) Tick(now time.Time) error {

@@ -29,7 +29,7 @@ type ServerConfig struct {
 	// Addr is the UDP address to listen on. Default: [DefaultAddr]. ":27015" is
 	// every interface, and port 0 is a free port.
 	Addr string
-	// Socket is used in place of Addr. The server takes it over.
+	// Socket is used in place of Addr. The server takes ownership of it.
 	Socket socket.Socket
 	// Link simulates a bad network for all clients, with faults drawn from LinkSeed.
 	// The console's fakelag and fakeloss change it.
@@ -40,40 +40,43 @@ type ServerConfig struct {
 	Name, Game, Map string
 	// TickRate is the ticks per second. Default 30.
 	TickRate int
-	// ViewRange is how far a session sees, each way, from its attached entity. Default 16.
+	// ViewRange is how far a session sees, in each direction from its attached entity. Default 16.
 	ViewRange float64
 	// ViewRange3 gives each axis a range of its own. Zero means ViewRange.
 	ViewRange3 ecs.Vec3
 
-	// Admit decides whether a client may connect; its error's text is the
-	// client's reason. It runs on a goroutine of its own, so it may block, until
-	// ctx ends, and must not touch the world. The client's error matches its error, and what that
-	// wraps; see [netchan.DisconnectError.Is]. See also [Server.OnJoinFailed]. Default: let everyone in.
+	// Admit decides whether a client may connect. To refuse the client, return an error. The client receives the
+	// error's text as the reason, and its own error matches that error and those that it wraps; see
+	// [netchan.DisconnectError.Is]. Admit runs on its own goroutine, so it may block until ctx ends, but it must not
+	// touch the world. See also [Server.OnJoinFailed]. Default: admit everyone.
 	Admit func(ctx context.Context, a *Applicant) error
-	// AllowConsoleClients lets in GoldSrc clients that name no schema. They get the console, and no session.
+	// AllowConsoleClients admits GoldSrc clients that send no schema hash. They get the console, and no session.
 	AllowConsoleClients bool
-	// AllowOtherBuilds lets in clients of older and newer builds of the game, whose networked types differ. The server describes
-	// its own, and the client maps them by name, or leaves with [netchan.ErrVersion] if it can't. See [Applicant.Build] and [Shares].
+	// AllowOtherBuilds admits clients of older and newer builds of the game, whose networked types differ. The server
+	// sends its schema, and the client maps the types by name, or disconnects with [netchan.ErrVersion] if it can't.
+	// See [Applicant.Build] and [Shares].
 	AllowOtherBuilds bool
 
-	// ResumeWindow is how long a session is kept once it is away, which is when its client has been silent for
-	// [netchan.AwayAfter]. That client picks up where it was, from any address. It is for sealed connections, and
-	// never shortens Net.Timeout. Default: Net.ResumeWindow; with neither, no session is ever away.
+	// ResumeWindow is how long the server keeps a session that is away, meaning that its client has been silent for
+	// [netchan.AwayAfter]. Within the window, the client can resume the session from any address. The window applies
+	// only in sealed mode, and never shortens Net.Timeout. Default: Net.ResumeWindow. If both are zero, no session is
+	// ever away.
 	ResumeWindow time.Duration
 
-	// NoLoadShedding has Run serve every client on every tick, even if the ticks then fall behind. By default it keeps
-	// the tick rate, and serves each client on every second tick, or third, down to 5 times a second, until there is room again.
+	// NoLoadShedding makes Run update every client on every tick, even if the ticks then fall behind. By default, an
+	// overloaded server keeps its tick rate by updating each client on every second tick, or every third, down to 5
+	// times a second, until the load drops.
 	NoLoadShedding bool
 
-	// Replication tunes chunks, workers and the rate of what is far, and turns on the Dirty audit.
+	// Replication tunes chunks, workers and the update rate of distant entities, and turns on the Dirty audit.
 	Replication replication.SourceConfig
 	// Net holds the transport's keys, passwords, limits and timeouts.
 	Net netchan.ServerConfig
 
 	// RecoverPanics logs a panic in a system, handler or hook, and carries on. By default one stops the server.
 	RecoverPanics bool
-	// OnError is given each error that the server survives, such as an entity
-	// that can't be sent. Default: log them, at most one a second.
+	// OnError receives each non-fatal error, such as an entity that can't be sent. Default: log them, at most one a
+	// second.
 	OnError func(error)
 	// Logger defaults to [slog.Default]. Joins and leaves are logged at the debug level.
 	Logger *slog.Logger

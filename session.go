@@ -121,7 +121,8 @@ func (s *Server) leave(session *Session, reason error) {
 	s.endRequests(session.id, reason)
 }
 
-// ID returns the id that event handlers are told, and that [events.Send] takes.
+// ID returns the session's id, which event handlers receive as the sender, and which [events.Send] takes as an
+// audience.
 func (s *Session) ID() events.SessionID { return s.id }
 
 // Name returns the player's name: printable, and unique on this server. The client chose it.
@@ -130,10 +131,10 @@ func (s *Session) Name() string { return s.conn.Name() }
 // Addr returns the client's address, which can change.
 func (s *Session) Addr() netip.AddrPort { return s.conn.Addr() }
 
-// Conn returns the layer below events: raw messages, files, the console, rates and round trip.
+// Conn returns the low-level connection, for raw messages, files, the console, rates and round-trip time.
 func (s *Session) Conn() *netchan.Peer { return s.conn }
 
-// Peer returns the client's replication: its figures, and what waits to be sent.
+// Peer returns the session's replication state: its statistics, and the entities that are waiting to be sent.
 func (s *Session) Peer() *replication.Peer { return s.peer }
 
 // View returns what the client may see: its viewers, layers, overrides and what it owns.
@@ -147,10 +148,9 @@ func (s *Session) Entity() ecs.Entity {
 	return s.entity
 }
 
-// Attach makes e the session's entity, in place of any other: the client owns it,
-// sees [ServerConfig.ViewRange] around it, and finds it at [Client.Entity]. The zero entity detaches.
-// In a game with inputs or commands, the client's are for e, and it predicts e.
-// An entity has one driver: if e is attached to another session, that one is detached.
+// Attach makes e the session's entity, in place of any other: the client owns it, sees [ServerConfig.ViewRange] around
+// it, and finds it at [Client.Entity]. The zero entity detaches. In a game with inputs or commands, the client's inputs
+// and commands apply to e, and the client predicts e. If e is attached to another session, that one is detached.
 //
 // It panics if e is neither zero nor alive.
 func (s *Session) Attach(e ecs.Entity) {
@@ -196,7 +196,7 @@ func (s *Session) stopDriving() {
 	}
 }
 
-// Playing reports whether the session is in the game, as it is from the start.
+// Playing reports whether the session is in the game. A new session is playing; see [Session.SetPlaying].
 func (s *Session) Playing() bool { return s.playing && !s.left }
 
 // SetPlaying takes the session out of the game, or puts it back. While it is out it
@@ -208,19 +208,20 @@ func (s *Session) SetPlaying(playing bool) {
 	s.View().Suspend(!playing)
 }
 
-// Kick ends the session, and tells the client why, after the reliable events that it was sent. The leave hooks run by the next tick.
+// Kick ends the session. The client receives the reliable events that were already queued, and then the reason. The
+// leave hooks run by the next tick.
 func (s *Session) Kick(reason string) {
 	s.server.sendResponses()
 	s.conn.Disconnect(reason)
 }
 
-// KickWith is [Session.Kick] with the text of cause as the reason. In place of [netchan.ErrKicked],
-// a sealed client's error matches cause and what it wraps; see [netchan.DisconnectError.Is].
+// KickWith is like [Session.Kick], with the text of cause as the reason. In sealed mode, the client's error matches
+// cause and the errors that it wraps, instead of [netchan.ErrKicked]; see [netchan.DisconnectError.Is].
 func (s *Session) KickWith(cause error) {
 	s.server.sendResponses()
 	s.conn.DisconnectWith(cause)
 }
 
-// Compare checks that a client in this process holds exactly this session's
-// view of the world; see [replication.Peer.Compare].
+// Compare checks that a client in this process holds exactly this session's view of the world; see
+// [replication.Peer.Compare]. The error matches [replication.ErrDiffers].
 func (s *Session) Compare(c *Client) error { return s.peer.Compare(c.replica) }

@@ -21,9 +21,11 @@ type Trip struct {
 	Addr  string
 	Key   netchan.PublicKey
 	Token []byte
-	// ReturnToken is the token that the client shows this server if it comes back. It is at most [MaxToken] bytes.
+	// ReturnToken is the token that the client presents to this server if it comes back. It is at most [MaxToken]
+	// bytes.
 	ReturnToken []byte
-	// ReturnSeat is a seat that has been kept for it meanwhile, if this server is a room. Default: it takes any that is free.
+	// ReturnSeat is the token of a seat that is kept for the client's return, if this server is a room. Default: the
+	// client takes any free seat.
 	ReturnSeat string
 	// Timeout is how long the client goes on trying the two servers, from a millisecond to [MaxTripTimeout]. Default 1 minute.
 	Timeout time.Duration
@@ -81,13 +83,14 @@ func parseTrip(message []byte) (t Trip, ok bool) {
 	return t, ok && t.Timeout > 0 && t.Validate() == nil
 }
 
-// StartTrip is [Session.Redirect] with a way back. The trip lasts until the client has an entity at either server. If the
-// other server refuses it, drops it or falls silent before that, it connects to this one again, with the return token.
-// If this one is then full or down, it tries the two in turn until the timeout.
+// StartTrip is [Session.Redirect] with a way back. The trip lasts until the client has an entity at either server. If
+// the target refuses the client, drops it or goes silent before then, the client connects to this server again, with
+// the return token. If this server is then full or down, the client tries the two in turn until the timeout.
 //
-// A drain of this server waits for the client, and lets it back in by its return token; see [Server.Expect].
+// A drain of this server waits for the client, and admits it by its return token; see [Server.Expect].
 //
-// If it fails, the client has been sent neither token, and the session is as it was.
+// The errors are those of Redirect and [Trip.Validate]. After an error, the client has been sent neither token, and the
+// session is unchanged.
 func (s *Session) StartTrip(t Trip) error {
 	if err := t.Validate(); err != nil {
 		return err
@@ -102,7 +105,8 @@ func (s *Session) StartTrip(t Trip) error {
 // Token returns the token that the client connected with. Do not change it.
 func (s *Session) Token() []byte { return s.token }
 
-// Arrived reports whether the client came on a [Trip], and has since said that it has its entity and will not go back.
+// Arrived reports whether the client came on a [Trip], and has since confirmed that it has its entity and will not
+// return.
 func (s *Session) Arrived() bool { return s.arrived }
 
 // A clientTrip is a trip that is under way.
