@@ -15,7 +15,7 @@ type Config struct {
 	Dir string
 	// Patterns are package patterns as the go command takes them. None means ".".
 	Patterns []string
-	// Tags are build tags to set. The tags that a file with directives needs are set without them.
+	// Tags are build tags to set. The tags that a file with directives needs are set automatically.
 	Tags []string
 }
 
@@ -23,7 +23,7 @@ type Config struct {
 type Result struct {
 	// Outputs has the files of every matched package that has directives or an old output.
 	Outputs []Output
-	// Notes tell of choices that the user may not expect, such as a name that was taken.
+	// Notes describe choices that the user may not expect, such as a name that was taken.
 	Notes []string
 }
 

@@ -13,9 +13,9 @@ import (
 	marks "github.com/tickwire/tickwire/internal/directive"
 )
 
-// Verify checks the generated code of a package that is already parsed, with comments, and
-// type-checked. It returns what [Generate] would refuse in the marked types or, if there is nothing,
-// each type that the generated code registers differently from what its directive and fields say.
+// Verify checks the generated code of a package that is already parsed, with comments, and type-checked. It returns
+// what [Generate] would refuse in the marked types or, if it would refuse nothing, each type that the generated code
+// registers differently from what its directive and fields say.
 //
 // Unlike [Output.Current], it accepts the output of an earlier release. It reads no file.
 func Verify(fset *token.FileSet, files []*ast.File, pkg *types.Package) []Refusal {
