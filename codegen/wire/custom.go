@@ -178,8 +178,8 @@ func decodeMsgpack(data []byte, target reflect.Value) error {
 	return target.Interface().(msgpackMarshaler).UnmarshalMsgpack(data)
 }
 
-// CopyCustom copies *src deeply, by marshalling and unmarshalling it. A value that fails to is
-// assigned instead, so that the [Writer] that encodes the copy reports the error.
+// CopyCustom copies *src deeply, by marshalling and unmarshalling it. If that fails, the value is assigned instead, so
+// that the [Writer] that encodes the copy reports the error.
 func CopyCustom[T any](dst, src *T) {
 	var w Writer
 	if w.custom(src, false) == nil {
