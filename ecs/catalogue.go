@@ -10,7 +10,7 @@ import (
 
 // TypeOptions says how files treat a component type.
 type TypeOptions struct {
-	// Save has the component written to saves.
+	// Save includes the component in saves.
 	Save bool
 }
 
@@ -50,13 +50,12 @@ func (c *catalogue) find(id ComponentID) *ComponentType {
 	return c.byID[id]
 }
 
-// Register gives T the name by which files know it. Transform, Transform3, Map,
-// Grid and Paused are registered in every world, and saved. A game may take the name
-// "Transform3" for a type of its own, and the built-in one is then "tickwire.Transform3".
+// Register gives T the name by which files know it. Transform, Transform3, Map, Grid and Paused are registered in every
+// world, and saved. A game may take the name "Transform3" for a type of its own, and the built-in one is then
+// "tickwire.Transform3".
 //
-// A type may be registered again under the same name, and is saved if any of
-// the calls asks for that. A second name for a type, or a second type for a
-// name, fails with ErrDuplicate.
+// A type may be registered again under the same name, and is saved if any of the calls asks for that. A second name for
+// a type, or a second type for a name, fails with [ErrDuplicate]. An empty name fails with [ErrInvalid].
 func Register[T any](w *World, name string, o TypeOptions) error {
 	return w.register(reflect.TypeOf((*T)(nil)).Elem(), name, o)
 }
@@ -136,8 +135,7 @@ func (t *ComponentType) Get(e Entity) reflect.Value {
 	return reflected(t.Type(), value)
 }
 
-// Set is Store.Set, and reports whether e took the value. It panics unless v
-// is of the component's type.
+// Set is like [Store.Set], and reports whether the component was set. It panics unless v is of the component's type.
 func (t *ComponentType) Set(e Entity, v reflect.Value) bool {
 	v = t.checked(v)
 	value, announce := t.store.put(e)
@@ -153,8 +151,8 @@ func (t *ComponentType) Set(e Entity, v reflect.Value) bool {
 // Remove is Store.Remove.
 func (t *ComponentType) Remove(e Entity) bool { return t.store.remove(e) }
 
-// Provide is the function Provide for a value of this type, and panics for any
-// other. The prototype can still be used in any world.
+// Provide is like the function [Provide], and panics unless v is of the component's type. The prototype can still be
+// used in any world.
 func (t *ComponentType) Provide(p *Prototype, v reflect.Value) { p.provide(t.Type(), t.checked(v)) }
 
 // checked returns v as a type assertion to the component's type would, and

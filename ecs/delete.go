@@ -29,8 +29,8 @@ type queuedDeletion struct {
 	shared bool
 }
 
-// QueueDelete has e deleted at the next Flush or EndTick; until then it is an
-// ordinary entity. It reports false if e is not alive or is already queued.
+// QueueDelete schedules e for deletion at the next Flush or EndTick; until then it is an ordinary entity. It reports
+// false if e is not alive or is already queued.
 func (w *World) QueueDelete(e Entity) bool {
 	if !w.Alive(e) || w.DeleteQueued(e) {
 		return false

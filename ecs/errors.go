@@ -37,9 +37,8 @@ func (e *PanicError) Unwrap() error {
 	return err
 }
 
-// OnPanic has panics in game code passed to report, after which the tick
-// carries on with the next system, timer or handler. With nil, the default,
-// they are returned as errors instead.
+// OnPanic sets a function that receives panics in game code. The tick then continues with the next system, timer or
+// handler. With nil, the default, panics are returned as errors instead.
 func (w *World) OnPanic(report func(*PanicError)) { w.onPanic = report }
 
 // Protect calls f. If f panics, Protect passes a *PanicError with the given

@@ -72,12 +72,12 @@ func (w *World) siblingAfter(child uint32, was link, newest uint64) uint32 {
 	return next
 }
 
-// SetParent makes e a child of parent, or a root if parent is the zero Entity.
-// It keeps e's local transform and dirties it. An entity that has none gets a zero
-// Transform3 if the other has one, and otherwise a zero Transform.
+// SetParent makes e a child of parent, or a root if parent is the zero Entity. It keeps e's local transform and dirties
+// it. If e or parent has no transform, it gets a zero one: a Transform3 if the other entity has a Transform3, and
+// otherwise a Transform.
 //
-// It fails with ErrNotAlive, ErrCycle or ErrTooDeep, and e then stays where it
-// was. An entity that is being deleted counts as not alive.
+// It fails with ErrNotAlive, ErrCycle or ErrTooDeep, and e then stays where it was. An entity that is being deleted
+// counts as not alive.
 func (w *World) SetParent(e, parent Entity) error {
 	// Adding a Transform runs hooks, after which everything is checked again.
 	for _, member := range [...]Entity{parent, e} {

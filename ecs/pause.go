@@ -1,9 +1,8 @@
 package ecs
 
-// Paused is a component that pauses an entity and all of its descendants, so
-// putting it on a map stops everything there. Queries skip paused entities and
-// their timers stand still. Stores and events treat them as usual, and
-// the component is replicated, so they are paused on clients too.
+// Paused is a component that pauses an entity and all of its descendants, so putting it on a map stops everything
+// there. Queries skip paused entities, and timers that are tied to them stop counting. Stores and events treat them as
+// usual, and the component is replicated, so they are paused on clients too.
 type Paused struct{}
 
 // IsPaused reports whether e or one of its ancestors has the Paused component.

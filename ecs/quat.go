@@ -2,8 +2,8 @@ package ecs
 
 import "math"
 
-// A Quat is a rotation, as a quaternion whose real part is W. Its length does not
-// matter, and the zero Quat counts as no rotation. The methods return ones of length 1.
+// A Quat is a rotation, as a quaternion whose real part is W. Its length does not matter, and the zero Quat counts as
+// no rotation. The methods return unit quaternions.
 type Quat struct{ X, Y, Z, W float64 }
 
 // AxisAngle returns the rotation about an axis by an angle in radians. About
@@ -65,7 +65,8 @@ func (q Quat) AngleTo(r Quat) float64 {
 	return 2 * math.Atan2(turn.vector().Len(), math.Abs(turn.W))
 }
 
-// Slerp returns the rotation that is a fraction t of the way from q to r, along the shortest arc. Outside 0 to 1, it carries on along that.
+// Slerp returns the rotation that is a fraction t of the way from q to r, along the shortest arc. A t outside 0 to 1
+// extrapolates along that arc.
 func (q Quat) Slerp(r Quat, t float64) Quat {
 	turn := q.Inverse().Mul(r)
 	if turn.W < 0 {

@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-// Redefine gives p the components of another prototype in place of its own, and reports whether
-// they differ. It keeps its name, and whatever is spawned from it afterwards, in any world, has the
-// new values. Live entities follow when their world calls [World.RefreshPrototypes].
+// Redefine replaces p's components with those of another prototype, and reports whether they differ. p keeps its name,
+// and entities that are spawned from it afterwards, in any world, have the new values. Existing entities are updated
+// when their world calls [World.RefreshPrototypes].
 //
-// It may be called on any goroutine. Both prototypes count as used afterwards.
+// Any goroutine may call it. Both prototypes then count as used, so [Provide] panics for them.
 func (p *Prototype) Redefine(from *Prototype) (changed bool) {
 	old, next := p.use().defaults, from.use().defaults
 	if len(differences(old, next)) == 0 {
@@ -20,14 +20,12 @@ func (p *Prototype) Redefine(from *Prototype) (changed bool) {
 	return true
 }
 
-// RefreshPrototypes brings up to date the entities whose prototypes have been redefined, and
-// returns how many of them that changed. It looks at every entity, so call it after a reload, and
-// not on every tick.
+// RefreshPrototypes updates the entities whose prototypes have been redefined, and returns how many entities changed.
+// It looks at every entity, so call it after a reload, and not on every tick.
 //
-// A field that still has its old prototype's value takes the new one. An entity gains the components
-// that its prototype has gained, and loses those that it has lost, unless it has changed them. It
-// keeps its transform. Components are dirtied, and hooks run, as for any other change.
-// docs/prototypes.md has the rules in full.
+// A field that still has its old prototype's value takes the new one. An entity gains the components that were added to
+// its prototype. It loses those that were removed, unless the game has changed their values. It keeps its transform.
+// Components are dirtied, and hooks run, as for any other change. docs/prototypes.md has the rules in full.
 func (w *World) RefreshPrototypes() (changed int) {
 	maps.DeleteFunc(w.hiddenChanges, func(e Entity, _ []changedPart) bool { return !w.Alive(e) })
 	known := map[[2]*definition][]difference{}

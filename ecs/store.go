@@ -71,9 +71,8 @@ func (s *Store[T]) All() iter.Seq2[Entity, *T] {
 	}
 }
 
-// Changed yields the components that were added or dirtied in this tick before
-// the loop began and are still there, in the order of their changes. One comes
-// up more than once only if it was dirtied again after a Drain.
+// Changed yields the components that were added or dirtied in this tick before the loop began and are still there, in
+// the order of their changes. A component is yielded more than once only if it was dirtied again after a Drain.
 func (s *Store[T]) Changed() iter.Seq2[Entity, *T] {
 	return func(yield func(Entity, *T) bool) {
 		for _, c := range s.core.changed {

@@ -15,8 +15,8 @@ type TimerConfig struct {
 	After Tick
 	// Every is the number of ticks between runs. Zero means one run only.
 	Every Tick
-	// Entity, if set, ties the timer to an entity: it stands still while the
-	// entity is paused and stops when the entity is deleted.
+	// Entity, if set, ties the timer to an entity: it stops counting while the entity is paused and stops when the
+	// entity is deleted.
 	Entity Entity
 	Run    func(*World)
 }
@@ -62,8 +62,8 @@ func (w *World) StartTimer(config TimerConfig) *Timer {
 	return t
 }
 
-// Stop cancels the timer, and reports whether it had a run still to come. It
-// may be called on a nil Timer, and from the timer's own function.
+// Stop cancels the timer, and reports whether it was still due to run. It may be called on a nil Timer, and from the
+// timer's own function.
 func (t *Timer) Stop() bool {
 	if t == nil || t.world == nil {
 		return false

@@ -66,10 +66,9 @@ func (w *World) WorldTransform(e Entity) Transform {
 	return result
 }
 
-// SetWorldTransform sets e's Transform to whatever makes WorldTransform return
-// t, and reports whether it could. After SetParent, it puts an entity back
-// where it stood. It replaces a Transform3 of e's own, and does nothing below
-// an ancestor that has one that moves or turns it: use [World.SetWorldTransform3] there.
+// SetWorldTransform sets e's Transform to whatever makes WorldTransform return t, and reports whether it could. After
+// SetParent, it puts an entity back where it stood. It replaces e's Transform3, if e has one. It does nothing if an
+// ancestor has a Transform3 that moves or rotates e; use [World.SetWorldTransform3] in that case.
 func (w *World) SetWorldTransform(e Entity, t Transform) bool {
 	parent := w.Parent(e)
 	if w.isIn3D(parent) {

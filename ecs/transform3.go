@@ -28,8 +28,8 @@ func (v Vec3) Cross(u Vec3) Vec3 {
 // Len returns the length of v.
 func (v Vec3) Len() float64 { return math.Sqrt(v.Dot(v)) }
 
-// Transform3 is [Transform] in three dimensions. An entity has one or the other: setting either removes the other.
-// The two may meet in one tree or space, where a Transform counts as what [Transform.In3D] returns.
+// Transform3 is [Transform] in three dimensions. An entity has one or the other: setting either removes the other. Both
+// kinds can share a hierarchy or a space, where a Transform counts as what [Transform.In3D] returns.
 type Transform3 struct {
 	Pos Vec3
 	Rot Quat
@@ -88,8 +88,8 @@ func (w *World) WorldTransform3(e Entity) Transform3 {
 	return result
 }
 
-// SetWorldTransform3 sets e's Transform3 to whatever makes WorldTransform3 return t, and reports whether it could.
-// It replaces a Transform of e's own.
+// SetWorldTransform3 sets e's Transform3 to whatever makes WorldTransform3 return t, and reports whether it could. It
+// replaces e's Transform, if e has one.
 func (w *World) SetWorldTransform3(e Entity, t Transform3) bool {
 	frame := w.WorldTransform3(w.Parent(e))
 	local := Transform3{Pos: frame.Unapply(t.Pos), Rot: frame.Rot.Inverse().Mul(t.Rot)}
