@@ -11,15 +11,15 @@ import (
 
 // The causes that a caller may want to tell apart, for errors.Is.
 var (
-	// ErrUnknown is a prototype, component, field, key or uid that does not exist.
+	// ErrUnknown means that a prototype, component, field, key or uid does not exist.
 	ErrUnknown = errors.New("unknown")
-	// ErrDuplicate is an id, uid, key or column that is given twice.
+	// ErrDuplicate means that an id, uid, key or column is given twice.
 	ErrDuplicate = errors.New("duplicate")
-	// ErrCycle is a prototype or an entity that is its own ancestor.
+	// ErrCycle means that a prototype or an entity is its own ancestor.
 	ErrCycle = errors.New("cycle")
-	// ErrLimit is input past one of the package's limits.
+	// ErrLimit means that the input exceeds one of the package's limits.
 	ErrLimit = errors.New("limit exceeded")
-	// ErrVersion is a file in a version of the format that this build cannot read.
+	// ErrVersion means that this build cannot read the file's version of the format.
 	ErrVersion = errors.New("unsupported version")
 )
 

@@ -23,8 +23,9 @@ import (
 type Importer struct {
 	// TagPrefix starts the YAML tags that ReadYAML accepts, such as "!type:".
 	TagPrefix string
-	// Convert, if it is not nil, is called for each value before it is decoded into to. The tag is that of the nearest struct
-	// field. It returns the value to decode, which may be v, or else the zero Value if it has set to itself.
+	// Convert, if it is not nil, is called for each value before it is decoded into the Go value to. The tag is that of
+	// the nearest struct field. It returns the value to decode, which may be v. If Convert stores the result in to by
+	// itself, it returns the zero Value.
 	Convert func(v Value, to reflect.Value, tag reflect.StructTag) (Value, error)
 
 	memory  scene.Budget
@@ -96,7 +97,8 @@ func (im *Importer) ReadYAML(name, text string) ([]Value, error) {
 	return roots, err
 }
 
-// Field returns the field of a component that a file means by a name, with the Name that our own files would use for it.
+// Field returns the component's field that a name in a file refers to. The result's Name is the name that Tickwire's
+// own files use for the field.
 func (im *Importer) Field(t *ecs.ComponentType, name string) (reflect.StructField, bool) {
 	list := fieldsOf(&im.filler.fields, t.Type())
 	at, err := matchField(list, name)
@@ -116,8 +118,8 @@ func fieldsOf(cache *fields.Cache, t reflect.Type) []fields.Field {
 	return cache.Of(t)
 }
 
-// Prototype makes a prototype from settings, which it applies in order. The name is a scalar.
-// Components are looked up in the catalogue of w, which it does not change.
+// Prototype makes a prototype from settings, which it applies in order. The name is a scalar. Components are looked up
+// among the registered types of w, which it does not change.
 func (im *Importer) Prototype(w *ecs.World, name Value, settings []Setting) (*ecs.Prototype, error) {
 	id := strings.TrimSpace(name.Text())
 	if err := checkName(id); err != nil {
@@ -148,12 +150,12 @@ func (*Importer) Library(byName map[string]*ecs.Prototype) *Library {
 	return library
 }
 
-// Attach gives a row settings in place of any components that it had. [Map.Spawn] applies them in order, over the row's prototype.
+// Attach replaces a row's components with the settings. [Map.Spawn] applies them in order, over the row's prototype.
 func (im *Importer) Attach(row *Row, settings []Setting) {
 	row.layer = &layer{importer: im, settings: settings}
 }
 
-// Check makes the checks of a map's uids, hierarchy and positions that [ReadMap] makes.
+// Check validates a map's uids, hierarchy and positions, as [ReadMap] does.
 func (*Importer) Check(m *Map) error {
 	_, err := m.link()
 	return err

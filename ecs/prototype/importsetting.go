@@ -13,7 +13,7 @@ type Setting struct {
 	Component string
 	// Field is the field that Value is for. If it is empty, Value is a mapping of fields, or null to set none.
 	Field string
-	// Value has the place for errors, even if it is null.
+	// Value also gives the [Place] that errors report, so it needs one even if it is null.
 	Value Value
 	Mode  Mode
 }
@@ -22,7 +22,7 @@ type Setting struct {
 type Mode uint8
 
 const (
-	// ModeOverride changes a struct field by field and replaces other values, as our own files do.
+	// ModeOverride changes a struct field by field and replaces other values, as Tickwire's own files do.
 	ModeOverride Mode = iota
 	// ModeReplace sets the value to zero first.
 	ModeReplace

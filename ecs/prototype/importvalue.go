@@ -15,7 +15,8 @@ func (p Place) Errorf(format string, args ...any) error {
 	return source(p.File).errorf(p.Line, format, args...)
 }
 
-// Scalar returns a text at the place. It is read by the type of the field that it is given to.
+// Scalar returns a scalar value at the place. Its text is parsed according to the type of the field that it is decoded
+// into.
 func (p Place) Scalar(text string) Value {
 	return Value{p, &node{value: text, at: int32(p.Line)}}
 }
@@ -143,7 +144,7 @@ func (v Value) Entries() ([]Entry, error) {
 	return entries, nil
 }
 
-// Decode sets a Go value, which must be settable, as if v stood in one of our own files.
+// Decode decodes v into a settable Go value, by the rules of Tickwire's own files.
 func (v Value) Decode(to reflect.Value) error {
 	f := filler{source: source(v.File)}
 	return f.fill(v.node(), to)

@@ -22,12 +22,12 @@ type Library struct {
 	names  []string                  // sorted, without the abstract ones
 }
 
-// Load reads prototypes from fsys. Each path is a file, or a directory that is
-// searched for .yml and .yaml files at any depth, passing over names that start
-// with a dot. With no paths it searches all of fsys. A prototype may inherit
-// from one in any of the files.
+// Load reads prototypes from fsys. Each path is a file, or a directory that is searched for .yml and .yaml files at any
+// depth, skipping names that start with a dot. With no paths it searches all of fsys. A prototype may inherit from one
+// in any of the files.
 //
-// Components are looked up in the catalogue of w, which Load does not change.
+// Components are looked up among the registered types of w, which Load does not change. A mistake in a file is reported
+// as an [*Error].
 func Load(w *ecs.World, fsys fs.FS, paths ...string) (*Library, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
@@ -103,9 +103,8 @@ func readFile(fsys fs.FS, name string) (string, error) {
 	return text, errors.Join(err, f.Close())
 }
 
-// Lookup returns the prototype with a name. The error for one that does not
-// exist matches ErrUnknown and suggests a near name; an abstract one is an
-// error too. The method fits [Map.Spawn] and the options of package save.
+// Lookup returns the prototype with a name. The error for one that does not exist matches ErrUnknown and suggests a
+// near name; an abstract one is an error too. The method can be passed to [Map.Spawn] and the options of package save.
 func (l *Library) Lookup(name string) (*ecs.Prototype, error) {
 	byName, names := l.contents()
 	p, ok := byName[name]

@@ -15,7 +15,7 @@ const (
 	MaxNesting = 200
 	// MaxAliasValues is how many values the aliases of one file may stand for in all.
 	MaxAliasValues = 1 << 21
-	// MaxAncestors is how many prototypes one prototype may inherit from, near and far.
+	// MaxAncestors is how many prototypes one prototype may inherit from, directly or indirectly.
 	MaxAncestors = 256
 	// MaxValues is how many values one Load or Spawn may read. A value counts
 	// again for each prototype that inherits it.

@@ -36,8 +36,8 @@ type Row struct {
 type Map struct {
 	Name string // the file's name, for errors
 	Rows []Row  // in any order
-	// Warnings has what ReadMap left out or had to assume, for the user to see: the columns of a
-	// CSV file that were not used, and a doubt about the unit of its angles.
+	// Warnings lists problems to show the user: columns of a CSV file that ReadMap did not use, and angles whose unit
+	// it had to assume.
 	Warnings []*Error
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/tickwire/tickwire/internal/scene"
 )
 
-// ReadMap reads a map: as YAML if name ends in .yml or .yaml, and otherwise as
-// CSV. It checks the uids, the hierarchy and the positions. Prototypes and
-// components are looked up by [Map.Spawn].
+// ReadMap reads a map: as YAML if name ends in .yml or .yaml, and otherwise as CSV. It checks the uids, the hierarchy
+// and the positions. Prototypes and components are looked up by [Map.Spawn]. A mistake in the file is reported as an
+// [*Error].
 func ReadMap(name string, r io.Reader) (*Map, error) {
 	s := source(name)
 	text, err := s.readText(r)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The causes of the error for another program's file, for errors.Is.
+// These errors match the error for a file that another program wrote.
 var (
 	// ErrRobust is a map or a prototype file of Robust Toolbox, which package kit/robust reads.
 	ErrRobust = errors.New("a file of Robust Toolbox")
@@ -19,8 +19,8 @@ var (
 // headBytes is how much of a file is searched for the marks that a format has near its start.
 const headBytes = 16 << 10
 
-// Recognise returns an [*Error] that says which program wrote a file and what reads it, or nil if the file is
-// not Robust's, Tiled's or LDtk's. It goes by the text alone. A reader calls it to explain a file that it can't read.
+// Recognise returns an [*Error] that says which program wrote a file and what reads it, or nil if the file is not
+// Robust's, Tiled's or LDtk's. It looks only at the text. A reader calls it to explain a file that it can't read.
 func Recognise(name, text string) error {
 	s := source(name)
 	head := strings.TrimSpace(text[:min(len(text), headBytes)])

@@ -13,7 +13,7 @@ import (
 // Reloaded says what a reload did. Its lists hold the names of prototypes, sorted.
 type Reloaded struct {
 	Changed, Added []string
-	// Missing are no longer in the files, or are abstract now. The library keeps them as they
+	// Missing lists the prototypes that are no longer in the files, or are abstract now. The library keeps them as they
 	// were, since entities, saves and the game's code may still name them.
 	Missing []string
 	// Entities is how many live entities changed. [Library.Update] leaves it at zero.
@@ -41,9 +41,9 @@ func (l *Library) Reload(w *ecs.World, fsys fs.FS, paths ...string) (Reloaded, e
 	return r, nil
 }
 
-// Update redefines each of the library's prototypes as the fresh one of the same name, and adds
-// those that it lacks. Pointers that Lookup has returned stay valid, and spawn with the new values.
-// Go on using this library, and not the one that the fresh prototypes came from.
+// Update redefines each of the library's prototypes to match the prototype of the same name in fresh, and adds any that
+// are new. Pointers that Lookup has returned stay valid, and spawn with the new values. Go on using this library, and
+// not the one that the fresh prototypes came from.
 func (l *Library) Update(fresh iter.Seq[*ecs.Prototype]) Reloaded {
 	freshByName := map[string]*ecs.Prototype{}
 	for p := range fresh {
