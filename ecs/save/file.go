@@ -10,8 +10,8 @@ import (
 	"runtime"
 )
 
-// Read reads r to its end and returns the save that it held, having checked it
-// for damage. To write a save to a stream, write its bytes.
+// Read reads r to its end and returns the save that it held, having checked it for damage. The error for bad data
+// matches [ErrDamaged], [ErrVersion] or [ErrLimit]. To write a save to a stream, write its bytes.
 func Read(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
@@ -38,13 +38,12 @@ func ReadFile(name string) ([]byte, error) {
 	return data, nil
 }
 
-// WriteFile replaces the named file with a save, and returns once it is on
-// disk. Whenever the process or the machine stops, the file holds either the
-// old save or the new one. Data that is not a sound save is refused.
+// WriteFile replaces the named file with a save, and returns once it is on disk. Whenever the process or the machine
+// stops, the file holds either the old save or the new one. Data that is not a valid save is refused, with the same
+// errors as in [Read].
 //
-// A new file is readable by its owner alone; a replaced one keeps its
-// permissions, and a symbolic link is followed. WriteFile does not touch the
-// world, so it may run on any goroutine.
+// A new file is readable by its owner alone; a replaced one keeps its permissions, and a symbolic link is followed.
+// WriteFile does not touch the world, so it may run on any goroutine.
 func WriteFile(name string, data []byte) error {
 	_, err := unseal(data)
 	if err == nil {

@@ -60,16 +60,16 @@ const (
 
 // The causes of failure, for errors.Is.
 var (
-	// ErrDamaged is data that is not a save, or was cut short or altered.
+	// ErrDamaged means that the data is not a save, or was truncated or altered.
 	ErrDamaged = errors.New("damaged save")
-	// ErrVersion is a save in a version of the format that this build cannot read.
+	// ErrVersion means that this build cannot read the save's version of the format.
 	ErrVersion = errors.New("unsupported save version")
-	// ErrMismatch is a saved value that does not fit this build's field or,
-	// with Options.Strict, has no field to go to.
+	// ErrMismatch means that a saved value does not fit this build's field or, with Options.Strict, that this build
+	// lacks the field.
 	ErrMismatch = errors.New("save does not match this build")
-	// ErrUnsupported is a field of a type that cannot be saved.
+	// ErrUnsupported means that a field's type cannot be saved.
 	ErrUnsupported = errors.New("unsupported type")
-	// ErrLimit is a save past one of the package's limits.
+	// ErrLimit means that a save exceeds one of the package's limits.
 	ErrLimit = errors.New("limit exceeded")
 )
 

@@ -36,8 +36,8 @@ type Skipped struct {
 	Count int    // how many values were dropped
 }
 
-// Load adds the entities of a save to w, under new handles. If it fails, w is
-// as it was.
+// Load adds the entities of a save to w, under new handles. If it fails, w is unchanged. The error for a bad save
+// matches [ErrDamaged], [ErrVersion], [ErrMismatch] or [ErrLimit].
 func Load(w *ecs.World, data []byte, o Options) (Loaded, error) {
 	if o.Prototypes == nil {
 		o.Prototypes = ecs.Singleton[standIns](w).lookup

@@ -12,8 +12,8 @@ import (
 	"github.com/tickwire/tickwire/internal/scene"
 )
 
-// World saves every entity of w, except those that are queued for deletion and
-// their descendants. The same world always gives the same bytes.
+// World saves every entity of w, except those that are queued for deletion and their descendants. The same world always
+// gives the same bytes. The error for a world that can't be saved matches [ErrUnsupported] or [ErrLimit].
 func World(w *ecs.World) ([]byte, error) {
 	s := newWriter(w)
 	for e := range w.Entities() {
