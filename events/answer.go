@@ -16,10 +16,11 @@ import (
 
 // This file is the answering side of a request.
 
-// Answer sets the handler of a request. From is as in [Receive]. The reply leaves in order with the
-// reliable events. An error refuses the request, and the asker is sent its text; see [RefusalError].
+// Answer sets the handler for the request type Q. The from argument is the sender, as in [Receive]. The reply is sent
+// in order with the reliable events. If the handler returns an error, the request is refused, and the asker receives
+// the error's text; see [RefusalError].
 //
-// A type of request has one handler at a time, and a second panics.
+// Answer panics if Q already has a handler.
 func Answer[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q) (R, error)) Subscription {
 	return b.setAnswerer((*Q)(nil), (*R)(nil), handler, func(c *call, request eventPointer) {
 		reply, err := handler(c.peer.id, request.(*Q))
@@ -27,12 +28,13 @@ func Answer[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q
 	})
 }
 
-// AnswerLater is [Answer] for a handler that must wait, as for a database. The handler runs on the
-// world's goroutine, and may keep the request. Any goroutine may call respond, which never blocks.
-// Only the first call counts, and it does nothing once the asker's connection has ended.
+// AnswerLater is [Answer] for a handler that must wait, as for a database. The handler runs on the world's goroutine,
+// and may keep the request. Any goroutine may call respond, which never blocks. Only the first call counts, and it does
+// nothing once the asker's connection has ended.
 //
-// The reply is encoded later, on the world's goroutine, so nothing that it refers to may change after the
-// call. It leaves with the tick, ahead of any event that is sent after the call. If respond is never called, the asker times out.
+// The reply is encoded later, on the world's goroutine, so nothing that it refers to may change after the call. It is
+// sent with the tick's packets, ahead of any event that is sent after the call. If respond is never called, the asker
+// times out.
 func AnswerLater[Q Request[R], R any](b *Bus, handler func(from SessionID, request *Q, respond func(R, error))) Subscription {
 	return b.setAnswerer((*Q)(nil), (*R)(nil), handler, func(c *call, request eventPointer) {
 		handler(c.peer.id, request.(*Q), func(reply R, err error) { c.respond(&reply, err) })

@@ -27,16 +27,16 @@ func Timeout(d time.Duration) AskOption {
 	return func(q *question) { q.timeout = d }
 }
 
-// Ask sends a request to the server, in order with the reliable events, and calls done exactly once:
-// with the reply, which it may keep, or with nil and an error. The error matches one of these:
+// Ask sends a request to the server, in order with the reliable events, and calls done exactly once: with the reply,
+// which it may keep, or with nil and an error. The error matches one of these:
 //
 //   - [ErrRefused], and the error that the handler gave; see [RefusalError];
 //   - [ErrTimeout] or [ErrDisconnected], after which the handler may or may not have run;
 //   - [ErrNoHandler], [ErrHandlerFailed] or [ErrNotPlaying];
 //   - [ErrTooManyRequests], or any error of [SendToServer].
 //
-// Done runs on the world's goroutine, in a tick or in Close. Only if there
-// is no connection, so that no tick may follow, it runs before Ask returns.
+// The done function runs on the world's goroutine, in a tick or in Close. The exception is when there is no connection:
+// it then runs before Ask returns, because there may be no further tick.
 func Ask[Q Request[R], R any](b *Bus, request Q, done func(reply *R, err error), opts ...AskOption) {
 	b.ask(Server, true, &request, callbackOf(done), opts)
 }

@@ -9,7 +9,7 @@ import (
 // A SessionID names one connection to a server. A server never reuses one.
 type SessionID uint32
 
-// Server is the sender of whatever a client receives. No session has this id.
+// Server is the sender of every event that a client receives. No session has this id.
 const Server SessionID = 0
 
 // An Audience chooses the recipients of an event. A [SessionID] is one, and so are
@@ -41,7 +41,7 @@ func (s seeing) appendTo(dst []SessionID, link *Link) []SessionID {
 	return link.AppendSeeing(dst, s.entity)
 }
 
-// Except is an audience less one session, such as the one that caused the event.
+// Except returns the audience a without one session, such as the session that caused the event.
 func Except(a Audience, id SessionID) Audience { return except{a, id} }
 
 type except struct {

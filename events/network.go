@@ -15,7 +15,7 @@ import (
 	"github.com/tickwire/tickwire/internal/typemap"
 )
 
-// The ways in which a network event is refused, by its sender or by its receiver.
+// These errors report why the sender or the receiver refused a network event.
 var (
 	ErrNoNetwork  = errors.New("the world is not connected to a network")
 	ErrUndeclared = errors.New("not a registered network event")
@@ -23,7 +23,8 @@ var (
 	ErrTooLarge   = errors.New("too large")
 	ErrTooFast    = errors.New("sent too often")
 	ErrNotPlaying = errors.New("the session is not in the game")
-	// ErrOtherBuild means that the other end is another build of the game, which lacks the type or does not take it in this direction.
+	// ErrOtherBuild means that the other end runs another build of the game, which lacks the type or does not accept it
+	// in this direction.
 	ErrOtherBuild = errors.New("the other end's build lacks it")
 )
 
@@ -35,24 +36,26 @@ type Link struct {
 	// Deliver queues a payload for each recipient; a client's only one is [Server].
 	// It must copy the payload, and must fail rather than drop a reliable one.
 	Deliver func(to []SessionID, payload []byte, reliable bool) error
-	// Connected reports whether there is a connection to one end. If it is nil, a request to an end that has gone times out.
+	// Connected reports whether the connection to a session, or to [Server], is open. If it is nil, a request on a
+	// closed connection times out.
 	Connected func(SessionID) bool
 	// Now is the clock of the rate limits and the timeouts.
 	Now func() time.Time
-	// MaxStall is the longest that a connection may deliver nothing and still go on. A server
-	// lets a client's events of that long arrive at once. Anything less counts as 30 seconds.
+	// MaxStall is the longest outage that a connection can survive. The server's rate limits allow a client a burst of
+	// that many seconds' worth of events. Values below 30 seconds count as 30 seconds.
 	MaxStall time.Duration
-	// JoinedAt returns when a session began. Its events may be at most 32 seconds ahead of their rate since then,
-	// however long MaxStall is. If it is nil, a session may send the events of a whole stall from the start.
+	// JoinedAt returns when a session began. However long MaxStall is, a session's events may be at most 32 seconds
+	// ahead of their rate limit, counted from that time. If JoinedAt is nil, a new session may send a full burst at
+	// once.
 	JoinedAt func(SessionID) time.Time
 	// ToLocal and ToRemote map entities between a client and its server. A server needs ToLocal
 	// only for the spawns that a client has predicted.
 	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
 }
 
-// A Network turns a bus's network events into payloads, and payloads into
-// events. A payload is the type's place among all the types by name, as a
-// uvarint, and then the event as one MessagePack value. That of a request has a header between the two.
+// A Network turns a bus's network events into payloads, and payloads into events. A payload is the type's index among
+// all the types sorted by name, as a uvarint, and then the event as one MessagePack value. A request's payload has a
+// header between the two.
 type Network struct {
 	link   Link
 	bus    *Bus
@@ -84,8 +87,8 @@ type boundType struct {
 // early lists the types that a session may send before it is in the game.
 type early map[typemap.Key]bool
 
-// Connect joins a bus to a link. Both ends must pass the same types, in any order.
-// Joining it to another link disconnects the requests of the first.
+// Connect joins a bus to a link. Both ends must pass the same types, in any order. Joining the bus to another link
+// fails the first link's pending requests with [ErrDisconnected].
 func Connect(b *Bus, types []Type, link Link) *Network {
 	n := networkOf(b)
 	for _, id := range slices.Sorted(maps.Keys(n.peers)) {
@@ -106,15 +109,18 @@ func Connect(b *Bus, types []Type, link Link) *Network {
 	return n
 }
 
-// Send queues an event for an audience of clients, to leave at the end of the tick.
-// A session that has left is passed over. If a recipient's reliable queue is
-// full the error says so, and the others are still sent the event.
+// Send queues an event for an audience of clients. It is sent at the end of the tick. Sessions that have left are
+// skipped, and so are sessions whose build lacks the event, except that the error matches [ErrOtherBuild] if the
+// audience is just that [SessionID].
 //
-// A session whose build lacks the event is passed over too. If the audience is that one [SessionID], the error is [ErrOtherBuild].
+// The error matches [ErrNoNetwork], [ErrUndeclared], [ErrDirection] or [ErrTooLarge] if the event can't be sent at all,
+// or wire.ErrTooLong if a field exceeds its max. If a recipient's reliable queue is full, it matches
+// netchan.ErrBacklogFull, and the other recipients still get the event.
 func Send[E any](b *Bus, to Audience, event E) error { return send(b, to, event, false) }
 
-// SendToServer queues an event for the server. An event past its type's size or
-// rate is an error here, so a client that heeds errors is never dropped for one.
+// SendToServer queues an event for the server. An event over its type's size or rate limit is not sent, and fails with
+// [ErrTooLarge] or [ErrTooFast], so the server never disconnects this client for it. The error may also match the
+// errors of [Send], or netchan.ErrNotConnected.
 func SendToServer[E any](b *Bus, event E) error { return send(b, Server, event, true) }
 
 func send[E any](b *Bus, to Audience, event E, toServer bool) error {
@@ -251,7 +257,7 @@ func (b *Bus) topicToReceive(kind eventPointer) *topic {
 	return b.networkTopicOf(kind)
 }
 
-// AllowEarly lets a session send or ask E before it is in the game, as a login must.
+// AllowEarly lets a session send the event or request E while it is not playing, as a login screen needs to.
 func AllowEarly[E any](b *Bus) { b.allowEarly((*E)(nil)) }
 
 func (b *Bus) allowEarly(kind eventPointer) {
@@ -262,9 +268,10 @@ func (b *Bus) allowEarly(kind eventPointer) {
 	(*types)[typemap.KeyOfValue(kind)] = true
 }
 
-// Dispatch checks a payload from the other end, and raises its event. Playing
-// says whether the sender is in the game. Reliable is false only for a type
-// that is known and declared unreliable, whose loss the sender must expect.
+// Dispatch checks a payload from the other end, and raises its event. The playing argument says whether the sender is
+// in the game. The reliable result is false only for a known type that is declared unreliable, so that the caller can
+// drop such an event after an error. The error matches one of the refusals, such as [ErrTooFast], or an error of
+// package wire.
 func (n *Network) Dispatch(from SessionID, playing bool, payload []byte) (reliable bool, err error) {
 	id, head := binary.Uvarint(payload)
 	t, ok := n.typeAt(id)

@@ -19,8 +19,8 @@ const (
 // ErrBacklog means that an event was not queued, because MaxBacklog are waiting.
 var ErrBacklog = errors.New("events: too many events are queued")
 
-// Queue has ev broadcast by the next Flush, to whoever is subscribed by then.
-// It fails only with ErrBacklog.
+// Queue queues ev to be broadcast by the next Flush, to the handlers that are subscribed by then. It fails only with
+// ErrBacklog.
 func Queue[E any](b *Bus, ev E) error {
 	p, err := b.enqueue((*E)(nil), ecs.Entity{}, false)
 	if err == nil {
@@ -29,8 +29,7 @@ func Queue[E any](b *Bus, ev E) error {
 	return err
 }
 
-// QueueOn has ev directed at e by the next Flush, if e is still alive then.
-// It fails only with ErrBacklog.
+// QueueOn queues ev to be raised on e by the next Flush, if e is still alive then. It fails only with ErrBacklog.
 func QueueOn[E any](b *Bus, e ecs.Entity, ev E) error {
 	p, err := b.enqueue((*E)(nil), e, true)
 	if err == nil {

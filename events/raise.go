@@ -38,9 +38,8 @@ func Raise[E any](b *Bus, ev E) E {
 	return ev
 }
 
-// RaiseOn is Raise for the handlers that were subscribed to E on any of e's
-// components. A handler is called if e has its component both when the raise
-// begins and at its turn. Broadcast handlers are not called.
+// RaiseOn is Raise for the handlers that were subscribed to E on any of e's components. A handler is called if e has
+// its component both when the raise begins and when the handler's turn comes. Broadcast handlers are not called.
 func RaiseOn[E any](b *Bus, e ecs.Entity, ev E) E {
 	if f, listeners := b.prepareRaiseOn((*E)(nil), e); f != nil {
 		var zero E

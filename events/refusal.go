@@ -11,11 +11,12 @@ import (
 	"unicode/utf8"
 )
 
-// A RefusalError is the text of a handler's error, which the asker finds with [errors.As]. Under [errors.Is], the asker's error
-// matches [ErrRefused], and each error that the handler's is or wraps, by its text. It never matches another
-// outcome of a request, such as [ErrTimeout], so a handler may pass on the error of a request of its own.
+// A RefusalError holds the text of the error that a request's handler returned. The asker can extract it with
+// [errors.As]. Under [errors.Is], the asker's error matches [ErrRefused], the handler's error and the errors that this
+// wraps, which are compared by their text. It never matches the other outcomes of a request, such as [ErrTimeout], so a
+// handler may safely return the error from a request of its own.
 //
-// To keep the details of an error from the asker, wrap a RefusalError in it. Then only that is sent:
+// To hide an error's details from the asker, wrap a RefusalError in it. Only the RefusalError is then sent:
 //
 //	const ErrTooPoor = events.RefusalError("you can't afford that")
 type RefusalError string

@@ -12,7 +12,8 @@ import (
 
 // This file has what both sides of a request share: the limits, the outcomes, and the life of a connection.
 
-// Limits on requests. Those on events apply too, and a reply may be as large as an event from the same end.
+// Limits on requests. The limits on events apply too. A reply has the same size limit as an event from the end that
+// sends it.
 const (
 	// DefaultTimeout is how long an asker waits, unless it passes [Timeout].
 	DefaultTimeout = 15 * time.Second
@@ -24,13 +25,14 @@ const (
 	MaxRefusalBytes = 1024
 )
 
-// The ways in which a request ends without a reply, besides those in which an event is refused.
+// These errors report why a request ended without a reply. A request can also fail with the errors of an event.
 var (
 	// ErrRefused means that the handler gave an error; see [RefusalError].
 	ErrRefused = errors.New("refused by the handler")
 	// ErrTimeout means that no response came in time. One that comes later is dropped.
 	ErrTimeout = errors.New("no reply within the timeout")
-	// ErrDisconnected means that the connection ended, or that there was none. The error also matches why it ended.
+	// ErrDisconnected means that the connection ended, or that there was none. The error also matches the disconnect
+	// reason.
 	ErrDisconnected = errors.New("no connection")
 	// ErrNoHandler means that the other end has not called [Answer] for the type.
 	ErrNoHandler = errors.New("the other end has no handler")
@@ -97,8 +99,8 @@ func (n *Network) dispatchRequest(t *boundType, from SessionID, playing bool, me
 	}
 }
 
-// Poll sends the responses that handlers have given since they returned, and ends the requests that have timed out
-// or could not be sent. Call it once a tick, after the systems. The error is that of a reply which could not be sent.
+// Poll sends the responses from [AnswerLater] handlers, and ends the requests that have timed out or could not be sent.
+// Call it once a tick, after the systems. The error is that of a reply which could not be sent.
 //
 // If game code panics and the world has no OnPanic function, Poll finishes its work and then panics as [Raise] does.
 func (n *Network) Poll() error {

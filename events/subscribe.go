@@ -30,8 +30,7 @@ func Named(name string) Option {
 	return func(o *listenerOptions) { o.name = name }
 }
 
-// Always has a handler called even for an event that is already handled or
-// cancelled; see Outcome.
+// Always makes a handler run even for an event that is already handled or cancelled; see Outcome.
 func Always() Option {
 	return func(o *listenerOptions) { o.always = true }
 }
@@ -49,15 +48,15 @@ func (s Subscription) Unsubscribe() {
 	}
 }
 
-// Subscribe has h called for each E that is broadcast, from the next raise on.
-// The handler may change the event, but must not keep the pointer.
+// Subscribe registers h to be called for each E that is broadcast, from the next raise on. The handler may change the
+// event, but must not keep the pointer.
 func Subscribe[E any](b *Bus, h func(*E), opts ...Option) Subscription {
 	return b.topicOf((*E)(nil)).subscribe(nil, h, opts, func(f *frame) { h(f.event.(*E)) })
 }
 
-// SubscribeOn has h called for each E that is directed at an entity with the
-// component C, from the next raise on. The handler may change the event, but
-// must not keep the pointer. If it changes the component, it must dirty it.
+// SubscribeOn registers h to be called for each E that is directed at an entity with the component C, from the next
+// raise on. The handler may change the event, but must not keep the pointer. If it changes the component, it must dirty
+// it.
 func SubscribeOn[C, E any](b *Bus, h func(e ecs.Entity, c *C, ev *E), opts ...Option) Subscription {
 	store := ecs.StoreOf[C](b.world)
 	return b.topicOf((*E)(nil)).subscribe(store, h, opts, func(f *frame) {
