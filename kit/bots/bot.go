@@ -64,7 +64,7 @@ type window struct {
 	ticks   int // since then
 }
 
-// Seat numbers the bot from 0. One that churn brings in has the seat of the one that it replaces.
+// Seat returns the bot's number, from 0. A bot that churn brings in takes the seat of the bot that it replaces.
 func (b *Bot) Seat() int { return b.seat }
 
 // Light reports whether the bot's world stays empty.
@@ -76,8 +76,8 @@ func (b *Bot) Rand() *rand.Rand { return b.rand }
 // Client returns the bot's client, or nil during [Config.Join].
 func (b *Bot) Client() *tickwire.Client { return b.client }
 
-// Fail has the bot leave at the end of its tick, as when its login is refused. It is
-// counted as dropped, for this reason. Call it from [Config.Play], or the bot's own behaviour or handlers.
+// Fail makes the bot leave at the end of its tick, as when its login is refused. It is counted as dropped, for this
+// reason. Call it from [Config.Play], or the bot's own behaviour or handlers.
 func (b *Bot) Fail(reason error) {
 	if b.failure == nil {
 		b.failure = reason

@@ -43,7 +43,8 @@ var (
 	// ErrServerLost means that the server was silent for longer than
 	// [Config.MaxSilence], or that it closed connections and no bot was left.
 	ErrServerLost = errors.New("the server stopped answering")
-	// ErrUnverified also wraps what [Config.Verify] last said of the first bot that failed it.
+	// ErrUnverified means that a bot failed [Config.Verify]. The error also wraps Verify's last error for the first
+	// such bot.
 	ErrUnverified = errors.New("failed verification")
 	// ErrThreshold means that one of [Config.Thresholds] was not met.
 	ErrThreshold = errors.New("threshold not met")
@@ -53,8 +54,8 @@ var (
 type Config struct {
 	// Bots is how many play at once. Default 1.
 	Bots int
-	// Light is how many of them are light: they acknowledge state without applying
-	// it, so their worlds stay empty, and they cost far less. They are reported apart.
+	// Light is how many of them are light: they acknowledge state without applying it, so their worlds stay empty, and
+	// they cost far less. They are reported separately.
 	Light int
 
 	// Duration is the length of play, RampUp included. Default 10 s.
@@ -66,14 +67,14 @@ type Config struct {
 	// Seed decides each bot's [Bot.Rand] and link faults, and whom churn replaces.
 	Seed uint64
 
-	// Segment has this process run only its share of the bots. The rest of the Config describes
-	// the whole test, and Thresholds are left for [Merge] to judge. Default: all of them.
+	// Segment makes this process run only its share of the bots. The rest of the Config describes the whole test, and
+	// Thresholds are left for [Merge] to judge. Default: all of them.
 	Segment Segment
 	// StartAt is when play starts. Default: at once.
 	StartAt time.Time
 
-	// Client is every bot's configuration: the server's address, above all. Its
-	// Net.Name, "bot" by default, gets the bot's [Bot.Seat] added. Its Socket must be nil.
+	// Client is every bot's configuration: most importantly, the server's address. The bot's [Bot.Seat] is appended to
+	// Net.Name, which defaults to "bot". Its Socket must be nil.
 	Client tickwire.ClientConfig
 	// Link gives each seat its own network, in place of Client.Link.
 	Link func(seat int) link.Conditions
@@ -88,9 +89,9 @@ type Config struct {
 	// Then the bot's inputs go back to their zero values.
 	Play func(b *Bot) func(w *ecs.World)
 
-	// Verify checks the full bots once play has ended, and returns an error or nil for
-	// each. No bot ticks while it runs. In between they go on receiving, and it is
-	// called again for those that failed, until all have passed or VerifyTimeout is over.
+	// Verify checks the full bots once play has ended, and returns an error or nil for each. No bot ticks while it
+	// runs. It is called again for the bots that failed, which keep receiving between calls, until all have passed or
+	// VerifyTimeout is over.
 	Verify func(ctx context.Context, bots []*Bot) []error
 	// VerifyTimeout also bounds the wait for bots that are still joining when play ends. Default 30 s.
 	VerifyTimeout time.Duration
@@ -102,13 +103,13 @@ type Config struct {
 	// bot that hears nothing for four times as long is dropped. Default 1.5 s, and at least three ticks.
 	MaxSilence time.Duration
 
-	// Progress is written a line of figures each second. On a terminal, each replaces the last.
+	// Progress receives a line of statistics each second. On a terminal, each replaces the last.
 	Progress io.Writer
 	// Workers is how many goroutines tick the bots. Default: GOMAXPROCS.
 	Workers int
 }
 
-// Churn has some of the bots leave at intervals, and new ones take their seats.
+// Churn makes some of the bots leave at intervals, and new ones take their seats.
 type Churn struct {
 	Every time.Duration
 	// Percent is the share of the seats that changes each time, rounded up.

@@ -12,12 +12,12 @@ import (
 // ErrSegments means that the reports given to [Merge] are not the segments of one whole test, each once.
 var ErrSegments = errors.New("not one whole test")
 
-// Merge makes one report from those of a test's segments, in any order, and judges their thresholds
-// on it. Its counts and percentiles are those that one process would have given for the same
-// measurements. A report that is not a segment's is returned as it is, if it comes alone.
+// Merge combines the reports of a test's segments, in any order, and checks their thresholds against the result. Its
+// counts and percentiles are those that one process would have given for the same measurements. A report that is not a
+// segment's is returned as it is, if it comes alone.
 //
-// There is always a report, and [Report.Passed] is the verdict. The error is [ErrSegments], after which the
-// report covers the segments that could be used, or [ErrThreshold]. A segment that has failed fails the test without an error.
+// There is always a report, and [Report.Passed] is the verdict. The error is [ErrSegments], after which the report
+// covers the segments that could be used, or [ErrThreshold]. A segment that has failed fails the test without an error.
 func Merge(reports ...*Report) (*Report, error) {
 	if len(reports) == 1 && reports[0].check() == nil && reports[0].Segment == nil {
 		return reports[0].madePrintable(), nil

@@ -50,7 +50,8 @@ type Group struct {
 	Bots      int `json:"bots"`
 	Connected int `json:"connected"`
 	Verified  int `json:"verified"`
-	// Joins counts the bots that made a connection, however far they then travelled, and Failed the bots that made none.
+	// Joins counts the bots that connected, once each even if they were then redirected. Failed counts the bots that
+	// never connected.
 	Joins  int `json:"joins"`
 	Failed int `json:"failed"`
 	// Churned counts the connections that churn ended, and Dropped those that anything else did.
@@ -59,23 +60,23 @@ type Group struct {
 	// BytesPerTick is the mean that a bot received for each of the server's ticks.
 	BytesPerTick float64 `json:"bytes_per_tick"`
 
-	// ConnectMs runs from the start of [Config.Join] until the server accepts. JoinMs
-	// runs on until the whole view has arrived or, for a light bot, the first state.
+	// ConnectMs runs from the start of [Config.Join] until the server accepts the bot. JoinMs starts at the same
+	// moment, and runs until the whole view has arrived or, for a light bot, the first state.
 	ConnectMs Distribution `json:"connect_ms"`
 	JoinMs    Distribution `json:"join_ms"`
 	// TripMs runs from leaving a server or a room, as on a redirect, until the whole view has arrived at the next.
 	TripMs Distribution `json:"trip_ms"`
 	// RTTMs is the channel's smoothed round trip, read on every tick.
 	RTTMs Distribution `json:"rtt_ms"`
-	// StateAgeMs is the time since the newest state arrived, plus half the round
-	// trip, on every tick. A view in which nothing changes is sent nothing, and ages too.
+	// StateAgeMs is the time since the newest state arrived, plus half the round trip, on every tick. A view in which
+	// nothing changes receives no states, so its age grows too.
 	StateAgeMs Distribution `json:"state_age_ms"`
 	// InputAckMs runs from giving an input until the state of its tick arrives. It is
 	// measured for the inputs of package predict, and not for events.
 	InputAckMs Distribution `json:"input_ack_ms"`
-	// LossPct, which is of incoming packets, and the rest have a value for each second of each bot.
+	// LossPct is the loss of incoming packets. It and the fields below have one measurement per bot per second.
 	LossPct Distribution `json:"loss_pct"`
-	// ChokePct is the share of ticks on which a rate held back either end.
+	// ChokePct is the share of ticks on which a rate limit delayed sending at either end.
 	ChokePct     Distribution `json:"choke_pct"`
 	BytesInPerS  Distribution `json:"bytes_in_per_s"`
 	BytesOutPerS Distribution `json:"bytes_out_per_s"`
@@ -118,7 +119,7 @@ type Runner struct {
 	// is the share of the ticks that were later than a whole interval.
 	TickLateMs Distribution `json:"tick_late_ms"`
 	OverduePct float64      `json:"overdue_pct"`
-	// Bottleneck is set when more than 5% were. The other figures then say more about the bots than the server.
+	// Bottleneck is set when OverduePct is above 5. The other figures then say more about the bots than the server.
 	Bottleneck bool `json:"bottleneck"`
 }
 
