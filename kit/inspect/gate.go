@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// MinToken is the least length of a [Config.Token]. Guesses are not rationed, so it should be random.
+// MinToken is the minimum length of a [Config.Token]. Guesses are not rate-limited, so the token should be random.
 const MinToken = 16
 
 // A gate decides who may look. Each of its methods answers a request that it refuses.

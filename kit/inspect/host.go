@@ -15,7 +15,8 @@ import (
 // roomPrefix starts the path of each room's own page.
 const roomPrefix = "/room/"
 
-// A HostInspector serves a list of a host's rooms, and at "room/NAME/" the page of an [Inspector] for each. It is mounted as that is.
+// A HostInspector serves a list of a host's rooms, and at "room/NAME/" the page of an [Inspector] for each. Mount it as
+// you would an Inspector.
 type HostInspector struct {
 	host  *rooms.Host
 	gate  gate
@@ -49,7 +50,8 @@ type roomRow struct {
 }
 
 // NewForHost returns the inspector of a host of rooms. It touches a room only while that room's own page is open.
-// [Config.Look] is then asked on that room's goroutine, so calls for different rooms may run at once.
+// [Config.Look] is then called on that room's goroutine, so calls for different rooms may run at once. The error
+// matches [ErrConfig].
 func NewForHost(host *rooms.Host, cfg Config) (*HostInspector, error) {
 	gate, err := newGate(cfg)
 	if err != nil {
@@ -58,7 +60,7 @@ func NewForHost(host *rooms.Host, cfg Config) (*HostInspector, error) {
 	return &HostInspector{host: host, gate: gate, look: cfg.Look, files: pageFiles(), inspectors: map[*rooms.Room]*Inspector{}}, nil
 }
 
-// Guard is as [Inspector.Guard].
+// Guard works like [Inspector.Guard].
 func (in *HostInspector) Guard(next http.Handler) http.Handler { return in.gate.guard(next) }
 
 // ServeHTTP answers GET and HEAD. The pages' own files need no token, and do not tell whether a room exists.

@@ -21,7 +21,7 @@ var assets embed.FS
 // patience is how long a request waits for a tick before it is answered with status 503.
 const patience = 3 * time.Second
 
-// ErrConfig is the cause of every error from [New].
+// ErrConfig matches every error from [New] and [NewForHost].
 var ErrConfig = errors.New("inspect: invalid configuration")
 
 // Config configures an [Inspector]. The zero value works, for browsers on this machine.
@@ -33,7 +33,8 @@ type Config struct {
 	// Hosts lists the names, without a port, by which the inspector may be reached, besides
 	// localhost and IP addresses. It needs a Token.
 	Hosts []string
-	// Look says how to draw the instances of a prototype. It is asked once for each, on the tick's goroutine.
+	// Look says how to draw the instances of a prototype. It is called once for each prototype, on the tick's
+	// goroutine.
 	Look func(*ecs.Prototype) Look
 }
 
@@ -43,7 +44,7 @@ type Look struct {
 	Color string `json:"color"`
 	// Size is the side of the entity's square, in world units.
 	Size float64 `json:"size"`
-	// Layer puts the higher on top. Within a layer, the rarer prototype is on top.
+	// Layer sets the drawing order: higher layers are on top. Within a layer, the rarer prototype is on top.
 	Layer int `json:"layer"`
 }
 
@@ -58,7 +59,8 @@ type Inspector struct {
 	watch *watch
 }
 
-// New returns a server's inspector. It does not touch the server until a page asks for data.
+// New returns a server's inspector. It does not touch the server until a page asks for data. The error matches
+// [ErrConfig].
 func New(srv *tickwire.Server, cfg Config) (*Inspector, error) {
 	gate, err := newGate(cfg)
 	if err != nil {
