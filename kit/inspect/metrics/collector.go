@@ -20,7 +20,8 @@ const patience = 3 * time.Second
 // maxScrapes bounds the scrapes that [Handler] serves at once.
 const maxScrapes = 8
 
-// Handler serves a server's metrics, with those of Go and of the process. It checks nobody: see inspect.Inspector.Guard.
+// Handler serves a server's metrics, with those of Go and of the process. It does no authentication; see
+// inspect.Inspector.Guard.
 func Handler(srv *tickwire.Server) http.Handler { return handlerOf(NewCollector(srv)) }
 
 func handlerOf(c prometheus.Collector) http.Handler {
