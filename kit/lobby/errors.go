@@ -8,19 +8,20 @@ import (
 // Why a call failed.
 var (
 	ErrInvalid = errors.New("lobby: invalid argument")
-	// ErrNoLobby wraps why the last of the lobbies could not be used.
+	// ErrNoLobby means that no lobby could be reached. The error also wraps the reason why the last one failed.
 	ErrNoLobby   = errors.New("lobby: no lobby can be reached")
 	ErrNotFound  = errors.New("lobby: no such game")
 	ErrAmbiguous = errors.New("lobby: more than one game matches")
 	ErrFull      = errors.New("lobby: the list of games is full")
 	ErrNotMember = errors.New("lobby: not a member of the game")
-	// ErrNoSeats means that the game has hosts, and that none has or can make a room for the party.
+	// ErrNoSeats means that the game has hosts, but that none of them has or can create a room for the party.
 	ErrNoSeats = errors.New("lobby: no host has seats")
-	// ErrThrottled means that this address has reserved too many seats of late; see [ServerConfig.SeatsPerAddress].
+	// ErrThrottled means that this address has reserved too many seats recently; see [ServerConfig.SeatsPerAddress].
 	ErrThrottled = errors.New("lobby: too many reservations from this address")
-	// ErrSecret means that the lobby takes no rooms from this host; see [HostConfig.RoomSecret].
+	// ErrSecret means that the lobby refuses this host's rooms, because its secret is wrong; see
+	// [HostConfig.RoomSecret].
 	ErrSecret = errors.New("lobby: wrong room secret")
-	// ErrVersion is a lobby, or a host on the LAN, that speaks another version of the protocol.
+	// ErrVersion means that a lobby, or a host on the LAN, speaks another version of the protocol.
 	ErrVersion = errors.New("lobby: protocol version mismatch")
 	// ErrNoPath is matched by every [PathError].
 	ErrNoPath = errors.New("lobby: no path")

@@ -13,7 +13,8 @@ import (
 // MaxText bounds, in bytes, each text of a [Game] or a [Filter].
 const MaxText = 128
 
-// AnySchema is the [Game.Schema] of a server that allows other builds. Whether a client can map its types shows only on connecting.
+// AnySchema is the [Game.Schema] of a server that allows other builds. Whether a client can map its types is known only
+// when it connects.
 const AnySchema uint64 = 1<<64 - 1
 
 // Game is one entry of a list. Its texts are the host's own, and hold no control characters.

@@ -42,8 +42,8 @@ type HostConfig struct {
 	RoomSecret string
 }
 
-// A Host keeps a game listed, answers players on its LAN, and punches towards
-// the others. It works inside the server's tick, and ends when the server closes.
+// A Host keeps a game listed, answers players on its LAN, and punches NAT holes towards remote players. It works inside
+// the server's tick, and ends when the server closes.
 type Host struct {
 	sock       socket.Socket
 	log        *slog.Logger
@@ -71,10 +71,10 @@ type Host struct {
 	offer      *roomOffer // nil unless it is a host of rooms
 }
 
-// NewHost opens the server's socket, unless it has one, and sets server.Socket
-// to one that shares it with the lobby. Make the server from that config, and
-// then call [Host.Announce]. The entry takes its name, map, slots and whether
-// there is a password from the config. The context is for looking up the lobbies.
+// NewHost opens the server's socket, unless it has one, and sets server.Socket to one that shares it with the lobby.
+// Make the server from that config, and then call [Host.Announce]. The entry takes its name, map, slots and whether
+// there is a password from the config. The context is for looking up the lobbies. The error for a bad setting matches
+// [ErrInvalid].
 func NewHost(ctx context.Context, server *tickwire.ServerConfig, cfg HostConfig) (*Host, error) {
 	name := cmp.Or(server.Name, "Tickwire server")
 	game := Game{

@@ -14,8 +14,8 @@ type invitation struct{ booking }
 
 func (*invitation) opcode() netchan.Opcode { return opSeatsFound }
 
-// Invitations returns a text for each other member of the party, to give as [Request.Invitation]. The game carries them
-// there in any way that it likes. Each is a secret that works once, and only while the seats are held.
+// Invitations returns one string for each other member of the party, to pass as [Request.Invitation]. The game may
+// deliver them to the members in any way. Each is a secret that works once, and only while the seats are held.
 func (r *Route) Invitations() []string {
 	var texts []string
 	seats := r.member.seats

@@ -40,20 +40,19 @@ type Request struct {
 	Invitation string
 }
 
-// JoinOrCreate reserves seats in a room that has them, or has the least loaded host make one, and
-// finds a path to that host as [Join] does. If there is no path, it turns to another host. The seats
-// are held for 15 s, so connect at once. The route is private, as with [Config.Private].
+// JoinOrCreate reserves seats in a room that has them, or asks the least loaded host to create one, and finds a path to
+// that host as [Join] does. If there is no path, it tries another host. The seats are held for 15 s, so connect at
+// once. The route is private, as with [Config.Private].
 //
-// The error is that of [Join], [ErrNoSeats], [ErrThrottled], or [ErrNoAnswer] if the hosts stay silent.
-// It is [ErrNotFound] if no host offers the game, and matches [ErrVersion] if the lobby is of the first release.
+// The error is one of [Join]'s errors, [ErrNoSeats], [ErrThrottled], or [ErrNoAnswer] if the hosts stay silent. It is
+// [ErrNotFound] if no host offers the game, and matches [ErrVersion] if the lobby is of the first release.
 func JoinOrCreate(ctx context.Context, cfg Config, request Request) (*Route, error) {
 	return findRoom(ctx, cfg, request, func(*Route) error { return nil })
 }
 
-// Enter is [JoinOrCreate] that also connects, so that a host which dies, drains or forgets the seat before the
-// player is in costs only time. For each host that it tries, it applies the route to a copy of
-// config, has newClient make a client from that, and ticks the client until the host lets it in.
-// The client that it returns is connected: go on with its Run, Frame or Tick.
+// Enter is like [JoinOrCreate], but also connects. If a host dies, drains or loses the seat before it admits the
+// player, Enter tries another. For each host, it applies the route to a copy of config, passes that to newClient, and
+// ticks the client until the host admits it. The returned client is connected: continue with its Run, Frame or Tick.
 //
 // The error may also be that of newClient, or of the last client.
 func Enter(ctx context.Context, cfg Config, request Request, config tickwire.ClientConfig,

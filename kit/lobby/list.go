@@ -29,7 +29,7 @@ type Config struct {
 	Lobbies []string
 	// LobbyKey pins the lobby's key. Default: trust the key that it offers.
 	LobbyKey netchan.PublicKey
-	// Socket is used in place of a new UDP socket. The call takes it over, also if it fails.
+	// Socket is used in place of a new UDP socket. The call takes ownership of it, even if it fails.
 	Socket socket.Socket
 	// LAN is where to ask for games nearby. Default: the broadcast address of each
 	// interface, at the game's port or at 27015 to 27019; but nowhere if the lobby is on loopback.
@@ -138,10 +138,9 @@ func (v *visit) await(ctx context.Context, t task) error {
 	return ctx.Err()
 }
 
-// List yields the games in a lobby that match, in order of name. It fetches them
-// a batch at a time, as the loop asks for them, and moves to the next node if one
-// fails. A game that is there throughout, under one name, comes exactly once.
-// An error is the last thing yielded.
+// List yields the games in a lobby that match, in order of name. It fetches them a batch at a time, as the loop asks
+// for them, and moves to the next node if one fails. A game that stays listed under the same name is yielded exactly
+// once. An error is the last thing yielded.
 func List(ctx context.Context, cfg Config, filter Filter) iter.Seq2[Game, error] {
 	return func(yield func(Game, error) bool) {
 		v, err := newVisit(ctx, cfg, filter)

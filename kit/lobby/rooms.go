@@ -22,15 +22,16 @@ const (
 	maxWaitingRequests = 512
 )
 
-// Rooms are the rooms of one host, for [Host.OfferRooms]. Package roomhost has them
-// for kit/rooms. Calls come one at a time, and may block. The names of rooms and the tokens of
-// seats go into a client's address; see [tickwire.SplitAddr]. The interface will gain no methods.
+// Rooms gives [Host.OfferRooms] access to the rooms of one host. Package roomhost implements it for kit/rooms. Calls
+// come one at a time, and may block. The names of rooms and the tokens of seats go into a client's address; see
+// [tickwire.SplitAddr]. The interface will gain no methods.
 type Rooms interface {
 	// Status describes the rooms as they are now.
 	Status() RoomsStatus
-	// Reserve holds all of some seats in a room for a time, or none. It returns a token for each.
+	// Reserve reserves seats in a room for the time hold, either all of them or none. It returns a token for each.
 	Reserve(room string, seats int, hold time.Duration) (tokens []string, err error)
-	// Create makes a room that has some tags and reserves seats in it, or does neither. The tags are a player's word.
+	// Create creates a room with the tags and reserves seats in it, or does neither. The tags come from a player, and
+	// are untrusted.
 	Create(tags map[string]string, seats int, hold time.Duration) (room string, tokens []string, err error)
 }
 
@@ -39,7 +40,7 @@ type RoomsStatus struct {
 	// Open are the rooms to which players may be sent.
 	Open      []Room
 	CanCreate bool
-	// Draining means that the host gets nobody, whatever the fields above say.
+	// Draining means that the lobby sends the host no players, whatever the fields above say.
 	Draining bool
 	// Load runs from 0 to 1. The host with the least is asked to make the next room.
 	Load float64
@@ -71,9 +72,9 @@ type waitingRequest struct {
 	arrived time.Time
 }
 
-// OfferRooms lists a host of many rooms in place of [Host.Announce], and reserves seats in them for
-// the players of a game who call [JoinOrCreate]. The key is the one that the rooms' servers use.
-// It returns nil when ctx ends, and the host then offers no more seats. The error is [ErrInvalid].
+// OfferRooms is used instead of [Host.Announce] for a host of rooms. It lists the host, and reserves seats for players
+// who call [JoinOrCreate] for this game. The key is the one that the rooms' servers use. It blocks until ctx ends, and
+// then stops offering seats and returns nil. The error matches [ErrInvalid].
 func (h *Host) OfferRooms(ctx context.Context, game string, key netchan.Key, rooms Rooms) error {
 	status := rooms.Status()
 	offer, err := h.startOffer(game, key)

@@ -51,7 +51,7 @@ const (
 type ServerConfig struct {
 	// Addr is the UDP address to listen on. Default: 127.0.0.1 at [DefaultPort].
 	Addr string
-	// Socket is used in place of Addr. The server takes it over.
+	// Socket is used in place of Addr. The server takes ownership of it.
 	Socket socket.Socket
 	// Key is what clients may pin. Give every node the same. Default: a new one.
 	Key netchan.Key
@@ -72,14 +72,14 @@ type ServerConfig struct {
 	MaxClients int
 	// MaxPerAddress bounds those from one IPv4 address or IPv6 /64, except loopback. Default 256.
 	MaxPerAddress int
-	// SeatsPerAddress is how many seats one address, except loopback, may reserve through this node
-	// at once, and in every 30 s. Having a room made counts as 8 more. Default 64.
+	// SeatsPerAddress is how many seats one address, except loopback, may reserve through this node at once, and in
+	// every 30 s. Creating a room counts as 8 more seats. Default 64.
 	SeatsPerAddress int
 	// RoomSecret must be known to a host that offers rooms; see [HostConfig.RoomSecret].
 	// Default: any host may offer rooms of any game, and is sent players.
 	RoomSecret string
 
-	// Logger is told of a node that speaks another version. Default [slog.Default].
+	// Logger reports nodes that speak another protocol version. Default [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -204,7 +204,7 @@ func (s *Server) Close() error {
 	return nil
 }
 
-// Tick answers what has arrived, for a caller with a loop of its own. It never blocks. The error is the socket's.
+// Tick answers what has arrived, for a program with its own loop. It never blocks. The error is the socket's.
 func (s *Server) Tick(now time.Time) error {
 	s.now, s.started, s.scanned = now, cmp.Or(s.started, now), 0
 	if s.config.Cluster != nil {
