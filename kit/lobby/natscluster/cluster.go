@@ -50,7 +50,8 @@ type Config struct {
 	Replicas int
 	// TTL is how long the bucket keeps a record: three of the lobby's heartbeats. Default 15 s.
 	TTL time.Duration
-	// Logger is told when the connection or the bucket is lost, and when the connection is regained. Default [slog.Default].
+	// Logger reports when the connection or the bucket is lost, and when the connection is regained. Default
+	// [slog.Default].
 	Logger *slog.Logger
 }
 
