@@ -40,8 +40,8 @@ var ErrInvalid = errors.New("relay: invalid config")
 type Config struct {
 	// Addr is the UDP address to listen on. Default "127.0.0.1:3478".
 	Addr string
-	// PublicIP is the address at which players reach this machine. Default: that
-	// of Addr, or if that is every interface, a public one of theirs, or else the first.
+	// PublicIP is the address at which players reach this machine. Default: the IP address in Addr. If Addr means every
+	// interface, the default is a public address of this machine, or else its first address.
 	PublicIP netip.Addr
 	// Secret is shared with the lobby. Default: a new one.
 	Secret string
@@ -58,7 +58,7 @@ type Config struct {
 	// Bandwidth bounds each allocation's bytes per second, each way. Default 1 MiB.
 	Bandwidth int
 
-	// Logger is told of failed reads, at most once a minute. Default [slog.Default].
+	// Logger reports failed reads, at most once a minute. Default [slog.Default].
 	Logger *slog.Logger
 }
 
