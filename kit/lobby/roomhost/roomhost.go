@@ -18,14 +18,14 @@ type Config struct {
 	Game  string
 	Lobby lobby.HostConfig
 	Rooms rooms.Config
-	// NewRoom is asked before a room is made for a player. The spec has that player's tags, which nobody has checked. It may
-	// add tags and set the seats, or refuse with an error. A panic is logged, and refuses too. Calls come one at a time.
-	// Default: every room is made, with Rooms.Seats.
+	// NewRoom is called before a room is made for a player. The spec has that player's tags, which nobody has checked.
+	// It may add tags and set the seats, or refuse with an error. A panic is logged, and refuses too. Calls come one at
+	// a time. Default: every room is made, with Rooms.Seats.
 	NewRoom func(spec *rooms.Spec) error
 }
 
-// A Host is a host of rooms that is listed in a lobby. It offers the rooms that it has made
-// for players, which only a reserved seat leads into, and every other room that is not private.
+// A Host is a host of rooms that is listed in a lobby. It offers the rooms that it has made for players, which need a
+// reserved seat to enter, and every other room that is not private.
 type Host struct {
 	game    string
 	listing *lobby.Host
