@@ -14,10 +14,11 @@ import (
 
 // This file logs in the clients that show a ticket: at the target of their trip, or back at its source.
 
-// CheckTicket is for a game's [tickwire.ServerConfig.Admit], when [travel.IsTicket] says that a token is a ticket. It returns the
-// account that the ticket is for, as [Service.Account] will, and leaves the ticket unused. Any goroutine may call it.
+// CheckTicket is for a game's [tickwire.ServerConfig.Admit], when [travel.IsTicket] says that a token is a ticket. It
+// returns the account that the ticket is for, as [Service.Account] will, and leaves the ticket unused. Any goroutine
+// may call it.
 //
-// The error matches [travel.ErrBadTicket] or [ErrUnavailable], and is fit to show the client.
+// The error matches [travel.ErrBadTicket] or [ErrUnavailable], and is safe to show the client.
 func (s *Service) CheckTicket(ctx context.Context, token []byte) (account string, err error) {
 	t, ok := ticket.Parse(token)
 	if !ok {

@@ -76,8 +76,8 @@ func (b *Bans) Reload() error {
 	return nil
 }
 
-// Banned reports whether a name is banned at an address. With no name, as when
-// a client connects, it reports whether every name is. The name may be any that [Service.Account] returns.
+// Banned reports whether a name is banned at an address. With no name, as when a client connects, it reports whether
+// all names are banned at that address. The name may be any that [Service.Account] returns.
 func (b *Bans) Banned(name string, addr netip.Addr) bool { return b.bans(name, "", addr) }
 
 // bans is Banned for an account that may be an outside one, and so go by another name.
@@ -115,7 +115,7 @@ func (b *Bans) bans(account, shownName string, addr netip.Addr) bool {
 	return false
 }
 
-// Admit is for [tickwire.ServerConfig.Admit]. It turns away a banned address before it takes a slot.
+// Admit is for [tickwire.ServerConfig.Admit]. It turns away a banned address before it takes a slot, with [ErrBanned].
 func (b *Bans) Admit(_ context.Context, a *tickwire.Applicant) error {
 	if b.Banned("", a.Addr.Addr()) {
 		return ErrBanned

@@ -24,7 +24,7 @@ type Bot struct {
 	err      error
 }
 
-// NewBot has c log in as it ticks. If the login is refused, it closes c.
+// NewBot makes c log in as it ticks. If the login is refused, it closes c. The errors are those of [NewClient].
 func NewBot(c *tickwire.Client, cfg BotConfig) (*Bot, error) {
 	b := &Bot{cfg: cfg}
 	var err error

@@ -16,9 +16,9 @@ type Client struct {
 	open   bool // the prompt awaits a reply
 }
 
-// NewClient asks to [Join] each time that c connects, and calls onPrompt with each
-// prompt. It may reply then or in a later tick. A server that has no login
-// sends no prompt.
+// NewClient sends a [Join] request each time that c connects, and calls onPrompt with each prompt. The game may reply
+// then or in a later tick. A server that has no login sends no prompt. If c was not given [Register], the error matches
+// [events.ErrUndeclared].
 func NewClient(c *tickwire.Client, onPrompt func(Prompt)) (*Client, error) {
 	// Without a connection an event goes nowhere, but one that is not registered fails in its own way.
 	if !c.Connected() {
@@ -62,7 +62,8 @@ func (l *Client) Reply(text string) error {
 	return err
 }
 
-// Request asks to quit, to change the password or to delete the character. The server answers with a [Prompt] or a [Refusal].
+// Request asks to quit, to change the password or to delete the character. The server answers with a [Prompt] or a
+// [Refusal]. The errors are those of [events.SendToServer].
 func (l *Client) Request(action Action) error {
 	return events.SendToServer(l.client.Bus(), Request{action})
 }

@@ -27,23 +27,23 @@ const (
 
 // The causes of failure, for [errors.Is].
 var (
-	// ErrInvalid is a config, an argument or a ban file that can't be used.
+	// ErrInvalid means that a config, an argument or a ban file can't be used.
 	ErrInvalid = travel.ErrInvalid
-	// ErrNotPlaying is a session that has no character in the world.
+	// ErrNotPlaying means that the session has no character in the world.
 	ErrNotPlaying = travel.ErrNotPlaying
-	// ErrUnavailable is a write that the database has not confirmed.
+	// ErrUnavailable means that the database has not confirmed an operation.
 	ErrUnavailable = errors.New("the database is unavailable")
-	// ErrSuperseded is a save that was refused, because a newer login has the account.
+	// ErrSuperseded means that a save was refused, because a newer login has the account.
 	ErrSuperseded = store.ErrLost
-	// ErrVersion is a database that a later build has migrated.
+	// ErrVersion means that a later release has migrated the database.
 	ErrVersion = store.ErrVersion
-	// ErrBanned is a connection that [Bans] keeps out.
+	// ErrBanned means that [Bans] refused the connection.
 	ErrBanned = errors.New("you are banned from this server")
-	// ErrNotSealed is a connection that is not encrypted, and so must not carry a password.
+	// ErrNotSealed means that the connection is not encrypted, and so must not carry a password.
 	ErrNotSealed = errors.New("logging in needs a sealed connection")
-	// ErrNoPrompt is a reply when no question is open.
+	// ErrNoPrompt means that there is no open prompt to reply to.
 	ErrNoPrompt = errors.New("no prompt awaits a reply")
-	// ErrRefused is a login that a [Bot] could not complete.
+	// ErrRefused means that a [Bot] could not complete its login.
 	ErrRefused = errors.New("login refused")
 )
 
@@ -71,11 +71,12 @@ type Config struct {
 	// Info answers an [InfoRequest] with what anyone may know, such as the rules. Default: nothing is found.
 	Info func(topic string) (text string, found bool)
 
-	// Identify lets a session in without a name and a password, if the game vouches for who it is. It is asked when the
-	// client joins and when it plays again, and typically returns what [tickwire.ServerConfig.Admit] found in the token.
+	// Identify logs a session in without a name and a password, if the game vouches for its identity. It is called when
+	// the client joins, and when the player chooses to play again. It typically returns the identity that
+	// [tickwire.ServerConfig.Admit] found in the token.
 	Identify func(*tickwire.Session) (who Identity, vouched bool)
 
-	// Travel is this server's part in the trips of [Service.Travel]. Its hooks run after OnEnter.
+	// Travel configures this server for the trips of [Service.Travel]. Its hooks run after OnEnter.
 	Travel travel.Config
 	// Addr is the [travel.Destination.Addr] by which other servers send players here. If it is set, tickets that
 	// were made for any other address are refused. Set it on all servers or on none.
@@ -94,8 +95,8 @@ type Config struct {
 	StateTimeout time.Duration
 	// SaveInterval is the time between the saves of a character that is in the world. Default 1 minute.
 	SaveInterval time.Duration
-	// HandoverTimeout is how long a login waits for another server to save the
-	// character, before it gives that server up for dead and takes the last save. Default 5 s.
+	// HandoverTimeout is how long a login waits for another server to save the character, before it assumes that server
+	// is dead and uses the last save. Default 5 s.
 	HandoverTimeout time.Duration
 
 	// Cost is the work of hashing one password.

@@ -27,12 +27,13 @@ const (
 const travelFailed = "You could not get there."
 
 // Travel moves a player and its character to another server or room on the same database. The character leaves the
-// world at once, as in [Service.Leave], and when its save is in the database the client is sent on with a ticket. If the
-// trip fails, the player gets the character back here, and [travel.Config.OnReturn] runs.
+// world at once, as in [Service.Leave], and when its save is in the database the client is redirected with a ticket. If
+// the trip fails, the player gets the character back here, and [travel.Config.OnReturn] runs.
 //
-// If done is not nil it is called once, with nil when the client plays at the target. It is called at once, and nothing has
-// changed, for [ErrNotPlaying], [ErrInvalid] or a character that can't be encoded. The later errors are [ErrUnavailable],
-// [ErrSuperseded], [travel.ErrReturned], [travel.ErrAbandoned] and [travel.ErrOutcomeUnknown].
+// If done is not nil, it is called once: with nil when the client is playing at the target, or with an error. It is
+// called immediately, with nothing changed, for [ErrNotPlaying], [ErrInvalid] or a character that can't be encoded.
+// Later errors are [ErrUnavailable], [ErrSuperseded], [travel.ErrReturned], [travel.ErrAbandoned] and
+// [travel.ErrOutcomeUnknown].
 func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done func(error)) {
 	if done == nil {
 		done = func(error) {}

@@ -25,10 +25,9 @@ type hold struct {
 	arrivedOn string
 }
 
-// Leave takes a session's character out of the world, as a save point or a
-// death does, and saves it as it stands. So for a death, first drop what is
-// lost and put the character where it is to wake. Once the save is in the
-// database the player is shown the notice, in [PlayAgain].
+// Leave takes a session's character out of the world, as a save point or a death does, and saves its current state. For
+// a death, first remove any lost items and move the character to its respawn point. Once the save is in the database
+// the player is shown the notice, in [PlayAgain].
 //
 // The error is [ErrNotPlaying].
 func (s *Service) Leave(session *tickwire.Session, notice string) error {
@@ -40,15 +39,12 @@ func (s *Service) Leave(session *tickwire.Session, notice string) error {
 	return nil
 }
 
-// Save saves the sessions' characters as they stand, in one transaction, and
-// leaves them in the world. Call it with both sides of a trade, so that no
-// crash can find an item in two saves or in none.
+// Save saves the sessions' characters as they stand, in one transaction, and leaves them in the world. Call it with
+// both sides of a trade, so that no crash can find an item in two saves or in none.
 //
-// If done is not nil it is called once, in a later tick, with nil if the saves
-// are in the database. After [ErrUnavailable] they are still retried.
-// [ErrSuperseded] means that one of them was refused. If a session is
-// [ErrNotPlaying] or its character can't be encoded, nothing is saved, and
-// done is called at once.
+// If done is not nil it is called once, in a later tick, with nil if the saves are in the database. After
+// [ErrUnavailable] they are still retried. [ErrSuperseded] means that one of them was refused. If a session has no
+// character ([ErrNotPlaying]) or its character can't be encoded, nothing is saved, and done is called at once.
 func (s *Service) Save(done func(error), sessions ...*tickwire.Session) {
 	if done == nil {
 		done = func(error) {}

@@ -24,8 +24,8 @@ type Identity struct {
 	// ID alone decides which account it is. It is any 1 to [MaxID] bytes, compared exactly. If
 	// several providers issue ids, start each with its provider's name, as in "steam:76561198000000000".
 	ID string
-	// Name is what [Config.Create] is given. It need not be unique or a valid name, but loses
-	// what is not printable, and is cut to [MaxName] characters. Default: the session's name.
+	// Name is what [Config.Create] is given. It need not be unique or a valid name, but unprintable characters are
+	// removed, and it is cut to [MaxName] characters. Default: the session's name.
 	Name string
 }
 

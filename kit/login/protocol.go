@@ -49,7 +49,7 @@ const (
 	TravelFailed Problem = "travel_failed"
 )
 
-// Prompt tells a client its state. Each but [Playing] awaits one [Reply].
+// Prompt tells a client its state. Every prompt except [Playing] awaits one [Reply].
 //
 //tickwire:event toclient name=login.Prompt
 type Prompt struct {

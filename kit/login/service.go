@@ -56,9 +56,9 @@ type Service struct {
 	throttle throttle
 }
 
-// New makes the server's clients log in. Call it before the first tick, on a
-// server that was given [Register]. The game must not spawn players in a join
-// hook: it has [Config.Create] and [Config.OnEnter] for that.
+// New makes the server's clients log in. Call it before the first tick, on a server that was given [Register]. The game
+// must not spawn players in a join hook: it has [Config.Create] and [Config.OnEnter] for that. The error matches
+// [ErrInvalid] for a bad config or a nil store, and [events.ErrUndeclared] if Register is missing.
 func New(server *tickwire.Server, db *Store, cfg Config) (*Service, error) {
 	cfg, err := cfg.resolved()
 	if err != nil {
@@ -102,8 +102,8 @@ func receive[E any](s *Service, handle func(*player, *E)) {
 	})
 }
 
-// Account returns the name under which a session has a character in the world, or "". For an outside
-// account that is "id:" and then [Identity.ID], which no password account can be called.
+// Account returns the name under which a session has a character in the world, or "". For an outside account that is
+// "id:" and then [Identity.ID], which can't be the name of a password account.
 func (s *Service) Account(session *tickwire.Session) string {
 	if p := s.inWorld(session); p != nil {
 		return p.name
