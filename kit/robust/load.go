@@ -13,8 +13,9 @@ import (
 	"github.com/tickwire/tickwire/ecs/prototype"
 )
 
-// Load reads the entity prototypes in fsys, and passes over prototypes of other kinds. It finds files as [prototype.Load] does.
-// With the library it returns the components and fields that the files name and the catalogue of w lacks. It does not change w.
+// Load reads the entity prototypes in fsys, and skips prototypes of other kinds. It finds files as [prototype.Load]
+// does. With the library it returns the components and fields that the files name and that are not registered in w. It
+// does not change w.
 func Load(w *ecs.World, fsys fs.FS, paths ...string) (*prototype.Library, []prototype.Skipped, error) {
 	l := &loader{world: w, importer: newImporter(), byID: map[string]*definition{}}
 	files, err := l.importer.FindYAML(fsys, paths...)

@@ -39,7 +39,8 @@ func (m *Map) TileCount() (count int) {
 }
 
 // ReadMap reads a map in one of the formats 3 to 7. It checks the uids, the hierarchy, the positions and the tiles.
-// Prototypes and components are looked up when the map is spawned.
+// Prototypes and components are looked up when the map is spawned. A mistake in the file is reported as a
+// [*prototype.Error].
 func ReadMap(name string, r io.Reader) (*Map, error) {
 	im := newImporter()
 	text, err := im.ReadText(name, r)

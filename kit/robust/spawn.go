@@ -17,7 +17,8 @@ type Spawned struct {
 
 // Spawn adds the map's entities to w, without its tiles, as [prototype.Map.Spawn] does. If it fails, w is as it was.
 //
-// It calls prototypes once for each distinct name. That is usually [prototype.Library.Lookup], and may make prototypes up.
+// It calls prototypes once for each distinct name. That is usually [prototype.Library.Lookup], but it may also create
+// prototypes on demand.
 func (m *Map) Spawn(w *ecs.World, prototypes func(name string) (*ecs.Prototype, error)) (*Spawned, error) {
 	im := newImporter()
 	ours := prototype.Map{Name: m.Name, Rows: slices.Clone(m.Rows)}

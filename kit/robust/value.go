@@ -72,7 +72,7 @@ func readsText(t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
-// ZeroUID stands for the uid 0, which old maps give to an entity, and which package prototype takes for none.
+// ZeroUID replaces the uid 0, which old maps give to an entity, because in package prototype 0 means no entity.
 const ZeroUID prototype.UID = 1 << 32
 
 // readUID returns 0 for no entity.
