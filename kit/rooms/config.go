@@ -18,21 +18,22 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 )
 
-// Why a call or a client was refused. A sealed client's error matches these too.
+// These errors report why a call or a client was refused. A sealed client's error matches them too.
 var (
 	// ErrFull means that the room has too few free seats. It is [netchan.ErrServerFull].
 	ErrFull = netchan.ErrServerFull
-	// ErrDraining means that the host or the room takes nobody new. It is [netchan.ErrDraining].
+	// ErrDraining means that the host or the room accepts no new clients. It is [netchan.ErrDraining].
 	ErrDraining = netchan.ErrDraining
 	// ErrTooManyRooms means that the host, or the client's address, has as many rooms as it may.
 	ErrTooManyRooms = roomerr.ErrTooManyRooms
-	// ErrNoRoom means that the room does not exist and was not to be made, or that it could not be.
+	// ErrNoRoom means that the room does not exist and may not be created, or that creating it failed.
 	ErrNoRoom = roomerr.ErrNoRoom
 	// ErrNoSeat means that the room is private, and that the client's seat is missing, used or expired.
 	ErrNoSeat = roomerr.ErrNoSeat
 	// ErrInvalid means that a name, a number or a configuration is out of range.
 	ErrInvalid = errors.New("invalid argument for a host of rooms")
-	// ErrStuck is the reason of a room that was given up because its tick, or the function that makes it, did not return.
+	// ErrStuck is the error of a room that the host abandoned, because its tick or [Config.Open] did not return in
+	// time.
 	ErrStuck = errors.New("the room is stuck")
 )
 
@@ -54,30 +55,33 @@ const (
 
 // Config configures a [Host]. Only Open is required.
 type Config struct {
-	// Open makes a room's server from cfg, as the game would make its only one, and does not run it. It may change anything in cfg
-	// but the Socket. Under [Host.Run] it has a goroutine of its own, so it may block until ctx ends.
-	// Its error reaches the clients that wait for the room, beside [ErrNoRoom].
+	// Open creates a room's server from cfg, as the game would create a standalone server, but does not run it. It may
+	// change anything in cfg except Socket. Under [Host.Run] it has its own goroutine, so it may block until ctx ends.
+	// If it fails, the errors of the waiting clients match both its error and [ErrNoRoom].
 	Open func(ctx context.Context, room *Room, cfg tickwire.ServerConfig) (*tickwire.Server, error)
 
-	// Server is the host's address or socket, link, name, key, passwords and limits on strangers. It is also the cfg that Open
-	// is given, with the room's socket, with its seats as Net.MaxPeers, and with one replication worker unless that is set.
+	// Server sets the host's address or socket, link, name, key, passwords and limits on unconnected senders. Open
+	// receives a copy in which Socket is the room's socket, Net.MaxPeers is the room's seats, and Replication.Workers
+	// defaults to 1.
 	Server tickwire.ServerConfig
 
 	// Seats is the size of a room whose [Spec] gives none. Default: Server.Net.MaxPeers, or else 16.
 	Seats int
-	// MaxRooms bounds the rooms, with those that are opening or closing. Default 1,024.
+	// MaxRooms bounds the number of rooms, including those that are opening or closing. Default 1,024.
 	MaxRooms int
-	// RoomsPerAddress bounds the rooms that were made for the clients of one IPv4 address or IPv6 /64, and have yet to close.
-	// Loopback and Server.Net.Exempt are free of it. Default 4.
+	// RoomsPerAddress bounds the open rooms that were created for clients from one IPv4 address or IPv6 /64. Loopback
+	// and Server.Net.Exempt are exempt. Default 4.
 	RoomsPerAddress int
-	// NoClientRooms makes no room because a client names it, other than DefaultRoom. Only [Host.Create] and [Host.Reserve] then do.
+	// NoClientRooms stops clients from creating a room by naming it, except for DefaultRoom. Only [Host.Create] and
+	// [Host.Reserve] then create rooms.
 	NoClientRooms bool
 	// DefaultRoom is for clients that name none. Default: they are refused with [ErrNoRoom].
 	DefaultRoom string
 
 	// EmptyTimeout is how long a room stays open with no seat taken or reserved. Default 10 s.
 	EmptyTimeout time.Duration
-	// StuckTimeout is how long Open, one tick, or a room's close hooks may take under [Host.Run] before the room is given up. Default 30 s.
+	// StuckTimeout is how long Open, one tick, or a room's close hooks may take under [Host.Run] before the host
+	// abandons the room. Default 30 s.
 	StuckTimeout time.Duration
 	// Workers is the size of the pool that ticks the rooms under [Host.Run]. Default: GOMAXPROCS.
 	Workers int
@@ -90,7 +94,8 @@ type Spec struct {
 	Tags map[string]string
 	// Seats is how many clients it holds. Default: [Config.Seats]. If Open makes a server with fewer slots, the room has those.
 	Seats int
-	// Private lets in only clients with a reserved seat, and keeps the room's name out of the answers to server browsers.
+	// Private admits only clients with a reserved seat, and keeps the room's name out of the answers to server
+	// browsers.
 	Private bool
 	// Keep leaves the room open when it is empty, as for a zone.
 	Keep bool

@@ -74,9 +74,9 @@ func (s *stopRequest) raise(other stopRequest) {
 	}
 }
 
-// Load is how much a host has to do.
+// Load describes how busy a host is.
 type Load struct {
-	// Rooms counts all that [Config.MaxRooms] applies to.
+	// Rooms counts the rooms that [Config.MaxRooms] applies to, including those that are opening or closing.
 	Rooms, MaxRooms int
 	// Seats and Taken are the sums over [Host.Rooms], and Reserved is the part of Taken that no client has claimed yet.
 	Seats, Taken, Reserved int
@@ -87,17 +87,18 @@ type Load struct {
 
 // Stats counts what a host has done since its start.
 type Stats struct {
-	// Ticks counts those of all its rooms.
+	// Ticks is the total number of ticks in all rooms.
 	Ticks uint64
 	// Opened and Closed count rooms. Failed counts those that could not be opened, or ended with an error.
 	Opened, Closed, Failed uint64
 	// Refused counts the clients that were given no seat, and Expired the reserved seats that nobody claimed in time.
 	Refused, Expired uint64
-	// Drops is what was ignored before it reached a room.
+	// Drops counts the packets that were dropped before they reached a room.
 	Drops netchan.Drops
 }
 
-// New starts to listen. The host answers nobody until [Host.Run] or [Host.Tick] is called.
+// New starts to listen. The host answers nobody until [Host.Run] or [Host.Tick] is called. The error for a bad setting
+// of this package matches [ErrInvalid].
 func New(cfg Config) (*Host, error) {
 	cfg, err := cfg.resolved()
 	if err != nil {
@@ -140,8 +141,8 @@ func (h *Host) Addr() netip.AddrPort { return h.trunk.LocalAddr() }
 // Key returns the key of the host and of all its rooms. Clients pin its public half.
 func (h *Host) Key() netchan.Key { return h.trunk.Key() }
 
-// Transport returns the layer below the rooms, for bans and connectionless packets. It belongs to the goroutine
-// that is in Run or Tick: use it before that starts, or in a command of [Host.Console].
+// Transport returns the low-level server that owns the socket, for bans and connectionless packets. It belongs to the
+// goroutine that is in Run or Tick: use it before that starts, or in a command of [Host.Console].
 func (h *Host) Transport() *netchan.Server { return h.trunk }
 
 // OnOpen adds a hook for each room that opens from now on. It runs straight after [Config.Open], on the same goroutine, and may use the room's server.
@@ -171,7 +172,7 @@ func (h *Host) Rooms() []Info {
 	return infos
 }
 
-// Load returns how much the host has to do.
+// Load returns the host's current load.
 func (h *Host) Load() Load {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -213,8 +214,8 @@ func (h *Host) Ping(ctx context.Context) error {
 	}
 }
 
-// Drain is [Host.StartDrain], and waits. It returns nil when the last room has closed, and the context's error if that ends first.
-// Either way the host runs on until its owner stops it. It is not for game code, nor for the goroutine that calls Tick.
+// Drain calls [Host.StartDrain] and waits. It returns nil when the last room has closed, and the context's error if ctx
+// ends first. Drain does not stop the host. Do not call it from game code, or on the goroutine that calls Tick.
 func (h *Host) Drain(ctx context.Context) error {
 	select {
 	case <-h.StartDrain():
@@ -228,10 +229,12 @@ func (h *Host) Drain(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// StartDrain has the host refuse new clients and reservations with [ErrDraining], cancels the seats that are reserved, and drains every
-// room. Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
+// StartDrain makes the host refuse new clients and reservations with [ErrDraining], cancels the seats that are
+// reserved, and drains every room. Each closes when its last session has left, even one with [Spec.Keep]. The channel
+// is closed when all rooms have closed. It never blocks.
 //
-// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and [Room.KeepSeat].
+// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and
+// [Room.KeepSeat].
 func (h *Host) StartDrain() (drained <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -246,8 +249,9 @@ func (h *Host) Draining() bool {
 	return h.draining
 }
 
-// Shutdown has every room deliver what it has sent, say goodbye with the reason, and close. It does not wait:
-// [Host.Run] returns once that is done, and in a loop of your own, go on calling Tick until the error is [tickwire.ErrClosed].
+// Shutdown makes every room deliver its queued reliable events, disconnect its clients with the reason, and close. It
+// does not wait: [Host.Run] returns once that is done, and in a loop of your own, go on calling Tick until the error is
+// [tickwire.ErrClosed].
 func (h *Host) Shutdown(reason string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -52,9 +52,10 @@ type worker struct {
 	retired                 bool
 }
 
-// Run serves until ctx ends, the host is closed, or its socket fails. Unless that has failed, it first has every room deliver what
-// was sent. Each room ticks at its own rate, and their ticks are spread over the interval and the workers. A room that panics is
-// closed, and one that is slow or stuck holds up no other. When the workers can't keep up, every room sheds load.
+// Run serves until ctx ends, the host is closed, or its socket fails. Unless the socket has failed, every room first
+// delivers its queued reliable events. Each room ticks at its own rate, and their ticks are spread over the interval
+// and the workers. A room that panics is closed, and one that is slow or stuck holds up no other. When the workers
+// can't keep up, every room sheds load.
 func (h *Host) Run(ctx context.Context) error {
 	if err := h.startDriving(); err != nil {
 		return err

@@ -61,11 +61,13 @@ const (
 // Info describes a room at one moment.
 type Info struct {
 	Spec
-	// Taken is the seats that have a client, or one that is being admitted, or are reserved. Reserved is that last part.
+	// Taken counts the seats that are occupied, held by a client that is being admitted, or reserved. Reserved counts
+	// only the reserved seats.
 	Taken, Reserved int
 	// Opening is set until the room's server ticks. Its seats can already be reserved.
 	Opening bool
-	// Draining is set if the room or its host takes nobody new. It is also set while a tick of the room has been running for two seconds.
+	// Draining is set if the room or its host accepts no new clients. It is also set while a tick of the room has been
+	// running for two seconds.
 	Draining bool
 	// Stats is as of the room's last tick.
 	Stats tickwire.ServerStats
@@ -117,7 +119,8 @@ func (r *Room) OnClose(hook func(err error)) {
 	r.onClose = append(r.onClose, hook)
 }
 
-// Err returns why the room has failed, or nil. It is [ErrStuck] from when the host has given the room up, whose [Room.OnClose] hooks may then never run.
+// Err returns why the room failed, or nil. It returns [ErrStuck] once the host has abandoned the room. The
+// [Room.OnClose] hooks of such a room may never run.
 func (r *Room) Err() error {
 	r.host.mu.Lock()
 	defer r.host.mu.Unlock()

@@ -38,18 +38,20 @@ type Reservation struct {
 	Create bool
 	// Seats is how many to reserve. Default 1.
 	Seats int
-	// Hold is how long they are kept for clients that have yet to ask for them. Default 15 s; at most [MaxHold].
+	// Hold is how long the seats stay reserved if no client claims them. Default 15 s; at most [MaxHold].
 	Hold time.Duration
-	// Token is for the one seat of a traveller, and is the token that its client will show the room's server. A drain
-	// that starts later keeps this seat, waits for the client and lets it in. Default: a drain cancels the seats.
+	// Token marks a single seat as a traveller's. It is the token that the traveller's client will present to the
+	// room's server. A drain that starts later keeps this seat, waits for the client and admits it. Default: a drain
+	// cancels the seats.
 	Token []byte
 }
 
-// Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats, and the room
-// is not closed as empty meanwhile. A token lets one client in, once; the room's password and Admit still apply.
+// Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats,
+// and the room is not closed as empty meanwhile. A token admits one client, once; the room's password and Admit still
+// apply.
 //
-// It does not wait for a new room to open. If that fails, its clients are refused with [ErrNoRoom].
-// The error matches [ErrFull], [ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
+// It does not wait for a new room to open. If that fails, its clients are refused with [ErrNoRoom]. The error matches
+// [ErrFull], [ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
 func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 	want.Seats = cmp.Or(want.Seats, 1)
 	spec, err := want.Room.resolved(h.cfg.Seats)
@@ -133,9 +135,10 @@ func (h *Host) Release(room string, tokens ...string) {
 	}
 }
 
-// KeepSeat has a session's seat stay reserved when it leaves, and returns the token that claims it again. The token is like
-// one from [Host.Reserve], with hold as [Reservation.Hold], but the room need have no free seat. Call it from the room's tick.
-// A room that drains keeps the seat too, but lets the client back in only from a trip; see [tickwire.Server.Expect].
+// KeepSeat keeps a session's seat reserved after the session leaves, and returns the token that claims it again. The
+// token is like one from [Host.Reserve], with hold as [Reservation.Hold], but the room need have no free seat. Call it
+// from the room's tick. A room that drains keeps the seat too, but admits the client again only if it returns from a
+// trip; see [tickwire.Server.Expect].
 //
 // The error matches [ErrInvalid], for a bad hold or a session that is not in this room.
 func (r *Room) KeepSeat(session *tickwire.Session, hold time.Duration) (token string, err error) {
