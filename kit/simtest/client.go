@@ -34,9 +34,8 @@ type Client struct {
 	err          error
 }
 
-// Join adds a client of the first server, which connects as the sim runs. Set its network's
-// conditions in cfg.Link. Its address, socket and randomness are the sim's.
-// It has the sim's Register functions, unless cfg has a Schema.
+// Join adds a client of the first server, which connects as the sim runs. Set its network's conditions in cfg.Link. The
+// sim supplies its address, socket and randomness. It uses the sim's Register functions, unless cfg has a Schema.
 func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) { return s.servers[0].Join(cfg) }
 
 // Join adds a client of this server, as [Sim.Join] does of the first.
@@ -88,8 +87,8 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 	return nil
 }
 
-// Session returns the server's end of the client, or nil while there is none.
-// That is still so when the client is first Connected: [Sim.Await] the session, or the client's Entity.
+// Session returns the server's end of the client, or nil while there is none. It is still nil when the client first
+// reports Connected, so use [Sim.Await] to wait for the session, or for the client's Entity.
 func (c *Client) Session() *tickwire.Session {
 	session := c.server.Session(c.ID())
 	// A server that has restarted may have given the id to another client.
@@ -99,22 +98,24 @@ func (c *Client) Session() *tickwire.Session {
 	return session
 }
 
-// Err returns why the client's connection ended, or nil. It stays nil if the client goes on to another, as after a redirect.
+// Err returns why the client's connection ended, or nil. It stays nil if the client moves on to another connection, as
+// after a redirect.
 func (c *Client) Err() error { return c.err }
 
 // Freeze makes the client miss every tick and frame for the next d of simulated time, as in a hitch. What is
 // sent to it meanwhile waits in its socket, and the missed ticks are not made up. Freeze(0) ends a freeze.
 func (c *Client) Freeze(d time.Duration) { c.process.frozenUntil = c.sim.now.Add(d) }
 
-// SetSpeed makes the client tick and draw at a multiple of its usual rates: 0.5 is a machine that
-// manages half of them. The time that it is told stays true. The speed may be from 0.001 to 100.
+// SetSpeed makes the client tick and draw at a multiple of its usual rates: 0.5 is a machine that manages half of them.
+// Its clock still runs at the normal speed. The speed may be from 0.001 to 100.
 func (c *Client) SetSpeed(speed float64) error { return c.process.setSpeed(c.sim.now, speed) }
 
-// Restart ends the client as a crash does, with no goodbye, and starts another with the same address, configuration
-// and link conditions. That joins the server that this one first did. It has an empty world, so set the game up again. It runs at full speed, and draws nothing.
+// Restart ends the client as a crash does, with no goodbye, and starts another with the same address, configuration and
+// link conditions. The new client joins the server that the old one first joined. It has an empty world, so set the
+// game up again. It runs at full speed, and draws nothing.
 //
-// For a clean exit, call Close first. Restart also brings back a client whose connection has ended.
-// It may not be called from inside a step.
+// For a clean exit, call Close first. Restart also brings back a client whose connection has ended. It may not be
+// called from inside a step.
 func (c *Client) Restart() error {
 	if c.sim.phase != betweenSteps {
 		return errRestartInStep

@@ -58,7 +58,7 @@ func (h *host) Send(now time.Time, packets []socket.Packet) error {
 	return h.Socket.Send(now, packets)
 }
 
-// Block loses every datagram in a direction, until it is called again. Block(0) ends that.
+// Block drops every datagram in the given direction, until it is called again. Block(0) unblocks the client.
 func (c *Client) Block(lost Direction) { c.host.blocked = lost }
 
 // ChangeAddress moves the client to a new IP address without its knowledge, as a router or a
@@ -81,11 +81,11 @@ func (c *Client) openSocket(netip.AddrPort) (socket.Socket, error) {
 	return c.process.port, c.host.bind(netip.AddrPortFrom(c.host.LocalAddr().Addr(), 0))
 }
 
-// Connect is [tickwire.Client.Connect]. It also has the sim tick a client again whose [Client.Err] was set.
-// Give the address of one of the sim's servers, and no socket.
+// Connect is [tickwire.Client.Connect]. If [Client.Err] was set, the sim starts to tick the client again. Give the
+// address of one of the sim's servers, and no socket.
 func (c *Client) Connect(to tickwire.Destination) error { return c.revive(c.Client.Connect(to)) }
 
-// Reconnect is [tickwire.Client.Reconnect]. It also has the sim tick a client again whose [Client.Err] was set.
+// Reconnect is [tickwire.Client.Reconnect]. If [Client.Err] was set, the sim starts to tick the client again.
 func (c *Client) Reconnect() error { return c.revive(c.Client.Reconnect()) }
 
 // revive takes the result of a call to connect, and returns it.

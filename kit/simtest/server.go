@@ -70,11 +70,11 @@ func (s *Server) Freeze(d time.Duration) { s.process.frozenUntil = s.sim.now.Add
 // overloaded server that manages half of its ticks. The speed may be from 0.001 to 100.
 func (s *Server) SetSpeed(speed float64) error { return s.process.setSpeed(s.sim.now, speed) }
 
-// Restart ends the server as a crash does, with no goodbye and no leave hooks, and starts another with the same
-// address and configuration. That has an empty world, so set the game up again. It runs at full speed.
+// Restart ends the server as a crash does, with no goodbye and no leave hooks, and starts another with the same address
+// and configuration. The new server has an empty world, so set the game up again. It runs at full speed.
 //
-// For a clean shutdown, call Close first. For an outage, call [Server.Freeze] and play for a while first.
-// Restart may not be called from inside a step.
+// For a clean shutdown, call Close first. For an outage, call [Server.Freeze] and play for a while first. Restart may
+// not be called from inside a step.
 func (s *Server) Restart() error {
 	if s.sim.phase != betweenSteps {
 		return errRestartInStep

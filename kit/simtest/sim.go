@@ -21,8 +21,8 @@ const Patience = 2 * time.Minute
 type Config struct {
 	// Seed decides every fault of the network, and [Sim.Rand].
 	Seed uint64
-	// Server is the first server's configuration, but for its address, socket and
-	// randomness. Without an OnError, any error that it survives fails the run.
+	// Server is the first server's configuration. The sim supplies its address, socket and randomness. If OnError is
+	// nil, any non-fatal server error fails the run.
 	Server tickwire.ServerConfig
 	// NoAudit turns the Dirty audit off, for a world too large to compare on every tick.
 	NoAudit bool
@@ -57,7 +57,7 @@ const (
 
 // New makes a server with no clients. Pass it the game's Register functions.
 //
-// It fails if one of them is older than the directives of its package, when it can find that source.
+// It fails if a package's generated code is out of date, provided that it can find the package's source.
 func New(cfg Config, register ...func(*replication.Registry)) (*Sim, error) {
 	for _, r := range register {
 		if err := checkGenerated(r); err != nil {
@@ -144,10 +144,11 @@ func (s *Sim) Run(d time.Duration) error {
 	return nil
 }
 
-// ErrImpatient is the cause of a failure of [Sim.Await] to see its condition.
+// ErrImpatient matches the error from [Sim.Await] when its condition is still false after [Patience].
 var ErrImpatient = errors.New("still waiting")
 
-// Await steps until done reports true, for at most [Patience].
+// Await steps until done reports true, for at most [Patience]. The error matches [ErrImpatient], or comes from
+// [Sim.Step].
 func (s *Sim) Await(done func() bool) error {
 	for end := s.now.Add(Patience); !done(); {
 		if s.now.After(end) {
@@ -160,10 +161,9 @@ func (s *Sim) Await(done func() bool) error {
 	return nil
 }
 
-// Converge steps until every client is connected and holds exactly its view of
-// the server's world, for at most [Patience]; then it returns the first difference.
-// The game must have stopped changing what they see. A client whose connection
-// ends meanwhile is a failure, unless it was closed.
+// Converge steps until every client is connected and holds exactly its view of the server's world, for at most
+// [Patience]. If they still differ then, it returns the first difference. The game must have stopped changing the
+// entities in view. A client whose connection ends meanwhile is a failure, unless it was closed.
 func (s *Sim) Converge() error {
 	expected := s.Clients()
 	for end := s.now.Add(Patience); ; {
@@ -181,7 +181,8 @@ func (s *Sim) Converge() error {
 	}
 }
 
-// Compare returns the first difference, right now, between a client's world and its view of the server's.
+// Compare returns the first difference, right now, between a client's world and its view of the server's. A difference
+// matches [replication.ErrDiffers], and a client with no session or no state yet matches [netchan.ErrNotConnected].
 func (s *Sim) Compare() error {
 	for _, c := range s.clients {
 		session := c.Session()
