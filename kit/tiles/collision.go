@@ -20,20 +20,21 @@ const (
 
 // CollisionConfig tunes a [Collision]. The zero value works.
 type CollisionConfig struct {
-	// Blocks says whether a body stops a mover, for open doors, teams and things that can be walked over. Queries don't ask it.
-	// It must read only what both sides know, and neither change the world nor use the collision.
-	// Default: every body stops every other.
+	// Blocks reports whether the body other stops the body mover. Use it for open doors, teams and objects that can be
+	// walked over. Ray and Overlaps ignore it. It must read only state that both the server and the client have, and
+	// must not change the world or call the Collision. Default: every body blocks every other.
 	Blocks func(mover, other ecs.Entity) bool
 	// PositionStep is the game's replication.PositionStep, if it has set one. Default 1/64.
 	PositionStep float64
 }
 
-// A Collision moves bodies among walls and other bodies, and answers queries about them. It is for shared systems: it keeps no
-// state that a correction would have to undo, and gives a client the server's result.
+// A Collision moves bodies among walls and other bodies, and answers queries about them. It is for shared systems: it
+// keeps no state that a correction would have to undo, and gives a client the server's result.
 //
-// A map, or the default space, is one space with its grids: what is on one collides with what is on the others, however they lie.
-// Any other parent, such as a backpack, is a space of its own. Positions and directions are in the frame of the parent
-// that a call names or, for a move, of the mover's. Entities with an [ecs.Transform3] take no part.
+// A map, or the default space, forms one space with its grids, and bodies and walls on any of them collide, however the
+// grids are placed. Any other parent, such as a backpack, is a separate space. Positions and directions are relative to
+// the parent that is passed to the call or, for a move, to the mover's parent. Entities with an [ecs.Transform3] take
+// no part.
 type Collision struct {
 	broad *broadPhase
 	cfg   CollisionConfig
@@ -46,8 +47,8 @@ type Collision struct {
 	hits []Hit
 }
 
-// NewCollision makes a collision for the world that the walls are of, and for the rest of its life.
-// It fails with [ErrInvalid] for a bad setting, or if the game's types were registered without [Register].
+// NewCollision returns a Collision for the world that the walls belong to. It lasts as long as that world. It fails
+// with [ErrInvalid] for a bad setting, or if the game's types were registered without [Register].
 func NewCollision(walls *Walls, cfg CollisionConfig) (*Collision, error) {
 	step := cmp.Or(cfg.PositionStep, defaultStep)
 	if !(step > 0 && step <= 1) {

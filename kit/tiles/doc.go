@@ -1,5 +1,5 @@
-// Package tiles is for games that are played on a grid of squares: layers of tiles,
-// collision against them, and walls that hide players.
+// Package tiles is for games that are played on a grid of squares: layers of tiles, collision against them, and walls
+// that hide players.
 //
 // A game declares its own type of tile, and a component that embeds a [Chunk] of them:
 //
@@ -11,18 +11,18 @@
 //	floor := tiles.Of[Terrain](world).Layer(grid, "floor")
 //	err := floor.Set(tiles.Cell{X: 3, Y: 4}, Tile{Kind: Steel})
 //
-// Each chunk is an ordinary entity, so tiles are replicated, predicted, saved and recorded as
-// everything else is. A tile is one unit wide, and the zero tile is empty.
+// Each chunk is an ordinary entity, so tiles are replicated, predicted, saved and recorded as everything else is. A
+// tile is one unit wide, and the zero tile is empty.
 //
 // # By task
 //
 //   - Read and write tiles: [Of], [Store.Layer], [Layer.Get], [Layer.Set], [Layer.In].
-//   - Say which tiles are in the way: [Store.Walls].
+//   - Choose which tiles are walls: [Store.Walls].
 //   - Move bodies and cast rays: [Collider], [NewCollision], [Collision.Move], [Collision.Ray], [Collision.Overlaps].
 //   - Step on and off grids: [Collision.TransformOn].
-//   - Have walls hide players: [NewSight], [Concealed], [AddDoors].
+//   - Hide players behind walls: [NewSight], [Concealed], [AddDoors], [Sight.Reveal], [Sight.SeeThrough].
 //
-// Everything here belongs to the world's goroutine, the calls that only read too.
+// Everything here belongs to the world's goroutine, even the calls that only read.
 package tiles
 
 //go:generate go run ../../cmd/tickwire-gen

@@ -14,7 +14,7 @@ import (
 // MaxLayerName bounds the name of a layer, in bytes.
 const MaxLayerName = 128
 
-// ErrInvalid is the cause of the error for a cell, a name or a setting that is out of range.
+// ErrInvalid matches the error for a cell, a name or a setting that is out of range.
 var ErrInvalid = errors.New("tiles: invalid")
 
 // A Layer is a named plane of tiles on a map or a grid, with cells in that parent's frame.

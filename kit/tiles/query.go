@@ -11,9 +11,10 @@ import (
 // rayRadius is just enough for a ray that touches an obstacle to count as entering it.
 const rayRadius = 2 * tolerance
 
-// Ray yields the bodies that a line passes through, nearest first, and last the first wall, if it meets one. Break out of the loop
-// at the first hit that counts. A body that the line starts in, such as a shooter's own, is left out; a wall is hit at once.
-// Touching counts, so no ray passes between two walls that share only a corner. The loop may change the world.
+// Ray yields the bodies that a line passes through, nearest first, and ends with the first wall that it hits, if any.
+// Break out of the loop at the first hit that counts. A body that the line starts in, such as a shooter's own, is left
+// out; a wall that it starts in is hit at once. Touching counts, so no ray passes between two walls that share only a
+// corner. The loop may change the world.
 func (c *Collision) Ray(parent ecs.Entity, from, to ecs.Vec2) iter.Seq[Hit] {
 	return func(yield func(Hit) bool) {
 		if !c.canProbe(parent, from) {
@@ -78,8 +79,8 @@ func (c *Collision) TransformOn(e, parent ecs.Entity) (ecs.Transform, bool) {
 	return ecs.Transform{Pos: from.pose.then(to.pose.inverse()).apply(t.Pos), Angle: t.Angle + from.pose.angle() - to.pose.angle()}, true
 }
 
-// Overlaps returns the walls and bodies that a shape at a position is in, by their cells. Touching doesn't count,
-// and nor does an overlap of up to a 128th of the PositionStep, by which rounding can leave a body in the wall that it rests against.
+// Overlaps returns the walls and bodies that a shape at a position overlaps, ordered by cell. Touching doesn't count.
+// Nor does an overlap of up to 1/128 of the PositionStep, because rounding can leave a body that far inside a wall.
 func (c *Collision) Overlaps(parent ecs.Entity, pos ecs.Vec2, shape Collider) []Hit {
 	if !c.canProbe(parent, pos) {
 		return nil

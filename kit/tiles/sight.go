@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// MaxSightSteps bounds how far sight looks ahead for one entity, in tiles, with its radius. Past it, walls hide nothing.
+	// MaxSightSteps bounds the look-ahead distance for one entity, in tiles, including its radius. If an entity needs
+	// more, walls hide nothing.
 	MaxSightSteps = 15
 
 	defaultMargin       = 50 * time.Millisecond
@@ -21,32 +22,34 @@ const (
 	defaultLinger       = 300 * time.Millisecond
 )
 
-// Concealed is the component that has a [Sight] withhold an entity, and all that it carries, from the sessions that can't see it.
-// It is never sent. It is read on every tick, so it needs no dirtying.
+// Concealed is the component that makes a [Sight] hide an entity and its descendants from the sessions that can't see
+// it. It is never sent. It is read on every tick, so it needs no dirtying.
 //
 //tickwire:component save
 type Concealed struct {
 	// Radius is how far the entity is drawn from its position, along either axis. It includes what the entity carries.
 	Radius float64
-	// Speed is the most tiles that it moves in a second, on its map or grid. Zero means [SightConfig.Speed],
-	// and a negative one that it never moves by itself. While it is carried, the speed of its fastest carrier counts too.
+	// Speed is the entity's top speed on its map or grid, in tiles per second. Zero means [SightConfig.Speed], and a
+	// negative value means that it never moves by itself. While it is carried, the speed of its fastest carrier counts
+	// too.
 	Speed float64
 }
 
 // SightConfig describes a game to a [Sight]. It needs Opaque, Solid and Speed.
 type SightConfig struct {
-	// Opaque is what can't be seen through, and Solid what can't be walked through. They may be the same.
+	// Opaque holds the walls that block sight, and Solid the walls that block movement. They may be the same.
 	Opaque, Solid *Walls
 	// Speed is the most tiles that a viewer or a concealed entity moves in a second, unless its [Concealed] says otherwise.
 	Speed float64
-	// DoorReach is from how far a door can be opened, between the positions of the two entities.
+	// DoorReach is the greatest distance from which an entity can open a door, measured between their positions.
 	DoorReach float64
 
 	// Margin is added to the look-ahead, for jitter and lost packets. Default 50 ms.
 	Margin time.Duration
 	// MaxLookAhead bounds the look-ahead, since a client can make its round trip seem as long as it likes. Default 1 second.
 	MaxLookAhead time.Duration
-	// Linger is how long an entity is still sent after it could last have been seen: between once and twice this. Default 300 ms.
+	// Linger prevents flicker: the server keeps sending an entity for one to two times Linger after it could last have
+	// been seen. It is raised to 3 updates plus Margin if that is longer. Default 300 ms.
 	Linger time.Duration
 }
 
@@ -68,8 +71,9 @@ func (c SightConfig) resolved(w *ecs.World) (SightConfig, error) {
 	return c, nil
 }
 
-// A Sight withholds each [Concealed] entity from the sessions whose viewers can't see it for walls or shut doors. It looks ahead
-// by each client's delay, so an entity has arrived by the time that it can be seen. It runs by itself, at the end of each tick.
+// A Sight hides each [Concealed] entity from the sessions whose line of sight to it is blocked by walls or shut doors.
+// It looks ahead by each client's delay, so an entity has arrived by the time that it can be seen. It runs by itself,
+// at the end of each tick.
 //
 // It calls [pvs.View.Hide] for the concealed entities, so the game must not.
 type Sight struct {
@@ -135,15 +139,15 @@ func (s *Sight) watcherOf(session *tickwire.Session) *watcher {
 	return s.byView[view]
 }
 
-// SeeThrough withholds nothing from a session, such as a ghost's or an administrator's, or ends that.
+// SeeThrough sets whether a session, such as a ghost's or an administrator's, sees through all walls.
 func (s *Sight) SeeThrough(session *tickwire.Session, on bool) {
 	if w := s.watcherOf(session); w != nil {
 		w.seesThrough = on
 	}
 }
 
-// Reveal stops withholding one entity from a session, such as a team-mate, and whatever it is in, or ends that.
-// Unlike [pvs.View.Override], it does not bring the entity in range. It ends by itself when e is deleted.
+// Reveal sets whether a session, such as a team-mate's, sees e through walls, along with any entity that e is inside.
+// Unlike [pvs.View.Override], it does not bring e into range. It ends when e is deleted.
 func (s *Sight) Reveal(session *tickwire.Session, e ecs.Entity, on bool) {
 	w := s.watcherOf(session)
 	if w == nil {

@@ -2,8 +2,8 @@ package tiles
 
 import "github.com/tickwire/tickwire/ecs"
 
-// Walls is the set of cells whose tiles are in the way: of bodies for a [Collision], or of the eye for sight.
-// It follows the tiles as they change.
+// Walls is a set of cells that block movement for a [Collision], or block the view for a [Sight]. It stays up to date
+// as the tiles change.
 type Walls struct {
 	index *index
 	// masks has a bit for each wall, and no entry for a chunk that has none.
@@ -12,8 +12,8 @@ type Walls struct {
 	watchers []func(chunkKey)
 }
 
-// Walls returns the cells that hold, in any layer, a tile for which isWall is true. That is never asked about an empty tile. Its
-// answer must depend on its arguments alone. The result lasts as long as the world, so make it once.
+// Walls returns the cells that hold, in any layer, a tile for which isWall is true. It never calls isWall for an empty
+// tile, and the answer must depend on its arguments alone. The result lasts as long as the world, so make it once.
 func (s *Store[T]) Walls(isWall func(layer string, tile T) bool) *Walls {
 	return newWalls(&s.index, func(e ecs.Entity) uint64 {
 		if chunk := s.chunkOf(e); chunk != nil {
