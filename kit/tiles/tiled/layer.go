@@ -13,13 +13,15 @@ import (
 
 // A Layer is a tile layer.
 type Layer struct {
-	// Name is that of the layer that the tiles are put in, and may be changed. It starts with the names of the groups
-	// that hold the layer, as in "House/Roof". A name that is taken gets a number, as in "Ground#2".
+	// Name names the tile store's layer that receives the tiles, and may be changed before spawning. It starts with the
+	// names of the groups that hold the layer, as in "House/Roof". A name that is taken gets a number, as in
+	// "Ground#2".
 	Name       string
 	Class      string
 	Properties Properties
 	Visible    bool // in the editor, as are its groups
-	// Offset is what is left of the offsets of the layer and its groups, after their whole tiles have moved the cells. It is for drawing.
+	// Offset is the fraction of a tile by which to shift the layer when drawing it. The whole tiles of the layer's and
+	// its groups' offsets are already included in the cells.
 	Offset ecs.Vec2
 
 	palette palette

@@ -20,12 +20,13 @@ type Map struct {
 	Properties            Properties
 	Layers                []*Layer // the tile layers, from the bottom up
 	Objects               []Object // of all object layers, in the order of the file
-	// Warnings has what ReadMap left out or had to assume, for the user to see.
+	// Warnings lists anything that ReadMap skipped or had to assume, to show the user.
 	Warnings []*prototype.Error
 }
 
-// ReadMap reads the map with a name in fsys. It reads the tilesets and templates that the map names from fsys too, and no images.
-// Prototypes and components are looked up when the map is spawned.
+// ReadMap reads the map with a name in fsys. It reads the tilesets and templates that the map names from fsys too, and
+// no images. Prototypes and components are looked up when the map is spawned. A mistake in a file is reported as a
+// [*prototype.Error].
 func ReadMap(fsys fs.FS, name string) (*Map, error) {
 	r := &reader{fsys: fsys, tilesets: map[string]*tileset{}, templates: map[string]*objectSource{}}
 	name = path.Clean(name)

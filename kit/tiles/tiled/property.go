@@ -26,7 +26,7 @@ type Property struct {
 	inherited int
 }
 
-// Properties are sorted by name, but for the items of a list. They may be shared, so do not change them in place.
+// Properties are sorted by name, except for the items of a list. They may be shared, so do not change them in place.
 type Properties []Property
 
 // Get returns the property with a name, or the zero Property.

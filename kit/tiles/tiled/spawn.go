@@ -12,7 +12,8 @@ import (
 
 // Spawned is what spawning a map made, and what it left out.
 type Spawned struct {
-	// Root stands for the map, and is the parent of its objects and layers. It has an ecs.Map, and what the map's own properties set.
+	// Root stands for the map, and is the parent of its objects and layers. It has an ecs.Map, and any components that
+	// the map's own properties set.
 	Root ecs.Entity
 	// Entities has the entity of each object, by its id.
 	Entities map[prototype.UID]ecs.Entity
@@ -32,9 +33,11 @@ func (m *Map) entities() *prototype.Map {
 	return &prototype.Map{Name: m.Name, Rows: rows}
 }
 
-// Spawn adds an entity for the map and one for each object to w, without the tiles, as [prototype.Map.Spawn] does. If it fails, w is as it was.
+// Spawn adds an entity for the map and one for each object to w, without the tiles, as [prototype.Map.Spawn] does. If
+// it fails, w is as it was.
 //
-// It calls prototypes once for each distinct class. That is usually [prototype.Library.Lookup], and may make prototypes up.
+// It calls prototypes once for each distinct class. That is usually [prototype.Library.Lookup], but it may also create
+// prototypes on demand.
 func (m *Map) Spawn(w *ecs.World, prototypes func(class string) (*ecs.Prototype, error)) (*Spawned, error) {
 	im := &prototype.Importer{Convert: convert}
 	ours := m.entities()
