@@ -1,5 +1,5 @@
-// Package travel has what the two ways of moving a player and its character have in common. docs/travel.md has the
-// states of a trip, and the guarantees.
+// Package travel holds the types and errors that are shared by the two ways of moving a player and its character to
+// another server or room. docs/travel.md has the states of a trip, and the guarantees.
 //
 //   - Between servers that share an account database, call Travel on a login.Service.
 //   - Between the rooms of one host, with no accounts, call Travel on a local.Service.
@@ -34,13 +34,14 @@ type Destination struct {
 	ReturnSeat string
 }
 
-// Config is a server's part in trips, both as their source and as their target. The zero value works.
+// Config configures a server for trips, both as their source and as their target. The zero value works.
 type Config struct {
 	// OnArrive runs when a traveller's character has been loaded and attached to its new session. It is the place to
-	// move it to the gate. To turn the traveller away, kick the session: it goes back with the character as it stands.
+	// move it to the gate. To turn the traveller away, kick the session: the player then returns to the source, with
+	// the character in its current state.
 	OnArrive func(s *tickwire.Session, character ecs.Entity, gate string)
-	// OnReturn runs when a character that had left is back, because its trip failed. It stands where it did, but it is
-	// a new entity, and the session may be new too. If standing there starts a trip, move it aside.
+	// OnReturn runs when a character that had left is back, because its trip failed. It is at its old position, but it
+	// is a new entity, and the session may be new too. If standing there starts a trip, move it aside.
 	OnReturn func(s *tickwire.Session, character ecs.Entity)
 	// TicketLifetime is how long a client has to reach the target, or to come back. It is
 	// from a second to [tickwire.MaxTripTimeout]. Default 1 minute.
@@ -49,15 +50,16 @@ type Config struct {
 
 // The causes of failure, for [errors.Is].
 var (
-	// ErrInvalid is a config or a destination that can't be used.
+	// ErrInvalid means that a config or a destination can't be used.
 	ErrInvalid = errors.New("invalid")
-	// ErrNotPlaying is a session that has no character in the world.
+	// ErrNotPlaying means that the session has no character in the world.
 	ErrNotPlaying = errors.New("the session has no character in the world")
-	// ErrReturned is a trip from which the client came back, because the target refused it, did not answer or failed.
+	// ErrReturned means that the client came back, because the target refused it, did not answer or failed.
 	ErrReturned = errors.New("the traveller could not get into the target, and came back")
-	// ErrAbandoned is a trip whose client left, or was not seen to arrive before its tickets expired.
+	// ErrAbandoned means that the client quit, or was not seen to arrive before its tickets expired.
 	ErrAbandoned = errors.New("the traveller neither arrived nor came back")
-	// ErrOutcomeUnknown is a trip that the source can't follow to its end, as when it closes first. The trip is not affected.
+	// ErrOutcomeUnknown means that the source can't learn how the trip ends, for example because it closes first. The
+	// trip itself is not affected.
 	ErrOutcomeUnknown = errors.New("the outcome of the trip is not known")
 	// ErrBadTicket is the reason with which a server drops a client whose ticket it does not accept.
 	ErrBadTicket = errors.New("the ticket is unknown, used, expired or for another server")
