@@ -27,15 +27,17 @@ type departed struct {
 	returnTicket []byte
 }
 
-// Travel moves a player and its attached entity, with all below it, to another room. to.Addr is "/room", and the room is made if
-// there is none. A seat is reserved there, unless the address names one, and the player's seat here is kept until the trip ends.
+// Travel moves a player and its attached entity, with its descendants, to another room. to.Addr is "/room", and the
+// room is made if there is none. A seat is reserved there, unless the address names one, and the player's seat here is
+// kept until the trip ends.
 //
 // The character leaves the world at once, and the session ends with [tickwire.ErrRedirected] and no entity. If the trip
 // fails, the player gets the character back here, and [travel.Config.OnReturn] runs.
 //
-// If done is not nil it is called once, with nil when the client plays at the target. It is called at once, and nothing has changed, for
-// [travel.ErrNotPlaying], [travel.ErrInvalid], a character that can't be encoded, and the errors of [rooms.Host.Reserve], such
-// as [rooms.ErrFull]. The later errors are [travel.ErrReturned], [travel.ErrAbandoned] and [travel.ErrOutcomeUnknown].
+// If done is not nil, it is called once: with nil when the client is playing at the target, or with an error. It is
+// called immediately, with nothing changed, for [travel.ErrNotPlaying], [travel.ErrInvalid], a character that can't be
+// encoded, and the errors of [rooms.Host.Reserve], such as [rooms.ErrFull]. Later errors are [travel.ErrReturned],
+// [travel.ErrAbandoned] and [travel.ErrOutcomeUnknown].
 func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done func(error)) {
 	if done == nil {
 		done = func(error) {}

@@ -21,15 +21,17 @@ const SystemName = "travel"
 
 // Config configures a [Service]. The zero value works.
 type Config struct {
-	// Travel is the room's part in trips.
+	// Travel configures the room's hooks and timeout for trips.
 	Travel travel.Config
 	// Load says how characters are loaded, and above all where their prototypes are.
 	Load save.Options
-	// OnAbandon is given the character of a player who left this room, and neither arrived nor came back in time. It is in the
-	// world again, with no session, for the game to treat as it does a player who quits. Default: the character is dropped.
+	// OnAbandon is given the character of a player who left this room, and neither arrived nor came back in time. It is
+	// in the world again, with no session, for the game to treat as it does a player who quits. Default: the character
+	// is dropped.
 	//
-	// If the room closes first or is stuck, another room that has this hook gets the character. The last of them to close gets those
-	// that can no longer arrive, in a [rooms.Room.OnClose] hook that runs before the ones which were added before [Hub.Join].
+	// If the room closes first or is stuck, another room that has this hook gets the character. The last such room to
+	// close gets the characters that can no longer arrive anywhere. That happens in a [rooms.Room.OnClose] hook, which
+	// runs before any hook that was added before [Hub.Join].
 	OnAbandon func(character ecs.Entity)
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
@@ -104,7 +106,8 @@ func (h *Hub) Join(room *rooms.Room, server *tickwire.Server, cfg Config) (*Serv
 func ServiceOf(w *ecs.World) *Service { return *ecs.Singleton[*Service](w) }
 
 // CheckTicket is for a room's [tickwire.ServerConfig.Admit], when [travel.IsTicket] says that a token is a ticket. It
-// returns nil if that is good for this room, and otherwise [travel.ErrBadTicket]. It leaves it unused. Any goroutine may call it.
+// returns nil if the ticket is valid for this room, and otherwise [travel.ErrBadTicket]. It does not use up the ticket.
+// Any goroutine may call it.
 func (s *Service) CheckTicket(token []byte) error {
 	if t, ok := ticket.Parse(token); !ok || !s.hub.isGood(t, s.room.Name()) {
 		return travel.ErrBadTicket
