@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A Carrier is a way in which datagrams travel. The zero value is none.
+// A Carrier is the protocol that carries a client's datagrams. The zero value means none.
 type Carrier string
 
 // The carriers.

@@ -15,11 +15,11 @@ import (
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
-// Config configures a [Server]. The zero value takes WebSockets alone, and a zero field means its default.
+// Config configures a [Server]. The zero value accepts only WebSockets, and a zero field means its default.
 type Config struct {
 	// UDPAddr is where clients on UDP connect, such as ":27015". Default: there are none.
 	UDPAddr string
-	// UDP is used in place of UDPAddr. The server takes it over.
+	// UDP is used in place of UDPAddr. The server takes ownership of it.
 	UDP socket.Socket
 
 	// WebTransportAddr is the UDP address for WebTransport, such as ":4433". It needs a port of its own. Default: no WebTransport.
@@ -33,21 +33,24 @@ type Config struct {
 	// Origins are the other sites whose pages may connect, each as "https://example.com" or "http://localhost:5173".
 	// "*" is every site. Default: only pages from the host that serves the handler.
 	Origins []string
-	// TrustedProxies are the reverse proxies whose ProxyHeader is believed. Default: none.
+	// TrustedProxies are the reverse proxies whose ProxyHeader is trusted. Default: none.
 	TrustedProxies []netip.Prefix
 	// ProxyHeader is the header to which those proxies add their client's IP address. Default: X-Forwarded-For.
 	ProxyHeader string
 
-	// MaxConnections bounds the WebSocket and WebTransport connections, with those in their handshakes. Default 8,192.
+	// MaxConnections bounds the WebSocket and WebTransport connections, including those that are still in their
+	// handshakes. Default 8,192.
 	MaxConnections int
-	// MaxPerAddress bounds those of one IPv4 address or IPv6 /64. Default 256, and at most 1,023.
+	// MaxPerAddress bounds the connections from one IPv4 address or IPv6 /64. Default 256, and at most 1,023.
 	MaxPerAddress int
 	// ConnectLimit bounds new connections. Default: 20 a second per address, 500 in all.
 	ConnectLimit netchan.RateLimit
-	// Exempt ranges are free of ConnectLimit, and may have 1,023 connections for each address. Loopback always is.
+	// Exempt ranges are not subject to ConnectLimit, and may have 1,023 connections for each address. Loopback is
+	// always exempt.
 	Exempt []netip.Prefix
-	// IdleTimeout closes a connection that has carried no packet of a session to its client for this long: its handshake
-	// never finished, its session has ended, or its client has stopped. A session that goes on gets a new one. Default 20 s.
+	// IdleTimeout closes a web connection on which the server has sent no session packet for this long. That happens if
+	// the handshake never finished, the session has ended, or the client has stopped. If the session is still alive,
+	// its client opens a new connection. Default 20 s.
 	IdleTimeout time.Duration
 }
 

@@ -23,7 +23,8 @@ type Dialer struct {
 	// FallBackAfter is how long WebTransport may take to open before WebSocket is used instead. Default 2 s.
 	FallBackAfter time.Duration
 	// ResolveURL returns the URL of the server that a redirect names as "host:port", or refuses it. It runs in a tick.
-	// Default: such a redirect is refused with [ErrOtherHost]. One to another room of the same host needs no URL.
+	// Default: such a redirect is refused with [ErrOtherHost]. A redirect to another room of the same host needs no
+	// URL.
 	ResolveURL func(hostPort string) (url string, err error)
 	// RootCAs is PEM text with the authorities that a native client trusts in place of the system's. A browser ignores it.
 	RootCAs []byte
@@ -57,7 +58,8 @@ func (d Dialer) NewClient(url string, cfg tickwire.ClientConfig, register ...fun
 }
 
 // Configure returns cfg set up for the server at a URL, for code that makes the clients itself, as package bots does.
-// Any number of clients may share the result. They follow redirects only to rooms of the same host.
+// Any number of clients may share the result. They follow redirects only to rooms of the same host. The errors are
+// those of [Dialer.NewClient].
 func (d Dialer) Configure(url string, cfg tickwire.ClientConfig) (tickwire.ClientConfig, error) {
 	to, err := d.check(url, cfg)
 	if err != nil {
@@ -101,7 +103,8 @@ func (c *Client) newSocket(to target) *clientSocket {
 // Carrier returns the carrier that is open, or none. Like the client's other methods, it is for the goroutine that ticks.
 func (c *Client) Carrier() Carrier { return c.socket.openCarrier() }
 
-// ConnectURL is [tickwire.Client.Connect] for the server at a URL, which takes the place of to's Addr and Socket.
+// ConnectURL is [tickwire.Client.Connect] for the server at a URL, which replaces to.Addr and to.Socket. The error for
+// a bad URL matches [netchan.ErrInvalid].
 func (c *Client) ConnectURL(url string, to tickwire.Destination) error {
 	next, err := parseTarget(url)
 	if err != nil {

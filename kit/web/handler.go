@@ -15,8 +15,8 @@ import (
 	"github.com/coder/websocket"
 )
 
-// ServeHTTP takes a WebSocket, and answers a plain GET with the description by which a client finds WebTransport.
-// It may be mounted at any path. For a WebSocket it returns when that has closed.
+// ServeHTTP accepts a WebSocket, and answers a plain GET with the description by which a client finds WebTransport. It
+// may be mounted at any path. For a WebSocket it returns when that has closed.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	originErr := s.cfg.checkOrigin(r, WebSocket)

@@ -240,7 +240,7 @@ func (s *Server) Carrier(addr netip.AddrPort) Carrier {
 	return ""
 }
 
-// Stats are a server's figures. The game's server counts all else.
+// Stats holds the statistics of the web carriers. The game's server counts everything else.
 type Stats struct {
 	// WebSocket and WebTransport are the connections that are open.
 	WebSocket, WebTransport int
@@ -248,7 +248,7 @@ type Stats struct {
 	Refused uint64
 	// DroppedIn counts the datagrams that were over a limit, not allowed over the web, or from a UDP port below 1,024.
 	DroppedIn uint64
-	// DroppedOut counts those for a web client that was slow, silent or gone.
+	// DroppedOut counts the outgoing datagrams that were dropped because a web client was slow, silent or gone.
 	DroppedOut uint64
 }
 
