@@ -13,7 +13,7 @@ type Ban struct {
 	Until time.Time // the zero time is for good
 }
 
-// ParseRange reads an address or a CIDR range, such as "192.0.2.7" or "2001:db8::/32".
+// ParseRange reads an address or a CIDR range, such as "192.0.2.7" or "2001:db8::/32". The error matches [ErrInvalid].
 func ParseRange(text string) (netip.Prefix, error) {
 	if ip, err := netip.ParseAddr(text); err == nil {
 		return normalRange(netip.PrefixFrom(ip, ip.BitLen())), nil
@@ -33,8 +33,8 @@ func normalRange(prefix netip.Prefix) netip.Prefix {
 	return prefix.Masked()
 }
 
-// Ban adds or replaces a ban, and turns out the peers and requests that it
-// covers, with [ErrBanned]. Bans are not stored: save [Server.Bans] to keep them.
+// Ban adds or replaces a ban, and disconnects the peers and requests that it covers, with [ErrBanned]. Bans are not
+// stored: save [Server.Bans] to keep them. It fails with [ErrInvalid] if the ban has no range.
 func (s *Server) Ban(ban Ban) error {
 	if !ban.Range.IsValid() {
 		return fmt.Errorf("%w: a ban needs a range", ErrInvalid)

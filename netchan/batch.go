@@ -35,9 +35,9 @@ type Batch struct {
 	calm   int     // the flushes since the buffer was last a quarter full
 }
 
-// Transmit seals and adds what is queued for peer, or an empty
-// packet if nothing is. It charges the rate, but tests it only for a sealed peer's reliable
-// data; see [Conn.UnreliableRate]. It returns the bytes of UDP payload, which are 0 for a peer that has gone.
+// Transmit seals and adds what is queued for peer, or an empty packet if nothing is. The packets count against the
+// peer's rate, but the rate limits only a sealed peer's reliable data; see [Conn.UnreliableRate]. It returns the bytes
+// of UDP payload, which are 0 for a peer that has gone.
 func (b *Batch) Transmit(now time.Time, peer *Peer) int {
 	return peer.transmit(now, b)
 }

@@ -15,11 +15,12 @@ import (
 // keptQueueBytes is the most memory that a branch's queue keeps after a burst.
 const keptQueueBytes = 32 << 10
 
-// A Branch is the socket of a server that stands behind another, the trunk, and shares its address and key.
+// A Branch lets several servers share one socket, address and key. The server that owns the real socket is the trunk.
+// Each of the others uses a Branch as its socket.
 //
 // The trunk reads the real socket. It answers challenges, queries and rcon, and makes every check up to the [Request].
-// [Branch.Forward] passes a request on to the branch's server, which answers it as usual, and from then on the trunk queues
-// that client's packets for the branch. Bans, rate limits and MaxPerAddress hold for all of them together.
+// [Branch.Forward] passes a request on to the branch's server, which answers it as usual, and from then on the trunk
+// queues that client's packets for the branch. Bans, rate limits and MaxPerAddress hold for all of them together.
 //
 // The trunk and each branch's server may be pumped by different goroutines. Package rooms is built on this.
 type Branch struct {
@@ -79,13 +80,16 @@ func (b *Branch) Attach(s *Server) error {
 	return nil
 }
 
-// Forward passes a pending request of the trunk's to the branch's server, whose next pump reports it. It belongs to the trunk's goroutine.
+// Forward passes a pending request of the trunk's to the branch's server, whose next pump reports it. Call it on the
+// trunk's goroutine.
 //
-// Ended is called exactly once, and never by Forward itself: when the request is refused or expires, or when its peer is removed.
-// Joined tells whether the client's first packet had come. It may run on the goroutine of either server.
+// The function ended is called exactly once, and never by Forward itself: when the request is refused or expires, or
+// when its peer is removed. Its argument reports whether the client's first packet had arrived. It may run on the
+// goroutine of either server.
 //
-// Replaces is nil, or an earlier route to this branch whose slot the client is to take, as after a crash.
-// The request is then refused with [ErrServerFull] unless that connection has ended, or this one ends it with [ErrReplaced].
+// The argument replaces is nil, or an earlier route to this branch whose slot the client is to take, as after a crash.
+// The request is then refused with [ErrServerFull] unless that connection has ended, or this one ends it with
+// [ErrReplaced].
 func (b *Branch) Forward(r *Request, replaces *Route, ended func(joined bool)) *Route {
 	if r.server != b.trunk || !r.Pending() || r.forwarded != nil {
 		panic("netchan: Forward needs a pending request of the trunk's that has not been forwarded")

@@ -12,7 +12,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
-// State is how far a client has come.
+// State is the stage that a client's connection has reached.
 type State uint8
 
 // A client goes through these in order, and from any of them to StateDisconnected.
@@ -60,8 +60,9 @@ type Client struct {
 	sendFailures atomic.Uint64
 }
 
-// NewClient returns a client that starts to connect to server on its first
-// Pump. It owns sock, which may have been used before, unless it returns an error.
+// NewClient returns a client that starts to connect to server on its first Pump. It owns sock, which may have been used
+// before, unless it returns an error. The error for a bad address or setting matches [ErrInvalid], or [ErrTooLarge] if
+// the setting is too long.
 func NewClient(sock socket.Socket, server netip.AddrPort, config ClientConfig) (*Client, error) {
 	if !server.IsValid() || server.Port() == 0 || server.Addr().IsUnspecified() {
 		return nil, fmt.Errorf("%w: cannot connect to %s", ErrInvalid, server)
@@ -81,13 +82,13 @@ func NewClient(sock socket.Socket, server netip.AddrPort, config ClientConfig) (
 	return c, nil
 }
 
-// State returns how far the client has come.
+// State returns the stage that the connection has reached.
 func (c *Client) State() State { return c.state }
 
 // ID returns the user id that the server gave, or 0 before that.
 func (c *Client) ID() int { return c.id }
 
-// ServerKey returns the key that a sealed server has proved to hold, for pinning next time.
+// ServerKey returns the key that a sealed server has proved that it holds, for pinning next time.
 func (c *Client) ServerKey() PublicKey { return c.serverKey }
 
 // LocalAddr returns the address of the client's socket.
@@ -167,12 +168,12 @@ func (c *Client) Flush(now time.Time) error {
 	return c.send()
 }
 
-// Choked reports whether the rate forbids a packet now. Unreliable messages wait meanwhile,
-// and in sealed mode newer ones may take their place, so leave out one that the next will supersede.
+// Choked reports whether the rate limit forbids sending a packet now. Unreliable messages wait while it does, and in
+// sealed mode newer ones may replace them. Don't queue a message now if the next one will supersede it.
 func (c *Client) Choked(now time.Time) bool { return c.open() && c.channel.Choked(now) }
 
-// Transmit is Flush without its tests: once connected, it always sends at least
-// one packet. It returns the bytes of UDP payload.
+// Transmit is like Flush, but unconditional: once connected, it always sends at least one packet. It returns the bytes
+// of UDP payload.
 func (c *Client) Transmit(now time.Time) (int, error) {
 	c.now = now
 	bytes := c.transmit(now, &c.out)
@@ -183,7 +184,8 @@ func (c *Client) Transmit(now time.Time) (int, error) {
 // does, or with [ErrInvalid] if the line holds a zero byte.
 func (c *Client) Command(line string) error { return c.sendText(opCommand, line) }
 
-// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket.
+// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket. It fails with
+// [ErrTooLarge] above [MaxConnectionless].
 func (c *Client) SendConnectionless(to netip.AddrPort, payload []byte) error {
 	return c.out.sendConnectionless(c.now, to, payload)
 }

@@ -72,8 +72,9 @@ func (c *Conn) Send(op Opcode, data []byte) error {
 	return c.queueOn(stream.Messages, appendFrame(frame[:0], op, len(data)), data)
 }
 
-// SendControl is Send for the few messages that steer a connection. They keep their own order and
-// backlog, so they neither wait behind those of Send nor hold them up. In classic mode it is Send.
+// SendControl is like Send, but uses a separate reliable stream, for the few messages that control a connection. That
+// stream has its own order and backlog, so it neither waits behind Send's messages nor delays them. In classic mode it
+// is the same as Send.
 func (c *Conn) SendControl(op Opcode, data []byte) error {
 	if err := c.checkMessage(op, len(data), MaxReliable); err != nil {
 		return err

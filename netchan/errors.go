@@ -35,11 +35,13 @@ var (
 	ErrReplaced    = errors.New("replaced by a new connection from the same address")
 	ErrProtocol    = errors.New("protocol violation")
 	ErrExhausted   = errors.New("sequence numbers used up")
-	// ErrReset means that the server no longer knows the connection: it has restarted, or ended it unheard. It also matches ErrTimeout.
+	// ErrReset means that the server no longer knows the connection: it has restarted, or ended the connection without
+	// the client hearing of it. It also matches ErrTimeout.
 	ErrReset = errors.New("reset by the server")
 )
 
-// Why a server said goodbye. A client's error matches these beside [ErrGoodbye], as it does the server's [ErrTimeout] and the like.
+// Why a server ended a connection. A client's error matches these as well as [ErrGoodbye]. It can match the server's
+// [ErrTimeout] and similar errors in the same way.
 var (
 	ErrKicked   = errors.New("kicked by the server")
 	ErrShutdown = errors.New("the server is shutting down")
@@ -76,11 +78,13 @@ func (e *DisconnectError) Error() string {
 // Unwrap returns the cause.
 func (e *DisconnectError) Unwrap() error { return e.Cause }
 
-// Is makes every kind of refusal match [ErrRejected], and matches the causes that a sealed server named: [ErrKicked], [ErrShutdown],
-// its own [ErrTimeout], or the error that it gave to [Request.RejectWith] or [Peer.DisconnectWith] and up to nine that this wraps.
+// Is makes every kind of refusal match [ErrRejected], and matches the causes that a sealed server sent: [ErrKicked],
+// [ErrShutdown], its own [ErrTimeout], or the error that it gave to [Request.RejectWith] or [Peer.DisconnectWith] and
+// up to nine that this wraps.
 //
-// Errors from other packages are recognised by their text, so a game's sentinel errors need no registering. Those that mean "this
-// end has stopped" never match from afar: [ErrClosed], [net.ErrClosed], [context.Canceled] and [context.DeadlineExceeded].
+// Errors from other packages are recognised by their text, so a game's sentinel errors need no registering. Those that
+// mean "this end has stopped" never match an error from the other end: [ErrClosed], [net.ErrClosed], [context.Canceled]
+// and [context.DeadlineExceeded].
 func (e *DisconnectError) Is(target error) bool {
 	switch {
 	case target == ErrRejected && slices.ContainsFunc(refusals(), func(r refusal) bool { return errors.Is(e.Cause, r.cause) }):

@@ -33,12 +33,13 @@ const (
 	// EventRcon: Data is a console line from Addr, which gave the right password.
 	// Answer with [Server.ReplyRcon], now or later. Server only.
 	EventRcon
-	// EventConnectionless: Data is a connectionless payload from Addr that this
-	// package does not know. Addr is not verified: never answer with more than came.
+	// EventConnectionless: Data is a connectionless payload from Addr that this package does not know. Addr is not
+	// verified: never reply with more bytes than you received.
 	EventConnectionless
 	// EventAway: a sealed peer has been silent for [AwayAfter], and is kept for [ServerConfig.ResumeWindow]. Server only.
 	EventAway
-	// EventResumed: a peer that was away has been heard. It comes before any message of that peer. Server only.
+	// EventResumed: a packet has arrived from a peer that was away. The event comes before any message of that peer.
+	// Server only.
 	EventResumed
 )
 

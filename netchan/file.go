@@ -11,7 +11,7 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
-// ErrCanceled is the Err of an [EventFile] whose sender gave it up part of the way through.
+// ErrCanceled is the Err of an [EventFile] whose sender cancelled it part of the way through.
 var ErrCanceled = errors.New("canceled by the sender")
 
 // SendFile queues a file, which travels beside the messages and after earlier
@@ -60,8 +60,8 @@ func (c *Conn) SendCompressed(name string, file Compressed) error {
 	return nil
 }
 
-// CancelFile gives up the files of a name that are not yet sent in full, and reports whether there were any.
-// If one had started, the receiver gets an [EventFile] with [ErrCanceled]. Classic mode cannot cancel.
+// CancelFile cancels the files with this name that have not been sent in full, and reports whether there were any. If
+// one had started, the receiver gets an [EventFile] with [ErrCanceled]. Classic mode cannot cancel.
 func (c *Conn) CancelFile(name string) bool {
 	return c.open() && c.channel.Window != nil && c.channel.Window.Streams().CancelFile(name)
 }

@@ -82,9 +82,9 @@ func cleanReason(reason string) string {
 
 func clientGoodbye() []byte { return appendText(nil, opCommand, goodbyeCommand+"\n") }
 
-// Disconnect leaves gracefully, and keeps the socket open. A sealed client first delivers its reliable messages and files,
-// for up to [ClientConfig.GoodbyeTimeout], so go on with Pump and Flush while it is [Client.Lingering]. Nothing more is
-// received meanwhile. The pump then reports [ErrClosed]. It does nothing if the connection has ended.
+// Disconnect leaves gracefully, and keeps the socket open. A sealed client first delivers its reliable messages and
+// files, for up to [ClientConfig.GoodbyeTimeout], so keep calling Pump and Flush while [Client.Lingering] is true.
+// Nothing more is received meanwhile. The pump then reports [ErrClosed]. It does nothing if the connection has ended.
 func (c *Client) Disconnect() {
 	if c.err != nil || c.goodbye != nil {
 		return
@@ -100,7 +100,7 @@ func (c *Client) Disconnect() {
 	c.out.send()
 }
 
-// Lingering reports whether [Client.Disconnect] has been called and its goodbye is still under way.
+// Lingering reports whether [Client.Disconnect] has been called and the client is still delivering its last messages.
 func (c *Client) Lingering() bool { return c.goodbye != nil }
 
 // Close says goodbye, if connected, and closes the socket. Queued messages are sent once, in a short burst; to

@@ -32,7 +32,7 @@ func (k PublicKey) String() string { return hex.EncodeToString(k[:]) }
 // MarshalText returns the key in hex.
 func (k PublicKey) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
-// UnmarshalText reads a key in hex, and ignores space around it.
+// UnmarshalText reads a key in hex, and ignores space around it. The error matches [ErrInvalid].
 func (k *PublicKey) UnmarshalText(text []byte) error {
 	raw, err := hex.AppendDecode(nil, bytes.TrimSpace(text))
 	if err != nil || len(raw) != len(k) {

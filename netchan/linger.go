@@ -32,13 +32,14 @@ const lingerIndex = -1
 
 func (p *Peer) lingers() bool { return p.index == lingerIndex }
 
-// Disconnect frees the peer's slot at once, and the pump then reports [ErrClosed] with the reason. A sealed client first gets
-// the reliable messages and files that were sent before, for up to [ServerConfig.GoodbyeTimeout], and then the reason with
-// [ErrKicked]. A classic client's queued messages get one packet's chance. It does nothing for a peer that has gone.
+// Disconnect frees the peer's slot at once, and the pump then reports [ErrClosed] with the reason. A sealed client
+// first gets the reliable messages and files that were sent before, for up to [ServerConfig.GoodbyeTimeout], and then
+// the reason with [ErrKicked]. A classic client's queued messages are sent in one last packet, and may be lost. It does
+// nothing for a peer that has gone.
 func (p *Peer) Disconnect(reason string) { p.disconnect(reason, "") }
 
-// DisconnectWith is [Peer.Disconnect] with the text of cause as the reason. In place of [ErrKicked],
-// a sealed client's error matches cause and what it wraps; see [DisconnectError.Is]. So does [Conn.Err] here.
+// DisconnectWith is [Peer.Disconnect] with the text of cause as the reason. In place of [ErrKicked], a sealed client's
+// error matches cause and what it wraps; see [DisconnectError.Is]. This peer's [Conn.Err] matches them too.
 func (p *Peer) DisconnectWith(cause error) {
 	cause = cmp.Or(cause, ErrKicked)
 	p.disconnect(cause.Error(), causesOf(cause))
@@ -64,14 +65,15 @@ func (s *Server) StartDrain() {
 func (s *Server) Draining() bool { return s.draining }
 
 // Shutdown is the graceful way to close. It drains the server, and disconnects every peer with the reason and
-// [ErrShutdown]. Go on with Pump and Flush until [Server.Lingering] is zero, and then call Close.
+// [ErrShutdown]. Keep calling Pump and Flush until [Server.Lingering] is zero, and then call Close.
 func (s *Server) Shutdown(reason string) {
 	s.shutDown(reason, s.dismiss)
 	s.sendNow()
 }
 
-// Lingering returns the number of goodbyes that are worth waiting for. Each takes a few round trips. None counts for
-// longer than [ServerConfig.GoodbyeTimeout] and half a second, or once its client has been silent for that long.
+// Lingering returns the number of disconnected peers whose last messages are still being delivered. Each takes a few
+// round trips. A peer stops counting after [ServerConfig.GoodbyeTimeout] plus half a second, or once its client has
+// been silent for that long.
 func (s *Server) Lingering() (goodbyes int) {
 	patience := s.config.GoodbyeTimeout + confirmTimeout
 	for _, l := range s.lingering.list {

@@ -73,10 +73,9 @@ func (p *Peer) SetUpdateRate(perSecond int) {
 	p.probeEvery = time.Second / time.Duration(p.updateRate)
 }
 
-// StartUpdate is the engine's pacing, for a caller that wants it: it reports
-// whether an update is due and the rate allows one, and if so schedules the
-// next. An update that the rate forbids counts as a choke, of which the next
-// one tells the client.
+// StartUpdate offers the GoldSrc engine's pacing, and is optional. It reports whether an update is due and the rate
+// allows one, and if so schedules the next. An update that the rate forbids counts as a choke, which the next update
+// reports to the client.
 func (p *Peer) StartUpdate(now time.Time) bool {
 	interval := time.Second / time.Duration(p.updateRate)
 	// Half an interval of slack keeps a tick that comes a little early from being skipped.

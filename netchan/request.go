@@ -29,10 +29,9 @@ const (
 // maxNameTries is how many numbers are tried for a taken name before the user id is.
 const maxNameTries = 32
 
-// Request is a client that has answered the challenge, has given the server's
-// password and waits to be let in. It may be kept across pumps, until
-// [ServerConfig.AdmitTimeout] rejects it. Any goroutine may read its fields;
-// its methods belong to the pump's goroutine.
+// Request is a client that has answered the challenge, has given the server's password and waits to be admitted. It may
+// be kept across pumps, until [ServerConfig.AdmitTimeout] rejects it. Any goroutine may read its fields; its methods
+// belong to the pump's goroutine.
 type Request struct {
 	Addr netip.AddrPort
 	// Name is the player's name: printable, but not yet unique.
@@ -134,10 +133,10 @@ func (r *Request) remember(reply []byte) {
 	}
 }
 
-// Accept lets the client in and sends it welcome, unless it is a classic client
-// that gave no hello. Messages may be queued for the peer at once. It fails with
-// [ErrSettled], also after [Branch.Forward]; with [ErrTooLarge] above [MaxWelcome]; or with [ErrServerFull],
-// having told the client, if the last slot went while the request waited.
+// Accept admits the client and sends it welcome, unless it is a classic client that gave no hello. Messages may be
+// queued for the peer at once. It fails with [ErrSettled], also after [Branch.Forward]; with [ErrTooLarge] above
+// [MaxWelcome]; or with [ErrServerFull], after refusing the client, if the last slot was taken while the request
+// waited.
 func (r *Request) Accept(welcome []byte) (*Peer, error) {
 	s := r.server
 	if !r.Pending() || r.forwarded != nil {

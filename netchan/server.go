@@ -64,7 +64,7 @@ type Server struct {
 	sendFailures atomic.Uint64
 }
 
-// NewServer serves on sock, and owns it unless it returns an error.
+// NewServer serves on sock, and owns it unless it returns an error. The error for a bad setting matches [ErrInvalid].
 func NewServer(sock socket.Socket, config ServerConfig) (*Server, error) {
 	keyWasGiven := config.Key != Key{}
 	config, err := config.withDefaults()
@@ -208,7 +208,8 @@ func (s *Server) sendNow() {
 	}
 }
 
-// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket.
+// SendConnectionless sends payload behind the connectionless marker, at once, from the game's socket. It fails with
+// [ErrTooLarge] above [MaxConnectionless].
 func (s *Server) SendConnectionless(to netip.AddrPort, payload []byte) error {
 	return s.out.sendConnectionless(s.now, to, payload)
 }

@@ -19,8 +19,8 @@ type ServerConfig struct {
 	Key Key
 	// RequireSealed refuses classic clients.
 	RequireSealed bool
-	// AllowSealedV1 also lets in the sealed clients of the first release, for a service that must outlive its clients' builds.
-	// Their connections work as they did then. Default: they are refused with [ErrVersion].
+	// AllowSealedV1 also admits the sealed clients of the first release, for a service that must outlive its clients'
+	// builds. Their connections work as they did then. Default: they are refused with [ErrVersion].
 	AllowSealedV1 bool
 	// Password is what clients must give. Default: none. "none" also means none, as in the engine.
 	// It has at most 126 bytes, and no quote, backslash, ".." or control character.
@@ -40,7 +40,7 @@ type ServerConfig struct {
 	ConnectionlessLimit RateLimit
 	// HandshakeLimit bounds connects with a valid challenge. Default: 20 a second per address, 500 in all.
 	HandshakeLimit RateLimit
-	// Exempt ranges are free of the three limits above. Loopback always is.
+	// Exempt ranges are not subject to the three limits above. Loopback is always exempt.
 	Exempt []netip.Prefix
 
 	// AdmitTimeout is how long a request may go unanswered. Default 10 s.
@@ -49,10 +49,11 @@ type ServerConfig struct {
 	JoinTimeout time.Duration
 	// Timeout is how long a peer may be silent. Default 30 s.
 	Timeout time.Duration
-	// ResumeWindow keeps a sealed peer that falls silent: after [AwayAfter] it is [Peer.Away], and it times out only when this
-	// much more has passed, and Timeout too. Its client waits as long. It is at most [MaxResumeWindow]. Default: no peer is away.
+	// ResumeWindow is how long the server keeps a sealed peer that is away, meaning that it has been silent for
+	// [AwayAfter]. The peer times out only when both this window and Timeout have passed, and its client waits just as
+	// long. It is at most [MaxResumeWindow]. Default: no peer is ever away.
 	ResumeWindow time.Duration
-	// GoodbyeTimeout is how long a goodbye waits for the reliable data before it to arrive. Default 5 s.
+	// GoodbyeTimeout is how long a disconnection waits for the queued reliable data to be delivered. Default 5 s.
 	GoodbyeTimeout time.Duration
 
 	// MinRate and MaxRate bound the bytes per second that a client asks for. Defaults 1,000 and 1,000,000.

@@ -10,14 +10,14 @@ import (
 
 // Stats measures one connection. Bytes are UDP payload.
 type Stats struct {
-	// RTT is the smoothed round trip. It includes the time that the other end
-	// takes to send its next packet, up to 100 ms when it has nothing to say.
+	// RTT is the smoothed round-trip time. It includes the time that the other end takes to send its next packet, up to
+	// 100 ms when it has nothing to say.
 	RTT time.Duration
 	// Loss is the percentage of recent incoming packets that were lost or overtaken.
 	Loss float64
 	// Choked counts the times that the rate held back this end's sending.
 	Choked uint64
-	// ServerChoked counts the chokes that the server told a client of.
+	// ServerChoked counts the chokes that the server has reported to this client.
 	ServerChoked uint64
 
 	PacketsSent, PacketsReceived, PacketsLost uint64
@@ -29,8 +29,8 @@ type Stats struct {
 	// LastHeard is when the last good packet arrived.
 	LastHeard time.Time
 
-	// PathRate is the bytes a second that this end allows itself: the client's rate,
-	// or less while congestion control finds that the path carries less.
+	// PathRate is the bytes a second that this end may send: the client's rate, or less while congestion control finds
+	// that the path carries less.
 	PathRate int
 	// Superseded counts the unreliable messages that were dropped unsent, in favour of newer ones.
 	Superseded uint64

@@ -4,11 +4,11 @@ import "time"
 
 // This file decides when a connection sends, and what goes in each packet.
 
-// UnreliableRate returns the bytes a second, counting [UDPOverhead] for each packet, that unreliable
-// messages should keep to now. It is for a caller of Transmit, which leaves that to its caller.
+// UnreliableRate returns the current budget for unreliable messages, in bytes per second, counting [UDPOverhead] for
+// each packet. Transmit does not enforce this budget, so its caller must.
 //
-// In sealed mode it follows the path, is a quarter less while reliable data waits, and is next
-// to nothing while the other end is silent. In classic mode it is the client's rate.
+// In sealed mode the budget follows congestion control. It is a quarter lower while reliable data is waiting, and
+// nearly zero while the other end is silent. In classic mode it is the client's rate.
 func (c *Conn) UnreliableRate() int {
 	switch {
 	case c.channel == nil:
