@@ -17,8 +17,8 @@ type Value interface {
 	bool | int | float64 | string | time.Duration
 }
 
-// Variable is a setting that its name shows and its name with a value changes.
-// The game keeps the value, so there is no second copy to go stale.
+// Variable is a console setting. Typing its name shows the value, and typing its name and a value changes it. The game
+// stores the value, so there is no second copy to go stale.
 type Variable[T Value] struct {
 	Name string
 	Help string
