@@ -70,8 +70,8 @@ type Link struct {
 	lastSeen   time.Time
 }
 
-// New wraps inner, and takes ownership of it. The same seed, calls and times
-// give the same faults.
+// New wraps inner, and takes ownership of it. The same seed, calls and times give the same faults. The error matches
+// [ErrInvalid].
 func New(inner socket.Socket, conditions Conditions, seed uint64) (*Link, error) {
 	l := &Link{inner: inner}
 	l.in.seed(seed, 1)
@@ -82,7 +82,8 @@ func New(inner socket.Socket, conditions Conditions, seed uint64) (*Link, error)
 	return l, nil
 }
 
-// Set changes the conditions, from any goroutine. Datagrams already held keep their times.
+// Set changes the conditions, from any goroutine. Datagrams already held keep their times. The error matches
+// [ErrInvalid].
 func (l *Link) Set(conditions Conditions) error {
 	if err := conditions.Validate(); err != nil {
 		return err
