@@ -34,12 +34,12 @@ var (
 	ErrRelayRefused = errors.New("nat: refused by the relay")
 )
 
-// An Allocation is an address on a TURN server (RFC 8656, over UDP) through
-// which one peer can be reached. It renews itself for as long as Tick is called.
-// The peer needs no TURN: it sends to [Allocation.Addr] as it would to any address.
+// An Allocation is an address on a TURN server (RFC 8656, over UDP) through which one peer can be reached. It renews
+// itself for as long as Tick is called. The peer needs no TURN: it sends to [Allocation.Addr] as it would to any
+// address.
 //
-// It belongs to the public address from which it was made. If a router changes that, the
-// peer falls silent, and it takes a new Allocation to reach it, as package kit/lobby makes.
+// It belongs to the public address from which it was made. If a router changes that, the peer falls silent, and only a
+// new Allocation can reach it. Package kit/lobby makes one automatically.
 type Allocation struct {
 	out         Sender
 	credentials Credentials
@@ -80,8 +80,9 @@ func (a *Allocation) Addr() netip.AddrPort {
 	return a.relayed
 }
 
-// Bound reports whether the peer has its channel. Until then each packet, in either direction, carries 36 bytes
-// more than its own, or 48 over IPv6, in place of 4. The first call of Send to the peer has Tick ask for the channel.
+// Bound reports whether a TURN channel is bound to the peer. With a channel, each packet in either direction has 4
+// bytes of overhead. Without one it has 36, or 48 over IPv6. After the first Send to the peer, Tick requests the
+// channel.
 func (a *Allocation) Bound() bool { return a.bound }
 
 // Err returns nil, or why the allocation has failed for good: [ErrRelaySilent] or [ErrRelayRefused].

@@ -82,11 +82,10 @@ type candidate struct {
 	probes int // that it may still be sent
 }
 
-// Start begins to probe the addresses at which the other end may be. It also
-// probes wherever that end's own probes come from: three times for each, or if
-// the list is empty, as behind a relay that admits only that end, until it answers.
-// Invalid addresses are skipped, and a token that is in use changes nothing.
-// The error is [ErrBusy].
+// Start begins to probe the addresses at which the other end may be. It also probes each address that the other end's
+// probes come from, three times for each probe received. With no candidates, as behind a relay that admits only that
+// end, it probes such an address until it answers. Invalid addresses are skipped, and a token that is in use changes
+// nothing. The error is [ErrBusy].
 func (p *Puncher) Start(now time.Time, token Token, candidates ...netip.AddrPort) error {
 	if p.byToken[token] != nil {
 		return nil
@@ -141,8 +140,8 @@ func (p *Puncher) Path(token Token) (addr netip.AddrPort, alive bool) {
 	return netip.AddrPort{}, false
 }
 
-// Handle reports whether packet is a probe, and so is not for the game.
-// The next Tick answers it, with no more bytes than came.
+// Handle reports whether packet is a probe, and so is not for the game. The next Tick answers it, with no more bytes
+// than the probe had.
 func (p *Puncher) Handle(now time.Time, packet socket.Packet) bool {
 	if len(packet.Data) != probeSize || !bytes.HasPrefix(packet.Data, []byte(probeHeader)) {
 		return false
