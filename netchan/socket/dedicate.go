@@ -7,12 +7,12 @@ import (
 )
 
 // Dedicate is for a client whose socket already leads to its server, as one over a WebSocket does. It returns the
-// socket to use in place of sock, and an address by which the client can know that server.
+// socket to use in place of sock, and an address for the client to use as the server's.
 //
-// The address is that of a wrapped connection's RemoteAddr method, if it has one that gives an IP address and
-// a port. Otherwise it is [DefaultPort] on 127.0.0.1. Whatever the carrier receives counts as coming from there,
-// and its own addresses may be of any kind. A socket that can reach many, such as one from [Open]
-// or a [Network], is returned as it is, and so hears only a server that really has the address.
+// The address is that of a wrapped connection's RemoteAddr method, if it has one that gives an IP address and a port.
+// Otherwise it is [DefaultPort] on 127.0.0.1. Every datagram that sock receives is reported as coming from that
+// address, so its own addresses may be of any kind. A socket that can reach many addresses, such as one from [Open] or
+// a [Network], is returned unchanged, and so works only if a server really is at that address.
 func Dedicate(sock Socket) (_ Socket, server netip.AddrPort) {
 	server = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), DefaultPort)
 	switch s := sock.(type) {

@@ -27,8 +27,8 @@ type Network struct {
 	nextPort int
 }
 
-// Listen opens a socket at any address. Port 0 picks a free port, and the zero
-// address is a free port on 127.0.0.1.
+// Listen opens a socket at any address. Port 0 picks a free port, and the zero address is a free port on 127.0.0.1. If
+// the address is taken, the error matches [ErrAddrInUse].
 func (n *Network) Listen(addr netip.AddrPort) (Socket, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

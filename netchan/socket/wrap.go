@@ -39,13 +39,13 @@ func causedByDatagram(err error) bool {
 	return false
 }
 
-// Wrap makes a Socket of conn and takes ownership of it. A goroutine receives datagrams of up to 4,096
-// bytes until Close. WriteTo is called from the tick, so it must not block. The connection's addresses
-// must be [*net.UDPAddr] or print as "ip:port", and it is handed *net.UDPAddr to write to; but see [Dedicate].
+// Wrap makes a Socket of conn and takes ownership of it. A goroutine receives datagrams of up to 4,096 bytes until
+// Close. WriteTo is called from the tick, so it must not block. The connection's addresses must be [*net.UDPAddr] or
+// print as "ip:port", and it is handed *net.UDPAddr to write to; but see [Dedicate].
 //
-// The connection may carry a stream for each peer, as an adapter for WebSockets does. An error of any kind from
-// WriteTo costs only that datagram, and one from ReadFrom is passed over. The socket fails only when reads keep
-// failing at once, with no datagram between them, and without naming different peers.
+// The connection may carry a stream for each peer, as an adapter for WebSockets does. An error of any kind from WriteTo
+// costs only that datagram, and one from ReadFrom is ignored. The socket fails only when reads keep failing at once,
+// with no datagram between them, and without naming different peers.
 func Wrap(conn net.PacketConn) Socket {
 	w := &wrapped{conn: conn, done: make(chan struct{})}
 	w.udp, _ = conn.(*net.UDPConn)
