@@ -12,7 +12,7 @@ import (
 
 // Limits and defaults.
 const (
-	// MaxCoordinate bounds each axis of a position. An entity beyond it stays where it was last filed.
+	// MaxCoordinate bounds each axis of a position. An entity beyond it stays in its last chunk.
 	MaxCoordinate = interest.MaxCoordinate
 	// MinChunkSize keeps the chunk numbers of every legal position within 32 bits.
 	MinChunkSize = 0.5
@@ -20,28 +20,28 @@ const (
 	MaxRangeChunks = 256
 	// MaxViews is how many views an index holds at once.
 	MaxViews = math.MaxUint16
-	// MaxInterval bounds the ticks between updates, for an entity and for what is far.
+	// MaxInterval is the most ticks between updates, for [Visibility.Interval] and for distant entities.
 	MaxInterval = 60
 
 	defaultChunkSize = 8
 )
 
-// ErrInvalid is the cause of the error for a setting or an argument that is out of range.
+// ErrInvalid matches the error for a setting or an argument that is out of range.
 var ErrInvalid = errors.New("pvs: invalid")
 
 // Config tunes an [Index]. The zero value works.
 type Config struct {
 	// ChunkSize is the side of a chunk, in world units. Zero means 8.
 	ChunkSize float64
-	// ChunkSize3 gives each axis a size of its own. Zero means ChunkSize. math.Inf(1) leaves
-	// the axis unbounded: nothing is out of range along it, which suits a flat world.
-	// A grid may turn any way, so its own chunks have ChunkSize on such an axis.
+	// ChunkSize3 gives each axis a size of its own. Zero means ChunkSize. math.Inf(1) leaves the axis unbounded:
+	// nothing is out of range along it, which suits a flat world. A grid can rotate freely, so its own chunks have
+	// ChunkSize on such an axis.
 	ChunkSize3 ecs.Vec3
 	// Hysteresis is how far an entity or a viewer must go past a chunk's border
 	// before it counts as having crossed. It never hides what is in range: views
 	// reach that much further. Zero means a sixteenth of a chunk's shortest side; negative means none.
 	Hysteresis float64
-	// Disabled puts everything in range of every view. What forbids still forbids.
+	// Disabled puts everything in range of every view. Restrictions still apply.
 	Disabled bool
 }
 
@@ -85,20 +85,21 @@ type Layers uint32
 // Visibility is the component that restricts who sees an entity and its
 // descendants. It is never sent. Dirty it after a change.
 type Visibility struct {
-	// Layers are those that a view needs, all of them.
+	// Layers restricts the entity to views that have all of these layers.
 	Layers Layers
 	// ServerOnly hides the entity from every view.
 	ServerOnly bool
-	// Container shows the entity's descendants only to views with access: its
-	// holder (the owner of the entity, or else of its nearest owned ancestor),
-	// those that have opened it, and those with a viewer inside it.
+	// Container shows the entity's descendants only to views with access. A view has access if it owns the entity, has
+	// opened it with [View.Open], or has a viewer inside it. If the entity has no owner, the owner of its nearest owned
+	// ancestor has access.
 	Container bool
-	// Private is as Container, but hides the entity itself too.
+	// Private is like Container, but hides the entity itself too.
 	Private bool
-	// Weight multiplies this entity's priority when not everything fits a
-	// client's budget. Zero means 1; it is held to 0.01 to 100.
+	// Weight multiplies this entity's priority when not everything fits a client's budget. Zero means 1; other values
+	// are clamped to between 0.01 and 100.
 	Weight float64
-	// Interval sends this entity's changes on only one of so many ticks, to all but its owner.
-	// Spawns, deletions and changes of parent don't wait. Zero means 1; it is held to 1 to [MaxInterval].
+	// Interval lowers this entity's update rate: its changes are sent only once every Interval ticks, except to its
+	// owner. Spawns, deletions and changes of parent are not delayed. Zero means 1; other values are clamped to between
+	// 1 and [MaxInterval].
 	Interval int
 }

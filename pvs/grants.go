@@ -172,8 +172,8 @@ func (ix *Index) setBelow(e ecs.Entity, v *View, on bool) {
 	ix.grantsChanged(e.Index())
 }
 
-// Override puts e, its descendants and its ancestors in range of every view, or
-// ends that. It lifts no restriction, and it ends by itself when e is deleted.
+// Override puts e, its descendants and its ancestors in range of every view. With on false, it removes the override. An
+// override lifts no restriction, and ends when e is deleted.
 func (ix *Index) Override(e ecs.Entity, on bool) { ix.everyone.Override(e, on) }
 
 // Override is [Index.Override] for this view alone.
@@ -204,9 +204,9 @@ func (v *View) Open(e ecs.Entity, on bool) {
 	ix.markPending(e)
 }
 
-// Own makes this view's session the owner of e, in place of any other, or gives
-// e up. The owner is sent e's owner-only fields and components. Ownership does
-// not pass to children, but gives access to the containers among them.
+// Own makes this view's session the owner of e, in place of any other, or gives up ownership if on is false. The owner
+// is sent e's owner-only fields and components. Ownership does not pass to children, but gives access to the containers
+// among them.
 func (v *View) Own(e ecs.Entity, on bool) {
 	n := v.index.nodeOf(e)
 	if n == nil || v.closed || (n.owner == v.slot) == on {

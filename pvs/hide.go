@@ -6,11 +6,12 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 )
 
-// Hide withholds e and its descendants from this view, or ends that. Other views are still sent the
-// entity's shared records, so a game may hide many entities from many views, and change its mind often.
+// Hide hides e and its descendants from this view or, with on false, stops hiding them. It is cheap enough to hide many
+// entities from many views and to change them often, because the server still encodes e's changes only once for all
+// other views.
 //
-// Like all that forbids, it holds against an override, and also for what the view owns or looks through.
-// It ends by itself when e is deleted.
+// Like every restriction, it takes precedence over an override. It applies even to an entity that the view owns or uses
+// as a viewer, and ends when e is deleted.
 func (v *View) Hide(e ecs.Entity, on bool) {
 	ix, i := v.index, e.Index()
 	n := ix.nodeOf(e)
@@ -26,14 +27,15 @@ func (v *View) Hide(e ecs.Entity, on bool) {
 	v.judgeAll = v.judgeAll || n.is(isFrame) // what is on a map or a grid is not judged together with it
 }
 
-// BeforeSend adds a function that a server calls once a tick, after all its systems, queued events and
-// queued deletions, and before it works out what each view sees. It is the place to call [View.Hide]
-// by where entities have ended up. The function must not change the world.
+// BeforeSend adds a function that a server calls once a tick, after all its systems, queued events and queued
+// deletions, and before it works out what each view sees. Use it to call [View.Hide] based on the tick's final
+// positions. The function must not change the world.
 func (ix *Index) BeforeSend(f func()) { ix.beforeSend = append(ix.beforeSend, f) }
 
-// BeforeSees adds a function that is called before [View.Why] or [View.Sees] answers, and so before an event is sent to those
-// who see an entity. It is the place to call [View.Hide] for an entity that is too new for a [Index.BeforeSend] function to have
-// met it. For any other it must only read, since a server also asks from several goroutines while it sends.
+// BeforeSees adds a function that is called before [View.Why] or [View.Sees] answers, and so before an event is sent to
+// those who see an entity. Use it to call [View.Hide] for an entity that was spawned since the [Index.BeforeSend]
+// functions last ran. For any other entity it must only read, because the server also calls it from several goroutines
+// while it sends.
 func (ix *Index) BeforeSees(f func(v *View, e ecs.Entity)) { ix.beforeSees = append(ix.beforeSees, f) }
 
 // hides reports whether the view has hidden e or an ancestor.

@@ -10,7 +10,7 @@ import (
 
 type indexSeam = seam.Seam[interest.Index[*View]]
 
-// An Index follows a world's transforms and hierarchy, and files its entities in chunks.
+// An Index tracks a world's transforms and hierarchy, and sorts its entities into chunks.
 type Index struct {
 	indexSeam
 
@@ -118,7 +118,8 @@ func (n *node) bucket() interest.Bucket {
 
 type indexSlot struct{ index *Index }
 
-// NewIndex gives a world its index. A server does this for its own world.
+// NewIndex gives a world its index. A server does this for its own world. The error matches [ErrInvalid], for a bad
+// setting or a world that already has an index.
 func NewIndex(w *ecs.World, cfg Config) (*Index, error) {
 	slot := ecs.Singleton[indexSlot](w)
 	if slot.index != nil {

@@ -14,15 +14,14 @@ import (
 // that are not maps. It is the zero entity.
 func DefaultSpace() ecs.Entity { return ecs.Entity{} }
 
-// InBox yields the entities whose positions lie within a box, borders included,
-// with those positions. The box is in the coordinates of a map, or of the
-// [DefaultSpace]. Entities on that space's grids are included,
-// and the grids themselves.
+// InBox yields the entities whose positions lie within a box, borders included, with those positions. The box is in the
+// coordinates of a map, or of the [DefaultSpace]. Entities on that space's grids are included, and the grids
+// themselves.
 //
-// The answer is as of the start of the loop, which may change the world freely;
-// an entity that it deletes is not yielded later.
+// The results are collected when the loop starts, so the loop may change the world freely. An entity that it deletes is
+// not yielded later.
 //
-// It takes no notice of Z: a 3D entity counts as projected on to the XY plane.
+// It ignores Z: a 3D entity counts as projected on to the XY plane.
 func (ix *Index) InBox(space ecs.Entity, lo, hi ecs.Vec2) iter.Seq2[ecs.Entity, ecs.Vec2] {
 	return func(yield func(ecs.Entity, ecs.Vec2) bool) {
 		ix.query(space, &area{box: column(lo, hi), radius: math.Inf(1)}, yield)
@@ -51,8 +50,8 @@ func (ix *Index) InSphere(space ecs.Entity, centre ecs.Vec3, radius float64) ite
 	}
 }
 
-// Locate returns the map that e is on (or the [DefaultSpace]) and its
-// position there. It reports false if e is not alive or has no place.
+// Locate returns the map that e is on (or the [DefaultSpace]) and its position there. It reports false if e is not
+// alive or has no position.
 func (ix *Index) Locate(e ecs.Entity) (space ecs.Entity, pos ecs.Vec2, ok bool) {
 	space, p, ok := ix.Locate3(e)
 	return space, in2D(p), ok

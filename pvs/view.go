@@ -50,10 +50,9 @@ type viewer struct {
 	from *standpoint
 }
 
-// AddViewer makes the view see at least the square or cube that reaches this far each
-// way from e, or changes the reach of a viewer that it has. The view also gains
-// e's layers, and access to whatever e is inside, so that it sees e itself.
-// It fails with [ErrInvalid] or [ecs.ErrNotAlive].
+// AddViewer makes e a viewer: the view sees at least the square or cube that extends reach units from e in each
+// direction. If e is already a viewer, its range changes. The view also gains e's layers, and access to any container
+// that e is in, so that it sees e itself. It fails with [ErrInvalid] or [ecs.ErrNotAlive].
 func (v *View) AddViewer(e ecs.Entity, reach float64) error {
 	return v.AddViewer3(e, cube(reach))
 }
@@ -118,16 +117,16 @@ func (v *View) Viewers3() iter.Seq2[ecs.Entity, ecs.Vec3] {
 // SetLayers sets the layers that the view may see. It starts with none.
 func (v *View) SetLayers(l Layers) { v.asked.layers = l }
 
-// SeeAll puts everything in the view's range, on every map, or ends that. What forbids still forbids.
+// SeeAll sets whether every entity, on every map, is in the view's range. Restrictions still apply.
 func (v *View) SeeAll(on bool) { v.asked.all = on }
 
-// Suspend makes the view see nothing at all, or ends that. It keeps its settings meanwhile.
+// Suspend sets whether the view is suspended. A suspended view sees nothing, but keeps its settings.
 func (v *View) Suspend(on bool) { v.asked.none = on }
 
 // A Reason says why a view sees an entity or does not.
 type Reason uint8
 
-// The reasons. [Reason.Visible] tells those for seeing from the rest.
+// The reasons. [Reason.Visible] reports which of them mean that the view sees the entity.
 const (
 	NotAlive Reason = iota
 	Suspended
@@ -142,7 +141,7 @@ const (
 	Hidden
 )
 
-// Visible reports whether the reason is one for seeing.
+// Visible reports whether the reason means that the view sees the entity.
 func (r Reason) Visible() bool { return r >= InRange && r <= SeesAll }
 
 func (r Reason) String() string {
@@ -177,8 +176,8 @@ func (v *View) Why(e ecs.Entity) Reason {
 // Sees is short for Why(e).Visible().
 func (v *View) Sees(e ecs.Entity) bool { return v.Why(e).Visible() }
 
-// Entities yields what the view sees, by the rules of [View.Why], in order of index.
-// It costs what is in the view's range, and not what is in the world.
+// Entities yields what the view sees, by the rules of [View.Why], in order of index. Its cost depends on the number of
+// entities in range, not on the size of the world.
 func (v *View) Entities() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) {
 		v.index.sync()
