@@ -14,14 +14,13 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
-// Compare checks that a replica's world is this peer's view of the server's:
-// the same entities, with the same parents, prototypes, transforms, components
-// and synced fields. It returns an [EntityError] with [ErrDiffers] for the first
+// Compare checks that a replica's world is this peer's view of the server's: the same entities, with the same parents,
+// prototypes, transforms, components and synced fields. It returns an [EntityError] with [ErrDiffers] for the first
 // difference. Call it between ticks, while nothing else uses either world.
 //
-// It reads the live components of both worlds, not what was sent, so it also
-// finds a forgotten Dirty. Only a manual state is taken as the client received it.
-// If the replica is of another build, only what both builds have is compared, as far as it fits the replica's types.
+// It reads the live components of both worlds, not what was sent, so it also finds a forgotten Dirty. The exception is
+// a manual state, which is compared as the client received it. If the replica is from another build, only the data that
+// both builds have is compared, as far as it fits the replica's types.
 func (p *Peer) Compare(r *Replica) error {
 	c := comparison{peer: p, receiver: r.receiver, server: p.source.columns, client: r.receiver.Columns()}
 	alike := func(a, b *schema.Component) bool { return a.Name == b.Name && slices.Equal(a.Fields, b.Fields) }

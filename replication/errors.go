@@ -10,10 +10,10 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
-// ErrInvalid is the cause of the error for a config, a registration or a filter that can't be used.
+// ErrInvalid matches the error for a config, a registration or a filter that can't be used.
 var ErrInvalid = schema.ErrInvalid
 
-// ErrMalformed is the cause of every error that is due to a peer's bytes.
+// ErrMalformed matches every error that is caused by bad data from the other end.
 var ErrMalformed = protocol.ErrMalformed
 
 // The causes of an [EntityError], besides a codec's own.
@@ -22,7 +22,7 @@ var (
 	ErrBadTransform = snapshot.ErrBadTransform
 	// ErrTooLarge means that an entity or its prototype is past a limit.
 	ErrTooLarge = snapshot.ErrTooLarge
-	// ErrNotDirtied means that the audit found a change that nobody marked.
+	// ErrNotDirtied means that the audit found a change that was not marked dirty.
 	ErrNotDirtied = snapshot.ErrNotDirtied
 	// ErrDiffers means that [Peer.Compare] found a difference.
 	ErrDiffers = errors.New("differs from the server")

@@ -16,6 +16,7 @@ const (
 	MaxPrototypes = protocol.MaxPrototypes
 	// MaxReplicaEntities bounds the entities that a client holds or has references to: 4,194,304.
 	MaxReplicaEntities = receiver.MaxEntities
-	// MaxReplicaBytes bounds the encoded fields of all that a client holds, each instance of a prototype counted in full: 512 MiB.
+	// MaxReplicaBytes bounds the encoded fields of all of a client's entities, counting each instance of a prototype in
+	// full: 512 MiB.
 	MaxReplicaBytes = receiver.MaxBytes
 )

@@ -42,20 +42,21 @@ func (a *StateApplied[T]) Changed(field FieldOf[T]) bool {
 // Entered is raised on the client, at the entity and then as a broadcast, when an entity has come into view.
 type Entered struct {
 	Entity ecs.Entity
-	// Spawned is set if it came into being within the view, and did not move into it.
+	// Spawned is set if the entity was spawned inside the view, rather than moving into it.
 	Spawned bool
 }
 
 // Left is raised on the client, at the entity and then as a broadcast, just before an entity is taken out of the world.
-// A deletion that is only predicted does not raise it. When the server agrees, the entity is brought back for the handlers.
+// A deletion that is only predicted does not raise it. When the server confirms the deletion, the client briefly
+// restores the entity so that the handlers can read it.
 type Left struct {
 	Entity ecs.Entity
-	// Deleted is set if the server deleted it, and it did not just go out of view.
+	// Deleted is set if the server deleted the entity, rather than the entity going out of view.
 	Deleted bool
 }
 
-// ViewComplete is broadcast on the client when all that came into view on
-// joining, on a teleport or after a resync has arrived.
+// ViewComplete is broadcast on the client once every entity in its view has arrived, after a join, a teleport or a
+// resync.
 type ViewComplete struct{}
 
 // viewEvents raises these events for a receiver.

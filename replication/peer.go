@@ -13,7 +13,7 @@ import (
 
 // PeerConfig describes one client of a [Source].
 type PeerConfig struct {
-	// Session is what filters and per-client states are told.
+	// Session is the id that is passed to filters and per-client states.
 	Session events.SessionID
 	// Send is called once in each tick with that tick's packets, which may be
 	// none, and which it must not keep. It runs on the numbered worker, at the
@@ -35,17 +35,19 @@ type Peer struct {
 // PeerStats counts a peer's traffic since it joined, and its state now.
 type PeerStats struct {
 	Packets, LostPackets uint64
-	// Bytes is the packets' own, without the overhead.
+	// Bytes is the total size of the packets, without the transport's overhead.
 	Bytes uint64
-	// Choked counts the updates that the rate, or the want of acknowledgements, held back or cut short.
+	// Choked counts the updates that were delayed or cut short by the rate limit, or by missing acknowledgements.
 	Choked  uint64
 	Resyncs uint64
-	// Known is the entities that the client sees or may still hold, and Owed those that wait to be sent.
+	// Known is the number of entities that the client sees or may still hold. Owed is the number that are waiting to be
+	// sent.
 	Known, Owed int
 }
 
-// Join adds a client, which sees only what is in range of everyone until its view has a viewer.
-// When many join at once, some wait a few ticks for their first packets.
+// Join adds a client. Until its view has a viewer, the client sees only the entities that are in range of every view.
+// When many clients join at once, some wait a few ticks for their first packets. The error matches [ErrInvalid] if
+// cfg.Send is nil.
 func (s *Source) Join(cfg PeerConfig) (*Peer, error) {
 	if cfg.Send == nil {
 		return nil, fmt.Errorf("%w: PeerConfig.Send is nil", ErrInvalid)
@@ -71,8 +73,8 @@ func (p *Peer) Owed() iter.Seq[ecs.Entity] {
 	return func(yield func(ecs.Entity) bool) { slices.Values(p.client.Pending())(yield) }
 }
 
-// Acknowledge takes what the client's [Replica.AppendAck] wrote. Acknowledgements
-// may be lost, repeated or reordered. A malformed one is an error, and changes nothing.
+// Acknowledge takes what the client's [Replica.AppendAck] wrote. Acknowledgements may be lost, repeated or reordered. A
+// malformed one fails with [ErrMalformed], and changes nothing.
 func (p *Peer) Acknowledge(payload []byte) error {
 	if err := p.client.OnAck(payload); err != nil {
 		return fmt.Errorf("replication: %w", err)
@@ -80,12 +82,12 @@ func (p *Peer) Acknowledge(payload []byte) error {
 	return nil
 }
 
-// SetRate limits the client to an average of bytesPerTick, overhead included,
-// and to one update every so many ticks. Zero bytes means no limit, as at first.
+// SetRate limits the client to an average of bytesPerTick, including overhead, and to one update every ticksPerUpdate
+// ticks. A bytesPerTick of zero, the default, means no limit.
 func (p *Peer) SetRate(bytesPerTick, ticksPerUpdate float64) {
 	p.client.SetRate(bytesPerTick, ticksPerUpdate)
 }
 
-// Charge counts against the client's rate bytes that were sent beside the state, such as
-// events. They take at most three quarters of the rate, so that state never stops.
+// Charge deducts other traffic, such as events, from the client's budget. Such bytes take at most three quarters of the
+// rate, so that state never stops.
 func (p *Peer) Charge(bytes int) { p.client.Charge(bytes) }

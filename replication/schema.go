@@ -13,7 +13,8 @@ type Schema struct {
 	types *schema.Schema
 }
 
-// NewSchema runs the generated Register functions. Their order does not matter.
+// NewSchema runs the generated Register functions. Their order does not matter. The error for a registration that can't
+// be used matches [ErrInvalid].
 func NewSchema(register ...func(*Registry)) (*Schema, error) {
 	r := Registry{types: schema.Types{PositionStep: schema.DefaultPositionStep, NewRaiser: newRaiser}}
 	registerBuiltins(&r)
@@ -50,6 +51,6 @@ func (s *Schema) Events() []events.Type {
 	return types
 }
 
-// Install names the schema's components in a world, for prototypes, maps and
-// saves. [NewSource] and [NewReplica] do this themselves.
+// Install registers the schema's components by name in a world, for prototypes, maps and saves. [NewSource] and
+// [NewReplica] do this themselves. The errors are those of [ecs.Register].
 func (s *Schema) Install(w *ecs.World) error { return s.types.Install(w) }

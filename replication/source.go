@@ -20,12 +20,12 @@ type SourceConfig struct {
 	PVS pvs.Config
 	// Workers is how many goroutines build packets. Zero means GOMAXPROCS.
 	Workers int
-	// Audit compares every component with its last sent state on every tick, and
-	// reports [ErrNotDirtied] for each change that nobody marked. That change is
-	// then sent. Its cost grows with the world.
+	// Audit compares every component with its last sent state on every tick, and reports [ErrNotDirtied] for each
+	// change that was not marked dirty. That change is then sent. Its cost grows with the world.
 	Audit bool
-	// FarInterval sends the changes of what is far from a client's viewers on only one of so many ticks, up to
-	// [pvs.MaxInterval]. Zero means 1, which is off. FarRange is how far each way, at least, is still near.
+	// FarInterval lowers the update rate of distant entities: their changes are sent only once every FarInterval ticks.
+	// It is at most [pvs.MaxInterval]. Zero means 1, which turns this off. An entity within FarRange of one of the
+	// client's viewers, along each axis, is never distant.
 	FarInterval int
 	FarRange    float64
 }
@@ -39,7 +39,8 @@ type Source struct {
 	sender   *sender.Sender
 }
 
-// NewSource starts to replicate a world, and gives it its [pvs.Index].
+// NewSource starts to replicate a world, and gives it its [pvs.Index]. The error for a bad setting matches [ErrInvalid]
+// or [pvs.ErrInvalid].
 func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) {
 	if cfg.Workers < 0 {
 		return nil, fmt.Errorf("%w: Workers is %d; want 0 or more", ErrInvalid, cfg.Workers)
@@ -74,12 +75,12 @@ func NewSource(w *ecs.World, schema *Schema, cfg SourceConfig) (*Source, error) 
 // Workers returns how many goroutines may call the peers' Send at once.
 func (s *Source) Workers() int { return s.sender.Workers() }
 
-// Filter makes the component T differ by client: a session is sent it only
-// while allow says so. Allow is asked when the entity comes into a view and
-// whenever it changes, so dirty T when the answer may have changed. It runs on
-// the world's goroutine, and must not change the world.
+// Filter makes the component T differ by client: a session receives it only while allow returns true. The server calls
+// allow when the entity comes into a view and whenever it changes, so dirty T when the answer may have changed. It runs
+// on the world's goroutine, and must not change the world.
 //
-// Call Filter before the first tick. Entities with a T are encoded for each client apart.
+// Call Filter before the first tick. Entities with a T are encoded separately for each client. The error matches
+// [ErrInvalid], for example if T is not a networked component.
 func Filter[T any](s *Source, allow func(session events.SessionID, e ecs.Entity, c *T) bool) error {
 	store := ecs.StoreOf[T](s.columns.World)
 	column := s.columns.ByStore(store.ID())

@@ -7,12 +7,12 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/sender"
 )
 
-// A Tally sorts the bytes of a source's state packets by component. It reads the
-// packets as they leave, so it counts each client's copy, every repair and every
-// packet that is then lost, and a source without one does no counting at all.
+// A Tally breaks down the bytes of a source's state packets by component. It reads the packets as they are sent, so it
+// counts each client's copy, every retransmission, and packets that are later lost. A source without a tally does no
+// counting.
 //
-// Its components and its framing add up to the growth of the peers' [PeerStats.Bytes].
-// Lossless peers, which are recorders, are left out.
+// Its components and its framing add up to the growth of the peers' [PeerStats.Bytes]. Lossless peers, which are
+// recorders, are left out.
 type Tally struct {
 	counts *sender.Tally
 	types  *schema.Schema
@@ -24,9 +24,9 @@ func (s *Source) NewTally() *Tally { return &Tally{s.sender.NewTally(), s.column
 // Close stops the counting. The figures can still be read.
 func (t *Tally) Close() { t.counts.Close() }
 
-// Components yields "Transform" and then each networked component, by name, with its bytes so far.
-// A component has the ids and values of its fields, in entities and in prototypes.
-// Transform stands for Transform3 too. It has positions, angles and rotations, and the whole of a record that only moves an entity.
+// Components yields "Transform" and then each networked component, by name, with its bytes so far. A component's bytes
+// are the ids and values of its fields, in entities and in prototypes. "Transform" includes Transform3, and covers
+// positions, angles, rotations, and the whole of any record that only moves an entity.
 func (t *Tally) Components() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
 		if !yield("Transform", t.counts.Transforms()) {
