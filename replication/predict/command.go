@@ -13,9 +13,9 @@ import (
 
 // Limits on commands.
 const (
-	// MaxCommandBytes bounds one command, encoded: 1,000. A type's directive may set a lower limit.
+	// MaxCommandBytes is the largest size of an encoded command: 1,000 bytes. A type's directive may set a lower limit.
 	MaxCommandBytes = prediction.MaxCommandBytes
-	// MaxPendingCommands bounds the commands that one client has issued and that have yet to act: 1,024.
+	// MaxPendingCommands bounds the commands that one client has issued and that have not yet run: 1,024.
 	MaxPendingCommands = prediction.MaxPendingCommands
 )
 
@@ -23,11 +23,12 @@ const (
 // and if the server's build lacks the type, events.ErrOtherBuild.
 var ErrCommand = errors.New("predict: invalid command")
 
-// Issue has the client's player do something once. The command is predicted on the next tick, and acts exactly once on
-// the server: on that same tick, or as soon after as it arrives. It may name an entity that the client has only predicted.
-// Call it between ticks, or from a client's own system. A float that is NaN or infinite becomes zero.
+// Issue issues a command, which is a one-shot action of the client's player. The client predicts it on the next tick.
+// The server runs it exactly once: on that same tick or, if it is late, as soon as possible after it arrives. It may
+// name an entity that the client has only predicted. Call it between ticks, or from a client-side system. A float that
+// is NaN or infinite becomes zero.
 //
-// It panics unless w is a client's world and C is a command type.
+// The error matches [ErrCommand]. Issue panics unless w is a client's world and C is a command type.
 func Issue[C any](w *ecs.World, command C) error {
 	c := prediction.Of(w).Client
 	if c == nil {
@@ -44,9 +45,11 @@ func Issue[C any](w *ecs.World, command C) error {
 }
 
 // Commands yields this tick's commands of one type, in order, each with the entity of the player who issued it: on the
-// server for every session, and on a client for its own. A command is dropped if its session has no entity or is not playing.
+// server for every session, and on a client for its own. A command is dropped if its session has no entity or is not
+// playing.
 //
-// A command is the client's word, so check it. It is valid until the loop's next turn. Commands panics if C is not a command type.
+// A command is untrusted, so check it. The pointer is valid until the loop's next iteration. Commands panics if C is
+// not a command type.
 func Commands[C any](w *ecs.World) iter.Seq2[ecs.Entity, *C] {
 	return func(yield func(ecs.Entity, *C) bool) {
 		typed := func(player ecs.Entity, command schema.InputValue) bool {

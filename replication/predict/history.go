@@ -10,13 +10,14 @@ import (
 
 // HistoryConfig tunes a [History]. The zero value works.
 type HistoryConfig struct {
-	// MaxRewind is the furthest back that a client is believed to be looking. Default 1 second.
+	// MaxRewind limits how far back the server rewinds for a client. Default 1 second.
 	MaxRewind time.Duration
 	// Teleport should equal the clients' [InterpolatorConfig.Teleport]. Default 4.
 	Teleport float64
 }
 
-// A History remembers where a server's entities have been, and their lerp fields, for lag compensation. Its cost follows what changes.
+// A History remembers where a server's entities have been, and their lerp fields, for lag compensation. Its cost is
+// proportional to the number of changes.
 type History struct {
 	world      *ecs.World
 	server     *prediction.Server // nil on a client
@@ -125,8 +126,9 @@ func (h *History) delayOf(part prediction.Parts, viewer, target ecs.Entity) floa
 	return min(h.server.ViewDelay(viewer, target, part), h.maxRewind)
 }
 
-// Tick returns the tick, with its fraction, that viewer's owner had on screen when it gave this tick's input:
-// its [Interpolator.Tick], but no further back than MaxRewind. It is the present one if viewer has no owner, and on a client.
+// Tick returns the fractional tick that viewer's owner had on screen when it gave this tick's input. That is the
+// client's [Interpolator.Tick], but no further back than MaxRewind. Tick returns the current tick if viewer has no
+// owner, and on a client.
 func (h *History) Tick(viewer ecs.Entity) float64 {
 	if h.server == nil {
 		return float64(Tick(h.world))
@@ -134,9 +136,9 @@ func (h *History) Tick(viewer ecs.Entity) float64 {
 	return float64(h.world.Tick()) - h.delay(viewer, ecs.Entity{})
 }
 
-// Seen returns target's world transform as viewer's owner had it on screen when it gave this
-// tick's input. It is the present one if viewer has no owner, for what that client predicts, and on a client.
-// A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
+// Seen returns target's world transform as viewer's owner had it on screen when it gave this tick's input. It returns
+// the current transform if viewer has no owner, if that client predicts target, and on a client. An entity with an
+// [ecs.Transform3], or below one, is projected as by [ecs.Transform3.In2D].
 func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
 	if h.inSpace() {
 		return h.Seen3(viewer, target).In2D()

@@ -12,18 +12,19 @@ import (
 
 // InterpolatorConfig tunes an [Interpolator]. The zero value works.
 type InterpolatorConfig struct {
-	// Teleport is the distance in one tick past which an entity jumps, and does not glide. Default 4.
+	// Teleport is the distance in one tick above which an entity jumps instead of being interpolated. Default 4.
 	Teleport float64
-	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost.
-	// It is up to doubled while later packets show that the entity is still changing. Default 250 ms.
+	// MaxExtrapolation is how long an entity keeps moving after its newest state, when packets are lost. The limit
+	// grows to at most double while later packets show that the entity is still changing. Default 250 ms.
 	MaxExtrapolation time.Duration
 }
 
-// An Interpolator says where to draw a client's entities at any moment. It shows what is predicted
-// between its last two ticks, and the rest a little in the past, by a delay that follows the jitter and
-// the update rate. Only a teleport, or the end of a long outage, is drawn as a jump.
+// An Interpolator tells you where to draw a client's entities at any moment. It draws predicted entities between their
+// last two ticks. It draws the others a little in the past, with a delay that adapts to the jitter and the update rate.
+// Only a teleport, or the end of a long outage, is drawn as a jump.
 //
-// It never changes the world's components, and its cost follows what changes and what is predicted.
+// It never changes the world's components, and its cost is proportional to the number of changed and predicted
+// entities.
 type Interpolator struct {
 	cfg    InterpolatorConfig
 	world  *ecs.World
@@ -93,9 +94,10 @@ func (ip *Interpolator) frame(now time.Time) float64 {
 	return seconds
 }
 
-// Tick returns the server's tick, with its fraction, that is drawn at the time now for the entities that
-// are not predicted, nor sent at a lower rate. Use it to start a sound or an animation when the picture reaches its tick.
-// It is zero until a state has come, and in a world that is not a client's it is the world's own tick.
+// Tick returns the fractional server tick that is on screen at the time now. Predicted entities, and entities with a
+// lower update rate, are drawn at other times. Use it to start a sound or an animation when the picture reaches its
+// tick. It returns zero until the first state arrives. In a world that is not a client's, it returns the world's own
+// tick.
 func (ip *Interpolator) Tick(now time.Time) float64 {
 	if ip.client == nil {
 		return float64(ip.world.Tick())
@@ -107,11 +109,11 @@ func (ip *Interpolator) Tick(now time.Time) float64 {
 	return max(ip.time.tickAt(ip.seconds(now), false), 0)
 }
 
-// Transform returns the world transform at which to draw e. Now is the time of the frame, on the
-// clock of the client's ticks. One that is over four ticks before the last of those counts as four.
-// A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
+// Transform returns the world transform at which to draw e. The argument now is the time of the frame, on the same
+// clock as the client's ticks. It is clamped to at most four ticks before the latest tick. An entity with an
+// [ecs.Transform3], or below one, is projected as by [ecs.Transform3.In2D].
 //
-// The server's [History] rewinds to the last time that was asked for before each input.
+// The server's [History] rewinds to the last time that the client drew before each input.
 func (ip *Interpolator) Transform(e ecs.Entity, now time.Time) ecs.Transform {
 	if ip.spatial != nil {
 		return ip.Transform3(e, now).In2D()
@@ -147,10 +149,10 @@ type lerped[T any] struct {
 	opaque  *schema.Opaque
 }
 
-// Lerp returns a copy of e's component whose lerp fields are as they should be drawn at the time now, or
-// false if e has none. They are smoothed as a transform is, but never jump. The other fields are the newest.
+// Lerp returns a copy of e's component whose lerp fields are as they should be drawn at the time now, or false if e has
+// none. They are smoothed as a transform is, but never jump. The other fields are the newest.
 //
-// A type is followed from the first call for it on. Lerp panics if T has no lerp field.
+// Lerp starts to track a type on its first call for that type. Lerp panics if T has no lerp field.
 func Lerp[T any](ip *Interpolator, e ecs.Entity, now time.Time) (T, bool) {
 	store, l := ecs.StoreOf[T](ip.world), ecs.Singleton[lerped[T]](ip.world)
 	if l.layer == nil && ip.client != nil {

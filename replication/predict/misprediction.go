@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/prediction"
 )
 
-// A Misprediction is the first thing that differed between an entity as a client predicted it and as the server had it.
+// A Misprediction describes the first difference between a client's prediction of an entity and the server's state.
 type Misprediction struct { //nolint:errname // it is a report first, and an error only so that a test can return it
 	// Tick is the server's tick at whose end they differed.
 	Tick ecs.Tick
@@ -15,7 +15,8 @@ type Misprediction struct { //nolint:errname // it is a report first, and an err
 	Entity ecs.Entity
 	// Component is the name of a component, or "parent", or "alive". Field is empty unless a field differed.
 	Component, Field string
-	// Predicted and Server are the two values. A field's is as the wire has it, so a quantised one is in steps.
+	// Predicted and Server are the two values. A field's value is in its wire form, so a quantised value is a number of
+	// steps.
 	Predicted, Server string
 }
 

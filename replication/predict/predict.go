@@ -24,21 +24,23 @@ const (
 // ErrInput means that an input can't be sent. If the server's build lacks the type, the error also matches events.ErrOtherBuild.
 var ErrInput = errors.New("predict: invalid input")
 
-// Predicted is the component of the entities that a client predicts all the time, and exactly. On the server every
-// attached entity has it, and every one from [Spawn]. A client finds it only on those that it owns, so a
-// shared query with ecs.With[Predicted] is right on both sides. Leave its fields alone.
+// Predicted is the component that marks an entity as always predicted, and exactly, by its owner's client. On the
+// server, every attached entity has it, and so does every entity from [Spawn]. On a client, only the entities that this
+// client owns have it, so a shared query with ecs.With[Predicted] is right on both sides. Do not change its fields.
 //
-// A shared system may change any other replicated entity too. That is predicted until the server's state has passed the change.
+// A shared system may change any other replicated entity too. The client then predicts that entity until the server's
+// state catches up with the change.
 type Predicted = schema.Predicted
 
-// SetInput sets what the client's player is doing, from the next use of [Inputs] until it is
-// set again. Call it between ticks, or from a client's system that runs before the shared ones.
-// A float that is NaN or infinite becomes zero.
+// SetInput sets what the client's player is doing, from the next use of [Inputs] until it is set again. Call it between
+// ticks, or from a client's system that runs before the shared ones. A float that is NaN or infinite becomes zero.
 //
-// Values that are set faster than ticks pass wait in order, and each is applied on at least one tick,
-// but for the samples of a field that keeps changing, such as an aim. docs/prediction.md has the rule.
+// If you set values faster than the client ticks, they are queued, and each is applied on at least one tick. The
+// exception is a field that keeps changing, such as an aim, whose intermediate samples may be dropped.
+// docs/prediction.md has the rules.
 //
-// After an error the last input stands. It panics unless w is a client's world and I is an input type.
+// The error matches [ErrInput], and the previous input then stays in effect. SetInput panics unless w is a client's
+// world and I is an input type.
 func SetInput[I any](w *ecs.World, input I) error {
 	c := prediction.Of(w).Client
 	if c == nil {
@@ -62,12 +64,13 @@ func ClearInputs(w *ecs.World) {
 	c.ClearInputs()
 }
 
-// Inputs yields each player's entity with its input for this tick, to a shared system: on the server
-// for every attached session that is playing, and on a client for its own. Paused entities are left out.
+// Inputs yields each player's entity with its input for this tick, to a shared system: on the server for every attached
+// session that is playing, and on a client for its own. Paused entities are left out.
 //
-// Each player has exactly one input on each tick. If a client's is missing, it is the last that came,
-// for up to [MaxRepeat], and then the zero value. Its floats are finite, but it is the client's word, so bound what you
-// take from it. It is valid until the tick ends, and later systems see changes to it. Inputs panics if I is not an input type.
+// Each player has exactly one input on each tick. If a client's input is missing, the server repeats the last one for
+// up to [MaxRepeat], and then uses the zero value. Floats are finite, but an input is untrusted, so clamp its values.
+// The pointer is valid until the tick ends, and later systems see changes to it. Inputs panics if I is not an input
+// type.
 func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 	return func(yield func(ecs.Entity, *I) bool) {
 		switch role := prediction.Of(w); {
@@ -87,9 +90,9 @@ func Inputs[I any](w *ecs.World) iter.Seq2[ecs.Entity, *I] {
 	}
 }
 
-// Spawn is [ecs.World.Spawn] for a shared system, on behalf of an entity such as a shooter.
-// The new entity is [Predicted], and belongs to by's owner. That client has it at once; when the
-// server's arrives the two become one, and if none does, it is deleted.
+// Spawn is [ecs.World.Spawn] for a shared system, on behalf of an entity such as a shooter. The new entity is
+// [Predicted], and belongs to by's owner. That client has it at once. When the server's entity arrives, it takes over
+// the predicted entity's handle. If the server spawns none, the predicted entity is deleted.
 //
 // On a client it panics outside the systems, and in a game with no input or command type.
 func Spawn(w *ecs.World, by ecs.Entity) ecs.Entity { return SpawnFrom(w, by, nil) }
@@ -135,11 +138,12 @@ type Stats struct {
 	PredictedTicks, MispredictedTicks, ReplayedTicks uint64
 	// Lead is how many ticks the client is ahead of the newest state from the server.
 	Lead int
-	// InputDelay is the last time measured from an input to the arrival of its tick's state.
+	// InputDelay is the latest measured time from an input to the arrival of the server's state for that tick.
 	InputDelay time.Duration
 }
 
-// StatsOf returns the figures of a client's world, light or not. They are zero for any other.
+// StatsOf returns the prediction statistics of a client's world, even a light client's. They are zero for any other
+// world.
 func StatsOf(w *ecs.World) Stats {
 	if c := prediction.Of(w).Client; c != nil {
 		return Stats(c.Stats)

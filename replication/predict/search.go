@@ -45,13 +45,13 @@ func (m *motion) reach(ticks int) float64 {
 	return reach
 }
 
-// InRadius is [pvs.Index.InRadius] for the positions that [History.Seen] gives: it yields the entities that
-// viewer's owner had on screen within a circle, with those positions. Both are in the space's
-// coordinates. An entity that has since entered or left the space is not among them.
+// InRadius is [pvs.Index.InRadius] for the positions that [History.Seen] gives: it yields the entities that viewer's
+// owner had on screen within a circle, with those positions. Both are in the space's coordinates. An entity that has
+// since entered or left the space is not among them.
 //
-// The answer is as of the start of the loop, which may change the world freely. It costs a search that is
-// wider by the fastest entity's travel, and a test of each that has lately jumped or been carried.
-// In three dimensions the circle is a cylinder along Z.
+// The results are collected when the loop starts, so the loop may change the world freely. The search radius is widened
+// by the distance that the fastest entity has moved, and each entity that has recently jumped or been carried is tested
+// too. In three dimensions the circle is a cylinder along Z.
 func (h *History) InRadius(viewer, space ecs.Entity, centre ecs.Vec2, radius float64) iter.Seq2[ecs.Entity, ecs.Vec2] {
 	if h.server == nil {
 		return pvs.IndexOf(h.world).InRadius(space, centre, radius)
