@@ -13,7 +13,7 @@ import (
 	"github.com/tickwire/tickwire/replication/internal/schema"
 )
 
-// Why a file can't be read.
+// These errors report why a file can't be read: it is not a replay, its format version is unknown, or it is damaged.
 var (
 	ErrFormat  = replayfile.ErrFormat
 	ErrVersion = replayfile.ErrVersion
@@ -51,7 +51,8 @@ func (i Info) Duration() time.Duration {
 	return (time.Duration(i.Last-i.First) + 1) * time.Second / time.Duration(i.TickRate)
 }
 
-// Inspect describes a file. It reads the heads of its blocks, and does not check what they hold.
+// Inspect describes a file. It reads only the headers of its blocks, and does not check their contents. The error for a
+// bad file matches [ErrFormat], [ErrVersion] or [ErrCorrupt].
 func Inspect(r io.ReadSeeker) (Info, error) {
 	f, err := scan(r)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/tickwire/tickwire/replication"
 )
 
-// A Player plays a recording into a world, which gets what a client's would: entities, replication's
+// A Player plays a recording into a world, which receives the same as a client's world would: entities, replication's
 // events and network events. It runs no systems. It belongs to one goroutine, and has its file to itself.
 type Player struct {
 	file    *file
@@ -31,8 +31,9 @@ type Player struct {
 	failed error
 }
 
-// Open returns a player with an empty world, just before the first tick. Pass it the game's Register functions.
-// They may be those of another build than recorded the file, whose types are then mapped by name; see [ErrSchema].
+// Open returns a player with an empty world, just before the first tick. Pass it the game's Register functions. They
+// may come from a different build than the one that recorded the file; types are mapped by name. The error for a file
+// that can't be played matches [ErrFormat], [ErrVersion], [ErrCorrupt] or [ErrSchema].
 func Open(r io.ReadSeeker, register ...func(*replication.Registry)) (*Player, error) {
 	f, err := scan(r)
 	if err != nil {
@@ -68,7 +69,7 @@ func (p *Player) World() *ecs.World { return p.world }
 // Bus returns the world's events.
 func (p *Player) Bus() *events.Bus { return p.bus }
 
-// Replica returns the world's replication, which knows the server's names for entities.
+// Replica returns the world's replica, which knows the server's handles for entities.
 func (p *Player) Replica() *replication.Replica { return p.replica }
 
 // Tick returns the server's tick that the world shows.
@@ -82,7 +83,7 @@ func (p *Player) Entity() ecs.Entity {
 	return ecs.Entity{}
 }
 
-// Step plays the next tick. After the last it returns [io.EOF]. After any other error, only a seek can go on.
+// Step plays the next tick. After the last it returns [io.EOF]. After any other error, call [Player.Seek] to continue.
 func (p *Player) Step() error {
 	if p.failed == nil && p.tick >= p.file.info.Last {
 		return io.EOF
@@ -90,8 +91,8 @@ func (p *Player) Step() error {
 	return p.protect(func() error { return p.playTo(p.tick+1, true) })
 }
 
-// Seek makes the world as it was after a tick from Info.First to Info.Last. It raises no network
-// events. Unless that tick is only a little way ahead, every entity leaves and enters with a new handle.
+// Seek restores the world to its state after the given tick, which must be from Info.First to Info.Last. It raises no
+// network events. Unless that tick is only a little way ahead, every entity leaves and enters with a new handle.
 func (p *Player) Seek(tick ecs.Tick) error {
 	if info := p.file.info; tick < info.First || tick > info.Last || tick == 0 {
 		return fmt.Errorf("replay: can't seek to tick %d: the recording has ticks %d to %d", tick, info.First, info.Last)
