@@ -66,7 +66,7 @@ func TestRedirectLeavesNothingOfTheOldServer(t *testing.T) {
 			w, inView, reasons := c.World(), watchPassages(t, c), logReasons(c)
 			view, own, completions := predict.NewInterpolator(w, predict.InterpolatorConfig{}), w.Spawn(), 0
 			events.Subscribe(c.Bus(), func(*replication.ViewComplete) { completions++ })
-			require.NoError(t, c.Render(frameRate, func(now time.Time) { view.Transform(c.Entity(), now) }))
+			require.NoError(t, c.RunFrames(frameRate, func(now time.Time) { view.Transform(c.Entity(), now) }))
 			r.awaitArrival(c, r.home)
 			r.converge()
 			require.NoError(t, c.Link.Set(lag100))

@@ -197,7 +197,7 @@ func (j *journey) watchClient(c *traveller) {
 		require.NoError(j.t, c.Reconnect())
 	})
 	view := predict.NewInterpolator(c.World(), predict.InterpolatorConfig{})
-	require.NoError(j.t, c.Render(oneOf(j, 0, 0, 50), func(now time.Time) { view.Transform(c.Entity(), now) }))
+	require.NoError(j.t, c.RunFrames(oneOf(j, 0, 0, 50), func(now time.Time) { view.Transform(c.Entity(), now) }))
 }
 
 // send sends the next event or request one way, through the functions of the end that it starts from.

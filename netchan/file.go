@@ -11,8 +11,8 @@ import (
 	"github.com/tickwire/tickwire/netchan/internal/stream"
 )
 
-// ErrCanceled is the Err of an [EventFile] whose sender cancelled it part of the way through.
-var ErrCanceled = errors.New("canceled by the sender")
+// ErrCancelled is the Err of an [EventFile] whose sender cancelled it part of the way through.
+var ErrCancelled = errors.New("cancelled by the sender")
 
 // SendFile queues a file, which travels beside the messages and after earlier
 // files. The name is a label: neither end opens a file by it. It must be a
@@ -61,7 +61,7 @@ func (c *Conn) SendCompressed(name string, file Compressed) error {
 }
 
 // CancelFile cancels the files with this name that have not been sent in full, and reports whether there were any. If
-// one had started, the receiver gets an [EventFile] with [ErrCanceled]. Classic mode cannot cancel.
+// one had started, the receiver gets an [EventFile] with [ErrCancelled]. Classic mode cannot cancel.
 func (c *Conn) CancelFile(name string) bool {
 	return c.open() && c.channel.Window != nil && c.channel.Window.Streams().CancelFile(name)
 }
@@ -127,8 +127,8 @@ func fileEvent(peer *Peer, file channel.File) Event {
 	}
 	event.Name, event.Data = file.Name, file.Data
 	switch {
-	case errors.Is(file.Err, stream.ErrCanceled):
-		event.Err = fmt.Errorf("file %q was %w", file.Name, ErrCanceled)
+	case errors.Is(file.Err, stream.ErrCancelled):
+		event.Err = fmt.Errorf("file %q was %w", file.Name, ErrCancelled)
 	case file.Err != nil:
 		event.Err = fmt.Errorf("file %q is %w", file.Name, ErrTooLarge)
 	}

@@ -146,7 +146,7 @@ func (p *promise) checkFile(event netchan.Event) {
 	require.Equal(p.t, want.name, event.Name)
 	switch {
 	case want.canceled:
-		require.ErrorIs(p.t, event.Err, netchan.ErrCanceled)
+		require.ErrorIs(p.t, event.Err, netchan.ErrCancelled)
 	case len(want.data) > modelMaxFile:
 		require.ErrorIs(p.t, event.Err, netchan.ErrTooLarge)
 	default:

@@ -165,7 +165,7 @@ func TestACanceledFileStopsAtOnce(t *testing.T) {
 	w.run(300 * time.Millisecond)
 	files := p.of(netchan.EventFile)
 	require.Len(t, files, 2)
-	require.EqualError(t, files[0].Err, `file "started" was canceled by the sender`)
+	require.EqualError(t, files[0].Err, `file "started" was cancelled by the sender`)
 	require.Empty(t, files[0].Data)
 	require.Len(t, files[1].Data, 10)
 }

@@ -187,5 +187,5 @@ func TestAClientPredictsNothingForAServerWithoutInputs(t *testing.T) {
 	require.NoError(t, sim.Converge())
 	assert.Greater(t, runs, 25)
 	assert.Equal(t, 1, c.World().Len())
-	assert.False(t, predict.Predicts(c.World(), local))
+	assert.False(t, predict.IsPredicted(c.World(), local))
 }

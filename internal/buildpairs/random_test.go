@@ -197,7 +197,7 @@ func (m *match) settle() {
 	}
 	m.await(func() bool {
 		return m.awaiting == 0 && !slices.ContainsFunc(m.players, func(p *player) bool {
-			return count(p.heard) < count(p.toHear) || count(p.said) < count(p.toSay) || predict.Predicts(p.World(), p.Replica().Local(m.crate))
+			return count(p.heard) < count(p.toHear) || count(p.said) < count(p.toSay) || predict.IsPredicted(p.World(), p.Replica().Local(m.crate))
 		})
 	})
 	require.NoError(m, m.Converge())

@@ -30,8 +30,8 @@ type Request struct {
 	// Tags are what the room must have, such as a mode or a map, and what a new room is made with.
 	// There may be 8, of 256 bytes in all. Default: any room of the game.
 	Tags map[string]string
-	// Hosts selects among the entries of the game's hosts. Default: all of them.
-	Hosts Filter
+	// HostFilter selects among the entries of the game's hosts. Default: all of them.
+	HostFilter Filter
 	// Party is how many seats to reserve in the one room, up to [MaxParty]. Default 1.
 	Party int
 
@@ -153,9 +153,9 @@ func (a *roomAttempts) prepare(request Request) (err error) {
 		return fmt.Errorf("%w: a party of %d; want 1 to %d", ErrInvalid, request.Party, MaxParty)
 	}
 	a.link.needsRooms = true
-	a.request = findSeats{game: request.Game, hosts: request.Hosts, party: max(request.Party, 1)}
+	a.request = findSeats{game: request.Game, hosts: request.HostFilter, party: max(request.Party, 1)}
 	a.request.tags, err = newTagList(request.Tags)
-	return cmp.Or(err, checkTexts(request.Game), request.Hosts.check())
+	return cmp.Or(err, checkTexts(request.Game), request.HostFilter.check())
 }
 
 func (a *roomAttempts) run(ctx context.Context, enter func(*Route) error) (*Route, error) {

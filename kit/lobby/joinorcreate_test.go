@@ -84,7 +84,7 @@ func TestAnOpenRoomComesFirstAndThenTheLeastLoadedHost(t *testing.T) {
 		require.Equal(t, []any{busy.key, roomy}, []any{party.Game.Key, party.Room})
 		require.Equal(t, idle.key, net.mustFind(Request{Tags: duel, Party: 3}).Game.Key, "three seats are left, in two rooms")
 		require.Equal(t, idle.key, net.mustFind(Request{Tags: map[string]string{"mode": "race"}}).Game.Key)
-		require.Equal(t, idle.key, net.mustFind(Request{Tags: duel, Hosts: Filter{User: "eu"}}).Game.Key)
+		require.Equal(t, idle.key, net.mustFind(Request{Tags: duel, HostFilter: Filter{User: "eu"}}).Game.Key)
 		require.Equal(t, []int{3, 2}, []int{busy.count(), idle.count()})
 	})
 }
@@ -356,7 +356,7 @@ func TestBadRequests(t *testing.T) {
 		"a party of -1":  {Game: "a", Party: -1},
 		"a bad tag":      {Game: "a", Tags: map[string]string{"a": "\n"}},
 		"large tags":     {Game: "a", Tags: map[string]string{long: long, "a": ""}},
-		"a bad filter":   {Game: "a", Hosts: Filter{User: "\xff"}},
+		"a bad filter":   {Game: "a", HostFilter: Filter{User: "\xff"}},
 		"bad invitation": {Invitation: "dHdzZWF0"},
 	} {
 		sock, err := network.Listen(addr("203.0.113.2:5000"))

@@ -233,7 +233,7 @@ func (h *Host) Drain(ctx context.Context) error {
 // reserved, and drains every room. Each closes when its last session has left, even one with [Spec.Keep]. The channel
 // is closed when all rooms have closed. It never blocks.
 //
-// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and
+// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.TravellerToken] and
 // [Room.KeepSeat].
 func (h *Host) StartDrain() (drained <-chan struct{}) {
 	h.mu.Lock()

@@ -157,7 +157,7 @@ func TestADrainKeepsTheSeatOfATravellerUntilItIsClaimedOrReleased(t *testing.T) 
 	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
 		g := newRig(t, rooms.Config{})
 		reserve := func(room string, seats int) ([]string, error) {
-			return g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Create: true, Seats: seats, Token: []byte("for " + room)})
+			return g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Create: true, Seats: seats, TravellerToken: []byte("for " + room)})
 		}
 		_, err := reserve("red", 2)
 		require.ErrorIs(t, err, rooms.ErrInvalid)

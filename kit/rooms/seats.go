@@ -23,7 +23,7 @@ type seat struct {
 	token   string // empty once it has been used, has expired or was released
 	expires time.Duration
 	kept    bool // the token is for after the present client has left; see [Room.KeepSeat]
-	// forTraveller is set if the reservation outlasts a drain, and expected is its [Reservation.Token] until a client has joined.
+	// forTraveller is set if the reservation outlasts a drain, and expected is its [Reservation.TravellerToken] until a client has joined.
 	forTraveller bool
 	expected     []byte
 	// occupants has a second entry while a client that has come back waits to replace its old connection.
@@ -40,10 +40,10 @@ type Reservation struct {
 	Seats int
 	// Hold is how long the seats stay reserved if no client claims them. Default 15 s; at most [MaxHold].
 	Hold time.Duration
-	// Token marks a single seat as a traveller's. It is the token that the traveller's client will present to the
+	// TravellerToken marks a single seat as a traveller's. It is the token that the traveller's client will present to the
 	// room's server. A drain that starts later keeps this seat, waits for the client and admits it. Default: a drain
 	// cancels the seats.
-	Token []byte
+	TravellerToken []byte
 }
 
 // Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats,
@@ -60,8 +60,8 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		return nil, err
 	case want.Seats < 1 || want.Seats > MaxSeats:
 		return nil, fmt.Errorf("%w: a reservation of %d seats; want 1 to %d", ErrInvalid, want.Seats, MaxSeats)
-	case want.Seats > 1 && len(want.Token) > 0:
-		return nil, fmt.Errorf("%w: a reservation with a Token is of one seat, and not of %d", ErrInvalid, want.Seats)
+	case want.Seats > 1 && len(want.TravellerToken) > 0:
+		return nil, fmt.Errorf("%w: a reservation with a TravellerToken is of one seat, and not of %d", ErrInvalid, want.Seats)
 	case want.Hold < 0 || want.Hold > MaxHold:
 		return nil, fmt.Errorf("%w: Hold is %v; want up to %v", ErrInvalid, want.Hold, MaxHold)
 	}
@@ -90,7 +90,7 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		}
 	}
 	for _, token := range tokens {
-		s := &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold), forTraveller: len(want.Token) > 0, expected: slices.Clone(want.Token)}
+		s := &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold), forTraveller: len(want.TravellerToken) > 0, expected: slices.Clone(want.TravellerToken)}
 		r.seats = append(r.seats, s)
 		r.expect(s, s.expires-h.clock)
 	}

@@ -131,10 +131,10 @@ func (c *Client) Restart() error {
 // That is where a test samples a predict.Interpolator. The rate may be up to 1,000, and zero stops the drawing.
 func (c *Client) Draw(rate int, draw func(now time.Time)) error {
 	if rate < 0 || rate > maxFrameRate {
-		return fmt.Errorf("simtest: the frame rate is %d; want 0 to %d", rate, maxFrameRate)
+		return fmt.Errorf("simtest: %w: the frame rate is %d; want 0 to %d", netchan.ErrInvalid, rate, maxFrameRate)
 	}
 	if rate > 0 && draw == nil {
-		return errors.New("simtest: there is no function to draw with")
+		return fmt.Errorf("simtest: %w: there is no function to draw with", netchan.ErrInvalid)
 	}
 	c.process.frames, c.process.draw = c.process.startLoop(c.sim.now, rate), draw
 	if c.process.renders() {
@@ -143,9 +143,9 @@ func (c *Client) Draw(rate int, draw func(now time.Time)) error {
 	return nil
 }
 
-// Render is [Client.Draw] for a game with a render loop. The sim stops ticking the client,
+// RunFrames is [Client.Draw] for a game with a render loop. The sim stops ticking the client,
 // and calls its Frame before each call of draw. A rate of zero goes back to ticking it.
-func (c *Client) Render(rate int, draw func(now time.Time)) error {
+func (c *Client) RunFrames(rate int, draw func(now time.Time)) error {
 	err := c.Draw(rate, draw)
 	if err == nil && rate > 0 {
 		c.process.ticks = loop{}

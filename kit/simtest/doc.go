@@ -8,7 +8,7 @@
 // end with [Sim.Converge].
 //
 // A [Server] and a [Client] can each be frozen, slowed and restarted. [Sim.AddServer] adds further servers, and
-// [Client.Draw] and [Client.Render] sample what a client draws between its ticks. [Client.FailOnMisprediction] makes a
+// [Client.Draw] and [Client.RunFrames] sample what a client draws between its ticks. [Client.FailOnMisprediction] makes a
 // correction fail the test.
 //
 // A client follows redirects among the servers, and may call [Client.Connect] or [Client.Reconnect]. [Client.Block],

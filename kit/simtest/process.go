@@ -1,11 +1,11 @@
 package simtest
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -15,7 +15,7 @@ const (
 	maxSpeed = 100
 )
 
-var errRestartInStep = errors.New("simtest: Restart was called from inside a step; call it between two")
+var errRestartInStep = fmt.Errorf("simtest: %w: Restart was called from inside a step; call it between two", netchan.ErrInvalid)
 
 // A process is one run of a server's or a client's program, from its start to its restart.
 type process struct {
@@ -83,7 +83,7 @@ func (p *process) takeTurn(l *loop, now time.Time) bool {
 // setSpeed changes the speed, and stretches what is left of each loop's interval to match.
 func (p *process) setSpeed(now time.Time, speed float64) error {
 	if !(speed >= minSpeed && speed <= maxSpeed) {
-		return fmt.Errorf("simtest: the speed is %v; want %v to %v", speed, minSpeed, maxSpeed)
+		return fmt.Errorf("simtest: %w: the speed is %v; want %v to %v", netchan.ErrInvalid, speed, minSpeed, maxSpeed)
 	}
 	for _, l := range [...]*loop{&p.ticks, &p.frames} {
 		if l.rate > 0 {

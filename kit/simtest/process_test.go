@@ -165,17 +165,17 @@ func TestARenderLoopTicksOnlyInItsFrames(t *testing.T) {
 	sim, _, c := connect(t, link.Conditions{})
 	ticks := countTicks(t, c.World())
 	var ticksByFrame []int
-	require.NoError(t, c.Render(10, func(time.Time) { ticksByFrame = append(ticksByFrame, *ticks) }))
+	require.NoError(t, c.RunFrames(10, func(time.Time) { ticksByFrame = append(ticksByFrame, *ticks) }))
 	require.NoError(t, sim.Run(4*interval))
 	assert.Zero(t, *ticks)
 	require.NoError(t, sim.Run(11*interval))
 	assert.Equal(t, []int{5, 10, 15}, ticksByFrame)
 
-	require.NoError(t, c.Render(0, nil))
+	require.NoError(t, c.RunFrames(0, nil))
 	require.NoError(t, sim.Step())
 	assert.Equal(t, 16, *ticks)
 
-	require.NoError(t, c.Render(60, func(time.Time) {}))
+	require.NoError(t, c.RunFrames(60, func(time.Time) {}))
 	c.Session().Kick("enough")
 	require.NoError(t, sim.Run(time.Second))
 	assert.ErrorContains(t, c.Err(), "enough")

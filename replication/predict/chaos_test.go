@@ -46,7 +46,7 @@ func TestNoFrameJumpsWhateverHappens(t *testing.T) {
 				}
 			}
 			if seed%2 == 0 {
-				require.NoError(t, r.client.Render(fps, draw))
+				require.NoError(t, r.client.RunFrames(fps, draw))
 			} else {
 				require.NoError(t, r.client.Draw(fps, draw))
 			}

@@ -67,7 +67,7 @@ func TestATickWithNoCorrectionAllocatesNothing(t *testing.T) {
 	b := newBusyRig(t, 2000, 20)
 	predicted := 0
 	for e := range b.world.Entities() {
-		if predict.Predicts(b.world, e) {
+		if predict.IsPredicted(b.world, e) {
 			predicted++
 		}
 	}

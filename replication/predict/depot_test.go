@@ -110,7 +110,7 @@ func TestADoorOpensOnTheTickOfTheClick(t *testing.T) {
 		require.NoError(t, r.Converge())
 		assert.Greater(t, posOf(r.server, p.Session().Entity()).X, 8.0, "the player has walked through")
 		assert.Zero(t, corrections(), p.disagreements)
-		assert.False(t, predict.Predicts(p.World(), p.local(door)))
+		assert.False(t, predict.IsPredicted(p.World(), p.local(door)))
 	})
 }
 
@@ -206,7 +206,7 @@ func TestFollowingAPlayerIsCorrectedOnlyWhenItTurns(t *testing.T) {
 			steady := follower.countCorrections()
 			r.run(4 * time.Second)
 			assert.Zero(t, steady(), follower.disagreements)
-			assert.True(t, predict.Predicts(follower.World(), follower.local(ahead)))
+			assert.True(t, predict.IsPredicted(follower.World(), follower.local(ahead)))
 			assert.InDelta(t, 1, posOf(r.server, ahead).Sub(posOf(r.server, follower.Session().Entity())).Len(), 0.45)
 		}
 		leader.walk(0, 0)

@@ -19,7 +19,7 @@
 //   - Drawing: [Interpolator.Transform], [Interpolator.Transform3], [Lerp], [Interpolator.Tick].
 //   - Lag compensation: [History.Seen], [History.Seen3], [History.InRadius], [History.InSphere], [Rewind],
 //     [History.Tick].
-//   - Statistics and debugging: [StatsOf], [OnMisprediction], [Predicts].
+//   - Statistics and debugging: [StatsOf], [OnMisprediction], [IsPredicted].
 //
 // A game with no input or command type, interpolator or history pays nothing for this package. Everything here belongs
 // to the world's goroutine.

@@ -69,7 +69,7 @@ func eachLoop(t *testing.T, fps int, conditions link.Conditions, test func(*test
 		t.Run(fmt.Sprint(loop, " at ", fps), func(t *testing.T) {
 			r := newRace(t, conditions)
 			if loop == "Frame" {
-				require.NoError(t, r.client.Render(fps, r.draw))
+				require.NoError(t, r.client.RunFrames(fps, r.draw))
 			} else {
 				require.NoError(t, r.client.Draw(fps, r.draw))
 			}

@@ -125,8 +125,8 @@ func Replaying(w *ecs.World) bool {
 	return c != nil && c.Replaying()
 }
 
-// Predicts reports whether w is a client's world and shows a predicted state of e, in place of the server's newest.
-func Predicts(w *ecs.World, e ecs.Entity) bool {
+// IsPredicted reports whether w is a client's world and shows a predicted state of e, in place of the server's newest.
+func IsPredicted(w *ecs.World, e ecs.Entity) bool {
 	c := prediction.Of(w).Client
 	return c != nil && c.Predicts(e)
 }

@@ -23,7 +23,7 @@ func TestAJumpIsDrawnSmoothly(t *testing.T) {
 		heights := map[string][]float64{}
 		for name, c := range map[string]*simtest.Client{"its own": r.client, "another's": other} {
 			view := predict.NewInterpolator(c.World(), predict.InterpolatorConfig{})
-			require.NoError(t, c.Render(120, func(now time.Time) {
+			require.NoError(t, c.RunFrames(120, func(now time.Time) {
 				heights[name] = append(heights[name], view.Transform3(c.Replica().Local(r.ship), now).Pos.Z)
 			}))
 		}

@@ -40,11 +40,11 @@ func TestAPushedCrateMovesWithThePlayer(t *testing.T) {
 		for range 3 {
 			r.control(east)
 			f.run(40)
-			assert.True(t, predict.Predicts(r.world, r.local(crate)))
+			assert.True(t, predict.IsPredicted(r.world, r.local(crate)))
 			assert.InDelta(t, 1, view.Transform(r.local(crate), r.Now()).Pos.X-view.Transform(r.ownsShip, r.Now()).Pos.X, 0.02, "they touch")
 			r.control(duel.Control{})
 			f.run(40)
-			assert.False(t, predict.Predicts(r.world, r.local(crate)))
+			assert.False(t, predict.IsPredicted(r.world, r.local(crate)))
 		}
 		least, greatest := f.speeds(eastward)
 		assert.Greater(t, least, -0.005, "seed %d", seed)
@@ -108,7 +108,7 @@ func TestThePlayerBoardsATurningShuttle(t *testing.T) {
 		run(2)
 		ecs.StoreOf[duel.Gauge](r.server).Set(shuttle, duel.Gauge{Level: sail, Needle: spin})
 		run(60)
-		require.True(t, predict.Predicts(r.world, r.local(shuttle)))
+		require.True(t, predict.IsPredicted(r.world, r.local(shuttle)))
 		r.control(duel.Control{Shield: true})
 		run(30)
 		require.Equal(t, r.local(shuttle), r.world.Parent(r.ownsShip))
@@ -123,7 +123,7 @@ func TestThePlayerBoardsATurningShuttle(t *testing.T) {
 
 		ecs.StoreOf[duel.Gauge](r.server).Set(shuttle, duel.Gauge{})
 		run(90)
-		require.False(t, predict.Predicts(r.world, r.local(shuttle)))
+		require.False(t, predict.IsPredicted(r.world, r.local(shuttle)))
 		_, greatest = ship.speeds(distance)
 		assert.Less(t, greatest, 2*sail, "seed %d", seed)
 		_, greatest = ship.speeds(func(from, to ecs.Transform) float64 { return math.Abs(turn(from, to)) })

@@ -54,11 +54,11 @@ func TestAChangeToAnyEntityIsPredictedAndARefusalUndoesIt(t *testing.T) {
 				}
 
 				r.issue(0, local)
-				assert.True(t, predict.Predicts(r.world, local))
+				assert.True(t, predict.IsPredicted(r.world, local))
 				require.ErrorIs(t, r.Compare(), replication.ErrDiffers, "the client is ahead")
 				r.steps(12)
 				require.NoError(t, r.Compare())
-				assert.False(t, predict.Predicts(r.world, local))
+				assert.False(t, predict.IsPredicted(r.world, local))
 				assert.Equal(t, map[bool]uint64{true: 1}[refused], r.stats().MispredictedTicks)
 				if r.server.Alive(remote) {
 					assert.ElementsMatch(t, []ecs.Entity{local, child, spark}, all[trail](r.world))
@@ -78,7 +78,7 @@ func TestAClientSideSystemsWriteIsNotPredicted(t *testing.T) {
 	r.system(r.world, ecs.Shared, "look", func() { ecs.StoreOf[duel.Ship](r.world).Dirty(r.ownsShip) })
 	r.steps(30)
 	assert.Equal(t, 30.0, ecs.StoreOf[duel.Gauge](r.world).Get(local).Needle)
-	assert.False(t, predict.Predicts(r.world, local))
+	assert.False(t, predict.IsPredicted(r.world, local))
 }
 
 func TestAMispredictionNamesItsFieldAndBothValues(t *testing.T) {
@@ -219,7 +219,7 @@ func TestAnEntityHasOneDriver(t *testing.T) {
 
 	r.client.Session().Kick("replaced")
 	r.steps(30)
-	assert.True(t, predict.Predicts(second.World(), second.Entity()))
+	assert.True(t, predict.IsPredicted(second.World(), second.Entity()))
 	assert.Equal(t, []ecs.Entity{r.ship}, all[predict.Predicted](r.server))
 }
 

@@ -8,7 +8,7 @@ import (
 // Why a [File] was discarded.
 var (
 	ErrFileTooLarge = errors.New("file too large")
-	ErrCanceled     = errors.New("file canceled")
+	ErrCancelled    = errors.New("file canceled")
 )
 
 // File is a transfer that has ended. The receiver owns Data.
@@ -52,7 +52,7 @@ func (r *fileReceiver) read(record []byte, budget *Budget) (taken bool, err erro
 	case file == nil:
 		err = fmt.Errorf("%w: a record of kind %d came between files", ErrBroken, kind)
 	case kind == recordCancel && len(content) == 0:
-		file.Data, file.Err, file.done = nil, ErrCanceled, file.size
+		file.Data, file.Err, file.done = nil, ErrCancelled, file.size
 	case kind == recordPlain && len(file.deflated) == 0:
 		err = file.addPlain(content)
 	case kind == recordDeflate:

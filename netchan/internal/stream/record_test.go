@@ -50,7 +50,7 @@ func TestRecordBytes(t *testing.T) {
 	require.Equal(t, []string{"05"}, f.records(5))
 	files, err = readRecords(t, 300, "01ac0264", "0200", "05")
 	require.NoError(t, err)
-	require.Equal(t, []File{{Name: "d", Err: ErrCanceled}}, files)
+	require.Equal(t, []File{{Name: "d", Err: ErrCancelled}}, files)
 }
 
 func TestATruncatedChunkFails(t *testing.T) {

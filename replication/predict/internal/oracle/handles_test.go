@@ -110,7 +110,7 @@ func (c *client) checkHandles() {
 	}
 	for e, counter := range c.counters.All() {
 		remote := c.remote(e)
-		if remote.IsZero() || predict.Predicts(c.world, e) {
+		if remote.IsZero() || predict.IsPredicted(c.world, e) {
 			continue
 		}
 		if h.inView[remote].handle != e {

@@ -29,7 +29,7 @@ func (c *client) checkUnpredicted() {
 // showsLastWord reports whether an entity must be as the server last described it. One that is not predicted may
 // still have to wait for its place, if the client's systems have deleted its new parent or put that inside it.
 func (c *client) showsLastWord(e ecs.Entity) bool {
-	if predict.Predicts(c.world, e) || c.remote(e).IsZero() {
+	if predict.IsPredicted(c.world, e) || c.remote(e).IsZero() {
 		return false
 	}
 	if !c.handles.rearranged {
@@ -88,7 +88,7 @@ func (c *client) unsettled() (guarantee, error) {
 		if err := c.compare(e, s.tick); err != nil {
 			return noTrace, err
 		}
-		if predict.Predicts(c.world, e) && !ecs.StoreOf[predict.Predicted](c.world).Has(e) {
+		if predict.IsPredicted(c.world, e) && !ecs.StoreOf[predict.Predicted](c.world).Has(e) {
 			return noTrace, fmt.Errorf("it still predicts the server's %v", c.remote(e))
 		}
 	}
