@@ -22,11 +22,17 @@ func liveBytes() int64 {
 //
 // It does what Register does, with one Go type standing in for them all.
 func worldBytes(entities, types int) int64 {
+	// Package reflect keeps every type that it makes, so they are made before the measurement.
+	standIns := make([]reflect.Type, types)
+	for i := range standIns {
+		standIns[i] = reflect.ArrayOf(i, reflect.TypeFor[bool]())
+	}
+	defer runtime.KeepAlive(standIns)
 	before := liveBytes()
 	w := NewWorld()
 	stores := make([]*Store[Vec2], types)
 	for i := range stores {
-		stores[i] = (*Store[Vec2])(address(w.storageOf(reflect.ArrayOf(i, reflect.TypeFor[bool]()))))
+		stores[i] = (*Store[Vec2])(address(w.storageOf(standIns[i])))
 		stores[i].core.goType = reflect.TypeFor[Vec2]()
 		w.catalogue.add(&stores[i].core, fmt.Sprint("Type", i), false)
 	}
