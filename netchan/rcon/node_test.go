@@ -1,4 +1,3 @@
-// Package rcon_test runs npm's rcon against a server whose clock the test moves.
 package rcon_test
 
 import (
@@ -25,6 +24,7 @@ connection.on('response', text => { console.log(text.replaceAll('\0', '')); next
 connection.connect();
 `
 
+// TestNodeRconKeepsItsChallengeForHours runs npm's rcon against a server whose clock the test moves.
 func TestNodeRconKeepsItsChallengeForHours(t *testing.T) {
 	if exec.CommandContext(t.Context(), "node", "-e", "require('rcon')").Run() != nil {
 		t.Skip("needs node, and npm's rcon in a folder of NODE_PATH")
