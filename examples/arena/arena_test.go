@@ -89,12 +89,14 @@ func TestAnInterruptedMatchFails(t *testing.T) {
 }
 
 func TestBotsPlayAMatchOverUDP(t *testing.T) {
+	t.Parallel()
 	var out strings.Builder
 	require.NoError(t, match(t.Context(), bots.Config{Bots: 4, Duration: 3 * time.Second}, &out))
 	assert.Equal(t, 4, strings.Count(out.String(), "kills"), out.String())
 }
 
 func TestBotsFindMatchesThroughTheLobby(t *testing.T) {
+	t.Parallel()
 	var out strings.Builder
 	require.NoError(t, matches(t.Context(), bots.Config{Bots: 2 * matchSize, Duration: 3 * time.Second}, &out))
 	assert.Equal(t, 2*matchSize, strings.Count(out.String(), "kills"), out.String())

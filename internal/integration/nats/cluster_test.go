@@ -213,6 +213,7 @@ func (w *world) play(name, node string) (*lobby.Route, *tickwire.Client) {
 }
 
 func TestKillingALobbyNodeAndANATSServer(t *testing.T) {
+	t.Parallel()
 	servers := startNATSCluster(t)
 	w := &world{t: t, now: time.Now()}
 	var (

@@ -137,6 +137,7 @@ func (c *census) settled(dead netip.AddrPort) (players, roomCount int) {
 }
 
 func TestRacingJoinsSurviveANodeAndAHost(t *testing.T) {
+	t.Parallel()
 	servers := startNATSCluster(t)
 	var (
 		running  sync.WaitGroup

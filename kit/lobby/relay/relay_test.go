@@ -179,9 +179,13 @@ func (d deaf) Receive(now time.Time) ([]socket.Packet, bool, error) {
 	return slices.DeleteFunc(packets, func(p socket.Packet) bool { return p.Addr == d.to }), more, err
 }
 
-func TestJoinFallsBackOnTheRelay(t *testing.T) { joinThroughRelay(t, "127.0.0.1:0") }
+func TestJoinFallsBackOnTheRelay(t *testing.T) {
+	t.Parallel()
+	joinThroughRelay(t, "127.0.0.1:0")
+}
 
 func TestJoinFallsBackOnTheRelayOverIPv6(t *testing.T) {
+	t.Parallel()
 	const loopback = "[::1]:0"
 	probe, err := net.ListenPacket("udp6", loopback)
 	if err != nil {
