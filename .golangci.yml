@@ -26,3 +26,4 @@ issues:
   max-same-issues: 0
 run:
   allow-parallel-runners: true
+  build-tags: [tickwire_ci]

@@ -16,6 +16,7 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/internal/testshop"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/internal/testwalk"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan"
@@ -23,7 +24,7 @@ import (
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
-var seeds = flag.Int("seeds", 6, "how many seeds TestJourneys plays")
+var seeds = flag.Int("seeds", testsize.Choose(2, 6), "how many seeds TestJourneys plays")
 
 // TestJourneys plays three clients on two servers through loss, reordering, partitions, changes of address, broken sockets,
 // freezes, redirects, kicks and reconnects. Replay a failure with -run 'TestJourneys/seed=N$' -seeds M.

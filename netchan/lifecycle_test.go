@@ -10,11 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
-var lifeSeeds = flag.Int("life-seeds", 25, "how many random lives of a connection to run")
+var lifeSeeds = flag.Int("life-seeds", testsize.Choose(6, 25), "how many random lives of a connection to run")
 
 // life is one connection that suffers at random, beside a model of what each end must see.
 type life struct {

@@ -14,11 +14,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
-var seeds = flag.Int("seeds", 12, "how many seeds the window's property test runs")
+var seeds = flag.Int("seeds", testsize.Choose(3, 12), "how many seeds the window's property test runs")
 
 const opControl = netchan.FirstOpcode + 2
 

@@ -17,13 +17,14 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/internal/vectors"
 )
 
 const javaScriptClient = "../kit/web/client"
 
 var (
-	javaScriptSeeds = flag.Int("js-seeds", 12, "how many seeds of the property test the JavaScript client decodes")
+	javaScriptSeeds = flag.Int("js-seeds", testsize.Choose(3, 12), "how many seeds of the property test the JavaScript client decodes")
 	javaScriptEvery = flag.Int("js-every", 10, "after how many packets its world is compared")
 )
 

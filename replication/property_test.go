@@ -18,11 +18,12 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
 )
 
-var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays; TestBusyBorders plays a fifth as many")
+var seeds = flag.Int("seeds", testsize.Choose(30, 200), "how many seeds TestGuarantees plays; TestBusyBorders plays a fifth as many")
 
 // TestGuarantees plays a random game on a bad network, in 2D, 3D or both. It checks guarantees 2
 // (not torn, not backwards), 4 (no leak) and 5 (parents first) at every packet,

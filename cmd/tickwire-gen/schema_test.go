@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,9 +10,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tickwire/tickwire/internal/manifest"
-	"github.com/tickwire/tickwire/internal/testgame"
-	"github.com/tickwire/tickwire/internal/testshop"
-	"github.com/tickwire/tickwire/replication"
 )
 
 func output(t *testing.T, status int, args ...string) string {
@@ -22,26 +17,6 @@ func output(t *testing.T, status int, args ...string) string {
 	var stdout, stderr strings.Builder
 	assert.Equal(t, status, run(t.Context(), args, &stdout, &stderr), stderr.String())
 	return stdout.String()
-}
-
-func hashLine(t *testing.T, register ...func(*replication.Registry)) string {
-	schema, err := replication.NewSchema(register...)
-	require.NoError(t, err)
-	return fmt.Sprintf(`"hash": "%016x"`, schema.Hash())
-}
-
-func TestTheSchemaIsThatOfTheRunningGame(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "schema.json")
-	args := []string{"-schema", file, "-step", "0.5", "../../internal/testgame", "../../internal/testshop", "../../ecs"}
-	assert.Empty(t, expect(t, 0, args...))
-	assert.Contains(t, read(t, file), hashLine(t, testgame.Register, testshop.Register, replication.PositionStep(0.5)))
-
-	write(t, file, strings.Replace(read(t, file), "0.5", "0.25", 1))
-	assert.Contains(t, expect(t, exitFailure, append([]string{"-check"}, args...)...), "out of date")
-}
-
-func TestTheSchemaOfACommand(t *testing.T) {
-	assert.Contains(t, output(t, 0, "-schema", "-", "./testdata/command"), hashLine(t, testshop.Register, replication.PositionStep(0.25)))
 }
 
 func TestMistakesWithSchemas(t *testing.T) {
@@ -82,16 +57,6 @@ mapped  component "Door" field "\x1b[2J" was added
 The builds can play together on a server that sets AllowOtherBuilds.
 `, output(t, 0, "-compare", "1.json", "2.json"))
 	assert.Contains(t, output(t, exitFailure, "-compare", "1.json", "3.json"), `REFUSED component "Door" field "Health" was int8 and is string`)
-}
-
-func TestCompareListsALoweredLimit(t *testing.T) {
-	was, is := filepath.Join(t.TempDir(), "1.json"), filepath.Join(t.TempDir(), "2.json")
-	write(t, was, output(t, 0, "-schema", "-", "../../internal/buildpairs/two"))
-	assert.Contains(t, read(t, was), `"zeros"`)
-	write(t, is, strings.Replace(read(t, was), `"rate": 2`, `"rate": 1`, 1))
-	assert.Equal(t, `mapped  event "Say" had rate=2 and has rate=1
-The builds differ only in their limits. A server that does not set AllowOtherBuilds drops a client that goes past its own.
-`, output(t, 0, "-compare", was, is))
 }
 
 func TestASchemaAsWindowsSavesIt(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build tickwire_ci
+
 package main
 
 import (

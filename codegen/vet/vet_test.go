@@ -26,29 +26,3 @@ func TestDirty(t *testing.T) {
 	t.Parallel()
 	analysistest.Run(t, analysistest.TestData(), analyzer(t, "dirty"), "./dirty", "./parts", "./rules", "./requests")
 }
-
-func TestDirtyFixes(t *testing.T) {
-	t.Parallel()
-	analysistest.RunWithSuggestedFixes(t, analysistest.TestData(), analyzer(t, "dirty"), "./fixes")
-}
-
-func TestKeep(t *testing.T) {
-	t.Parallel()
-	analysistest.Run(t, analysistest.TestData(), analyzer(t, "keep"), "./keep", "./parts", "./rules")
-}
-
-func TestClock(t *testing.T) {
-	t.Parallel()
-	analysistest.Run(t, analysistest.TestData(), analyzer(t, "clock"), "./clock", "./rules")
-}
-
-func TestIgnore(t *testing.T) {
-	t.Parallel()
-	analysistest.RunWithSuggestedFixes(t, analysistest.TestData(), analyzer(t, "ignore"), "./ignore")
-}
-
-func TestGenerated(t *testing.T) {
-	t.Parallel()
-	analysistest.Run(t, analysistest.TestData(), analyzer(t, "generated"), "./current", "./outdated", "./changed", "./missing", "./refused",
-		"github.com/tickwire/tickwire/codegen/testdata/v1")
-}

@@ -20,6 +20,7 @@ import (
 	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/ecs/save"
 	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
@@ -27,7 +28,7 @@ import (
 	"github.com/tickwire/tickwire/replication/replay"
 )
 
-var reloadSeeds = flag.Uint64("seeds", 8, "how many seeds TestReloadAgainstModel plays")
+var reloadSeeds = flag.Uint64("seeds", testsize.Choose[uint64](2, 8), "how many seeds TestReloadAgainstModel plays")
 
 type stride struct{ Forward bool }
 

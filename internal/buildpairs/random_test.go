@@ -17,6 +17,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
@@ -25,7 +26,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 15, "how many pairs of builds to play")
+	seeds     = flag.Int("seeds", testsize.Choose(3, 15), "how many pairs of builds to play")
 	firstSeed = flag.Uint64("seed", 1, "the first of them")
 )
 

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/mod/modfile"
+
+	"github.com/tickwire/tickwire/internal/testsize"
 )
 
 // mayImport lists, for each part of the tree, the other parts that it may import. A part is a
@@ -33,7 +35,7 @@ var mayImport = map[string][]string{
 }
 
 // systems are those whose build constraints could hide an import.
-var systems = []string{"linux", "windows", "darwin"}
+var systems = testsize.Choose([]string{"linux"}, []string{"linux", "windows", "darwin"})
 
 // A listed package is one that go list describes.
 type listed struct {

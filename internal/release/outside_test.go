@@ -1,3 +1,5 @@
+//go:build tickwire_ci
+
 package release
 
 import (
@@ -188,4 +190,10 @@ func (term *terminal) useProxy() {
 func fileURL(dir string) string {
 	// A Windows path gains the slash that a URL needs before its drive.
 	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(dir))}).String()
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
 }

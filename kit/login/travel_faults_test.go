@@ -14,6 +14,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/login"
 	"github.com/tickwire/tickwire/kit/login/internal/testdb"
 	"github.com/tickwire/tickwire/kit/simtest"
@@ -22,7 +23,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 2, "how many random games the travellers play")
+	seeds     = flag.Int("seeds", testsize.Choose(1, 2), "how many random games the travellers play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
 )
 

@@ -9,11 +9,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/kit/tiles/internal/tilegame"
 )
 
-var seeds = flag.Uint64("seeds", 40, "how many seeds each property test runs")
+var seeds = flag.Uint64("seeds", testsize.Choose[uint64](10, 40), "how many seeds each property test runs")
 
 // forSeeds runs a subtest for each seed, so that a failure names it.
 func forSeeds(t *testing.T, test func(t *testing.T, seed uint64, random *rand.Rand)) {

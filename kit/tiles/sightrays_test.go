@@ -14,12 +14,13 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/kit/tiles/internal/tilegame"
 )
 
-var sightSeeds = flag.Int("sight-seeds", 20, "how many random mazes TestSightAgainstRays plays in")
+var sightSeeds = flag.Int("sight-seeds", testsize.Choose(4, 20), "how many random mazes TestSightAgainstRays plays in")
 
 // TestSightAgainstRays plays in a random maze whose walls and doors change. On every tick it casts rays between the places that
 // viewers and withheld entities could get to, and none may be clear. At each pause it checks that the clients hold what they can

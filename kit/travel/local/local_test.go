@@ -17,6 +17,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/rooms"
 	"github.com/tickwire/tickwire/kit/travel"
 	"github.com/tickwire/tickwire/kit/travel/local"
@@ -24,7 +25,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 2, "how many random games the travellers play")
+	seeds     = flag.Int("seeds", testsize.Choose(1, 2), "how many random games the travellers play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
 
 	errClosedForRepairs = errors.New("closed for repairs")

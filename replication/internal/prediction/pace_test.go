@@ -11,13 +11,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
 var (
-	clockSeeds = flag.Uint64("clock-seeds", 40, "how many seeds to try the clock with")
+	clockSeeds = flag.Uint64("clock-seeds", testsize.Choose[uint64](10, 40), "how many seeds to try the clock with")
 	lagged     = link.Conditions{Lag: roundTrip}
 )
 

@@ -12,9 +12,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tickwire/tickwire/internal/testsize"
 )
 
-var seeds = flag.Int("seeds", 200, "how many seeds TestGuarantees plays")
+var seeds = flag.Int("seeds", testsize.Choose(30, 200), "how many seeds TestGuarantees plays")
 
 const (
 	tickRate      = 30

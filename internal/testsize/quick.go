@@ -1,0 +1,5 @@
+//go:build !tickwire_ci
+
+package testsize
+
+const isFull = false
