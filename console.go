@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,8 +59,6 @@ func (s *Server) addBuiltins() {
 	for _, command := range []console.Command{
 		{Name: "status", Help: "list the clients", Run: s.status},
 		{Name: "kick", Usage: "NAME|#ID [REASON]", Help: "disconnect a client", Run: s.kick},
-		{Name: "ban", Usage: "[NAME|#ID|ADDRESS|CIDR [DURATION]]", Help: "keep an address out, or list the bans", Run: s.ban},
-		{Name: "unban", Usage: "ADDRESS|CIDR", Help: "lift a ban", Run: s.unban},
 		{Name: "echo", Usage: "TEXT", Help: "answer with the text", Public: true, Run: echo},
 	} {
 		s.console.Add(command)
@@ -155,65 +152,5 @@ func (s *Server) kick(call *console.Call) error {
 	}
 	peer.Disconnect(cmp.Or(strings.Join(call.Args[1:], " "), "kicked"))
 	fmt.Fprintf(call, "kicked %q\n", peer.Name())
-	return nil
-}
-
-func (s *Server) ban(call *console.Call) error {
-	if len(call.Args) > 2 {
-		return console.ErrUsage
-	}
-	bans := s.net.Bans()
-	if len(call.Args) > 0 {
-		ban, err := s.parseBan(call.Args)
-		if err == nil {
-			err = s.net.Ban(ban)
-		}
-		if err != nil {
-			return err
-		}
-		bans = []netchan.Ban{ban}
-	}
-	for _, ban := range bans {
-		if ban.Until.IsZero() {
-			fmt.Fprintf(call, "%v is banned\n", ban.Range)
-		} else {
-			fmt.Fprintf(call, "%v is banned for %v\n", ban.Range, ban.Until.Sub(s.now).Round(time.Second))
-		}
-	}
-	return nil
-}
-
-func (s *Server) parseBan(args []string) (ban netchan.Ban, err error) {
-	ban.Range, err = netchan.ParseRange(args[0])
-	if err != nil {
-		peer, notFound := s.findPeer(args[0])
-		if notFound != nil {
-			return ban, fmt.Errorf("%w, and it is no address or range", notFound)
-		}
-		addr := peer.Addr().Addr()
-		ban.Range = netip.PrefixFrom(addr, addr.BitLen())
-	}
-	if len(args) == 2 {
-		length, err := time.ParseDuration(args[1])
-		if err != nil || length <= 0 {
-			return ban, fmt.Errorf("%q is no duration; write one such as 30m", args[1])
-		}
-		ban.Until = s.now.Add(length)
-	}
-	return ban, nil
-}
-
-func (s *Server) unban(call *console.Call) error {
-	if len(call.Args) != 1 {
-		return console.ErrUsage
-	}
-	banned, err := netchan.ParseRange(call.Args[0])
-	if err != nil {
-		return err
-	}
-	if !s.net.Unban(banned) {
-		return fmt.Errorf("%v is not banned", banned)
-	}
-	fmt.Fprintf(call, "%v is no longer banned\n", banned)
 	return nil
 }

@@ -137,6 +137,7 @@ func (s *Server) listen() (err error) {
 	if err != nil {
 		return errors.Join(err, sock.Close())
 	}
+	console.AddBans(&s.console, s.net, func() time.Time { return s.now }, s.findPeer)
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/console"
@@ -23,8 +22,6 @@ func (h *Host) addCommands() {
 		{Name: "status", Help: "list the rooms", Run: h.status},
 		{Name: inCommand, Usage: "ROOM LINE", Help: "run a line in a room's console, over rcon", Run: h.explainIn},
 		{Name: "close", Usage: "ROOM [REASON]", Help: "close a room", Run: h.closeRoom},
-		{Name: "ban", Usage: "[ADDRESS|CIDR [DURATION]]", Help: "keep an address out of every room, or list the bans", Run: h.ban},
-		{Name: "unban", Usage: "ADDRESS|CIDR", Help: "lift a ban", Run: h.unban},
 	} {
 		h.console.Add(command)
 	}
@@ -82,58 +79,5 @@ func (h *Host) closeRoom(call *console.Call) error {
 	}
 	r.Close(cmp.Or(strings.Join(call.Args[1:], " "), "the room was closed"))
 	fmt.Fprintf(call, "closing %s\n", r.name)
-	return nil
-}
-
-func (h *Host) ban(call *console.Call) error {
-	if len(call.Args) > 2 {
-		return console.ErrUsage
-	}
-	bans := h.trunk.Bans()
-	if len(call.Args) > 0 {
-		ban, err := h.parseBan(call.Args)
-		if err == nil {
-			err = h.trunk.Ban(ban)
-		}
-		if err != nil {
-			return err
-		}
-		bans = []netchan.Ban{ban}
-	}
-	for _, ban := range bans {
-		if ban.Until.IsZero() {
-			fmt.Fprintf(call, "%v is banned\n", ban.Range)
-		} else {
-			fmt.Fprintf(call, "%v is banned for %v\n", ban.Range, ban.Until.Sub(h.now).Round(time.Second))
-		}
-	}
-	return nil
-}
-
-func (h *Host) parseBan(args []string) (ban netchan.Ban, err error) {
-	ban.Range, err = netchan.ParseRange(args[0])
-	if err != nil || len(args) == 1 {
-		return ban, err
-	}
-	length, err := time.ParseDuration(args[1])
-	if err != nil || length <= 0 {
-		return ban, fmt.Errorf("%q is no duration; write one such as 30m", args[1])
-	}
-	ban.Until = h.now.Add(length)
-	return ban, nil
-}
-
-func (h *Host) unban(call *console.Call) error {
-	if len(call.Args) != 1 {
-		return console.ErrUsage
-	}
-	banned, err := netchan.ParseRange(call.Args[0])
-	if err != nil {
-		return err
-	}
-	if !h.trunk.Unban(banned) {
-		return fmt.Errorf("%v is not banned", banned)
-	}
-	fmt.Fprintf(call, "%v is no longer banned\n", banned)
 	return nil
 }

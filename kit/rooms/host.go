@@ -131,6 +131,7 @@ func (h *Host) listen() (err error) {
 	if err != nil {
 		return errors.Join(err, sock.Close())
 	}
+	console.AddBans(&h.console, h.trunk, func() time.Time { return h.now }, nil)
 	return nil
 }
 
