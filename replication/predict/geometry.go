@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // An interpolator and a history work in the plane, which is cheaper, until their world has its first Transform3.
@@ -14,7 +15,7 @@ import (
 type geometry[T any] interface {
 	comparable
 	// of returns an entity's own transform, and withNumbers the one that a trail's value stands for. Both ignore their receiver.
-	of(stores transformStores, e ecs.Entity) (t T, has bool)
+	of(stores transform.Stores, e ecs.Entity) (t T, has bool)
 	withNumbers(v []float64) T
 	// putNumbers is the reverse of withNumbers.
 	putNumbers(dst []float64)
@@ -28,15 +29,6 @@ type geometry[T any] interface {
 	position() ecs.Vec3
 }
 
-type transformStores struct {
-	flat    *ecs.Store[ecs.Transform]
-	spatial *ecs.Store[ecs.Transform3]
-}
-
-func transformStoresOf(w *ecs.World) transformStores {
-	return transformStores{ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[ecs.Transform3](w)}
-}
-
 // flat is the geometry of the plane. Its numbers are X, Y and the angle.
 type flat ecs.Transform
 
@@ -46,8 +38,8 @@ func flatBlender(teleport float64) blender {
 	return newBlender([]bool{false, false, true}, nil, teleport)
 }
 
-func (flat) of(stores transformStores, e ecs.Entity) (flat, bool) {
-	if t := stores.flat.Get(e); t != nil {
+func (flat) of(stores transform.Stores, e ecs.Entity) (flat, bool) {
+	if t := stores.Flat.Get(e); t != nil {
 		return flat(*t), true
 	}
 	return flat{}, false
@@ -96,8 +88,8 @@ func spatialOf(t ecs.Transform3) spatial {
 	return spatial{t.Pos, q}
 }
 
-func (spatial) of(stores transformStores, e ecs.Entity) (spatial, bool) {
-	if t := stores.spatial.Get(e); t != nil {
+func (spatial) of(stores transform.Stores, e ecs.Entity) (spatial, bool) {
+	if t := stores.Spatial.Get(e); t != nil {
 		return spatialOf(*t), true
 	}
 	t, has := flat{}.of(stores, e)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // This file composes transforms of other times than the world's, and moves a trail from one parent's frame to another's.
@@ -18,7 +19,7 @@ type place[T geometry[T]] struct {
 const defaultTeleport = 4
 
 // placeNow returns e's place in the world as it is. It reports false if e is not alive.
-func placeNow[T geometry[T]](w *ecs.World, stores transformStores, e ecs.Entity) (place[T], bool) {
+func placeNow[T geometry[T]](w *ecs.World, stores transform.Stores, e ecs.Entity) (place[T], bool) {
 	p := place[T]{parent: w.Parent(e)}
 	p.transform, _ = p.transform.of(stores, e)
 	return p, w.Alive(e)
@@ -101,14 +102,14 @@ type tree interface {
 // A trailTree is the layer of the transforms, seen as a hierarchy.
 type trailTree[T geometry[T]] struct {
 	*layer
-	stores   transformStores
+	stores   transform.Stores
 	identity T
 	// local is scratch space for the value of one trail.
 	local []float64
 }
 
 func newTrailTree[T geometry[T]](l *layer) *trailTree[T] {
-	return &trailTree[T]{layer: l, stores: transformStoresOf(l.world), local: l.newValue()}
+	return &trailTree[T]{layer: l, stores: transform.StoresOf(l.world), local: l.newValue()}
 }
 
 func (l *trailTree[T]) transformOf(v []float64) T { return l.identity.withNumbers(v) }

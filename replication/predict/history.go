@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // HistoryConfig tunes a [History]. The zero value works.
@@ -20,7 +21,7 @@ type HistoryConfig struct {
 type History struct {
 	world      *ecs.World
 	server     *prediction.Server // nil on a client
-	transforms transformStores
+	transforms transform.Stores
 	maxRewind  float64 // in ticks
 	teleport   float64
 	// One of these has the places, on a server.
@@ -51,16 +52,16 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	if h.server == nil {
 		return h
 	}
-	h.transforms, h.flat = transformStoresOf(w), newPast[flat](h)
+	h.transforms, h.flat = transform.StoresOf(w), newPast[flat](h)
 	h.maxRewind = prediction.Ticks(cmp.Or(cfg.MaxRewind, time.Second), h.server.TickRate)
 	h.motion.irregular, h.deleted = map[ecs.Entity]ecs.Tick{}, map[ecs.Entity]deletedEntity{}
 	w.Observe(ecs.Hooks{Deleting: h.onDeleting})
 	h.followFields()
-	for e, t := range h.transforms.flat.All() {
+	for e, t := range h.transforms.Flat.All() {
 		h.flat.note(e, flat(*t))
 	}
 	if h.inSpace() {
-		for e, t := range h.transforms.spatial.All() {
+		for e, t := range h.transforms.Spatial.All() {
 			h.spatial.note(e, spatialOf(*t))
 		}
 	}
@@ -70,7 +71,7 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 
 // inSpace reports whether the places are kept in three dimensions. It converts them once the world has a Transform3.
 func (h *History) inSpace() bool {
-	if h.flat != nil && h.transforms.spatial.Len() > 0 {
+	if h.flat != nil && h.transforms.Spatial.Len() > 0 {
 		h.flat, h.spatial = nil, pastInSpace(h.flat)
 	}
 	return h.spatial != nil
@@ -78,14 +79,14 @@ func (h *History) inSpace() bool {
 
 func (h *History) endTick() {
 	if h.inSpace() {
-		for e, t := range h.transforms.flat.Changed() {
+		for e, t := range h.transforms.Flat.Changed() {
 			h.spatial.measureAndNote(e, flat(*t).inSpace())
 		}
-		for e, t := range h.transforms.spatial.Changed() {
+		for e, t := range h.transforms.Spatial.Changed() {
 			h.spatial.measureAndNote(e, spatialOf(*t))
 		}
 	} else {
-		for e, t := range h.transforms.flat.Changed() {
+		for e, t := range h.transforms.Flat.Changed() {
 			h.flat.measureAndNote(e, flat(*t))
 		}
 	}

@@ -98,7 +98,7 @@ func (p *past[T]) placeAt(e ecs.Entity, tick float64) (place[T], bool) {
 	s := p.places.Get(e)
 	if s == nil {
 		s = p.ofDeleted[e]
-	} else if !p.transforms.flat.Has(e) && !p.transforms.spatial.Has(e) {
+	} else if !p.transforms.Has(e) {
 		s = nil
 	}
 	if s == nil {

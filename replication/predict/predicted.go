@@ -6,6 +6,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // This file adds steps and corrections to trails, and moves them into and out of predicted time.
@@ -31,7 +32,7 @@ func (l *layer) isServers(t *trail) bool {
 	if said.Shape == protocol.Spatial {
 		there, turnStep = said.Pose.Transform3(step), 2*protocol.MaxRotationError
 	}
-	here, _ := spatial{}.of(transformStoresOf(l.world), t.entity)
+	here, _ := spatial{}.of(transform.StoresOf(l.world), t.entity)
 	return there.Pos.Sub(here.Pos).Len() <= step && there.Rot.AngleTo(here.Rot) <= turnStep
 }
 

@@ -136,10 +136,10 @@ func (p *past[T]) measureChanges() {
 		now, _ := p.placeNow(e)
 		p.measure(e, now.transform)
 	}
-	for e := range p.transforms.flat.Drain(&p.motion.measuredFlat) {
+	for e := range p.transforms.Flat.Drain(&p.motion.measuredFlat) {
 		measure(e)
 	}
-	for e := range p.transforms.spatial.Drain(&p.motion.measuredSpatial) {
+	for e := range p.transforms.Spatial.Drain(&p.motion.measuredSpatial) {
 		measure(e)
 	}
 }

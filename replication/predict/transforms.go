@@ -4,22 +4,23 @@ import (
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // This file sets up an interpolator's layer of transforms, and moves it from the plane into space.
 
 // followTransforms adds the first layer.
 func (ip *Interpolator) followTransforms() {
-	stores := transformStoresOf(ip.world)
-	l := ip.addLayer(flatBlender(ip.cfg.Teleport), sourceOf(stores.flat, func(dst []float64, t *ecs.Transform) { flat(*t).putNumbers(dst) }))
+	stores := transform.StoresOf(ip.world)
+	l := ip.addLayer(flatBlender(ip.cfg.Teleport), sourceOf(stores.Flat, func(dst []float64, t *ecs.Transform) { flat(*t).putNumbers(dst) }))
 	ip.flat = newTrailTree[flat](l)
 	l.tree = ip.flat
-	if stores.spatial.Len() > 0 {
+	if stores.Spatial.Len() > 0 {
 		ip.enterSpace()
 	}
-	l.sampleWritten(append(entitiesOf(stores.flat), entitiesOf(stores.spatial)...), (*layer).addState)
+	l.sampleWritten(append(entitiesOf(stores.Flat), entitiesOf(stores.Spatial)...), (*layer).addState)
 
-	flatID, spatialID := stores.flat.ID(), stores.spatial.ID()
+	flatID, spatialID := stores.Flat.ID(), stores.Spatial.ID()
 	ip.world.Observe(ecs.Hooks{
 		Added: func(e ecs.Entity, id ecs.ComponentID) {
 			if id == spatialID && ip.spatial == nil {
@@ -52,9 +53,9 @@ func (l *layer) onTransformAdded(e ecs.Entity) {
 // enterSpace converts the layer of transforms and all of its trails, which are drawn just as before.
 func (ip *Interpolator) enterSpace() {
 	l, stores := ip.layers[0], ip.flat.stores
-	appendFlat, appendSpatial := l.appendChanged, (&drain[ecs.Transform3]{store: stores.spatial}).appendChanged
+	appendFlat, appendSpatial := l.appendChanged, (&drain[ecs.Transform3]{store: stores.Spatial}).appendChanged
 	l.source = source{
-		id: stores.flat.ID(), otherID: stores.spatial.ID(),
+		id: stores.Flat.ID(), otherID: stores.Spatial.ID(),
 		read: func(dst []float64, e ecs.Entity) bool {
 			t, has := spatial{}.of(stores, e)
 			t.putNumbers(dst)

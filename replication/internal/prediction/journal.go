@@ -36,7 +36,7 @@ func (c *Client) startJournal() {
 	c.host.Run = func(side ecs.Side) { c.runJournalled(run, side) }
 	seam.Of(c.world).Watch(c.switchSide, c.keepHandle)
 	c.world.Observe(ecs.Hooks{Removing: func(e ecs.Entity, id ecs.ComponentID) {
-		if column := c.recorder.columns.ByStore(id); column != nil || c.recorder.transforms.holds(id) {
+		if column := c.recorder.columns.ByStore(id); column != nil || c.recorder.transforms.Holds(id) {
 			c.touch(e, column != nil && column.Type.Manual())
 		}
 	}})
@@ -71,10 +71,10 @@ func (c *Client) switchSide(shared bool) {
 // readJournal notes what has been dirtied since the last call.
 func (c *Client) readJournal() {
 	j := &c.journal
-	for e := range c.recorder.transforms.flat.Drain(&j.flatCursor) {
+	for e := range c.recorder.transforms.Flat.Drain(&j.flatCursor) {
 		c.touch(e, false)
 	}
-	for e := range c.recorder.transforms.spatial.Drain(&j.spatialCursor) {
+	for e := range c.recorder.transforms.Spatial.Drain(&j.spatialCursor) {
 		c.touch(e, false)
 	}
 	j.columns = c.recorder.columns.AppendChanged(j.columns[:0])

@@ -159,7 +159,7 @@ func (s *Server) measureQueried() {
 func (s *Server) measure(e ecs.Entity) answer {
 	r, exact := &s.recorder, &s.exact
 	a := answer{entity: e, rounded: s.predicted.Has(e)}
-	r.transforms.read(&r.live.transform, e)
+	r.live.transform.read(r.transforms, e)
 	a.residuals.pose = poseResidualOf(&r.live.transform, r.columns.Schema.PositionStep)
 	if a.rounded {
 		return a

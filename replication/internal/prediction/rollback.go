@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // reconcile compares the server's newest certain state of each predicted entity with what was predicted for that
@@ -245,7 +246,7 @@ func (c *Client) rescueChildren(spawn *track) {
 		default:
 			t.touched = true
 		}
-		c.recorder.detach(e)
+		transform.Detach(c.recorder.world, e)
 	}
 }
 

@@ -25,7 +25,7 @@ func (r *recorder) round(e ecs.Entity) {
 
 func (r *recorder) roundTransform(e ecs.Entity) {
 	var t anyTransform
-	r.transforms.read(&t, e)
+	t.read(r.transforms, e)
 	if t.shape != protocol.Spatial && r.fines.Len() > 0 {
 		r.fines.Remove(e)
 	}
@@ -48,7 +48,7 @@ func (r *recorder) roundTransform(e ecs.Entity) {
 		}
 	}
 	if rounded := fineResidual(xy, rest).apply(t.shape, pose, step); rounded != t {
-		r.transforms.write(e, &rounded)
+		rounded.write(r.transforms, e)
 	}
 }
 

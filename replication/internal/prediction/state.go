@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/replication/internal/receiver"
 	"github.com/tickwire/tickwire/replication/internal/schema"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // A state is all that is predicted of an entity at one tick, with this world's handles in it. The zero state is no entity.
@@ -66,7 +67,7 @@ func (c *componentCursor) next() {
 type recorder struct {
 	world      *ecs.World
 	columns    *schema.Columns
-	transforms transformStores
+	transforms transform.Stores
 	predicted  *ecs.Store[schema.Predicted]
 	fines      *ecs.Store[schema.Fine]
 
@@ -85,7 +86,7 @@ type recorder struct {
 func newRecorder(columns *schema.Columns) recorder {
 	w := columns.World
 	return recorder{
-		world: w, columns: columns, transforms: transformStoresOf(w),
+		world: w, columns: columns, transforms: transform.StoresOf(w),
 		predicted: ecs.StoreOf[schema.Predicted](w), fines: ecs.StoreOf[schema.Fine](w),
 	}
 }
@@ -93,7 +94,7 @@ func newRecorder(columns *schema.Columns) recorder {
 // capture reads an entity, alive or not.
 func (r *recorder) capture(dst *state, e ecs.Entity) {
 	*dst = state{alive: r.world.Alive(e), parent: r.world.Parent(e), components: dst.components[:0], residuals: dst.residuals[:0]}
-	r.transforms.read(&dst.transform, e)
+	dst.transform.read(r.transforms, e)
 	r.present = r.columns.AppendOf(r.present[:0], e)
 	for _, column := range r.present {
 		if !column.Type.Manual() {
@@ -141,12 +142,12 @@ func (r *recorder) encode(dst fieldResiduals, column *schema.Column, private boo
 
 // setParent is SetParent, but gives neither entity a transform that it lacks. It reports whether the entity has moved.
 func (r *recorder) setParent(e, parent ecs.Entity) bool {
-	parentHadTransform := parent.IsZero() || r.transforms.has(parent)
+	parentHadTransform := parent.IsZero() || r.transforms.Has(parent)
 	if err := r.world.SetParent(e, parent); err != nil {
 		return false
 	}
 	if !parentHadTransform {
-		r.transforms.remove(parent)
+		r.transforms.Remove(parent)
 	}
 	return true
 }
@@ -155,7 +156,7 @@ func (r *recorder) setParent(e, parent ecs.Entity) bool {
 func (r *recorder) restore(e ecs.Entity, s *state) {
 	r.capture(&r.live, e)
 	if r.live.transform != s.transform {
-		r.transforms.write(e, &s.transform)
+		s.transform.write(r.transforms, e)
 	}
 
 	sameResiduals := bytes.Equal(r.live.residuals, s.residuals)

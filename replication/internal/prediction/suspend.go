@@ -90,7 +90,7 @@ func (c *Client) unstash(s *stash, which revival) {
 	}
 	for i := len(s.components) - 1; i >= 0; i-- {
 		component := s.components[i]
-		networked := c.recorder.transforms.holds(component.id) || c.recorder.columns.ByStore(component.id) != nil
+		networked := c.recorder.transforms.Holds(component.id) || c.recorder.columns.ByStore(component.id) != nil
 		if which == everyComponent || !networked {
 			seam.Of(c.world).StoreByID(component.id).Set(s.entity, component.value)
 		}

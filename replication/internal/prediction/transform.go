@@ -5,6 +5,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/protocol"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // An anyTransform is an entity's transform, of whichever kind it has. The zero value is none.
@@ -47,55 +48,23 @@ func (t *anyTransform) angleTo(o *anyTransform) float64 {
 	return math.Abs(math.Remainder(t.turn.W-o.turn.W, 2*math.Pi))
 }
 
-// transformStores are a world's stores of both kinds of transform.
-type transformStores struct {
-	flat    *ecs.Store[ecs.Transform]
-	spatial *ecs.Store[ecs.Transform3]
-}
-
-func transformStoresOf(w *ecs.World) transformStores {
-	return transformStores{ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[ecs.Transform3](w)}
-}
-
-// holds reports whether a component is one of the two.
-func (s transformStores) holds(id ecs.ComponentID) bool {
-	return id == s.flat.ID() || id == s.spatial.ID()
-}
-
-func (s transformStores) has(e ecs.Entity) bool { return s.flat.Has(e) || s.spatial.Has(e) }
-
-func (s transformStores) read(dst *anyTransform, e ecs.Entity) {
-	if t := s.flat.Get(e); t != nil {
-		*dst = fromFlat(*t)
-	} else if t := s.spatial.Get(e); t != nil {
-		*dst = fromSpatial(*t)
+func (t *anyTransform) read(s transform.Stores, e ecs.Entity) {
+	if flat := s.Flat.Get(e); flat != nil {
+		*t = fromFlat(*flat)
+	} else if spatial := s.Spatial.Get(e); spatial != nil {
+		*t = fromSpatial(*spatial)
 	} else {
-		*dst = anyTransform{}
+		*t = anyTransform{}
 	}
 }
 
-func (s transformStores) write(e ecs.Entity, t *anyTransform) {
+func (t *anyTransform) write(s transform.Stores, e ecs.Entity) {
 	switch t.shape {
 	case protocol.Flat:
-		s.flat.Set(e, t.flat())
+		s.Flat.Set(e, t.flat())
 	case protocol.Spatial:
-		s.spatial.Set(e, t.spatial())
+		s.Spatial.Set(e, t.spatial())
 	default:
-		s.remove(e)
+		s.Remove(e)
 	}
-}
-
-func (s transformStores) remove(e ecs.Entity) {
-	s.flat.Remove(e)
-	s.spatial.Remove(e)
-}
-
-// detach makes a live entity a root, and leaves it where it stands, as far as its kind of transform can say that.
-func (r *recorder) detach(e ecs.Entity) {
-	where := fromFlat(r.world.WorldTransform(e))
-	if r.transforms.spatial.Has(e) {
-		where = fromSpatial(r.world.WorldTransform3(e))
-	}
-	_ = r.world.SetParent(e, ecs.Entity{}) // a live entity can always become a root
-	r.transforms.write(e, &where)
 }

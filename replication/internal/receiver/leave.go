@@ -1,6 +1,9 @@
 package receiver
 
-import "github.com/tickwire/tickwire/ecs"
+import (
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/internal/transform"
+)
 
 // leave takes an entity out of the world, now or once its children have gone or moved.
 func (r *Receiver) leave(g *ghost, wasDeleted bool) {
@@ -120,24 +123,11 @@ func (r *Receiver) rescueChildren(e ecs.Entity) {
 			r.rescueChildren(child) // it is the client's own, and goes with its parent
 			continue
 		}
-		r.uproot(child)
+		transform.Detach(r.world, child)
 		if isPredicted {
 			r.predicted.predictor.OnOrphaned(child)
 		} else {
 			r.deferWrite(r.ghostOf(child))
 		}
 	}
-}
-
-// uproot makes a live entity a root, which it can always become. It stays where it is, with the kind of transform that it has.
-func (r *Receiver) uproot(e ecs.Entity) {
-	if r.transforms3.Has(e) {
-		where := r.world.WorldTransform3(e)
-		_ = r.world.SetParent(e, ecs.Entity{})
-		r.world.SetWorldTransform3(e, where)
-		return
-	}
-	where := r.world.WorldTransform(e)
-	_ = r.world.SetParent(e, ecs.Entity{})
-	r.world.SetWorldTransform(e, where)
 }
