@@ -2,9 +2,11 @@ package codegen
 
 import (
 	"go/ast"
-	"go/token"
+	"maps"
 	"regexp"
 	"strings"
+
+	marks "github.com/tickwire/tickwire/internal/directive"
 )
 
 const directivePrefix = "//tickwire:"
@@ -13,10 +15,10 @@ const directivePrefix = "//tickwire:"
 type role string
 
 const (
-	roleComponent role = "component"
-	roleEvent     role = "event"
-	roleInput     role = "input"
-	roleCommand   role = "command"
+	roleComponent role = marks.Component
+	roleEvent     role = marks.Event
+	roleInput     role = marks.Input
+	roleCommand   role = marks.Command
 )
 
 // directive is one //tickwire: comment and the type below it.
@@ -37,7 +39,7 @@ type directive struct {
 
 // findDirectives returns a file's directives, and refuses those that are wrong or misplaced.
 func findDirectives(file *ast.File, rep *report) []*directive {
-	owners := typeDocs(file)
+	owners := maps.Collect(marks.TypeDocs(file))
 	var found []*directive
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
@@ -69,25 +71,6 @@ func findDirectives(file *ast.File, rep *report) []*directive {
 		}
 	}
 	return found
-}
-
-// typeDocs maps the doc comment of each package-level type to the type.
-func typeDocs(file *ast.File) map[*ast.CommentGroup]*ast.TypeSpec {
-	docs := map[*ast.CommentGroup]*ast.TypeSpec{}
-	for _, decl := range file.Decls {
-		group, ok := decl.(*ast.GenDecl)
-		if !ok || group.Tok != token.TYPE {
-			continue
-		}
-		for _, spec := range group.Specs {
-			spec := spec.(*ast.TypeSpec)
-			docs[spec.Doc] = spec
-			if len(group.Specs) == 1 {
-				docs[group.Doc] = spec
-			}
-		}
-	}
-	return docs
 }
 
 var nearDirective = regexp.MustCompile(`(?i)^/[/*] *(\w+) *[: ] *(component|event|input|command)\b( +[a-z]+(=\S+)?)*\s*(\*/)?$`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	"go/token"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -53,6 +54,16 @@ func Find(fset *token.FileSet, files []*ast.File) []Directive {
 		if strings.HasSuffix(fset.Position(file.Package).Filename, "_test.go") {
 			continue
 		}
+		for doc, spec := range TypeDocs(file) {
+			found = appendDirectives(found, doc, spec)
+		}
+	}
+	return found
+}
+
+// TypeDocs yields each doc comment of a package-level type, with that type.
+func TypeDocs(file *ast.File) iter.Seq2[*ast.CommentGroup, *ast.TypeSpec] {
+	return func(yield func(*ast.CommentGroup, *ast.TypeSpec) bool) {
 		for _, decl := range file.Decls {
 			group, ok := decl.(*ast.GenDecl)
 			if !ok || group.Tok != token.TYPE {
@@ -60,20 +71,18 @@ func Find(fset *token.FileSet, files []*ast.File) []Directive {
 			}
 			for _, spec := range group.Specs {
 				spec := spec.(*ast.TypeSpec)
-				if len(group.Specs) == 1 {
-					found = appendDirectives(found, group.Doc, spec)
+				if len(group.Specs) == 1 && group.Doc != nil && !yield(group.Doc, spec) {
+					return
 				}
-				found = appendDirectives(found, spec.Doc, spec)
+				if spec.Doc != nil && !yield(spec.Doc, spec) {
+					return
+				}
 			}
 		}
 	}
-	return found
 }
 
 func appendDirectives(found []Directive, doc *ast.CommentGroup, spec *ast.TypeSpec) []Directive {
-	if doc == nil {
-		return found
-	}
 	for _, comment := range doc.List {
 		text, ok := strings.CutPrefix(comment.Text, "//tickwire:")
 		text, _, _ = strings.Cut(text, " //")
