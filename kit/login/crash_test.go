@@ -36,14 +36,19 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// victim serves until it is killed, or its parent goes. Each character that enters gains an item and goes to bed.
-func victim(db testdb.DB) error {
+// untilParentGoes returns a context that ends when the parent closes this process's input.
+func untilParentGoes() context.Context {
 	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
+	return ctx
+}
+
+// victim serves until it is killed, or its parent goes. Each character that enters gains an item and goes to bed.
+func victim(db testdb.DB) error {
+	ctx := untilParentGoes()
 	accounts, err := db.Open(ctx)
 	if err != nil {
 		return err

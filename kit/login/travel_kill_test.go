@@ -2,7 +2,6 @@ package login_test
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -48,12 +47,7 @@ func (e entry) writeTo(pipe io.Writer) {
 
 // serveZone serves until it is killed, or its parent goes. Its characters find, lose and trade items, and soon travel on.
 func serveZone(db testdb.DB, place, addr, other string) error {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		stop()
-	}()
+	ctx := untilParentGoes()
 	accounts, err := db.Open(ctx)
 	if err != nil {
 		return err

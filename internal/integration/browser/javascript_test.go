@@ -8,7 +8,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"testing"
-	"time"
 
 	windows "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/page"
@@ -19,11 +18,8 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/testgame"
-	"github.com/tickwire/tickwire/internal/testwalk"
 	"github.com/tickwire/tickwire/kit/web"
 	webclient "github.com/tickwire/tickwire/kit/web/client"
-	"github.com/tickwire/tickwire/netchan"
-	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // javaScriptPage has the same globals as wasmPage. Its longest token makes the handshake use large datagrams from the start.
@@ -77,20 +73,7 @@ func TestJavaScriptClient(t *testing.T) {
 		"transport": g.open(b, "transport", "wait=80&server=/play", web.WebTransport),
 		"fallback":  g.open(b, "fallback", "wait=1&server=/blocked", web.WebSocket),
 	}
-	names := []string{"wasm", "socket", "transport", "fallback", "udp"}
-	noticedByBot := g.startBot()
-
-	for _, tab := range tabs {
-		evaluate[int](tab, "speed = 1/64, toSay.push('hello')")
-	}
-	for own, tab := range tabs {
-		for _, name := range names {
-			tab.until(fmt.Sprintf("seen.x[%q] > 0.25 && seen.chat.includes(%q)", name, name+": hello"))
-		}
-		tab.until("seen.predicted")
-		g.checkEcho(t, own)
-	}
-	require.Eventually(t, func() bool { return noticedByBot() == len(names) }, browserPatience, 50*time.Millisecond, "the bot sees and hears all")
+	g.checkAllSeeAndHearAll(t, tabs)
 
 	// A frozen tab runs nothing at all, so the server closes its carrier. It resumes over a new one.
 	for _, name := range []string{"socket", "transport"} {
@@ -112,30 +95,5 @@ func TestJavaScriptClient(t *testing.T) {
 	}
 	for name, tab := range tabs {
 		assert.Empty(t, evaluate[string](tab, "failure"), name)
-	}
-}
-
-// startBot has a Go client on UDP walk and say hello. The result counts the players that it has seen move and heard say so.
-func (g *wasmGame) startBot() (noticed func() int) {
-	t := g.t
-	bot, err := tickwire.NewClient(tickwire.ClientConfig{Addr: g.srv.Addr().String(), Net: netchan.ClientConfig{Name: "udp"}}, testwalk.Register, testgame.Register)
-	require.NoError(t, err)
-	require.NoError(t, testwalk.Setup(bot.World()))
-	require.NoError(t, predict.SetInput(bot.World(), testwalk.Walk{Way: ecs.Vec2{X: 1.0 / 64}}))
-	heard := map[string]bool{}
-	events.Receive(bot.Bus(), func(_ events.SessionID, n *testgame.Notice) { heard[n.Text] = true })
-	runUntilCleanup(t, bot.Run)
-	g.until(t, "udp", (*tickwire.Session).Playing)
-	require.NoError(t, bot.Do(t.Context(), func() { assert.NoError(t, events.SendToServer(bot.Bus(), testgame.Say{Text: "hello"})) }))
-
-	return func() (count int) {
-		assert.NoError(t, bot.Do(t.Context(), func() {
-			for e, body := range ecs.StoreOf[testgame.Body](bot.World()).All() {
-				if ecs.StoreOf[ecs.Transform](bot.World()).Get(e).Pos.X > 0.25 && heard[body.Name+": hello"] {
-					count++
-				}
-			}
-		}))
-		return count
 	}
 }

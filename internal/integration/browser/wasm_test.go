@@ -28,7 +28,6 @@ import (
 	"github.com/tickwire/tickwire/internal/testwalk"
 	"github.com/tickwire/tickwire/kit/web"
 	"github.com/tickwire/tickwire/netchan"
-	"github.com/tickwire/tickwire/replication/predict"
 )
 
 const wasmPlayer = "./testdata/wasmplayer"
@@ -188,39 +187,7 @@ func TestWebAssemblyClient(t *testing.T) {
 			"transport": g.open(b, "transport", viaWebTransport, web.WebTransport),
 			"fallback":  g.open(b, "fallback", "wait=1&server="+g.url+"/blocked", web.WebSocket),
 		}
-		names := []string{"socket", "transport", "fallback", "udp"}
-
-		bot, err := tickwire.NewClient(tickwire.ClientConfig{Addr: g.srv.Addr().String(), Net: netchan.ClientConfig{Name: "udp"}}, testwalk.Register, testgame.Register)
-		require.NoError(t, err)
-		require.NoError(t, testwalk.Setup(bot.World()))
-		require.NoError(t, predict.SetInput(bot.World(), testwalk.Walk{Way: ecs.Vec2{X: 1.0 / 64}}))
-		heard := map[string]bool{}
-		events.Receive(bot.Bus(), func(_ events.SessionID, n *testgame.Notice) { heard[n.Text] = true })
-		runUntilCleanup(t, bot.Run)
-		g.until(t, "udp", (*tickwire.Session).Playing)
-
-		require.NoError(t, bot.Do(t.Context(), func() { assert.NoError(t, events.SendToServer(bot.Bus(), testgame.Say{Text: "hello"})) }))
-		for _, tab := range tabs {
-			evaluate[int](tab, "speed = 1/64, toSay.push('hello')")
-		}
-		for own, tab := range tabs {
-			for _, name := range names {
-				tab.until(fmt.Sprintf("seen.x[%q] > 0.25 && seen.chat.includes(%q)", name, name+": hello"))
-			}
-			tab.until("seen.predicted")
-			g.checkEcho(t, own)
-		}
-		require.Eventually(t, func() bool {
-			noticed := 0
-			assert.NoError(t, bot.Do(t.Context(), func() {
-				for e, body := range ecs.StoreOf[testgame.Body](bot.World()).All() {
-					if ecs.StoreOf[ecs.Transform](bot.World()).Get(e).Pos.X > 0.25 && heard[body.Name+": hello"] {
-						noticed++
-					}
-				}
-			}))
-			return noticed == len(names)
-		}, browserPatience, 50*time.Millisecond, "the client on UDP sees and hears all")
+		g.checkAllSeeAndHearAll(t, tabs)
 	})
 
 	t.Run("a hidden tab resumes", func(t *testing.T) {
