@@ -4,10 +4,10 @@ import "cmp"
 
 // Limits on the comparison of two shapes. Only recursive types that differ in how they recur come near them.
 const (
-	// MaxPairs bounds the pairs of parts and the fields that are compared.
-	MaxPairs = 1 << 16
+	// maxPairs bounds the pairs of parts and the fields that are compared.
+	maxPairs = 1 << 16
 	// maxPairDepth bounds how deep those pairs nest.
-	maxPairDepth = 2 * MaxShapeDepth
+	maxPairDepth = 2 * maxShapeDepth
 )
 
 // shapes compares the texts of two shapes, which are at a path of the type at hand.
@@ -23,7 +23,7 @@ func (c *comparison) shapes(path, wasText, isText string) {
 	}
 	walk := shapeWalk{comparison: c, seen: map[[2]*Shape]bool{}}
 	walk.pair(path, was, is)
-	if walk.work > MaxPairs {
+	if walk.work > maxPairs {
 		c.refuse(path, "has changed, and is too complex to compare")
 	}
 }
@@ -41,9 +41,9 @@ func (w *shapeWalk) pair(path string, was, is *Shape) {
 	}
 	w.work += 1 + len(was.Members) + len(is.Members)
 	if w.depth == maxPairDepth {
-		w.work += MaxPairs
+		w.work += maxPairs
 	}
-	if w.work > MaxPairs {
+	if w.work > maxPairs {
 		return
 	}
 	w.seen[[2]*Shape{was, is}] = true

@@ -156,7 +156,7 @@ func (m Manifest) Check() error {
 		return err
 	}
 	for _, c := range m.Components {
-		if len(Places(c.Fields)) != len(c.Fields) {
+		if len(placesByName(c.Fields)) != len(c.Fields) {
 			return fmt.Errorf("%w: component %.100q has two fields of one name", ErrInvalid, c.Name)
 		}
 	}
@@ -172,8 +172,8 @@ func (e Event) name() string     { return e.Name }
 func (in Input) name() string    { return in.Name }
 func (m Member) name() string    { return m.Name }
 
-// Places returns the place of each name in a list.
-func Places[T Named](list []T) map[string]int {
+// placesByName returns the place of each name in a list.
+func placesByName[T Named](list []T) map[string]int {
 	places := make(map[string]int, len(list))
 	for i, item := range list {
 		places[item.name()] = i
@@ -183,7 +183,7 @@ func Places[T Named](list []T) map[string]int {
 
 // Match returns, for each item of a list, the place of the one with its name in another, or -1.
 func Match[T Named](list, other []T) []int {
-	places, matches := Places(other), make([]int, len(list))
+	places, matches := placesByName(other), make([]int, len(list))
 	for i, item := range list {
 		place, found := places[item.name()]
 		if !found {

@@ -9,12 +9,12 @@ import (
 
 // Limits on a shape.
 const (
-	// MaxShapeBytes bounds its text.
-	MaxShapeBytes = 256 << 10
-	// MaxShapeDepth bounds how deep its text nests. The generator stops at half of that.
-	MaxShapeDepth = 128
-	// MaxValues bounds the values that the smallest value of any of its parts holds, each byte of a ByteArray counted as one.
-	MaxValues = 1 << 21
+	// maxShapeBytes bounds its text.
+	maxShapeBytes = 256 << 10
+	// maxShapeDepth bounds how deep its text nests. The generator stops at half of that.
+	maxShapeDepth = 128
+	// maxValues bounds the values that the smallest value of any of its parts holds, each byte of a ByteArray counted as one.
+	maxValues = 1 << 21
 	// maxLimitedPointers bounds the pointers that a max reaches through, each of which is copied for it.
 	maxLimitedPointers = 8
 )
@@ -32,8 +32,8 @@ const (
 //
 // "#0=" names a recursive type, which "#0" then stands for. A max reaches through pointers.
 func ParseShape(text string) (*Shape, error) {
-	if len(text) > MaxShapeBytes {
-		return nil, fmt.Errorf("%w: a shape takes %d bytes, and the limit is %d", ErrInvalid, len(text), MaxShapeBytes)
+	if len(text) > maxShapeBytes {
+		return nil, fmt.Errorf("%w: a shape takes %d bytes, and the limit is %d", ErrInvalid, len(text), maxShapeBytes)
 	}
 	p := parser{rest: text}
 	s := p.field()
@@ -134,8 +134,8 @@ func (p *parser) shape() *Shape {
 		}
 		p.labels = append(p.labels, s)
 	}
-	if p.depth == MaxShapeDepth {
-		p.refuse(fmt.Sprintf("is nested more than %d deep", MaxShapeDepth))
+	if p.depth == maxShapeDepth {
+		p.refuse(fmt.Sprintf("is nested more than %d deep", maxShapeDepth))
 		return s
 	}
 	p.depth++
@@ -180,7 +180,7 @@ func (p *parser) members() (members []Member) {
 		members = append(members, Member{name, p.field()})
 	}
 	p.expect("}")
-	if len(Places(members)) != len(members) {
+	if len(placesByName(members)) != len(members) {
 		p.refuse("has two fields of one name")
 	}
 	return members
@@ -266,13 +266,10 @@ func (p *parser) applyLimits() {
 // checkSizes refuses a shape of which some part has no value of a bounded size, such as a struct that holds itself.
 func (p *parser) checkSizes(root *Shape) {
 	sizes := map[*Shape]int64{}
-	if root.Contains(func(s *Shape) bool { return leastValues(s, sizes) > MaxValues }) {
-		p.refuse(fmt.Sprintf("holds more than %d values", MaxValues))
+	if root.Contains(func(s *Shape) bool { return leastValues(s, sizes) > maxValues }) {
+		p.refuse(fmt.Sprintf("holds more than %d values", maxValues))
 	}
 }
-
-// LeastValues counts the values in the shape's zero value, as [MaxValues] does.
-func (s *Shape) LeastValues() int { return int(leastValues(s, map[*Shape]int64{})) }
 
 func leastValues(s *Shape, known map[*Shape]int64) int64 {
 	if s.Kind != Array && s.Kind != Struct {
@@ -281,7 +278,7 @@ func leastValues(s *Shape, known map[*Shape]int64) int64 {
 	if n, ok := known[s]; ok {
 		return n
 	}
-	known[s] = MaxValues + 1 // which stands if it is found within itself
+	known[s] = maxValues + 1 // which stands if it is found within itself
 	n := int64(1)
 	if s.Kind == Array {
 		n += int64(s.Len) * leastValues(s.Elem, known)
@@ -289,6 +286,6 @@ func leastValues(s *Shape, known map[*Shape]int64) int64 {
 	for _, m := range s.Members {
 		n += leastValues(m.Shape, known)
 	}
-	known[s] = min(n, MaxValues+1)
+	known[s] = min(n, maxValues+1)
 	return known[s]
 }

@@ -27,14 +27,14 @@ const (
 	internedType  = -128 // the index of a string that came earlier
 )
 
-// ErrAmbiguous is an extension that msgpack could misread. It comes wrapped with [ErrMalformed].
-var ErrAmbiguous = errors.New("an extension's body starts like MessagePack but is not")
+// errAmbiguous is an extension that msgpack could misread. It comes wrapped with [ErrMalformed].
+var errAmbiguous = errors.New("an extension's body starts like MessagePack but is not")
 
 // Check returns an error unless data is a run of well-formed values that msgpack decodes in
 // proportion to their length, whatever type it decodes them as.
 func Check(data []byte) error {
 	err := checkUnambiguous(data)
-	if errors.Is(err, ErrAmbiguous) && misreadsCheaply(data) {
+	if errors.Is(err, errAmbiguous) && misreadsCheaply(data) {
 		return nil
 	}
 	return err
@@ -108,7 +108,7 @@ func (c *checker) extension(start, end, depth int) error {
 		copy(c.masked[start:end], c.mask)
 		return nil
 	}
-	return fmt.Errorf("%w: %w (type %d, first byte %#x); write such data as a byte string", ErrMalformed, ErrAmbiguous, kind, c.data[start])
+	return fmt.Errorf("%w: %w (type %d, first byte %#x); write such data as a byte string", ErrMalformed, errAmbiguous, kind, c.data[start])
 }
 
 // StartsMap reports whether msgpack's DecodeMapLen accepts a tag.

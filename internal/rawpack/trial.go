@@ -28,7 +28,7 @@ type Codec struct {
 // unless it has an ambiguous timestamp or string index, which get a wider form with the same meaning.
 func (c Codec) Safe(data []byte) ([]byte, error) {
 	err := checkUnambiguous(data)
-	if !errors.Is(err, ErrAmbiguous) {
+	if !errors.Is(err, errAmbiguous) {
 		return data, err
 	}
 	// What looks like a timestamp inside an extension may be opaque bytes, so it is widened last.

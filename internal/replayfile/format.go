@@ -37,10 +37,10 @@ const (
 	// Version covers the layout here and the state records, and the manifest's Protocol covers the values in those.
 	// When either changes, the old rules must be kept for reading old files. Version 1 differs only in its state packets.
 	Version = 2
-	// MaxBlockBytes bounds the items of one block, and so one tick or one checkpoint.
-	MaxBlockBytes = 256 << 20
-	// MaxHeaderBytes bounds the fields of the header, and so the manifest. It has room for some 50,000 fields.
-	MaxHeaderBytes = 4 << 20
+	// maxBlockBytes bounds the items of one block, and so one tick or one checkpoint.
+	maxBlockBytes = 256 << 20
+	// maxHeaderBytes bounds the fields of the header, and so the manifest. It has room for some 50,000 fields.
+	maxHeaderBytes = 4 << 20
 	// BlockHeadLen is the length of a block before its items.
 	BlockHeadLen = 25
 
@@ -49,7 +49,7 @@ const (
 	numbers   = 19 // bytes in the fields before the game
 	maxText   = math.MaxUint8
 	sumLen    = 4
-	maxStored = MaxBlockBytes + MaxBlockBytes/64
+	maxStored = maxBlockBytes + maxBlockBytes/64
 )
 
 // Checksum returns the checksum that the format uses.
@@ -107,7 +107,7 @@ func ReadHeader(r io.Reader) (Header, int64, error) {
 	}
 	damaged := fmt.Errorf("%w: in its header", ErrCorrupt)
 	size := binary.LittleEndian.Uint32(b[len(magic)+2:])
-	if size > MaxHeaderBytes {
+	if size > maxHeaderBytes {
 		return Header{}, 0, damaged
 	}
 	b = append(b, make([]byte, size+sumLen)...)
@@ -175,7 +175,7 @@ func (h BlockHead) Encode() []byte {
 func ParseBlockHead(b *[BlockHeadLen]byte) (BlockHead, bool) {
 	word := func(i int) uint32 { return binary.LittleEndian.Uint32(b[1+4*i:]) }
 	h := BlockHead{BlockKind(b[0]), ecs.Tick(word(0)), ecs.Tick(word(1)), word(2), word(3), word(4)}
-	return h, sealed(b[:]) && h.Kind >= Ticks && h.Kind <= End && h.First <= h.Last && h.Size <= MaxBlockBytes && h.Stored <= maxStored
+	return h, sealed(b[:]) && h.Kind >= Ticks && h.Kind <= End && h.First <= h.Last && h.Size <= maxBlockBytes && h.Stored <= maxStored
 }
 
 // An ItemKind says what an item's data is.

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// MaxBacklog bounds the bytes that wait for the disk.
-	MaxBacklog = 128 << 20
+	// maxBacklog bounds the bytes that wait for the disk.
+	maxBacklog = 128 << 20
 	// checkpointSeconds is the least play between two checkpoints.
 	checkpointSeconds = 10
 	// fullBlock ends a block before its second is up.
 	fullBlock = 4 << 20
 	// maxManifestBytes leaves room for the rest of the header.
-	maxManifestBytes = MaxHeaderBytes - numbers - 2*(1+maxText)
+	maxManifestBytes = maxHeaderBytes - numbers - 2*(1+maxText)
 )
 
 // ErrBacklog ends a recording whose file does not keep up.
@@ -86,7 +86,7 @@ func (w *Writer) StartAdapted(h Header, schema *replication.Schema) {
 func (w *Writer) Add(it Item) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.queue)+len(it.Data) > MaxBacklog {
+	if len(w.queue)+len(it.Data) > maxBacklog {
 		w.err = cmp.Or(w.err, ErrBacklog)
 	}
 	if w.err == nil && !w.closing {
@@ -241,8 +241,8 @@ func (f *file) finish() {
 }
 
 func (f *file) write(kind BlockKind, first ecs.Tick, items []byte) {
-	if len(items) > MaxBlockBytes {
-		f.err = cmp.Or(f.err, fmt.Errorf("tick %d takes %d bytes, and the limit is %d", f.last, len(items), MaxBlockBytes))
+	if len(items) > maxBlockBytes {
+		f.err = cmp.Or(f.err, fmt.Errorf("tick %d takes %d bytes, and the limit is %d", f.last, len(items), maxBlockBytes))
 	}
 	if f.err != nil {
 		return

@@ -23,7 +23,7 @@ func TestTheBacklogIsBounded(t *testing.T) {
 	_, err = disk.Read(make([]byte, 1)) // the writer is now stuck in the header
 	require.NoError(t, err)
 
-	half := Item{Event, 1, make([]byte, MaxBacklog/2)}
+	half := Item{Event, 1, make([]byte, maxBacklog/2)}
 	w.Add(half)
 	require.NoError(t, w.Err())
 	w.Add(half)

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// MaxCatchUp is how many late ticks are made up after a stall. The rest of the lost time is given up.
-const MaxCatchUp = 5
+// maxCatchUp is how many late ticks are made up after a stall. The rest of the lost time is given up.
+const maxCatchUp = 5
 
 // Run calls tick until it fails, or until ctx ends, which is not an error.
 // It asks for the interval after each tick.
@@ -26,7 +26,7 @@ func Run(ctx context.Context, interval func() time.Duration, tick func(now time.
 		}
 		step, now := interval(), time.Now()
 		due = due.Add(step)
-		if earliest := now.Add(-(MaxCatchUp - 1) * step); due.Before(earliest) {
+		if earliest := now.Add(-(maxCatchUp - 1) * step); due.Before(earliest) {
 			due = earliest
 		}
 		timer.Reset(due.Sub(now))

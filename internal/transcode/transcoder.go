@@ -307,7 +307,7 @@ func (t *Transcoder) members(p *Plan) {
 		if source >= 0 {
 			w.Buf = append(w.Buf, w.Buf[t.ends[outer+source]:t.ends[outer+source+1]]...)
 		} else if t.err == nil {
-			WriteZero(w, p.to.Members[i].Shape)
+			writeZero(w, p.to.Members[i].Shape)
 		}
 	}
 	w.Buf, t.ends = slices.Delete(w.Buf, start, ordered), t.ends[:outer]

@@ -8,11 +8,11 @@ import (
 	"github.com/tickwire/tickwire/internal/rawpack"
 )
 
-// WriteZero writes the zero value of a shape. Only its own methods know that of a type
+// writeZero writes the zero value of a shape. Only its own methods know that of a type
 // which marshals itself, so nil stands for it; a reader must be set to take that.
-func WriteZero(w *wire.Writer, s *manifest.Shape) { CustomZeros(nil).write(w, s) }
+func writeZero(w *wire.Writer, s *manifest.Shape) { CustomZeros(nil).write(w, s) }
 
-// Zero returns what [WriteZero] writes for the text of a shape, or nil's encoding if that does not parse.
+// Zero returns what writeZero writes for the text of a shape, or nil's encoding if that does not parse.
 func Zero(text string) []byte { return CustomZeros(nil).Zero(text) }
 
 // CustomZeros has the encoded zero values of types that marshal themselves, by the names of their shapes.

@@ -19,13 +19,13 @@ const (
 	UDPOverhead = 28
 	// MaxDatagram is the longest datagram that the engine reads.
 	MaxDatagram = 4009
-	// MaxBlock is the longest reliable block sent. The engine goes up to 3,990
+	// maxBlock is the longest reliable block sent. The engine goes up to 3,990
 	// and splits the datagram, which multiplies its chance of being lost.
-	MaxBlock = 1200
+	maxBlock = 1200
 	// MaxFragment is the longest fragment that ReHLDS accepts.
 	MaxFragment = 1024
-	// MaxTransfer is the longest run of messages on the normal stream, also after inflating.
-	MaxTransfer = 65536
+	// maxTransfer is the longest run of messages on the normal stream, also after inflating.
+	maxTransfer = 65536
 
 	minClassicPacket = 16
 	maxResendPacket  = 1400
@@ -40,7 +40,7 @@ const (
 
 // Why Receive refused a packet. The channel is unchanged.
 var (
-	ErrMalformed = errors.New("malformed packet")
+	errMalformed = errors.New("malformed packet")
 	ErrStale     = errors.New("duplicate or overtaken packet")
 	ErrJump      = errors.New("sequence or acknowledgement out of range")
 	ErrForged    = errors.New("packet failed authentication")
@@ -152,9 +152,9 @@ func (c *Channel) Prepare() int {
 // The engine does not count the descriptors. A sealed channel does, to fit its tag in IPv6's minimum MTU.
 func (c *Channel) sharedBlockSize() int {
 	if c.Keys != nil {
-		return MaxBlock - streams*descriptorSize
+		return maxBlock - streams*descriptorSize
 	}
-	return MaxBlock - 1
+	return maxBlock - 1
 }
 
 // AppendPacket appends the next packet to dst. As in the engine, unreliable
@@ -256,7 +256,7 @@ type Delivery struct {
 // Receive decodes a packet in place. On a server it may leave the channel [Channel.Stalled].
 func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	if len(packet) < HeaderSize || len(packet) > MaxDatagram {
-		return Delivery{}, ErrMalformed
+		return Delivery{}, errMalformed
 	}
 	if c.Window != nil {
 		return c.Window.receive(now, packet)
@@ -266,7 +266,7 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	reliable, fragmented := first&reliableFlag != 0, first&fragmentFlag != 0
 	switch {
 	case second&fragmentFlag != 0 || fragmented && !reliable:
-		return Delivery{}, ErrMalformed
+		return Delivery{}, errMalformed
 	case sequence <= c.inSeq:
 		return Delivery{}, ErrStale
 	case sequence-c.inSeq > c.MaxJump || ack >= c.outSeq:
@@ -321,7 +321,7 @@ func (c *Channel) open(packet []byte, sequence uint32) ([]byte, error) {
 		start += IDSize
 	}
 	if len(packet) < start+TagSize {
-		return nil, ErrMalformed
+		return nil, errMalformed
 	}
 	body, err := c.Keys.Receive.Open(packet[start:start], c.nonceFor(sequence), packet[start:], packet[:start])
 	if err != nil {

@@ -51,19 +51,19 @@ func TestRefusedPacketsChangeNothing(t *testing.T) {
 	}
 	body := fragmentBody(normalStream, 2, 1, []byte("data"))
 	cases := map[string]refusal{
-		"short":                  {make([]byte, 7), ErrMalformed},
-		"long":                   {packet(1, 0, make([]byte, MaxDatagram)), ErrMalformed},
+		"short":                  {make([]byte, 7), errMalformed},
+		"long":                   {packet(1, 0, make([]byte, MaxDatagram)), errMalformed},
 		"sequence 0":             {packet(0, 0, nil), ErrStale},
 		"jump":                   {packet(1001, 0, nil), ErrJump},
 		"ack of nothing":         {packet(1, 1, nil), ErrJump},
-		"reserved bit":           {packet(1, fragmentFlag, nil), ErrMalformed},
-		"unreliable fragment":    {packet(1|fragmentFlag, 0, body), ErrMalformed},
-		"index above count":      {packet(1|bothFlags, 0, fragmentBody(normalStream, 1, 2, []byte("x"))), ErrMalformed},
-		"too many fragments":     {packet(1|bothFlags, 0, fragmentBody(normalStream, 513, 1, []byte("x"))), ErrMalformed},
-		"fragment without bytes": {packet(1|bothFlags, 0, fragmentBody(fileStream, 1, 1, nil)), ErrMalformed},
+		"reserved bit":           {packet(1, fragmentFlag, nil), errMalformed},
+		"unreliable fragment":    {packet(1|fragmentFlag, 0, body), errMalformed},
+		"index above count":      {packet(1|bothFlags, 0, fragmentBody(normalStream, 1, 2, []byte("x"))), errMalformed},
+		"too many fragments":     {packet(1|bothFlags, 0, fragmentBody(normalStream, 513, 1, []byte("x"))), errMalformed},
+		"fragment without bytes": {packet(1|bothFlags, 0, fragmentBody(fileStream, 1, 1, nil)), errMalformed},
 	}
 	for n := range body {
-		cases["cut to "+hex.EncodeToString(body[:n])] = refusal{packet(1|bothFlags, 0, body[:n]), ErrMalformed}
+		cases["cut to "+hex.EncodeToString(body[:n])] = refusal{packet(1|bothFlags, 0, body[:n]), errMalformed}
 	}
 	for name, c := range cases {
 		_, server := pair()
@@ -112,7 +112,7 @@ func roundTrip(t *testing.T, from, to *Channel) Delivery {
 
 func TestDataThatLooksCompressedIsNotInflated(t *testing.T) {
 	client, server := pair()
-	message := append([]byte(bzip2Marker), make([]byte, MaxBlock)...)
+	message := append([]byte(bzip2Marker), make([]byte, maxBlock)...)
 	client.Queue(message)
 	roundTrip(t, client, server)
 	require.Equal(t, append([]byte{nop}, message...), roundTrip(t, client, server).Transfer)
@@ -172,11 +172,11 @@ func FuzzReceive(f *testing.F) {
 			}
 			delivery, _ := server.Receive(time.Unix(1, 0), p)
 			require.LessOrEqual(t, len(delivery.Payload), len(p))
-			require.LessOrEqual(t, len(delivery.Transfer), MaxTransfer)
+			require.LessOrEqual(t, len(delivery.Transfer), maxTransfer)
 			if delivery.File != nil {
 				require.LessOrEqual(t, len(delivery.File.Data), server.MaxFile)
 			}
-			progress := server.Receiving()
+			progress := server.receiving()
 			require.LessOrEqual(t, progress.Done, progress.Total)
 		}
 	})

@@ -54,18 +54,18 @@ func parseDescriptors(body []byte) (fragments [streams]descriptor, rest []byte, 
 			continue
 		}
 		if len(body) < descriptorSize {
-			return fragments, nil, ErrMalformed
+			return fragments, nil, errMalformed
 		}
 		field := func(i int) int { return int(binary.LittleEndian.Uint16(body[1+2*i:])) }
 		f := descriptor{field(0), field(1), field(2), field(3)}
 		if f.index < 1 || f.index > f.count || f.count > maxCount ||
 			f.length < 1 || f.length > maxStockFragment || f.offset < end {
-			return fragments, nil, ErrMalformed
+			return fragments, nil, errMalformed
 		}
 		fragments[stream], end, body = f, f.offset+f.length, body[descriptorSize:]
 	}
 	if end > len(body) {
-		return fragments, nil, ErrMalformed
+		return fragments, nil, errMalformed
 	}
 	return fragments, body, nil
 }
@@ -100,8 +100,8 @@ type fileHeader struct {
 	refused    bool // too large: its fragments are acknowledged and thrown away
 }
 
-// Receiving returns the progress of the incoming file.
-func (c *Channel) Receiving() Progress {
+// receiving returns the progress of the incoming file.
+func (c *Channel) receiving() Progress {
 	in := &c.inbox
 	if in.file.count == 0 || in.header.refused {
 		return Progress{}
@@ -141,8 +141,8 @@ func (in *inbox) acceptNormal(f descriptor, part []byte) ([]byte, error) {
 	if err := in.normal.advance(f); err != nil {
 		return nil, err
 	}
-	if len(in.normal.data)+len(part) > MaxTransfer {
-		return nil, fmt.Errorf("%w: a message is over %d bytes", ErrBroken, MaxTransfer)
+	if len(in.normal.data)+len(part) > maxTransfer {
+		return nil, fmt.Errorf("%w: a message is over %d bytes", ErrBroken, maxTransfer)
 	}
 	in.normal.data = append(in.normal.data, part...)
 	if f.index < f.count {
@@ -178,7 +178,7 @@ func (in *inbox) acceptFile(config *Config, f descriptor, part []byte) (*File, e
 	file := &File{Name: in.header.name, Data: in.file.data}
 	in.file = assembly{}
 	if in.header.refused {
-		file.Err = ErrFileTooLarge
+		file.Err = errFileTooLarge
 		return file, nil
 	}
 	if in.header.compressed {

@@ -45,7 +45,7 @@ func (c *Channel) inflateInto(now time.Time, delivery Delivery) (Delivery, error
 	}
 	waiting := &c.inbox.compressed
 	if waiting.messages != nil && c.chargeInflation(now) {
-		messages, err := inflate(waiting.messages[len(bzip2Marker):], MaxTransfer)
+		messages, err := inflate(waiting.messages[len(bzip2Marker):], maxTransfer)
 		if err != nil {
 			return Delivery{}, err
 		}

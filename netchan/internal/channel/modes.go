@@ -15,8 +15,8 @@ type (
 	Progress = stream.Progress
 )
 
-// ErrFileTooLarge is the Err of a [File] that was discarded for its size.
-var ErrFileTooLarge = stream.ErrFileTooLarge
+// errFileTooLarge is the Err of a [File] that was discarded for its size.
+var errFileTooLarge = stream.ErrFileTooLarge
 
 // Choked reports whether the rate forbids a packet of unreliable messages now.
 func (c *Channel) Choked(now time.Time) bool {
@@ -55,7 +55,7 @@ func (c *Channel) Progress() (sending, receiving Progress) {
 	if c.Window != nil && c.Window.streams != nil {
 		return c.Window.streams.Progress()
 	}
-	return c.Sending(), c.Receiving()
+	return c.sending(), c.receiving()
 }
 
 // Insist lets the next packet carry reliable data whatever the rate says, and reports whether there is any.

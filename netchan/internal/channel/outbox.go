@@ -42,14 +42,14 @@ type outFile struct {
 // FileBacklog returns the number and total size of the files not yet fully sent.
 func (c *Channel) FileBacklog() (files, size int) { return len(c.outbox.files), c.outbox.fileBytes }
 
-// Queue adds one reliable message, given in parts, of less than MaxTransfer bytes.
+// Queue adds one reliable message, given in parts, of less than maxTransfer bytes.
 func (c *Channel) Queue(parts ...[]byte) {
 	o := &c.outbox
 	start := len(o.backlog)
 	for _, part := range parts {
 		o.backlog = append(o.backlog, part...)
 	}
-	o.addRun(start, len(o.backlog)-start > MaxBlock)
+	o.addRun(start, len(o.backlog)-start > maxBlock)
 }
 
 // addRun records the backlog from start on.
@@ -59,7 +59,7 @@ func (o *outbox) addRun(start int, fragmented bool) {
 	}
 	size := len(o.backlog) - start
 	if n := len(o.runs); n > 0 && !fragmented {
-		if last := &o.runs[n-1]; !last.fragmented && last.size+size <= MaxBlock {
+		if last := &o.runs[n-1]; !last.fragmented && last.size+size <= maxBlock {
 			last.size += size
 			return
 		}
@@ -81,8 +81,8 @@ func (c *Channel) QueueFile(name string, data []byte) bool {
 	return true
 }
 
-// Sending returns the progress of the file at the head of the queue.
-func (c *Channel) Sending() Progress {
+// sending returns the progress of the file at the head of the queue.
+func (c *Channel) sending() Progress {
 	if len(c.outbox.files) == 0 {
 		return Progress{}
 	}

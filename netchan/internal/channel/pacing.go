@@ -110,7 +110,7 @@ func (p *pacing) charge(sequence uint32, size, reliable int) {
 	p.pacer.Charge(congestion.Unreliable, size-reliable)
 	if reliable > 0 {
 		p.pacer.Charge(congestion.Reliable, reliable)
-		p.quantum = max(p.quantum-float64(reliable), -MaxBlock)
+		p.quantum = max(p.quantum-float64(reliable), -maxBlock)
 	}
 }
 
@@ -133,7 +133,7 @@ func (w *Window) UnreliableRate() int {
 	switch {
 	case w.silent && w.unheard():
 		rate = min(rate, silentRate)
-	case w.backlogged() || w.pacer.Debt() > 2*MaxBlock+rate*toleratedDebt.Seconds():
+	case w.backlogged() || w.pacer.Debt() > 2*maxBlock+rate*toleratedDebt.Seconds():
 		rate *= 1 - congestion.ReliableShare
 	}
 	return max(int(rate), 1)

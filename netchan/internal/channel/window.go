@@ -122,7 +122,7 @@ func (w *Window) receive(now time.Time, packet []byte) (Delivery, error) {
 	late := sequence <= c.inSeq
 	switch {
 	case ack > sequenceMask:
-		return Delivery{}, ErrMalformed
+		return Delivery{}, errMalformed
 	case late && (first&framesFlag == 0 || sequence == 0 || !w.seen.isNew(sequence, c.inSeq)):
 		return Delivery{}, ErrStale
 	case ack >= c.outSeq:
@@ -163,7 +163,7 @@ func parseBody(plain []byte, flags uint32, missed uint16) (windowBody, error) {
 	body := windowBody{missed: missed, unreliable: plain}
 	if flags&reportFlag != 0 {
 		if len(plain) < reportSize {
-			return body, ErrMalformed
+			return body, errMalformed
 		}
 		body.missed, body.unreliable = binary.LittleEndian.Uint16(plain), plain[reportSize:]
 	}
@@ -171,7 +171,7 @@ func parseBody(plain []byte, flags uint32, missed uint16) (windowBody, error) {
 		var err error
 		body.frames, body.unreliable, err = stream.Split(body.unreliable)
 		if err != nil {
-			return body, ErrMalformed
+			return body, errMalformed
 		}
 	}
 	return body, nil

@@ -56,7 +56,7 @@ func TestWindowPacketBytes(t *testing.T) {
 
 	for n := range len(report+ack+segment) / 2 {
 		_, err := client.Receive(now, sealFor(client, 1|bothFlags, 2, body[:n]))
-		require.ErrorIs(t, err, ErrMalformed, "cut to %d bytes", n)
+		require.ErrorIs(t, err, errMalformed, "cut to %d bytes", n)
 	}
 	require.Zero(t, client.PacketsReceived)
 	delivery, err := client.Receive(now, packet)

@@ -3,9 +3,9 @@ package congestion
 import "time"
 
 const (
-	// MinRate is the least that the path is ever taken to carry, in bytes a second. It is enough for a game's
+	// minRate is the least that the path is ever taken to carry, in bytes a second. It is enough for a game's
 	// inputs and acknowledgements, which a queue in the other direction must not hold back.
-	MinRate = 16_000
+	minRate = 16_000
 
 	packetSize    = 1280
 	initialWindow = 4 * packetSize
@@ -104,7 +104,7 @@ func (c *Controller) Rate(ceiling int) float64 {
 	if c.base.probe.active {
 		rate /= 2
 	}
-	return min(max(c.loss.apply(rate), MinRate), float64(ceiling))
+	return min(max(c.loss.apply(rate), minRate), float64(ceiling))
 }
 
 func (c *Controller) windowRate() float64 { return c.window / seconds(c.rtt.smoothed) }

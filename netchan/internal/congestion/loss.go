@@ -13,7 +13,7 @@ const (
 	// usualFade is the part of the usual loss that each measurement under load forgets, so that it is put to the test again.
 	usualFade = 512
 	// lightRate is a rate that is taken to cause no loss.
-	lightRate = 2 * MinRate
+	lightRate = 2 * minRate
 	// A limit is set at limitMargin times the rate that was delivered. It then rises by firstRise, and by twice
 	// as much after each further measurement, up to lastRise.
 	limitMargin         = 0.9
@@ -21,7 +21,7 @@ const (
 	// Until its rise passes lastSafeRise, a limit is below the rate that was delivered, and the loss under it counts as usual.
 	// That is only so above minLearningRate, since a lower rate is measured too roughly.
 	lastSafeRise    = 1.0 / 32
-	minLearningRate = 5 * MinRate
+	minLearningRate = 5 * minRate
 	// The loss is random if trialCuts limits in a row have left more than persistentLoss of it.
 	trialCuts      = 2
 	persistentLoss = 0.6
@@ -105,7 +105,7 @@ func (l *lossLimit) relax(usual float64) {
 		l.usual = 0 // or it would decay into slow subnormal numbers
 	}
 	if l.limit > 0 {
-		l.limit, l.rise = min(max(l.limit, MinRate)*(1+l.rise), math.MaxInt64), min(2*l.rise, lastRise)
+		l.limit, l.rise = min(max(l.limit, minRate)*(1+l.rise), math.MaxInt64), min(2*l.rise, lastRise)
 	}
 }
 

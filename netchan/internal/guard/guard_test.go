@@ -48,6 +48,6 @@ func TestLockoutIsBoundedAndForgets(t *testing.T) {
 		ip = ip.Next()
 	}
 	require.True(t, lockout.Locked(now, ip))
-	require.False(t, lockout.Locked(now.Add(FailureWindow+time.Second), ip))
+	require.False(t, lockout.Locked(now.Add(failureWindow+time.Second), ip))
 	require.Empty(t, lockout.suspects)
 }

@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-// A source that fails MaxFailures times, each within FailureWindow of the last, is locked out for LockTime.
+// A source that fails maxFailures times, each within failureWindow of the last, is locked out for lockTime.
 const (
-	MaxFailures   = 5
-	FailureWindow = 30 * time.Second
-	LockTime      = 10 * time.Minute
+	maxFailures   = 5
+	failureWindow = 30 * time.Second
+	lockTime      = 10 * time.Minute
 
 	maxSuspects = 4096
 )
@@ -34,7 +34,7 @@ func (l *Lockout) Locked(now time.Time, ip netip.Addr) bool {
 		maps.DeleteFunc(l.suspects, func(_ netip.Prefix, s suspect) bool { return now.After(s.until) })
 	}
 	s, known := l.suspects[Source(ip)]
-	return s.failures >= MaxFailures || !known && len(l.suspects) >= maxSuspects
+	return s.failures >= maxFailures || !known && len(l.suspects) >= maxSuspects
 }
 
 // Fail records a wrong password from an address that was not locked.
@@ -44,9 +44,9 @@ func (l *Lockout) Fail(now time.Time, ip netip.Addr) {
 	}
 	s := l.suspects[Source(ip)]
 	s.failures++
-	s.until = now.Add(FailureWindow)
-	if s.failures >= MaxFailures {
-		s.until = now.Add(LockTime)
+	s.until = now.Add(failureWindow)
+	if s.failures >= maxFailures {
+		s.until = now.Add(lockTime)
 	}
 	l.suspects[Source(ip)] = s
 }

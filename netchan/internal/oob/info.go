@@ -16,17 +16,17 @@ const (
 	maxInfoField = 126
 )
 
-// ErrInfo means that an info string breaks the rules.
-var ErrInfo = errors.New("invalid info string")
+// errInfo means that an info string breaks the rules.
+var errInfo = errors.New("invalid info string")
 
 // ParseInfo reads `\key\value\key\value`.
 func ParseInfo(text string, limit int) (map[string]string, error) {
 	if len(text) > limit {
-		return nil, fmt.Errorf("%w: over %d bytes", ErrInfo, limit)
+		return nil, fmt.Errorf("%w: over %d bytes", errInfo, limit)
 	}
 	fields := strings.Split(text, `\`)
 	if fields[0] != "" || len(fields)%2 == 0 {
-		return nil, fmt.Errorf(`%w: not in the form \key\value`, ErrInfo)
+		return nil, fmt.Errorf(`%w: not in the form \key\value`, errInfo)
 	}
 	info := make(map[string]string, len(fields)/2)
 	for i := 1; i < len(fields); i += 2 {
@@ -35,7 +35,7 @@ func ParseInfo(text string, limit int) (map[string]string, error) {
 			return nil, err
 		}
 		if _, repeated := info[key]; repeated {
-			return nil, fmt.Errorf("%w: key %q is repeated", ErrInfo, key)
+			return nil, fmt.Errorf("%w: key %q is repeated", errInfo, key)
 		}
 		info[key] = value
 	}
@@ -55,7 +55,7 @@ func FormatInfo(info map[string]string, limit int) (string, error) {
 		text.WriteString(`\` + key + `\` + info[key])
 	}
 	if text.Len() > limit {
-		return "", fmt.Errorf("%w: %d bytes, and the limit is %d", ErrInfo, text.Len(), limit)
+		return "", fmt.Errorf("%w: %d bytes, and the limit is %d", errInfo, text.Len(), limit)
 	}
 	return text.String(), nil
 }
@@ -65,11 +65,11 @@ func checkPair(key, value string) error {
 	forbidden := func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\\' }
 	for _, field := range [...]string{key, value} {
 		if field == "" || len(field) > maxInfoField {
-			return fmt.Errorf("%w: %q and its value must each have 1 to %d bytes", ErrInfo, key, maxInfoField)
+			return fmt.Errorf("%w: %q and its value must each have 1 to %d bytes", errInfo, key, maxInfoField)
 		}
 		if !utf8.ValidString(field) || strings.ContainsFunc(field, forbidden) || strings.Contains(field, "..") {
 			return fmt.Errorf(`%w: %q and its value must be UTF-8 without quotes, backslashes, ".." or control characters`,
-				ErrInfo, key)
+				errInfo, key)
 		}
 	}
 	return nil

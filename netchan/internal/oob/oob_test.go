@@ -29,7 +29,7 @@ func TestInfoRules(t *testing.T) {
 	for _, bad := range []string{`a\b`, `\a`, `\a\b\`, `\a\`, `\\b`, `\a\b\a\c`, `\a\"`, `\a\..`, "\\a\\\x7f", "\\a\\\t", "\\a\\\xc3",
 		`\a\x` + long, `\a\` + long + `\b\` + long} {
 		_, err := ParseInfo(bad, MaxUserInfo)
-		require.ErrorIs(t, err, ErrInfo, bad)
+		require.ErrorIs(t, err, errInfo, bad)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestJoinerKeepsOneDatagram(t *testing.T) {
 	require.Equal(t, data, whole)
 	for _, bad := range [][]byte{first[0][:partHeader], append(first[0], 0), []byte(splitMarker + "1234\x22x")} {
 		_, err := joiner.Add(bad)
-		require.ErrorIs(t, err, ErrPart)
+		require.ErrorIs(t, err, errPart)
 	}
 }
 
@@ -60,7 +60,7 @@ func FuzzText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
 		line, _ := Line(input)
-		require.LessOrEqual(t, len(line), MaxLine)
+		require.LessOrEqual(t, len(line), maxLine)
 		for token, rest, ok := Token(line); ok; token, rest, ok = Token(rest) {
 			Uint32(token)
 			require.Less(t, len(rest), len(line))

@@ -20,8 +20,8 @@ const (
 // MaxSplit returns the longest datagram that parts of partSize bytes can carry.
 func MaxSplit(partSize int) int { return maxParts * (partSize - partHeader) }
 
-// ErrPart means that a part of a split datagram is malformed.
-var ErrPart = errors.New("malformed part of a split datagram")
+// errPart means that a part of a split datagram is malformed.
+var errPart = errors.New("malformed part of a split datagram")
 
 // IsPart reports whether datagram is a part of a split one.
 func IsPart(datagram []byte) bool { return bytes.HasPrefix(datagram, []byte(splitMarker)) }
@@ -58,12 +58,12 @@ type Joiner struct {
 // Add takes one part, and returns the whole datagram when it was the last one missing.
 func (j *Joiner) Add(part []byte) ([]byte, error) {
 	if !IsPart(part) || len(part) <= partHeader || len(part) > MaxWhole {
-		return nil, ErrPart
+		return nil, errPart
 	}
 	id := binary.LittleEndian.Uint32(part[4:])
 	index, count := int(part[8]>>4), int(part[8]&15)
 	if index >= count {
-		return nil, ErrPart
+		return nil, errPart
 	}
 	if id != j.id || count != len(j.parts) {
 		*j = Joiner{id: id, parts: make([][]byte, count)}

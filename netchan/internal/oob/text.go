@@ -13,8 +13,8 @@ import (
 // Marker starts every connectionless datagram.
 const Marker = "\xff\xff\xff\xff"
 
-// MaxLine is the most text that is read from a datagram.
-const MaxLine = 2047
+// maxLine is the most text that is read from a datagram.
+const maxLine = 2047
 
 // Payload returns what follows the marker, if the datagram has one.
 func Payload(datagram []byte) ([]byte, bool) {
@@ -26,12 +26,12 @@ func Datagram(text string) []byte { return []byte(Marker + text) }
 
 // Line splits a payload at the end of its first line: a newline, 00 or FF.
 func Line(payload []byte) (line, rest []byte) {
-	for i, b := range payload[:min(len(payload), MaxLine)] {
+	for i, b := range payload[:min(len(payload), maxLine)] {
 		if b == '\n' || b == 0 || b == 0xff {
 			return payload[:i], payload[i+1:]
 		}
 	}
-	end := min(len(payload), MaxLine)
+	end := min(len(payload), maxLine)
 	return payload[:end], payload[end:]
 }
 

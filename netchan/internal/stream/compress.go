@@ -33,7 +33,7 @@ func Compress(data []byte) Content {
 	var out bytes.Buffer
 	// The level is valid and the buffer takes everything, so nothing here can fail.
 	deflater, _ := flate.NewWriter(&out, flate.DefaultCompression)
-	for plain := range slices.Chunk(data, ChunkSize) {
+	for plain := range slices.Chunk(data, maxChunk) {
 		out.Reset()
 		deflater.Reset(&out)
 		_, _ = deflater.Write(plain)

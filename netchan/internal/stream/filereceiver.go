@@ -19,7 +19,7 @@ type File struct {
 }
 
 // A Budget is the work of inflating that may still be done. A chunk costs
-// ChunkSize, and compressedByteCost for each of its compressed bytes.
+// maxChunk, and compressedByteCost for each of its compressed bytes.
 type Budget int
 
 const (
@@ -102,7 +102,7 @@ func (f *inFile) reserve() {
 	}
 }
 
-func (f *inFile) chunkSize() int { return min(ChunkSize, f.size-f.done) }
+func (f *inFile) chunkSize() int { return min(maxChunk, f.size-f.done) }
 
 func (f *inFile) addDeflated(part []byte) error {
 	if len(f.deflated)+len(part) >= f.chunkSize() {
@@ -120,7 +120,7 @@ func (f *inFile) endChunk(part []byte, budget *Budget) error {
 	size := f.chunkSize()
 	f.done += size
 	if f.Err == nil {
-		*budget -= Budget(ChunkSize + compressedByteCost*len(f.deflated)) // even a short chunk pays for clearing the tables
+		*budget -= Budget(maxChunk + compressedByteCost*len(f.deflated)) // even a short chunk pays for clearing the tables
 		f.reserve()
 		f.Data, err = f.inflater.inflate(f.Data, f.deflated, size)
 	}

@@ -39,15 +39,15 @@ const (
 
 	// frameOverhead is the most that a frame adds to its data.
 	frameOverhead = 5
-	// MaxSegment is the longest segment. It fits a packet on any path, since a resend may take another.
-	MaxSegment = 1195
+	// maxSegment is the longest segment. It fits a packet on any path, since a resend may take another.
+	maxSegment = 1195
 	// maxFrames bounds the frames of a packet, so that 16 bits tell segments apart even in a late one.
 	maxFrames = 16
 )
 
 var (
-	// ErrMalformed means that a packet's frames cannot be parsed.
-	ErrMalformed = errors.New("malformed frame")
+	// errMalformed means that a packet's frames cannot be parsed.
+	errMalformed = errors.New("malformed frame")
 	// ErrBroken means that the other end broke the rules of a stream, which cannot go on.
 	ErrBroken = errors.New("broken reliable stream")
 )
@@ -64,15 +64,15 @@ func (f frame) append(dst []byte) []byte {
 // parseFrame splits the first frame off b, and reports whether another follows.
 func parseFrame(b []byte) (f frame, rest []byte, more bool, err error) {
 	if len(b) < 3 || b[0]&^(streamBits|ackBit|moreBit) != 0 {
-		return frame{}, nil, false, ErrMalformed
+		return frame{}, nil, false, errMalformed
 	}
 	f = frame{stream: ID(b[0] & streamBits), ack: b[0]&ackBit != 0, number: binary.LittleEndian.Uint16(b[1:])}
 	size, n := binary.Uvarint(b[3:])
 	if f.stream >= streamCount || n <= 0 || size > uint64(len(b)-3-n) {
-		return frame{}, nil, false, ErrMalformed
+		return frame{}, nil, false, errMalformed
 	}
-	if f.ack && size > maxWindow/8 || !f.ack && (size == 0 || size > MaxSegment) {
-		return frame{}, nil, false, ErrMalformed
+	if f.ack && size > maxWindow/8 || !f.ack && (size == 0 || size > maxSegment) {
+		return frame{}, nil, false, errMalformed
 	}
 	rest = b[3+n:]
 	f.data = rest[:size]
@@ -92,7 +92,7 @@ func Split(body []byte) (frames, rest []byte, err error) {
 			return body[:len(body)-len(rest)], rest, nil
 		}
 	}
-	return nil, nil, ErrMalformed
+	return nil, nil, errMalformed
 }
 
 // A frameWriter appends one packet's frames.
@@ -108,7 +108,7 @@ func (w *frameWriter) room() int {
 	if w.count == maxFrames {
 		return -1
 	}
-	return min(w.limit-len(w.dst)-frameOverhead, MaxSegment)
+	return min(w.limit-len(w.dst)-frameOverhead, maxSegment)
 }
 
 func (w *frameWriter) add(f frame) {

@@ -16,7 +16,7 @@ func fromHex(t testing.TB, text string) []byte {
 }
 
 func TestFrameBytes(t *testing.T) {
-	long := bytes.Repeat([]byte{7}, MaxSegment)
+	long := bytes.Repeat([]byte{7}, maxSegment)
 	for want, frames := range map[string][]frame{
 		"00" + "0100" + "02" + "6869":                     {{stream: Control, number: 1, data: []byte("hi")}},
 		"02" + "ffff" + "ab09" + hex.EncodeToString(long): {{stream: Files, number: 0xffff, data: long}},
@@ -43,7 +43,7 @@ func TestFrameBytes(t *testing.T) {
 		}
 		for n := range w.dst {
 			_, _, err := Split(w.dst[:n])
-			require.ErrorIs(t, err, ErrMalformed, "cut to %d bytes", n)
+			require.ErrorIs(t, err, errMalformed, "cut to %d bytes", n)
 		}
 	}
 }
@@ -54,12 +54,12 @@ func TestMalformedFrames(t *testing.T) {
 		"a reserved bit":   fromHex(t, "0800000100"),
 		"an empty segment": fromHex(t, "00000000"),
 		"a huge length":    fromHex(t, "000000ffffffffffffffffff01"),
-		"a long segment":   frame{data: make([]byte, MaxSegment+1)}.append(nil),
+		"a long segment":   frame{data: make([]byte, maxSegment+1)}.append(nil),
 		"a long bitmap":    frame{ack: true, data: make([]byte, maxWindow/8+1)}.append(nil),
 		"too many":         append(bytes.Repeat(fromHex(t, "84000000"), maxFrames), fromHex(t, "04000000")...),
 	} {
 		_, _, err := Split(body)
-		require.ErrorIs(t, err, ErrMalformed, name)
+		require.ErrorIs(t, err, errMalformed, name)
 	}
 }
 

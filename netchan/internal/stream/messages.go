@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// MaxMessage is the longest message. In its stream, each follows a uvarint of its length.
-const MaxMessage = 65536
+// maxMessage is the longest message. In its stream, each follows a uvarint of its length.
+const maxMessage = 65536
 
 func (s *sender) writeMessage(head, data []byte) {
 	var length [binary.MaxVarintLen32]byte
@@ -30,8 +30,8 @@ func (m *messageReader) read(dst, segment []byte) ([]byte, error) {
 	whole := len(rest)
 	for len(rest) > 0 {
 		size, n := binary.Uvarint(rest)
-		if n < 0 || size > MaxMessage {
-			return dst, fmt.Errorf("%w: a message is over %d bytes", ErrBroken, MaxMessage)
+		if n < 0 || size > maxMessage {
+			return dst, fmt.Errorf("%w: a message is over %d bytes", ErrBroken, maxMessage)
 		}
 		if n == 0 || int(size) > len(rest)-n {
 			break

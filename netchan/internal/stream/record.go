@@ -11,13 +11,13 @@ const (
 	recordStart      = 1 // uvarint size, and the name
 	recordPlain      = 2 // the file's next bytes
 	recordDeflate    = 3 // a part of a compressed chunk
-	recordDeflateEnd = 4 // its last part. It inflates to ChunkSize bytes, or to the rest of the file if that is less.
+	recordDeflateEnd = 4 // its last part. It inflates to maxChunk bytes, or to the rest of the file if that is less.
 	recordCancel     = 5 // nothing: the file ends here, and is discarded
 )
 
 const (
-	// ChunkSize is how much of a file is compressed as one DEFLATE stream (RFC 1951). It bounds a step of inflating.
-	ChunkSize = 32 << 10
+	// maxChunk is how much of a file is compressed as one DEFLATE stream (RFC 1951). It bounds a step of inflating.
+	maxChunk = 32 << 10
 	// MaxFile is the largest file that can be sent.
 	MaxFile = 1 << 30
 )

@@ -152,7 +152,7 @@ func FuzzFileRecords(f *testing.F) {
 			}
 			if r.file != nil {
 				require.LessOrEqual(t, cap(r.file.Data), maxFile)
-				require.Less(t, len(r.file.deflated), ChunkSize)
+				require.Less(t, len(r.file.deflated), maxChunk)
 			}
 			data = data[size:]
 		}

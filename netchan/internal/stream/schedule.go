@@ -127,9 +127,9 @@ func (s *Set) writeSegments(w *frameWriter, id ID, allow Allowance, packet uint3
 		w.add(frame{stream: id, number: number, data: data})
 		switch id {
 		case Messages:
-			s.messageLead = min(s.messageLead+len(data), MaxSegment)
+			s.messageLead = min(s.messageLead+len(data), maxSegment)
 		case Files:
-			s.messageLead = max(s.messageLead-len(data), -MaxSegment)
+			s.messageLead = max(s.messageLead-len(data), -maxSegment)
 		case Control, streamCount:
 		}
 	}

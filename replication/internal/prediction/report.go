@@ -26,7 +26,7 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 	}
 	q, all := &c.queries.query, c.tracks.all
 	q.clear()
-	for n := 0; n < len(all) && q.len() < MaxQueried; n++ {
+	for n := 0; n < len(all) && q.len() < maxQueried; n++ {
 		c.queries.next = (c.queries.next + 1) % len(all)
 		switch t := all[c.queries.next]; {
 		case !t.replicated && !t.spawn.foreign():
@@ -106,8 +106,8 @@ func (c *Client) onSpawnAnswer(tick ecs.Tick, a *answer) {
 const (
 	// queryTicks is how long the server goes on answering a query, in case the next is lost.
 	queryTicks = 4
-	// MaxReportBytes bounds a report. The answers that do not fit come first in the next.
-	MaxReportBytes = 1000
+	// maxReportBytes bounds a report. The answers that do not fit come first in the next.
+	maxReportBytes = 1000
 	// maxFieldResiduals bounds the bytes of one entity's field residuals. Past it the client is sent none.
 	maxFieldResiduals = 128
 )
@@ -195,7 +195,7 @@ func (p *Player) AppendReport(dst []byte, limit int) []byte {
 			continue
 		}
 		longer := a.append(dst)
-		if len(longer)-start > min(limit, MaxReportBytes) {
+		if len(longer)-start > min(limit, maxReportBytes) {
 			q.next += q.query.len() - min(n, 1) // the next report starts with this one, unless it fits none
 			break
 		}

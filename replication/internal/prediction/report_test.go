@@ -35,8 +35,8 @@ func TestQueryBytes(t *testing.T) {
 
 func TestQueryPastItsLimitIsRefused(t *testing.T) {
 	for _, q := range []query{
-		{entities: make([]queried, MaxQueried+1)},
-		{entities: make([]queried, MaxQueried), spawns: []spawnKey{1}},
+		{entities: make([]queried, maxQueried+1)},
+		{entities: make([]queried, maxQueried), spawns: []spawnKey{1}},
 	} {
 		assert.ErrorIs(t, new(query).parse(q.append(nil)), errMalformedQuery)
 	}

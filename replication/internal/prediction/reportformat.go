@@ -35,8 +35,8 @@ func queriedOf(index uint32, changed Parts) queried { return queried(index<<2 | 
 func (q queried) index() uint32  { return uint32(q >> 2) }
 func (q queried) changed() Parts { return Parts(q & 3) }
 
-// MaxQueried is how many entities and spawns one query holds. A client that predicts more asks about them in turn.
-const MaxQueried = 96
+// maxQueried is how many entities and spawns one query holds. A client that predicts more asks about them in turn.
+const maxQueried = 96
 
 var errMalformedQuery = errors.New("malformed query of predicted entities")
 
@@ -61,10 +61,10 @@ func (q *query) parse(message []byte) error {
 	head := r.uvarint()
 	count := head >> 1
 	q.commands = head&1 != 0
-	for ; count > 0 && q.len() < MaxQueried; count-- {
+	for ; count > 0 && q.len() < maxQueried; count-- {
 		q.entities = append(q.entities, queried(r.uvarint()))
 	}
-	for len(r.rest) > 0 && q.len() < MaxQueried {
+	for len(r.rest) > 0 && q.len() < maxQueried {
 		q.spawns = append(q.spawns, spawnKey(r.fixed(4)))
 	}
 	if r.failed || count > 0 || len(r.rest) > 0 {

@@ -102,8 +102,8 @@ func (r *Receiver) RemoteInMessage(local ecs.Entity) ecs.Entity {
 	return ecs.Entity{}
 }
 
-// MaxRecent is how many of the entities that left last an event can still name by their old handles.
-const MaxRecent = 2048
+// maxRecent is how many of the entities that left last an event can still name by their old handles.
+const maxRecent = 2048
 
 // recentHandles is a ring of the handles of the entities that left last.
 type recentHandles struct {
@@ -114,12 +114,12 @@ type recentHandles struct {
 type handlePair struct{ local, remote ecs.Entity }
 
 func (h *recentHandles) add(g *ghost) {
-	if len(h.pairs) < MaxRecent {
-		h.pairs = append(slices.Grow(h.pairs, MaxRecent-len(h.pairs)), handlePair{g.local, g.remote})
+	if len(h.pairs) < maxRecent {
+		h.pairs = append(slices.Grow(h.pairs, maxRecent-len(h.pairs)), handlePair{g.local, g.remote})
 		return
 	}
 	h.pairs[h.next] = handlePair{g.local, g.remote}
-	h.next = (h.next + 1) % MaxRecent
+	h.next = (h.next + 1) % maxRecent
 }
 
 // find returns the handle that one of the server's entities last had.

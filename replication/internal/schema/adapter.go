@@ -12,10 +12,10 @@ import (
 
 // Limits on another build.
 const (
-	// MaxZeroBytes bounds the encodings of the zero values of all of its fields and inputs.
-	MaxZeroBytes = 16 << 20
-	// MaxFurtherComponents bounds how many more components it may have than this build.
-	MaxFurtherComponents = 1 << 14
+	// maxZeroBytes bounds the encodings of the zero values of all of its fields and inputs.
+	maxZeroBytes = 16 << 20
+	// maxFurtherComponents bounds how many more components it may have than this build.
+	maxFurtherComponents = 1 << 14
 )
 
 // An Adapter maps a client's schema on to the build of a server or a replay. It never changes, and any number of worlds may share it.
@@ -65,8 +65,8 @@ type adaptedField struct {
 // NewAdapter maps the schema on to another build, whose manifest has been checked.
 // The client is the schema's own manifest, less whatever is to play no part.
 func (s *Schema) NewAdapter(client, server Manifest) (*Adapter, error) {
-	if len(server.Components) > len(client.Components)+MaxFurtherComponents {
-		return nil, fmt.Errorf("%w: it has over %d more components than this build", manifest.ErrInvalid, MaxFurtherComponents)
+	if len(server.Components) > len(client.Components)+maxFurtherComponents {
+		return nil, fmt.Errorf("%w: it has over %d more components than this build", manifest.ErrInvalid, maxFurtherComponents)
 	}
 	mapping, err := transcode.NewMapping(client, server)
 	if err != nil {
@@ -137,7 +137,7 @@ func looksFlat(c *Component) bool {
 	return !slices.ContainsFunc(c.Fields, func(f FieldInfo) bool { return parseOrEmpty(f.Shape).Contains(holdsPointer) })
 }
 
-var errHugeZeros = fmt.Errorf("%w: its zero values take more than %d bytes", manifest.ErrInvalid, MaxZeroBytes)
+var errHugeZeros = fmt.Errorf("%w: its zero values take more than %d bytes", manifest.ErrInvalid, maxZeroBytes)
 
 // numberWire gives the server's components their field ids, and finds the zero values.
 func (a *Adapter) numberWire(own *Schema) error {
@@ -154,7 +154,7 @@ func (a *Adapter) numberWire(own *Schema) error {
 			}
 			s.zeros = append(s.zeros, zero...)
 			s.fields = append(s.fields, fieldInfo{c, uint32(len(s.zeros)), c.OwnerOnly || f.OwnerOnly})
-			if len(s.zeros) > MaxZeroBytes {
+			if len(s.zeros) > maxZeroBytes {
 				return errHugeZeros
 			}
 		}
@@ -163,7 +163,7 @@ func (a *Adapter) numberWire(own *Schema) error {
 	for i, in := range a.Server.Inputs {
 		a.InputZeros = append(a.InputZeros, transcode.Zero(in.Shape))
 		size += len(a.InputZeros[i])
-		if size > MaxZeroBytes {
+		if size > maxZeroBytes {
 			return errHugeZeros
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/tickwire/tickwire/internal/manifest"
 )
 
-// MaxAdapters is how many other builds a schema remembers. The one that was used longest ago gives way.
-const MaxAdapters = 8
+// maxAdapters is how many other builds a schema remembers. The one that was used longest ago gives way.
+const maxAdapters = 8
 
 // An Adaptation is what came of one description: an adapter, or why there can be none.
 type Adaptation struct {
@@ -55,6 +55,6 @@ func (s *Schema) Adapt(description []byte) Adaptation {
 	if err == nil {
 		a.Adapter, a.Err = s.NewAdapter(s.Manifest(), server)
 	}
-	cache.known = append(slices.Delete(cache.known, 0, max(len(cache.known)+1-MaxAdapters, 0)), a)
+	cache.known = append(slices.Delete(cache.known, 0, max(len(cache.known)+1-maxAdapters, 0)), a)
 	return a
 }

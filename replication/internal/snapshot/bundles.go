@@ -33,8 +33,8 @@ type Bundle struct {
 	stale bool // a member has been dropped in this tick
 }
 
-// First returns the first member that is left. It stands for the others among the members of a bucket.
-func (b *Bundle) First() uint32 { return b.Members[bits.TrailingZeros64(b.Left)] }
+// firstLeft returns the first member that is left. It stands for the others among the members of a bucket.
+func (b *Bundle) firstLeft() uint32 { return b.Members[bits.TrailingZeros64(b.Left)] }
 
 // A Seat is an entity's place in a bundle. It is zero for an entity that is in none.
 type Seat uint32
@@ -236,7 +236,7 @@ func (s *Snapshot) unbundle(i uint32) {
 	bs.forgetCargo(b.Parent)
 	s.interest.SetFollower(i, false)
 	if b.Left != 0 {
-		s.interest.SetFollower(b.First(), false)
+		s.interest.SetFollower(b.firstLeft(), false)
 	}
 	if !b.stale {
 		b.stale, bs.stale = true, append(bs.stale, b)
@@ -278,7 +278,7 @@ func (s *Snapshot) commitBundles() {
 // disband ends a stale bundle.
 func (s *Snapshot) disband(b *Bundle) {
 	for b.Left != 0 {
-		s.unbundle(b.First())
+		s.unbundle(b.firstLeft())
 	}
 	s.bundles.byID[b.ID], s.bundles.free = nil, append(s.bundles.free, b.ID)
 }

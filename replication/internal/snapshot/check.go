@@ -44,10 +44,10 @@ func (s *Snapshot) check() {
 func (s *Snapshot) checkBundle(b *Bundle) {
 	fresh := Bundle{Members: b.Members, Left: b.Left}
 	s.pack(&fresh)
-	debug.Assert(bytes.Equal(fresh.Packed, b.Packed), "a bundle's packed states are current", b.First())
+	debug.Assert(bytes.Equal(fresh.Packed, b.Packed), "a bundle's packed states are current", b.firstLeft())
 	for n, i := range b.Members {
 		seat, isLeft := s.Seat(i), b.Left>>n&1 != 0
 		debug.Assert(isLeft == (seat.BundleID() == b.ID && seat.Bit() == 1<<n), "a bundle and its seats agree", i)
-		debug.Assert(!isLeft || s.interest.IsPlain(i) && s.Placement(i) == s.Placement(b.First()), "a bundle's members are seen alike", i)
+		debug.Assert(!isLeft || s.interest.IsPlain(i) && s.Placement(i) == s.Placement(b.firstLeft()), "a bundle's members are seen alike", i)
 	}
 }

@@ -22,8 +22,8 @@ const (
 	stride = 4  // the table holds every fourth window
 )
 
-// ErrScript is the result of a script that does not fit its string.
-var ErrScript = errors.New("splice: malformed script")
+// errScript is the result of a script that does not fit its string.
+var errScript = errors.New("splice: malformed script")
 
 // A Differ makes scripts. It keeps its hash table from one to the next.
 type Differ struct {
@@ -134,21 +134,21 @@ func Apply(dst, from, script []byte, limit int) ([]byte, error) {
 	for len(script) > 0 {
 		op, used := binary.Uvarint(script)
 		if used <= 0 || op>>1 > uint64(limit) {
-			return dst, ErrScript
+			return dst, errScript
 		}
 		script = script[used:]
 		n := int(op >> 1)
 		limit -= n
 		if op&1 != 0 {
 			if n > len(script) {
-				return dst, ErrScript
+				return dst, errScript
 			}
 			dst, script = append(dst, script[:n]...), script[n:]
 			continue
 		}
 		skip, used := binary.Varint(script)
 		if used <= 0 || skip < -cursor || skip > int64(len(from)-n)-cursor {
-			return dst, ErrScript
+			return dst, errScript
 		}
 		script = script[used:]
 		cursor += skip + int64(n)
