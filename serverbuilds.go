@@ -26,7 +26,7 @@ const (
 	// maxDescriptionBytes bounds a description once it is compressed, so that it fits the default backlog.
 	maxDescriptionBytes = 512 << 10
 	descriptionHeadLen  = 4
-	descriptionPiece    = 32 << 10
+	descriptionFragment = 32 << 10
 	// maxUnmappableBytes bounds the text in which a client says why it can't play.
 	maxUnmappableBytes = 400
 )
@@ -109,8 +109,8 @@ func printableOnly(text []byte) []byte {
 
 func (d *description) sendTo(peer *netchan.Peer) error {
 	message := binary.LittleEndian.AppendUint32(nil, uint32(len(d.compressed)))
-	for piece := range slices.Chunk(d.compressed, descriptionPiece) {
-		message = append(message[:descriptionHeadLen], piece...)
+	for fragment := range slices.Chunk(d.compressed, descriptionFragment) {
+		message = append(message[:descriptionHeadLen], fragment...)
 		if err := peer.Send(opDescription, message); err != nil {
 			return err
 		}

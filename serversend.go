@@ -17,8 +17,8 @@ type downlink struct {
 	// report is scratch space, and reportCredit the bytes that the next may take.
 	report       []byte
 	reportCredit int
-	// lossyDebt is the bytes by which unreliable messages other than state, such as events, are ahead of the rate.
-	lossyDebt int
+	// lossyExcess is the bytes by which unreliable messages other than state, such as events, are ahead of the rate.
+	lossyExcess int
 	// shed counts the ticks in a row on which overload has passed the client over.
 	shed int
 }
@@ -54,7 +54,7 @@ func (s *Session) sendState(worker int, packets [][]byte) {
 	allowance := rate / s.server.cfg.TickRate * (1 + s.shed)
 	s.shed = 0
 	s.reportCredit = min(s.reportCredit+allowance/reportShare+1, replication.MaxPacketBytes)
-	s.lossyDebt = max(s.lossyDebt-(allowance-min(stateBytes, allowance/stateShare))-1, 0)
+	s.lossyExcess = max(s.lossyExcess-(allowance-min(stateBytes, allowance/stateShare))-1, 0)
 	// Whatever else went out counts against the rate too. A sealed connection has already set aside the share of its reliable data.
 	s.counted += uint64(stateBytes)
 	stats := s.conn.Stats()
@@ -77,7 +77,7 @@ const (
 func (s *Session) limitLossy(rate int) {
 	if s.conn.Sealed() {
 		allowance := max(rate, netchan.MaxUnreliable+netchan.MessageOverhead)
-		s.lossyDebt += s.conn.TrimUnreliable(allowance - s.lossyDebt)
+		s.lossyExcess += s.conn.TrimUnreliable(allowance - s.lossyExcess)
 	}
 }
 

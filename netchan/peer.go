@@ -23,12 +23,12 @@ type Peer struct {
 
 	requestedName string // before it was made unique
 
-	accepted   time.Time
-	joined     bool
-	updateRate int
-	nextUpdate time.Time
-	chokeOwed  bool
-	passedOver bool // by the next Flush
+	accepted     time.Time
+	joined       bool
+	updateRate   int
+	nextUpdate   time.Time
+	chokePending bool
+	passedOver   bool // by the next Flush
 
 	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
 	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
@@ -85,12 +85,12 @@ func (p *Peer) StartUpdate(now time.Time) bool {
 	}
 	if p.channel.Choked(now) {
 		p.choked++
-		p.chokeOwed = true
+		p.chokePending = true
 		return false
 	}
-	if p.chokeOwed {
+	if p.chokePending {
 		p.unreliable = append(p.unreliable, byte(opChoke))
-		p.chokeOwed = false
+		p.chokePending = false
 	}
 	if now.Sub(p.nextUpdate) >= interval {
 		p.nextUpdate = now

@@ -15,10 +15,10 @@ import (
 //
 //	the connect line, \n, "TWS2", u8 index, u8 count, a piece of the Noise message
 const (
-	ticketPieceSize = 1008
+	ticketFragmentSize = 1008
 	// noiseOverhead is the key and the tag of a Noise message.
 	noiseOverhead  = 48
-	maxTicketParts = (noiseOverhead + 1 + oob.MaxUserInfo + MaxHello + ticketPieceSize - 1) / ticketPieceSize
+	maxTicketParts = (noiseOverhead + 1 + oob.MaxUserInfo + MaxHello + ticketFragmentSize - 1) / ticketFragmentSize
 
 	// partialTicketLife is how long the parts of a ticket wait for the rest.
 	partialTicketLife = 15 * time.Second
@@ -26,15 +26,15 @@ const (
 
 type ticketPart struct {
 	index, count int
-	piece        []byte
+	fragment     []byte
 }
 
 // connectDatagrams returns the datagrams that carry a Noise message.
 func connectDatagrams(line string, message []byte) (datagrams [][]byte) {
-	count := (len(message) + ticketPieceSize - 1) / ticketPieceSize
-	for piece := range slices.Chunk(message, ticketPieceSize) {
+	count := (len(message) + ticketFragmentSize - 1) / ticketFragmentSize
+	for fragment := range slices.Chunk(message, ticketFragmentSize) {
 		header := append(oob.Datagram(line+"\n"+sealedMagic), byte(len(datagrams)), byte(count))
-		datagrams = append(datagrams, append(header, piece...))
+		datagrams = append(datagrams, append(header, fragment...))
 	}
 	return datagrams
 }
@@ -44,17 +44,17 @@ func parseTicketPart(data []byte) (part ticketPart, ok bool) {
 	if len(data) < 3 {
 		return part, false
 	}
-	part = ticketPart{index: int(data[0]), count: int(data[1]), piece: data[2:]}
-	return part, part.index < part.count && part.count <= maxTicketParts && len(part.piece) <= ticketPieceSize
+	part = ticketPart{index: int(data[0]), count: int(data[1]), fragment: data[2:]}
+	return part, part.index < part.count && part.count <= maxTicketParts && len(part.fragment) <= ticketFragmentSize
 }
 
 // partialTicket gathers the parts of one connect. They add up over the client's retries.
 type partialTicket struct {
-	from    netip.AddrPort
-	digest  [sha256.Size]byte
-	started time.Time
-	pieces  [][]byte // nil once it is no longer gathered
-	missing int
+	from      netip.AddrPort
+	digest    [sha256.Size]byte
+	started   time.Time
+	fragments [][]byte // nil once it is no longer gathered
+	missing   int
 }
 
 // partialTickets holds at most MaxPending tickets, one for each port, and MaxPerAddress of one address.
@@ -69,12 +69,12 @@ type partialTickets struct {
 func (s *Server) gatherTicket(from netip.AddrPort, digest [sha256.Size]byte, part ticketPart) []byte {
 	partials := &s.admission.partials
 	ticket := partials.byAddr[from]
-	if ticket == nil || ticket.digest != digest || len(ticket.pieces) != part.count {
+	if ticket == nil || ticket.digest != digest || len(ticket.fragments) != part.count {
 		if !s.allow(s.handshakes, from.Addr()) {
 			return nil
 		}
 		if part.count == 1 {
-			return part.piece
+			return part.fragment
 		}
 		ticket = s.startTicket(from, digest, part.count)
 	}
@@ -82,14 +82,14 @@ func (s *Server) gatherTicket(from netip.AddrPort, digest [sha256.Size]byte, par
 		s.drops.add(DropRateLimited)
 		return nil
 	}
-	if ticket.pieces[part.index] == nil {
-		ticket.pieces[part.index] = bytes.Clone(part.piece)
+	if ticket.fragments[part.index] == nil {
+		ticket.fragments[part.index] = bytes.Clone(part.fragment)
 		ticket.missing--
 	}
 	if ticket.missing > 0 {
 		return nil
 	}
-	message := slices.Concat(ticket.pieces...)
+	message := slices.Concat(ticket.fragments...)
 	partials.drop(ticket)
 	return message
 }
@@ -107,15 +107,15 @@ func (s *Server) startTicket(from netip.AddrPort, digest [sha256.Size]byte, part
 	for len(partials.byAddr) >= s.config.MaxPending || len(partials.queue) >= maxRemembered {
 		partials.dropOldest()
 	}
-	ticket := &partialTicket{from: from, digest: digest, started: s.now, pieces: make([][]byte, parts), missing: parts}
+	ticket := &partialTicket{from: from, digest: digest, started: s.now, fragments: make([][]byte, parts), missing: parts}
 	partials.byAddr[from], partials.queue = ticket, append(partials.queue, ticket)
 	partials.perSource[source]++
 	return ticket
 }
 
 func (p *partialTickets) drop(ticket *partialTicket) {
-	if ticket.pieces != nil {
-		ticket.pieces = nil
+	if ticket.fragments != nil {
+		ticket.fragments = nil
 		delete(p.byAddr, ticket.from)
 		release(p.perSource, guard.Source(ticket.from.Addr()))
 	}

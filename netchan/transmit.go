@@ -69,7 +69,7 @@ func (c *Conn) flushWindow(now time.Time, b *Batch) {
 	window, choked := c.channel.Window, c.channel.Choked(now)
 	c.supersede()
 	quiet := now.Sub(c.channel.LastSent)
-	hasNews := len(c.unreliable) > 0 || window.AckOwed()
+	hasNews := len(c.unreliable) > 0 || window.AckPending()
 	switch {
 	case !choked && (hasNews || quiet >= keepAlive):
 		c.transmitWindow(now, b, c.burstLimit())

@@ -173,7 +173,7 @@ func (f interestIndex) AppendVerdicts(dst []interest.Verdict, v *View, entities 
 	return dst
 }
 
-func (f interestIndex) IsPlain(i uint32) bool {
+func (f interestIndex) IsSimple(i uint32) bool {
 	n := &f.ix.nodes[i]
 	return n.layers == 0 && n.owner == 0 && !n.is(serverOnly|guarded|granted|weighted|isFrame) && f.ix.hiders.of(i) == nil
 }

@@ -43,8 +43,8 @@ type Index[V any] interface {
 
 	// Entity returns the entity with index i, or the zero entity.
 	Entity(i uint32) ecs.Entity
-	// IsPlain reports whether entity i is public, is not itself hidden from any view, and has no owner, override, weight or chunks of its own.
-	IsPlain(i uint32) bool
+	// IsSimple reports whether entity i is public, is not itself hidden from any view, and has no owner, override, weight or chunks of its own.
+	IsSimple(i uint32) bool
 	// SetFollower says whether entity i is judged together with another, so that AppendFiled and AppendMembers leave it out.
 	// Refiling ends that. It must not run at the same time as any other method.
 	SetFollower(i uint32, follows bool)

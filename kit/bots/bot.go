@@ -85,7 +85,7 @@ func (b *Bot) Fail(reason error) {
 }
 
 // observe records what a tick has brought.
-func (b *Bot) observe(now time.Time, l *ledger, measuring bool) {
+func (b *Bot) observe(now time.Time, l *totals, measuring bool) {
 	t := l.of(b)
 	if !b.observeConnection(now, t, measuring) {
 		return
@@ -114,7 +114,7 @@ func (b *Bot) observe(now time.Time, l *ledger, measuring bool) {
 }
 
 // observeConnection follows the bot from server to server, and reports whether it is at one.
-func (b *Bot) observeConnection(now time.Time, t *tally, measuring bool) bool {
+func (b *Bot) observeConnection(now time.Time, t *counters, measuring bool) bool {
 	if b.firstTick.IsZero() {
 		b.firstTick = now
 	}
@@ -150,7 +150,7 @@ func (b *Bot) leave(now time.Time, measuring bool) {
 // travelling reports whether the bot has left one server or room, and has yet to be let into the next.
 func (b *Bot) travelling() bool { return !b.leftAt.IsZero() }
 
-func (b *Bot) measure(now time.Time, t *tally) {
+func (b *Bot) measure(now time.Time, t *counters) {
 	stats := b.transport.Stats()
 	total := b.earlier.plus(stats)
 	if b.window.start.IsZero() {
@@ -171,7 +171,7 @@ func (b *Bot) measure(now time.Time, t *tally) {
 	}
 }
 
-func (b *Bot) recordRates(now time.Time, is traffic, t *tally) {
+func (b *Bot) recordRates(now time.Time, is traffic, t *counters) {
 	was, seconds := b.window.traffic, now.Sub(b.window.start).Seconds()
 	t.metrics[bytesIn].add(float64(is.bytesIn-was.bytesIn) / seconds)
 	t.metrics[bytesOut].add(float64(is.bytesOut-was.bytesOut) / seconds)
@@ -185,7 +185,7 @@ func (b *Bot) recordRates(now time.Time, is traffic, t *tally) {
 }
 
 // addToTotals counts what has arrived since the last tick.
-func (b *Bot) addToTotals(is traffic, t *tally) {
+func (b *Bot) addToTotals(is traffic, t *counters) {
 	if b.countedTick == 0 {
 		b.countedTick = b.newest - 1
 	}

@@ -184,7 +184,7 @@ func mergeFigures(segments []*Report) *Report {
 
 // mergeGroups returns a report with only its three groups.
 func mergeGroups(segments []*Report) *Report {
-	var total ledger
+	var total totals
 	for _, s := range segments {
 		total.full.addCounts(s.Segment.record.Full)
 		total.light.addCounts(s.Segment.record.Light)
@@ -247,7 +247,7 @@ func mergeTimelines(segments []*Report) []Sample {
 }
 
 func mergeSamples(segments []*Report, second int) (merged Sample, complete bool) {
-	var total ledger
+	var total totals
 	var tickRate weightedMean
 	seconds, connected := 0.0, 0
 	for _, s := range segments {

@@ -50,7 +50,7 @@ func Run(ctx context.Context, cfg Config, register ...func(*replication.Registry
 	r.confirm(ctx)
 	// Without Verify, a server that has let nobody in is not waited for.
 	if cfg.Verify != nil || r.total.full.joins+r.total.light.joins > 0 {
-		r.settle(ctx)
+		r.finishJoinsAndVerify(ctx)
 	}
 	stopJoining()
 	interrupted := ctx.Err() != nil
@@ -91,7 +91,7 @@ type runner struct {
 
 	start        time.Time
 	played       time.Duration
-	total        ledger
+	total        totals
 	timeline     timeline
 	silence      silenceMeter
 	reasons      reasonCounts
@@ -169,7 +169,7 @@ func (r *runner) play(ctx context.Context) {
 			}
 		case <-sample.C:
 			if !over() {
-				live.show(r.sample(false), r.cfg.Duration, len(r.own))
+				live.print(r.sample(false), r.cfg.Duration, len(r.own))
 			}
 		}
 	}
@@ -191,11 +191,11 @@ func (r *runner) allLost() bool {
 }
 
 // collect moves what the workers have counted into the totals, and into recent. They must be paused.
-func (r *runner) collect(recent *ledger) {
+func (r *runner) collect(recent *totals) {
 	for _, w := range r.workers {
-		recent.merge(&w.ledger)
-		r.total.merge(&w.ledger)
-		w.ledger = ledger{}
+		recent.merge(&w.totals)
+		r.total.merge(&w.totals)
+		w.totals = totals{}
 		for _, d := range w.gone {
 			r.depart(d)
 		}
@@ -206,8 +206,8 @@ func (r *runner) collect(recent *ledger) {
 // verifyInterval is how long the bots run between two calls of Verify.
 const verifyInterval = 250 * time.Millisecond
 
-// settle waits for the bots that are still joining, and verifies.
-func (r *runner) settle(ctx context.Context) {
+// finishJoinsAndVerify waits for the bots that are still joining, and verifies.
+func (r *runner) finishJoinsAndVerify(ctx context.Context) {
 	deadline := time.Now().Add(r.cfg.VerifyTimeout)
 	for ctx.Err() == nil && !r.hopeless() {
 		waiting, start := false, time.Now()

@@ -47,7 +47,7 @@ type plan struct {
 	ChurnPercent float64       `json:"churn_pct"`
 }
 
-// groupCounts is a [tally] in JSON, but for the counts of bots, which its [Group] has.
+// groupCounts is [counters] in JSON, but for the counts of bots, which its [Group] has.
 type groupCounts struct {
 	Histograms  map[string]packedHistogram `json:"histograms,omitempty"` // by the metric's key; none is empty
 	Bytes       uint64                     `json:"bytes"`
@@ -77,7 +77,7 @@ func (r *runner) segmentData() *SegmentData {
 	}}
 }
 
-func (t *tally) counts() groupCounts {
+func (t *counters) counts() groupCounts {
 	c := groupCounts{Histograms: map[string]packedHistogram{}, Bytes: t.bytes, ServerTicks: t.serverTicks, Packets: t.packets, Lost: t.lost}
 	for m := range metricCount {
 		if key, _ := m.describe(); t.metrics[m].count > 0 {
@@ -87,7 +87,7 @@ func (t *tally) counts() groupCounts {
 	return c
 }
 
-func (l *ledger) sampleCounts(second int) sampleCounts {
+func (l *totals) sampleCounts(second int) sampleCounts {
 	both := l.full
 	both.merge(&l.light)
 	for m := range metricCount {
@@ -98,7 +98,7 @@ func (l *ledger) sampleCounts(second int) sampleCounts {
 	return sampleCounts{Second: second, All: both.counts(), TickLate: l.lateness.packed()}
 }
 
-func (t *tally) addCounts(c groupCounts) {
+func (t *counters) addCounts(c groupCounts) {
 	for m := range metricCount {
 		key, _ := m.describe()
 		t.metrics[m].addPacked(c.Histograms[key])

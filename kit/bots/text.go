@@ -120,7 +120,7 @@ func newProgress(out io.Writer) *progress {
 	return p
 }
 
-func (p *progress) show(s Sample, duration time.Duration, seats int) {
+func (p *progress) print(s Sample, duration time.Duration, seats int) {
 	if p.out == nil {
 		return
 	}

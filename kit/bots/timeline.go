@@ -8,7 +8,7 @@ import (
 // A timeline keeps at most maxSamples, by halving their number and their rate when it is full.
 type timeline struct {
 	samples  []Sample
-	recent   ledger // since the last sample
+	recent   totals // since the last sample
 	taken    int
 	halvings int
 	// counts has what lies behind each of the samples, if the run is a segment.
@@ -32,7 +32,7 @@ type serverClock struct {
 }
 
 // advance takes in what the bots have seen lately, and returns the part of the clock that it adds.
-func (c *serverClock) advance(recent *ledger) (added serverClock) {
+func (c *serverClock) advance(recent *totals) (added serverClock) {
 	c.until = cmp.Or(c.until, recent.firstStateAt)
 	if recent.tickTime <= 0 {
 		return added
@@ -100,12 +100,12 @@ func (r *runner) sample(last bool) Sample {
 		t.second = max(t.second, int(s.Seconds))
 	}
 	t.keep(s)
-	t.recent = ledger{}
+	t.recent = totals{}
 	return s
 }
 
-// sample summarises a ledger that covers one second.
-func (l *ledger) sample(seconds float64, connected int, serverTickHz float64) Sample {
+// sample summarises totals that cover one second.
+func (l *totals) sample(seconds float64, connected int, serverTickHz float64) Sample {
 	all := l.all()
 	return Sample{
 		Seconds: seconds, Connected: connected, ServerTickHz: serverTickHz, BytesPerTick: all.BytesPerTick, LossPct: l.lossPct(),

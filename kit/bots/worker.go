@@ -21,7 +21,7 @@ type worker struct {
 	silence *silenceMeter
 
 	queue   queue
-	ledger  ledger
+	totals  totals
 	playing bool
 	// gone holds the bots whose connections have ended, until the runner collects them.
 	gone []departure
@@ -77,7 +77,7 @@ func (w *worker) tickFirst(now time.Time) {
 	b := w.queue[0].bot
 	err := b.client.Tick(now)
 	if err == nil {
-		b.observe(now, &w.ledger, w.playing)
+		b.observe(now, &w.totals, w.playing)
 		err = b.failure
 	}
 	if err == nil {
@@ -96,11 +96,11 @@ func (w *worker) tickFirst(now time.Time) {
 
 	late, interval := now.Sub(w.nextDue()), b.interval()
 	if w.playing {
-		w.ledger.interval = max(w.ledger.interval, interval)
-		w.ledger.lateness.addDuration(late)
-		w.ledger.busy += time.Since(now)
+		w.totals.interval = max(w.totals.interval, interval)
+		w.totals.lateness.addDuration(late)
+		w.totals.busy += time.Since(now)
 		if late > interval {
-			w.ledger.overdue++
+			w.totals.overdue++
 		}
 	}
 	// Whole ticks are given up after a stall, so the bot keeps its phase.

@@ -67,7 +67,7 @@ func TestASummaryHidesNoSeatsAndSeldomInventsThem(t *testing.T) {
 	}
 }
 
-// firstRelease returns the opcode and the bytes of each of the samples, as commit 07b3e8a wrote them.
+// firstRelease returns the opcode and the bytes of each of the samples, as the first release wrote them.
 func firstRelease(t *testing.T) (messages [][]byte) {
 	text, err := os.ReadFile("testdata/first-release.hex")
 	require.NoError(t, err)
@@ -149,7 +149,7 @@ func FuzzSearch(f *testing.F) {
 	host.vouches = host.limit
 	f.Fuzz(func(t *testing.T, op byte, data []byte) {
 		server.now = server.now.Add(quotaPeriod)
-		server.scanned, server.owed = 0, nil
+		server.scanned, server.toFlush = 0, nil
 		server.take(host, seat{game: key})
 		server.publish(listing{Game: Game{Key: key}}, false)
 		require.True(t, server.advertise(host, &advertise{advert: advert{game: "arena", canCreate: true}}))

@@ -20,9 +20,9 @@ const (
 
 // client is a lobby's end of a connection.
 type client struct {
-	peer  *netchan.Peer
-	limit *rate.Limiter
-	owed  bool
+	peer    *netchan.Peer
+	limit   *rate.Limiter
+	toFlush bool
 
 	seat         seat // zero until it is a proven host, or a player
 	local        netip.AddrPort

@@ -22,8 +22,8 @@ const (
 type seatQuota struct {
 	// unit is the time in which an address earns a cost of 1.
 	unit time.Duration
-	// repaid is when each address has its whole quota again.
-	repaid map[string]time.Time
+	// refilled is when each address has its whole quota again.
+	refilled map[string]time.Time
 }
 
 func newSeatQuota(seats int) seatQuota {
@@ -32,17 +32,17 @@ func newSeatQuota(seats int) seatQuota {
 
 // allows reports whether an address has anything left. Its last request may overdraw the quota.
 func (q seatQuota) allows(now time.Time, ip netip.Addr) bool {
-	return q.repaid[source(ip)].Sub(now) < quotaPeriod
+	return q.refilled[source(ip)].Sub(now) < quotaPeriod
 }
 
 // charge takes a cost from an address, or gives back a negative one.
 func (q seatQuota) charge(now time.Time, ip netip.Addr, cost int) {
 	if !ip.IsLoopback() {
-		debt := max(q.repaid[source(ip)].Sub(now), 0)
-		q.repaid[source(ip)] = now.Add(debt + time.Duration(cost)*q.unit)
+		used := max(q.refilled[source(ip)].Sub(now), 0)
+		q.refilled[source(ip)] = now.Add(used + time.Duration(cost)*q.unit)
 	}
 }
 
 func (q seatQuota) expire(now time.Time) {
-	maps.DeleteFunc(q.repaid, func(_ string, repaid time.Time) bool { return repaid.Before(now) })
+	maps.DeleteFunc(q.refilled, func(_ string, refilled time.Time) bool { return refilled.Before(now) })
 }

@@ -111,7 +111,7 @@ type Server struct {
 	now       time.Time
 	nextSweep time.Time
 	scanned   int       // in this tick
-	owed      []*client // those with messages to transmit
+	toFlush   []*client // those with messages to transmit
 	dropped   uint64
 	buffer    []byte
 }
@@ -221,12 +221,12 @@ func (s *Server) Tick(now time.Time) error {
 		return err
 	}
 	// The transport's own Flush would send every client ten keep-alives a second.
-	for _, c := range s.owed {
-		c.owed = false
+	for _, c := range s.toFlush {
+		c.toFlush = false
 		s.batch.Transmit(now, c.peer)
 	}
-	clear(s.owed)
-	s.owed = s.owed[:0]
+	clear(s.toFlush)
+	s.toFlush = s.toFlush[:0]
 	return s.batch.Flush()
 }
 
@@ -264,7 +264,7 @@ func (s *Server) send(c *client, m message) {
 	s.buffer = encode(s.buffer[:0], m)
 	if c.peer.SendUnreliable(m.opcode(), s.buffer) != nil {
 		s.dropped++
-	} else if !c.owed {
-		c.owed, s.owed = true, append(s.owed, c)
+	} else if !c.toFlush {
+		c.toFlush, s.toFlush = true, append(s.toFlush, c)
 	}
 }

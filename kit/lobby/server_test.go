@@ -140,7 +140,7 @@ func TestStrangersDoNotUseUpAHostsQuestions(t *testing.T) {
 		require.Len(t, questions, 1, "asking for someone who has left costs a member nothing")
 		host.call(&verdict{vouch: *questions[0].(*vouch), askerSession: 2})
 	}
-	require.NoError(t, server.Tick(host.now.Add(maxStrangerDebt)))
+	require.NoError(t, server.Tick(host.now.Add(maxStrangerPenalty)))
 	require.Empty(t, server.strangers)
 }
 

@@ -80,15 +80,15 @@ func (ip *Interpolator) seconds(now time.Time) float64 {
 	if ip.hasReleases && !ip.inSystems {
 		o.takeReleases()
 	}
-	o.settle()
+	o.endChange()
 	return max(o.secondsAt(now), ip.time.now-hindsight/ip.time.rate)
 }
 
 // frame is seconds for a call that draws.
 func (ip *Interpolator) frame(now time.Time) float64 {
 	seconds := ip.seconds(now)
-	ip.time.interpolated.show(seconds)
-	ip.time.predicted.show(seconds)
+	ip.time.interpolated.onFrame(seconds)
+	ip.time.predicted.onFrame(seconds)
 	ip.drawn, ip.hasDrawn = ip.time.tickAt(seconds, false), true
 	return seconds
 }

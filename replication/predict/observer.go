@@ -72,7 +72,7 @@ func (o *observer) begin(now time.Time) {
 	seconds := o.secondsAt(now)
 	if seconds > o.time.now {
 		o.inSystems = false
-		o.settle()
+		o.endChange()
 		o.time.now = seconds
 		for _, l := range o.layers {
 			l.forgetRemoved()
@@ -84,7 +84,7 @@ func (o *observer) begin(now time.Time) {
 
 func (o *observer) OnLateWrites(now time.Time) {
 	o.begin(now)
-	o.settlePackets()
+	o.processPackets()
 	o.takeReleases()
 	for _, l := range o.layers {
 		l.onLateWrites()
@@ -135,8 +135,8 @@ func (o *observer) takeReleases() {
 	o.hasReleases, o.hasPackets, o.unsettled = false, true, true
 }
 
-// settlePackets steers interpolated time by the packets that have come, and decides what may be extrapolated.
-func (o *observer) settlePackets() {
+// processPackets steers interpolated time by the packets that have come, and decides what may be extrapolated.
+func (o *observer) processPackets() {
 	if !o.hasPackets {
 		return
 	}
@@ -151,12 +151,12 @@ func (o *observer) settlePackets() {
 	}
 }
 
-// settle ends the change in progress. While systems are running it is not over, and what is held is drawn as it was.
-func (o *observer) settle() {
+// endChange ends the change in progress. While systems are running it is not over, and what is held is drawn as it was.
+func (o *observer) endChange() {
 	if !o.unsettled || o.inSystems {
 		return
 	}
-	o.settlePackets()
+	o.processPackets()
 	jumped := o.time.followSteps(1 / o.client.StepLength().Seconds())
 	for _, l := range o.layers {
 		l.resumeAll(jumped)

@@ -72,8 +72,8 @@ func (p *playhead) unlimited(now float64) float64 {
 // at returns the tick to draw.
 func (p *playhead) at(now float64) float64 { return min(p.unlimited(now), p.limit) }
 
-// show notes that a frame is being drawn.
-func (p *playhead) show(now float64) { p.waited = p.waited || p.unlimited(now) > p.limit }
+// onFrame notes that a frame is being drawn.
+func (p *playhead) onFrame(now float64) { p.waited = p.waited || p.unlimited(now) > p.limit }
 
 // follow takes new ticks. It returns how far the playhead jumped, which is zero as a rule.
 func (p *playhead) follow(now float64, ticks batch, how pacing) (jumped float64) {

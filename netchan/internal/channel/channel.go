@@ -79,7 +79,7 @@ type Channel struct {
 	outSeq, inSeq, inAck  uint32
 	lastReliable          uint32 // the latest packet that carried the block
 	outBit, inBit, ackBit bool
-	ackOwed               bool
+	ackPending            bool
 
 	block       []byte // in flight, descriptors included
 	fragmented  bool   // the block starts with descriptors
@@ -123,7 +123,7 @@ func (c *Channel) Exhausted() bool { return c.outSeq >= lastSequence }
 
 // Urgent reports whether a packet now would move reliable data along in either direction.
 func (c *Channel) Urgent() bool {
-	return c.ackOwed || c.blockDue() || len(c.block) == 0 && !c.outbox.empty()
+	return c.ackPending || c.blockDue() || len(c.block) == 0 && !c.outbox.empty()
 }
 
 // Waiting reports whether a block is unacknowledged. Only further packets can reveal its loss.
@@ -214,7 +214,7 @@ func (c *Channel) appendPacket(dst []byte, now time.Time, flags uint32, block, u
 	}
 	c.sent(now, c.outSeq, len(dst)-start)
 	c.outSeq++
-	c.ackOwed = false
+	c.ackPending = false
 	return dst
 }
 
@@ -300,7 +300,7 @@ func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 		c.inBit = !c.inBit
 	}
 	// A gap may have held a block, which the sender repeats only once it hears from us.
-	c.ackOwed = c.ackOwed || reliable || gap > 0
+	c.ackPending = c.ackPending || reliable || gap > 0
 	if !fragmented {
 		return Delivery{Payload: body}, nil
 	}

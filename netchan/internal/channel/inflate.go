@@ -61,7 +61,7 @@ func (c *Channel) inflateInto(now time.Time, delivery Delivery) (Delivery, error
 			return Delivery{}, err
 		}
 	}
-	c.ackOwed = c.ackOwed || !c.Stalled()
+	c.ackPending = c.ackPending || !c.Stalled()
 	return delivery, nil
 }
 
@@ -70,11 +70,11 @@ func (c *Channel) chargeInflation(now time.Time) bool {
 	if !c.Server {
 		return true
 	}
-	debt := max(c.inbox.compressed.spent.Sub(now), 0) + inflateInterval
-	if debt > inflateBurst*inflateInterval || c.MayInflate != nil && !c.MayInflate() {
+	ahead := max(c.inbox.compressed.spent.Sub(now), 0) + inflateInterval
+	if ahead > inflateBurst*inflateInterval || c.MayInflate != nil && !c.MayInflate() {
 		return false
 	}
-	c.inbox.compressed.spent = now.Add(debt)
+	c.inbox.compressed.spent = now.Add(ahead)
 	return true
 }
 

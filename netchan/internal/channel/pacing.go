@@ -23,8 +23,8 @@ const (
 	maxTickCredit = 100 * time.Millisecond
 	// firstTick stands in for the time between ticks until that is measured.
 	firstTick = time.Second / 30
-	// toleratedDebt is how far, in time, unreliable data may run ahead of the rate before it is offered less.
-	toleratedDebt = 100 * time.Millisecond
+	// toleratedOverdraft is how far, in time, unreliable data may run ahead of the rate before it is offered less.
+	toleratedOverdraft = 100 * time.Millisecond
 	// releaseTime is how long the streams must be idle to give up their large buffers.
 	releaseTime = 2 * time.Second
 )
@@ -133,7 +133,7 @@ func (w *Window) UnreliableRate() int {
 	switch {
 	case w.silent && w.unheard():
 		rate = min(rate, silentRate)
-	case w.backlogged() || w.pacer.Debt() > 2*maxBlock+rate*toleratedDebt.Seconds():
+	case w.backlogged() || w.pacer.Overdraft() > 2*maxBlock+rate*toleratedOverdraft.Seconds():
 		rate *= 1 - congestion.ReliableShare
 	}
 	return max(int(rate), 1)

@@ -34,7 +34,7 @@ type Window struct {
 	// missed counts the other end's packets that have not come, and wraps. Packets report it from when
 	// it changes until reportPacket, the first to do so, or a later one has been acknowledged.
 	missed, theirMissed uint16
-	reportOwed          bool
+	reportPending       bool
 	reportPacket        uint32
 
 	// ReliableBytes counts the bytes that segments have added to the traffic, with [UDPOverhead] for a packet of their own.
@@ -54,8 +54,8 @@ func (w *Window) Streams() *stream.Set {
 	return w.streams
 }
 
-// AckOwed reports whether the other end waits to hear of its reliable data.
-func (w *Window) AckOwed() bool { return w.busy && w.streams.AckOwed() }
+// AckPending reports whether the other end waits to hear of its reliable data.
+func (w *Window) AckPending() bool { return w.busy && w.streams.AckPending() }
 
 // Ready reports whether there is reliable data that may be sent now.
 func (w *Window) Ready() bool { return w.busy && w.streams.Ready(w.allowance()) }
@@ -84,10 +84,10 @@ func (w *Window) AppendPacket(dst []byte, now time.Time, unreliable []byte, room
 	body, flags := len(dst), uint32(0)
 	room -= len(unreliable)
 	// On the narrowest path a full segment leaves no room for a report, so none is repeated in a packet that could hold one.
-	if room >= reportSize && (w.reportOwed || w.reportPacket > c.inAck && !w.Ready()) {
+	if room >= reportSize && (w.reportPending || w.reportPacket > c.inAck && !w.Ready()) {
 		dst, flags = binary.LittleEndian.AppendUint16(dst, w.missed), reportFlag
-		if w.reportOwed {
-			w.reportOwed, w.reportPacket = false, c.outSeq
+		if w.reportPending {
+			w.reportPending, w.reportPacket = false, c.outSeq
 		}
 	}
 	segments := 0
@@ -141,7 +141,7 @@ func (w *Window) receive(now time.Time, packet []byte) (Delivery, error) {
 	w.seen.add(sequence, c.inSeq)
 	delivery := Delivery{Late: late}
 	if late {
-		w.missed, w.reportOwed = w.missed-1, true
+		w.missed, w.reportPending = w.missed-1, true
 		c.BytesReceived += uint64(len(packet)) // the packet stays counted as lost, since its unreliable messages are
 	} else {
 		w.noteNewest(now, sequence, ack, body.missed, len(packet))
@@ -186,7 +186,7 @@ func (w *Window) noteNewest(now time.Time, sequence, ack uint32, theirMissed uin
 	}
 	gap := sequence - c.inSeq - 1
 	if gap > 0 {
-		w.missed, w.reportOwed = w.missed+uint16(gap), true
+		w.missed, w.reportPending = w.missed+uint16(gap), true
 	}
 	c.received(now, gap, size)
 	c.inSeq = sequence

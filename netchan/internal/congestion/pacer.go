@@ -38,5 +38,5 @@ func (p *Pacer) Charge(class Class, bytes int) {
 	p.shares[class] = max(p.shares[class]-float64(bytes), min(p.credit, p.shares[class], 0))
 }
 
-// Debt returns the bytes by which the bucket is overdrawn.
-func (p *Pacer) Debt() float64 { return max(-p.credit, 0) }
+// Overdraft returns the bytes by which the bucket is overdrawn.
+func (p *Pacer) Overdraft() float64 { return max(-p.credit, 0) }

@@ -42,12 +42,12 @@ func TestLimiterKeepsNeighboursApart(t *testing.T) {
 func TestLockoutIsBoundedAndForgets(t *testing.T) {
 	var lockout Lockout
 	now, ip := time.Unix(1, 0), netip.MustParseAddr("10.0.0.0")
-	for range maxSuspects {
+	for range maxOffenders {
 		require.False(t, lockout.Locked(now, ip))
 		lockout.Fail(now, ip)
 		ip = ip.Next()
 	}
 	require.True(t, lockout.Locked(now, ip))
 	require.False(t, lockout.Locked(now.Add(failureWindow+time.Second), ip))
-	require.Empty(t, lockout.suspects)
+	require.Empty(t, lockout.offenders)
 }

@@ -12,16 +12,16 @@ const (
 	failureWindow = 30 * time.Second
 	lockTime      = 10 * time.Minute
 
-	maxSuspects = 4096
+	maxOffenders = 4096
 )
 
 // Lockout stops password guessers. The zero value is ready.
 type Lockout struct {
-	suspects map[netip.Prefix]suspect
-	swept    time.Time
+	offenders map[netip.Prefix]offender
+	swept     time.Time
 }
 
-type suspect struct {
+type offender struct {
 	failures int
 	until    time.Time
 }
@@ -31,22 +31,22 @@ type suspect struct {
 func (l *Lockout) Locked(now time.Time, ip netip.Addr) bool {
 	if now.Sub(l.swept) >= time.Second {
 		l.swept = now
-		maps.DeleteFunc(l.suspects, func(_ netip.Prefix, s suspect) bool { return now.After(s.until) })
+		maps.DeleteFunc(l.offenders, func(_ netip.Prefix, s offender) bool { return now.After(s.until) })
 	}
-	s, known := l.suspects[Source(ip)]
-	return s.failures >= maxFailures || !known && len(l.suspects) >= maxSuspects
+	s, known := l.offenders[Source(ip)]
+	return s.failures >= maxFailures || !known && len(l.offenders) >= maxOffenders
 }
 
 // Fail records a wrong password from an address that was not locked.
 func (l *Lockout) Fail(now time.Time, ip netip.Addr) {
-	if l.suspects == nil {
-		l.suspects = make(map[netip.Prefix]suspect)
+	if l.offenders == nil {
+		l.offenders = make(map[netip.Prefix]offender)
 	}
-	s := l.suspects[Source(ip)]
+	s := l.offenders[Source(ip)]
 	s.failures++
 	s.until = now.Add(failureWindow)
 	if s.failures >= maxFailures {
 		s.until = now.Add(lockTime)
 	}
-	l.suspects[Source(ip)] = s
+	l.offenders[Source(ip)] = s
 }

@@ -10,9 +10,9 @@ type Progress struct {
 
 // A fileSender turns the queued files into records, one for each segment that there is room for.
 type fileSender struct {
-	queue      []outFile
-	bytes      int  // the sizes of the queued files
-	cancelOwed bool // a file that had started was taken out of the queue
+	queue         []outFile
+	bytes         int  // the sizes of the queued files
+	cancelPending bool // a file that had started was taken out of the queue
 }
 
 type outFile struct {
@@ -31,14 +31,14 @@ func (f *fileSender) add(name string, content Content) {
 	f.bytes += content.size
 }
 
-func (f *fileSender) pending() bool { return f.cancelOwed || len(f.queue) > 0 }
+func (f *fileSender) pending() bool { return f.cancelPending || len(f.queue) > 0 }
 
 // cancel takes the files of a name out of the queue, and reports whether there were any.
 func (f *fileSender) cancel(name string) bool {
 	found := false
 	for i, file := range slices.Backward(f.queue) {
 		if file.name == name {
-			found, f.cancelOwed = true, f.cancelOwed || file.started
+			found, f.cancelPending = true, f.cancelPending || file.started
 			f.remove(i)
 		}
 	}
@@ -55,8 +55,8 @@ func (f *fileSender) remove(i int) {
 
 // writeRecord writes the next record to a stream, unless it needs more than room bytes. A record must be pending.
 func (f *fileSender) writeRecord(s *sender, room int) {
-	if f.cancelOwed {
-		f.cancelOwed = false
+	if f.cancelPending {
+		f.cancelPending = false
 		s.write([]byte{recordCancel})
 		return
 	}

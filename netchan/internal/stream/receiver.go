@@ -11,7 +11,7 @@ type receiver struct {
 	held   [][]byte // the segments from next on, with nil for those that have not come
 	window int
 
-	ackOwed bool // the state has changed, or a segment came again, since the last acknowledgement
+	ackPending bool // the state has changed, or a segment came again, since the last acknowledgement
 	// ackPacket is the first packet that acknowledged the present state, or 0 once a packet from
 	// then on is known to have arrived. Until then, every packet with room repeats the acknowledgement.
 	ackPacket uint32
@@ -22,7 +22,7 @@ type consumer func(segment []byte) (taken bool, err error)
 
 // onSegment passes a segment to consume if its turn has come, with any that waited for it, and otherwise holds a copy.
 func (r *receiver) onSegment(f frame, consume consumer) error {
-	r.ackOwed = true
+	r.ackPending = true
 	index := distance(f.number, r.next)
 	switch {
 	case index >= r.window:
@@ -62,7 +62,7 @@ func (r *receiver) drain(consume consumer) error {
 
 func (r *receiver) advance() {
 	r.next++
-	r.ackOwed = true
+	r.ackPending = true
 	if len(r.held) <= 1 {
 		r.held = nil
 		return
@@ -75,7 +75,7 @@ func (r *receiver) bitmapSize() int { return (len(r.held) + 7) / 8 }
 
 // writeAck adds an acknowledgement to a packet, if one is called for and fits.
 func (r *receiver) writeAck(w *frameWriter, id ID, packet uint32) {
-	if !r.ackOwed && r.ackPacket == 0 || r.bitmapSize() > w.room() {
+	if !r.ackPending && r.ackPacket == 0 || r.bitmapSize() > w.room() {
 		return
 	}
 	var bitmap [maxWindow / 8]byte
@@ -85,7 +85,7 @@ func (r *receiver) writeAck(w *frameWriter, id ID, packet uint32) {
 		}
 	}
 	w.add(frame{stream: id, ack: true, number: uint16(r.next), data: bitmap[:r.bitmapSize()]})
-	if r.ackOwed {
-		r.ackOwed, r.ackPacket = false, packet
+	if r.ackPending {
+		r.ackPending, r.ackPacket = false, packet
 	}
 }

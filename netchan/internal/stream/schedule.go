@@ -48,9 +48,9 @@ func (s *Set) Tick(t Timing) {
 	}
 }
 
-// AckOwed reports whether the other end waits for an acknowledgement.
-func (s *Set) AckOwed() bool {
-	return s.receivers[Control].ackOwed || s.receivers[Messages].ackOwed || s.receivers[Files].ackOwed
+// AckPending reports whether the other end waits for an acknowledgement.
+func (s *Set) AckPending() bool {
+	return s.receivers[Control].ackPending || s.receivers[Messages].ackPending || s.receivers[Files].ackPending
 }
 
 // Ready reports whether any stream has a segment to send.
@@ -71,7 +71,7 @@ func (s *Set) ready(id ID, allow Allowance) bool {
 func (s *Set) Urgent(allow Allowance, limit int) int {
 	size := 0
 	for id := range streamCount {
-		if r := &s.receivers[id]; r.ackOwed {
+		if r := &s.receivers[id]; r.ackPending {
 			size += frameOverhead + r.bitmapSize()
 		}
 		if id == Files || !s.ready(id, allow) {
@@ -92,7 +92,7 @@ func (s *Set) AppendFrames(dst []byte, room int, allow Allowance, packet uint32,
 	w := frameWriter{dst: dst, limit: len(dst) + room}
 	for id := range streamCount {
 		// A repeated acknowledgement must not keep a full segment out for good.
-		if r := &s.receivers[id]; r.ackOwed {
+		if r := &s.receivers[id]; r.ackPending {
 			r.writeAck(&w, id, packet)
 		}
 	}
@@ -109,7 +109,7 @@ func (s *Set) AppendFrames(dst []byte, room int, allow Allowance, packet uint32,
 	}
 	segments = len(w.dst) - start
 	for id := range streamCount {
-		if r := &s.receivers[id]; !r.ackOwed && r.ackPacket != packet {
+		if r := &s.receivers[id]; !r.ackPending && r.ackPacket != packet {
 			r.writeAck(&w, id, packet)
 		}
 	}

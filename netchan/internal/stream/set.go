@@ -86,7 +86,7 @@ func (s *Set) Delivered() bool {
 // Idle reports whether there is nothing to send, to acknowledge or to wait for.
 func (s *Set) Idle() bool {
 	for id := range s.receivers {
-		if r := &s.receivers[id]; r.ackOwed || r.ackPacket != 0 {
+		if r := &s.receivers[id]; r.ackPending || r.ackPacket != 0 {
 			return false
 		}
 	}

@@ -17,8 +17,8 @@ type clock struct {
 	position, at float64
 	// gap is how far position was from where it should be, and haste is the share by which it runs faster to close that.
 	gap, haste float64
-	// held is set while the clock stands at the limit, and waits for the server.
-	held bool
+	// atLimit is set while the clock stands at the limit, and waits for the server.
+	atLimit bool
 	// lateness is how far the last step was behind position.
 	lateness float64
 	// Of the planned steps, those before firstTimely are too late for the server. Those before firstUnmissed
@@ -108,10 +108,10 @@ func (c *clock) move(to, target, limit float64) {
 	elapsed := max(to-c.at, 0) * c.rate
 	// However long the client has been away, haste closes no more than the gap.
 	next := c.position + elapsed + math.Copysign(min(math.Abs(c.haste*elapsed), math.Abs(c.gap)), c.haste)
-	if !c.synced || c.held || target-next > c.jumpTicks() {
+	if !c.synced || c.atLimit || target-next > c.jumpTicks() {
 		next = target
 	}
-	c.held = next > limit
+	c.atLimit = next > limit
 	c.position, c.at = max(min(next, limit), c.position), max(to, c.at)
 }
 
@@ -121,7 +121,7 @@ func (c *clock) steer(gap float64) {
 	haste := gentleHaste*min(max(gap, -1), 1) + riseGain*max(gap-riseGap, 0) + fall*min(gap/min(c.rate, 1)+fallGap, 0)
 	c.gap, c.haste = gap, min(max(haste, minSpeed-1), maxSpeed-1)
 	switch {
-	case c.held:
+	case c.atLimit:
 		c.haste = 0
 	case gap < -max(Ticks(waitPast, c.tickRate)*c.rate, 3):
 		c.haste = -1
@@ -129,7 +129,7 @@ func (c *clock) steer(gap float64) {
 }
 
 // waiting reports whether the clock stands still, until the server is heard from or has caught up.
-func (c *clock) waiting() bool { return c.held || c.haste == -1 }
+func (c *clock) waiting() bool { return c.atLimit || c.haste == -1 }
 
 // stepTicks returns the time from one step to the next, at the clock's present speed.
 func (c *clock) stepTicks() float64 { return 1 / (c.rate * max(1+c.haste, minSpeed)) }

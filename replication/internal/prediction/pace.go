@@ -95,7 +95,7 @@ func (c *Client) Run(now, due time.Time) {
 	}
 	c.now = due.Add(-c.shift())
 	c.beginInputTick(due)
-	if c.clock.held {
+	if c.clock.atLimit {
 		c.unsentSince = due // the transport sends seldom to a silent server, and that wait says nothing of the delay once it answers
 	}
 	after, steps := c.tick, 0

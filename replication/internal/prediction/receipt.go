@@ -81,11 +81,11 @@ type receiptSender struct {
 	send func(receipt []byte)
 	// shed reports whether overload passes the client over on a tick.
 	shed func(ecs.Tick) bool
-	// owed is set from when a receipt is due until a tick that serves the client, so that it needs no packet of its own.
-	owed bool
-	// oldest is the earliest stamp that came in this tick, if heard is set.
-	oldest uint16
-	heard  bool
+	// pending is set from when a receipt is due until a tick that serves the client, so that it needs no packet of its own.
+	pending bool
+	// oldest is the earliest stamp that came in this tick, if received is set.
+	oldest   uint16
+	received bool
 	// slowest holds the answer for the next receipt.
 	slowest  receipt
 	answered bool
@@ -107,8 +107,8 @@ func (k *timekeeper) leave(s *receiptSender) {
 
 // onMessage takes the stamp of a message that came before this tick.
 func (s *receiptSender) onMessage(stamp uint16) {
-	if !s.heard || int16(stamp-s.oldest) < 0 {
-		s.oldest, s.heard = stamp, true
+	if !s.received || int16(stamp-s.oldest) < 0 {
+		s.oldest, s.received = stamp, true
 	}
 }
 
@@ -128,17 +128,17 @@ func (k *timekeeper) beginTick(tick ecs.Tick, now time.Time) {
 	readAt := uint16(inSubticks(t.readAt()))
 	for _, s := range k.clients {
 		slowest := &s.slowest
-		if s.heard && (!slowest.answers || int16((readAt-s.oldest)-(slowest.readAt-slowest.stamp)) > 0) {
+		if s.received && (!slowest.answers || int16((readAt-s.oldest)-(slowest.readAt-slowest.stamp)) > 0) {
 			slowest.answers, slowest.stamp, slowest.readAt = true, s.oldest, readAt
 		}
-		s.heard, s.owed = false, s.owed || due
-		if s.owed && (s.answered || !slowest.answers) && s.shed(tick) {
+		s.received, s.pending = false, s.pending || due
+		if s.pending && (s.answered || !slowest.answers) && s.shed(tick) {
 			continue
 		}
-		owed := s.owed
-		s.owed = false
+		pending := s.pending
+		s.pending = false
 		// A client can't start until its first answer, so that one does not wait.
-		if slowest.answers && (owed || !s.answered) || owed && tick < k.lingerUntil {
+		if slowest.answers && (pending || !s.answered) || pending && tick < k.lingerUntil {
 			r.answers, r.stamp, r.readAt = slowest.answers, slowest.stamp, slowest.readAt
 			s.answered, slowest.answers = s.answered || r.answers, false
 			k.buffer = r.append(k.buffer[:0])

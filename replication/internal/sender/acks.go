@@ -170,7 +170,7 @@ func (w *worker) processAcks() {
 			w.repairLostPacket(packet, records, runs, &expired)
 		}
 	}
-	if expired.any {
+	if expired.found {
 		w.repairExpiredLoss(expired.since)
 	}
 	c.sent.packets.Compact()

@@ -23,7 +23,7 @@ func (w *worker) check() {
 func (w *worker) checkTracked() {
 	es := &w.client.entities
 	inQueue := map[uint32]bool{}
-	for _, send := range es.queue.backlog.appendAll(slices.Clone(es.queue.Items)) {
+	for _, send := range es.queue.surplus.appendAll(slices.Clone(es.queue.Items)) {
 		inQueue[send.index] = true
 	}
 	inParked := map[uint32]bool{}

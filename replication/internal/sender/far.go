@@ -83,9 +83,9 @@ func (c *Client) isFar(i uint32) bool {
 	return public && !interest.Covers(c.far.near, bucket) && interest.Covers(c.window.Runs, bucket)
 }
 
-// followCrossings enqueues the changes of the entities that have just crossed between the near buckets and the far.
+// followNearAndFar enqueues the changes of the entities that have just crossed between the near buckets and the far.
 // One that has come near lacks what waited for the far turn. One that has gone far tells the client so with its delta.
-func (w *worker) followCrossings(c *Client) {
+func (w *worker) followNearAndFar(c *Client) {
 	if c.window.Sparse && len(c.window.Gained) > 0 {
 		w.divideGained(c)
 	}

@@ -30,7 +30,7 @@ func (w *worker) sendByPriority() (finished bool) {
 	heap, waiting := newSendHeap(es.queue.Items, now, c.viewersYield), w.blockedSends[:0]
 	servedOthers, result := false, done
 	for result != outOfBudget {
-		heap = es.queue.withBacklogsBest(heap, now)
+		heap = es.queue.withBestOfSurplus(heap, now)
 		if len(heap) == 0 {
 			break
 		}
@@ -62,7 +62,7 @@ func (w *worker) sendByPriority() (finished bool) {
 	}
 	// If the client's viewers use up a whole update, they lose their priority in the next, so that others get a turn.
 	c.viewersYield = !servedOthers && len(heap) > 0
-	es.queue.Items, w.blockedSends = append(es.queue.shelveSurplus(heap), waiting...), waiting
+	es.queue.Items, w.blockedSends = append(es.queue.setSurplusAside(heap), waiting...), waiting
 	es.queue.Shrink()
 	return len(heap) == 0
 }

@@ -20,7 +20,7 @@ func (w *worker) repairLostPacket(packet sentPacket, records []sentRecord, runs 
 			entities, ok := es.snapshot.Changes().PastEntities(packet.tick, r.sharedRange())
 			if since := packet.tick - r.sharedAge(); ok {
 				c.repairShared(w.withoutRepeated(entities, r.sharedAge()), since)
-			} else if !expired.any || since < expired.since {
+			} else if !expired.found || since < expired.since {
 				*expired = expiredLoss{true, since}
 			}
 		case sentUntrackedEnter:
@@ -111,7 +111,7 @@ func (c *Client) repairShared(entities []uint32, since ecs.Tick) {
 
 // An expiredLoss notes lost shared records that are too old for the change set to say which entities they were of.
 type expiredLoss struct {
-	any   bool
+	found bool
 	since ecs.Tick
 }
 

@@ -12,8 +12,8 @@ import (
 // items, of entities that are no longer flagged as queued. Those are dropped when they come up.
 type sendQueue struct {
 	container.Buffer[pendingSend]
-	// backlog takes over the items that an update leaves, if they are many, so that they are not all scored again on every tick.
-	backlog waitList
+	// surplus takes over the items that an update leaves, if they are many, so that they are not all scored again on every tick.
+	surplus waitList
 	// scored counts the times that an item was scored, which is the measure of the work on the queue.
 	scored uint64
 }
@@ -45,13 +45,13 @@ func newSendQueue() sendQueue {
 	return sendQueue{Buffer: container.NewBuffer[pendingSend](usualPendingSends)}
 }
 
-func (q *sendQueue) len() int { return len(q.Items) + q.backlog.len }
+func (q *sendQueue) len() int { return len(q.Items) + q.surplus.len }
 
-// maxLeftInQueue is how many items an update may leave outside the backlog. Up to there, scoring them again is cheaper.
+// maxLeftInQueue is how many items an update may leave outside the surplus. Up to there, scoring them again is cheaper.
 const maxLeftInQueue = 1024
 
-// shelveSurplus moves what an update has left to the backlog, if that is much, and returns the rest. Viewers stay, since they may have to yield.
-func (q *sendQueue) shelveSurplus(left []pendingSend) []pendingSend {
+// setSurplusAside moves what an update has left to the surplus, if that is much, and returns the rest. Viewers stay, since they may have to yield.
+func (q *sendQueue) setSurplusAside(left []pendingSend) []pendingSend {
 	if len(left) <= maxLeftInQueue {
 		return left
 	}
@@ -60,30 +60,30 @@ func (q *sendQueue) shelveSurplus(left []pendingSend) []pendingSend {
 		if send.priority == interest.ViewerPriority {
 			kept = append(kept, send)
 		} else {
-			q.backlog.add(send)
+			q.surplus.add(send)
 		}
 	}
 	return kept
 }
 
-// withBacklogsBest returns the heap of an update, with the best of the backlog if that is to go first.
-func (q *sendQueue) withBacklogsBest(heap sendHeap, now ecs.Tick) sendHeap {
-	if q.backlog.len == 0 {
+// withBestOfSurplus returns the heap of an update, with the best of the surplus if that is to go first.
+func (q *sendQueue) withBestOfSurplus(heap sendHeap, now ecs.Tick) sendHeap {
+	if q.surplus.len == 0 {
 		return heap
 	}
 	bar := float32(0)
 	if len(heap) > 0 {
 		bar = heap[0].score
 	}
-	send, ok := q.backlog.takeAbove(bar, now)
+	send, ok := q.surplus.takeAbove(bar, now)
 	if !ok {
 		return heap
 	}
 	return heap.push(send)
 }
 
-// recallBacklog moves all of the backlog to the other items.
-func (q *sendQueue) recallBacklog() { q.Items, q.backlog = q.backlog.appendAll(q.Items), waitList{} }
+// recallSurplus moves all of the surplus to the other items.
+func (q *sendQueue) recallSurplus() { q.Items, q.surplus = q.surplus.appendAll(q.Items), waitList{} }
 
 func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 	send := pendingSend{index: t.index, queued: now, priority: unranked}
@@ -96,7 +96,7 @@ func (q *sendQueue) push(t *tracked, now ecs.Tick) {
 // forgetPriorities has the queue ranked again after a jump of the view, since what was near no longer is.
 func (es *entityStates) forgetPriorities() {
 	es.unparkAll()
-	es.queue.recallBacklog()
+	es.queue.recallSurplus()
 	for i := range es.queue.Items {
 		send := &es.queue.Items[i]
 		if t := es.tracked.Find(send.index); t != nil && t.inView() {
@@ -115,7 +115,7 @@ func (es *entityStates) pruneQueue() {
 	if q.len() <= 2*es.tracked.Len()+minStaleSends {
 		return
 	}
-	q.recallBacklog()
+	q.recallSurplus()
 	// Each entity loses its flag for a moment, so that a second item for it counts as stale.
 	q.Items = slices.DeleteFunc(q.Items, func(send pendingSend) bool {
 		t := es.tracked.Find(send.index)

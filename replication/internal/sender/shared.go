@@ -113,14 +113,14 @@ func (w *worker) copyShared() {
 				out.write(records)
 				out.rememberShared(r, part.age)
 			} else {
-				w.copyInPieces(r, part.age, part.interval)
+				w.copyAcrossPackets(r, part.age, part.interval)
 			}
 		}
 	}
 }
 
-// copyInPieces copies a range that needs another interval than the open packet has, or more room.
-func (w *worker) copyInPieces(r snapshot.Range, age, interval ecs.Tick) {
+// copyAcrossPackets copies a range that needs another interval than the open packet has, or more room.
+func (w *worker) copyAcrossPackets(r snapshot.Range, age, interval ecs.Tick) {
 	changes, out := w.snapshot.Changes(), &w.out
 	for {
 		fitting := changes.Fitting(r, max(out.room()-out.intervalCost(interval), 0))

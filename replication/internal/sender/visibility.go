@@ -23,7 +23,7 @@ func (w *worker) updateVisibility(c *Client) {
 	}
 	w.candidates = candidates
 	if c.far.active {
-		w.followCrossings(c)
+		w.followNearAndFar(c)
 	}
 	if c.window.Jumped {
 		w.startJoin(c, w.newcomers)

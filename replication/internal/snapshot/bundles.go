@@ -175,7 +175,7 @@ func (s *Snapshot) bundleCarried(carrier uint32, from int) {
 func (s *Snapshot) mayBundle(i uint32) bool {
 	m, now := &s.motions[i], s.now.Tick
 	rests := m.touched != now && (m.version == m.oldestBase || now-m.version >= restTicks)
-	return rests && m.is(hasTransform) && !m.NeedsTracking() && s.details[i].cached.len != notCached && s.interest.IsPlain(i)
+	return rests && m.is(hasTransform) && !m.NeedsTracking() && s.details[i].cached.len != notCached && s.interest.IsSimple(i)
 }
 
 // newBundle makes a bundle of as many of the first members as fit one, and returns how many that is.

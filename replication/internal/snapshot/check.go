@@ -20,7 +20,7 @@ func (s *Snapshot) check() {
 		debug.Assert(m.previous < m.version && m.version <= m.touched, "versions are in order", i)
 		debug.Assert(m.touched != s.now.Tick || m.is(published), "whatever was touched is published", i)
 		debug.Assert(m.is(bundled) == (s.Seat(i) != 0), "a bundled entity has a seat", i)
-		debug.Assert(!m.is(held) || m.is(slow) && s.now.Tick-d.rare.pace.heldSince < d.rare.pace.interval, "no change is held past its turn", i)
+		debug.Assert(!m.is(deferred) || m.is(slow) && s.now.Tick-d.rare.pace.deferredSince < d.rare.pace.interval, "no change is held past its turn", i)
 		if d.cached.len != notCached {
 			w := entryWriter{snapshot: s, limit: protocol.MaxLargeRecordBytes, full: true}
 			w.write(d)
@@ -48,6 +48,6 @@ func (s *Snapshot) checkBundle(b *Bundle) {
 	for n, i := range b.Members {
 		seat, isLeft := s.Seat(i), b.Left>>n&1 != 0
 		debug.Assert(isLeft == (seat.BundleID() == b.ID && seat.Bit() == 1<<n), "a bundle and its seats agree", i)
-		debug.Assert(!isLeft || s.interest.IsPlain(i) && s.Placement(i) == s.Placement(b.firstLeft()), "a bundle's members are seen alike", i)
+		debug.Assert(!isLeft || s.interest.IsSimple(i) && s.Placement(i) == s.Placement(b.firstLeft()), "a bundle's members are seen alike", i)
 	}
 }

@@ -40,7 +40,7 @@ const (
 	wasPublic // every view that covered its bucket could see its last version
 	bundled   // it is in a bundle
 	slow      // it has an interval, which is in its Detail
-	held      // it is slow, and has public changes that wait for its turn
+	deferred  // it is slow, and has public changes that wait for its turn
 
 	// The rest describe the tick on which it was last touched.
 	published  // it has been through publish
@@ -79,7 +79,7 @@ func (m *Motion) GotFirstChild(now ecs.Tick) bool { return m.touched == now && m
 
 // HasNews reports whether this tick has public changes of the entity for its clients: its own, or those of a slow entity whose turn it is.
 func (m *Motion) HasNews(now ecs.Tick) bool {
-	return m.version == now && !m.is(held) || m.touched == now && m.is(released)
+	return m.version == now && !m.is(deferred) || m.touched == now && m.is(released)
 }
 
 // Shared reports whether the entity's news is among the shared records.

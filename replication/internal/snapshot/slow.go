@@ -17,8 +17,8 @@ type slowEntities struct {
 	rules *ecs.Store[pvs.Visibility]
 	// removed lists the entities that have lost their rules since the last commit.
 	removed []ecs.Entity
-	// held lists the entities whose changes wait. Some may have been released early, or deleted.
-	held []heldEntity
+	// deferred lists the entities whose changes wait. Some may have been released early, or deleted.
+	deferred []deferredEntity
 	// changed lists those that had a public change in this tick, for the recorders.
 	changed []uint32
 	// hastened lists those whose interval was shortened in the last commit.
@@ -29,7 +29,7 @@ type slowEntities struct {
 	longest ecs.Tick
 }
 
-type heldEntity struct {
+type deferredEntity struct {
 	index uint32
 	turn  ecs.Tick
 }
@@ -39,8 +39,8 @@ type pace struct {
 	interval, phase ecs.Tick
 	// extraTurn is the tick on which its interval last changed. That is a turn too, so that its clients hear of the change.
 	extraTurn ecs.Tick
-	// heldSince is the version that preceded the changes that are held, or that were last released.
-	heldSince ecs.Tick
+	// deferredSince is the version that preceded the changes that are held, or that were last released.
+	deferredSince ecs.Tick
 }
 
 // nextTurn returns the first turn that is not before now.
@@ -83,8 +83,8 @@ func (s *Snapshot) commitIntervals(all bool) {
 		}
 	}
 
-	se.held = slices.DeleteFunc(se.held, func(h heldEntity) bool {
-		if h.turn <= s.now.Tick && s.motions[h.index].is(held) {
+	se.deferred = slices.DeleteFunc(se.deferred, func(h deferredEntity) bool {
+		if h.turn <= s.now.Tick && s.motions[h.index].is(deferred) {
 			s.touch(h.index, 0)
 		}
 		return h.turn <= s.now.Tick
@@ -106,11 +106,11 @@ func (s *Snapshot) updateInterval(e ecs.Entity) {
 		return
 	}
 	m, p := &s.motions[i], &s.details[i].needRare().pace
-	if m.is(held) {
+	if m.is(deferred) {
 		s.touch(i, 0)
 	}
 	p.extraTurn = now
-	if wanted < was && m.is(held) {
+	if wanted < was && m.is(deferred) {
 		se.hastened = append(se.hastened, e)
 		return
 	}
@@ -124,25 +124,25 @@ func (s *Snapshot) updateInterval(e ecs.Entity) {
 func (s *Snapshot) publishSlow(bucket interest.Bucket, public bool, i uint32, m *Motion) {
 	se, p, now := &s.slow, &s.details[i].rare.pace, s.now.Tick
 	if m.oldestBase == now {
-		m.flags &^= held // each client needs its full state
+		m.flags &^= deferred // each client needs its full state
 		return
 	}
 	turn := p.nextTurn(now)
 	if m.version == now {
 		se.changed = append(se.changed, i)
-		if !m.is(held) {
-			m.flags, p.heldSince = m.flags|held, now-1
+		if !m.is(deferred) {
+			m.flags, p.deferredSince = m.flags|deferred, now-1
 			if turn != now {
-				se.held = append(se.held, heldEntity{i, turn})
+				se.deferred = append(se.deferred, deferredEntity{i, turn})
 			}
 		}
 	}
 	// Its turn is overdue only if the snapshot has missed some ticks.
-	overdue := now-p.heldSince > p.interval
-	if !m.is(held) || turn != now && !overdue {
+	overdue := now-p.deferredSince > p.interval
+	if !m.is(deferred) || turn != now && !overdue {
 		return
 	}
-	m.flags = m.flags&^held | released
+	m.flags = m.flags&^deferred | released
 	if public && !overdue && !m.is(hasPerClient) && s.shareSpan(s.changes.section(1, p.interval), bucket, i) {
 		m.flags |= shared
 	} else {
@@ -157,5 +157,5 @@ func (s *Snapshot) NewsSince(i uint32) ecs.Tick {
 		return m.RedundantSince(now)
 	}
 	p := &s.details[i].rare.pace
-	return min(p.heldSince, now-min(now, 2*p.interval))
+	return min(p.deferredSince, now-min(now, 2*p.interval))
 }

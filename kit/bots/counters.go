@@ -41,15 +41,15 @@ func (m metric) describe() (key, title string) {
 	return names[m][0], names[m][1]
 }
 
-// A tally is what some bots have counted over some time.
-type tally struct {
+// counters hold what some bots have counted over some time.
+type counters struct {
 	metrics                       [metricCount]histogram
 	joins, failed, dropped, churn int
 	bytes, serverTicks            uint64
 	packets, lost                 uint64
 }
 
-func (t *tally) merge(other *tally) {
+func (t *counters) merge(other *counters) {
 	for m := range t.metrics {
 		t.metrics[m].merge(&other.metrics[m])
 	}
@@ -63,7 +63,7 @@ func (t *tally) merge(other *tally) {
 	t.lost += other.lost
 }
 
-func (t *tally) group() Group {
+func (t *counters) group() Group {
 	g := Group{Joins: t.joins, Failed: t.failed, Dropped: t.dropped, Churned: t.churn}
 	for m := range metricCount {
 		*g.metric(m) = t.metrics[m].distribution()
@@ -74,9 +74,9 @@ func (t *tally) group() Group {
 	return g
 }
 
-// A ledger is everything that a worker, or the whole run, has counted.
-type ledger struct {
-	full, light tally
+// totals hold everything that a worker, or the whole run, has counted.
+type totals struct {
+	full, light counters
 
 	// lateness is how long after its time each bot's tick began, and overdue
 	// counts those that were later than a whole tick.
@@ -94,14 +94,14 @@ type ledger struct {
 	interval time.Duration
 }
 
-func (l *ledger) of(b *Bot) *tally {
+func (l *totals) of(b *Bot) *counters {
 	if b.light {
 		return &l.light
 	}
 	return &l.full
 }
 
-func (l *ledger) merge(other *ledger) {
+func (l *totals) merge(other *totals) {
 	l.full.merge(&other.full)
 	l.light.merge(&other.light)
 	l.lateness.merge(&other.lateness)
@@ -117,7 +117,7 @@ func (l *ledger) merge(other *ledger) {
 }
 
 // sawState counts a bot's new state. The previous tick is zero if it is the first from that server.
-func (l *ledger) sawState(previous ecs.Tick, previousAt time.Time, tick ecs.Tick, at time.Time) {
+func (l *totals) sawState(previous ecs.Tick, previousAt time.Time, tick ecs.Tick, at time.Time) {
 	l.sawStateAt(at)
 	if previous != 0 && tick > previous {
 		l.tickSteps += uint64(tick - previous)
@@ -125,7 +125,7 @@ func (l *ledger) sawState(previous ecs.Tick, previousAt time.Time, tick ecs.Tick
 	}
 }
 
-func (l *ledger) sawStateAt(at time.Time) {
+func (l *totals) sawStateAt(at time.Time) {
 	if l.firstStateAt.IsZero() || at.Before(l.firstStateAt) {
 		l.firstStateAt = at
 	}
@@ -134,14 +134,14 @@ func (l *ledger) sawStateAt(at time.Time) {
 	}
 }
 
-func (l *ledger) hasSeenState() bool { return !l.firstStateAt.IsZero() }
+func (l *totals) hasSeenState() bool { return !l.firstStateAt.IsZero() }
 
-func (l *ledger) lossPct() float64 {
+func (l *totals) lossPct() float64 {
 	lost := l.full.lost + l.light.lost
 	return rounded(100 * float64(lost) / float64(max(1, lost+l.full.packets+l.light.packets)))
 }
 
-func (l *ledger) all() Group {
+func (l *totals) all() Group {
 	both := l.full
 	both.merge(&l.light)
 	return both.group()
