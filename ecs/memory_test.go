@@ -12,6 +12,7 @@ import (
 
 func liveBytes() int64 {
 	runtime.GC()
+	runtime.GC() // what a sync.Pool holds outlasts one collection
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc)
