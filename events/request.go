@@ -2,7 +2,6 @@ package events
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,8 +18,8 @@ const (
 	DefaultTimeout = 15 * time.Second
 	// MaxTimeout bounds [Timeout]. It is also how long a handler has to respond.
 	MaxTimeout = 10 * time.Minute
-	// MaxOutstanding is how many requests may await a response on one connection, each way.
-	MaxOutstanding = 1024
+	// MaxPendingRequests is how many requests may await a response on one connection, each way.
+	MaxPendingRequests = 1024
 	// MaxRefusalBytes bounds the text of a [RefusalError]. A longer one is cut.
 	MaxRefusalBytes = 1024
 )
@@ -35,10 +34,10 @@ var (
 	ErrDisconnected = errors.New("no connection")
 	// ErrNoHandler means that the other end has not called [Answer] for the type.
 	ErrNoHandler = errors.New("the other end has no handler")
-	// ErrFailed means that the handler panicked, or that its reply could not be sent or read.
-	ErrFailed = errors.New("the other end failed to answer")
-	// ErrTooMany means that [MaxOutstanding] requests await a response, at the asker or at the handler.
-	ErrTooMany = errors.New("too many requests await a reply")
+	// ErrHandlerFailed means that the handler panicked, or that its reply could not be sent or read.
+	ErrHandlerFailed = errors.New("the other end failed to answer")
+	// ErrTooManyRequests means that [MaxPendingRequests] requests await a response, at the asker or at the handler.
+	ErrTooManyRequests = errors.New("too many requests await a reply")
 )
 
 // requests is a network's share of the requests in progress.
@@ -96,13 +95,6 @@ func (n *Network) dispatchRequest(t *boundType, from SessionID, playing bool, me
 	default:
 		return n.receiveResponse(t, from, h, body)
 	}
-}
-
-// IsRequest reports whether a payload is a request or a response to one. Those mean nothing outside their connection, so a recording leaves them out.
-func (n *Network) IsRequest(payload []byte) bool {
-	id, head := binary.Uvarint(payload)
-	t, _ := n.typeAt(id)
-	return head > 0 && t != nil && t.reply != nil
 }
 
 // Poll sends the responses that handlers have given since they returned, and ends the requests that have timed out

@@ -194,9 +194,9 @@ func (h *Host) Stats() Stats {
 
 func (h *Host) count() int { return len(h.rooms) + h.abandoned }
 
-// AwaitStep waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
+// Ping waits until the host has next read its socket, which shows that it is alive. The error is the context's, or [tickwire.ErrClosed].
 // It is not for the goroutine that calls Tick.
-func (h *Host) AwaitStep(ctx context.Context) error {
+func (h *Host) Ping(ctx context.Context) error {
 	h.mu.Lock()
 	if h.stepped == nil {
 		h.stepped = make(chan struct{})
@@ -231,6 +231,8 @@ func (h *Host) Drain(ctx context.Context) error {
 
 // StartDrain has the host refuse new clients and reservations with [ErrDraining], cancels the seats that are reserved, and drains every
 // room. Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
+//
+// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and [Room.KeepSeat].
 func (h *Host) StartDrain() (drained <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -334,11 +336,12 @@ func (h *Host) receive(now time.Time) error {
 		h.clock += max(now.Sub(h.now), 0)
 	}
 	h.now = now
-	draining := h.draining
+	// Until then a drain lets travellers through, so findSeat refuses the others.
+	takesNobody := h.isDrained || h.stop.mode != keepRunning
 	h.mu.Unlock()
 
-	if draining && !h.trunk.Draining() {
-		h.trunk.Drain()
+	if takesNobody && !h.trunk.Draining() {
+		h.trunk.StartDrain()
 	}
 	err := h.trunk.Pump(now, h.handle)
 	logFailure(h.log, protect("the console", func() error { h.console.RunQueued(); return nil }))

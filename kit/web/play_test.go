@@ -286,7 +286,7 @@ func TestRooms(t *testing.T) {
 	require.NoError(t, err)
 	assert.ErrorIs(t, s.end(s.dial(patient, at.wsURL+"?room=den", tickwire.ClientConfig{})), rooms.ErrNoSeat)
 
-	udp, err := tickwire.NewClient(tickwire.ClientConfig{Addr: rooms.Addr(host.Addr().String(), "den", seats[0])}, testwalk.Register)
+	udp, err := tickwire.NewClient(tickwire.ClientConfig{Addr: tickwire.JoinAddr(host.Addr().String(), "den", seats[0])}, testwalk.Register)
 	require.NoError(t, err)
 	watcher := s.add(udp)
 	s.enter(host, "den", watcher)
@@ -308,7 +308,7 @@ func TestRedirectToAnotherHost(t *testing.T) {
 	s, here, there := &stage{t: t}, newSite(t, web.Config{}), newSite(t, web.Config{})
 	srv, host := s.serve(here, tickwire.ServerConfig{}), s.host(there)
 	errUnknown := errors.New("unknown host")
-	locating := web.Dialer{Locate: func(hostPort string) (string, error) {
+	locating := web.Dialer{ResolveURL: func(hostPort string) (string, error) {
 		if hostPort != "127.0.0.1:9" {
 			return "", errUnknown
 		}
