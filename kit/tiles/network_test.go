@@ -151,6 +151,42 @@ func TestBuildingIsPredicted(t *testing.T) {
 	})
 }
 
+// The first tile of each chunk makes a stand-in, and the packets with some of the server's chunks are lost.
+func TestATileOfANewChunkOutlastsALoss(t *testing.T) {
+	forSeeds(t, func(t *testing.T, seed uint64, random *rand.Rand) {
+		m := newMatch(t, seed)
+		draw(t, m.world, m.grid, "#")
+		client := m.join(vec(-3, -3), tiles.Collider{}, link.Conditions{Lag: 150 * time.Millisecond, Loss: 15})
+		client.FailOnMisprediction(true)
+		// The builds go by the tick, since a command could be late.
+		start, builds := m.world.Tick()+20, make([]tilegame.Build, 60)
+		for i := range builds {
+			cell := tiles.Cell{X: 7 + random.IntN(3), Y: 7 + random.IntN(2)}
+			builds[i] = tilegame.Build{Layer: []string{"walls", "floor"}[random.IntN(2)], Cell: cell, Tile: tilegame.Tile{Kind: uint8(random.IntN(2))}}
+		}
+		for w, grid := range map[*ecs.World]ecs.Entity{m.world: m.grid, client.World(): client.Replica().Local(m.grid)} {
+			require.NoError(t, w.AddSystem(ecs.System{Name: "build", Run: func(w *ecs.World) {
+				if n := int(predict.Tick(w)) - int(start); n >= 0 && n < len(builds) {
+					require.NoError(t, terrainOf(w).Layer(grid, builds[n].Layer).Set(builds[n].Cell, builds[n].Tile))
+				}
+			}}))
+		}
+		want, built := bareTiles(m.world), 0
+		for range 120 {
+			require.NoError(t, m.sim.Step())
+			for ; built < len(builds) && start+ecs.Tick(built) <= predict.Tick(client.World()); built++ {
+				at := place{layer: builds[built].Layer, cell: builds[built].Cell}
+				if delete(want, at); builds[built].Tile != (tilegame.Tile{}) {
+					want[at] = builds[built].Tile
+				}
+			}
+			require.Equal(t, want, bareTiles(client.World()), "after %d builds", built)
+		}
+		require.NoError(t, m.sim.Converge())
+		assert.Equal(t, m.world.Len(), client.World().Len())
+	})
+}
+
 func TestRivalBuildersConvergeOnABadNetwork(t *testing.T) {
 	forSeeds(t, func(t *testing.T, seed uint64, random *rand.Rand) {
 		m := newMatch(t, seed)

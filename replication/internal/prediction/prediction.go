@@ -16,6 +16,7 @@
 //	compare.go          what counts as a disagreement
 //	rollback.go         going back, replaying, and letting go
 //	spawn.go            predicted spawns
+//	standin.go          those of them that are not the client's own
 //	suspend.go          predicted deletions
 //	prefetch.go         what a tick will read is loaded ahead
 //	builds.go           a server of another build than the client's

@@ -31,6 +31,8 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 		switch t := all[c.queries.next]; {
 		case !t.replicated && !t.spawn.foreign():
 			q.spawns = append(q.spawns, t.spawn.key())
+		case t.standIn.waits && !slices.Contains(q.spawns, keyOfTick(t.spawn.born)):
+			q.spawns = append(q.spawns, keyOfTick(t.spawn.born))
 		case t.replicated && (t.lastChange > t.certain || t.unchecked || t.misplaced):
 			q.entities = append(q.entities, queriedOf(c.receiver.Remote(t.entity).Index(), t.changed))
 		}
@@ -58,6 +60,8 @@ func (c *Client) OnReport(message []byte) bool {
 		switch a := r.answer(); {
 		case r.failed:
 			return false
+		case a.key.isOfTick():
+			c.onBirthsAnswer(head.tick, &a)
 		case a.key != 0:
 			c.onSpawnAnswer(head.tick, &a)
 		default:
@@ -118,6 +122,8 @@ type playerQueries struct {
 	expires ecs.Tick
 	// next is the answer that the next report starts at.
 	next int
+	// births has this report's answer to each key of a tick.
+	births map[spawnKey]births
 }
 
 // ReceiveQuery takes a client's query, in place of its last.
@@ -186,6 +192,7 @@ func (p *Player) AppendReport(dst []byte, limit int) []byte {
 	if now >= q.expires {
 		return dst
 	}
+	p.findBirths()
 	start, informative := len(dst), q.query.commands
 	dst = reportHead{now, p.commands.acted, p.commands.received}.append(dst)
 	for n := range q.query.len() {
@@ -212,6 +219,10 @@ func (p *Player) answer(n int, now ecs.Tick) (answer, bool) {
 	q := &p.queries.query
 	if n >= len(q.entities) {
 		a := answer{key: q.spawns[n-len(q.entities)]}
+		if a.key.isOfTick() {
+			a.births = p.queries.births[a.key]
+			return a, true
+		}
 		a.entity = p.spawns.byKey[a.key].entity
 		_, _, inView := p.client.Version(a.entity.Index())
 		a.inView = inView && p.server.world.Alive(a.entity)

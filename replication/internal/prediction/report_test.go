@@ -53,6 +53,9 @@ func TestReportBytes(t *testing.T) {
 		"00 ac02 05":                     {entity: ecs.EntityAt(300, 0), age: 5},
 		"2e 07 00 0001 feff 04 0301ffff": {entity: ecs.EntityAt(7, 0), rounded: true, residuals: residuals{poseResidual{lost: [3]int16{256, 0, -2}}, fields}},
 		"60 07 00 feff 0807060504030201": {entity: ecs.EntityAt(7, 0), residuals: residuals{pose: poseResidual{[3]int16{2: -2}, 0x0102030405060708}}},
+		"01 00803e80":                    {key: keyOfTick(1000)},
+		"09 00803e80":                    {key: keyOfTick(1000), births: births{unsent: true}},
+		"11 00803e80 feff 0300":          {key: keyOfTick(1000), births: births{first: 65534, packets: 3}},
 		"01 04030201":                    {key: 0x01020304},
 		"07 04030201 07 02":              {key: 0x01020304, entity: ecs.EntityAt(7, 2), inView: true},
 	} {
@@ -69,6 +72,14 @@ func TestReportBytes(t *testing.T) {
 	}
 	assert.Equal(t, []int16{-1}, fields.appendOf(nil, 3))
 	assert.Empty(t, fields.appendOf(nil, 4))
+}
+
+func TestARunOfPacketsWrapsAround(t *testing.T) {
+	var b births
+	for _, sequence := range []uint16{0, 65534, 2, 1} {
+		b.include(sequence)
+	}
+	assert.Equal(t, births{first: 65534, packets: 5}, b)
 }
 
 func TestHistoryAgreesWithAStateForEachTick(t *testing.T) {

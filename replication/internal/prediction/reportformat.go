@@ -11,7 +11,7 @@ import (
 //
 //	uvarint  twice the number of entities, plus 1 if it waits to hear of its commands
 //	uvarint  for each entity, four times its index, plus the Parts that the client has changed
-//	u32      the key of each spawn that has not arrived, to the end
+//	u32      the key of each spawn that has not arrived, or of the tick of a stand-in, to the end
 type query struct {
 	entities []queried
 	spawns   []spawnKey
@@ -94,11 +94,12 @@ func (r *messageReader) reportHead() reportHead {
 	return h
 }
 
-// An answer is about an entity that is in the client's view, or about a spawn.
+// An answer is about an entity that is in the client's view, about a spawn, or about all the spawns of a tick.
 //
 //	entity: u8 flags, uvarint index, uvarint age of its version, [i16 residual] for each of X, Y and the angle or Z,
 //	        [u64 fine rotation], [block of field residuals]
 //	spawn:  u8 flags, u32 key, [uvarint index, uvarint generation]
+//	tick:   u8 flags, u32 key, [u16 first sequence number, u16 count of packets]
 type answer struct {
 	// key is zero in an answer about an entity.
 	key spawnKey
@@ -106,6 +107,8 @@ type answer struct {
 	entity ecs.Entity
 	// inView says whether a spawn's entity is alive and in the client's view.
 	inView bool
+	// births is all of an answer about a tick.
+	births births
 
 	// age is how many ticks ago the entity last changed, in what this client may see of it.
 	age       ecs.Tick
@@ -118,6 +121,9 @@ const (
 
 	answerMade   = 1 << 1
 	answerInView = 1 << 2
+
+	answerUnsent   = 1 << 3
+	answerInFlight = 1 << 4
 
 	answerRounded      = 1 << 1
 	answerFields       = 1 << 2
@@ -133,6 +139,15 @@ func flag(on bool, bit byte) byte {
 }
 
 func (a *answer) append(dst []byte) []byte {
+	if a.key.isOfTick() {
+		b := a.births
+		dst = append(dst, answerIsSpawn|flag(b.unsent, answerUnsent)|flag(b.packets > 0, answerInFlight))
+		dst = binary.LittleEndian.AppendUint32(dst, uint32(a.key))
+		if b.packets == 0 {
+			return dst
+		}
+		return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(dst, b.first), b.packets)
+	}
 	if a.key != 0 {
 		dst = append(dst, answerIsSpawn|flag(!a.entity.IsZero(), answerMade)|flag(a.inView, answerInView))
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(a.key))
@@ -167,6 +182,10 @@ func (r *messageReader) answer() (a answer) {
 		a.key, a.inView = spawnKey(r.fixed(4)), flags&answerInView != 0
 		if flags&answerMade != 0 {
 			a.entity = ecs.EntityAt(r.uvarint(), r.uvarint())
+		}
+		a.births.unsent = flags&answerUnsent != 0
+		if flags&answerInFlight != 0 {
+			a.births.first, a.births.packets = uint16(r.fixed(2)), uint16(r.fixed(2))
 		}
 		return a
 	}

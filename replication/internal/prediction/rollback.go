@@ -24,8 +24,9 @@ func (c *Client) reconcile() {
 	if late := c.commands.undoFrom; late != 0 {
 		from, replay, c.commands.undoFrom = min(from, max(late-1, c.oldestTick())), true, 0
 	}
+	c.retireStandIns(newest)
 	for _, t := range c.tracks.all {
-		c.refresh(t, newest)
+		c.refresh(t)
 		if pastMemory && t.unchecked && t.certain != 0 {
 			t.certain, t.countsFrom = c.tick, c.tick+1
 		}
@@ -68,17 +69,12 @@ func (c *Client) trackMarked() {
 }
 
 // refresh takes in the server's news of an entity.
-func (c *Client) refresh(t *track, newest ecs.Tick) {
+func (c *Client) refresh(t *track) {
 	if t.revivedForEvent {
 		t.revivedForEvent = false
 		c.world.Delete(t.entity)
 	}
-	switch {
-	case !t.replicated && t.spawn.foreign() && newest >= t.spawn.born:
-		// The server's entity is another's, and takes this one's place.
-		t.certain, t.unchecked, t.countsFrom = newest, true, newest+1
-	case !t.replicated:
-	case c.receiver.Version(t.entity) != t.version:
+	if t.replicated && c.receiver.Version(t.entity) != t.version {
 		c.readAuthority(t)
 	}
 	if t.replicated && t.reportedVersion <= t.version && t.reported > t.certain {

@@ -73,6 +73,9 @@ type clientSpawns struct {
 	spawnNamer
 	foreign uint32 // how many of this tick were not the client's own
 	byID    map[spawnID]*track
+	// anyWaits is set while a stand-in may be waiting, and arrivals then lists the entities that have entered in this tick.
+	anyWaits bool
+	arrivals []ecs.Entity
 	// wait is what must happen before the server has the unconfirmed spawns that the event at hand names.
 	wait driver.EventWait
 }
@@ -105,6 +108,10 @@ func (c *Client) Spawn(by ecs.Entity, prototype *ecs.Prototype) ecs.Entity {
 		t.history.reset(&state{})
 		t.countsFrom, t.rounded, t.exactPose, t.exactFields = c.tick, true, true, true
 		c.spawns.remember(t, id)
+		// One whose tick the server's state has passed waits for nothing, since its counterpart may be here already.
+		if newest, _ := c.receiver.Newest(); id.foreign() && id.born > newest {
+			t.standIn.waits, c.spawns.anyWaits = true, true
+		}
 		defer c.Observer.OnPredict(t.entity)
 	} else {
 		c.Observer.OnRespawn(t.entity)

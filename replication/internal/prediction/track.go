@@ -19,6 +19,8 @@ type track struct {
 	replicated bool
 	// spawn names the spawn that made it. It is zero for an entity that was not born in a predicted tick.
 	spawn spawnID
+	// standIn is zero unless that spawn is not the client's own.
+	standIn standIn
 	// stash holds its components while it is suspended. It is nil while it is alive.
 	stash *stash
 	// revivedForEvent is set while it is alive only because an event names it.

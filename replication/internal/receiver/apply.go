@@ -223,6 +223,9 @@ func (r *Receiver) enter(full *fullState) error {
 		return nil
 	}
 	r.takeHandle(g)
+	if p := r.predicted.predictor; p != nil {
+		p.OnEnter(g.local)
+	}
 	placed := r.parentIsAlive(g)
 	if placed {
 		r.spawn(g)

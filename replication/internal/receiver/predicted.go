@@ -15,6 +15,8 @@ type Predictor interface {
 	// Claim is asked about each arriving entity that the client may have spawned too, and returns that spawn.
 	// Mark is the entity's Predicted component or zero, and handle is the one that refers to it already, or zero.
 	Claim(remote ecs.Entity, mark schema.Predicted, handle ecs.Entity) (local ecs.Entity, ok bool)
+	// OnEnter is called for each arriving entity that was not claimed, before it is written to the world.
+	OnEnter(local ecs.Entity)
 	// OnLeave is called before a predicted entity leaves, and ends its prediction.
 	// If revive is set, an entity whose deletion was predicted must be brought back.
 	OnLeave(local ecs.Entity, revive bool)

@@ -173,6 +173,17 @@ func (r *Receiver) acknowledge(sequence uint16) {
 	r.started, r.ack.Sequence = true, sequence
 }
 
+// Took reports whether so many packets in a row were all taken, from the one with a sequence number. It knows only of the last 65.
+func (r *Receiver) Took(first, packets uint16) bool {
+	for n := range packets {
+		age := r.ack.Sequence - (first + n)
+		if !r.started || age != 0 && r.ack.Earlier>>(age-1)&1 == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // AppendAck appends the acknowledgement, or nothing if there is nothing to say yet.
 func (r *Receiver) AppendAck(dst []byte) []byte {
 	if !r.started && !r.ack.Resync {
