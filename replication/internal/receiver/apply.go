@@ -145,6 +145,8 @@ type fullState struct {
 	version   ecs.Tick
 	flags     ghostFlags
 	spawned   bool
+	// keepsFields is set if its fields are those that its entity's ghost has, and are not in Receiver.next.
+	keepsFields bool
 }
 
 func (r *Receiver) applyFull(in *protocol.Reader) error {
@@ -270,11 +272,16 @@ func (r *Receiver) replace(g *ghost, full *fullState) error {
 		wasWritten = r.writeParent(g)
 	}
 	if !wasWritten {
-		r.ghosts.setValues(g, &r.next)
+		if !full.keepsFields {
+			r.ghosts.setValues(g, &r.next)
+		}
 		return r.writeAll(g)
 	}
 	if moved || formerParent != full.parent {
 		r.writeTransform(g)
+	}
+	if full.keepsFields {
+		return nil
 	}
 	r.affected = r.schema.AppendComponents(r.affected, r.ghosts.valuesOf(g))
 	return r.writeNext(g, false)

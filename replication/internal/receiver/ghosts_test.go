@@ -64,3 +64,23 @@ func TestChildThatIsRefusedDoesNotKeepItsParentPastAResync(t *testing.T) {
 	r.startEpoch(1)
 	assert.Zero(t, r.ghosts.pool.Len())
 }
+
+func TestReparentAloneCopiesNoField(t *testing.T) {
+	r := newReceiverOfOne(t)
+	g, fields := r.ghosts.at(1), make([]byte, 100_000)
+	var large schema.Values
+	large.Set(schema.Entry{}, fields)
+	r.ghosts.setValues(g, &large)
+	reparent := func(tick ecs.Tick, placement protocol.Placement) {
+		stamp, record := protocol.Stamp{Tick: tick, Width: 1}, protocol.Reparent{Index: 1, Age: 1, Placement: placement, Pose: protocol.Pose{X: 64}}
+		require.NoError(t, r.Apply(record.Append(protocol.Header{Stamp: stamp, Sequence: uint16(tick)}.Append(nil), stamp)))
+	}
+
+	reparent(2, protocol.RootPlacement(protocol.Flat))
+	assert.Equal(t, ecs.Vec2{X: 1}, r.world.WorldTransform(g.local).Pos)
+	assert.Equal(t, fields, r.ghosts.valuesOf(g).At(0))
+	assert.Zero(t, r.next.Cap(), "they passed through the scratch space")
+
+	reparent(3, protocol.OrphanPlacement)
+	assert.Equal(t, fields, r.orphans[1].values.At(0), "an orphan needs a copy of its own")
+}

@@ -61,8 +61,12 @@ func (r *Receiver) keepOrphan(full *fullState) error {
 		r.orphans = map[uint32]*orphan{}
 	}
 	o := &orphan{fullState: *full}
-	o.parent = nil
-	o.values.CopyFrom(&r.next)
+	values := &r.next
+	if full.keepsFields {
+		values = r.ghosts.valuesOf(r.ghosts.of(full.remote))
+	}
+	o.parent, o.keepsFields = nil, false
+	o.values.CopyFrom(values)
 	r.ghosts.bytes += o.values.Size()
 	r.orphans[full.remote.Index()] = o
 	return nil
@@ -105,10 +109,13 @@ func (r *Receiver) applyReparent(in *protocol.Reader) error {
 	case tick-full.version > record.Age:
 		return protocol.Malformed("a reparent of entity %d came before its base", record.Index)
 	}
-	if err := r.readPatchEntries(record.Entries, values, full.prototype, in.Stamp.Tick-full.version); err != nil {
-		return err
+	full.keepsFields = len(record.Entries) == 0 && r.orphans[record.Index] == nil
+	if !full.keepsFields {
+		if err := r.readPatchEntries(record.Entries, values, full.prototype, in.Stamp.Tick-full.version); err != nil {
+			return err
+		}
+		r.affected = r.schema.AppendComponents(r.affected, values) // an orphan's have yet to reach the world
 	}
-	r.affected = r.schema.AppendComponents(r.affected, values) // an orphan's have yet to reach the world
 	full.pose, full.version, full.flags = record.Pose, in.Stamp.Tick, full.flags&private
 	return r.takePlaced(&full, record.Placement, in.ParentGeneration)
 }
