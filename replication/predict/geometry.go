@@ -2,9 +2,11 @@ package predict
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
 )
 
 // An interpolator and a history work in the plane, which is cheaper, until their world has its first Transform3.
@@ -26,6 +28,8 @@ type geometry[T any] interface {
 	blend(to T, share float64) T
 	distance(to T) float64
 	position() ecs.Vec3
+	// isValid reports whether the transform is finite, and within the bounds of the world.
+	isValid() bool
 }
 
 type transformStores struct {
@@ -75,6 +79,10 @@ func (t flat) blend(to flat, share float64) flat {
 func (t flat) distance(to flat) float64 { return to.Pos.Sub(t.Pos).Len() }
 
 func (t flat) position() ecs.Vec3 { return ecs.Vec3{X: t.Pos.X, Y: t.Pos.Y} }
+
+func (t flat) isValid() bool { return interest.ValidPosition(t.Pos) && isFinite(t.Angle) }
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func (t flat) inSpace() spatial { return spatialOf(ecs.Transform(t).In3D()) }
 
@@ -132,3 +140,7 @@ func (t spatial) blend(to spatial, share float64) spatial {
 func (t spatial) distance(to spatial) float64 { return to.Pos.Sub(t.Pos).Len() }
 
 func (t spatial) position() ecs.Vec3 { return t.Pos }
+
+func (t spatial) isValid() bool {
+	return interest.ValidPosition3(t.Pos) && isFinite(t.Rot.X+t.Rot.Y+t.Rot.Z+t.Rot.W)
+}

@@ -57,11 +57,11 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	w.Observe(ecs.Hooks{Deleting: h.onDeleting})
 	h.followFields()
 	for e, t := range h.transforms.flat.All() {
-		h.flat.note(e, flat(*t))
+		h.flat.note(e, h.flat.orLastValid(e, flat(*t)))
 	}
 	if h.inSpace() {
 		for e, t := range h.transforms.spatial.All() {
-			h.spatial.note(e, spatialOf(*t))
+			h.spatial.note(e, h.spatial.orLastValid(e, spatialOf(*t)))
 		}
 	}
 	h.server.AfterTick = append(h.server.AfterTick, h.endTick)
@@ -137,14 +137,14 @@ func (h *History) Tick(viewer ecs.Entity) float64 {
 // Seen returns target's world transform as viewer's owner had it on screen when it gave this
 // tick's input. It is the present one if viewer has no owner, for what that client predicts, and on a client.
 // A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
+//
+// On a server, a transform that can't be sent, such as one that is not finite, counts as the entity's last that could.
 func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
 	if h.inSpace() {
 		return h.Seen3(viewer, target).In2D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.flat.seen(viewer, target); ok {
-			return ecs.Transform(t)
-		}
+		return ecs.Transform(h.flat.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform(target)
 }
@@ -155,9 +155,7 @@ func (h *History) Seen3(viewer, target ecs.Entity) ecs.Transform3 {
 		return h.Seen(viewer, target).In3D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.spatial.seen(viewer, target); ok {
-			return ecs.Transform3(t)
-		}
+		return ecs.Transform3(h.spatial.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform3(target)
 }

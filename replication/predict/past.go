@@ -42,7 +42,20 @@ func (p *past[T]) keep(e ecs.Entity) bool {
 	return true
 }
 
+// orLastValid returns an entity's transform, unless that is not valid. Clients are
+// not sent such a one, so it returns the last that was, or the identity if there was none.
+func (p *past[T]) orLastValid(e ecs.Entity, t T) (valid T) {
+	if t.isValid() {
+		return t
+	}
+	if s := p.places.Get(e); s != nil {
+		return s.last()[0].transform
+	}
+	return valid
+}
+
 func (p *past[T]) measureAndNote(e ecs.Entity, t T) {
+	t = p.orLastValid(e, t)
 	p.measure(e, t)
 	p.note(e, t)
 }
@@ -89,8 +102,19 @@ func (p *past[T]) seen(viewer, target ecs.Entity) (T, ecs.Entity, bool) {
 	})
 }
 
+// seenOrPresent is seen for a live target, and gives its present world transform if the other is not known.
+func (p *past[T]) seenOrPresent(viewer, target ecs.Entity) T {
+	t, _, ok := p.seen(viewer, target)
+	if !ok {
+		t, _, _ = compose(target, p.placeNow)
+	}
+	return t
+}
+
 func (p *past[T]) placeNow(e ecs.Entity) (place[T], bool) {
-	return placeNow[T](p.world, p.transforms, e)
+	now, alive := placeNow[T](p.world, p.transforms, e)
+	now.transform = p.orLastValid(e, now.transform)
+	return now, alive
 }
 
 // placeAt returns an entity's place at a past tick. It reports false if that is not known.
