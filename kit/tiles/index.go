@@ -2,6 +2,7 @@ package tiles
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -28,8 +29,10 @@ type index struct {
 	sync func()
 
 	// layers holds the chunks of each layer. A client has two for a cell while the one that it predicted
-	// waits to be replaced by the server's, and so has a world that loaded a save over its tiles. The last counts.
+	// waits to be replaced by the server's, and so has a server that has just loaded a save over its tiles. The last counts.
 	layers map[layerKey]map[Cell][]ecs.Entity
+	// doubled has the places that have more than one chunk.
+	doubled map[filing]bool
 	// stacks names the layers that have a chunk at each place.
 	stacks map[chunkKey][]string
 	filed  map[ecs.Entity]filing
@@ -46,7 +49,7 @@ func (f filing) key() chunkKey { return chunkKey{f.layer.parent, f.corner} }
 
 func (ix *index) init(w *ecs.World, component ecs.ComponentID, sync func()) {
 	*ix = index{
-		world: w, component: component, sync: sync,
+		world: w, component: component, sync: sync, doubled: map[filing]bool{},
 		layers: map[layerKey]map[Cell][]ecs.Entity{}, stacks: map[chunkKey][]string{}, filed: map[ecs.Entity]filing{},
 	}
 	w.Observe(ecs.Hooks{
@@ -63,6 +66,25 @@ func (ix *index) init(w *ecs.World, component ecs.ComponentID, sync func()) {
 		},
 		TickEnding: sync,
 	})
+	// It is a system so that no client runs it, where the server's word and prediction decide which chunks there are.
+	name := fmt.Sprint("tiles.covered.", component)
+	if err := w.AddSystem(ecs.System{Name: name, Side: ecs.ServerSide, Run: ix.deleteCovered}); err != nil {
+		panic("tiles: the game has a system named " + name + ", which is a name that this package needs")
+	}
+}
+
+// deleteCovered deletes each chunk that a later one has taken the place of, as one from a save or a map file does.
+func (ix *index) deleteCovered(w *ecs.World) {
+	ix.sync()
+	var covered []ecs.Entity
+	for f := range ix.doubled {
+		chunks := ix.layers[f.layer][f.corner]
+		covered = append(covered, chunks[:len(chunks)-1]...)
+	}
+	slices.SortFunc(covered, func(a, b ecs.Entity) int { return cmp.Compare(a.Index(), b.Index()) }) // so that a run replays from its seed
+	for _, e := range covered {
+		w.Delete(e)
+	}
 }
 
 // find returns a layer's chunk with a corner, or the zero entity.
@@ -91,6 +113,8 @@ func (ix *index) file(e ecs.Entity, name string, corner Cell) {
 	}
 	if len(chunks[corner]) == 0 {
 		ix.stacks[f.key()] = append(ix.stacks[f.key()], name)
+	} else {
+		ix.doubled[f] = true
 	}
 	chunks[corner], ix.filed[e] = append(chunks[corner], e), f
 	ix.notify(f.key())
@@ -105,6 +129,9 @@ func (ix *index) unfile(e ecs.Entity) {
 	chunks := ix.layers[f.layer]
 	if removeFrom(chunks, f.corner, e) {
 		removeFrom(ix.stacks, f.key(), f.layer.name)
+	}
+	if len(chunks[f.corner]) <= 1 {
+		delete(ix.doubled, f)
 	}
 	if len(chunks) == 0 {
 		delete(ix.layers, f.layer)
