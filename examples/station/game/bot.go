@@ -34,12 +34,18 @@ func Wander(b *bots.Bot) func(*ecs.World) {
 	if err := Predict(b.Client().World(), bots.SystemName); err != nil {
 		panic(err) // the world is new, so only a second call of Wander can cause it
 	}
+	bot := newWanderer(b.Client(), b.Rand())
+	bot.light = b.Light()
+	return bot.tick
+}
+
+func newWanderer(client *tickwire.Client, random *rand.Rand) *wanderer {
 	bot := &wanderer{
-		client: b.Client(), rand: b.Rand(), light: b.Light(), errandEvery: turnEvery, chatEvery: chatEvery,
+		client: client, rand: random, errandEvery: turnEvery, chatEvery: chatEvery,
 		lines: []string{"Hello.", "Has anyone seen my crowbar?", "Which way is the bar?", "All quiet here."},
 	}
 	bot.turn()
-	return bot.tick
+	return bot
 }
 
 // Loiter makes a client a bot that keeps people company. It is [Wander], but stays near where it arrived, and has more to say.

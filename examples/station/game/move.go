@@ -28,12 +28,13 @@ func physicsOf(w *ecs.World) *physics {
 		return p
 	}
 	doors, crates := ecs.StoreOf[Door](w), ecs.StoreOf[Crate](w)
-	// Players pass through each other, and a crate doesn't fit through a doorway.
+	// Players pass through each other, and a crate doesn't fit through a doorway. A player stops a crate, or else two
+	// who push it from opposite sides would each move it on every tick, and be corrected for as long as they keep on.
 	blocks := func(mover, other ecs.Entity) bool {
 		if door := doors.Get(other); door != nil {
 			return !door.Open || crates.Has(mover)
 		}
-		return crates.Has(other)
+		return crates.Has(other) || crates.Has(mover)
 	}
 	p.walls = tiles.Of[Structure](w).Walls(func(string, Wall) bool { return true })
 	var err error

@@ -93,6 +93,27 @@ func TestACrateIsPushedUntilSomethingStopsIt(t *testing.T) {
 	}
 }
 
+func TestTwoWhoPushACrateAgainstEachOtherAreNotCorrected(t *testing.T) {
+	v := newVisit(t, drawn("@ H"))
+	crate := named(v.server, "CargoCrate")[0]
+	rival, err := v.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 150 * time.Millisecond}})
+	require.NoError(t, err)
+	require.NoError(t, game.Predict(rival.World()))
+	require.NoError(t, v.Run(2*time.Second))
+	ecs.StoreOf[ecs.Transform](v.server).Mut(rival.Session().Entity()).Pos.X = 3
+	require.NoError(t, v.Run(time.Second))
+
+	v.client.FailOnMisprediction(false) // neither can foresee the other's arrival
+	game.SendInput(v.world, game.Input{X: 1})
+	game.SendInput(rival.World(), game.Input{X: -1})
+	require.NoError(t, v.Run(2*time.Second))
+	v.client.FailOnMisprediction(true)
+	rival.FailOnMisprediction(true)
+	require.NoError(t, v.Run(2*time.Second))
+	assert.Equal(t, 1-2*slack, position(v.server, crate).X-position(v.server, v.player).X)
+	assert.Equal(t, 1-2*slack, position(v.server, rival.Session().Entity()).X-position(v.server, crate).X)
+}
+
 func TestACrateIsPushedEveryWay(t *testing.T) {
 	for _, in := range []game.Input{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}} {
 		v := newVisit(t, drawn(" H ", "H@H", " H "))
