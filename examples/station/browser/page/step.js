@@ -98,10 +98,10 @@ function obstaclesNear(step, walls, mover) {
   return found;
 }
 
-/** Players pass through each other, and a crate doesn't fit through a doorway. @param {Entity} mover @param {Entity} other */
+/** Players pass through each other but stop a crate, and a crate doesn't fit through a doorway. @param {Entity} mover @param {Entity} other */
 function blocks(mover, other) {
   const door = other.get("Door");
-  return door ? !door.Open || mover.has("Crate") : other.has("Crate");
+  return door ? !door.Open || mover.has("Crate") : other.has("Crate") || mover.has("Crate");
 }
 
 /** @param {Shuttle} shuttle @param {Point} at */
