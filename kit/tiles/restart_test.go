@@ -1,7 +1,9 @@
 package tiles_test
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/ecs/prototype"
 	"github.com/tickwire/tickwire/ecs/save"
 	"github.com/tickwire/tickwire/kit/tiles"
 	"github.com/tickwire/tickwire/kit/tiles/internal/tilegame"
@@ -65,4 +68,24 @@ func TestARestartLeavesOneSetOfTiles(t *testing.T) {
 			assert.Equal(t, len(want), ecs.StoreOf[tilegame.Terrain](client.World()).Len())
 		}
 	})
+}
+
+func TestSpawningAMapAgainLeavesOneSetOfTiles(t *testing.T) {
+	file, err := prototype.ReadMap("room.yml", strings.NewReader(`entities:
+  - {uid: 1, pos: [4, 4], components: {Terrain: {layer: walls, filled: 1, tiles: [{kind: `+fmt.Sprint(wall.Kind)+`}]}}}
+`))
+	require.NoError(t, err)
+	m := newMatch(t, 1)
+	client := m.join(vec(-3, -3), tiles.Collider{}, link.Conditions{Lag: 150 * time.Millisecond})
+	for range 3 {
+		draw(t, m.world, ecs.Entity{}, " #")
+		m.run(time.Second)
+		_, err = file.Spawn(m.world, nil)
+		require.NoError(t, err)
+		m.run(time.Second)
+		for _, w := range []*ecs.World{m.world, client.World()} {
+			assert.Equal(t, map[place]tilegame.Tile{{layer: "walls"}: wall}, tilesIn(w))
+			assert.Equal(t, 1, ecs.StoreOf[tilegame.Terrain](w).Len())
+		}
+	}
 }
