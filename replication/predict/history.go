@@ -59,11 +59,11 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	w.Observe(ecs.Hooks{Deleting: h.onDeleting})
 	h.followFields()
 	for e, t := range h.transforms.Flat.All() {
-		h.flat.note(e, flat(*t))
+		h.flat.note(e, h.flat.orLastValid(e, flat(*t)))
 	}
 	if h.inSpace() {
 		for e, t := range h.transforms.Spatial.All() {
-			h.spatial.note(e, spatialOf(*t))
+			h.spatial.note(e, h.spatial.orLastValid(e, spatialOf(*t)))
 		}
 	}
 	h.server.AfterTick = append(h.server.AfterTick, h.endTick)
@@ -140,14 +140,14 @@ func (h *History) Tick(viewer ecs.Entity) float64 {
 // Seen returns target's world transform as viewer's owner had it on screen when it gave this tick's input. It returns
 // the current transform if viewer has no owner, if that client predicts target, and on a client. An entity with an
 // [ecs.Transform3], or below one, is projected as by [ecs.Transform3.In2D].
+//
+// On a server, a transform that can't be sent, such as one with a NaN, counts as the entity's last valid one.
 func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
 	if h.inSpace() {
 		return h.Seen3(viewer, target).In2D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.flat.seen(viewer, target); ok {
-			return ecs.Transform(t)
-		}
+		return ecs.Transform(h.flat.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform(target)
 }
@@ -158,9 +158,7 @@ func (h *History) Seen3(viewer, target ecs.Entity) ecs.Transform3 {
 		return h.Seen(viewer, target).In3D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.spatial.seen(viewer, target); ok {
-			return ecs.Transform3(t)
-		}
+		return ecs.Transform3(h.spatial.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform3(target)
 }
