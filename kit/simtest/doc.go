@@ -2,7 +2,7 @@
 //
 // Nothing sleeps and no socket is opened, so minutes of play on a bad link take milliseconds, and the same seed gives
 // the same run. The Dirty audit is on. Every failure of a run names the seed, and a difference between the worlds names
-// the client, the entity, the component and the field.
+// the client, the entity, the component and the field. The error for a bad argument matches [netchan.ErrInvalid].
 //
 // Set the game up on [Sim.Server] as on any server, add clients with [Sim.Join], play with [Sim.Step] or [Sim.Run], and
 // end with [Sim.Converge].

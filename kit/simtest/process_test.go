@@ -185,6 +185,7 @@ func TestMisuseIsAnError(t *testing.T) {
 	sim, server, c := connect(t, link.Conditions{})
 	for _, speed := range []float64{0, -1, 101, math.NaN()} {
 		assert.ErrorContains(t, server.SetSpeed(speed), "the speed is")
+		assert.ErrorIs(t, server.SetSpeed(speed), netchan.ErrInvalid)
 	}
 	assert.ErrorContains(t, c.Draw(1001, func(time.Time) {}), "the frame rate is 1001")
 	assert.ErrorContains(t, c.Draw(60, nil), "no function")
