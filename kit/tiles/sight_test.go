@@ -190,6 +190,27 @@ func TestSightLooksNoFurtherAheadThanItsLimit(t *testing.T) {
 	assert.False(t, r.comesToHold(r.target))
 }
 
+func TestALockedDoorHidesAsAWallDoes(t *testing.T) {
+	cell := tiles.Cell{X: 3}
+	for name, end := range map[string]func(r *cellRig){
+		"unlocked":    func(r *cellRig) { r.lockDoor(cell, false) },
+		"locked open": func(r *cellRig) { r.setDoor(cell, true); r.lockDoor(cell, true) },
+		"deleted":     func(r *cellRig) { r.world.Delete(r.doors[cell]) },
+		"moved":       func(r *cellRig) { r.moveTo(r.doors[cell], ecs.Vec2{X: -20}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newCellRig(t)
+			r.addDoor(cell)
+			r.lockDoor(cell, true)
+			assert.False(t, r.comesToHold(r.target), "both stand against the door")
+			r.setKind(tiles.Cell{X: 1, Y: 1}, tilegame.Window)
+			assert.False(t, r.comesToHold(r.target), "a wall of the door's chunk has changed")
+			end(r)
+			assert.True(t, r.comesToHold(r.target))
+		})
+	}
+}
+
 func TestSightFollowsSessionsThatComeAndGo(t *testing.T) {
 	r := newSightRig(t, simtest.Config{})
 	r.Server().OnJoin(func(s *tickwire.Session) { r.sight.SeeThrough(s, s.Name() == "ghost") })

@@ -8,9 +8,10 @@ import (
 	"github.com/tickwire/tickwire/kit/tiles/internal/fov"
 )
 
-// AddDoors makes a door of each entity with the component C, which must be dirtied when it changes. A door blocks sight through the one
-// cell that it stands in, while isShut is true and nobody could open it within the look-ahead. It must be a direct child of its map or grid.
-func AddDoors[C any](s *Sight, isShut func(*C) bool) {
+// AddDoors makes a door of each entity with the component C, which must be dirtied when it changes. It must be a direct child of its
+// map or grid. A shut door blocks sight through the one cell that it stands in, while nobody could open it within the look-ahead.
+// A door that is both shut and locked counts as a wall, whoever stands beside it: nobody can open it or pass it.
+func AddDoors[C any](s *Sight, state func(*C) (shut, locked bool)) {
 	w := s.server.World()
 	components, transforms := ecs.StoreOf[C](w), ecs.StoreOf[ecs.Transform](w)
 	doors := doorSet{&s.scenery, map[ecs.Entity]*door{}}
@@ -40,7 +41,8 @@ func AddDoors[C any](s *Sight, isShut func(*C) bool) {
 		}
 		for _, e := range stale {
 			if c, t := components.Get(e), transforms.Get(e); c != nil && t != nil && inWorld(t.Pos) {
-				doors.put(e, w.Parent(e), t.Pos).shut = isShut(c)
+				shut, locked := state(c)
+				doors.setState(doors.put(e, w.Parent(e), t.Pos), shut, locked)
 			} else {
 				doors.remove(e)
 			}
@@ -51,7 +53,8 @@ func AddDoors[C any](s *Sight, isShut func(*C) bool) {
 
 type door struct {
 	cell Cell
-	shut bool
+	// A door that is shut and locked is a wall, and is among those of its block.
+	shut, isWall bool
 	// shutFor is how long it is sure to stay shut, in seconds, as of the tick measured.
 	measured ecs.Tick
 	shutFor  float64
@@ -81,8 +84,17 @@ func (ds doorSet) put(e, parent ecs.Entity, pos ecs.Vec2) *door {
 	return d
 }
 
+func (ds doorSet) setState(d *door, shut, locked bool) {
+	d.shut = shut
+	if isWall := shut && locked; isWall != d.isWall {
+		d.isWall = isWall
+		ds.scenery.copyWalls(d.chunk())
+	}
+}
+
 func (ds doorSet) remove(e ecs.Entity) {
 	if d := ds.byEntity[e]; d != nil {
+		ds.setState(d, d.shut, false)
 		delete(ds.byEntity, e)
 		ds.scenery.edit(d.chunk(), func(b *block) {
 			b.doors = slices.DeleteFunc(b.doors, func(o *door) bool { return o == d })
@@ -94,7 +106,9 @@ func (ds doorSet) remove(e ecs.Entity) {
 func (s *Sight) shutFor(d *door, frame *sightFrame) float64 {
 	if d.measured != frame.tick {
 		d.measured, d.shutFor = frame.tick, 0
-		if d.shut {
+		if d.isWall {
+			d.shutFor = math.Inf(1)
+		} else if d.shut {
 			d.shutFor = s.soonestOpening(d, frame)
 		}
 	}

@@ -43,7 +43,7 @@ func ExampleNewSight() {
 	walls := ground.Walls(func(_ string, material Material) bool { return material == Rock })
 	sight, err := tiles.NewSight(server, tiles.SightConfig{Opaque: walls, Solid: walls, Speed: 3, DoorReach: 1})
 	must(err)
-	tiles.AddDoors(sight, func(gate *Gate) bool { return !gate.Open })
+	tiles.AddDoors(sight, func(gate *Gate) (shut, locked bool) { return !gate.Open, false })
 
 	client, err := sim.Join(tickwire.ClientConfig{})
 	must(err)

@@ -133,6 +133,7 @@ func (m *maze) buildWall() {
 		switch roll := m.dice.IntN(40); {
 		case roll < 3:
 			m.addDoor(cell)
+			m.lockDoor(cell, roll == 0)
 			m.doorCells = append(m.doorCells, cell)
 		case roll < 4:
 			m.setKind(cell, oneOf[uint8](m.dice, 0, tilegame.Window))
@@ -170,7 +171,9 @@ func (m *maze) redraw(a *actor) {
 	}
 }
 
-func (m *maze) isSolid(cell tiles.Cell) bool { return kindIsSolid(m.kinds[cell]) }
+func (m *maze) isSolid(cell tiles.Cell) bool {
+	return kindIsSolid(m.kinds[cell]) || m.isLockedShut(cell)
+}
 
 func towards(heading, distance float64) ecs.Vec2 { return ecs.Vec2{X: distance}.Rotate(heading) }
 
@@ -197,6 +200,7 @@ func (m *maze) act() {
 	switch roll := m.dice.IntN(20); {
 	case roll < 6:
 		m.setDoor(door, m.dice.IntN(3) == 0)
+		m.lockDoor(door, roll < 2)
 	case roll < 7:
 		m.world.Delete(m.doors[door])
 	case roll < 8:
@@ -238,7 +242,7 @@ func (m *maze) play() {
 // opaqueWithin returns a test for the cells that are sure to be opaque for so many seconds.
 func (m *maze) opaqueWithin(seconds float64) func(tiles.Cell) bool {
 	return func(cell tiles.Cell) bool {
-		if kindIsOpaque(m.kinds[cell]) {
+		if kindIsOpaque(m.kinds[cell]) || m.isLockedShut(cell) {
 			return true
 		}
 		return m.isShut(cell) && !slices.ContainsFunc(m.actors, func(a *actor) bool {

@@ -55,7 +55,7 @@ func (r *sightRig) startSight(cfg tiles.SightConfig) {
 	var err error
 	r.sight, err = tiles.NewSight(r.Server(), r.withWalls(cfg))
 	require.NoError(r.t, err)
-	tiles.AddDoors(r.sight, func(d *sightgame.Door) bool { return !d.Open })
+	tiles.AddDoors(r.sight, func(d *sightgame.Door) (shut, locked bool) { return !d.Open, d.Locked })
 }
 
 func (r *sightRig) setKind(cell tiles.Cell, kind uint8) {
@@ -108,6 +108,16 @@ func (r *sightRig) setDoor(cell tiles.Cell, open bool) {
 func (r *sightRig) isShut(cell tiles.Cell) bool {
 	door := ecs.StoreOf[sightgame.Door](r.world).Get(r.doors[cell])
 	return door != nil && !door.Open
+}
+
+func (r *sightRig) lockDoor(cell tiles.Cell, locked bool) {
+	if door := ecs.StoreOf[sightgame.Door](r.world).Mut(r.doors[cell]); door != nil {
+		door.Locked = locked
+	}
+}
+
+func (r *sightRig) isLockedShut(cell tiles.Cell) bool {
+	return r.isShut(cell) && ecs.StoreOf[sightgame.Door](r.world).Get(r.doors[cell]).Locked
 }
 
 // joinAs adds a client with a round trip, and attaches it to an entity.

@@ -76,7 +76,7 @@ func (sc *scenery) edit(chunk chunkKey, change func(*block)) {
 	}
 }
 
-// copyWalls copies one chunk's walls into their block.
+// copyWalls copies one chunk's walls into their block, with the doors that count as walls.
 func (sc *scenery) copyWalls(key chunkKey) {
 	const chunkRow = 1<<chunkSide - 1
 	x, y := key.corner.X&(fov.Side-1), key.corner.Y&(fov.Side-1)
@@ -86,8 +86,14 @@ func (sc *scenery) copyWalls(key chunkKey) {
 		}
 	}
 	sc.edit(key, func(b *block) {
-		put(&b.opaque, sc.opaque.masks[key])
-		put(&b.solid, sc.solid.masks[key])
+		var doors uint64
+		for _, d := range b.doors {
+			if d.isWall && d.chunk() == key {
+				doors |= 1 << ((d.cell.Y-key.corner.Y)*chunkSide + d.cell.X - key.corner.X)
+			}
+		}
+		put(&b.opaque, sc.opaque.masks[key]|doors)
+		put(&b.solid, sc.solid.masks[key]|doors)
 	})
 }
 

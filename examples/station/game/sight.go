@@ -19,7 +19,7 @@ func (s *Station) HideBehindWalls(srv *tickwire.Server) error {
 	if err != nil {
 		return err
 	}
-	tiles.AddDoors(sight, func(door *Door) bool { return !door.Open })
+	tiles.AddDoors(sight, func(door *Door) (shut, locked bool) { return !door.Open, door.Bolted })
 	return s.world.AddSystem(ecs.System{Name: "conceal", Side: ecs.ServerSide, After: []string{"walk"}, Run: conceal})
 }
 

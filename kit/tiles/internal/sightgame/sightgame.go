@@ -9,7 +9,8 @@ import "github.com/tickwire/tickwire/ecs"
 //
 //tickwire:component
 type Door struct {
-	Open bool `net:"sync"`
+	Open   bool `net:"sync"`
+	Locked bool
 }
 
 // Open asks to open a door.

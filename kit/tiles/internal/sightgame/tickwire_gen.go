@@ -91,7 +91,8 @@ func tickwireReadBang(v *Bang, r *wire.Reader) {
 // An error below means that a type has changed since this file was made. Run go generate.
 var (
 	_ Door = struct {
-		Open bool `net:"sync"`
+		Open   bool `net:"sync"`
+		Locked bool
 	}{}
 	_ Open = struct {
 		Door ecs.Entity
