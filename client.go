@@ -117,6 +117,10 @@ func NewClient(cfg ClientConfig, register ...func(*replication.Registry)) (*Clie
 			if !c.live || c.awaited != nil {
 				return netchan.ErrNotConnected // the last transport may still be saying goodbye
 			}
+			if seam.Of(c.bus).IsQuestion(payload) {
+				present := c.predictor.RequestWaitsFor()
+				wait.Tick, wait.Commands = max(wait.Tick, present.Tick), max(wait.Commands, present.Commands)
+			}
 			if wait.Tick != 0 {
 				return sendLaterEvent(&c.net.Conn, wait, payload, reliable)
 			}

@@ -150,7 +150,7 @@ func sendEvent(conn *netchan.Conn, payload []byte, reliable bool) error {
 	return conn.SendUnreliable(opLossyEvent, payload)
 }
 
-// sendLaterEvent sends an event that names a spawn which the server will make on a tick.
+// sendLaterEvent sends an event that the server must hold until it has caught up with the client.
 func sendLaterEvent(conn *netchan.Conn, wait driver.EventWait, payload []byte, reliable bool) error {
 	message := binary.LittleEndian.AppendUint32(nil, uint32(wait.Tick))
 	message = append(binary.LittleEndian.AppendUint32(message, wait.Commands), payload...)

@@ -7,10 +7,12 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/driver"
+	"github.com/tickwire/tickwire/netchan"
 )
 
 // A client runs ahead of the server, so its event may name a predicted spawn that the server has yet to make.
-// Such an event waits for that spawn's tick or command, and the session's later events wait behind it.
+// Such an event waits for that spawn's tick or command. A request waits for all that its client had predicted,
+// so that it is judged by where the player stood. The session's later events wait behind either.
 // These limits end the wait early, and lose nothing.
 const (
 	maxHeldTicks  = 64
@@ -46,15 +48,33 @@ func (s *Session) isOver(wait driver.EventWait, now ecs.Tick) bool {
 
 // raiseHeld raises the session's events whose wait is over at the start of a tick.
 func (s *Session) raiseHeld(now ecs.Tick) error {
-	for len(s.held) > 0 && (s.isOver(s.held[0].wait, now) || s.held[0].deadline < now) {
-		payload := s.held[0].payload
-		s.held = s.held[1:]
-		if err := s.raiseEvent(payload); err != nil {
-			s.held = nil
+	for len(s.held) > 0 && s.conn.Err() == nil && (s.isOver(s.held[0].wait, now) || s.held[0].deadline < now) {
+		if err := s.raiseOldest(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// raiseLastHeld raises what a client had sent before it left or fell silent. A session that the server has ended gets no further say.
+func (s *Session) raiseLastHeld(reason error) {
+	if !errors.Is(reason, netchan.ErrGoodbye) && !errors.Is(reason, netchan.ErrTimeout) {
+		s.held = nil
+	}
+	for len(s.held) > 0 {
+		_ = s.raiseOldest() // it is leaving anyway
+	}
+}
+
+// raiseOldest raises the first held event, and drops the others if that one breaks a rule.
+func (s *Session) raiseOldest() error {
+	payload := s.held[0].payload
+	s.held = s.held[1:]
+	err := s.raiseEvent(payload)
+	if err != nil {
+		s.held = nil
+	}
+	return err
 }
 
 // raiseHeldEvents raises the events whose wait is over.

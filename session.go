@@ -3,7 +3,6 @@ package tickwire
 import (
 	"fmt"
 	"iter"
-	"math"
 	"net/netip"
 	"slices"
 	"time"
@@ -103,7 +102,7 @@ func (s *Server) join(conn *netchan.Peer, applicant *Applicant) {
 }
 
 func (s *Server) leave(session *Session, reason error) {
-	_ = session.raiseHeld(math.MaxUint32) // it is leaving anyway
+	session.raiseLastHeld(reason)
 	session.left = true
 	s.sessions = slices.DeleteFunc(slices.Clone(s.sessions), func(o *Session) bool { return o == session }) // a loop may be on the old list
 	delete(s.byID, session.id)
@@ -210,6 +209,7 @@ func (s *Session) SetPlaying(playing bool) {
 
 // Kick ends the session, and tells the client why, after the reliable events that it was sent. The leave hooks run by the next tick.
 func (s *Session) Kick(reason string) {
+	s.held = nil
 	s.server.sendResponses()
 	s.conn.Disconnect(reason)
 }
@@ -217,6 +217,7 @@ func (s *Session) Kick(reason string) {
 // KickWith is [Session.Kick] with the text of cause as the reason. In place of [netchan.ErrKicked],
 // a sealed client's error matches cause and what it wraps; see [netchan.DisconnectError.Is].
 func (s *Session) KickWith(cause error) {
+	s.held = nil
 	s.server.sendResponses()
 	s.conn.DisconnectWith(cause)
 }

@@ -35,6 +35,9 @@ func Timeout(d time.Duration) AskOption {
 //   - [ErrNoHandler], [ErrHandlerFailed] or [ErrNotPlaying];
 //   - [ErrTooManyRequests], or any error of [SendToServer].
 //
+// If the client predicts its player, the handler runs after the server has applied the
+// inputs of the ticks predicted so far, and the commands issued so far.
+//
 // Done runs on the world's goroutine, in a tick or in Close. Only if there
 // is no connection, so that no tick may follow, it runs before Ask returns.
 func Ask[Q Request[R], R any](b *Bus, request Q, done func(reply *R, err error), opts ...AskOption) {

@@ -27,6 +27,16 @@ func (x busInside) IsRequest(payload []byte) bool {
 	return head > 0 && t != nil && t.reply != nil
 }
 
+// IsQuestion reports whether a payload is a request, and not a response to one.
+func (x busInside) IsQuestion(payload []byte) bool {
+	if !x.IsRequest(payload) {
+		return false
+	}
+	_, head := binary.Uvarint(payload)
+	h, _, err := parseHeader(payload[head:])
+	return err == nil && h.kind == kindRequest
+}
+
 // RaiseOn is the function RaiseOn, for the type that a nil pointer stands for. If the
 // event has a handler, fill is called first, with a pointer to the zero event.
 func (x busInside) RaiseOn(kind eventPointer, e ecs.Entity, fill func(event *seam.Opaque)) {

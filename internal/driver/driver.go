@@ -91,6 +91,8 @@ type Predictor interface {
 	RemoteInEvent(local ecs.Entity) ecs.Entity
 	// EventWaitsFor returns when the server has the predicted spawns that have been mapped since the last call. It is zero if there are none.
 	EventWaitsFor() EventWait
+	// RequestWaitsFor returns when the server has caught up with all that the player has done. It is zero if no player is predicted.
+	RequestWaitsFor() EventWait
 	// Stretch returns the factor by which the client's loop should change its next interval.
 	Stretch() float64
 	// Prefetch starts to load what the next tick will read. It changes nothing.

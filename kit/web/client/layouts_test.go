@@ -89,7 +89,10 @@ func describe(opcode uint64, data []byte, toServer bool) (string, fields) {
 	case 69:
 		return "attach", fields{"entity": c.entity()}
 	case 75:
-		return "event that waits", fields{"tick": c.fixed(4), "commands": c.fixed(4), "type": c.uvarint(), "value": c.all()}
+		tick, commands := c.fixed(4), c.fixed(4)
+		name, f := describeEvent(c, toServer)
+		f["tick"], f["commands"] = tick, commands
+		return name + " that waits", f
 	case 76:
 		return "mentions", fields{"tick": c.fixed(4), "entities": c.list(func() vectors.Plain { return c.entity() })}
 	case 78:

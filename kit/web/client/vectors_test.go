@@ -198,6 +198,9 @@ func (r *recording) play() {
 	server, client := r.srv.World(), r.client.World()
 	r.client.OnRedirect(func(*tickwire.Destination) error { return io.EOF })
 	r.must(predict.SetInput(client, ferry.Move{X: 1, Y: -1}), ferry.Setup(client))
+	r.client.OnConnect(func() { // it has no player yet, so this request does not wait
+		events.Ask(r.client.Bus(), ferry.Echo{Refuse: "too soon"}, func(*ferry.Everything, error) {})
+	})
 	r.run(20)
 	session := slices.Collect(r.srv.Sessions())[0]
 	r.playRequests(session)

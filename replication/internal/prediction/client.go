@@ -90,6 +90,14 @@ func (c *Client) Tick() ecs.Tick {
 	return c.tick
 }
 
+// RequestWaitsFor returns what must happen before the server has applied the inputs and the commands so far.
+func (c *Client) RequestWaitsFor() driver.EventWait {
+	if !c.enabled() || !c.clock.synced || c.host.Entity().IsZero() {
+		return driver.EventWait{}
+	}
+	return driver.EventWait{Tick: c.tick, Commands: c.commands.issued}
+}
+
 // Replaying reports whether the step in progress has been taken before.
 func (c *Client) Replaying() bool { return c.replaying }
 

@@ -43,7 +43,7 @@ export class Session {
     private readonly host: SessionHost,
   ) {
     this.#replica = new Replica(schema);
-    this.network = new Network(schema, transmit, host);
+    this.network = new Network(schema, transmit, host, () => this.predictor.requestWait());
     this.predictor = new Predictor(schema, tickRate, host.world, host);
     host.view.restart((entity) => this.predictor.spanOf(entity));
   }

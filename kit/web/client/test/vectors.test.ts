@@ -148,6 +148,7 @@ const encoders: Record<number, (f: MessageFields, data: Uint8Array) => Uint8Arra
     encodeInputs(stamp, frames.map(({ viewDelay }, i) => ({ tick: tick - i, viewDelay, encoded: bytesOf(frames.slice(0, i + 1).findLast(({ inputs }) => inputs)!.inputs) }))),
   72: (f) => encodeCommands(f.first, f.commands.map(({ type, tick, value }) => ({ type, tick, encoded: bytesOf(value) }))),
   73: (f) => encodeQuery(f.entities.map(({ index, transform }) => ({ index, isPlaced: transform })), Boolean(f.commands)),
+  75: (f) => new Writer().uint(f.tick, 4).uint(Number(f.commands), 4).bytes(eventPayload(f)).finish(),
   77: () => noBytes,
   79: () => adapt(new Schema(description), schema),
   80: (f) => utf8(f.text),
@@ -199,7 +200,7 @@ const checkers: Record<number, (data: Uint8Array, f: MessageFields) => void | Pr
 const parsers: Record<number, (data: Uint8Array) => unknown> = { 67: parseEvent, 69: parseAttach, 71: parseReceipt, 74: parseReport, 76: parseMentions, 90: parseRedirect, 92: parseTrip };
 
 for (const { opcode, to, name, framed, fields } of load<{ opcode: number; to: string; name: string; framed: string; fields: MessageFields }[]>("messages")) {
-  const isOfSpawns = opcode === 75 || name.includes("spawn") || fields.answers?.some((answer) => answer.key);
+  const isOfSpawns = name === "event that waits" || name.includes("spawn") || fields.answers?.some((answer) => answer.key);
   test(`message ${opcode} to the ${to}: ${name}`, { skip: isOfSpawns ? "this client predicts no spawns" : false }, async () => {
     const data = opcode === 3 ? noBytes : readMessage(new Reader(bytesOf(framed))).data;
     if (to === "server") return assert.equal(hex(encodeMessage(opcode, encoders[opcode]!(fields, data))), framed);

@@ -26,8 +26,15 @@ export class Network {
     private readonly schema: Schema,
     private readonly transmit: (opcode: number, data: Uint8Array, isReliable: boolean) => void,
     private readonly host: NetworkHost,
+    /** Returns the tick and the count of commands that the server holds a request for, if the client predicts a player. */
+    requestWait: () => [tick: number, commands: number] | undefined,
   ) {
-    this.requests = new Requests((payload) => transmit(Opcode.event, payload, true), host.handlers, (thrown) => host.report(thrown));
+    const send = (payload: Uint8Array, isAsking?: boolean) => {
+      const wait = isAsking && requestWait();
+      if (wait) transmit(Opcode.laterEvent, new Writer().uint(wait[0], 4).uint(wait[1], 4).bytes(payload).finish(), true);
+      else transmit(Opcode.event, payload, true);
+    };
+    this.requests = new Requests(send, host.handlers, (thrown) => host.report(thrown));
   }
 
   send(name: string, value: unknown, now: number): void {

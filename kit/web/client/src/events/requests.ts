@@ -48,14 +48,14 @@ export class Requests {
   #answering = 0;
 
   constructor(
-    private readonly send: (payload: Uint8Array) => void,
+    private readonly send: (payload: Uint8Array, isAsking?: boolean) => void,
     private readonly handlers: ReadonlyMap<string, Handler>,
     private readonly report: (thrown: unknown) => void,
   ) {}
 
   ask(type: RequestType, body: Uint8Array, deadline: number): Promise<unknown> {
     if (this.#asked.size >= maxOutstanding) throw new TickwireError("too-many", `${maxOutstanding} requests await a response`);
-    this.send(encodeRequestMessage(type.id, ++this.#serial, Kind.request, body));
+    this.send(encodeRequestMessage(type.id, ++this.#serial, Kind.request, body), true);
     return new Promise((resolve, reject) => this.#asked.set(this.#serial, { type, deadline, resolve, reject }));
   }
 

@@ -29,6 +29,10 @@ export class CommandQueue {
 
   constructor(private readonly types: readonly MessageType[]) {}
 
+  get issued(): number {
+    return this.#issued;
+  }
+
   get anyUnconfirmed(): boolean {
     return this.#acted < this.#issued;
   }

@@ -68,6 +68,12 @@ export class Predictor {
     return true;
   }
 
+  /** Returns the newest predicted tick and the count of commands, which a request waits for at the server. */
+  requestWait(): [tick: number, commands: number] | undefined {
+    const newest = this.#history.newest;
+    return newest && this.host.player && [newest.tick, this.commands.issued];
+  }
+
   /** Notes that the server has spoken of an entity. */
   onUpdate(entity: ClientEntity): void {
     if (this.world.drafts.has(entity)) this.#stale = Math.min(this.#stale, entity.certain);

@@ -137,6 +137,13 @@ test("a command shows at once, and acts exactly once however much is lost", asyn
   assert.throws(() => Array.from({ length: 41 }, () => client.command("Use", {})), { code: "too-fast" });
 });
 
+test("a request waits at the server for the commands before it", async () => {
+  const rig = new Rig({ lag: 150 }), { client } = await rig.join(), door = first(client, "Door");
+  client.command("Use", { Target: door.id });
+  await rig.settle(client.ask("Echo", {}));
+  assert.deepEqual(door.get("Door"), { Open: true, Uses: 1 });
+});
+
 test("what the server did not do is taken back", async () => {
   const rig = new Rig({ lag: 150 }), { client } = await rig.join(), door = first(client, "Door");
   client.predict((step) => step.commands("Use").forEach(() => step.edit(door).remove("Door").set("Ferry", {}).setParent(step.player.entity)));
