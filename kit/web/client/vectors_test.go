@@ -198,9 +198,6 @@ func (r *recording) play() {
 	server, client := r.srv.World(), r.client.World()
 	r.client.OnRedirect(func(*tickwire.Destination) error { return io.EOF })
 	r.must(predict.SetInput(client, ferry.Move{X: 1, Y: -1}), ferry.Setup(client))
-	r.client.OnConnect(func() { // it has no player yet, so this request does not wait
-		events.Ask(r.client.Bus(), ferry.Echo{Refuse: "too soon"}, func(*ferry.Everything, error) {})
-	})
 	r.run(20)
 	session := slices.Collect(r.srv.Sessions())[0]
 	r.playRequests(session)
@@ -256,7 +253,12 @@ func (r *recording) travel() {
 		ReturnToken: []byte("return ticket"), ReturnSeat: "abc", Timeout: time.Minute,
 	}))
 	r.run(60)
-	slices.Collect(r.srv.Sessions())[0].KickWith(netchan.ErrDraining)
+	session := slices.Collect(r.srv.Sessions())[0]
+	session.Attach(ecs.Entity{}) // a request does not wait if the client has no player
+	r.run(6)
+	events.Ask(r.client.Bus(), ferry.Echo{}, func(*ferry.Everything, error) {})
+	r.run(6)
+	session.KickWith(netchan.ErrDraining)
 	r.run(10)
 }
 
