@@ -35,6 +35,9 @@ func Timeout(d time.Duration) AskOption {
 //   - [ErrNoHandler], [ErrHandlerFailed] or [ErrNotPlaying];
 //   - [ErrTooManyRequests], or any error of [SendToServer].
 //
+// If the client predicts its player, the handler runs after the server has applied the inputs of the ticks that were
+// predicted so far, and the commands that were issued so far.
+//
 // The done function runs on the world's goroutine, in a tick or in Close. The exception is when there is no connection:
 // it then runs before Ask returns, because there may be no further tick.
 func Ask[Q Request[R], R any](b *Bus, request Q, done func(reply *R, err error), opts ...AskOption) {

@@ -253,7 +253,12 @@ func (r *recording) travel() {
 		ReturnToken: []byte("return ticket"), ReturnSeat: "abc", Timeout: time.Minute,
 	}))
 	r.run(60)
-	slices.Collect(r.srv.Sessions())[0].KickWith(netchan.ErrDraining)
+	session := slices.Collect(r.srv.Sessions())[0]
+	session.Attach(ecs.Entity{}) // a request does not wait if the client has no player
+	r.run(6)
+	events.Ask(r.client.Bus(), ferry.Echo{}, func(*ferry.Everything, error) {})
+	r.run(6)
+	session.KickWith(netchan.ErrDraining)
 	r.run(10)
 }
 
