@@ -27,6 +27,9 @@ type Applicant struct {
 	// Build is which build of the game the client is. Its schema is the server's, unless [ServerConfig.AllowOtherBuilds] is set.
 	Build Build
 
+	// seat is the token of the seat in its address, if it has one.
+	seat string
+
 	gameData
 	adapting
 }
@@ -58,10 +61,11 @@ type admission struct {
 	closed   bool // no tick will take another verdict
 }
 
-// An awaitedVerdict has the token as it came, since the applicant belongs to Admit's goroutine meanwhile.
+// An awaitedVerdict has the token and the seat as they came, since the applicant belongs to Admit's goroutine meanwhile.
 type awaitedVerdict struct {
 	request *netchan.Request
 	token   []byte
+	seat    string
 }
 
 type verdict struct {
@@ -148,13 +152,13 @@ func (s *Server) consider(request *netchan.Request) {
 	case len(s.admission.awaited) == maxAdmitting:
 		request.Reject("the server is busy; try again")
 	default:
-		s.admission.awaited = append(s.admission.awaited, awaitedVerdict{request, applicant.Token})
+		s.admission.awaited = append(s.admission.awaited, awaitedVerdict{request, applicant.Token, applicant.seat})
 		go s.admit(request, applicant)
 	}
 }
 
 func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
-	a := &Applicant{Addr: r.Addr, Name: r.Name, Sealed: r.Sealed}
+	a := &Applicant{Addr: r.Addr, Name: r.Name, Sealed: r.Sealed, seat: r.UserInfo[seatInfoKey]}
 	if r.Hello == nil && s.cfg.AllowConsoleClients {
 		a.Token, a.ConsoleOnly = r.Ticket, true
 		return a, nil
@@ -228,8 +232,10 @@ func (s *Server) arrived(peer *netchan.Peer) {
 }
 
 func (s *Server) startSession(peer *netchan.Peer) {
-	s.Expect(s.admission.accepted[peer].Token, 0)
-	s.join(peer, s.admission.accepted[peer])
+	applicant := s.admission.accepted[peer]
+	s.Expect(applicant.Token, 0)
+	s.Expect([]byte(applicant.seat), 0)
+	s.join(peer, applicant)
 	if s.Session(events.SessionID(peer.ID())) != nil {
 		delete(s.admission.accepted, peer)
 	}

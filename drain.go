@@ -54,7 +54,7 @@ func (s *Server) Draining() bool { return s.drain.requested.Load() }
 
 // drainRefuses reports whether a drain keeps an applicant out. The transport can't decide that, since it does not know of tokens.
 func (s *Server) drainRefuses(applicant *Applicant) bool {
-	return s.Draining() && !s.drain.expected.has(applicant.Token)
+	return s.Draining() && !s.drain.expected.has(applicant.Token, applicant.seat)
 }
 
 // applyDrain starts a tick. During a drain it turns away the clients that wait for Admit, and those that have vanished in mid-handshake.
@@ -65,7 +65,7 @@ func (s *Server) applyDrain() {
 	}
 	s.drain.begun = true
 	for _, v := range s.admission.awaited {
-		if v.request.Pending() && !s.drain.expected.has(v.token) {
+		if v.request.Pending() && !s.drain.expected.has(v.token, v.seat) {
 			v.request.RejectWith(netchan.ErrDraining)
 		}
 	}

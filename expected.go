@@ -18,6 +18,7 @@ const (
 
 // Expect tells the server that a client with this token is on its way. For that long, up to [MaxTripTimeout], or until a session has joined
 // with the token, a drain waits for the client and lets it in. Its password and [ServerConfig.Admit] are checked as ever. An empty token is ignored.
+// The token may also be that of the seat in the client's address; see [SplitAddr].
 //
 // [Session.StartTrip] expects its client back in this way, for the trip's whole Timeout. When you learn that
 // a trip has ended, call Expect with its return token and zero, which ends the wait. Any goroutine may call it.
@@ -46,10 +47,11 @@ func (e *expectedClients) set(token []byte, within time.Duration) {
 	}
 }
 
-func (e *expectedClients) has(token []byte) bool {
+// has reports whether a client is expected, by its own token or by that of its seat.
+func (e *expectedClients) has(token []byte, seat string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.deadlines[sha256.Sum256(token)] > e.clock
+	return e.deadlines[sha256.Sum256(token)] > e.clock || e.deadlines[sha256.Sum256([]byte(seat))] > e.clock
 }
 
 func (e *expectedClients) isEmpty() bool {

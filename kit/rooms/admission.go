@@ -75,7 +75,7 @@ func (h *Host) roomFor(request *netchan.Request) (*Room, error) {
 	r := h.byName[name]
 	switch {
 	case r != nil && (request.Sealed || r.seatOf(request.UserInfo[seatKey]) != nil || !r.isDraining()):
-		return r, nil // if it drains, only its server can tell whether this is a traveller that it expects
+		return r, nil // if it drains, only its server can tell whether this is a client that it expects
 	case r != nil || h.draining:
 		return nil, ErrDraining
 	case name == "":

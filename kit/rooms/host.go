@@ -228,10 +228,11 @@ func (h *Host) Drain(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// StartDrain has the host refuse new clients and reservations with [ErrDraining], cancels the seats that are reserved, and drains every
-// room. Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
+// StartDrain has the host refuse new clients and reservations with [ErrDraining], and drains every room.
+// Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
 //
-// Travellers who are between two rooms keep their seats, and both rooms wait for them; see [Reservation.Token] and [Room.KeepSeat].
+// A room also waits for the clients that have a reserved seat, and lets them in, so no player is lost between two
+// rooms. See [Reservation.CancelOnDrain] and [Room.KeepSeat].
 func (h *Host) StartDrain() (drained <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -335,7 +336,7 @@ func (h *Host) receive(now time.Time) error {
 		h.clock += max(now.Sub(h.now), 0)
 	}
 	h.now = now
-	// Until then a drain lets travellers through, so findSeat refuses the others.
+	// Until then a drain lets expected clients through, so findSeat refuses the others.
 	takesNobody := h.isDrained || h.stop.mode != keepRunning
 	h.mu.Unlock()
 

@@ -59,7 +59,7 @@ func (h *Host) evictUnused() bool {
 // sweep applies the timeouts and the host's drain, and passes on the clients that waited for the room.
 func (r *Room) sweep() {
 	h := r.host
-	if h.stop.mode != keepRunning || h.draining && r.state < opened && !r.awaitsTraveller() {
+	if h.stop.mode != keepRunning || h.draining && r.state < opened && !r.awaitsClient() {
 		r.requestStop(stopRequest{max(h.stop.mode, stopGracefully), cmp.Or(h.stop.reason, reasonShutdown)})
 	}
 	if r.state == opened {

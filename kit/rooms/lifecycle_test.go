@@ -131,7 +131,7 @@ func TestADrainingHostTakesNobodyAndEndsWithItsLastSession(t *testing.T) {
 	p := g.join("red")
 	g.run(12 * time.Second)
 	require.NotNil(t, g.host.Room("zone"))
-	tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "red"}, Seats: 1})
+	tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "red"}, Seats: 1, CancelOnDrain: true})
 	require.NoError(t, err)
 
 	drained := g.host.StartDrain()
@@ -153,28 +153,56 @@ func TestADrainingHostTakesNobodyAndEndsWithItsLastSession(t *testing.T) {
 	<-drained
 }
 
-func TestADrainKeepsTheSeatOfATravellerUntilItIsClaimedOrReleased(t *testing.T) {
+func TestADrainKeepsAReservedSeatUntilItIsClaimedReleasedOrExpired(t *testing.T) {
 	bothModes(t, func(t *testing.T, mode func(*tickwire.ClientConfig)) {
 		g := newRig(t, rooms.Config{})
-		reserve := func(room string, seats int) ([]string, error) {
-			return g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Create: true, Seats: seats, Token: []byte("for " + room)})
+		reserve := func(room string, seats int) []string {
+			tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Create: true, Seats: seats})
+			require.NoError(t, err)
+			return tokens
 		}
-		_, err := reserve("red", 2)
-		require.ErrorIs(t, err, rooms.ErrInvalid)
-		red, err := reserve("red", 1)
-		require.NoError(t, err)
-		blue, err := reserve("blue", 1)
-		require.NoError(t, err)
+		red, blue := reserve("red", 2), reserve("blue", 1)
+		reserve("green", 1)
 		g.host.StartDrain()
 
-		require.ErrorIs(t, g.try("red?seat="+red[0], mode).err, rooms.ErrDraining, "the seat is not enough")
-		g.join("red?seat="+red[0], mode, func(cfg *tickwire.ClientConfig) { cfg.Token = []byte("for red") })
+		for _, addr := range []string{"red", "red?seat=guess", "red?seat=" + blue[0]} {
+			require.ErrorIs(t, g.try(addr, mode).err, rooms.ErrDraining, addr)
+		}
+		first := g.join("red?seat="+red[0], mode)
+		require.ErrorIs(t, g.try("red?seat="+red[0], mode, g.from("192.0.2.7:0")).err, rooms.ErrDraining, "the seat has been used")
+		second := g.join("red?seat="+red[1], mode, g.from("192.0.2.8:0"))
 		assert.True(t, g.host.Room("red").Server().Draining())
 		require.NotNil(t, g.host.Room("blue"))
+
 		g.host.Release("blue", blue...)
+		require.NoError(t, first.Close())
+		require.NoError(t, second.Close())
 		g.run(time.Second)
+		assert.Nil(t, g.host.Room("red"))
 		assert.Nil(t, g.host.Room("blue"))
+		assert.NotNil(t, g.host.Room("green"))
+		g.run(15 * time.Second)
+		assert.Zero(t, g.host.Load().Rooms)
 	})
+}
+
+func TestADrainAtEveryStepOfARedirectToAReservedSeatDisconnectsNobody(t *testing.T) {
+	for step := range 12 {
+		g := newRig(t, rooms.Config{})
+		players := []*player{g.join("first"), g.join("first")}
+		tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "second", Private: true}, Create: true, Seats: 2})
+		require.NoError(t, err)
+		for i, p := range players {
+			require.NoError(t, g.session("first", p).Redirect(tickwire.JoinAddr("", "second", tokens[i]), netchan.PublicKey{}, nil))
+		}
+		g.run(time.Duration(step) * interval)
+		g.host.StartDrain()
+		g.run(2 * time.Second)
+		for _, p := range players {
+			require.True(t, p.playing(), "step %d: %v", step, p.err)
+		}
+		assert.Equal(t, rooms.Load{Rooms: 1, MaxRooms: 1024, Seats: 16, Taken: 2, Draining: true}, g.host.Load(), "step %d", step)
+	}
 }
 
 func TestATravellerWithNoSeatComesBackToADrainingHost(t *testing.T) {

@@ -23,9 +23,10 @@ type seat struct {
 	token   string // empty once it has been used, has expired or was released
 	expires time.Duration
 	kept    bool // the token is for after the present client has left; see [Room.KeepSeat]
-	// forTraveller is set if the reservation outlasts a drain, and expected is its [Reservation.Token] until a client has joined.
-	forTraveller bool
-	expected     []byte
+	// outlastsDrain is set unless a drain cancels the reservation.
+	outlastsDrain bool
+	// expected is the token by which the room's server expects the client during a drain. It is empty for a kept seat.
+	expected []byte
 	// occupants has a second entry while a client that has come back waits to replace its old connection.
 	occupants []*occupant
 }
@@ -40,9 +41,9 @@ type Reservation struct {
 	Seats int
 	// Hold is how long they are kept for clients that have yet to ask for them. Default 15 s; at most [MaxHold].
 	Hold time.Duration
-	// Token is for the one seat of a traveller, and is the token that its client will show the room's server. A drain
-	// that starts later keeps this seat, waits for the client and lets it in. Default: a drain cancels the seats.
-	Token []byte
+	// CancelOnDrain frees the seats if the host or the room starts to drain. It is for clients that then look for another
+	// host, as those of a lobby do. Default: a drain waits for the clients until the Hold is over, and lets them in.
+	CancelOnDrain bool
 }
 
 // Reserve keeps seats in a room, all of them or none, and returns a token for each. Nobody else can take those seats, and the room
@@ -58,8 +59,6 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		return nil, err
 	case want.Seats < 1 || want.Seats > MaxSeats:
 		return nil, fmt.Errorf("%w: a reservation of %d seats; want 1 to %d", ErrInvalid, want.Seats, MaxSeats)
-	case want.Seats > 1 && len(want.Token) > 0:
-		return nil, fmt.Errorf("%w: a reservation with a Token is of one seat, and not of %d", ErrInvalid, want.Seats)
 	case want.Hold < 0 || want.Hold > MaxHold:
 		return nil, fmt.Errorf("%w: Hold is %v; want up to %v", ErrInvalid, want.Hold, MaxHold)
 	}
@@ -88,23 +87,26 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 		}
 	}
 	for _, token := range tokens {
-		s := &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold), forTraveller: len(want.Token) > 0, expected: slices.Clone(want.Token)}
+		s := &seat{token: token, expires: h.clock + cmp.Or(want.Hold, defaultHold), outlastsDrain: !want.CancelOnDrain}
+		if s.outlastsDrain {
+			s.expected = []byte(token)
+		}
 		r.seats = append(r.seats, s)
 		r.expect(s, s.expires-h.clock)
 	}
 	return tokens, nil
 }
 
-// expect tells the room's server, once there is one, how much longer to expect the traveller that a seat is for.
+// expect tells the room's server, once there is one, how much longer to expect the client that a seat is for.
 func (r *Room) expect(s *seat, within time.Duration) {
 	if r.server != nil && len(s.expected) > 0 {
 		r.server.Expect(s.expected, within)
 	}
 }
 
-// awaitsTraveller reports whether a seat is reserved that outlasts a drain.
-func (r *Room) awaitsTraveller() bool {
-	return slices.ContainsFunc(r.seats, func(s *seat) bool { return s.forTraveller && s.token != "" })
+// awaitsClient reports whether a seat is reserved that outlasts a drain.
+func (r *Room) awaitsClient() bool {
+	return slices.ContainsFunc(r.seats, func(s *seat) bool { return s.outlastsDrain && s.token != "" })
 }
 
 func (h *Host) newTokens(count int) ([]string, error) {
@@ -152,7 +154,7 @@ func (r *Room) KeepSeat(session *tickwire.Session, hold time.Duration) (token st
 	for _, s := range r.seats {
 		for _, o := range s.occupants {
 			if session != nil && o.route != nil && o.route.Peer() == session.Conn() {
-				s.token, s.expires, s.kept, s.forTraveller = tokens[0], h.clock+cmp.Or(hold, defaultHold), true, true
+				s.token, s.expires, s.kept, s.outlastsDrain = tokens[0], h.clock+cmp.Or(hold, defaultHold), true, true
 				return s.token, nil
 			}
 		}
@@ -198,11 +200,11 @@ func (r *Room) reserved() (count int) {
 	return count
 }
 
-// expireSeats ends the reservations whose time is up, and all but those of travellers if the room is draining.
+// expireSeats ends the reservations whose time is up, and those that a drain cancels if the room is draining.
 func (r *Room) expireSeats() {
 	h, draining := r.host, r.isDraining()
 	for _, s := range r.seats {
-		if s.token == "" || s.expires > h.clock && (!draining || s.forTraveller) {
+		if s.token == "" || s.expires > h.clock && (!draining || s.outlastsDrain) {
 			continue
 		}
 		s.token = ""

@@ -52,7 +52,7 @@ func (o *offeredRooms) Status() lobby.RoomsStatus {
 }
 
 func (o *offeredRooms) Reserve(room string, seats int, hold time.Duration) ([]string, error) {
-	return o.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Seats: seats, Hold: hold})
+	return o.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: room}, Seats: seats, Hold: hold, CancelOnDrain: true})
 }
 
 func (o *offeredRooms) Create(tags map[string]string, seats int, hold time.Duration) (string, []string, error) {
@@ -60,7 +60,7 @@ func (o *offeredRooms) Create(tags map[string]string, seats int, hold time.Durat
 	if err := o.askGame(&spec); err != nil {
 		return "", nil, err
 	}
-	tokens, err := o.host.Reserve(rooms.Reservation{Room: spec, Create: true, Seats: seats, Hold: hold})
+	tokens, err := o.host.Reserve(rooms.Reservation{Room: spec, Create: true, Seats: seats, Hold: hold, CancelOnDrain: true})
 	return spec.Name, tokens, err
 }
 

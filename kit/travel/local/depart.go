@@ -78,7 +78,7 @@ func (s *Service) start(session *tickwire.Session, to travel.Destination, d *dep
 
 	hold := min(plan.Timeout, rooms.MaxHold)
 	if seat == "" {
-		seats, err := s.hub.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: target}, Create: true, Seats: 1, Hold: hold, Token: plan.Token})
+		seats, err := s.hub.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: target}, Create: true, Seats: 1, Hold: hold})
 		if err != nil {
 			return e, err
 		}
