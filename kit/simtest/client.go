@@ -25,13 +25,15 @@ type Client struct {
 
 	sim *Sim
 	// home is the server that it joined, and server the one that it has gone to since.
-	home, server *Server
-	name         string
-	cfg          *tickwire.ClientConfig
-	process      *process
-	host         *host
-	strict       bool // a misprediction fails the step
-	err          error
+	home, server listener
+	// transport is that of its present connection.
+	transport *netchan.Client
+	name      string
+	cfg       *tickwire.ClientConfig
+	process   *process
+	adapter   *adapter
+	strict    bool // a misprediction fails the step
+	err       error
 }
 
 // Join adds a client of the first server, which connects as the sim runs. Set its network's
@@ -41,11 +43,16 @@ func (s *Sim) Join(cfg tickwire.ClientConfig) (*Client, error) { return s.server
 
 // Join adds a client of this server, as [Sim.Join] does of the first.
 func (s *Server) Join(cfg tickwire.ClientConfig) (*Client, error) {
-	s.sim.joined++
-	c := &Client{sim: s.sim, home: s, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.sim.joined)), cfg: &cfg}
+	cfg.Addr = s.Addr().String()
+	return s.sim.join(s, cfg)
+}
+
+func (s *Sim) join(home listener, cfg tickwire.ClientConfig) (*Client, error) {
+	s.joined++
+	c := &Client{sim: s, home: home, name: cmp.Or(cfg.Net.Name, fmt.Sprintf("client%d", s.joined)), cfg: &cfg}
 	conditions := cfg.Link
-	cfg.Addr, cfg.Link = s.Addr().String(), link.Conditions{}
-	cfg.Net.Name, cfg.Net.Rand, cfg.OpenSocket = c.name, s.sim.entropy, c.openSocket
+	cfg.Link = link.Conditions{}
+	cfg.Net.Name, cfg.Net.Rand, cfg.OpenSocket = c.name, s.entropy, c.openSocket
 	// A link may be bad enough to need many tries.
 	cfg.Net.ConnectTimeout = cmp.Or(cfg.Net.ConnectTimeout, Patience/2)
 	if cfg.OnError == nil {
@@ -59,7 +66,7 @@ func (s *Server) Join(cfg tickwire.ClientConfig) (*Client, error) {
 
 // start runs a new process at an address, or at a free one if that is zero.
 func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
-	sock := &host{network: &c.sim.network, addrs: map[netip.AddrPort]bool{}}
+	sock := &adapter{network: &c.sim.network, addrs: map[netip.AddrPort]bool{}}
 	if err := sock.bind(addr); err != nil {
 		return err
 	}
@@ -78,11 +85,12 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 	if err != nil {
 		return errors.Join(err, connection.Close())
 	}
-	p.ticks = p.startLoop(c.sim.now, c.server.TickRate())
+	c.Client, c.Link, c.process, c.adapter, c.err = client, connection, p, sock, nil
+	c.transport = client.Transport()
+	p.ticks = p.startLoop(c.sim.now, c.server.tickRateOf(c))
 	if c.sim.phase == tickingServers {
 		p.ticks.due = c.sim.now // the clients' turn is still to come
 	}
-	c.Client, c.Link, c.process, c.host, c.err = client, connection, p, sock, nil
 	c.FailOnMisprediction(c.strict)
 	c.sim.clients = append(c.sim.clients, c)
 	return nil
@@ -91,9 +99,17 @@ func (c *Client) start(addr netip.AddrPort, conditions link.Conditions) error {
 // Session returns the server's end of the client, or nil while there is none.
 // That is still so when the client is first Connected: [Sim.Await] the session, or the client's Entity.
 func (c *Client) Session() *tickwire.Session {
-	session := c.server.Session(c.ID())
-	// A server that has restarted may have given the id to another client.
-	if session == nil || !c.host.addrs[session.Addr()] {
+	return c.sessionAt(c.server.serverOf(c))
+}
+
+// sessionAt returns the client's session at a server, which may be nil.
+func (c *Client) sessionAt(server *tickwire.Server) *tickwire.Session {
+	if server == nil {
+		return nil
+	}
+	session := server.Session(c.ID())
+	// Another room, or a server that has restarted, may have given the id to another client.
+	if session == nil || !c.adapter.addrs[session.Addr()] {
 		return nil
 	}
 	return session
@@ -137,7 +153,7 @@ func (c *Client) Draw(rate int, draw func(now time.Time)) error {
 	}
 	c.process.frames, c.process.draw = c.process.startLoop(c.sim.now, rate), draw
 	if c.process.renders() {
-		c.process.ticks = c.process.startLoop(c.sim.now, c.server.TickRate())
+		c.process.ticks = c.process.startLoop(c.sim.now, c.server.tickRateOf(c))
 	}
 	return nil
 }
@@ -197,6 +213,6 @@ func (c *Client) noteResult(err error) {
 	}
 }
 
-func (c *Client) fail(err error) { c.server.fail(c.name, err) }
+func (c *Client) fail(err error) { c.sim.fail(c.describe(err)) }
 
-func (c *Client) describe(err error) error { return c.server.describe(c.name, err) }
+func (c *Client) describe(err error) error { return c.sim.describe(c.server.serverOf(c), c.name, err) }

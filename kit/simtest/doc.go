@@ -11,6 +11,8 @@
 // A [Server] and a [Client] can each be frozen, slowed and restarted. [Sim.AddServer] adds
 // further servers, and [Client.Draw] and [Client.Render] sample what a client draws between its ticks.
 //
-// A client follows redirects among the servers, and may [Client.Reconnect]. [Client.Block],
+// [Sim.AddHost] adds a host of rooms, for a game of many matches.
+//
+// A client follows redirects among the servers and rooms, and may [Client.Reconnect]. [Client.Block],
 // [Client.ChangeAddress] and [Client.BreakSocket] do to it what a phone's network does.
 package simtest

@@ -1,6 +1,7 @@
 package simtest_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log"
@@ -9,7 +10,9 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
+	"github.com/tickwire/tickwire/kit/rooms"
 	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
@@ -62,4 +65,32 @@ func ExampleServer() {
 	// Output:
 	// 30 ticks and 62 frames
 	// <nil>
+}
+
+// A client of a host names its room, and follows a redirect to another.
+func ExampleSim_AddHost() {
+	must := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	sim, err := simtest.New(simtest.Config{}, testgame.Register)
+	must(err)
+	host, err := sim.AddHost(rooms.Config{
+		Open: func(_ context.Context, _ *rooms.Room, cfg tickwire.ServerConfig) (*tickwire.Server, error) {
+			return tickwire.NewServer(cfg, testgame.Register)
+		},
+	})
+	must(err)
+	client, err := host.Join(tickwire.ClientConfig{Addr: "/castle", Link: link.Conditions{Loss: 20}})
+	must(err)
+	must(sim.Converge())
+	fmt.Println(client.Room().Name())
+
+	must(client.Session().Redirect("/cellar", netchan.PublicKey{}, nil))
+	must(sim.Run(10 * time.Second))
+	fmt.Println(client.Room().Name())
+	// Output:
+	// castle
+	// cellar
 }

@@ -1,119 +1,145 @@
 package simtest
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/tickwire/tickwire"
-	"github.com/tickwire/tickwire/netchan/socket"
+	"github.com/tickwire/tickwire/kit/rooms"
 )
 
-// A Direction is one way or both between a client and its server. The zero value is neither.
-type Direction uint8
+// A Host is one of a sim's hosts of rooms. The sim ticks it at the highest of its rooms' tick rates.
+type Host struct {
+	*rooms.Host
 
-// The directions for [Client.Block].
-const (
-	ToServer Direction = 1 << iota
-	ToClient
-	BothWays = ToServer | ToClient
-)
-
-// A host is a client's place on the network, below its link. It outlasts the client's sockets and addresses.
-type host struct {
-	socket.Socket // the present one
-	network       *socket.Network
-	blocked       Direction
-	// addrs has every address that it has had.
-	addrs map[netip.AddrPort]bool
+	sim     *Sim
+	name    string
+	cfg     rooms.Config
+	process *process
+	// open has the rooms whose server has been made and has yet to close.
+	open   []*rooms.Room
+	closed bool
 }
 
-// bind gives up the present address for another. Port 0 is a free one.
-func (h *host) bind(addr netip.AddrPort) error {
-	sock, err := h.network.Listen(addr)
+// AddHost adds a host of rooms to the network. Its cfg.Server is as [Config.Server], and reaches each room through
+// cfg.Open, which may make servers of any build. A room that fails, or can't be opened, is an error that the host survives.
+func (s *Sim) AddHost(cfg rooms.Config) (*Host, error) {
+	h := &Host{sim: s, name: fmt.Sprintf("host%d", len(s.listeners)-len(s.servers)+1), cfg: cfg}
+	h.cfg.Server = s.simulated(cfg.Server, s.entropy.Uint64())
+	if err := h.start(netip.AddrPort{}); err != nil {
+		return nil, err
+	}
+	s.listeners = append(s.listeners, h)
+	return h, nil
+}
+
+// start runs a new process at an address, or at a free one if that is zero.
+func (h *Host) start(addr netip.AddrPort) error {
+	sock, err := h.sim.network.Listen(addr)
 	if err != nil {
 		return err
 	}
-	if h.Socket != nil {
-		_ = h.Close() // an in-memory socket can't fail to close
+	p, cfg := newProcess(sock), h.cfg
+	cfg.Server.Socket = p.port
+	if cfg.Open != nil { // otherwise rooms.New reports it
+		cfg.Open = h.openRoom
 	}
-	h.Socket, h.addrs[sock.LocalAddr()] = sock, true
+	host, err := rooms.New(cfg)
+	if err != nil {
+		return errors.Join(err, sock.Close())
+	}
+	host.OnOpen(func(room *rooms.Room) { h.open = append(h.open, room) })
+	p.ticks = p.startLoop(h.sim.now, h.sim.Server().TickRate())
+	h.Host, h.process, h.open, h.closed = host, p, nil, false
 	return nil
 }
 
-// Receive implements [socket.Socket].
-func (h *host) Receive(now time.Time) ([]socket.Packet, bool, error) {
-	packets, more, err := h.Socket.Receive(now)
-	if h.blocked&ToClient != 0 {
-		packets = nil
+// openRoom calls the game's Open, and has the room's errors reported.
+func (h *Host) openRoom(ctx context.Context, room *rooms.Room, cfg tickwire.ServerConfig) (*tickwire.Server, error) {
+	report := cfg.OnError
+	if report == nil {
+		report = func(err error) { h.sim.fail(h.sim.describe(room.Server(), h.name+"/"+room.Name(), err)) }
 	}
-	return packets, more, err
+	room.OnClose(func(err error) {
+		h.open = slices.DeleteFunc(h.open, func(other *rooms.Room) bool { return other == room })
+		if err != nil {
+			report(err)
+		}
+	})
+	cfg.OnError = report
+	return h.cfg.Open(ctx, room, cfg)
 }
 
-// Send implements [socket.Socket].
-func (h *host) Send(now time.Time, packets []socket.Packet) error {
-	if h.blocked&ToServer != 0 {
-		packets = nil
+// Join adds a client of this host, as [Sim.Join] does of the first server. cfg.Addr names
+// the room as a redirect does, such as "/castle" or "/castle?seat=TOKEN". It is empty for the default room.
+func (h *Host) Join(cfg tickwire.ClientConfig) (*Client, error) {
+	server, room, seat := tickwire.SplitAddr(cfg.Addr)
+	if server != "" && server != h.Addr().String() {
+		return nil, fmt.Errorf(`simtest: the address is %q; want a room of the host, such as "/castle"`, cfg.Addr)
 	}
-	return h.Socket.Send(now, packets)
+	cfg.Addr = tickwire.JoinAddr(h.Addr().String(), room, seat)
+	return h.sim.join(h, cfg)
 }
 
-// Block loses every datagram in a direction, until it is called again. Block(0) ends that.
-func (c *Client) Block(lost Direction) { c.host.blocked = lost }
+// Freeze is [Server.Freeze] for the host and all its rooms.
+func (h *Host) Freeze(d time.Duration) { h.process.frozenUntil = h.sim.now.Add(d) }
 
-// ChangeAddress moves the client to a new IP address without its knowledge, as a router or a
-// phone's network does. What is sent to the old one is lost.
-func (c *Client) ChangeAddress() error {
-	c.sim.moves++
-	n := c.sim.moves
-	return c.host.bind(netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 1 + byte(n>>16)%254, byte(n >> 8), byte(n)}), 0))
-}
-
-// BreakSocket makes the client's socket fail, as a phone's does when it loses a network. A sealed client opens another.
-func (c *Client) BreakSocket() {
-	_ = c.host.Close() // an in-memory socket can't fail to close
-	c.process.port.waiting = nil
-}
-
-// openSocket is the client's [tickwire.ClientConfig.OpenSocket]. The link stays, with a new port below it.
-func (c *Client) openSocket(netip.AddrPort) (socket.Socket, error) {
-	c.process.port.waiting = nil
-	return c.process.port, c.host.bind(netip.AddrPortFrom(c.host.LocalAddr().Addr(), 0))
-}
-
-// Connect is [tickwire.Client.Connect]. It also has the sim tick a client again whose [Client.Err] was set.
-// Give the address of one of the sim's servers, and no socket.
-func (c *Client) Connect(to tickwire.Destination) error { return c.revive(c.Client.Connect(to)) }
-
-// Reconnect is [tickwire.Client.Reconnect]. It also has the sim tick a client again whose [Client.Err] was set.
-func (c *Client) Reconnect() error { return c.revive(c.Client.Reconnect()) }
-
-// revive takes the result of a call to connect, and returns it.
-func (c *Client) revive(err error) error {
-	if err != nil || c.err == nil {
+// Restart is [Server.Restart] for a host. No close hooks run, and the new host has no rooms and no OnOpen hooks.
+func (h *Host) Restart() error {
+	if h.sim.phase != betweenSteps {
+		return errRestartInStep
+	}
+	addr := h.Addr()
+	if err := h.process.port.Close(); err != nil {
 		return err
 	}
-	c.err = nil
-	c.process.resume(c.sim.now)
-	if !slices.Contains(c.sim.clients, c) {
-		c.sim.clients = append(c.sim.clients, c)
+	return h.start(addr)
+}
+
+// Room returns the room in which the client has its [Client.Session], or nil.
+func (c *Client) Room() *rooms.Room {
+	if h, ok := c.server.(*Host); ok {
+		for _, room := range h.open {
+			if c.sessionAt(room.Server()) != nil {
+				return room
+			}
+		}
 	}
 	return nil
 }
 
-// Server returns the server that the client is connected to, or last tried to connect to.
-func (c *Client) Server() *Server { return c.server }
-
-// followServer notes that the client has gone to another of the sim's servers, and ticks it at that one's rate.
-func (c *Client) followServer() {
-	addr := c.Transport().Addr()
-	if addr == c.server.Addr() {
+func (h *Host) tickIfDue(now time.Time) {
+	if !h.process.takeTurn(&h.process.ticks, now) {
 		return
 	}
-	if i := slices.IndexFunc(c.sim.servers, func(s *Server) bool { return s.Addr() == addr }); i >= 0 {
-		c.server = c.sim.servers[i]
-		if !c.process.renders() {
-			c.process.ticks = c.process.startLoop(c.sim.now, c.server.TickRate())
-		}
+	err := h.Tick(now)
+	h.closed = errors.Is(err, tickwire.ErrClosed)
+	if err != nil && (!h.closed || !h.sim.anyRuns()) {
+		h.sim.fail(h.sim.describe(nil, h.name, err))
+	}
+	rate := 0
+	for _, room := range h.open {
+		rate = max(rate, room.Server().TickRate())
+	}
+	if rate > 0 {
+		h.process.ticks = h.process.startLoop(now, rate)
 	}
 }
+
+func (h *Host) nextDue(limit time.Time) time.Time { return h.process.nextDue(limit) }
+
+func (h *Host) runs() bool { return !h.closed }
+
+func (h *Host) serverOf(c *Client) *tickwire.Server {
+	if room := c.Room(); room != nil {
+		return room.Server()
+	}
+	return nil
+}
+
+// tickRateOf goes by what the client was told, since each room has its own rate.
+func (h *Host) tickRateOf(c *Client) int { return c.TickRate() }

@@ -31,18 +31,24 @@ func (s *Sim) AddServer(cfg tickwire.ServerConfig) (*Server, error) {
 
 func (s *Sim) addServer(name string, cfg tickwire.ServerConfig, linkSeed uint64) (*Server, error) {
 	server := &Server{sim: s, name: name}
-	cfg.Net.Rand, cfg.Replication.Audit, cfg.LinkSeed = s.entropy, s.audit, linkSeed
-	// Workers would race for the simulated link's dice.
-	cfg.Replication.Workers = 1
+	cfg = s.simulated(cfg, linkSeed)
 	if cfg.OnError == nil {
-		cfg.OnError = func(err error) { server.fail(name, err) }
+		cfg.OnError = server.fail
 	}
 	server.cfg = cfg
 	if err := server.start(netip.AddrPort{}); err != nil {
 		return nil, err
 	}
-	s.servers = append(s.servers, server)
+	s.servers, s.listeners = append(s.servers, server), append(s.listeners, server)
 	return server, nil
+}
+
+// simulated returns a server's configuration with the sim's randomness and audit.
+func (s *Sim) simulated(cfg tickwire.ServerConfig, linkSeed uint64) tickwire.ServerConfig {
+	cfg.Net.Rand, cfg.Replication.Audit, cfg.LinkSeed = s.entropy, s.audit, linkSeed
+	// Workers would race for the simulated link's dice.
+	cfg.Replication.Workers = 1
+	return cfg
 }
 
 // start runs a new process at an address, or at a free one if that is zero.
@@ -92,19 +98,17 @@ func (s *Server) tickIfDue(now time.Time) {
 	}
 	err := s.Tick(now)
 	s.closed = errors.Is(err, tickwire.ErrClosed)
-	othersRun := s.closed && slices.ContainsFunc(s.sim.servers, func(other *Server) bool { return !other.closed })
-	if err != nil && !othersRun {
-		s.fail(s.name, err)
+	if err != nil && (!s.closed || !s.sim.anyRuns()) {
+		s.fail(err)
 	}
 }
 
-// fail fails the step, unless it has failed already. Who is the server's name, or that of one of its clients.
-func (s *Server) fail(who string, err error) {
-	if s.sim.failure == nil {
-		s.sim.failure = s.describe(who, err)
-	}
-}
+func (s *Server) fail(err error) { s.sim.fail(s.sim.describe(s.Server, s.name, err)) }
 
-func (s *Server) describe(who string, err error) error {
-	return fmt.Errorf("simtest: seed %d, tick %d: %s: %w", s.sim.seed, s.World().Tick(), who, err)
-}
+func (s *Server) nextDue(limit time.Time) time.Time { return s.process.nextDue(limit) }
+
+func (s *Server) runs() bool { return !s.closed }
+
+func (s *Server) serverOf(*Client) *tickwire.Server { return s.Server }
+
+func (s *Server) tickRateOf(*Client) int { return s.TickRate() }

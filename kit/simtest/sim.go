@@ -1,10 +1,12 @@
 package simtest
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -35,7 +37,9 @@ type Sim struct {
 	network  socket.Network
 	audit    bool
 	servers  []*Server
-	clients  []*Client
+	// listeners has the servers and the hosts, in the order in which they were added.
+	listeners []listener
+	clients   []*Client
 	// joined counts the clients, and moves their changes of address.
 	joined, moves int
 
@@ -44,6 +48,18 @@ type Sim struct {
 	rand    *rand.Rand
 	phase   phase
 	failure error
+}
+
+// A listener is a server or a host of rooms.
+type listener interface {
+	Addr() netip.AddrPort
+	nextDue(limit time.Time) time.Time
+	tickIfDue(now time.Time)
+	runs() bool
+	// serverOf returns the server that one of its clients plays on, or nil if the client is in no room.
+	serverOf(c *Client) *tickwire.Server
+	// tickRateOf returns the rate at which one of its clients ticks.
+	tickRateOf(c *Client) int
 }
 
 // A phase is the part of a step that is running.
@@ -94,7 +110,7 @@ func (s *Sim) Rand() *rand.Rand { return s.rand }
 // unless one is frozen or has another speed or tick rate. Whatever is due runs in order of time.
 //
 // It fails on a panic in game code, on any error of replication or events, such as a forgotten Dirty, and once
-// every server is closed. A connection that ends is no failure in itself: see [Client.Err].
+// every server and host is closed. A connection that ends is no failure in itself: see [Client.Err].
 func (s *Sim) Step() error {
 	s.failure = nil
 	defer func() { s.phase = betweenSteps }()
@@ -108,8 +124,8 @@ func (s *Sim) Step() error {
 
 // nextDue returns the time of the next tick or frame, or limit if that is sooner.
 func (s *Sim) nextDue(limit time.Time) time.Time {
-	for _, server := range s.servers {
-		limit = server.process.nextDue(limit)
+	for _, server := range s.listeners {
+		limit = server.nextDue(limit)
 	}
 	for _, c := range s.clients {
 		if c.err == nil {
@@ -122,7 +138,7 @@ func (s *Sim) nextDue(limit time.Time) time.Time {
 // runDue runs what is due at this moment: the servers' ticks, then the clients', then their frames.
 func (s *Sim) runDue() {
 	s.phase = tickingServers
-	for _, server := range s.servers {
+	for _, server := range s.listeners {
 		server.tickIfDue(s.now)
 	}
 	s.phase = runningClients
@@ -132,6 +148,20 @@ func (s *Sim) runDue() {
 	for _, c := range s.clients {
 		c.drawIfDue(s.now)
 	}
+}
+
+func (s *Sim) anyRuns() bool { return slices.ContainsFunc(s.listeners, listener.runs) }
+
+// fail fails the step, unless it has failed already.
+func (s *Sim) fail(err error) {
+	if s.failure == nil {
+		s.failure = err
+	}
+}
+
+// describe adds to an error the seed, who met it, and the tick of a server. That is the first server if it is nil.
+func (s *Sim) describe(server *tickwire.Server, who string, err error) error {
+	return fmt.Errorf("simtest: seed %d, tick %d: %s: %w", s.seed, cmp.Or(server, s.Server()).World().Tick(), who, err)
 }
 
 // Run steps for a length of simulated time.
@@ -151,7 +181,7 @@ var ErrImpatient = errors.New("still waiting")
 func (s *Sim) Await(done func() bool) error {
 	for end := s.now.Add(Patience); !done(); {
 		if s.now.After(end) {
-			return s.servers[0].describe("Await", fmt.Errorf("%w after %v", ErrImpatient, Patience))
+			return s.describe(nil, "Await", fmt.Errorf("%w after %v", ErrImpatient, Patience))
 		}
 		if err := s.Step(); err != nil {
 			return err
