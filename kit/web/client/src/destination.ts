@@ -40,11 +40,11 @@ function parseURL(given: string | URL): URL {
 }
 
 /** Returns where a redirect leads. It throws if the client can't tell the other server's URL. */
-export function redirected(from: Destination, to: Redirect, locate: ClientOptions["locate"]): Destination {
+export function redirected(from: Destination, to: Redirect, resolveURL: ClientOptions["resolveURL"]): Destination {
   const [, hostPort, room, seat] = /^([^/]*)(?:\/(.*?)(?:\?seat=(.*))?)?$/s.exec(to.address) ?? [];
   if (!hostPort) return { ...from, room, seat, serverKey: to.serverKey ?? from.serverKey, token: to.token };
-  if (!locate) throw new TickwireError("redirected", `the server sent the client to ${hostPort}, and there is no locate option to give its URL`);
-  return { ...destinationOf({ url: locate(hostPort), serverKey: to.serverKey, token: to.token }), room, seat };
+  if (!resolveURL) throw new TickwireError("redirected", `the server sent the client to ${hostPort}, and there is no resolveURL option to give its URL`);
+  return { ...destinationOf({ url: resolveURL(hostPort), serverKey: to.serverKey, token: to.token }), room, seat };
 }
 
 export const randomOf = ({ random }: ClientOptions): Request["random"] => random ?? ((length) => crypto.getRandomValues(new Uint8Array(length)));

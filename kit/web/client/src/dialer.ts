@@ -175,7 +175,7 @@ export class Dialer {
     if (++this.#redirects > maxRedirects) return new TickwireError("redirected", `that is more than ${maxRedirects} redirects in a row`);
     try {
       this.host.redirecting(to);
-      this.#destination = redirected(this.#destination, to, this.options.locate);
+      this.#destination = redirected(this.#destination, to, this.options.resolveURL);
       if (this.#trip) this.#trip.target = this.#destination;
     } catch (cause) {
       return new TickwireError("redirected", `the redirect was not followed: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });

@@ -31,7 +31,7 @@ export interface ClientOptions {
   /** Has the client join again when its connection is lost for good, or the server shuts down. */
   reconnect?: boolean | undefined;
   /** Returns the URL of the server that a redirect names as "host:port". Without it only a redirect to a room of the same host is followed. */
-  locate?: ((hostPort: string) => string | URL) | undefined;
+  resolveURL?: ((hostPort: string) => string | URL) | undefined;
   /** An entity that moves by more units than this in a tick is drawn with a jump. Default 4. */
   teleport?: number | undefined;
   /** The milliseconds that WebTransport has to open before WebSocket is used. Default 2,000. */

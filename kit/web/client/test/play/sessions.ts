@@ -183,7 +183,7 @@ test("the client joins a room, and follows redirects", async () => {
   const rig = new Rig({ lag: 50 }, { Rooms: true }), urls: string[] = [];
   const { client } = await rig.join({
     url: "ws://game/play?room=red&x=1",
-    locate: (hostPort) => (hostPort === "other:1" ? "ws://other/play" : assert.fail("unknown host")),
+    resolveURL: (hostPort) => (hostPort === "other:1" ? "ws://other/play" : assert.fail("unknown host")),
     openCarrier: (kind, url, events) => (urls.push(url.href), rig.openCarrier(kind, url, events)),
   });
   const heard = listen(client);
@@ -199,7 +199,7 @@ test("the client joins a room, and follows redirects", async () => {
 test("a trip arrives, or comes back from a server that refuses it, is silent or can't be located", async () => {
   const rig = new Rig({ lag: 50 }), silent = { send: () => {}, close: () => {} };
   const { client } = await rig.join({
-    locate: (hostPort) => (hostPort === "unknown:1" ? assert.fail("unknown host") : `ws://${hostPort}/play`),
+    resolveURL: (hostPort) => (hostPort === "unknown:1" ? assert.fail("unknown host") : `ws://${hostPort}/play`),
     openCarrier: (kind, url, events) => {
       if (url.hostname !== "refusing") return url.hostname === "silent" ? silent : rig.openCarrier(kind, url, events);
       events.opened();
