@@ -11,11 +11,17 @@ import (
 	"github.com/tickwire/tickwire/internal/manifest"
 )
 
+// finePlacement is the component in which the protocol carries the last bits of a predicted 3D transform. A game reads the transform instead.
+const finePlacement = "~Fine"
+
 // declarations returns a TypeScript file that declares a game's types to the JavaScript client. docs/javascript.md has the mapping.
 func declarations(m manifest.Manifest) []byte {
 	d := declarer{imports: map[string]bool{}}
 	var components, clientEvents, serverEvents, clientRequests, serverRequests []member
 	for _, c := range m.Components {
+		if c.Name == finePlacement {
+			continue
+		}
 		var fields []member
 		for _, f := range c.Fields {
 			fields = append(fields, member{f.Name, d.typeOfText(f.Shape)})

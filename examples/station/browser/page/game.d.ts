@@ -20,7 +20,6 @@ export interface Game {
     Solid: Record<string, never>;
     Structure: { readonly Layer: string; readonly Corner: { readonly X: Int64; readonly Y: Int64 }; readonly Filled: Int64; readonly Tiles: ReadonlyArray<number> };
     Terrain: { readonly Layer: string; readonly Corner: { readonly X: Int64; readonly Y: Int64 }; readonly Filled: Int64; readonly Tiles: ReadonlyArray<number> };
-    "~Fine": { readonly Z: number; readonly Rotation: Int64 };
   };
   clientEvents: {
     Drop: { readonly Item: EntityId | null };

@@ -67,6 +67,14 @@ export interface Entity<G extends GameTypes = AnyGame> {
   get<Name extends NameOf<G, "components">>(component: Name): G["components"][Name] | undefined;
 }
 
+/** A name that is known when the code is checked, or never for a union of names and for `string`. */
+type Known<Name, Whole = Name> = string extends Name ? never : Name extends unknown ? ([Whole] extends [Name] ? Name : never) : never;
+
+/** An entity that was found to have some components, so `get` returns them for certain. That holds until the world next changes. */
+export type EntityWith<G extends GameTypes, Names extends string[]> = {
+  get<Name extends NameOf<G, "components"> & { [Index in keyof Names]: Known<Names[Index]> }[number]>(component: Name): G["components"][Name];
+} & Entity<G>;
+
 /** The entities in view. */
 export interface World<G extends GameTypes = AnyGame> extends Iterable<Entity<G>> {
   readonly size: number;
@@ -76,7 +84,7 @@ export interface World<G extends GameTypes = AnyGame> extends Iterable<Entity<G>
   readonly complete: boolean;
   get(id: EntityId | null | undefined): Entity<G> | undefined;
   /** Gives the entities that have all of some components. It is quickest with the rarest first. */
-  with(component: NameOf<G, "components">, ...others: NameOf<G, "components">[]): Entity<G>[];
+  with<Names extends [NameOf<G, "components">, ...NameOf<G, "components">[]]>(...components: Names): EntityWith<G, Names>[];
 }
 
 /** The world as it is to be drawn, at the time of the last update. */

@@ -10,7 +10,6 @@ export interface Game {
     Paused: Record<string, never>;
     Player: { readonly Name: string; readonly Jumps: number; readonly Charge: number };
     Predicted: { readonly Born: number; readonly Serial: number; readonly Fine: number };
-    "~Fine": { readonly Z: number; readonly Rotation: Int64 };
   };
   clientEvents: {
     Ping: { readonly N: number };

@@ -18,7 +18,15 @@ const refusal = await client.ask("Echo", { Refuse: "no" }).catch((error: unknown
 console.log(client.world.get(Who)?.get("Player")?.Name, Text, reply.Map.size, refusal, client.carrier, client.stats.predictedTicks > 0);
 client.close();
 
+export const namesAndDoors = (): [string, boolean][] => client.world.with("Player", "Door").map((e) => [e.get("Player").Name, e.get("Door").Open]);
+
 export function mistakes(): void {
+  // @ts-expect-error: only the components that were asked for are certain
+  client.world.with("Player").map((entity) => entity.get("Door").Open);
+  // @ts-expect-error: a name that may be either makes neither certain
+  client.world.with(Text ? "Player" : "Door").map((entity) => entity.get("Door").Open);
+  // @ts-expect-error: that component is the protocol's own
+  client.player?.get("~Fine");
   // @ts-expect-error: that event goes the other way
   client.send("Said", {});
   // @ts-expect-error: the text is a string

@@ -13,6 +13,9 @@ export interface Draft {
   readonly isPlaced: boolean;
 }
 
+/** An entity from `with`. The public type limits `get` to the components that were asked for. */
+type Found = { get(component: string): Fields } & ClientEntity;
+
 /** Hears of the server's changes. */
 export interface WorldObserver {
   entered(entity: ClientEntity): void;
@@ -48,12 +51,12 @@ export class ClientWorld implements World {
     return id ? this.#entities.get(id) : undefined;
   }
 
-  with(component: string, ...others: string[]): ClientEntity[] {
+  with(component: string, ...others: string[]): Found[] {
     const indexed = this.#byComponent.get(component), found = [...(indexed ?? [])];
     for (const entity of this.drafts.keys()) {
       if (entity.alive && !indexed?.has(entity)) found.push(entity);
     }
-    return found.filter((entity) => entity.has(component) && others.every((other) => entity.has(other)));
+    return found.filter((entity): entity is Found => entity.has(component) && others.every((other) => entity.has(other)));
   }
 
   /** Takes what has changed in a replica, and then tells the observer. */
