@@ -67,7 +67,7 @@ func TestSnippetsCompile(t *testing.T) {
 // standard are the packages that a snippet may use without an import, beside Tickwire's own.
 var standard = []string{
 	"bytes", "context", "embed", "errors", "flag", "fmt", "io", "log", "log/slog", "math", "math/rand/v2", "net",
-	"net/http", "net/netip", "os", "os/signal", "slices", "strings", "testing", "time", "github.com/stretchr/testify/require",
+	"net/http", "net/netip", "os", "os/signal", "slices", "strings", "sync/atomic", "testing", "time", "github.com/stretchr/testify/require",
 }
 
 type compiler struct {
