@@ -22,6 +22,7 @@ import (
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
 	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication/predict"
 )
 
 // TestPlay runs test/play.test.ts, which plays against a real server in simulated time. The script
@@ -182,6 +183,14 @@ func (p *puppet) act(line string) {
 	verb, rest, _ := strings.Cut(line, " ")
 	if verb == "shutdown" {
 		require.NoError(p.t, p.server.Shutdown(rest))
+	}
+	if verb == "watch" {
+		history := predict.NewHistory(w, predict.HistoryConfig{})
+		require.NoError(p.t, w.AddSystem(ecs.System{Name: "watch", Run: func(w *ecs.World) {
+			for player := range predict.Inputs[ferry.Move](w) {
+				p.logf("seen %g", history.Tick(player))
+			}
+		}}))
 	}
 	if verb == "ferry" {
 		ecs.StoreOf[ferry.Ferry](w).Set(spawnAt(w, ferry.CircleRadius, 0), ferry.Ferry{Fuel: 100})

@@ -52,7 +52,11 @@ export class Session {
   update(now: number, read: () => void): void {
     const { world, view } = this.host;
     view.advance(now, this.tickRate * this.predictor.clock.rate);
-    const step = () => (this.#hasStepped = this.predictor.advance(now, view.timeline.newestAt, view.tick)), jumps = this.predictor.clock.willJump(now);
+    const { timeline } = view, jumps = this.predictor.clock.willJump(now);
+    const step = () => {
+      this.#hasStepped = this.predictor.advance(now, timeline.newestAt, timeline.seen || view.tick);
+      if (this.#hasStepped) timeline.seen = 0;
+    };
     if (!jumps) step();
     view.easeThrough(world.drafts.keys(), () => {
       if (jumps) step(); // so that the jump is eased as a correction is

@@ -12,6 +12,8 @@ const maxSlew = 0.5;
 export class Timeline {
   /** The server's tick that is on screen, with its fraction. */
   tick = 0;
+  /** The tick that the game last drew, for lag compensation. It is 0 if nothing was drawn since the last predicted tick. */
+  seen = 0;
   #arrivals: { tick: number; at: number; spacing: number }[] = [];
   #last = 0;
 

@@ -26,14 +26,17 @@ export class ClientView implements View {
   }
 
   transform(entity: Entity): Transform {
+    this.timeline.seen = this.tick;
     return in2D(this.#place(entity as ClientEntity, 0));
   }
 
   transform3(entity: Entity): Transform3 {
+    this.timeline.seen = this.tick;
     return in3D(this.#place(entity as ClientEntity, 0));
   }
 
   lerp(entity: Entity, component: string, field: string): number | undefined {
+    this.timeline.seen = this.tick;
     const { from, to, share } = this.#predicted(entity as ClientEntity) ?? spanAt(entity as ClientEntity, this.tick);
     const newest = entity.get(component)?.[field], [a = newest, b = newest] = [from, to].map(({ components }) => components.get(component)?.[field]);
     return typeof a === "number" && typeof b === "number" ? mix(a, b, share) : undefined;

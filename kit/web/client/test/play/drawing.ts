@@ -22,6 +22,29 @@ for (const name of ["walker", "flier"]) {
   });
 }
 
+test("lag compensation looks back to a moment that was drawn, and to the view's own time once nothing is", async () => {
+  const rig = new Rig({ lag: 100 }), { client, me } = await rig.join();
+  client.setInput("Move", { X: 1 });
+  rig.act("watch");
+  // The page draws on every second update, so the others are those of the client's timer.
+  const draws = [() => client.view.transform(me), () => client.view.transform3(me), () => client.view.lerp(me, "Player", "Name")];
+  for (const [round, draw] of [...draws, ...draws].entries()) {
+    const drawn: number[] = [];
+    for (let frame = 0; frame < 120; frame++) {
+      if (frame === 60) rig.log.length = 0;
+      rig.frame();
+      if (frame % 2 !== round % 2) continue;
+      draw();
+      drawn.push(client.view.tick);
+    }
+    assert.equal(rig.log.length, 30);
+    for (const line of rig.log) assert.ok(drawn.some((tick) => Math.abs(tick - Number(line.slice("seen ".length))) <= 1 / 16), `round ${round}: ${line}`);
+  }
+  rig.run(3000);
+  const behind = client.view.tick - Number(rig.log.at(-1)!.slice("seen ".length));
+  assert.ok(behind < 8, `${behind} ticks behind`);
+});
+
 test("an entity that moved during a short outage catches up without a jump", async () => {
   const rig = new Rig({ lag: 100 }), { client } = await rig.join(), other = await rig.join({ name: "bob" }), entity = client.world.get(other.me.id)!;
   other.client.setInput("Move", { X: 1 });
