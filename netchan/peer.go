@@ -23,12 +23,12 @@ type Peer struct {
 
 	requestedName string // before it was made unique
 
-	accepted   time.Time
-	joined     bool
-	updateRate int
-	nextUpdate time.Time
-	chokeOwed  bool
-	skipsFlush bool // by the next Flush
+	accepted     time.Time
+	joined       bool
+	updateRate   int
+	nextUpdate   time.Time
+	chokePending bool
+	skipsFlush   bool // by the next Flush
 
 	connect [sha256.Size]byte // digest of the request, to recognise its duplicates
 	accept  []byte            // the reply, kept until the peer's first packet shows that it arrived
@@ -73,10 +73,9 @@ func (p *Peer) SetUpdateRate(perSecond int) {
 	p.probeEvery = time.Second / time.Duration(p.updateRate)
 }
 
-// StartUpdate is the engine's pacing, for a caller that wants it: it reports
-// whether an update is due and the rate allows one, and if so schedules the
-// next. An update that the rate forbids counts as a choke, of which the next
-// one tells the client.
+// StartUpdate offers the GoldSrc engine's pacing, and is optional. It reports whether an update is due and the rate
+// allows one, and if so schedules the next. An update that the rate forbids counts as a choke, which the next update
+// reports to the client.
 func (p *Peer) StartUpdate(now time.Time) bool {
 	interval := time.Second / time.Duration(p.updateRate)
 	// Half an interval of slack keeps a tick that comes a little early from being skipped.
@@ -85,12 +84,12 @@ func (p *Peer) StartUpdate(now time.Time) bool {
 	}
 	if p.channel.Choked(now) {
 		p.choked++
-		p.chokeOwed = true
+		p.chokePending = true
 		return false
 	}
-	if p.chokeOwed {
+	if p.chokePending {
 		p.unreliable = append(p.unreliable, byte(opChoke))
-		p.chokeOwed = false
+		p.chokePending = false
 	}
 	if now.Sub(p.nextUpdate) >= interval {
 		p.nextUpdate = now

@@ -17,6 +17,7 @@ import (
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/testsize"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
@@ -25,7 +26,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 15, "how many pairs of builds to play")
+	seeds     = flag.Int("seeds", testsize.Choose(3, 15), "how many pairs of builds to play")
 	firstSeed = flag.Uint64("seed", 1, "the first of them")
 )
 
@@ -197,7 +198,7 @@ func (m *match) settle() {
 	}
 	m.await(func() bool {
 		return m.awaiting == 0 && !slices.ContainsFunc(m.players, func(p *player) bool {
-			return count(p.heard) < count(p.toHear) || count(p.said) < count(p.toSay) || predict.Predicts(p.World(), p.Replica().Local(m.crate))
+			return count(p.heard) < count(p.toHear) || count(p.said) < count(p.toSay) || predict.IsPredicted(p.World(), p.Replica().Local(m.crate))
 		})
 	})
 	require.NoError(m, m.Converge())

@@ -51,7 +51,7 @@ const (
 type ServerConfig struct {
 	// Addr is the UDP address to listen on. Default: 127.0.0.1 at [DefaultPort].
 	Addr string
-	// Socket is used in place of Addr. The server takes it over.
+	// Socket is used in place of Addr. The server takes ownership of it.
 	Socket socket.Socket
 	// Key is what clients may pin. Give every node the same. Default: a new one.
 	Key netchan.Key
@@ -72,14 +72,14 @@ type ServerConfig struct {
 	MaxClients int
 	// MaxPerAddress bounds those from one IPv4 address or IPv6 /64, except loopback. Default 256.
 	MaxPerAddress int
-	// SeatsPerAddress is how many seats one address, except loopback, may reserve through this node
-	// at once, and in every 30 s. Having a room made counts as 8 more. Default 64.
+	// SeatsPerAddress is how many seats one address, except loopback, may reserve through this node at once, and in
+	// every 30 s. Creating a room counts as 8 more seats. Default 64.
 	SeatsPerAddress int
 	// RoomSecret must be known to a host that offers rooms; see [HostConfig.RoomSecret].
 	// Default: any host may offer rooms of any game, and is sent players.
 	RoomSecret string
 
-	// Logger is told of a node that speaks another version. Default [slog.Default].
+	// Logger reports nodes that speak another protocol version. Default [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -111,7 +111,7 @@ type Server struct {
 	now       time.Time
 	nextSweep time.Time
 	scanned   int       // in this tick
-	owed      []*client // those with messages to transmit
+	toFlush   []*client // those with messages to transmit
 	dropped   uint64
 	buffer    []byte
 }
@@ -204,7 +204,7 @@ func (s *Server) Close() error {
 	return nil
 }
 
-// Tick answers what has arrived, for a caller with a loop of its own. It never blocks. The error is the socket's.
+// Tick answers what has arrived, for a program with its own loop. It never blocks. The error is the socket's.
 func (s *Server) Tick(now time.Time) error {
 	s.now, s.started, s.scanned = now, cmp.Or(s.started, now), 0
 	if s.config.Cluster != nil {
@@ -221,12 +221,12 @@ func (s *Server) Tick(now time.Time) error {
 		return err
 	}
 	// The transport's own Flush would send every client ten keep-alives a second.
-	for _, c := range s.owed {
-		c.owed = false
+	for _, c := range s.toFlush {
+		c.toFlush = false
 		s.batch.Transmit(now, c.peer)
 	}
-	clear(s.owed)
-	s.owed = s.owed[:0]
+	clear(s.toFlush)
+	s.toFlush = s.toFlush[:0]
 	return s.batch.Flush()
 }
 
@@ -264,7 +264,7 @@ func (s *Server) send(c *client, m message) {
 	s.buffer = encode(s.buffer[:0], m)
 	if c.peer.SendUnreliable(m.opcode(), s.buffer) != nil {
 		s.dropped++
-	} else if !c.owed {
-		c.owed, s.owed = true, append(s.owed, c)
+	} else if !c.toFlush {
+		c.toFlush, s.toFlush = true, append(s.toFlush, c)
 	}
 }

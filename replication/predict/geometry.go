@@ -2,9 +2,12 @@ package predict
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/interest"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // An interpolator and a history work in the plane, which is cheaper, until their world has its first Transform3.
@@ -14,7 +17,7 @@ import (
 type geometry[T any] interface {
 	comparable
 	// of returns an entity's own transform, and withNumbers the one that a trail's value stands for. Both ignore their receiver.
-	of(stores transformStores, e ecs.Entity) (t T, has bool)
+	of(stores transform.Stores, e ecs.Entity) (t T, has bool)
 	withNumbers(v []float64) T
 	// putNumbers is the reverse of withNumbers.
 	putNumbers(dst []float64)
@@ -26,15 +29,8 @@ type geometry[T any] interface {
 	blend(to T, share float64) T
 	distance(to T) float64
 	position() ecs.Vec3
-}
-
-type transformStores struct {
-	flat    *ecs.Store[ecs.Transform]
-	spatial *ecs.Store[ecs.Transform3]
-}
-
-func transformStoresOf(w *ecs.World) transformStores {
-	return transformStores{ecs.StoreOf[ecs.Transform](w), ecs.StoreOf[ecs.Transform3](w)}
+	// isValid reports whether the transform is finite, and within the bounds of the world.
+	isValid() bool
 }
 
 // flat is the geometry of the plane. Its numbers are X, Y and the angle.
@@ -46,8 +42,8 @@ func flatBlender(teleport float64) blender {
 	return newBlender([]bool{false, false, true}, nil, teleport)
 }
 
-func (flat) of(stores transformStores, e ecs.Entity) (flat, bool) {
-	if t := stores.flat.Get(e); t != nil {
+func (flat) of(stores transform.Stores, e ecs.Entity) (flat, bool) {
+	if t := stores.Flat.Get(e); t != nil {
 		return flat(*t), true
 	}
 	return flat{}, false
@@ -76,6 +72,10 @@ func (t flat) distance(to flat) float64 { return to.Pos.Sub(t.Pos).Len() }
 
 func (t flat) position() ecs.Vec3 { return ecs.Vec3{X: t.Pos.X, Y: t.Pos.Y} }
 
+func (t flat) isValid() bool { return interest.ValidPosition(t.Pos) && isFinite(t.Angle) }
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
 func (t flat) inSpace() spatial { return spatialOf(ecs.Transform(t).In3D()) }
 
 // spatial is the geometry of space. Its numbers are X, Y, Z and the four of the rotation.
@@ -96,8 +96,8 @@ func spatialOf(t ecs.Transform3) spatial {
 	return spatial{t.Pos, q}
 }
 
-func (spatial) of(stores transformStores, e ecs.Entity) (spatial, bool) {
-	if t := stores.spatial.Get(e); t != nil {
+func (spatial) of(stores transform.Stores, e ecs.Entity) (spatial, bool) {
+	if t := stores.Spatial.Get(e); t != nil {
 		return spatialOf(*t), true
 	}
 	t, has := flat{}.of(stores, e)
@@ -132,3 +132,7 @@ func (t spatial) blend(to spatial, share float64) spatial {
 func (t spatial) distance(to spatial) float64 { return to.Pos.Sub(t.Pos).Len() }
 
 func (t spatial) position() ecs.Vec3 { return t.Pos }
+
+func (t spatial) isValid() bool {
+	return interest.ValidPosition3(t.Pos) && isFinite(t.Rot.X+t.Rot.Y+t.Rot.Z+t.Rot.W)
+}

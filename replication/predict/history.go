@@ -6,21 +6,23 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/prediction"
+	"github.com/tickwire/tickwire/replication/internal/transform"
 )
 
 // HistoryConfig tunes a [History]. The zero value works.
 type HistoryConfig struct {
-	// MaxRewind is the furthest back that a client is believed to be looking. Default 1 second.
+	// MaxRewind limits how far back the server rewinds for a client. Default 1 second.
 	MaxRewind time.Duration
 	// Teleport should equal the clients' [InterpolatorConfig.Teleport]. Default 4.
 	Teleport float64
 }
 
-// A History remembers where a server's entities have been, and their lerp fields, for lag compensation. Its cost follows what changes.
+// A History remembers where a server's entities have been, and their lerp fields, for lag compensation. Its cost is
+// proportional to the number of changes.
 type History struct {
 	world      *ecs.World
 	server     *prediction.Server // nil on a client
-	transforms transformStores
+	transforms transform.Stores
 	maxRewind  float64 // in ticks
 	teleport   float64
 	// One of these has the places, on a server.
@@ -51,17 +53,17 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 	if h.server == nil {
 		return h
 	}
-	h.transforms, h.flat = transformStoresOf(w), newPast[flat](h)
+	h.transforms, h.flat = transform.StoresOf(w), newPast[flat](h)
 	h.maxRewind = prediction.Ticks(cmp.Or(cfg.MaxRewind, time.Second), h.server.TickRate)
 	h.motion.irregular, h.deleted = map[ecs.Entity]ecs.Tick{}, map[ecs.Entity]deletedEntity{}
 	w.Observe(ecs.Hooks{Deleting: h.onDeleting})
 	h.followFields()
-	for e, t := range h.transforms.flat.All() {
-		h.flat.note(e, flat(*t))
+	for e, t := range h.transforms.Flat.All() {
+		h.flat.note(e, h.flat.orLastValid(e, flat(*t)))
 	}
 	if h.inSpace() {
-		for e, t := range h.transforms.spatial.All() {
-			h.spatial.note(e, spatialOf(*t))
+		for e, t := range h.transforms.Spatial.All() {
+			h.spatial.note(e, h.spatial.orLastValid(e, spatialOf(*t)))
 		}
 	}
 	h.server.AfterTick = append(h.server.AfterTick, h.endTick)
@@ -70,7 +72,7 @@ func NewHistory(w *ecs.World, cfg HistoryConfig) *History {
 
 // inSpace reports whether the places are kept in three dimensions. It converts them once the world has a Transform3.
 func (h *History) inSpace() bool {
-	if h.flat != nil && h.transforms.spatial.Len() > 0 {
+	if h.flat != nil && h.transforms.Spatial.Len() > 0 {
 		h.flat, h.spatial = nil, pastInSpace(h.flat)
 	}
 	return h.spatial != nil
@@ -78,14 +80,14 @@ func (h *History) inSpace() bool {
 
 func (h *History) endTick() {
 	if h.inSpace() {
-		for e, t := range h.transforms.flat.Changed() {
+		for e, t := range h.transforms.Flat.Changed() {
 			h.spatial.measureAndNote(e, flat(*t).inSpace())
 		}
-		for e, t := range h.transforms.spatial.Changed() {
+		for e, t := range h.transforms.Spatial.Changed() {
 			h.spatial.measureAndNote(e, spatialOf(*t))
 		}
 	} else {
-		for e, t := range h.transforms.flat.Changed() {
+		for e, t := range h.transforms.Flat.Changed() {
 			h.flat.measureAndNote(e, flat(*t))
 		}
 	}
@@ -125,8 +127,9 @@ func (h *History) delayOf(part prediction.Parts, viewer, target ecs.Entity) floa
 	return min(h.server.ViewDelay(viewer, target, part), h.maxRewind)
 }
 
-// Tick returns the tick, with its fraction, that viewer's owner had on screen when it gave this tick's input:
-// its [Interpolator.Tick], but no further back than MaxRewind. It is the present one if viewer has no owner, and on a client.
+// Tick returns the fractional tick that viewer's owner had on screen when it gave this tick's input. That is the
+// client's [Interpolator.Tick], but no further back than MaxRewind. Tick returns the current tick if viewer has no
+// owner, and on a client.
 func (h *History) Tick(viewer ecs.Entity) float64 {
 	if h.server == nil {
 		return float64(Tick(h.world))
@@ -134,17 +137,17 @@ func (h *History) Tick(viewer ecs.Entity) float64 {
 	return float64(h.world.Tick()) - h.delay(viewer, ecs.Entity{})
 }
 
-// Seen returns target's world transform as viewer's owner had it on screen when it gave this
-// tick's input. It is the present one if viewer has no owner, for what that client predicts, and on a client.
-// A [ecs.Transform3], or whatever is below one, is given as [ecs.Transform3.In2D] projects it.
+// Seen returns target's world transform as viewer's owner had it on screen when it gave this tick's input. It returns
+// the current transform if viewer has no owner, if that client predicts target, and on a client. An entity with an
+// [ecs.Transform3], or below one, is projected as by [ecs.Transform3.In2D].
+//
+// On a server, a transform that can't be sent, such as one with a NaN, counts as the entity's last valid one.
 func (h *History) Seen(viewer, target ecs.Entity) ecs.Transform {
 	if h.inSpace() {
 		return h.Seen3(viewer, target).In2D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.flat.seen(viewer, target); ok {
-			return ecs.Transform(t)
-		}
+		return ecs.Transform(h.flat.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform(target)
 }
@@ -155,9 +158,7 @@ func (h *History) Seen3(viewer, target ecs.Entity) ecs.Transform3 {
 		return h.Seen(viewer, target).In3D()
 	}
 	if h.server != nil && h.world.Alive(target) {
-		if t, _, ok := h.spatial.seen(viewer, target); ok {
-			return ecs.Transform3(t)
-		}
+		return ecs.Transform3(h.spatial.seenOrPresent(viewer, target))
 	}
 	return h.world.WorldTransform3(target)
 }

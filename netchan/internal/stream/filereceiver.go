@@ -8,7 +8,7 @@ import (
 // Why a [File] was discarded.
 var (
 	ErrFileTooLarge = errors.New("file too large")
-	ErrCanceled     = errors.New("file canceled")
+	ErrCancelled    = errors.New("file canceled")
 )
 
 // File is a transfer that has ended. The receiver owns Data.
@@ -19,7 +19,7 @@ type File struct {
 }
 
 // A Budget is the work of inflating that may still be done. A chunk costs
-// ChunkSize, and compressedByteCost for each of its compressed bytes.
+// maxChunk, and compressedByteCost for each of its compressed bytes.
 type Budget int
 
 const (
@@ -52,7 +52,7 @@ func (r *fileReceiver) read(record []byte, budget *Budget) (taken bool, err erro
 	case file == nil:
 		err = fmt.Errorf("%w: a record of kind %d came between files", ErrBroken, kind)
 	case kind == recordCancel && len(content) == 0:
-		file.Data, file.Err, file.done = nil, ErrCanceled, file.size
+		file.Data, file.Err, file.done = nil, ErrCancelled, file.size
 	case kind == recordPlain && len(file.deflated) == 0:
 		err = file.addPlain(content)
 	case kind == recordDeflate:
@@ -102,7 +102,7 @@ func (f *inFile) reserve() {
 	}
 }
 
-func (f *inFile) chunkSize() int { return min(ChunkSize, f.size-f.done) }
+func (f *inFile) chunkSize() int { return min(maxChunk, f.size-f.done) }
 
 func (f *inFile) addDeflated(part []byte) error {
 	if len(f.deflated)+len(part) >= f.chunkSize() {
@@ -120,7 +120,7 @@ func (f *inFile) endChunk(part []byte, budget *Budget) error {
 	size := f.chunkSize()
 	f.done += size
 	if f.Err == nil {
-		*budget -= Budget(ChunkSize + compressedByteCost*len(f.deflated)) // even a short chunk pays for clearing the tables
+		*budget -= Budget(maxChunk + compressedByteCost*len(f.deflated)) // even a short chunk pays for clearing the tables
 		f.reserve()
 		f.Data, err = f.inflater.inflate(f.Data, f.deflated, size)
 	}

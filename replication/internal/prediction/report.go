@@ -26,11 +26,13 @@ func (c *Client) AppendQuery(dst []byte) []byte {
 	}
 	q, all := &c.queries.query, c.tracks.all
 	q.clear()
-	for n := 0; n < len(all) && q.len() < MaxQueried; n++ {
+	for n := 0; n < len(all) && q.len() < maxQueried; n++ {
 		c.queries.next = (c.queries.next + 1) % len(all)
 		switch t := all[c.queries.next]; {
 		case !t.replicated && !t.spawn.foreign():
 			q.spawns = append(q.spawns, t.spawn.key())
+		case t.standIn.waits && !slices.Contains(q.spawns, keyOfTick(t.spawn.born)):
+			q.spawns = append(q.spawns, keyOfTick(t.spawn.born))
 		case t.replicated && (t.lastChange > t.certain || t.unchecked || t.misplaced):
 			q.entities = append(q.entities, queriedOf(c.receiver.Remote(t.entity).Index(), t.changed))
 		}
@@ -58,6 +60,8 @@ func (c *Client) OnReport(message []byte) bool {
 		switch a := r.answer(); {
 		case r.failed:
 			return false
+		case a.key.isOfTick():
+			c.onBirthsAnswer(head.tick, &a)
 		case a.key != 0:
 			c.onSpawnAnswer(head.tick, &a)
 		default:
@@ -106,8 +110,8 @@ func (c *Client) onSpawnAnswer(tick ecs.Tick, a *answer) {
 const (
 	// queryTicks is how long the server goes on answering a query, in case the next is lost.
 	queryTicks = 4
-	// MaxReportBytes bounds a report. The answers that do not fit come first in the next.
-	MaxReportBytes = 1000
+	// maxReportBytes bounds a report. The answers that do not fit come first in the next.
+	maxReportBytes = 1000
 	// maxFieldResiduals bounds the bytes of one entity's field residuals. Past it the client is sent none.
 	maxFieldResiduals = 128
 )
@@ -118,6 +122,8 @@ type playerQueries struct {
 	expires ecs.Tick
 	// next is the answer that the next report starts at.
 	next int
+	// births has this report's answer to each key of a tick.
+	births map[spawnKey]births
 }
 
 // ReceiveQuery takes a client's query, in place of its last.
@@ -159,7 +165,7 @@ func (s *Server) measureQueried() {
 func (s *Server) measure(e ecs.Entity) answer {
 	r, exact := &s.recorder, &s.exact
 	a := answer{entity: e, rounded: s.predicted.Has(e)}
-	r.transforms.read(&r.live.transform, e)
+	r.live.transform.read(r.transforms, e)
 	a.residuals.pose = poseResidualOf(&r.live.transform, r.columns.Schema.PositionStep)
 	if a.rounded {
 		return a
@@ -186,6 +192,7 @@ func (p *Player) AppendReport(dst []byte, limit int) []byte {
 	if now >= q.expires {
 		return dst
 	}
+	p.findBirths()
 	start, informative := len(dst), q.query.commands
 	dst = reportHead{now, p.commands.acted, p.commands.received}.append(dst)
 	for n := range q.query.len() {
@@ -195,7 +202,7 @@ func (p *Player) AppendReport(dst []byte, limit int) []byte {
 			continue
 		}
 		longer := a.append(dst)
-		if len(longer)-start > min(limit, MaxReportBytes) {
+		if len(longer)-start > min(limit, maxReportBytes) {
 			q.next += q.query.len() - min(n, 1) // the next report starts with this one, unless it fits none
 			break
 		}
@@ -212,6 +219,10 @@ func (p *Player) answer(n int, now ecs.Tick) (answer, bool) {
 	q := &p.queries.query
 	if n >= len(q.entities) {
 		a := answer{key: q.spawns[n-len(q.entities)]}
+		if a.key.isOfTick() {
+			a.births = p.queries.births[a.key]
+			return a, true
+		}
 		a.entity = p.spawns.byKey[a.key].entity
 		_, _, inView := p.client.Version(a.entity.Index())
 		a.inView = inView && p.server.world.Alive(a.entity)
