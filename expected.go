@@ -18,7 +18,8 @@ const (
 
 // Expect makes a drain wait for the client with this token, and admit it. The wait ends when a session joins with the
 // token, or after the given time, which is capped at [MaxTripTimeout]. The password and [ServerConfig.Admit] are still
-// checked. An empty token is ignored. Any goroutine may call Expect.
+// checked. The token may also be that of the seat in the client's address; see [SplitAddr]. An empty token is ignored.
+// Any goroutine may call Expect.
 //
 // [Session.StartTrip] calls Expect with the trip's return token and its whole Timeout. When you learn that a trip has
 // ended, call Expect with that token and a zero duration, to end the wait.
@@ -47,10 +48,11 @@ func (e *expectedClients) set(token []byte, within time.Duration) {
 	}
 }
 
-func (e *expectedClients) has(token []byte) bool {
+// has reports whether a client is expected, by its own token or by that of its seat.
+func (e *expectedClients) has(token []byte, seat string) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.deadlines[sha256.Sum256(token)] > e.clock
+	return e.deadlines[sha256.Sum256(token)] > e.clock || e.deadlines[sha256.Sum256([]byte(seat))] > e.clock
 }
 
 func (e *expectedClients) isEmpty() bool {

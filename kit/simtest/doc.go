@@ -11,6 +11,8 @@
 // [Client.Draw] and [Client.RunFrames] sample what a client draws between its ticks. [Client.FailOnMisprediction] makes a
 // correction fail the test.
 //
-// A client follows redirects among the servers, and may call [Client.Connect] or [Client.Reconnect]. [Client.Block],
-// [Client.ChangeAddress] and [Client.BreakSocket] simulate the faults of a mobile network.
+// [Sim.AddHost] adds a host of rooms, for a game of many matches.
+//
+// A client follows redirects among the servers and rooms, and may call [Client.Connect] or [Client.Reconnect].
+// [Client.Block], [Client.ChangeAddress] and [Client.BreakSocket] simulate the faults of a mobile network.
 package simtest
