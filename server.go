@@ -113,9 +113,8 @@ func NewServer(cfg ServerConfig, register ...func(*replication.Registry)) (*Serv
 		AppendPlaying: sessionList{s}.AppendPlaying, AppendSeeing: sessionList{s}.AppendSeeing,
 		Connected: func(id events.SessionID) bool { return s.byID[id] != nil },
 		Deliver:   s.deliver, Now: func() time.Time { return s.now }, ToLocal: s.resolve, ToRemote: s.noteNamed,
-		MaxStall: max(cfg.Net.Timeout, netchan.AwayAfter+cfg.Net.ResumeWindow),
-		JoinedAt: s.joinedAt,
 	})
+	seam.Of(s.bus).AllowStalls(max(cfg.Net.Timeout, netchan.AwayAfter+cfg.Net.ResumeWindow), s.joinedAt)
 	if err := s.allowOtherBuilds(); err != nil {
 		return nil, errors.Join(err, s.Close("the server has failed"))
 	}

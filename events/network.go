@@ -41,13 +41,6 @@ type Link struct {
 	Connected func(SessionID) bool
 	// Now is the clock of the rate limits and the timeouts.
 	Now func() time.Time
-	// MaxStall is the longest outage that a connection can survive. The server's rate limits allow a client a burst of
-	// that many seconds' worth of events. Values below 30 seconds count as 30 seconds.
-	MaxStall time.Duration
-	// JoinedAt returns when a session began. However long MaxStall is, a session's events may be at most 32 seconds
-	// ahead of their rate limit, counted from that time. If JoinedAt is nil, a new session may send a full burst at
-	// once.
-	JoinedAt func(SessionID) time.Time
 	// ToLocal and ToRemote map entities between a client and its server. A server needs ToLocal
 	// only for the spawns that a client has predicted.
 	ToLocal, ToRemote func(ecs.Entity) ecs.Entity
@@ -58,6 +51,7 @@ type Link struct {
 // header between the two.
 type Network struct {
 	link   Link
+	stalls stalls
 	bus    *Bus
 	types  []boundType
 	byType map[typemap.Key]*boundType
@@ -348,13 +342,20 @@ func (n *Network) Forget(id SessionID) { n.Disconnect(id, nil) }
 const (
 	// senderBurst is how many seconds' worth of a type's rate a client may send at once.
 	senderBurst = 2
-	// leastMaxStall is the least value of [Link.MaxStall].
+	// leastMaxStall is the stall that every server allows for.
 	leastMaxStall = 30 * time.Second
 )
 
+// stalls describes the outages that a server's connections survive.
+type stalls struct {
+	longest time.Duration
+	// joinedAt returns when a session began. If it is nil, a new session may send a full burst at once.
+	joinedAt func(SessionID) time.Time
+}
+
 // receiverBurst is larger than the sender's, because a stalled connection delivers at once what was sent over a long time.
 func (n *Network) receiverBurst() float64 {
-	return senderBurst + max(n.link.MaxStall, leastMaxStall).Seconds()
+	return senderBurst + max(n.stalls.longest, leastMaxStall).Seconds()
 }
 
 // allowance is a token bucket that counts what has been used.
@@ -366,11 +367,11 @@ type allowance struct {
 // newAllowance returns a bucket that holds so many seconds' worth of a type's rate. A
 // session's holds that of the shortest stall when it joins, and has to fill with time.
 func (n *Network) newAllowance(who SessionID, t *boundType, burst float64) *allowance {
-	if n.link.JoinedAt == nil {
+	if n.stalls.joinedAt == nil {
 		return &allowance{at: n.link.Now()}
 	}
 	unearned := max(burst-senderBurst-leastMaxStall.Seconds(), 0)
-	return &allowance{used: unearned * max(t.perSecond, 1), at: n.link.JoinedAt(who)}
+	return &allowance{used: unearned * max(t.perSecond, 1), at: n.stalls.joinedAt(who)}
 }
 
 func (n *Network) spend(who SessionID, t *boundType, burst float64) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/internal/seam"
 	"github.com/tickwire/tickwire/internal/testshop"
 	"github.com/tickwire/tickwire/replication"
 )
@@ -69,8 +70,8 @@ func newLineOf(t testing.TB, types []events.Type, maxStall time.Duration) *line 
 	l.client = connect(events.Link{})
 	l.server = connect(events.Link{
 		AppendPlaying: func(dst []events.SessionID) []events.SessionID { return append(dst, theClient) },
-		MaxStall:      maxStall,
 	})
+	seam.Of(l.server.bus).AllowStalls(maxStall, nil)
 	return l
 }
 

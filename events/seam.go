@@ -3,6 +3,7 @@ package events
 import (
 	"encoding/binary"
 	"reflect"
+	"time"
 
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/seam"
@@ -19,6 +20,12 @@ func (x busInside) Types() []reflect.Type { return x.bus.types }
 
 // SendResponses sends the responses that handlers have given so far, so that a goodbye does not overtake them.
 func (x busInside) SendResponses() { repanic(networkOf(x.bus).sendResponses()) }
+
+// AllowStalls lets a client's events of a whole outage arrive at once, if that outage is no longer than longest.
+// A session has to earn that allowance, from the time that joinedAt returns for it.
+func (x busInside) AllowStalls(longest time.Duration, joinedAt func(SessionID) time.Time) {
+	networkOf(x.bus).stalls = stalls{longest, joinedAt}
+}
 
 // IsRequest reports whether a payload is a request or a response to one. Those mean nothing outside their connection, so a recording leaves them out.
 func (x busInside) IsRequest(payload []byte) bool {

@@ -41,16 +41,10 @@ type Compressed struct{ content stream.Content }
 // a megabyte, so call it as the game loads, or on another goroutine than the tick's.
 func Compress(data []byte) Compressed { return Compressed{stream.Compress(data)} }
 
-// Size returns the length of the file.
-func (c Compressed) Size() int { return c.content.Size() }
-
-// CompressedSize returns the bytes that travel, which are never more than Size.
-func (c Compressed) CompressedSize() int { return c.content.WireSize() }
-
 // SendCompressed is [Conn.SendFile] for a compressed file. The receiver gets the original
 // bytes, and its MaxFile and both ends' progress count those. Classic mode sends the original.
 func (c *Conn) SendCompressed(name string, file Compressed) error {
-	if err := c.checkFile(name, file.Size()); err != nil {
+	if err := c.checkFile(name, file.content.Size()); err != nil {
 		return err
 	}
 	if c.channel.Window == nil {

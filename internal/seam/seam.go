@@ -12,6 +12,7 @@
 //	wire.Writer, Reader  a [Codec]                                prediction, and the mapping of builds
 //	events.Bus           its event types, and raising by type     replication's raiser
 //	                     and sending the responses that wait      tickwire.Session
+//	                     and allowing for a connection's stalls   tickwire.Server
 //	                     and which payloads are requests          recordings
 //	                     and what another build has of its types  tickwire.Server, Client and replays
 //	netchan.Peer         the memory that its packets touch        tickwire.Session, to be loaded ahead

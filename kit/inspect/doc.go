@@ -8,7 +8,7 @@
 // the game. It starts no goroutine, and measures only while a page is open. It shows everything, secrets too, so it
 // answers only this machine unless it has a [Config.Token].
 //
-// [NewForHost] does the same for a host of rooms, with a list of them in front.
+// [NewHostInspector] does the same for a host of rooms, with a list of them in front.
 //
 // [Health] and [Ready] are health checks for a supervisor or a load balancer, and [HostHealth] and [HostReady] are the
 // same for a host. Package metrics, below this one, exports to Prometheus.

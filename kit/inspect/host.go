@@ -49,10 +49,10 @@ type roomRow struct {
 	TickMs   float64           `json:"tick_ms"`
 }
 
-// NewForHost returns the inspector of a host of rooms. It touches a room only while that room's own page is open.
+// NewHostInspector returns the inspector of a host of rooms. It touches a room only while that room's own page is open.
 // [Config.Look] is then called on that room's goroutine, so calls for different rooms may run at once. The error
 // matches [ErrConfig].
-func NewForHost(host *rooms.Host, cfg Config) (*HostInspector, error) {
+func NewHostInspector(host *rooms.Host, cfg Config) (*HostInspector, error) {
 	gate, err := newGate(cfg)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)

@@ -34,7 +34,7 @@ func TestAHostsInspectorAndHealth(t *testing.T) {
 			},
 		})
 		require.NoError(t, err)
-		inspector, err := inspect.NewForHost(host, inspect.Config{Token: token})
+		inspector, err := inspect.NewHostInspector(host, inspect.Config{Token: token})
 		require.NoError(t, err)
 		expect := func(handler http.Handler, path, token string, status int, text string) {
 			t.Helper()

@@ -21,7 +21,7 @@ var assets embed.FS
 // patience is how long a request waits for a tick before it is answered with status 503.
 const patience = 3 * time.Second
 
-// ErrConfig matches every error from [New] and [NewForHost].
+// ErrConfig matches every error from [New] and [NewHostInspector].
 var ErrConfig = errors.New("inspect: invalid configuration")
 
 // Config configures an [Inspector]. The zero value works, for browsers on this machine.

@@ -30,8 +30,8 @@ type Map struct {
 	settings map[prototype.UID][]prototype.Setting
 }
 
-// TileCount returns how many tiles are not empty, over all layers.
-func (m *Map) TileCount() (count int) {
+// tileCount returns how many tiles are not empty, over all layers.
+func (m *Map) tileCount() (count int) {
 	for _, layer := range m.Layers {
 		count += layer.count
 	}

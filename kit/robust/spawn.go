@@ -45,7 +45,7 @@ func SpawnWithTiles[T comparable](w *ecs.World, m *Map, prototypes func(name str
 	for _, row := range m.Rows {
 		uids[row.UID] = true
 	}
-	converted := make([]T, 0, m.TileCount())
+	converted := make([]T, 0, m.tileCount())
 	for _, layer := range m.Layers {
 		if !uids[layer.Parent] {
 			return nil, file.Errorf("%w uid %d, the parent of a layer: the map has no such entity", prototype.ErrUnknown, layer.Parent)

@@ -55,7 +55,7 @@ func (h *Host) findSeat(request *netchan.Request) error {
 	}
 	s, err := r.seatFor(request)
 	if err != nil && r.isDraining() {
-		return ErrDraining
+		return netchan.ErrDraining
 	} else if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (h *Host) roomFor(request *netchan.Request) (*Room, error) {
 	case r != nil && (request.Sealed || r.seatOf(request.UserInfo[seatKey]) != nil || !r.isDraining()):
 		return r, nil // if it drains, only its server can tell whether this is a client that it expects
 	case r != nil || h.draining:
-		return nil, ErrDraining
+		return nil, netchan.ErrDraining
 	case name == "":
 		return nil, fmt.Errorf("%w: this is a host of rooms, so name one, as in host:port/room", ErrNoRoom)
 	case checkName(name) != nil:
@@ -131,7 +131,7 @@ func (r *Room) seatFor(request *netchan.Request) (*seat, error) {
 	if r.spec.Private {
 		return nil, ErrNoSeat
 	}
-	return nil, ErrFull
+	return nil, netchan.ErrServerFull
 }
 
 // mayBe reports whether a request could be from this client after a crash. The room's transport decides whether it is.
@@ -195,7 +195,7 @@ func (r *Room) sweepWaiting() {
 func (r *Room) whyGone() error {
 	switch {
 	case r.err == nil && r.host.draining:
-		return ErrDraining
+		return netchan.ErrDraining
 	case r.err == nil:
 		return fmt.Errorf("%w: %q has closed", ErrNoRoom, r.name)
 	case isPanic(r.err):

@@ -15,15 +15,11 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/kit/internal/roomerr"
-	"github.com/tickwire/tickwire/netchan"
 )
 
-// These errors report why a call or a client was refused. A sealed client's error matches them too.
+// These errors report why a call or a client was refused. A sealed client's error matches them too. A room with
+// too few free seats gives [netchan.ErrServerFull], and a draining host or room [netchan.ErrDraining], as any server does.
 var (
-	// ErrFull means that the room has too few free seats. It is [netchan.ErrServerFull].
-	ErrFull = netchan.ErrServerFull
-	// ErrDraining means that the host or the room accepts no new clients. It is [netchan.ErrDraining].
-	ErrDraining = netchan.ErrDraining
 	// ErrTooManyRooms means that the host, or the client's address, has as many rooms as it may.
 	ErrTooManyRooms = roomerr.ErrTooManyRooms
 	// ErrNoRoom means that the room does not exist and may not be created, or that creating it failed.

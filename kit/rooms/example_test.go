@@ -10,6 +10,7 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/kit/rooms"
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/socket"
 )
 
@@ -71,7 +72,7 @@ func ExampleHost_Reserve() {
 	fmt.Println(len(tokens), err)
 
 	_, err = host.Reserve(party)
-	fmt.Println(errors.Is(err, rooms.ErrFull), host.Load().Reserved)
+	fmt.Println(errors.Is(err, netchan.ErrServerFull), host.Load().Reserved)
 	if err := host.Close("the example is over"); err != nil {
 		log.Fatal(err)
 	}

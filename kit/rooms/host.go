@@ -230,7 +230,7 @@ func (h *Host) Drain(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// StartDrain makes the host refuse new clients and reservations with [ErrDraining], and drains every room.
+// StartDrain makes the host refuse new clients and reservations with [netchan.ErrDraining], and drains every room.
 // Each closes when its last session has left, even one with [Spec.Keep]. The channel is closed when all have. It never blocks.
 //
 // A room also waits for the clients that have a reserved seat, and lets them in, so no player is lost between two

@@ -62,7 +62,7 @@ func TestSeatsAndRoomsFollowTheModel(t *testing.T) {
 			}
 		})
 	}
-	for _, outcome := range []error{nil, rooms.ErrFull, rooms.ErrTooManyRooms, rooms.ErrNoRoom, rooms.ErrNoSeat} {
+	for _, outcome := range []error{nil, netchan.ErrServerFull, rooms.ErrTooManyRooms, rooms.ErrNoRoom, rooms.ErrNoSeat} {
 		require.Positive(t, outcomes[outcome], "no action ended with %v", outcome)
 	}
 }
@@ -116,7 +116,7 @@ func (m *model) connect(name, token string) (want error) {
 	case r.Private:
 		want = rooms.ErrNoSeat
 	case r.taken() == r.Seats:
-		want = rooms.ErrFull
+		want = netchan.ErrServerFull
 	}
 	isClassic := m.dice.IntN(3) == 0
 	p := m.try(tickwire.JoinAddr("", name, token)[1:], classic(isClassic))
@@ -141,7 +141,7 @@ func (m *model) reserve(name string) (want error) {
 	case r == nil && !create:
 		want = rooms.ErrNoRoom
 	case r == nil && seats > spec.Seats, r != nil && r.taken()+seats > r.Seats:
-		want = rooms.ErrFull
+		want = netchan.ErrServerFull
 	case r == nil && len(m.rooms) == modelRooms:
 		want = rooms.ErrTooManyRooms
 	case r == nil:

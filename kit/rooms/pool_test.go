@@ -125,7 +125,7 @@ func TestSlowStuckAndFailingRoomsLeaveTheOthersTicking(t *testing.T) {
 		assert.InDelta(t, 150, g.ticksIn(5*time.Second, "good"), 1)
 		assert.Zero(t, g.info("good").Stats.OverloadedTicks)
 		_, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "stuck0"}, Seats: 1})
-		require.ErrorIs(t, err, rooms.ErrDraining)
+		require.ErrorIs(t, err, netchan.ErrDraining)
 		assert.Nil(t, g.host.Room("panics"))
 		assert.Nil(t, g.host.Room("exits"))
 
@@ -270,7 +270,7 @@ func TestRacingReservationsAndWalkInsOverbookNothing(t *testing.T) {
 				time.Sleep(time.Duration(i) * 5 * time.Millisecond)
 				name := fmt.Sprint("room", i%4)
 				tokens, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: name}, Create: true, Seats: 3})
-				assert.True(t, err == nil || errors.Is(err, rooms.ErrFull))
+				assert.True(t, err == nil || errors.Is(err, netchan.ErrServerFull))
 				for _, token := range tokens {
 					addrs <- name + "?seat=" + token
 				}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/netchan"
 )
 
 // This file keeps a room's seats, and reserves them.
@@ -51,7 +52,7 @@ type Reservation struct {
 // apply.
 //
 // It does not wait for a new room to open. If that fails, its clients are refused with [ErrNoRoom]. The error matches
-// [ErrFull], [ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
+// [netchan.ErrServerFull], [netchan.ErrDraining], [ErrTooManyRooms], [ErrNoRoom] or [ErrInvalid], and then nothing has changed.
 func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 	want.Seats = cmp.Or(want.Seats, 1)
 	spec, err := want.Room.resolved(h.cfg.Seats)
@@ -76,11 +77,11 @@ func (h *Host) Reserve(want Reservation) (tokens []string, err error) {
 	}
 	switch {
 	case h.draining || r != nil && (r.isDraining() || r.isStalled()):
-		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
+		return nil, fmt.Errorf("room %q: %w", spec.Name, netchan.ErrDraining)
 	case r == nil && !want.Create:
 		return nil, fmt.Errorf("%w: %q", ErrNoRoom, spec.Name)
 	case free < want.Seats:
-		return nil, fmt.Errorf("room %q has %d free seats, and %d are wanted: %w", spec.Name, free, want.Seats, ErrFull)
+		return nil, fmt.Errorf("room %q has %d free seats, and %d are wanted: %w", spec.Name, free, want.Seats, netchan.ErrServerFull)
 	case r == nil:
 		r, err = h.add(spec)
 		if err != nil {
@@ -165,7 +166,7 @@ func (r *Room) KeepSeat(session *tickwire.Session, hold time.Duration) (token st
 }
 
 // Create returns the room that the spec names, and makes it if there is none. It does not wait for it to open.
-// The error matches [ErrDraining], [ErrTooManyRooms] or [ErrInvalid].
+// The error matches [netchan.ErrDraining], [ErrTooManyRooms] or [ErrInvalid].
 func (h *Host) Create(spec Spec) (*Room, error) {
 	spec, err := spec.resolved(h.cfg.Seats)
 	if err != nil {
@@ -174,7 +175,7 @@ func (h *Host) Create(spec Spec) (*Room, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.draining {
-		return nil, fmt.Errorf("room %q: %w", spec.Name, ErrDraining)
+		return nil, fmt.Errorf("room %q: %w", spec.Name, netchan.ErrDraining)
 	}
 	if r := h.byName[spec.Name]; r != nil {
 		return r, nil
@@ -241,7 +242,7 @@ func (r *Room) shrinkTo(slots int) error {
 	r.spec.Seats = min(r.spec.Seats, slots)
 	for _, o := range slices.Backward(r.waiting) {
 		if len(r.seats) > slots && o.seat.token == "" {
-			o.turnedAway = ErrFull
+			o.turnedAway = netchan.ErrServerFull
 			r.vacate(o, false)
 		}
 	}

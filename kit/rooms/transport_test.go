@@ -166,7 +166,7 @@ func TestARoomKeepsItsOwnPasswordAndSlots(t *testing.T) {
 	first, second, third := g.connect("red", knows), g.connect("red", knows), g.connect("red", knows)
 	g.run(time.Second)
 	assert.True(t, first.playing() && second.playing())
-	require.ErrorIs(t, third.err, rooms.ErrFull)
+	require.ErrorIs(t, third.err, netchan.ErrServerFull)
 	assert.Equal(t, 2, g.info("red").Seats)
 	assert.Equal(t, g.host.Key(), g.host.Room("red").Server().Transport().Key())
 	require.ErrorIs(t, g.try("blue").err, netchan.ErrBadPassword)
@@ -205,7 +205,7 @@ func TestAnAwaySessionKeepsItsSeatAndResumesFromANewAddress(t *testing.T) {
 	// Its old address goes to others. One must not get the reserved seat by it, and one in another room must not end the session.
 	_, err := g.host.Reserve(rooms.Reservation{Room: rooms.Spec{Name: "red"}, Seats: 1})
 	require.NoError(t, err)
-	require.ErrorIs(t, g.try("red", g.from("198.51.100.1:5000")).err, rooms.ErrFull)
+	require.ErrorIs(t, g.try("red", g.from("198.51.100.1:5000")).err, netchan.ErrServerFull)
 	neighbour := g.join("blue", classic(true), g.from("198.51.100.1:5000"))
 	g.run(3 * time.Second)
 

@@ -39,7 +39,7 @@ func TestRoomsInBrowser(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() { ended <- host.Run(t.Context()) }()
 	t.Cleanup(func() { assert.NoError(t, <-ended) })
-	inspector, err := inspect.NewForHost(host, inspect.Config{Token: testToken})
+	inspector, err := inspect.NewHostInspector(host, inspect.Config{Token: testToken})
 	require.NoError(t, err)
 	site := httptest.NewServer(http.StripPrefix("/debug", inspector))
 	defer site.Close()

@@ -99,7 +99,7 @@ func (c *census) newClient(cfg tickwire.ClientConfig) (*tickwire.Client, error) 
 	}
 	c.with(func() { c.attempts++ })
 	client.OnDisconnect(func(reason error) {
-		if errors.Is(reason, rooms.ErrFull) || errors.Is(reason, rooms.ErrNoSeat) {
+		if errors.Is(reason, netchan.ErrServerFull) || errors.Is(reason, rooms.ErrNoSeat) {
 			c.with(func() { c.refusals = append(c.refusals, reason) })
 		}
 	})

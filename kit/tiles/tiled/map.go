@@ -47,8 +47,8 @@ func ReadMap(fsys fs.FS, name string) (*Map, error) {
 	return m.Map, nil
 }
 
-// TileCount returns how many tiles are not empty, over all layers.
-func (m *Map) TileCount() (count int) {
+// tileCount returns how many tiles are not empty, over all layers.
+func (m *Map) tileCount() (count int) {
 	for _, layer := range m.Layers {
 		count += layer.count
 	}

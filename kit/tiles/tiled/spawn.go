@@ -78,7 +78,7 @@ func SpawnWithTiles[T comparable](w *ecs.World, m *Map, prototypes func(class st
 	store *tiles.Store[T], tile func(Tile) (T, error),
 ) (*Spawned, error) {
 	file := prototype.Place{File: m.Name}
-	converted := make([]T, 0, m.TileCount())
+	converted := make([]T, 0, m.tileCount())
 	for _, layer := range m.Layers {
 		for t := range layer.Tiles() {
 			ours, err := tile(t)

@@ -36,7 +36,7 @@ type departed struct {
 //
 // If done is not nil, it is called once: with nil when the client is playing at the target, or with an error. It is
 // called immediately, with nothing changed, for [travel.ErrNotPlaying], [travel.ErrInvalid], a character that can't be
-// encoded, and the errors of [rooms.Host.Reserve], such as [rooms.ErrFull]. Later errors are [travel.ErrReturned],
+// encoded, and the errors of [rooms.Host.Reserve], such as [netchan.ErrServerFull]. Later errors are [travel.ErrReturned],
 // [travel.ErrAbandoned] and [travel.ErrOutcomeUnknown].
 func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done func(error)) {
 	if done == nil {

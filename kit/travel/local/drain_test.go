@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/kit/rooms"
 	"github.com/tickwire/tickwire/kit/travel"
 	"github.com/tickwire/tickwire/kit/travel/local"
+	"github.com/tickwire/tickwire/netchan"
 )
 
 func TestADrainAtEveryStepOfATripDisconnectsNobody(t *testing.T) {
@@ -71,7 +72,7 @@ func TestADrainWaitsForATravellerUntilItsTicketsExpire(t *testing.T) {
 	strangers := []*player{g.dial("/red", nil), g.dial("/blue", nil), g.dial("/green", nil)}
 	g.pass(lifetime - time.Second)
 	for _, stranger := range strangers {
-		require.ErrorIs(t, stranger.err, rooms.ErrDraining)
+		require.ErrorIs(t, stranger.err, netchan.ErrDraining)
 	}
 	assert.False(t, trip.isKnown())
 	g.pass(3 * time.Second)

@@ -21,6 +21,7 @@ import (
 	"github.com/tickwire/tickwire/kit/rooms"
 	"github.com/tickwire/tickwire/kit/travel"
 	"github.com/tickwire/tickwire/kit/travel/local"
+	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/netchan/link"
 )
 
@@ -92,7 +93,7 @@ func TestATripThatCannotStartChangesNothing(t *testing.T) {
 	g.enter("/draining").room().server.StartDrain()
 	character := ada.session().Entity()
 	for to, want := range map[travel.Destination]error{
-		{Addr: "/full"}: rooms.ErrFull, {Addr: "/draining"}: rooms.ErrDraining, {Addr: "/fourth"}: rooms.ErrTooManyRooms,
+		{Addr: "/full"}: netchan.ErrServerFull, {Addr: "/draining"}: netchan.ErrDraining, {Addr: "/fourth"}: rooms.ErrTooManyRooms,
 		{}: travel.ErrInvalid, {Addr: "/"}: travel.ErrInvalid, {Addr: "/no spaces"}: travel.ErrInvalid, {Addr: hostAddr + "/full"}: travel.ErrInvalid,
 		{Addr: "/full", Gate: strings.Repeat("g", travel.MaxGate+1)}: travel.ErrInvalid,
 	} {

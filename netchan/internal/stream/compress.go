@@ -50,15 +50,6 @@ func Compress(data []byte) Content {
 // Size returns the length of the file.
 func (c Content) Size() int { return c.size }
 
-// WireSize returns the bytes that travel.
-func (c Content) WireSize() int {
-	size := 0
-	for _, chunk := range c.chunks {
-		size += len(chunk.data)
-	}
-	return size
-}
-
 // Bytes returns a new copy of the file.
 func (c Content) Bytes() []byte {
 	var z inflater

@@ -1,0 +1,3 @@
+package robust
+
+func (m *Map) TileCount() int { return m.tileCount() }

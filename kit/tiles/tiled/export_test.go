@@ -1,0 +1,3 @@
+package tiled
+
+func (m *Map) TileCount() int { return m.tileCount() }
