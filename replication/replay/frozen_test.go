@@ -3,7 +3,6 @@ package replay_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -17,15 +16,13 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/internal/replayfile"
-	"github.com/tickwire/tickwire/netchan/link"
 	"github.com/tickwire/tickwire/replication"
 	"github.com/tickwire/tickwire/replication/internal/duel"
 	"github.com/tickwire/tickwire/replication/internal/schema"
 	"github.com/tickwire/tickwire/replication/replay"
 )
 
-var freeze = flag.Bool("freeze", false, "write the samples of a version that is not yet released")
-
+// The samples of version 1, which no later release can write.
 const (
 	samplePath       = "testdata/v1.replay"
 	clientSamplePath = "testdata/v1-client.replay"
@@ -51,24 +48,8 @@ func frozenOutcome(t testing.TB, path string) string {
 	return strings.ReplaceAll(string(readFile(t, path+".txt")), "\r", "")
 }
 
-func writeSamples(t *testing.T) {
-	m := newMatch(t, 1, link.Conditions{})
-	finish := map[string]func() []byte{samplePath: record(t, m.Server().Record)}
-	m.play(15)
-	finish[clientSamplePath] = record(t, m.client.Record)
-	m.play(315)
-	for path, end := range finish {
-		file := end()
-		require.NoError(t, os.WriteFile(path, file, 0o666))
-		require.NoError(t, os.WriteFile(path+".txt", []byte(outcome(t, open(t, file))), 0o666))
-	}
-}
-
 // If this fails, so would users' files. Keep the old rules for them, and do not freeze a released sample again.
 func TestTheFrozenSamplesStillPlay(t *testing.T) {
-	if *freeze {
-		writeSamples(t)
-	}
 	for _, path := range []string{samplePath, clientSamplePath} {
 		file, want := readFile(t, path), frozenOutcome(t, path)
 		assert.Equal(t, want, outcome(t, open(t, file)), path)
