@@ -90,22 +90,26 @@ func TestFrozenOutputStillGivesAndTakesTheSameBytes(t *testing.T) {
 // A replay plays only while its types' names, shapes and options are as they were.
 func TestGeneratingAgainDescribesTheSameTypes(t *testing.T) {
 	t.Parallel()
-	result, err := codegen.Generate(t.Context(), codegen.Config{Dir: "testdata/v1"})
-	require.NoError(t, err)
-	require.Len(t, result.Outputs, 1)
-	frozen, err := os.ReadFile(result.Outputs[0].Path)
-	require.NoError(t, err)
-
-	description := regexp.MustCompile(`\b(Name|Shape|OwnerOnly|PerClient|ToServer|ToClient|Unreliable): +("[^"]*"|true)`)
+	description := regexp.MustCompile(`\b(Name|Shape|ReplyShape|Save|OwnerOnly|PerClient|ToServer|ToClient|Unreliable|MaxBytes|PerSecond): +("[^"]*"|true|[0-9.]+)`)
 	describe := func(code []byte) (facts []string) {
 		for _, match := range description.FindAllStringSubmatch(string(code), -1) {
 			facts = append(facts, match[1]+" "+match[2])
 		}
 		return facts
 	}
-	require.Contains(t, describe(frozen), `Shape "[]{X float64; Y float64}"`)
-	assert.Equal(t, describe(frozen), describe(result.Outputs[0].Content))
+	for dir, fact := range map[string]string{
+		"testdata/v1": `Shape "[]{X float64; Y float64}"`,
+		"testdata/v2": `ReplyShape "{Item entity; Note string(max=32)}"`,
+	} {
+		result, err := codegen.Generate(t.Context(), codegen.Config{Dir: dir})
+		require.NoError(t, err)
+		require.Len(t, result.Outputs, 1)
+		frozen, err := os.ReadFile(result.Outputs[0].Path)
+		require.NoError(t, err)
+		require.Contains(t, describe(frozen), fact)
+		assert.Equal(t, describe(frozen), describe(result.Outputs[0].Content), dir)
 
-	// A release may add a field to a struct of its own, and must not break users' output by that.
-	assert.NotContains(t, string(result.Outputs[0].Content), "_ ecs.Transform")
+		// A release may add a field to a struct of its own, and must not break users' output by that.
+		assert.NotContains(t, string(result.Outputs[0].Content), "_ ecs.Transform")
+	}
 }
