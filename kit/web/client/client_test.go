@@ -60,7 +60,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 // TestPackage packs the package, puts it in a project outside the checkout, and there type-checks a program against
-// generated declarations and plays with it from Node.
+// generated declarations and plays with it from Node. It also type-checks the second release's frozen declarations.
 func TestPackage(t *testing.T) {
 	needPackages(t)
 	t.Parallel()
@@ -76,7 +76,9 @@ func TestPackage(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(project, name), content, 0o600))
 	}
-	run(t, project, "node", "node_modules/typescript/bin/tsc", "--strict", "--module", "nodenext", "--resolveJsonModule", "program.ts")
+	require.NoError(t, os.CopyFS(filepath.Join(project, "release2"), os.DirFS("testdata/release2")))
+	run(t, project, "node", "node_modules/typescript/bin/tsc", "--strict", "--module", "nodenext", "--resolveJsonModule",
+		"program.ts", "release2/program.ts")
 
 	gateway, err := web.Listen(web.Config{})
 	require.NoError(t, err)
