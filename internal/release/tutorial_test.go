@@ -4,6 +4,9 @@ package release
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -35,12 +38,14 @@ func TestTutorial(t *testing.T) {
 		term.useGit()
 		term.follow(page, withoutCheckout)
 		term.tryInstalledCommands()
+		term.checkFrozenSamples()
 	})
 	t.Run("through a module proxy", func(t *testing.T) {
 		term := machine.open(t)
 		term.useProxy()
 		term.follow(page, withoutCheckout)
 		term.tryInstalledCommands()
+		term.checkFrozenSamples()
 	})
 }
 
@@ -134,7 +139,46 @@ func (term *terminal) forgetDirty(page string) {
 	assert.Contains(t, readFile(t, rules), right)
 }
 
+// tryInstalledCommands runs each of the three commands as go install leaves it, in the tutorial's module.
 func (term *terminal) tryInstalledCommands() {
-	assert.Empty(term.t, term.run(filepath.Join(term.bin, "tickwire-gen"), "-check", "./..."))
-	assert.Contains(term.t, term.run(filepath.Join(term.bin, "tickwire"), "-h"), "rcon")
+	t := term.t
+	term.run("go", "install", modulePath+"/cmd/tickwire-vet@latest") // the tutorial installs the other two
+	gen, vet := filepath.Join(term.bin, "tickwire-gen"), filepath.Join(term.bin, "tickwire-vet")
+	assert.Empty(t, term.run(gen, "-check", "./..."))
+	assert.Contains(t, term.run(filepath.Join(term.bin, "tickwire"), "-h"), "rcon")
+	sample := filepath.Join(term.downloaded(), "replication", "replay", "testdata", "v2.replay")
+	assert.Contains(t, term.run(filepath.Join(term.bin, "tickwire"), "replay", "info", sample), "Pageant")
+
+	assert.Empty(t, term.run(vet, "./..."))
+	rules := filepath.Join(term.dir, "game", "rules.go")
+	writeFile(t, rules, strings.Replace(readFile(t, rules), "row.MutB().Purse++", "row.B().Purse++", 1))
+	output, err := term.command(vet, "./game").CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "Player.Purse is changed without Dirty")
+}
+
+// downloaded returns the folder into which the go command has unpacked Tickwire.
+func (term *terminal) downloaded() string {
+	return filepath.Join(term.modCache, filepath.FromSlash(published.String()))
+}
+
+// checkFrozenSamples requires the downloaded module to have each frozen sample, byte for byte.
+func (term *terminal) checkFrozenSamples() {
+	t := term.t
+	tree, downloaded := os.DirFS(checkout(t)), os.DirFS(term.downloaded())
+	for _, folder := range []string{
+		"cmd/tickwire/testdata", "cmd/tickwire-gen/testdata", "codegen/testdata/v1", "codegen/testdata/v2", "ecs/prototype/testdata",
+		"ecs/save/testdata", "kit/bots/testdata", "kit/login/testdata", "kit/web/client/testdata/release2",
+		"replication/internal/schema/testdata", "replication/replay/testdata",
+	} {
+		require.NoError(t, fs.WalkDir(tree, folder, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			want, wantErr := fs.ReadFile(tree, name)
+			got, gotErr := fs.ReadFile(downloaded, name)
+			assert.True(t, bytes.Equal(want, got), "%s has changed on the way", name)
+			return errors.Join(wantErr, gotErr)
+		}))
+	}
 }
