@@ -52,8 +52,11 @@ func parseSchema(r io.Reader) (manifest.Manifest, error) {
 		return manifest.Manifest{}, err
 	}
 	m, err := manifest.Parse(compact.Bytes())
-	if err == nil && m.Protocol == 0 {
+	switch {
+	case err == nil && m.Protocol == 0:
 		err = errors.New("it names no protocol")
+	case err == nil && m.Protocol > manifest.Version:
+		err = fmt.Errorf("its protocol is %d, and this release knows up to %d", m.Protocol, manifest.Version)
 	}
 	return m, err
 }

@@ -45,6 +45,12 @@ func doorSchema(fields ...manifest.Field) string {
 	return string(schemaText(manifest.Manifest{Protocol: 1, PositionStep: 1, Components: []manifest.Component{{Name: "Door", Fields: fields}}}))
 }
 
+func TestCompareRefusesASchemaOfALaterRelease(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "later.json", string(schemaText(manifest.Manifest{Protocol: manifest.Version + 1, PositionStep: 1})))
+	assert.Contains(t, expect(t, exitUsage, "-compare", "later.json", "later.json"), "this release knows up to 1")
+}
+
 func TestCompareListsChangesAndFailsOnALockOut(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "1.json", doorSchema(manifest.Field{Name: "Health", Shape: "int8"}))

@@ -24,6 +24,11 @@ const (
 	MaxPositionStep = 1e6
 )
 
+// Version is the [Manifest.Protocol] that this release writes, and the newest that it knows. It covers the field ids and
+// their values, and is part of the schema hash. The records around them are at version 2, which each packet says itself,
+// so the hash of a game stays the one that its replays have.
+const Version = 1
+
 // ErrInvalid is the cause of the error for a manifest or a shape that no build would write.
 var ErrInvalid = errors.New("invalid description of types")
 

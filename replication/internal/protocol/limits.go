@@ -1,9 +1,5 @@
 package protocol
 
-// ValuesVersion is the version of the field ids and their values, which is part of the schema hash. The records around
-// them are at version 2. Each packet says so itself, and the hash of a game stays the one that its replays have.
-const ValuesVersion = 1
-
 const (
 	// MaxPacketBytes bounds a state packet.
 	MaxPacketBytes = 1200

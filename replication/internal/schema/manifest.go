@@ -9,7 +9,6 @@ import (
 
 	"github.com/tickwire/tickwire/internal/manifest"
 	"github.com/tickwire/tickwire/internal/transcode"
-	"github.com/tickwire/tickwire/replication/internal/protocol"
 )
 
 // A Manifest describes a build's types.
@@ -29,7 +28,7 @@ type InputInfo = manifest.Input
 
 // Manifest describes the schema's types, as far as the hash covers them.
 func (s *Schema) Manifest() Manifest {
-	m := Manifest{Protocol: protocol.ValuesVersion, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
+	m := Manifest{Protocol: manifest.Version, PositionStep: s.PositionStep, Components: make([]ComponentInfo, len(s.Components))}
 	for i, c := range s.Components {
 		m.Components[i] = c.ComponentInfo
 	}
