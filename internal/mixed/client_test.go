@@ -1,0 +1,156 @@
+package mixed
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/events"
+	"github.com/tickwire/tickwire/kit/simtest"
+	"github.com/tickwire/tickwire/netchan/link"
+	"github.com/tickwire/tickwire/replication"
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+// This file sets the clients up, and follows their connections.
+
+const (
+	frameRate = 30
+	frameTime = time.Second / frameRate
+	// narrowRate is the bytes a second of a client whose budget is often used up.
+	narrowRate = 3000
+)
+
+type client struct {
+	*simtest.Client
+	world
+	match *match
+	index int
+	// careful is set for the one player who is alone in the yard, so that all it does can be predicted.
+	careful bool
+	// narrow is set if it has the narrowRate, and updateTicks is the most ticks between two of its updates.
+	narrow      bool
+	updateTicks int
+
+	// visit is the present connection, or nil between two, and newest is the present one or else the last.
+	visit, newest *visit
+	weather       clientWeather
+	taping        taping
+
+	// Each of these belongs to the check of one guarantee.
+	stall   stallCheck
+	handles handleCheck
+	inputs  inputCheck
+	drawing drawingCheck
+}
+
+func (c *client) String() string { return fmt.Sprintf("client %d (%v build)", c.index, c.build) }
+
+// addClients adds three, among which are both builds, and one at least that asks for fewer updates.
+func (m *match) addClients() {
+	slow, odd, usual := m.Rand().IntN(3), m.Rand().IntN(3), oneOf(m, olderBuild, newerBuild)
+	for index := range 3 {
+		c := &client{match: m, index: index, careful: index == 0, narrow: m.chance(0.15), updateTicks: 1}
+		if index == slow || m.chance(0.1) {
+			c.updateTicks = oneOf(m, 2, 3)
+		}
+		if index == odd {
+			c.join(!usual)
+		} else {
+			c.join(usual)
+		}
+		m.clients = append(m.clients, c)
+	}
+}
+
+func (c *client) join(b build) {
+	m := c.match
+	schema, err := replication.NewSchema(b.register)
+	m.must(err)
+	c.weather.calm = link.Conditions{Lag: m.between(20*time.Millisecond, 220*time.Millisecond), Jitter: oneOf(m, 0, 10*time.Millisecond)}
+	cfg := tickwire.ClientConfig{Schema: schema, Token: c.token(), Link: c.weather.calm}
+	cfg.Net.UpdateRate = (tickRate + c.updateTicks - 1) / c.updateTicks
+	if c.narrow {
+		cfg.Net.Rate = narrowRate
+	}
+	c.Client, err = m.servers[0].host.Join(cfg)
+	m.must(err)
+
+	c.world = newWorld(c.World(), b)
+	m.addRules(&c.world, c)
+	c.OnConnect(c.connected)
+	c.OnDisconnect(c.disconnected)
+	c.watchHandles()
+	c.watchDrawing()
+	predict.OnMisprediction(c.w, c.checkCorrectionHasCause)
+	events.Receive(c.Bus(), c.checkNotice)
+	// Half of the clients have a render loop, and half a loop of fixed steps.
+	m.must(oneOf(m, c.Render, c.Draw)(frameRate, c.checkDrawingIsContinuous))
+}
+
+// token tells a server which client this is.
+func (c *client) token() []byte { return []byte{byte(c.index)} }
+
+func (c *client) connected() {
+	for _, s := range c.match.servers {
+		if s.host.Addr() == c.Transport().Addr() {
+			c.visit = s.visitOf(c.ID(), c)
+		}
+	}
+	c.countTrip()
+	c.newest = c.visit
+	c.startTapeOnConnecting()
+}
+
+func (c *client) disconnected(error) {
+	if c.visit != nil {
+		c.visit.ended, c.visit = true, nil
+	}
+}
+
+// check runs after each step in which the client has a session.
+func (c *client) check() {
+	c.checkHandlesAreStable()
+	for _, held := range c.handles.inView {
+		if c.w.Alive(held.handle) {
+			c.checkNotTorn(held)
+			c.checkNoTrace(held)
+			c.checkReference(held)
+		}
+		c.checkHeldIsVisible(held)
+		c.checkNotBackwards(held)
+	}
+	c.checkOneLossStallsNothing()
+	c.checkUnhurtByOthers()
+	c.checkNoResync()
+	c.checkInputDelay()
+	c.observeForTape()
+}
+
+func (c *client) asCopy() copyOf { return copyOf{&c.world, c.Replica(), c.visit.server, c.visit} }
+
+// fail is [match.fail] for a client that may be between two connections.
+func (c *client) fail(p promise, format string, args ...any) {
+	if c.visit == nil {
+		c.match.fail(p, c, format, args...)
+	} else {
+		c.match.fail(p, c.visit, format, args...)
+	}
+}
+
+func (c *client) sawControl(_ ecs.Entity, in Control) {
+	if step := c.firstRunOfStep(); step != nil {
+		step.walk = in.Walk
+	}
+}
+
+func (c *client) sawAct(_ ecs.Entity, act Act) {
+	if step := c.firstRunOfStep(); step != nil {
+		step.lastAct = act.Serial
+		c.visit.corrections.lastPredictedAct = act.Serial
+	}
+	if act.Verb == Smash {
+		c.handles.smashed[act.Target] = true
+	}
+}

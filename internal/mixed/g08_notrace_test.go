@@ -1,0 +1,35 @@
+package mixed
+
+import (
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+const noTrace promise = "8. Prediction leaves no trace"
+
+var comparedAfterPrediction = expect(500, "an entity that is no longer predicted is compared with the model")
+
+// checkNoTrace checks that an entity which prediction has let go is again just as the server had it at its version.
+func (c *client) checkNoTrace(held *stay) {
+	if !held.predicted || predict.Predicts(c.w, held.handle) {
+		return
+	}
+	if err := c.asCopy().compare(held.handle, c.Replica().Version(held.handle)); err != nil {
+		c.fail(noTrace, "after predicting it, %v", err)
+	}
+	c.match.meet(comparedAfterPrediction, true)
+}
+
+func (c *client) checkNoResync() {
+	if c.visit.session.Peer().Stats().Resyncs > 0 {
+		c.fail(noTrace, "it has needed a resync")
+	}
+}
+
+// checkNoTraceAtRest checks that no predicted spawn is left, and that nothing is predicted any more but the avatar.
+func (c *client) checkNoTraceAtRest() {
+	for e := range c.w.Entities() {
+		if c.Replica().Remote(e).IsZero() || predict.Predicts(c.w, e) && e != c.Entity() {
+			c.fail(noTrace, "at rest it still predicts %v, which is\n%+v", e, c.portray(e, c.Replica().Remote))
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package mixed
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/replication/predict"
+)
+
+const continuousDrawing promise = "12. Drawing is continuous"
+
+const (
+	// haste is how many times its real speed an entity may be drawn at, while the picture catches up.
+	haste = 2
+	// easeTime is how long an ease may take. In a frame it may make up a share of the gap that it began with.
+	easeTime  = time.Second
+	easeShare = 0.3
+	// teleportDistance is the interpolator's default for a correction that is drawn as a jump.
+	teleportDistance = 4
+	// longOutage is the silence at whose end drawing may jump.
+	longOutage = 250 * time.Millisecond
+	// joltTime is how long after a jolt at any end a client may yet have to draw it.
+	joltTime = 6 * time.Second
+)
+
+var (
+	strideBounded         = expect(2000, "an entity's move between two frames is bounded")
+	strideAfterCorrection = expect(5, "that follows a correction of its place")
+	strideAfterReparent   = expect(1, "that follows a change of its parent")
+)
+
+// A sprite is how an entity was last drawn. It is a component of the client's own.
+type sprite struct {
+	frame         int
+	drawn, actual ecs.Vec3
+	parent        ecs.Entity
+	// gap is how far it has lately been drawn from its place in the world, at the most.
+	gap float64
+}
+
+type drawingCheck struct {
+	view    *predict.Interpolator
+	sprites *ecs.Store[sprite]
+	frame   int
+	// newest is the tick of the client's newest state, which came at heardAt. A long outage last ended at outageEnd.
+	newest             ecs.Tick
+	heardAt, outageEnd time.Time
+}
+
+func (c *client) watchDrawing() {
+	c.drawing = drawingCheck{view: predict.NewInterpolator(c.w, predict.InterpolatorConfig{}), sprites: ecs.StoreOf[sprite](c.w)}
+}
+
+// checkDrawingIsContinuous draws a frame of what moves, and bounds how far each has moved since the last.
+func (c *client) checkDrawingIsContinuous(now time.Time) {
+	d := &c.drawing
+	d.frame++
+	if now.Sub(d.heardAt) > longOutage {
+		d.outageEnd = now
+	}
+	if tick := c.Replica().Tick(); tick != d.newest {
+		d.newest, d.heardAt = tick, now
+	}
+	if c.visit == nil {
+		return
+	}
+	// What a spent budget leaves out is drawn as stopping and starting.
+	mayJump := now.Sub(d.outageEnd) < 2*longOutage || c.visit.wasChoked()
+	for e, tag := range c.tags.All() {
+		if tag.Kind == Avatar || tag.Kind == Crate || tag.Kind == Shot || tag.Kind == Drone {
+			c.draw(e, now, mayJump)
+		}
+	}
+	c.checkDrawingDelay(now)
+}
+
+func (c *client) draw(e ecs.Entity, now time.Time, mayJump bool) {
+	d, last := &c.drawing, valueOf(c.drawing.sprites, e)
+	next := sprite{frame: d.frame, drawn: d.view.Transform3(e, now).Pos, actual: c.w.WorldTransform3(e).Pos, parent: c.w.Parent(e)}
+	if last.frame == d.frame-1 {
+		next.gap = max(last.gap*0.95, next.actual.Sub(last.drawn).Len(), valueOf(d.sprites, next.parent).gap)
+		if !mayJump && next.gap < teleportDistance && !c.wasJolted(e) && !c.wasJolted(next.parent) {
+			c.checkStride(e, last, next)
+		}
+	}
+	d.sprites.Set(e, next)
+}
+
+func (c *client) wasJolted(e ecs.Entity) bool {
+	return c.match.since(c.match.jolted[valueOf(c.tags, e).ID]) < joltTime
+}
+
+func (c *client) checkStride(e ecs.Entity, last, next sprite) {
+	speed := topSpeed
+	if c.kindOf(e) == Crate {
+		speed += walkTurn * 2 * reach // it swings round with whoever carries it
+	}
+	if c.visit.server.deckMoves {
+		speed += deckSpeed + deckTurn*areaOf(false).hi.Len()
+	}
+	stride := next.drawn.Sub(last.drawn).Len()
+	if limit := haste*speed*tickRate/frameRate + easeShare*next.gap; !(stride <= limit) {
+		c.fail(continuousDrawing, "the server's %v, of kind %d, jumps %.2f, past %.2f, from\n%.2v to\n%.2v", c.Replica().Remote(e), c.kindOf(e), stride, limit, last, next)
+	}
+	c.match.meet(strideBounded, true)
+	c.match.meet(strideAfterCorrection, e == c.Entity() && next.actual.Sub(last.actual).Len() > 2*speed)
+	c.match.meet(strideAfterReparent, next.parent != last.parent)
+}
+
+// checkDrawnAtRest checks that everything is drawn where the world has it, once every ease has had time to end.
+func (c *client) checkDrawnAtRest() {
+	for e, s := range c.drawing.sprites.All() {
+		if !(s.drawn.Sub(s.actual).Len() < 0.1) {
+			c.fail(continuousDrawing, "at rest the server's %v is drawn at %.2f, and is at %.2f", c.Replica().Remote(e), s.drawn, s.actual)
+		}
+	}
+}

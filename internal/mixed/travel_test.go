@@ -1,0 +1,42 @@
+package mixed
+
+import (
+	"time"
+
+	"github.com/tickwire/tickwire"
+)
+
+// This file sends clients to the other server, whatever their weather is. One that can't get in there comes back.
+
+var (
+	travelled        = expect(1, "a client travels to the other server")
+	travelledToBuild = expect(0.3, "that has another build")
+	travelledToWorld = expect(0.3, "that has the other kind of world")
+)
+
+func (c *client) planTrip() {
+	c.weather.tripAt = c.match.Now().Add(c.match.between(2*time.Second, playTime-2*time.Second))
+}
+
+func (c *client) travelIfDue() {
+	m, v, due := c.match, c.visit, c.weather.tripAt
+	if due.IsZero() || m.Now().Before(due) || !m.playing() || v == nil || v.session == nil || v.ended {
+		return
+	}
+	to := m.servers[1-v.server.index].host
+	m.must(v.session.StartTrip(tickwire.Trip{
+		Addr: to.Addr().String(), Key: to.Transport().Key().Public(), Token: c.token(), ReturnToken: c.token(), Timeout: time.Minute,
+	}))
+	v.ended = true
+	c.planTrip()
+}
+
+// countTrip counts a new connection that is to another server than the last.
+func (c *client) countTrip() {
+	if c.newest != nil && c.newest.server != c.visit.server {
+		m, from, to := c.match, c.newest.server, c.visit.server
+		m.meet(travelled, true)
+		m.meet(travelledToBuild, from.build != to.build)
+		m.meet(travelledToWorld, from.is3D(from.deck) != to.is3D(to.deck))
+	}
+}
