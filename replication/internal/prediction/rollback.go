@@ -189,14 +189,10 @@ func (c *Client) takeAuthority(t *track) {
 
 // restore makes each of the entities as the newest state in its history says.
 func (c *Client) restore(tracks []*track) {
-	for _, t := range tracks {
-		if t.history.newest().state.alive && !c.world.Alive(t.entity) {
-			c.revive(t, everyComponent)
-		}
-	}
+	c.reviveParentsFirst(tracks)
 	c.restoreParents(tracks)
 	for _, t := range tracks {
-		if s := &t.history.newest().state; s.alive {
+		if s := &t.history.newest().state; s.alive && c.world.Alive(t.entity) {
 			c.recorder.restore(t.entity, s)
 		}
 	}
@@ -252,7 +248,7 @@ func (c *Client) restoreParents(tracks []*track) {
 		progress, waiting = false, false
 		for _, t := range tracks {
 			s := &t.history.newest().state
-			if !s.alive || c.world.Parent(t.entity) == s.parent {
+			if !s.alive || !c.world.Alive(t.entity) || c.world.Parent(t.entity) == s.parent {
 				continue
 			}
 			t.touched = true
@@ -281,6 +277,9 @@ func (c *Client) releaseConfirmed() {
 	released := false
 	for _, t := range c.tracks.all {
 		if t.certain == 0 || t.certain < t.lastChange || t.unchecked {
+			continue
+		}
+		if t.replicated && !c.world.Alive(t.entity) && c.isPredictedGone(t.coarse.parent) {
 			continue
 		}
 		if t.manualChanged && t.replicated && c.world.Alive(t.entity) {

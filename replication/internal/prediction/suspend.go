@@ -83,6 +83,31 @@ func (c *Client) revive(t *track, which revival) {
 	}
 }
 
+// reviveParentsFirst brings back each of the entities whose newest state is alive. One that would come back without its parent, because the
+// server's word on that has yet to come, stays away with it.
+func (c *Client) reviveParentsFirst(tracks []*track) {
+	for progress := true; progress; {
+		progress = false
+		for _, t := range tracks {
+			if s := &t.history.newest().state; s.alive && !c.world.Alive(t.entity) && !c.isPredictedGone(s.parent) {
+				c.revive(t, everyComponent)
+				progress = progress || c.world.Alive(t.entity)
+			}
+		}
+	}
+	for _, t := range tracks {
+		if t.history.newest().state.alive && !c.world.Alive(t.entity) {
+			t.touched, t.outOfStep = true, true // that it goes on differing from the server's state is no further misprediction
+		}
+	}
+}
+
+// isPredictedGone reports whether e is a replicated entity whose deletion is predicted.
+func (c *Client) isPredictedGone(e ecs.Entity) bool {
+	t := c.tracks.of(e)
+	return t != nil && t.replicated && !c.world.Alive(e)
+}
+
 func (c *Client) unstash(s *stash, which revival) {
 	c.world.Revive(s.entity)
 	if which == everyComponent {
