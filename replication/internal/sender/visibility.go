@@ -182,15 +182,16 @@ func (c *Client) ownDeltaSince(i uint32, verdict interest.Verdict) ecs.Tick {
 		since = c.completeUpTo()
 	}
 	if snap.Motion(i).HasNews(now) {
-		since = min(since, snap.NewsSince(i))
+		since = min(since, snap.NewsSince(i, c.updateTicks()))
 	}
 	return since
 }
 
 // ownerRedundancy returns how many ticks' changes an owner's record carries, so that one loss doesn't stall it.
-func (c *Client) ownerRedundancy() ecs.Tick {
-	return 1 + ecs.Tick(min(c.longestGap(), snapshot.MaxSpan))
-}
+func (c *Client) ownerRedundancy() ecs.Tick { return 1 + c.updateTicks() }
+
+// updateTicks returns the most ticks that one of the client's updates stands for, as far as its records repeat them.
+func (c *Client) updateTicks() ecs.Tick { return ecs.Tick(min(c.longestGap(), snapshot.MaxSpan)) }
 
 // judgeTracked acts on the verdict on any entity, and enqueues what the client needs of it. A second call in one tick changes nothing.
 func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
@@ -226,7 +227,7 @@ func (w *worker) judgeTracked(c *Client, i uint32, verdict interest.Verdict) {
 	case owns && m.Touched() == now:
 		es.enqueueDelta(t, now-min(now, c.ownerRedundancy()))
 		if m.Version() == now {
-			es.enqueueDelta(t, m.RedundantSince(now))
+			es.enqueueDelta(t, m.RedundantSinceFor(now, c.updateTicks()))
 		}
 	case !owns && c.needsOwnDelta(m, verdict):
 		es.enqueueDelta(t, c.ownDeltaSince(i, verdict))

@@ -140,6 +140,15 @@ func (m *Motion) RedundantSince(now ecs.Tick) ecs.Tick {
 	return m.previous
 }
 
+// RedundantSinceFor is RedundantSince for a client with one update in so many ticks. It repeats all of the update that held the previous change.
+func (m *Motion) RedundantSinceFor(now, updateTicks ecs.Tick) ecs.Tick {
+	since := m.RedundantSince(now)
+	if since == m.previous {
+		return since
+	}
+	return max(m.previous-min(m.previous, updateTicks), m.oldestBase)
+}
+
 // A Detail is the rest of what the server holds of an entity. It is two cache lines.
 type Detail struct {
 	identity

@@ -65,11 +65,15 @@ func (s *Snapshot) mergeInto(section *Section, entities []uint32) {
 }
 
 // shareSpan adds to a section a record of all that has changed of a public entity within the section's age. If there is room, the
-// record also repeats the changes of as long again before, so that one lost packet doesn't stall it. It reports false if there can be none.
+// record also repeats the changes of as long again before, or back to a steady entity's last update,
+// so that one lost packet doesn't stall it. It reports false if there can be none.
 func (s *Snapshot) shareSpan(section *Section, bucket interest.Bucket, i uint32) bool {
 	m, now := &s.motions[i], s.now.Tick
 	since := max(now-min(now, section.Age()), m.oldestBase)
 	redundant := max(now-min(now, 2*section.Age()), m.oldestBase)
+	if steady, ok := m.steadySince(now, section.Age()); ok && !m.is(slow) {
+		redundant = max(steady, m.oldestBase)
+	}
 	if m.is(hasEditLog) {
 		// The edits of a hidden change must not be repeated in public.
 		hidden := s.details[i].rare.hiddenChange

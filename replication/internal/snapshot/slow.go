@@ -151,10 +151,11 @@ func (s *Snapshot) publishSlow(bucket interest.Bucket, public bool, i uint32, m 
 }
 
 // NewsSince returns the tick after which a client's own delta must carry the changes of an entity that has news; see [Motion.HasNews].
-func (s *Snapshot) NewsSince(i uint32) ecs.Tick {
+// The client has one update in so many ticks.
+func (s *Snapshot) NewsSince(i uint32, updateTicks ecs.Tick) ecs.Tick {
 	m, now := &s.motions[i], s.now.Tick
 	if !m.is(released) {
-		return m.RedundantSince(now)
+		return m.RedundantSinceFor(now, updateTicks)
 	}
 	p := &s.details[i].rare.pace
 	return min(p.heldSince, now-min(now, 2*p.interval))
