@@ -150,7 +150,7 @@ func (l *layer) onRemoving(e ecs.Entity, id ecs.ComponentID) {
 		return
 	}
 	if t := l.trails[e]; t != nil {
-		t.removed, t.removedAt = true, l.time.now
+		t.removed, t.removedAt, t.removedOn = true, l.time.now, l.world.Tick()
 		l.removals = append(l.removals, removal{t, t.removedAt})
 	}
 }

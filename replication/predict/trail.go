@@ -32,6 +32,8 @@ type trail struct {
 	// removed is set once its component has gone, which was at the time removedAt.
 	removed   bool
 	removedAt float64
+	// removedOn is the world's own tick of that. A tick's first packet is applied before the timeline moves on, so removedAt alone may seem to be now.
+	removedOn ecs.Tick
 	// lapsed is set if it has come back after a time. Its samples are then out of date, even if a change of kind removes it again.
 	lapsed bool
 	// remade is set from when its entity is spawned again until its next sample.

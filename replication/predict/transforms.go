@@ -42,7 +42,7 @@ func (ip *Interpolator) followTransforms() {
 func (l *layer) onTransformAdded(e ecs.Entity) {
 	switch t := l.trails[e]; {
 	case t == nil || !t.removed || t.lapsed:
-	case t.removedAt != l.time.now:
+	case t.removedAt != l.time.now || t.removedOn != l.world.Tick():
 		t.lapsed = true
 	default:
 		t.removed = false
