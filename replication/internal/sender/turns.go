@@ -70,7 +70,7 @@ func (s *Sender) planTurns() {
 		return
 	}
 	now, inTurns := s.snapshot.Now().Tick, false
-	var spans uint64 // a bit for each; a shift past the last sets none
+	var spans, uneven uint64 // a bit for each; a shift past the last sets none
 	for _, c := range s.clients {
 		c.turn.passedOver = !c.isDue(now)
 		inTurns = inTurns || c.turn.passedOver || c.turn.interval > 1
@@ -78,6 +78,9 @@ func (s *Sender) planTurns() {
 			continue
 		}
 		spans |= 1 << (now - c.turn.served)
+		if int(now-c.turn.served) < c.longestGap() {
+			uneven |= 1 << (now - c.turn.served)
+		}
 		if c.farIsDue(now) {
 			spans |= 1 << (now - c.far.served)
 		}
@@ -85,7 +88,8 @@ func (s *Sender) planTurns() {
 	s.inTurns.Store(inTurns)
 	s.merged = spans
 	for spans &^= 1<<0 | 1<<1; spans != 0; spans &= spans - 1 {
-		s.snapshot.Merge(ecs.Tick(bits.TrailingZeros64(spans)))
+		span := bits.TrailingZeros64(spans)
+		s.snapshot.Merge(ecs.Tick(span), uneven>>span&1 != 0)
 	}
 }
 

@@ -17,12 +17,20 @@ type merger struct {
 	sources  []pastSection
 	entities []uint32
 	listed   []bool // by entity index: it is among entities
+	// spanBefore is the most ticks in the update before the one that is being merged.
+	spanBefore ecs.Tick
 }
 
 // Merge adds to the change set the sections for a span of 2 to [MaxSpan] ticks. They have one record, of the entity as it is
 // now, in place of all the shared records of those ticks. It must not run at the same time as any reader, nor twice for one span.
-func (s *Snapshot) Merge(span ecs.Tick) {
+//
+// Uneven says that a client's update before this one may have had a tick more, as when its rate does not divide the tick rate.
+func (s *Snapshot) Merge(span ecs.Tick, uneven bool) {
 	g := &s.merger
+	g.spanBefore = span
+	if uneven {
+		g.spanBefore++
+	}
 	g.sources, g.entities, g.listed = g.sources[:0], g.entities[:0], grown(g.listed, len(s.motions))
 	for ago := range min(span, s.now.Tick) {
 		if past := &s.changes.history[(s.now.Tick-ago)%historyTicks]; past.tick == s.now.Tick-ago {
@@ -71,7 +79,7 @@ func (s *Snapshot) shareSpan(section *Section, bucket interest.Bucket, i uint32)
 	m, now := &s.motions[i], s.now.Tick
 	since := max(now-min(now, section.Age()), m.oldestBase)
 	redundant := max(now-min(now, 2*section.Age()), m.oldestBase)
-	if steady, ok := m.steadySince(now, section.Age()); ok && !m.is(slow) {
+	if steady, ok := m.steadySince(now, section.Age(), s.merger.spanBefore); ok && !m.is(slow) {
 		redundant = max(steady, m.oldestBase)
 	}
 	if m.is(hasEditLog) {
