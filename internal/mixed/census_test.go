@@ -58,7 +58,7 @@ func (c *census) check(t *testing.T) {
 			t.Logf("%9.2f times in a match, %s", mean, s.text)
 		}
 		if c.matches >= defaultSeeds {
-			assert.GreaterOrEqual(t, mean, s.perMatch, "it is too rare that %s", s.text)
+			assert.GreaterOrEqual(t, mean, s.perMatch, "this is too rare: %s", s.text)
 		}
 	}
 }

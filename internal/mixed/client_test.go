@@ -29,6 +29,8 @@ type client struct {
 	index int
 	// careful is set for the one player who is alone in the yard, so that all it does can be predicted.
 	careful bool
+	// renders is set if it has a render loop, and not one of fixed steps.
+	renders bool
 	// narrow is set if it has the narrowRate, and updateTicks is the most ticks between two of its updates.
 	narrow      bool
 	updateTicks int
@@ -51,7 +53,7 @@ func (c *client) String() string { return fmt.Sprintf("client %d (%v build)", c.
 func (m *match) addClients() {
 	slow, odd, usual := m.Rand().IntN(3), m.Rand().IntN(3), oneOf(m, olderBuild, newerBuild)
 	for index := range 3 {
-		c := &client{match: m, index: index, careful: index == 0, narrow: m.chance(0.15), updateTicks: 1}
+		c := &client{match: m, index: index, careful: index == 0, renders: m.chance(0.3), narrow: m.chance(0.15), updateTicks: 1}
 		if index == slow || m.chance(0.1) {
 			c.updateTicks = oneOf(m, 2, 3)
 		}
@@ -85,8 +87,11 @@ func (c *client) join(b build) {
 	c.watchDrawing()
 	predict.OnMisprediction(c.w, c.checkCorrectionHasCause)
 	events.Receive(c.Bus(), c.checkNotice)
-	// Half of the clients have a render loop, and half a loop of fixed steps.
-	m.must(oneOf(m, c.Render, c.Draw)(frameRate, c.checkDrawingIsContinuous))
+	if c.renders {
+		m.must(c.Render(frameRate, c.checkDrawingIsContinuous))
+	} else {
+		m.must(c.Draw(frameRate, c.checkDrawingIsContinuous))
+	}
 }
 
 // token tells a server which client this is.
@@ -100,12 +105,13 @@ func (c *client) connected() {
 	}
 	c.countTrip()
 	c.newest = c.visit
-	c.startTapeOnConnecting()
+	c.startTapeIfDue()
 }
 
 func (c *client) disconnected(error) {
 	if c.visit != nil {
 		c.visit.ended, c.visit = true, nil
+		c.endTape()
 	}
 }
 
@@ -140,6 +146,7 @@ func (c *client) fail(p promise, format string, args ...any) {
 }
 
 func (c *client) sawControl(_ ecs.Entity, in Control) {
+	c.inputs.stepped = max(c.inputs.stepped, in.Serial)
 	if step := c.firstRunOfStep(); step != nil {
 		step.walk = in.Walk
 	}

@@ -13,23 +13,17 @@ import (
 
 const converges promise = "1. It converges"
 
-// patience is how long after the end of play every client must have converged.
+// patience is how long a client may take to converge.
 const patience = 20 * time.Second
 
-var tileCompared = expect(50, "a tile is read at rest, and compared with the model")
+var tileCompared = expect(60, "a tile is read at rest, and compared with the model")
 
-// checkConverges plays until every client equals its view, and has done so for a while.
+// checkConverges plays until every client equals its view.
 func (m *match) checkConverges() {
 	// Until then acts may be on their way, and sight may linger.
 	m.rest(time.Second)
 	for _, c := range m.clients {
-		for err := c.differenceAtRest(); err != nil; err = c.differenceAtRest() {
-			if m.since(m.restAt) > patience {
-				c.fail(converges, "%v", err)
-				break
-			}
-			m.step()
-		}
+		m.await(converges, c, patience, c.differenceAtRest)
 	}
 }
 

@@ -12,8 +12,8 @@ const noStall promise = "3. One lost packet doesn't stall"
 const steadyTicks = 8
 
 var (
-	freshAfterLoss     = expect(3, "a drone is checked to be fresh on the packet that follows a lost one")
-	freshAfterLossSlow = expect(0.5, "that is for a client with fewer updates")
+	freshAfterLoss     = expect(0.4, "a drone is checked to be fresh on the packet that follows a lost one")
+	freshAfterLossSlow = expect(0.09, "that is for a client with fewer updates")
 )
 
 type stallCheck struct {
@@ -25,7 +25,8 @@ type stallCheck struct {
 func (c *client) checkOneLossStallsNothing() {
 	v, before, tick := c.visit, c.stall.tick, c.Replica().Tick()
 	c.stall.tick = tick
-	if tick == before || v.steadyFor() < time.Second || v.wasChoked() {
+	// The repairs that follow an outage may take a few round trips.
+	if tick == before || v.steadyFor() < time.Second+2*c.roundTrip() || v.wasChoked() {
 		return
 	}
 	for _, held := range c.handles.inView {

@@ -7,9 +7,9 @@ import (
 const parentsFirst promise = "5. Parents come first"
 
 var (
-	enteredUnderBody  = expect(5, "an entity enters under a parent other than the deck")
-	referenceToAbsent = expect(200, "a reference is checked whose target is not in view")
-	referenceToHeld   = expect(200, "a reference is checked whose target is")
+	enteredUnderBody  = expect(10, "an entity enters under a parent other than the deck")
+	referenceToAbsent = expect(600, "a reference is checked whose target is not in view")
+	referenceToHeld   = expect(2000, "a reference is checked whose target is")
 )
 
 // checkParentCameFirst checks that an entity enters after the parent that the server gave it.
@@ -33,6 +33,8 @@ func (c *client) checkReference(held *stay) {
 	about, target := valueOf(c.notes, held.handle).About, c.handles.find(truth.note.About)
 	switch {
 	case predict.Predicts(c.w, held.handle):
+	case target != nil && target.life.until < c.Replica().Tick() && !c.w.Alive(about):
+		// The target has been deleted, and stays only for its children or for an event.
 	case target != nil:
 		c.match.meet(referenceToHeld, true)
 		if about != target.handle {

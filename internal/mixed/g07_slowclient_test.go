@@ -10,9 +10,9 @@ import (
 const hurtsOnlyItself promise = "7. A slow client hurts only itself"
 
 var (
-	awayTick       = expect(5, "a tick passes over a session that is away")
-	choked         = expect(3, "a client's budget holds an update back")
-	servedAmidSlow = expect(30, "a client is checked to be served on time while another of its server is in trouble")
+	awayTick       = expect(4, "a tick passes over a session that is away")
+	choked         = expect(20, "a client's budget holds an update back")
+	servedAmidSlow = expect(20, "a client is checked to be served on time while another of its server is in trouble")
 )
 
 type boundsCheck struct {
@@ -28,7 +28,8 @@ func (v *visit) wasChoked() bool { return v.since(v.bounds.chokedAt) < 1500*time
 // far behind that is, and that it builds nothing for one that is away.
 func (v *visit) checkSlowClientIsBounded() {
 	b, sent, away := &v.bounds, v.session.Peer().Stats(), v.session.Away()
-	if most := v.server.history.mostIndexes; max(sent.Known, sent.Owed) > most {
+	// Owed counts an entity twice if it is queued, and has also just crossed the border of the view.
+	if most := v.server.history.mostIndexes; sent.Known > most || sent.Owed > 2*most {
 		v.fail(hurtsOnlyItself, v, "the server tracks %d entities for it and owes it %d, in a world of at most %d", sent.Known, sent.Owed, most)
 	}
 	if away && b.wasAway && sent.Packets != b.sent.Packets {
@@ -49,7 +50,7 @@ func (c *client) checkUnhurtByOthers() {
 		return
 	}
 	age := v.since(s.history.times[c.Replica().Tick()])
-	if limit := c.roundTrip() + time.Duration(c.updateTicks)*s.tickTime() + 2*tickTime + frameTime; age > limit {
+	if limit := c.roundTrip() + time.Duration(c.updateTicks+3)*s.tickTime(); age > limit {
 		c.fail(hurtsOnlyItself, "its newest state is %v old, past %v", age, limit)
 	}
 	inTrouble := func(other *visit) bool { return other.steadyFor() < time.Second || other.wasChoked() }

@@ -1,12 +1,14 @@
 package mixed
 
 import (
+	"fmt"
+
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
 const noTrace promise = "8. Prediction leaves no trace"
 
-var comparedAfterPrediction = expect(500, "an entity that is no longer predicted is compared with the model")
+var comparedAfterPrediction = expect(300, "an entity that is no longer predicted is compared with the model")
 
 // checkNoTrace checks that an entity which prediction has let go is again just as the server had it at its version.
 func (c *client) checkNoTrace(held *stay) {
@@ -25,11 +27,12 @@ func (c *client) checkNoResync() {
 	}
 }
 
-// checkNoTraceAtRest checks that no predicted spawn is left, and that nothing is predicted any more but the avatar.
-func (c *client) checkNoTraceAtRest() {
+// traceAtRest complains of a predicted spawn that is left, and of anything but the avatar that is still predicted.
+func (c *client) traceAtRest() error {
 	for e := range c.w.Entities() {
 		if c.Replica().Remote(e).IsZero() || predict.Predicts(c.w, e) && e != c.Entity() {
-			c.fail(noTrace, "at rest it still predicts %v, which is\n%+v", e, c.portray(e, c.Replica().Remote))
+			return fmt.Errorf("at rest it still predicts %v, which is\n%+v", e, c.portray(e, c.Replica().Remote))
 		}
 	}
+	return nil
 }

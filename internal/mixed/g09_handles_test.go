@@ -13,9 +13,9 @@ import (
 const stableHandles promise = "9. A handle is stable"
 
 var (
-	leftView       = expect(30, "an entity leaves a view")
-	deletionUndone = expect(0.3, "a mispredicted deletion is undone")
-	spawnTakenOver = expect(3, "the server's shot takes over the handle of a predicted one")
+	leftView       = expect(50, "an entity leaves a view")
+	deletionUndone = expect(1, "a mispredicted deletion is undone")
+	spawnTakenOver = expect(8, "the server's shot takes over the handle of a predicted one")
 )
 
 // A stay is the time that one of the server's entities spends in a client's world, from Entered to Left.

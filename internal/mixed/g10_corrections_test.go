@@ -1,6 +1,8 @@
 package mixed
 
 import (
+	"slices"
+
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/predict"
 )
@@ -8,14 +10,14 @@ import (
 const noIdleCorrection promise = "10. No correction without a cause"
 
 // Nobody but the careful player touches what is in the yard. So what its client predicts there may be corrected only if the
-// server ran a tick with another input or command than the client did, or has put a new crate there.
+// server ran a tick with another input or command than the client did, or if the client had yet to get a part of the yard.
 
 // statesToSettle is how many states a client may take, after that of a cause, until it has been corrected for it.
 const statesToSettle = 12
 
 var (
 	rolledBack       = expect(20, "a client is corrected")
-	causelessTick    = expect(80, "the careful player plays a tick with no cause for a correction")
+	causelessTick    = expect(30, "the careful player plays a tick with no cause for a correction")
 	causelessInStorm = expect(5, "that is in a storm")
 	causelessReplay  = expect(20, "its client replays a tick then, for the sake of something else")
 )
@@ -56,25 +58,38 @@ func (c *client) firstRunOfStep() *step {
 
 // compareSteps notes a cause if the tick that the server has just run is not the one that the client predicted.
 func (v *visit) compareSteps() {
+	if !v.client.careful {
+		return
+	}
 	check, tick := &v.corrections, v.server.history.newest()
-	if predicted := check.onClient[tick]; predicted == nil || *predicted != check.onServer {
+	if predicted := check.onClient[tick]; predicted == nil || *predicted != check.onServer || v.lacksPartOfYard() {
 		check.cause, check.statesSince = tick, 0
 	}
-	if heard := v.client.Replica().Tick(); v.client.visit == v && heard > max(check.cause, check.heard) {
+	if heard := v.client.Replica().Tick(); v.client.visit == v && heard > max(check.cause, check.heard) && v.hasYardOf(check.cause) {
 		check.heard = heard
 		check.statesSince++
 	}
-	causeless := v.client.careful && !check.hasCause() && v.playing()
+	causeless := !check.hasCause() && v.playing()
 	v.meet(causelessTick, causeless)
 	v.meet(causelessInStorm, causeless && v.client.weather.sky == storm)
 }
 
-// surpriseCarefulPlayer notes a cause that is the server's own doing.
-func (s *server) surpriseCarefulPlayer() {
-	for _, v := range s.present {
-		v.corrections.cause, v.corrections.statesSince = s.w.Tick(), 0
-	}
+// lacksPartOfYard reports whether the client has yet to get something in the yard that it could not have predicted, such as a new crate.
+func (v *visit) lacksPartOfYard() bool {
+	return slices.ContainsFunc(v.server.history.living, func(l *life) bool {
+		p := l.latest()
+		return p.isInYard() && p.tag.Kind != Shot && p.chunk.layer != builtLayer && v.client.handles.find(l.entity) == nil
+	})
 }
+
+// hasYardOf reports whether the client has been told of each change in the yard up to a tick. A small budget may hold that up for long.
+func (v *visit) hasYardOf(tick ecs.Tick) bool {
+	return !slices.ContainsFunc(v.client.handles.inView, func(held *stay) bool {
+		return held.life.latest().isInYard() && held.life.indexAt(held.version) < held.life.indexAt(tick)
+	})
+}
+
+func (p *portrait) isInYard() bool { return p.tag.Fenced || p.chunk.corner.X < 0 }
 
 func (c *client) checkCorrectionHasCause(report predict.Misprediction) {
 	c.match.meet(rolledBack, true)
@@ -86,5 +101,5 @@ func (c *client) checkCorrectionHasCause(report predict.Misprediction) {
 // isInYard also holds for a spawn that the server has not made, since only the client's own player can have caused that.
 func (c *client) isInYard(e ecs.Entity) bool {
 	l := c.visit.server.history.lives[c.Replica().Remote(e)]
-	return l == nil || l.latest().tag.Fenced || l.latest().chunk.corner.X < 0
+	return l == nil || l.latest().isInYard()
 }

@@ -13,38 +13,39 @@ const noInputVanishes promise = "11. No input vanishes"
 // settleTime is how long a client's clock may take to recover from a hitch, a storm or a join.
 const settleTime = 2 * time.Second
 
+// maxQueued is well below the 16 waiting values past which a client drops the oldest.
+const maxQueued = 8
+
 var (
-	valueInTime = expect(10, "an input is checked to have been applied")
-	actActed    = expect(50, "a command acts on a server")
-	actLate     = expect(3, "that is later than the client predicted")
+	valueInTime = expect(7, "an input is checked to have been applied")
+	actActed    = expect(40, "a command acts on a server")
+	actLate     = expect(6, "that is later than the client predicted")
 )
 
 // A value is what became of one input that a player set.
 type value struct {
 	visit *visit
 	setAt time.Time
-	// inTime is set if the link had long been steady, and has stayed so until the value was due.
+	// inTime is set if the link had long been steady, and has stayed so until the value was due. A narrow one sends inputs on fewer ticks.
 	inTime bool
 	// applied is the first tick on which the server used it, or zero, and timed is set once its delay has been checked.
 	applied ecs.Tick
 	timed   bool
-	// queued is how many values were set so shortly before it that it may have to wait for them.
+	// queued is how many earlier values were still waiting for their ticks when it was set.
 	queued int
 }
 
 type inputCheck struct {
 	current Control
 	values  []*value // by serial number, less one
+	// stepped is the newest serial number that the client's rules have been given.
+	stepped int
 }
 
 func (c *client) setWalk(walk ecs.Vec3) {
 	in, now := &c.inputs, c.match.Now()
-	v := &value{visit: c.visit, setAt: now, inTime: c.visit != nil && c.visit.steadyFor() > settleTime}
-	for _, earlier := range in.values[max(len(in.values)-4, 0):] {
-		if now.Sub(earlier.setAt) < 4*tickTime {
-			v.queued++
-		}
-	}
+	v := &value{visit: c.visit, setAt: now, queued: len(in.values) - in.stepped}
+	v.inTime = c.visit != nil && c.visit.steadyFor() > settleTime && !c.narrow && v.queued < maxQueued
 	in.values = append(in.values, v)
 	in.current = Control{Serial: len(in.values), Odd: len(in.values)%2 == 1, Walk: walk}
 	c.match.must(predict.SetInput(c.w, in.current))

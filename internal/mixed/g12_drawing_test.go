@@ -1,6 +1,7 @@
 package mixed
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -10,10 +11,11 @@ import (
 const continuousDrawing promise = "12. Drawing is continuous"
 
 const (
-	// haste is how many times its real speed an entity may be drawn at, while the picture catches up.
-	haste = 2
-	// easeTime is how long an ease may take. In a frame it may make up a share of the gap that it began with.
-	easeTime  = time.Second
+	// haste is how many times its real speed an entity may be drawn at, while the picture catches up: its clock and an ease may each hurry by half.
+	haste = 2.5
+	// easeTime is how long an ease may take: twice the longest time for which a client goes without news.
+	easeTime = 12 * time.Second
+	// easeShare is how much of the gap that it began with an ease may make up in a frame.
 	easeShare = 0.3
 	// teleportDistance is the interpolator's default for a correction that is drawn as a jump.
 	teleportDistance = 4
@@ -25,13 +27,14 @@ const (
 
 var (
 	strideBounded         = expect(2000, "an entity's move between two frames is bounded")
-	strideAfterCorrection = expect(5, "that follows a correction of its place")
-	strideAfterReparent   = expect(1, "that follows a change of its parent")
+	strideAfterCorrection = expect(0.2, "that follows a correction of its place")
+	strideAfterReparent   = expect(2, "that follows a change of its parent")
 )
 
 // A sprite is how an entity was last drawn. It is a component of the client's own.
 type sprite struct {
 	frame         int
+	drawnAt       time.Time
 	drawn, actual ecs.Vec3
 	parent        ecs.Entity
 	// gap is how far it has lately been drawn from its place in the world, at the most.
@@ -64,8 +67,8 @@ func (c *client) checkDrawingIsContinuous(now time.Time) {
 	if c.visit == nil {
 		return
 	}
-	// What a spent budget leaves out is drawn as stopping and starting.
-	mayJump := now.Sub(d.outageEnd) < 2*longOutage || c.visit.wasChoked()
+	// The end of an outage lasts until its losses have been repaired. What a spent budget leaves out is drawn as stopping and starting.
+	mayJump := now.Sub(d.outageEnd) < 2*longOutage+c.roundTrip() || c.visit.wasChoked()
 	for e, tag := range c.tags.All() {
 		if tag.Kind == Avatar || tag.Kind == Crate || tag.Kind == Shot || tag.Kind == Drone {
 			c.draw(e, now, mayJump)
@@ -76,7 +79,10 @@ func (c *client) checkDrawingIsContinuous(now time.Time) {
 
 func (c *client) draw(e ecs.Entity, now time.Time, mayJump bool) {
 	d, last := &c.drawing, valueOf(c.drawing.sprites, e)
-	next := sprite{frame: d.frame, drawn: d.view.Transform3(e, now).Pos, actual: c.w.WorldTransform3(e).Pos, parent: c.w.Parent(e)}
+	next := sprite{
+		frame: d.frame, drawnAt: now, parent: c.w.Parent(e),
+		drawn: d.view.Transform3(e, now).Pos, actual: c.w.WorldTransform3(e).Pos,
+	}
 	if last.frame == d.frame-1 {
 		next.gap = max(last.gap*0.95, next.actual.Sub(last.drawn).Len(), valueOf(d.sprites, next.parent).gap)
 		if !mayJump && next.gap < teleportDistance && !c.wasJolted(e) && !c.wasJolted(next.parent) {
@@ -98,20 +104,27 @@ func (c *client) checkStride(e ecs.Entity, last, next sprite) {
 	if c.visit.server.deckMoves {
 		speed += deckSpeed + deckTurn*areaOf(false).hi.Len()
 	}
-	stride := next.drawn.Sub(last.drawn).Len()
+	frames := float64(next.drawnAt.Sub(last.drawnAt)) / float64(frameTime) // more than one after a hitch
+	stride := next.drawn.Sub(last.drawn).Len() / frames
 	if limit := haste*speed*tickRate/frameRate + easeShare*next.gap; !(stride <= limit) {
-		c.fail(continuousDrawing, "the server's %v, of kind %d, jumps %.2f, past %.2f, from\n%.2v to\n%.2v", c.Replica().Remote(e), c.kindOf(e), stride, limit, last, next)
+		c.fail(continuousDrawing, "the server's %v jumps %.2f, past %.2f, from %.2f to %.2f, and is at %.2f",
+			c.Replica().Remote(e), stride, limit, last.drawn, next.drawn, next.actual)
 	}
 	c.match.meet(strideBounded, true)
 	c.match.meet(strideAfterCorrection, e == c.Entity() && next.actual.Sub(last.actual).Len() > 2*speed)
 	c.match.meet(strideAfterReparent, next.parent != last.parent)
 }
 
-// checkDrawnAtRest checks that everything is drawn where the world has it, once every ease has had time to end.
-func (c *client) checkDrawnAtRest() {
-	for e, s := range c.drawing.sprites.All() {
-		if !(s.drawn.Sub(s.actual).Len() < 0.1) {
-			c.fail(continuousDrawing, "at rest the server's %v is drawn at %.2f, and is at %.2f", c.Replica().Remote(e), s.drawn, s.actual)
-		}
+// checkDrawnAtRest plays until every ease has ended, and everything is drawn where the world has it.
+func (m *match) checkDrawnAtRest() {
+	for _, c := range m.clients {
+		m.await(continuousDrawing, c, easeTime, func() error {
+			for e, s := range c.drawing.sprites.All() {
+				if !(s.drawn.Sub(s.actual).Len() < 0.1) {
+					return fmt.Errorf("at rest the server's %v is drawn at %.2f, and is at %.2f", c.Replica().Remote(e), s.drawn, s.actual)
+				}
+			}
+			return nil
+		})
 	}
 }

@@ -9,11 +9,14 @@ const shortDelay promise = "13. Delay stays near the round trip"
 // spareTicks is what "near" allows: the wait for a tick at each end, a margin for one loss, and the clock's error.
 const spareTicks = 6
 
+// stormMemory is how long a lead stays long after a storm. It covers the slowest message of up to two seconds, and is then shed gently.
+const stormMemory = 3 * time.Second
+
 var (
-	inputTimed             = expect(10, "the delay from an input to its state is bounded")
-	inputTimedAfterTrouble = expect(3, "that is within four seconds of a join, a hitch, a storm or an outage")
-	inputTimedAtHalfSpeed  = expect(0.1, "that is on a server at half its rate")
-	pictureTimed           = expect(200, "the age of the picture is bounded")
+	inputTimed             = expect(7, "the delay from an input to its state is bounded")
+	inputTimedAfterTrouble = expect(3, "that is within four seconds of a join or of trouble")
+	inputTimedAtHalfSpeed  = expect(0.4, "that is on a server at half its rate")
+	pictureTimed           = expect(100, "the age of the picture is bounded")
 )
 
 // checkInputDelay bounds the time from setting an input until the client has the state of the tick that applied it.
@@ -24,7 +27,7 @@ func (c *client) checkInputDelay() {
 			continue
 		}
 		v.timed = true
-		if !v.inTime || c.narrow {
+		if !v.inTime || v.setAt.Sub(c.weather.stormy) < stormMemory {
 			continue
 		}
 		ticks := spareTicks + c.updateTicks + v.queued

@@ -1,6 +1,7 @@
 package mixed
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,10 +17,10 @@ const eventsFind promise = "14. An event finds its entities"
 const lately = time.Second
 
 var (
-	noticeOfHeld    = expect(30, "an event names an entity that the client has")
-	noticeOfLeft    = expect(1, "an event names one that has lately left")
-	noticeOfDeleted = expect(1, "an event on a lossless link names one that was deleted in its own tick")
-	remarkOfShot    = expect(1, "a client's event names a shot that the server has yet to make")
+	noticeOfHeld    = expect(40, "an event names an entity that the client has")
+	noticeOfLeft    = expect(6, "an event names one that has lately left")
+	noticeOfDeleted = expect(4, "an event on a lossless link names one that was deleted in its own tick")
+	remarkOfShot    = expect(2, "a client's event names a shot that the server has yet to make")
 )
 
 // A sentNotice is what the server meant by a Notice.
@@ -114,10 +115,11 @@ func (c *client) checkDeletedIsAlive(n *Notice, meant sentNotice, last *stay) {
 	v.meet(noticeOfDeleted, true)
 }
 
-func (c *client) checkEventsAllCame() {
+func (c *client) eventsAwaited() error {
 	if c.visit != nil && len(c.visit.events.awaited) > 0 {
-		c.fail(eventsFind, "the events %v never came", c.visit.events.awaited)
+		return fmt.Errorf("the events %v never came", c.visit.events.awaited)
 	}
+	return nil
 }
 
 // sendRemark names an entity to the server, unless it is zero.
@@ -133,6 +135,8 @@ func (c *client) sendRemark(about ecs.Entity) {
 func (s *server) checkRemark(from events.SessionID, r *Remark) {
 	meant := s.history.byID[r.ID]
 	switch {
+	case meant == nil && s.visits[from].ended && !s.w.Alive(r.About):
+		// The session is on its way out, and its commands have been dropped.
 	case meant == nil:
 		s.fail(eventsFind, s.visits[from], "its event about shot %d is raised before the server has made that", r.ID)
 	case r.About != meant.entity && (s.w.Alive(meant.entity) || s.w.Alive(r.About)):

@@ -83,7 +83,11 @@ func (s *server) buildLevel(in3D bool) {
 	}
 	s.addStatues()
 	for range drones {
-		s.conceal(s.spawn(Drone, false, s.freeSpot(false)), 0.7)
+		drone := s.spawn(Drone, false, s.freeSpot(false))
+		s.conceal(drone, 0.5)
+		if s.chance(0.5) {
+			s.visibility.Remove(drone) // guarantee 3 is about those that have no Interval
+		}
 	}
 	s.restock()
 }
@@ -91,6 +95,7 @@ func (s *server) buildLevel(in3D bool) {
 func (s *server) addSight() {
 	sight, err := tiles.NewSight(s.host.Server, tiles.SightConfig{
 		Opaque: s.terrain.Walls(isOpaque), Solid: s.terrain.Walls(isSolid), Speed: topSpeed * tickRate, DoorReach: 1,
+		Linger: 2 * tickTime,
 	})
 	s.must(err)
 	tiles.AddDoors(sight, func(d *Door) bool { return !d.Open })
@@ -120,7 +125,9 @@ func (s *server) addStatues() {
 		statue := s.w.SpawnFrom(prototype)
 		s.name(statue, Statue, false)
 		s.must(s.place(statue, s.deck, spots[i%2]))
-		s.conceal(statue, 0.2)
+		if s.chance(0.3) {
+			s.concealed.Set(statue, tiles.Concealed{Speed: -1})
+		}
 	}
 }
 
@@ -141,9 +148,7 @@ func (s *server) spawnCrate(fenced bool) {
 	crate := s.spawn(Crate, fenced, s.freeSpot(fenced))
 	s.colliders.Set(crate, tiles.Collider{Size: ecs.Vec2{X: 0.75, Y: 0.75}})
 	s.must(s.place(s.spawn(Label, fenced, ecs.Vec3{}), crate, ecs.Vec3{}))
-	if fenced {
-		s.surpriseCarefulPlayer()
-	} else {
+	if !fenced {
 		s.conceal(crate, 0.7)
 	}
 }

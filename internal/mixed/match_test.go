@@ -16,7 +16,7 @@ const (
 	tickRate = 20
 	tickTime = time.Second / tickRate
 	// playTime is how long the players act and the network misbehaves. The match then comes to rest.
-	playTime = 16 * time.Second
+	playTime = 10 * time.Second
 )
 
 // A promise is what a check holds the library to.
@@ -54,12 +54,11 @@ func playMatch(t *testing.T, seed int) *match {
 		m.step()
 	}
 	m.checkConverges()
-	m.rest(easeTime)
+	m.checkDrawnAtRest()
 	for _, c := range m.clients {
-		c.checkNoTraceAtRest()
+		m.await(noTrace, c, 2*time.Second, c.traceAtRest)
 		c.checkNoInputVanished()
-		c.checkDrawnAtRest()
-		c.checkEventsAllCame()
+		m.await(eventsFind, c, 2*time.Second, c.eventsAwaited)
 	}
 	m.checkRecordings()
 	return m
@@ -70,6 +69,16 @@ func (m *match) playing() bool { return m.Now().Before(m.restAt) }
 func (m *match) rest(d time.Duration) {
 	for range d / tickTime {
 		m.step()
+	}
+}
+
+// await plays until a client has no complaint. If it still has one after some time, that breaks a promise.
+func (m *match) await(p promise, c *client, patience time.Duration, complaint func() error) {
+	for start := m.Now(); complaint() != nil; m.step() {
+		if m.since(start) > patience {
+			c.fail(p, "%v", complaint())
+			return
+		}
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 const deckSpeed, deckTurn = 0.03, 0.002
 
 func (s *server) meddle(*ecs.World) {
-	if !s.playing() {
+	if !s.playing() || len(s.present) == 0 {
 		return
 	}
 	s.moveDeck()
@@ -61,13 +61,16 @@ func (s *server) moveDeck() {
 	}
 }
 
-// fly moves a drone straight on, and turns it at the plan's walls.
+// fly moves a drone straight on, and turns it at the plan's walls. Now and then one of its fields changes too.
 func (s *server) fly(drone ecs.Entity) {
 	from := s.placeOf(drone).Pos
 	for s.headings[drone] == (ecs.Vec3{}) || !areaOf(false).isFree(from.Add(s.headings[drone])) {
 		s.headings[drone] = s.anyStep(s.is3D(drone))
 	}
 	s.must(s.place(drone, s.deck, from.Add(s.headings[drone])))
+	if s.chance(0.3) {
+		s.wear.use(drone) // no later move makes up for this, if its packet is lost
+	}
 }
 
 // anyStep returns a step in a random direction, of between half of topSpeed and all of it.

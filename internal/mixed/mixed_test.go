@@ -16,7 +16,7 @@ var (
 	firstSeed = flag.Int("seed", 0, "the first of those seeds")
 )
 
-const defaultSeeds = 80
+const defaultSeeds = 64 // one for each choice of the two servers' worlds, builds and far rates
 
 // TestGuarantees plays a match for each seed. See the package's doc comment.
 func TestGuarantees(t *testing.T) {

@@ -170,10 +170,21 @@ type copyOf struct {
 	visit *visit
 }
 
+// remote returns the server's name for one of the copy's handles. A replay's checkpoint makes one up for a
+// deleted parent that waits for its children, if another entity has taken its index. That one is known by its Tag.
+func (c copyOf) remote(e ecs.Entity) ecs.Entity {
+	const madeUpFrom = 1 << 23
+	remote := c.replica.Remote(e)
+	if remote.Index() >= madeUpFrom {
+		return c.server.history.byID[c.tags.Get(e).ID].entity
+	}
+	return remote
+}
+
 // compare checks one of the copy's entities against the server's, as that was after a tick.
 func (c copyOf) compare(e ecs.Entity, tick ecs.Tick) error {
-	remote := c.replica.Remote(e)
-	got, truth := c.portray(e, c.replica.Remote), c.server.history.lives[remote].at(tick)
+	remote := c.remote(e)
+	got, truth := c.portray(e, c.remote), c.server.history.lives[remote].at(tick)
 	if truth == nil {
 		return fmt.Errorf("it has the server's %v, which did not exist after tick %d, as\n%+v", remote, tick, got)
 	}

@@ -55,7 +55,7 @@ func (m *match) playBack(t *tape) {
 func (p *playback) checkTick() {
 	played := map[ecs.Entity]ecs.Entity{}
 	for e := range p.w.Entities() {
-		played[p.replica.Remote(e)] = e
+		played[p.remote(e)] = e
 	}
 	if p.visit == nil {
 		p.checkWholeWorld(played)

@@ -3,6 +3,7 @@ package mixed
 import (
 	"bytes"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -16,11 +17,11 @@ import (
 const trueRecording promise = "A recording plays back what was live"
 
 var (
-	serverTickPlayed  = expect(100, "a tick of a server's recording is compared with the model")
-	clientTickPlayed  = expect(60, "a tick of a client's recording is compared with what the client had")
-	playedInOther     = expect(0.5, "a recording is played in another build than its server's")
-	noticePlayed      = expect(30, "an event is played back")
-	tapedWhileRunning = expect(0.3, "a client starts to record in the middle of a connection")
+	serverTickPlayed  = expect(70, "a tick of a server's recording is compared with the model")
+	clientTickPlayed  = expect(50, "a tick of a client's recording is compared with what the client had")
+	playedInOther     = expect(0.6, "a recording is played in another build than its server's")
+	noticePlayed      = expect(40, "an event is played back")
+	tapedWhileRunning = expect(0.2, "a client starts to record in the middle of a connection")
 )
 
 // A tape is one recording, with what was live while it was made.
@@ -32,6 +33,8 @@ type tape struct {
 	visit    *visit
 	holdings map[ecs.Tick][]holding
 	notices  []int
+	// stateBefore is the tick of the client's newest state when it began to record.
+	stateBefore ecs.Tick
 }
 
 // A holding is one of the server's entities that a client had, with the tick of its state.
@@ -65,15 +68,27 @@ func (m *match) startRecordings() {
 	for _, c := range m.clients {
 		if c.taping.current == nil && c.visit != nil && c.taping.isDue(m) {
 			m.meet(tapedWhileRunning, true)
-			c.startTapeOnConnecting()
+			c.startTapeIfDue()
 		}
 	}
 }
 
-// startTapeOnConnecting starts the recording of the present connection, if the client records by now.
-func (c *client) startTapeOnConnecting() {
+// startTapeIfDue starts the recording of the present connection, if the client records by now.
+func (c *client) startTapeIfDue() {
 	if c.taping.isDue(c.match) {
-		c.taping.current = c.match.startTape(&tape{server: c.visit.server, visit: c.visit, holdings: map[ecs.Tick][]holding{}}, c.Record)
+		t := &tape{server: c.visit.server, visit: c.visit, holdings: map[ecs.Tick][]holding{}, stateBefore: c.Replica().Tick()}
+		c.taping.current = c.match.startTape(t, c.Record)
+	}
+}
+
+// endTape ends the recording with its connection. One that has yet to get a state would otherwise record the next.
+func (c *client) endTape() {
+	if t := c.taping.current; t != nil {
+		c.taping.current = nil
+		err := t.recording.Close(c.match.t.Context())
+		if err != nil && c.Replica().Tick() == t.stateBefore {
+			c.match.tapes = slices.DeleteFunc(c.match.tapes, func(other *tape) bool { return other == t }) // it is rightly empty
+		}
 	}
 }
 
@@ -87,7 +102,7 @@ func (m *match) startTape(t *tape, record func(io.Writer) (*tickwire.Recording, 
 
 // observeForTape notes what the client has with its newest state.
 func (c *client) observeForTape() {
-	if t := c.taping.current; t != nil && t.visit == c.visit {
+	if t := c.taping.current; t != nil {
 		holdings := t.holdings[c.Replica().Tick()][:0]
 		for _, held := range c.handles.inView {
 			holdings = append(holdings, holding{held.life, held.version})
@@ -97,7 +112,7 @@ func (c *client) observeForTape() {
 }
 
 func (c *client) tapeNotice(n *Notice) {
-	if t := c.taping.current; t != nil && t.visit == c.visit {
+	if t := c.taping.current; t != nil {
 		t.notices = append(t.notices, n.Serial)
 	}
 }
@@ -111,9 +126,6 @@ func (m *match) closeRecordings() {
 func (m *match) checkRecordings() {
 	m.closeRecordings()
 	for _, t := range m.tapes {
-		if t.file.Len() == 0 && t.visit != nil && len(t.holdings) <= 1 {
-			continue // the connection ended before another state came
-		}
 		m.playBack(t)
 		if t.visit != nil {
 			t.visit.checkBytesAreVisible(t.file.Bytes())

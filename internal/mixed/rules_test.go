@@ -2,6 +2,7 @@ package mixed
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/tickwire/tickwire/ecs"
@@ -76,7 +77,7 @@ func (r *rules) walk(avatar ecs.Entity, step ecs.Vec3) {
 	}
 }
 
-var bumped = expect(50, "a walker bumps into a wall or a body")
+var bumped = expect(200, "a walker bumps into a wall or a body")
 
 // move moves an entity among the walls, or within its area if the world is 3D. A shot passes through anything.
 func (r *rules) move(e ecs.Entity, step ecs.Vec3) (hits []tiles.Hit) {
@@ -127,7 +128,7 @@ func (r *rules) actOn(target, avatar ecs.Entity, act Act) {
 		r.match.must(r.place(target, avatar, r.placeOf(avatar).Unapply(pos)))
 	case act.Verb == Drop && holder == avatar:
 		r.noteMove(target, r.placeOf(avatar).Apply(pos), act.Vector)
-		r.match.must(r.place(target, deck, act.Vector))
+		r.match.must(r.place(target, deck, onWireSteps(act.Vector)))
 	case act.Verb == Smash:
 		r.w.Delete(target)
 	}
@@ -160,6 +161,14 @@ func (r *rules) followMotions(*ecs.World) {
 			r.w.Delete(e)
 		default:
 			r.motions.Remove(e)
+			r.match.must(r.place(e, r.w.Parent(e), onWireSteps(r.placeOf(e).Pos)))
 		}
 	}
+}
+
+// onWireSteps rounds the place where a crate comes to rest. A client knows no more of it than that when it next pushes the crate,
+// and would otherwise bump into it, a few ticks on, up to a step away from where the server has the two meet.
+func onWireSteps(p ecs.Vec3) ecs.Vec3 {
+	round := func(x float64) float64 { return math.Round(x/positionStep) * positionStep }
+	return ecs.Vec3{X: round(p.X), Y: round(p.Y), Z: round(p.Z)}
 }

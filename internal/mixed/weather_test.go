@@ -36,10 +36,10 @@ type forecast []spell
 func (m *match) plan(skies ...sky) forecast {
 	f := forecast{{calm, m.Now()}}
 	for _, s := range skies {
-		length := m.between(2*time.Second, 5*time.Second)
+		length := m.between(1500*time.Millisecond, 3500*time.Millisecond)
 		switch s {
 		case outage:
-			length = m.between(netchan.AwayAfter+2*tickTime, 3500*time.Millisecond)
+			length = m.between(netchan.AwayAfter+4*tickTime, 3*time.Second)
 		case hitch:
 			length = m.between(200*time.Millisecond, 1200*time.Millisecond)
 		}
@@ -63,19 +63,18 @@ func (f *forecast) advance(m *match) (now spell, began bool) {
 func (m *match) planWeather() {
 	cutOff, traveller := oneOf(m, m.clients...), oneOf(m, m.clients...)
 	for _, c := range m.clients {
-		skies := []sky{storm, oneOf(m, storm, hitch, outage), drizzle}
-		if c == cutOff {
-			skies[1] = outage
-		}
+		skies := []sky{calm, drizzle, storm, oneOf(m, drizzle, drizzle, hitch, outage)}
 		m.Rand().Shuffle(len(skies), func(i, j int) { skies[i], skies[j] = skies[j], skies[i] })
-		skies = slices.Insert(skies, m.Rand().IntN(len(skies)+1), calm)
+		if c == cutOff {
+			skies = slices.Insert(skies, oneOf(m, 1, 1, 1, 2), outage)
+		}
 		c.weather.forecast = m.plan(append(skies, drizzle)...)
 		if c == traveller || m.chance(0.3) {
 			c.planTrip()
 		}
 	}
 	for _, s := range m.servers {
-		s.weather.forecast = m.plan(calm, oneOf(m, calm, calm, hitch, halfSpeed), oneOf(m, calm, calm, calm, hitch))
+		s.weather.forecast = m.plan(oneOf(m, []sky{calm}, []sky{calm}, []sky{calm, hitch}, []sky{calm, halfSpeed, halfSpeed})...)
 	}
 }
 
@@ -114,8 +113,8 @@ type clientWeather struct {
 	forecast
 	sky  sky
 	calm link.Conditions
-	// upset is the last time at which it had a storm, an outage or a hitch, and dropped that of the last loss in a drizzle.
-	upset, dropped time.Time
+	// upset is the last time at which it had a storm, an outage or a hitch, stormy that of a storm alone, and dropped that of a loss in a drizzle.
+	upset, stormy, dropped time.Time
 	// tripAt is when it next sets out for the other server, or zero.
 	tripAt time.Time
 }
@@ -133,10 +132,13 @@ func (c *client) followWeather() {
 	case calm:
 	case drizzle:
 		c.Block(0)
-		if m.since(w.dropped) > dropSpacing && m.chance(0.2) {
+		// A render loop may have two ticks in one step, so blocking that would lose two datagrams.
+		if !c.renders && m.since(w.dropped) > dropSpacing && m.chance(0.5) {
 			c.Block(oneOf(m, simtest.ToClient, simtest.ToClient, simtest.ToServer))
 			w.dropped = m.Now()
 		}
+	case storm:
+		w.upset, w.stormy = m.Now(), m.Now()
 	default:
 		w.upset = m.Now()
 	}
@@ -153,7 +155,7 @@ func (c *client) beginSpell(now spell) {
 		conditions.Loss, conditions.Burst = oneOf(m, 5, 15, 30.0), oneOf(m, 0, 3.0)
 		conditions.Jitter, conditions.Reorder, conditions.Duplicate = m.between(0, 60*time.Millisecond), 10, 10
 	case outage:
-		c.Block(oneOf(m, simtest.BothWays, simtest.BothWays, simtest.ToServer, simtest.ToClient))
+		c.Block(oneOf(m, simtest.BothWays, simtest.BothWays, simtest.BothWays, simtest.ToServer, simtest.ToClient))
 		if m.chance(0.3) {
 			m.must(c.ChangeAddress())
 		}
