@@ -280,6 +280,18 @@ func TestRedirectReachesAClientWhenItReturns(t *testing.T) {
 	r.awaitArrival(c, other)
 }
 
+func TestRedirectReachesAClientThatWasHeardButHeardNothing(t *testing.T) {
+	r := newRealm(t, resuming(time.Minute))
+	c, other := r.enter(), r.addServer(tickwire.ServerConfig{})
+	c.Block(simtest.ToClient) // so its session is never away
+	r.redirect(c, other)
+	r.run(20 * time.Second)
+	c.Block(0)
+	r.await(func() bool { return c.Err() != nil || c.Server() == other })
+	require.NoError(t, c.Err())
+	r.awaitArrival(c, other)
+}
+
 // BenchmarkAwaySessions times a server's tick with 1,000 movers in view of each of 100 sessions.
 func BenchmarkAwaySessions(b *testing.B) {
 	for _, state := range []string{"playing", "away", "none"} {

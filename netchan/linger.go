@@ -210,12 +210,20 @@ func (s *Server) advanceGoodbye(l *lingerer) {
 	}
 	switch s.absent[&l.peer] {
 	case present:
+		// A control message, such as a redirect, is small and goes first. So a client that lacks one hears nothing, though it may be heard.
+		if !l.peer.channel.Window.Streams().ControlDelivered() {
+			l.restartWait(s.now, s.config.GoodbyeTimeout)
+		}
 		l.advance(s.now, &l.peer.Conn, &s.out)
 	case away:
-		// The wait starts anew when the client returns, but must leave time for the goodbye.
-		l.deadline = s.now.Add(min(s.config.GoodbyeTimeout, l.expires.Sub(s.now)-confirmTimeout))
+		l.restartWait(s.now, s.config.GoodbyeTimeout)
 	case relocating:
 	}
+}
+
+// restartWait has the wait for earlier data start anew when the client returns. It leaves time for the goodbye.
+func (l *lingerer) restartWait(now time.Time, timeout time.Duration) {
+	l.deadline = now.Add(min(timeout, l.expires.Sub(now)-confirmTimeout))
 }
 
 // forget ends a lingering connection. Its client's further packets get a reset.

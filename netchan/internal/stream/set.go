@@ -63,6 +63,9 @@ func (s *Set) FileBacklog() (files, size int) { return len(s.outFiles.queue), s.
 // PutMessagesFirst ends the equal shares of messages and files. It is for a goodbye, which may not have the time for both.
 func (s *Set) PutMessagesFirst() { s.messagesFirst = true }
 
+// ControlDelivered reports whether the other end has consumed every control message that was queued.
+func (s *Set) ControlDelivered() bool { return s.senders[Control].bytes.Len() == 0 }
+
 // FilesDelivered reports whether the other end has consumed every file that was queued.
 func (s *Set) FilesDelivered() bool {
 	return s.senders[Files].bytes.Len() == 0 && !s.outFiles.pending()
