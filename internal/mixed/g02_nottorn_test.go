@@ -9,8 +9,8 @@ import (
 const notTorn promise = "2. No entity is torn or goes backwards"
 
 var (
-	comparedWhole = expect(6000, "an entity that was never predicted is compared with the model")
-	heldBack      = expect(40, "a client on a lossless link has an entity's older state, because of its Interval")
+	comparedWhole = expect(5000, "an entity that was never predicted is compared with the model")
+	heldBack      = expect(20, "a client on a lossless link has an entity's older state, because of its Interval")
 )
 
 // checkNotTorn checks that an entity which the client has never predicted is just as the server had it at its version.

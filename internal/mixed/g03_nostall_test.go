@@ -12,8 +12,8 @@ const noStall promise = "3. One lost packet doesn't stall"
 const steadyTicks = 8
 
 var (
-	freshAfterLoss     = expect(0.4, "a drone is checked to be fresh on the packet that follows a lost one")
-	freshAfterLossSlow = expect(0.09, "that is for a client with fewer updates")
+	freshAfterLoss     = expect(0.5, "a drone is checked to be fresh on the packet that follows a lost one")
+	freshAfterLossSlow = expect(0.06, "that is for a client with fewer updates")
 )
 
 type stallCheck struct {

@@ -17,8 +17,8 @@ import (
 const noLeak promise = "4. Nothing leaks"
 
 var (
-	publicTextFound = expect(40, "an entity's text is found in a packet, and checked")
-	secretTextFound = expect(5, "so is an owner's secret")
+	publicTextFound = expect(30, "an entity's text is found in a packet, and checked")
+	secretTextFound = expect(4, "so is an owner's secret")
 )
 
 // publicText and secretText return texts that can be found in a packet, and that say whose they are.

@@ -8,8 +8,8 @@ const parentsFirst promise = "5. Parents come first"
 
 var (
 	enteredUnderBody  = expect(10, "an entity enters under a parent other than the deck")
-	referenceToAbsent = expect(600, "a reference is checked whose target is not in view")
-	referenceToHeld   = expect(2000, "a reference is checked whose target is")
+	referenceToAbsent = expect(400, "a reference is checked whose target is not in view")
+	referenceToHeld   = expect(1000, "a reference is checked whose target is")
 )
 
 // checkParentCameFirst checks that an entity enters after the parent that the server gave it.

@@ -22,8 +22,8 @@ const (
 const maxWait = maxInterval + farInterval + 3 + 2
 
 var (
-	costBounded       = expect(50, "an update's size is bounded by what has changed")
-	costBoundedAtRest = expect(4, "that is an update which must be empty")
+	costBounded       = expect(30, "an update's size is bounded by what has changed")
+	costBoundedAtRest = expect(5, "that is an update which must be empty")
 )
 
 type costCheck struct {

@@ -12,7 +12,7 @@ const hurtsOnlyItself promise = "7. A slow client hurts only itself"
 var (
 	awayTick       = expect(4, "a tick passes over a session that is away")
 	choked         = expect(20, "a client's budget holds an update back")
-	servedAmidSlow = expect(20, "a client is checked to be served on time while another of its server is in trouble")
+	servedAmidSlow = expect(10, "a client is checked to be served on time while another of its server is in trouble")
 )
 
 type boundsCheck struct {

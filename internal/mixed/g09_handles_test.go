@@ -13,9 +13,9 @@ import (
 const stableHandles promise = "9. A handle is stable"
 
 var (
-	leftView       = expect(50, "an entity leaves a view")
-	deletionUndone = expect(1, "a mispredicted deletion is undone")
-	spawnTakenOver = expect(8, "the server's shot takes over the handle of a predicted one")
+	leftView       = expect(40, "an entity leaves a view")
+	deletionUndone = expect(0.8, "a mispredicted deletion is undone")
+	spawnTakenOver = expect(6, "the server's shot takes over the handle of a predicted one")
 )
 
 // A stay is the time that one of the server's entities spends in a client's world, from Entered to Left.

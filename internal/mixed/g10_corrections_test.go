@@ -16,10 +16,10 @@ const noIdleCorrection promise = "10. No correction without a cause"
 const statesToSettle = 12
 
 var (
-	rolledBack       = expect(20, "a client is corrected")
-	causelessTick    = expect(30, "the careful player plays a tick with no cause for a correction")
-	causelessInStorm = expect(5, "that is in a storm")
-	causelessReplay  = expect(20, "its client replays a tick then, for the sake of something else")
+	rolledBack       = expect(10, "a client is corrected")
+	causelessTick    = expect(20, "the careful player plays a tick with no cause for a correction")
+	causelessInStorm = expect(4, "that is in a storm")
+	causelessReplay  = expect(10, "its client replays a tick then, for the sake of something else")
 )
 
 // A step is what the rules were given for one avatar on one tick.

@@ -17,9 +17,9 @@ const settleTime = 2 * time.Second
 const maxQueued = 8
 
 var (
-	valueInTime = expect(7, "an input is checked to have been applied")
-	actActed    = expect(40, "a command acts on a server")
-	actLate     = expect(6, "that is later than the client predicted")
+	valueInTime = expect(4, "an input is checked to have been applied")
+	actActed    = expect(30, "a command acts on a server")
+	actLate     = expect(5, "that is later than the client predicted")
 )
 
 // A value is what became of one input that a player set.

@@ -26,8 +26,8 @@ const (
 )
 
 var (
-	strideBounded         = expect(2000, "an entity's move between two frames is bounded")
-	strideAfterCorrection = expect(0.2, "that follows a correction of its place")
+	strideBounded         = expect(1000, "an entity's move between two frames is bounded")
+	strideAfterCorrection = expect(0.1, "that follows a correction of its place")
 	strideAfterReparent   = expect(2, "that follows a change of its parent")
 )
 

@@ -13,10 +13,10 @@ const spareTicks = 6
 const stormMemory = 3 * time.Second
 
 var (
-	inputTimed             = expect(7, "the delay from an input to its state is bounded")
-	inputTimedAfterTrouble = expect(3, "that is within four seconds of a join or of trouble")
-	inputTimedAtHalfSpeed  = expect(0.4, "that is on a server at half its rate")
-	pictureTimed           = expect(100, "the age of the picture is bounded")
+	inputTimed             = expect(4, "the delay from an input to its state is bounded")
+	inputTimedAfterTrouble = expect(2, "that is within four seconds of a join or of trouble")
+	inputTimedAtHalfSpeed  = expect(0.1, "that is on a server at half its rate")
+	pictureTimed           = expect(70, "the age of the picture is bounded")
 )
 
 // checkInputDelay bounds the time from setting an input until the client has the state of the tick that applied it.

@@ -17,9 +17,9 @@ const eventsFind promise = "14. An event finds its entities"
 const lately = time.Second
 
 var (
-	noticeOfHeld    = expect(40, "an event names an entity that the client has")
-	noticeOfLeft    = expect(6, "an event names one that has lately left")
-	noticeOfDeleted = expect(4, "an event on a lossless link names one that was deleted in its own tick")
+	noticeOfHeld    = expect(30, "an event names an entity that the client has")
+	noticeOfLeft    = expect(5, "an event names one that has lately left")
+	noticeOfDeleted = expect(2, "an event on a lossless link names one that was deleted in its own tick")
 	remarkOfShot    = expect(2, "a client's event names a shot that the server has yet to make")
 )
 

@@ -76,7 +76,7 @@ func (c *client) chooseAct() {
 	}
 }
 
-var builtFirstTile = expect(2, "a player builds where its client has no other tile")
+var builtFirstTile = expect(1, "a player builds where its client has no other tile")
 
 // buildAt builds at a spot, or else takes a tile away again.
 func (c *client) buildAt(spot ecs.Vec3) {

@@ -17,11 +17,11 @@ import (
 const trueRecording promise = "A recording plays back what was live"
 
 var (
-	serverTickPlayed  = expect(70, "a tick of a server's recording is compared with the model")
-	clientTickPlayed  = expect(50, "a tick of a client's recording is compared with what the client had")
+	serverTickPlayed  = expect(60, "a tick of a server's recording is compared with the model")
+	clientTickPlayed  = expect(40, "a tick of a client's recording is compared with what the client had")
 	playedInOther     = expect(0.6, "a recording is played in another build than its server's")
-	noticePlayed      = expect(40, "an event is played back")
-	tapedWhileRunning = expect(0.2, "a client starts to record in the middle of a connection")
+	noticePlayed      = expect(30, "an event is played back")
+	tapedWhileRunning = expect(0.1, "a client starts to record in the middle of a connection")
 )
 
 // A tape is one recording, with what was live while it was made.

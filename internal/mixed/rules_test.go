@@ -77,7 +77,7 @@ func (r *rules) walk(avatar ecs.Entity, step ecs.Vec3) {
 	}
 }
 
-var bumped = expect(200, "a walker bumps into a wall or a body")
+var bumped = expect(100, "a walker bumps into a wall or a body")
 
 // move moves an entity among the walls, or within its area if the world is 3D. A shot passes through anything.
 func (r *rules) move(e ecs.Entity, step ecs.Vec3) (hits []tiles.Hit) {

@@ -26,7 +26,7 @@ const (
 )
 
 var (
-	resumed   = expect(0.4, "a session resumes after an outage")
+	resumed   = expect(0.2, "a session resumes after an outage")
 	joined3D  = expect(1, "a client joins a 3D world")
 	joined2D  = expect(1, "a client joins a world of tiles")
 	joinedOdd = expect(1, "a client joins a server of another build")

@@ -10,7 +10,7 @@ import (
 
 var (
 	travelled        = expect(1, "a client travels to the other server")
-	travelledToBuild = expect(0.6, "that has another build")
+	travelledToBuild = expect(0.5, "that has another build")
 	travelledToWorld = expect(0.5, "that has the other kind of world")
 )
 

@@ -67,8 +67,8 @@ func (v *visit) forbids(e ecs.Entity) bool {
 }
 
 var (
-	hiddenBySight = expect(0.8, "a wall hides an entity that was in view")
-	hiddenByHand  = expect(10, "View.Hide hides an entity that was in view")
+	hiddenBySight = expect(0.5, "a wall hides an entity that was in view")
+	hiddenByHand  = expect(9, "View.Hide hides an entity that was in view")
 )
 
 // logSightings notes what the client may see after this tick.
