@@ -52,6 +52,8 @@ func (e *estimate) onReceipt(r receipt, now, since float64) {
 	e.tick, e.position, e.rate = r.tick, float64(r.tick)+float64(r.behind)/subticks, float64(r.rate)/rateUnit
 	e.newest = max(e.newest, r.tick)
 	sent := now - float64(uint16(inSubticks(now))-r.stamp)/subticks
+	// A render loop may connect while it makes up for a hitch, and stamps those ticks with the times at which they were due.
+	sent = max(sent, -1)
 	if _, known := e.delay.Value(); !r.answers || known && sent < since {
 		return
 	}
