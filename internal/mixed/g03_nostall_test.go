@@ -25,8 +25,7 @@ type stallCheck struct {
 func (c *client) checkOneLossStallsNothing() {
 	v, before, tick := c.visit, c.stall.tick, c.Replica().Tick()
 	c.stall.tick = tick
-	// The repairs that follow an outage may take a few round trips.
-	if tick == before || v.steadyFor() < time.Second+2*c.roundTrip() || v.wasChoked() {
+	if tick == before || v.steadyFor() < time.Second || v.wasChoked() {
 		return
 	}
 	for _, held := range c.handles.inView {
@@ -34,9 +33,14 @@ func (c *client) checkOneLossStallsNothing() {
 		if l.latest().tag.Kind != Drone || !v.isSentPromptly(l, tick) {
 			continue
 		}
+		// It may still be waiting for the repair of an outage or a storm.
+		caughtUp := v.since(held.freshAt) < v.steadyFor()
+		if l.indexAt(held.version) >= l.indexAt(tick) {
+			held.freshAt = v.Now()
+		}
 		// A change that only the lost packet could have held has to wait for its repair, or for the next.
 		change := l.changes[l.indexAt(tick)]
-		if change+ecs.Tick(min(c.updateTicks, 2)) <= tick {
+		if !caughtUp || change+ecs.Tick(min(c.updateTicks, 2)) <= tick {
 			continue
 		}
 		if held.version < change {

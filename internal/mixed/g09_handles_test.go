@@ -27,7 +27,8 @@ type stay struct {
 	enteredOn, version ecs.Tick
 	// predicted is set if the client has ever predicted it, and missing if it was not alive at the last check.
 	predicted, missing bool
-	leftAt             time.Time
+	// freshAt is when guarantee 3 last found it up to date, and leftAt is zero while it is in view.
+	freshAt, leftAt time.Time
 }
 
 // A sticker is a component of the client's own, which it gives each entity that enters.
