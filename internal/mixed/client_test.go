@@ -88,7 +88,7 @@ func (c *client) join(b build) {
 	predict.OnMisprediction(c.w, c.checkCorrectionHasCause)
 	events.Receive(c.Bus(), c.checkNotice)
 	if c.renders {
-		m.must(c.Render(frameRate, c.checkDrawingIsContinuous))
+		m.must(c.RunFrames(frameRate, c.checkDrawingIsContinuous))
 	} else {
 		m.must(c.Draw(frameRate, c.checkDrawingIsContinuous))
 	}

@@ -15,7 +15,7 @@ var (
 
 // checkNotTorn checks that an entity which the client has never predicted is just as the server had it at its version.
 func (c *client) checkNotTorn(held *stay) {
-	held.predicted = held.predicted || predict.Predicts(c.w, held.handle)
+	held.predicted = held.predicted || predict.IsPredicted(c.w, held.handle)
 	if held.predicted {
 		return
 	}

@@ -32,7 +32,7 @@ func (c *client) checkReference(held *stay) {
 	}
 	about, target := valueOf(c.notes, held.handle).About, c.handles.find(truth.note.About)
 	switch {
-	case predict.Predicts(c.w, held.handle):
+	case predict.IsPredicted(c.w, held.handle):
 	case target != nil && target.life.until < c.Replica().Tick() && !c.w.Alive(about):
 		// The target has been deleted, and stays only for its children or for an event.
 	case target != nil:
@@ -42,7 +42,7 @@ func (c *client) checkReference(held *stay) {
 		}
 	default:
 		c.match.meet(referenceToAbsent, true)
-		if about.IsZero() || c.w.Alive(about) && !predict.Predicts(c.w, about) {
+		if about.IsZero() || c.w.Alive(about) && !predict.IsPredicted(c.w, about) {
 			c.fail(parentsFirst, "the server's %v refers to %v, though its target %v is not in view", held.life.entity, about, truth.note.About)
 		}
 	}

@@ -12,7 +12,7 @@ var comparedAfterPrediction = expect(300, "an entity that is no longer predicted
 
 // checkNoTrace checks that an entity which prediction has let go is again just as the server had it at its version.
 func (c *client) checkNoTrace(held *stay) {
-	if !held.predicted || predict.Predicts(c.w, held.handle) {
+	if !held.predicted || predict.IsPredicted(c.w, held.handle) {
 		return
 	}
 	if err := c.asCopy().compare(held.handle, c.Replica().Version(held.handle)); err != nil {
@@ -30,7 +30,7 @@ func (c *client) checkNoResync() {
 // traceAtRest complains of a predicted spawn that is left, and of anything but the avatar that is still predicted.
 func (c *client) traceAtRest() error {
 	for e := range c.w.Entities() {
-		if c.Replica().Remote(e).IsZero() || predict.Predicts(c.w, e) && e != c.Entity() {
+		if c.Replica().Remote(e).IsZero() || predict.IsPredicted(c.w, e) && e != c.Entity() {
 			return fmt.Errorf("at rest it still predicts %v, which is\n%+v", e, c.portray(e, c.Replica().Remote))
 		}
 	}

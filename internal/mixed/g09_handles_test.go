@@ -86,7 +86,7 @@ func (c *client) checkShotHasOneHandle(held *stay) {
 	if same := c.find(func(other *Tag) bool { return other.ID == tag.ID }); len(same) > 1 {
 		c.fail(stableHandles, "the server's shot %v has the handles %v", held.life.entity, same)
 	}
-	c.match.meet(spawnTakenOver, predict.Predicts(c.w, held.handle))
+	c.match.meet(spawnTakenOver, predict.IsPredicted(c.w, held.handle))
 }
 
 func (c *client) checkLeaving(e ecs.Entity) {

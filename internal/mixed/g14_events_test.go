@@ -78,7 +78,7 @@ func (c *client) checkNotice(_ events.SessionID, n *Notice) {
 	meant := v.server.notices[n.Serial]
 	switch last := c.handles.last[meant.about]; {
 	case last == nil:
-		if n.About.IsZero() || c.w.Alive(n.About) && !predict.Predicts(c.w, n.About) {
+		if n.About.IsZero() || c.w.Alive(n.About) && !predict.IsPredicted(c.w, n.About) {
 			c.fail(eventsFind, "event %d names the server's %v, which it has never had, as %v", n.Serial, meant.about, n.About)
 		}
 	case last.leftAt.IsZero() || v.since(last.leftAt) < lately:

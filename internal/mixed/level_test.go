@@ -98,7 +98,7 @@ func (s *server) addSight() {
 		Linger: 2 * tickTime,
 	})
 	s.must(err)
-	tiles.AddDoors(sight, func(d *Door) bool { return !d.Open })
+	tiles.AddDoors(sight, func(d *Door) (shut, locked bool) { return !d.Open, false })
 }
 
 func (s *server) buildCell(cell tiles.Cell, symbol rune) {

@@ -188,7 +188,7 @@ func (c copyOf) compare(e ecs.Entity, tick ecs.Tick) error {
 	if truth == nil {
 		return fmt.Errorf("it has the server's %v, which did not exist after tick %d, as\n%+v", remote, tick, got)
 	}
-	if c.build != c.server.build && predict.Predicts(c.w, e) {
+	if c.build != c.server.build && predict.IsPredicted(c.w, e) {
 		// What only the client's build has is dropped only when it takes the server's state.
 		got.wear = wear{uses: got.wear.uses}
 	}

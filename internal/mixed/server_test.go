@@ -100,7 +100,7 @@ func (s *server) setUp(host *simtest.Server, b build, in3D bool) {
 	s.w.Observe(ecs.Hooks{TickEnding: s.endTick})
 	host.OnJoin(s.join)
 	host.OnLeave(s.leave)
-	host.OnReturn(func(*tickwire.Session) { s.meet(resumed, true) })
+	host.OnResume(func(*tickwire.Session) { s.meet(resumed, true) })
 	events.Receive(host.Bus(), s.checkRemark)
 }
 
