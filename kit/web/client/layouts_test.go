@@ -170,27 +170,47 @@ func describeQuery(c *cursor) (string, fields) {
 		entities = append(entities, fields{"index": item >> 2, "transform": item&1 != 0, "lerp": item&2 != 0})
 	}
 	name := "query"
-	if c.more() {
+	keys := c.list(func() vectors.Plain {
+		key := c.fixed(4)
 		name = "query with a spawn"
-	}
-	return name, fields{"commands": head&1 != 0, "entities": entities, "keys": c.list(func() vectors.Plain { return c.fixed(4) })}
+		if isKeyOfTick(key) {
+			name = "query with the spawns of a tick"
+		}
+		return key
+	})
+	return name, fields{"commands": head&1 != 0, "entities": entities, "keys": keys}
 }
+
+func isKeyOfTick(key uint64) bool { return key >= 1<<31 && key%4096 == 0 }
 
 // describeReport names a report by all the flags that its answers have.
 func describeReport(c *cursor) (string, fields) {
 	var anyFlags uint64
+	name := "report"
 	f := fields{"tick": c.fixed(4), "acted": c.uvarint(), "moreArrived": c.uvarint()}
 	f["answers"] = c.list(func() vectors.Plain {
 		flags := c.fixed(1)
 		anyFlags |= flags
-		return describeAnswer(c, flags)
+		answer := describeAnswer(c, flags)
+		if key, _ := answer["key"].(uint64); isKeyOfTick(key) {
+			name = "report on the spawns of a tick"
+		}
+		return answer
 	})
-	return fmt.Sprintf("report with the flags %07b", anyFlags), f
+	return fmt.Sprintf("%s with the flags %07b", name, anyFlags), f
 }
 
 func describeAnswer(c *cursor, flags uint64) fields {
 	if flags&1 != 0 {
-		spawn := fields{"key": c.fixed(4), "isInView": flags&4 != 0}
+		key := c.fixed(4)
+		if isKeyOfTick(key) {
+			tick := fields{"key": key, "anyUnsent": flags&8 != 0}
+			if flags&16 != 0 {
+				tick["firstSequence"], tick["packets"] = c.fixed(2), c.fixed(2)
+			}
+			return tick
+		}
+		spawn := fields{"key": key, "isInView": flags&4 != 0}
 		if flags&2 != 0 {
 			spawn["entity"] = fmt.Sprintf("%dv%d", c.uvarint(), c.uvarint())
 		}

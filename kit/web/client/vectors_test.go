@@ -50,7 +50,9 @@ func TestVectors(t *testing.T) {
 	traveller.travel()
 	stranger := record(t, "", "sesame", registerOtherDoor)
 	stranger.run(10)
-	messages := slices.Concat(accepted.messages, traveller.messages, stranger.messages)
+	onlooker := record(t, "", "sesame", ferry.Register)
+	onlooker.predictStandIns()
+	messages := slices.Concat(accepted.messages, traveller.messages, stranger.messages, onlooker.messages)
 	order := func(a, b messageVector) int {
 		return cmp.Or(cmp.Compare(a.Opcode, b.Opcode), cmp.Compare(a.To, b.To), cmp.Compare(a.Name, b.Name))
 	}
@@ -58,6 +60,10 @@ func TestVectors(t *testing.T) {
 	messages = slices.CompactFunc(messages, func(a, b messageVector) bool { return order(a, b) == 0 })
 	for _, opcode := range declaredOpcodes(t) {
 		assert.True(t, slices.ContainsFunc(messages, func(m messageVector) bool { return m.Opcode == opcode }), "message %d has no vector", opcode)
+	}
+	for _, flags := range []string{"0000001", "0001001", "0010001"} {
+		name := "report on the spawns of a tick with the flags " + flags
+		assert.True(t, slices.ContainsFunc(messages, func(m messageVector) bool { return m.Name == name }), "no vector is a %s", name)
 	}
 	vectors.Check(t, "vectors/messages.json", messages)
 }
@@ -260,6 +266,30 @@ func (r *recording) travel() {
 	r.run(6)
 	session.KickWith(netchan.ErrDraining)
 	r.run(10)
+}
+
+// predictStandIns has the client predict three spawns that are not its own. The server makes a small entity, none, and one that needs fragments.
+func (r *recording) predictStandIns() {
+	r.run(30)
+	server, start := r.srv.World(), r.srv.World().Tick()
+	small, refused, large := start+10, start+20, start+30
+	noise := make([]byte, 6000)
+	_, _ = rand.NewChaCha8([32]byte{3}).Read(noise) // it never fails
+	spawn := func(w *ecs.World) {
+		now := predict.Tick(w)
+		if now != small && now != large && (now != refused || w == server) {
+			return
+		}
+		e := predict.Spawn(w, ecs.Entity{})
+		ecs.StoreOf[ecs.Transform](w).Set(e, ecs.Transform{})
+		if now == large {
+			ecs.StoreOf[ferry.Player](w).Set(e, ferry.Player{Name: string(noise)})
+		}
+	}
+	for _, w := range []*ecs.World{server, r.client.World()} {
+		require.NoError(r.t, w.AddSystem(ecs.System{Name: "spawn", Run: spawn}))
+	}
+	r.run(50)
 }
 
 func (r *recording) playRequests(session *tickwire.Session) {
