@@ -14,3 +14,6 @@ func (c *Client) SetResolver(resolve func(ctx context.Context, address string) (
 
 // QueryInfo returns what the server tells server browsers.
 func (s *Server) QueryInfo() a2s.Info { return s.queryInfo() }
+
+// Holding returns the length of the server's list of sessions that have held events.
+func (s *Server) Holding() int { return len(s.holding) }

@@ -137,3 +137,21 @@ func TestHeldRequestsOfAClientThatLeavesAreHandledUntilAKick(t *testing.T) {
 	s.run(time.Second)
 	assert.Equal(t, 2, handled)
 }
+
+func TestASessionThatKeepsOverflowingItsHeldEventsIsListedOnce(t *testing.T) {
+	s := openWalkInShop(t, 6, 0)
+	events.Answer(s.server.Bus(), func(_ events.SessionID, e *testshop.Echo) (testshop.Echo, error) { return *e, nil })
+	s.Servers()[0].Freeze(time.Second) // the client gets far ahead, so the whole burst has to wait
+	s.run(time.Second)
+	var got outcomes
+	for range 300 {
+		events.Ask(s.client.Bus(), testshop.Echo{}, got.echo)
+	}
+	longest := 0
+	require.NoError(t, s.Await(func() bool {
+		longest = max(longest, s.server.Holding())
+		return len(got) == 300
+	}))
+	assert.Equal(t, make(outcomes, 300), got)
+	assert.Equal(t, 1, longest)
+}

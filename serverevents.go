@@ -32,8 +32,8 @@ func (s *Session) receiveEvent(wait driver.EventWait, payload []byte) error {
 	if len(s.held) == 0 && s.isOver(wait, now) {
 		return s.raiseEvent(payload)
 	}
-	if len(s.held) == 0 {
-		s.server.holding = append(s.server.holding, s)
+	if !s.isHolding {
+		s.server.holding, s.isHolding = append(s.server.holding, s), true
 	}
 	s.held = append(s.held, heldEvent{wait, now + maxHeldTicks, slices.Clone(payload)})
 	if len(s.held) > maxHeldEvents {
@@ -84,7 +84,10 @@ func (s *Server) raiseHeldEvents() {
 			session.Kick(err.Error())
 		}
 	}
-	s.holding = slices.DeleteFunc(s.holding, func(session *Session) bool { return len(session.held) == 0 })
+	s.holding = slices.DeleteFunc(s.holding, func(session *Session) bool {
+		session.isHolding = len(session.held) > 0
+		return !session.isHolding
+	})
 }
 
 func (s *Session) raiseEvent(payload []byte) (err error) {

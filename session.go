@@ -27,6 +27,8 @@ type Session struct {
 	left    bool
 	away    bool
 	held    []heldEvent
+	// isHolding is set while it is on the server's list of sessions with held events, which can outlast them by a tick.
+	isHolding bool
 	// token is the one that its client connected with, and arrived is set once that has ended its trip.
 	token   []byte
 	arrived bool
