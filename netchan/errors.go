@@ -72,6 +72,9 @@ func (e *DisconnectError) Error() string {
 	if e.Reason == "" {
 		return e.Cause.Error()
 	}
+	if strings.HasPrefix(e.Reason+": ", e.Cause.Error()+": ") {
+		return oob.Printable(e.Reason) // the other end gave this same error as its reason
+	}
 	return e.Cause.Error() + ": " + oob.Printable(e.Reason)
 }
 
