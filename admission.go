@@ -29,8 +29,9 @@ type Applicant struct {
 	// [ServerConfig.AllowOtherBuilds] is set.
 	Build Build
 
-	// seat is the token of the seat in its address, if it has one.
-	seat string
+	tokens clientTokens
+	// acceptedInDrain is set if only its tokens got it in, and usedUp if another client has since joined with them.
+	acceptedInDrain, usedUp bool
 
 	gameData
 	adapting
@@ -63,11 +64,10 @@ type admission struct {
 	closed   bool // no tick will take another verdict
 }
 
-// An awaitedVerdict has the token and the seat as they came, since the applicant belongs to Admit's goroutine meanwhile.
+// An awaitedVerdict has a copy of the tokens, since the applicant belongs to Admit's goroutine meanwhile.
 type awaitedVerdict struct {
 	request *netchan.Request
-	token   []byte
-	seat    string
+	tokens  clientTokens
 }
 
 type verdict struct {
@@ -157,15 +157,17 @@ func (s *Server) consider(request *netchan.Request) {
 	case len(s.admission.awaited) == maxAdmitting:
 		request.Reject("the server is busy; try again")
 	default:
-		s.admission.awaited = append(s.admission.awaited, awaitedVerdict{request, applicant.Token, applicant.seat})
+		s.admission.awaited = append(s.admission.awaited, awaitedVerdict{request, applicant.tokens})
 		go s.admit(request, applicant)
 	}
 }
 
 func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
-	a := &Applicant{Addr: r.Addr, Name: r.Name, Sealed: r.Sealed, seat: r.UserInfo[seatInfoKey]}
+	a := &Applicant{Addr: r.Addr, Name: r.Name, Sealed: r.Sealed}
+	seat := hashToken([]byte(r.UserInfo[seatInfoKey]))
 	if r.Hello == nil && s.cfg.AllowConsoleClients {
 		a.Token, a.ConsoleOnly = r.Ticket, true
+		a.tokens = clientTokens{hashToken(a.Token), seat}
 		return a, nil
 	}
 	h, err := parseHello(r.Hello)
@@ -179,7 +181,7 @@ func (s *Server) applicantOf(r *netchan.Request) (*Applicant, error) {
 	}
 	// A client with other limits needs the description too, to keep to the server's.
 	a.isOther = a.isOther || s.cfg.AllowOtherBuilds && h.limits != s.admission.description.limits
-	a.Token = h.token
+	a.Token, a.tokens = h.token, clientTokens{hashToken(h.token), seat}
 	return a, nil
 }
 
@@ -224,6 +226,7 @@ func (s *Server) answer(v verdict) {
 		return
 	}
 	s.admission.accepted[peer] = v.applicant
+	v.applicant.acceptedInDrain = s.Draining()
 	if v.applicant.ConsoleOnly {
 		peer.MarkJoined()
 	}
@@ -238,8 +241,11 @@ func (s *Server) arrived(peer *netchan.Peer) {
 
 func (s *Server) startSession(peer *netchan.Peer) {
 	applicant := s.admission.accepted[peer]
-	s.Expect(applicant.Token, 0)
-	s.Expect([]byte(applicant.seat), 0)
+	if applicant.usedUp {
+		peer.DisconnectWith(netchan.ErrDraining)
+		return
+	}
+	s.stopExpecting(applicant)
 	s.join(peer, applicant)
 	if s.Session(events.SessionID(peer.ID())) != nil {
 		delete(s.admission.accepted, peer)

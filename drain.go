@@ -57,10 +57,29 @@ func (s *Server) Draining() bool { return s.drain.requested.Load() }
 
 // drainRefuses reports whether a drain keeps an applicant out. The transport can't decide that, since it does not know of tokens.
 func (s *Server) drainRefuses(applicant *Applicant) bool {
-	return s.Draining() && !s.drain.expected.has(applicant.Token, applicant.seat)
+	return s.Draining() && !s.drain.expected.has(applicant.tokens)
 }
 
-// applyDrain starts a tick. During a drain it turns away the clients that wait for Admit, and those that have vanished in mid-handshake.
+// stopExpecting ends the wait for a client that joins. A token lets in one client, so a drain will turn away the others that it has accepted by it.
+func (s *Server) stopExpecting(joining *Applicant) {
+	expected := &s.drain.expected
+	if !expected.has(joining.tokens) {
+		return
+	}
+	for _, token := range joining.tokens {
+		expected.set(token, 0)
+	}
+	if !s.Draining() {
+		return
+	}
+	for _, other := range s.admission.accepted {
+		if other != joining && other.acceptedInDrain && other.tokens.overlap(joining.tokens) && !expected.has(other.tokens) {
+			other.usedUp = true
+		}
+	}
+}
+
+// applyDrain starts a tick. During a drain it turns away the clients that wait for Admit.
 func (s *Server) applyDrain() {
 	s.drain.expected.advance(s.now)
 	if !s.Draining() {
@@ -68,11 +87,16 @@ func (s *Server) applyDrain() {
 	}
 	s.drain.begun = true
 	for _, v := range s.admission.awaited {
-		if v.request.Pending() && !s.drain.expected.has(v.token, v.seat) {
+		if v.request.Pending() && !s.drain.expected.has(v.tokens) {
 			v.request.RejectWith(netchan.ErrDraining)
 		}
 	}
-	if len(s.admission.accepted) == 0 {
+}
+
+// dropVanished keeps the clients that fell silent in mid-handshake from holding up a drain.
+// It runs after the socket has been read, so that a hitch of the server's does not count as their silence.
+func (s *Server) dropVanished() {
+	if !s.drain.begun || len(s.admission.accepted) == 0 {
 		return
 	}
 	for _, peer := range s.net.Peers() {

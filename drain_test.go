@@ -1,6 +1,8 @@
 package tickwire_test
 
 import (
+	"context"
+	"strconv"
 	"testing"
 	"time"
 
@@ -175,4 +177,84 @@ func TestADrainWaitsForATripUntilItsTimeoutUnlessItIsToldOfItsEnd(t *testing.T) 
 		require.NoError(t, r.sim.Run(3*time.Second))
 		assert.True(t, drained())
 	}
+}
+
+func TestAnExpectedTokenLetsOneClientInOfManyThatComeAtOnce(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	var refused []error
+	r.home.OnJoinFailed(func(_ *tickwire.Applicant, reason error) { refused = append(refused, reason) })
+	for _, token := range []string{"shared", "seat"} {
+		r.home.Expect([]byte(token), time.Minute)
+	}
+	r.home.StartDrain()
+	for range 3 {
+		r.dial(tickwire.ClientConfig{Link: lag100, Token: []byte("shared")})
+	}
+	seated := r.dial(tickwire.ClientConfig{Link: lag100, Token: []byte("shared"), Net: netchan.ClientConfig{UserInfo: map[string]string{"_seat": "seat"}}})
+	r.run(2 * time.Second)
+	assert.NotNil(t, seated.Session(), "it is expected by its seat, whoever else has its token")
+	assert.Len(t, r.Clients(), 2)
+	require.Len(t, refused, 2)
+	assert.ErrorIs(t, refused[0], netchan.ErrDraining)
+}
+
+func TestTheWaitForAClientEndsThoughAdmitErasesItsToken(t *testing.T) {
+	r := newRealm(t, simtest.Config{Server: tickwire.ServerConfig{Admit: func(_ context.Context, a *tickwire.Applicant) error {
+		clear(a.Token)
+		return nil
+	}}})
+	r.home.Expect([]byte("secret"), time.Hour)
+	drained := isClosed(r.home.StartDrain())
+	c := r.dial(tickwire.ClientConfig{Token: []byte("secret")})
+	r.await(func() bool {
+		time.Sleep(time.Millisecond) // Admit runs in real time
+		return c.Session() != nil || c.Err() != nil
+	})
+	require.NoError(t, c.Err())
+	require.NoError(t, c.Close())
+	r.run(time.Second)
+	assert.True(t, drained())
+}
+
+func TestAHitchOfADrainingServerIsNoSilenceOfItsClients(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	c := r.dial(tickwire.ClientConfig{Link: lag100})
+	r.await(func() bool { return len(r.home.Transport().Peers()) == 1 })
+	r.home.StartDrain()
+	r.home.Freeze(4 * time.Second)
+	r.run(5 * time.Second)
+	require.NoError(t, c.Err())
+	assert.NotNil(t, c.Session())
+}
+
+func TestADrainKnowsATravellerWithNoReturnTokenByItsSeat(t *testing.T) {
+	r := newTripRig(t, tickwire.ClientConfig{})
+	r.target.Freeze(time.Hour)
+	drained := isClosed(r.home.StartDrain())
+	trip := r.trip()
+	trip.ReturnToken, trip.ReturnSeat = nil, "kept"
+	require.NoError(t, r.client.Session().StartTrip(trip))
+	require.NoError(t, r.sim.Run(5*time.Second))
+	assert.False(t, drained())
+	assert.Equal(t, []string{"first", ""}, r.tokens)
+}
+
+func TestARefusalForADrainSaysSoOnce(t *testing.T) {
+	for _, classic := range []bool{false, true} {
+		r := newRealm(t, simtest.Config{})
+		r.enter()
+		r.home.StartDrain()
+		err := r.awaitEnd(r.dial(tickwire.ClientConfig{Net: netchan.ClientConfig{Classic: classic}}))
+		assert.EqualError(t, err, netchan.ErrDraining.Error())
+	}
+}
+
+func TestAFullListOfExpectedClientsStillLetsAWaitBeChanged(t *testing.T) {
+	r := newRealm(t, simtest.Config{})
+	for n := range 1 << 16 {
+		r.home.Expect([]byte(strconv.Itoa(n)), time.Second)
+	}
+	r.home.Expect([]byte("0"), 5*time.Second)
+	r.home.Expect([]byte("one too many"), time.Minute)
+	assert.InDelta(t, 5.5, r.await(isClosed(r.home.StartDrain())).Seconds(), 1)
 }

@@ -3,6 +3,7 @@ package tickwire
 import (
 	"crypto/sha256"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -23,36 +24,58 @@ const (
 //
 // [Session.StartTrip] calls Expect with the trip's return token and its whole Timeout. When you learn that a trip has
 // ended, call Expect with that token and a zero duration, to end the wait.
-func (s *Server) Expect(token []byte, within time.Duration) { s.drain.expected.set(token, within) }
+func (s *Server) Expect(token []byte, within time.Duration) {
+	s.drain.expected.set(hashToken(token), within)
+}
+
+// A tokenHash stands for a token. It is zero for an empty one.
+type tokenHash [sha256.Size]byte
+
+func hashToken(token []byte) tokenHash {
+	if len(token) == 0 {
+		return tokenHash{}
+	}
+	return sha256.Sum256(token)
+}
+
+// clientTokens has the two tokens by which a client may be expected: its own, and that of the seat in its address.
+// They are hashed when they come, since Admit may change the applicant.
+type clientTokens [2]tokenHash
+
+// overlap reports whether two clients have shown the same token.
+func (c clientTokens) overlap(other clientTokens) bool {
+	return slices.ContainsFunc(c[:], func(h tokenHash) bool { return h != tokenHash{} && slices.Contains(other[:], h) })
+}
 
 // expectedClients holds the hashes of their tokens. Deadlines are on a clock of its own, so that they can be set before the first tick.
 type expectedClients struct {
 	mu             sync.Mutex
-	deadlines      map[[sha256.Size]byte]time.Duration
+	deadlines      map[tokenHash]time.Duration
 	lastTick       time.Time
 	clock, sweepAt time.Duration
 }
 
-func (e *expectedClients) set(token []byte, within time.Duration) {
+func (e *expectedClients) set(token tokenHash, within time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	_, isListed := e.deadlines[token]
 	switch {
-	case len(token) == 0:
+	case token == tokenHash{}:
 	case within <= 0:
-		delete(e.deadlines, sha256.Sum256(token))
-	case len(e.deadlines) < maxExpected:
+		delete(e.deadlines, token)
+	case isListed || len(e.deadlines) < maxExpected:
 		if e.deadlines == nil {
-			e.deadlines = map[[sha256.Size]byte]time.Duration{}
+			e.deadlines = map[tokenHash]time.Duration{}
 		}
-		e.deadlines[sha256.Sum256(token)] = e.clock + min(within, MaxTripTimeout)
+		e.deadlines[token] = e.clock + min(within, MaxTripTimeout)
 	}
 }
 
 // has reports whether a client is expected, by its own token or by that of its seat.
-func (e *expectedClients) has(token []byte, seat string) bool {
+func (e *expectedClients) has(tokens clientTokens) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.deadlines[sha256.Sum256(token)] > e.clock || e.deadlines[sha256.Sum256([]byte(seat))] > e.clock
+	return e.deadlines[tokens[0]] > e.clock || e.deadlines[tokens[1]] > e.clock
 }
 
 func (e *expectedClients) isEmpty() bool {
@@ -71,6 +94,6 @@ func (e *expectedClients) advance(now time.Time) {
 	e.lastTick = now
 	if e.clock >= e.sweepAt {
 		e.sweepAt = e.clock + expectedSweep
-		maps.DeleteFunc(e.deadlines, func(_ [sha256.Size]byte, deadline time.Duration) bool { return deadline <= e.clock })
+		maps.DeleteFunc(e.deadlines, func(_ tokenHash, deadline time.Duration) bool { return deadline <= e.clock })
 	}
 }

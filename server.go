@@ -235,6 +235,7 @@ func (s *Server) tick() error {
 	if err := s.net.Pump(s.now, s.handler); err != nil {
 		return err
 	}
+	s.dropVanished()
 	s.answerApplicants()
 	s.runCalls()
 	s.inputs.BeginTick(s.now)

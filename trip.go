@@ -87,7 +87,8 @@ func parseTrip(message []byte) (t Trip, ok bool) {
 // the target refuses the client, drops it or goes silent before then, the client connects to this server again, with
 // the return token. If this server is then full or down, the client tries the two in turn until the timeout.
 //
-// A drain of this server waits for the client, and admits it by its return token; see [Server.Expect].
+// A drain of this server waits for the client, and admits it by its return token; see [Server.Expect]. Without a
+// return token it goes by the return seat, and without either it neither waits for the client nor admits it.
 //
 // The errors are those of Redirect and [Trip.Validate]. After an error, the client has been sent neither token, and the
 // session is unchanged.
@@ -98,7 +99,11 @@ func (s *Session) StartTrip(t Trip) error {
 	if err := s.sendRedirect(opTrip, t.encode()); err != nil {
 		return err
 	}
-	s.server.Expect(t.ReturnToken, t.Timeout)
+	knownBy := t.ReturnToken
+	if len(knownBy) == 0 {
+		knownBy = []byte(t.ReturnSeat)
+	}
+	s.server.Expect(knownBy, t.Timeout)
 	return nil
 }
 
