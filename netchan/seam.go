@@ -24,7 +24,7 @@ func (x peerInside) TrimUnreliable(limit int) int { return x.peer.trimUnreliable
 // added to a sealed connection's.
 func (x peerInside) UnreliableBytes() uint64 {
 	channel := x.peer.channel
-	sent := channel.Meter.BytesSent + channel.Meter.PacketsSent*UDPOverhead
+	sent := channel.BytesSent + channel.PacketsSent*UDPOverhead
 	if channel.Window != nil {
 		sent -= channel.Window.ReliableBytes
 	}
