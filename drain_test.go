@@ -239,6 +239,17 @@ func TestADrainKnowsATravellerWithNoReturnTokenByItsSeat(t *testing.T) {
 	assert.Equal(t, []string{"first", ""}, r.tokens)
 }
 
+func TestADrainWaitsForATripWithTheDefaultTimeout(t *testing.T) {
+	r := newTripRig(t, tickwire.ClientConfig{})
+	r.target.Freeze(time.Hour)
+	r.home.StartDrain()
+	trip := r.trip()
+	trip.Timeout = 0
+	require.NoError(t, r.client.Session().StartTrip(trip))
+	require.NoError(t, r.sim.Run(5*time.Second))
+	assert.Equal(t, []string{"first", "back"}, r.tokens)
+}
+
 func TestARefusalForADrainSaysSoOnce(t *testing.T) {
 	for _, classic := range []bool{false, true} {
 		r := newRealm(t, simtest.Config{})

@@ -103,7 +103,7 @@ func (s *Session) StartTrip(t Trip) error {
 	if len(knownBy) == 0 {
 		knownBy = []byte(t.ReturnSeat)
 	}
-	s.server.Expect(knownBy, t.Timeout)
+	s.server.Expect(knownBy, t.timeout())
 	return nil
 }
 

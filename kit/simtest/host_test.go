@@ -114,8 +114,7 @@ func TestAMistakeInARoomFailsTheStep(t *testing.T) {
 	require.NoError(t, sim.Converge())
 	world := c.Room().Server().World()
 	for _, body := range ecs.StoreOf[testgame.Body](world).All() {
-		//tickwire:ignore dirty this tests the audit
-		body.Health++
+		body.Health++ // without Dirty, for the audit to find
 	}
 	err := sim.Step()
 	require.Error(t, err)

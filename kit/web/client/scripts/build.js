@@ -28,8 +28,10 @@ function licences() {
 }
 
 const { outputFiles } = await build({ entryPoints: ["src/index.ts"], bundle: true, minify: true, format: "esm", target: "es2022", legalComments: "none", absWorkingDir: process.cwd(), write: false });
-// A second minifier saves another twentieth. It also shortens the properties that are named like isLate, hasTurn or encodeMap, so the API must have none.
-const { code } = await minify(outputFiles.map((file) => file.text), { module: true, ecma: 2020, compress: { passes: 3 }, mangle: { properties: { regex: /^(is|has|encode)[A-Z]/ } } });
+// The API has no property that is named like isLate, hasTurn or the private members of MessagePack's encoder, so those can be shortened.
+const internalNames = /^(is|has|encode|write|builtIn|ensure|force|ignore|resize|reinitialize|countWithout|tryTo|initialBuffer|extension)[A-Z]/;
+// A second minifier saves another twentieth.
+const { code } = await minify(outputFiles.map((file) => file.text), { module: true, ecma: 2020, compress: { passes: 3 }, mangle: { properties: { regex: internalNames } } });
 const bundle = `${licences()}\n${code}\n`, gzipped = gzipSync(bundle).length;
 console.error(`tickwire.js takes ${bundle.length} bytes, and ${gzipped} gzipped`);
 if (gzipped >= maxGzipped) throw new Error(`the bundle must stay under ${maxGzipped} bytes gzipped`);
