@@ -20,7 +20,7 @@ func TestOneLostPacketStallsNothingForAClientWithFewerUpdates(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, updateTicks := range []float64{2, 2.5, 3, 5} {
+			for _, updateTicks := range []float64{1.2, 1.5, 1.8, 2, 2.5, 3, 5} {
 				for _, changeTicks := range []int{1, 2, 5, 8} {
 					for lost := range 10 {
 						r := audited(t)

@@ -51,7 +51,7 @@ func (c *Client) takesShared(i uint32, age ecs.Tick) bool {
 	}
 	// The record may repeat edits from while the entity was hidden, and those hold bytes that have since been overwritten.
 	t := es.tracked.Find(i)
-	if es.snapshot.Motion(i).NeedsTracking() && !t.is(owned) && es.now()-t.restarted <= snapshot.RedundantTicks(age) {
+	if es.snapshot.Motion(i).NeedsTracking() && !t.is(owned) && es.now()-t.restarted <= snapshot.RedundantTicks(max(age, c.updateTicks())) {
 		es.enqueueDelta(t, es.now()-age)
 		return false
 	}

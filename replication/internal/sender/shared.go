@@ -42,13 +42,13 @@ func (w *worker) findShared() {
 // addShared lists the records of a span in some buckets, which are served at an interval. It enqueues what has no shared record.
 func (w *worker) addShared(span ecs.Tick, runs []interest.Run, interval ecs.Tick) {
 	c, now := w.client, w.snapshot.Now().Tick
-	es, all := &c.entities, c.window.Everything
-	for _, section := range w.snapshot.Changes().Sections(span) {
+	es, all, merged := &c.entities, c.window.Everything, c.takesMerged(span)
+	for _, section := range w.snapshot.Changes().Sections(span, merged) {
 		if c.cfg.Lossless && section.Interval > 1 {
 			continue
 		}
 		first := len(w.ranges)
-		if span > 1 {
+		if merged {
 			w.ranges = section.AppendUnsharedRanges(w.ranges, runs, all)
 			for _, r := range w.ranges[first:] {
 				es.enqueueDeltas(section.Unshared(r), now-min(now, section.Age()))

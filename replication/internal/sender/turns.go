@@ -78,7 +78,7 @@ func (s *Sender) planTurns() {
 			continue
 		}
 		spans |= 1 << (now - c.turn.served)
-		if int(now-c.turn.served) < c.longestGap() {
+		if int(now-c.turn.served) < c.longestGap() && !c.cfg.Lossless {
 			uneven |= 1 << (now - c.turn.served)
 		}
 		if c.farIsDue(now) {
@@ -86,8 +86,9 @@ func (s *Sender) planTurns() {
 		}
 	}
 	s.inTurns.Store(inTurns)
-	s.merged = spans
-	for spans &^= 1<<0 | 1<<1; spans != 0; spans &= spans - 1 {
+	// The tick's own records will do for a span of 1, unless they must make up for the loss of a longer update.
+	s.merged = spans&^(1<<0|1<<1) | uneven&(1<<1)
+	for spans = s.merged; spans != 0; spans &= spans - 1 {
 		span := bits.TrailingZeros64(spans)
 		s.snapshot.Merge(ecs.Tick(span), uneven>>span&1 != 0)
 	}
@@ -98,6 +99,11 @@ const _ = uint64(1) << snapshot.MaxSpan
 
 // hasSpan reports whether this tick has the shared records for a span.
 func (s *Sender) hasSpan(span ecs.Tick) bool { return span == 1 || s.merged>>span&1 != 0 }
+
+// takesMerged reports whether the client's shared records for a span are merged ones, and not the tick's own.
+func (c *Client) takesMerged(span ecs.Tick) bool {
+	return span > 1 || c.sender.merged&(1<<1) != 0 && c.longestGap() > 1 && !c.cfg.Lossless
+}
 
 // waitsForTurn reports whether the client is passed over, and its last update is recent enough for its queues to be left as they are.
 func (c *Client) waitsForTurn(now ecs.Tick) bool {

@@ -31,9 +31,10 @@ type ChangeSet struct {
 }
 
 // A Section is the shared records of the entities that have one interval, for the clients that were last served one span ago.
-// Those with a span of 1 are the tick's own, and [Snapshot.Merge] adds the others.
+// The tick's own have a span of 1, and [Snapshot.Merge] adds the others.
 type Section struct {
 	Span, Interval ecs.Tick
+	merged         bool // it is not one of the tick's own
 
 	records chunkIndex[sharedRecord]
 	first   uint32 // the place of its first record among those of all sections
@@ -52,7 +53,7 @@ type pastRecords struct {
 	indices []uint32
 	// repeats says of each record whether it is a move that also holds its entity's change before.
 	repeats []bool
-	own     []pastSection // those with a span of 1
+	own     []pastSection // the sections that are not merged
 }
 
 type pastSection struct {
@@ -101,6 +102,7 @@ func (c *ChangeSet) section(span, interval ecs.Tick) *Section {
 		c.sections[n] = &Section{}
 	}
 	c.sections[n].reset(span, interval)
+	c.sections[n].merged = c.finished > 0 // the tick's own are laid out first, and all at once
 	return c.sections[n]
 }
 
@@ -131,7 +133,7 @@ func (c *ChangeSet) finish() {
 		past.indices = grown(past.indices, len(past.indices)+len(s.records.sorted))
 		past.repeats = grown(past.repeats, len(past.indices))
 		c.layOut(s.records.sorted, past.indices[s.first:], past.repeats[s.first:])
-		if s.Span == 1 {
+		if !s.merged {
 			past.own = append(past.own, pastSection{s.Interval, past.indices[s.first:]})
 		}
 	}
@@ -173,14 +175,15 @@ func (c *ChangeSet) Only() *Section {
 	return &c.usual
 }
 
-// Sections returns the sections of a span. There are none for one that has not been merged, or in which nothing changed.
-func (c *ChangeSet) Sections(span ecs.Tick) []*Section {
+// Sections returns the merged sections of a span, or else the tick's own, whose span is 1.
+// There are none for a span that has not been merged, or in which nothing changed.
+func (c *ChangeSet) Sections(span ecs.Tick, merged bool) []*Section {
 	rest := c.sections
-	for len(rest) > 0 && rest[0].Span != span {
+	for len(rest) > 0 && (rest[0].Span != span || rest[0].merged != merged) {
 		rest = rest[1:]
 	}
 	n := 0
-	for n < len(rest) && rest[n].Span == span {
+	for n < len(rest) && rest[n].Span == span && rest[n].merged == merged {
 		n++
 	}
 	return rest[:n]

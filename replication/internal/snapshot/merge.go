@@ -21,10 +21,11 @@ type merger struct {
 	spanBefore ecs.Tick
 }
 
-// Merge adds to the change set the sections for a span of 2 to [MaxSpan] ticks. They have one record, of the entity as it is
+// Merge adds to the change set the sections for a span of up to [MaxSpan] ticks. They have one record, of the entity as it is
 // now, in place of all the shared records of those ticks. It must not run at the same time as any reader, nor twice for one span.
 //
 // Uneven says that a client's update before this one may have had a tick more, as when its rate does not divide the tick rate.
+// Only then is a span of 1 worth merging: its records repeat more than the tick's own do.
 func (s *Snapshot) Merge(span ecs.Tick, uneven bool) {
 	g := &s.merger
 	g.spanBefore = span

@@ -2,7 +2,7 @@ package snapshot
 
 import "github.com/tickwire/tickwire/ecs"
 
-// RedundantTicks bounds how old the changes are that a shared record repeats, if it stands for the changes of so many ticks.
+// RedundantTicks bounds how old the changes are that a shared record repeats, if neither it nor an update of its client stands for more than so many ticks.
 func RedundantTicks(age ecs.Tick) ecs.Tick {
 	if age == 1 {
 		return steadyTicks
