@@ -8,63 +8,81 @@ import (
 	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/internal/testgame"
 	"github.com/tickwire/tickwire/pvs"
+	"github.com/tickwire/tickwire/replication"
 )
 
+// A steadyCase is an entity that changes steadily, and how it reaches its client.
+type steadyCase struct {
+	rules       pvs.Visibility
+	owned       bool
+	farInterval int
+
+	updateTicks float64
+	changeTicks int
+}
+
 func TestOneLostPacketStallsNothingForAClientWithFewerUpdates(t *testing.T) {
-	for name, setUp := range map[string]func(r *rig, c *client, e ecs.Entity){
-		"in shared records": func(*rig, *client, ecs.Entity) {},
-		"for its owner":     func(_ *rig, c *client, e ecs.Entity) { c.peer.View().Own(e, true) },
-		"in the send queue": func(r *rig, c *client, e ecs.Entity) {
-			c.peer.View().SetLayers(1)
-			set(r.world, e, pvs.Visibility{Layers: 1})
-		},
+	for name, s := range map[string]steadyCase{
+		"in shared records":                   {},
+		"for its owner":                       {owned: true},
+		"in the send queue":                   {rules: pvs.Visibility{Layers: 1}},
+		"with an interval":                    {rules: pvs.Visibility{Interval: 2}},
+		"with an interval, in the send queue": {rules: pvs.Visibility{Interval: 3, Layers: 1}},
+		"far away":                            {farInterval: 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, updateTicks := range []float64{1.2, 1.5, 1.8, 2, 2.5, 3, 5} {
-				for _, changeTicks := range []int{1, 2, 5, 8} {
-					for lost := range 10 {
-						r := audited(t)
-						c, _ := r.player(0, 0)
-						e := r.spawn(1, 1)
-						set(r.world, e, testgame.Body{})
-						setUp(r, c, e)
-						r.quiesce()
-						c.peer.SetRate(0, updateTicks)
-						require.Zero(t, stalledTick(r, c, e, changeTicks, lost),
-							"an update in %v ticks, a change in %d, and update %d lost", updateTicks, changeTicks, lost)
-					}
+			for _, s.updateTicks = range []float64{1, 1.2, 1.5, 1.8, 2, 2.5, 3, 5, 8.5} {
+				for _, s.changeTicks = range []int{1, 2, 5, 8} {
+					s.checkEachLoss(t)
 				}
 			}
 		})
 	}
 }
 
-// stalledTick changes an entity steadily, and loses one update. It returns the first tick whose update fails to bring a new change, or zero.
-func stalledTick(r *rig, c *client, e ecs.Entity, changeTicks, lost int) ecs.Tick {
-	c.up.delay = 100 // no repair can come in time
-	first, changed := c.peer.Stats().Packets, false
-	for tick := range 70 {
-		if tick%changeTicks == 0 {
-			changed = true
+// checkEachLoss loses each of the first updates in turn. Every later one must bring what it would have brought anyway.
+func (s steadyCase) checkEachLoss(t *testing.T) {
+	const updates = 12
+	lossless := s.versions(t, updates, -1)
+	require.Greater(t, lossless[updates-1], lossless[0], "%+v", s)
+	for lost := 1; lost < updates; lost++ {
+		lossy := s.versions(t, updates, lost)
+		for update := lost + 1; update < updates; update++ {
+			if lossless[update] != lossless[update-1] {
+				require.Equal(t, lossless[update], lossy[update], "%+v: update %d is lost, and %d stalls", s, lost, update)
+			}
+		}
+	}
+}
+
+// versions loses one of some updates, and returns the client's version of the entity after each.
+func (s steadyCase) versions(t *testing.T, updates, lost int) (versions []ecs.Tick) {
+	r := newRig(t, replication.SourceConfig{FarInterval: s.farInterval, FarRange: float64(s.farInterval)})
+	c, _ := r.player(0, 0)
+	e := r.spawn(9, 1)
+	set(r.world, e, testgame.Body{})
+	set(r.world, e, s.rules)
+	c.peer.View().SetLayers(1)
+	c.peer.View().Own(e, s.owned)
+	r.quiesce()
+	c.peer.SetRate(0, s.updateTicks)
+	c.up.delay = 200 // no repair can come in time
+	for tick := 0; len(versions) < updates; tick++ {
+		if tick%s.changeTicks == 0 {
 			mut[ecs.Transform](r.world, e).Pos.X += 0.05
 			// No later move makes up for this.
-			if tick/changeTicks%7 == 0 {
+			if tick/s.changeTicks%7 == 0 {
 				mut[testgame.Body](r.world, e).Health++
 			}
 		}
-		update := c.peer.Stats().Packets - first
 		c.down.loss = 0
-		if update == uint64(lost) {
+		if len(versions) == lost {
 			c.down.loss = 1
 		}
 		r.step(1)
-		if c.peer.Stats().Packets-first == update {
-			continue
+		if len(c.sent) > 0 {
+			versions = append(versions, c.replica.Version(c.replica.Local(e)))
 		}
-		if changed && update != uint64(lost) && r.compare() != nil {
-			return c.replica.Tick()
-		}
-		changed = false
 	}
-	return 0
+	return versions
 }

@@ -36,6 +36,20 @@ func (c *Client) farIsDue(now ecs.Tick) bool {
 	return c.far.active && c.roundOf(now, interval) != c.roundOf(c.far.served, interval)
 }
 
+// longestFarSpan returns the most ticks between two far turns, which wait for the client's own.
+// It is 1 for a client that has every tick's update, since its far turns are even.
+func (c *Client) longestFarSpan() ecs.Tick {
+	gap := c.updateTicks()
+	if gap == 1 {
+		return 1
+	}
+	span := c.sender.far.Interval + gap - 1
+	if c.interval() == float64(gap) {
+		span -= span % gap
+	}
+	return span
+}
+
 // findDivided is findShared for a view that is to be divided.
 func (w *worker) findDivided(c *Client) {
 	far, runs, now := &c.far, c.window.Runs, w.snapshot.Now().Tick

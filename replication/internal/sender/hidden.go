@@ -1,7 +1,6 @@
 package sender
 
 import (
-	"github.com/tickwire/tickwire/ecs"
 	"github.com/tickwire/tickwire/replication/internal/snapshot"
 )
 
@@ -21,7 +20,7 @@ func (w *worker) cutShared() {
 		for _, r := range part.ranges {
 			from := r.From
 			for k, i := range changes.Entities(r) {
-				if w.client.entities.inSync(i) || w.client.takesShared(i, part.age) {
+				if w.client.entities.inSync(i) || w.client.takesShared(i, part) {
 					continue
 				}
 				at := r.From + uint32(k)
@@ -42,17 +41,17 @@ func appendRange(dst []snapshot.Range, from, to uint32) []snapshot.Range {
 	return append(dst, snapshot.Range{From: from, To: to})
 }
 
-// takesShared reports whether the client may be sent a shared record, of some age, of an entity that is not in sync.
+// takesShared reports whether the client may be sent a part's shared record of an entity that is not in sync.
 // If the entity is in view and it may not, it enqueues a delta in the record's place.
-func (c *Client) takesShared(i uint32, age ecs.Tick) bool {
+func (c *Client) takesShared(i uint32, part *sharedPart) bool {
 	es := &c.entities
 	if !es.inView(i) {
 		return false
 	}
 	// The record may repeat edits from while the entity was hidden, and those hold bytes that have since been overwritten.
 	t := es.tracked.Find(i)
-	if es.snapshot.Motion(i).NeedsTracking() && !t.is(owned) && es.now()-t.restarted <= snapshot.RedundantTicks(max(age, c.updateTicks())) {
-		es.enqueueDelta(t, es.now()-age)
+	if es.snapshot.Motion(i).NeedsTracking() && !t.is(owned) && es.now()-t.restarted <= part.redundantTicks {
+		es.enqueueDelta(t, es.now()-part.age)
 		return false
 	}
 	return true

@@ -10,8 +10,8 @@ import (
 // A sharedPart is the ranges of one section that a client is to be sent.
 type sharedPart struct {
 	ranges []snapshot.Range
-	// age is the section's, and interval is how often this client is sent these entities.
-	age, interval ecs.Tick
+	// age and redundantTicks are the section's, and interval is how often this client is sent these entities.
+	age, redundantTicks, interval ecs.Tick
 }
 
 // findShared lists, in w.parts, the shared records that the client's view covers, and has not had.
@@ -24,7 +24,7 @@ func (w *worker) findShared() {
 	if usual := w.snapshot.Changes().Only(); usual != nil && c.turn.served == now-1 && w.sender.far.Interval == 1 {
 		// No rate is lower, as in most games.
 		w.ranges = usual.AppendRanges(w.ranges, c.window.Runs, c.window.Everything)
-		w.parts, c.turn.served = append(w.parts, sharedPart{w.ranges, 1, 1}), now
+		w.parts, c.turn.served = append(w.parts, sharedPart{w.ranges, 1, usual.RedundantTicks(), 1}), now
 		return
 	}
 	farIsLost := c.far.active && (!c.slowsFar() || c.farIsDue(now) && !w.sender.hasSpan(now-c.far.served))
@@ -56,7 +56,7 @@ func (w *worker) addShared(span ecs.Tick, runs []interest.Run, interval ecs.Tick
 		}
 		w.ranges = section.AppendRanges(w.ranges[:first], runs, all)
 		if len(w.ranges) > first {
-			w.parts = append(w.parts, sharedPart{w.ranges[first:], min(now, section.Age()), interval + section.Interval - 1})
+			w.parts = append(w.parts, sharedPart{w.ranges[first:], min(now, section.Age()), section.RedundantTicks(), interval + section.Interval - 1})
 		}
 	}
 }

@@ -70,27 +70,39 @@ func (s *Sender) planTurns() {
 		return
 	}
 	now, inTurns := s.snapshot.Now().Tick, false
-	var spans, uneven uint64 // a bit for each; a shift past the last sets none
+	var plan mergePlan
 	for _, c := range s.clients {
 		c.turn.passedOver = !c.isDue(now)
 		inTurns = inTurns || c.turn.passedOver || c.turn.interval > 1
-		if c.turn.passedOver || c.away || c.turn.served == 0 {
+		if c.turn.passedOver || c.away || c.turn.served == 0 || c.cfg.Lossless && c.turn.served == now-1 {
 			continue
 		}
-		spans |= 1 << (now - c.turn.served)
-		if int(now-c.turn.served) < c.longestGap() && !c.cfg.Lossless {
-			uneven |= 1 << (now - c.turn.served)
-		}
+		plan.add(now-c.turn.served, c.updateTicks())
 		if c.farIsDue(now) {
-			spans |= 1 << (now - c.far.served)
+			plan.add(now-c.far.served, c.longestFarSpan())
 		}
 	}
 	s.inTurns.Store(inTurns)
-	// The tick's own records will do for a span of 1, unless they must make up for the loss of a longer update.
-	s.merged = spans&^(1<<0|1<<1) | uneven&(1<<1)
-	for spans = s.merged; spans != 0; spans &= spans - 1 {
+	s.merged = plan.spans
+	for spans := plan.spans; spans != 0; spans &= spans - 1 {
 		span := bits.TrailingZeros64(spans)
-		s.snapshot.Merge(ecs.Tick(span), uneven>>span&1 != 0)
+		s.snapshot.Merge(ecs.Tick(span), plan.spanBefore[span])
+	}
+}
+
+// A mergePlan is the spans whose changes a tick must merge.
+type mergePlan struct {
+	spans uint64 // a bit for each
+	// spanBefore has, for each, the longest span of its clients' earlier updates.
+	spanBefore [snapshot.MaxSpan + 1]ecs.Tick
+}
+
+// add plans for a client that is due a span, and whose earlier ones may be as long as spanBefore. The tick's
+// own records will do for a span of 1, unless they would have to make up for the loss of a longer one.
+func (p *mergePlan) add(span, spanBefore ecs.Tick) {
+	if longest := max(span, spanBefore); longest > 1 && span <= snapshot.MaxSpan {
+		p.spans |= 1 << span
+		p.spanBefore[span] = max(p.spanBefore[span], longest)
 	}
 }
 

@@ -34,7 +34,9 @@ type ChangeSet struct {
 // The tick's own have a span of 1, and [Snapshot.Merge] adds the others.
 type Section struct {
 	Span, Interval ecs.Tick
-	merged         bool // it is not one of the tick's own
+	// spanBefore is the longest span of those clients' earlier updates.
+	spanBefore ecs.Tick
+	merged     bool // it is not one of the tick's own
 
 	records chunkIndex[sharedRecord]
 	first   uint32 // the place of its first record among those of all sections
@@ -84,7 +86,7 @@ func (c *ChangeSet) reset(tick ecs.Tick) {
 }
 
 func (s *Section) reset(span, interval ecs.Tick) {
-	s.Span, s.Interval = span, interval
+	s.Span, s.Interval, s.spanBefore = span, interval, span
 	s.records.reset()
 	s.unshared.reset()
 }

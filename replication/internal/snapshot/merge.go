@@ -17,21 +17,15 @@ type merger struct {
 	sources  []pastSection
 	entities []uint32
 	listed   []bool // by entity index: it is among entities
-	// spanBefore is the most ticks in the update before the one that is being merged.
-	spanBefore ecs.Tick
 }
 
 // Merge adds to the change set the sections for a span of up to [MaxSpan] ticks. They have one record, of the entity as it is
 // now, in place of all the shared records of those ticks. It must not run at the same time as any reader, nor twice for one span.
 //
-// Uneven says that a client's update before this one may have had a tick more, as when its rate does not divide the tick rate.
-// Only then is a span of 1 worth merging: its records repeat more than the tick's own do.
-func (s *Snapshot) Merge(span ecs.Tick, uneven bool) {
+// SpanBefore is the longest span of the clients' earlier updates. It is past span if their updates are uneven, as when a rate does
+// not divide the tick rate. Only then is a span of 1 worth merging, since its records repeat more than the tick's own do.
+func (s *Snapshot) Merge(span, spanBefore ecs.Tick) {
 	g := &s.merger
-	g.spanBefore = span
-	if uneven {
-		g.spanBefore++
-	}
 	g.sources, g.entities, g.listed = g.sources[:0], g.entities[:0], grown(g.listed, len(s.motions))
 	for ago := range min(span, s.now.Tick) {
 		if past := &s.changes.history[(s.now.Tick-ago)%historyTicks]; past.tick == s.now.Tick-ago {
@@ -48,7 +42,9 @@ func (s *Snapshot) Merge(span ecs.Tick, uneven bool) {
 			}
 		}
 		if len(g.entities) > first {
-			s.mergeInto(s.changes.section(span, source.interval), g.entities[first:])
+			section := s.changes.section(span, source.interval)
+			section.spanBefore = spanBefore
+			s.mergeInto(section, g.entities[first:])
 		}
 	}
 	for _, i := range g.entities {
@@ -74,15 +70,11 @@ func (s *Snapshot) mergeInto(section *Section, entities []uint32) {
 }
 
 // shareSpan adds to a section a record of all that has changed of a public entity within the section's age. If there is room, the
-// record also repeats the changes of as long again before, or back to a steady entity's last update,
-// so that one lost packet doesn't stall it. It reports false if there can be none.
+// record also repeats earlier changes, so that one lost packet doesn't stall it. It reports false if there can be none.
 func (s *Snapshot) shareSpan(section *Section, bucket interest.Bucket, i uint32) bool {
 	m, now := &s.motions[i], s.now.Tick
 	since := max(now-min(now, section.Age()), m.oldestBase)
-	redundant := max(now-min(now, 2*section.Age()), m.oldestBase)
-	if steady, ok := m.steadySince(now, section.Age(), s.merger.spanBefore); ok && !m.is(slow) {
-		redundant = max(steady, m.oldestBase)
-	}
+	redundant := m.redundantSinceAge(now, section.Age(), section.ageBefore())
 	if m.is(hasEditLog) {
 		// The edits of a hidden change must not be repeated in public.
 		hidden := s.details[i].rare.hiddenChange

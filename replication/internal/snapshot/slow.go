@@ -158,5 +158,5 @@ func (s *Snapshot) NewsSince(i uint32, updateTicks ecs.Tick) ecs.Tick {
 		return m.RedundantSinceFor(now, updateTicks)
 	}
 	p := &s.details[i].rare.pace
-	return min(p.deferredSince, now-min(now, 2*p.interval))
+	return min(p.deferredSince, m.redundantSinceAge(now, p.interval, p.interval+updateTicks-1))
 }
