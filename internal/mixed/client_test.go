@@ -22,6 +22,9 @@ const (
 	narrowRate = 3000
 )
 
+// playerNames tell a server which client is which.
+var playerNames = []string{"ann", "bob", "cy"}
+
 type client struct {
 	*simtest.Client
 	world
@@ -31,9 +34,12 @@ type client struct {
 	careful bool
 	// renders is set if it has a render loop, and not one of fixed steps.
 	renders bool
-	// narrow is set if it has the narrowRate, and updateTicks is the most ticks between two of its updates.
-	narrow      bool
-	updateTicks int
+	// narrow is set if it has the narrowRate.
+	narrow bool
+	// updateRate is its updates in a second, and updateTicks is the most ticks between two of them.
+	updateRate, updateTicks int
+	// room is nil unless the match is in rooms.
+	room *server
 
 	// visit is the present connection, or nil between two, and newest is the present one or else the last.
 	visit, newest *visit
@@ -52,11 +58,12 @@ func (c *client) String() string { return fmt.Sprintf("client %d (%v build)", c.
 // addClients adds three, among which are both builds, and one at least that asks for fewer updates.
 func (m *match) addClients() {
 	slow, odd, usual := m.Rand().IntN(3), m.Rand().IntN(3), oneOf(m, olderBuild, newerBuild)
-	for index := range 3 {
-		c := &client{match: m, index: index, careful: index == 0, renders: m.chance(0.3), narrow: m.chance(0.15), updateTicks: 1}
+	for index := range playerNames {
+		c := &client{match: m, index: index, careful: index == 0, renders: m.chance(0.3), narrow: m.chance(0.15), updateRate: tickRate}
 		if index == slow || m.chance(0.1) {
-			c.updateTicks = oneOf(m, 2, 3)
+			c.updateRate = oneOf(m, 7, 10, 13, 16)
 		}
+		c.updateTicks = (tickRate + c.updateRate - 1) / c.updateRate
 		if index == odd {
 			c.join(!usual)
 		} else {
@@ -71,13 +78,20 @@ func (c *client) join(b build) {
 	schema, err := replication.NewSchema(b.register)
 	m.must(err)
 	c.weather.calm = link.Conditions{Lag: m.between(20*time.Millisecond, 220*time.Millisecond), Jitter: oneOf(m, 0, 10*time.Millisecond)}
-	cfg := tickwire.ClientConfig{Schema: schema, Token: c.token(), Link: c.weather.calm}
-	cfg.Net.UpdateRate = (tickRate + c.updateTicks - 1) / c.updateTicks
+	cfg := tickwire.ClientConfig{Schema: schema, Link: c.weather.calm}
+	cfg.Net.Name, cfg.Net.UpdateRate = playerNames[c.index], c.updateRate
 	if c.narrow {
 		cfg.Net.Rate = narrowRate
 	}
-	c.Client, err = m.servers[0].host.Join(cfg)
-	m.must(err)
+	if m.inRooms() {
+		cfg.Addr = "/" + m.servers[0].roomName()
+		c.Client, err = m.rooms.Join(cfg)
+		m.must(err)
+		c.followRooms()
+	} else {
+		c.Client, err = m.servers[0].process.Join(cfg)
+		m.must(err)
+	}
 
 	c.world = newWorld(c.World(), b)
 	m.addRules(&c.world, c)
@@ -94,12 +108,9 @@ func (c *client) join(b build) {
 	}
 }
 
-// token tells a server which client this is.
-func (c *client) token() []byte { return []byte{byte(c.index)} }
-
 func (c *client) connected() {
 	for _, s := range c.match.servers {
-		if s.host.Addr() == c.Transport().Addr() {
+		if s == c.room || c.room == nil && s.host.Addr() == c.Transport().Addr() {
 			c.visit = s.visitOf(c.ID(), c)
 		}
 	}
@@ -125,6 +136,7 @@ func (c *client) check() {
 			c.checkReference(held)
 		}
 		c.checkHeldIsVisible(held)
+		c.countBook(held)
 		c.checkNotBackwards(held)
 	}
 	c.checkOneLossStallsNothing()

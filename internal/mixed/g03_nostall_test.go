@@ -12,8 +12,9 @@ const noStall promise = "3. One lost packet doesn't stall"
 const steadyTicks = 8
 
 var (
-	freshAfterLoss     = expect(0.5, "a drone is checked to be fresh on the packet that follows a lost one")
-	freshAfterLossSlow = expect(0.06, "that is for a client with fewer updates")
+	freshAfterLoss       = expect(0.5, "a drone is checked to be fresh on the packet that follows a lost one")
+	freshAfterLossSlow   = expect(0.06, "that is for a client with fewer updates")
+	freshAfterLossUneven = expect(0.02, "its updates are between one and two ticks apart")
 )
 
 type stallCheck struct {
@@ -40,7 +41,7 @@ func (c *client) checkOneLossStallsNothing() {
 		}
 		// A change that only the lost packet could have held has to wait for its repair, or for the next.
 		change := l.changes[l.indexAt(tick)]
-		if !caughtUp || change+ecs.Tick(min(c.updateTicks, 2)) <= tick {
+		if !caughtUp || change+ecs.Tick(min(tickRate/c.updateRate, 2)) <= tick {
 			continue
 		}
 		if held.version < change {
@@ -49,6 +50,7 @@ func (c *client) checkOneLossStallsNothing() {
 		afterLoss := int(tick-before) > c.updateTicks && v.losslessFor() < dropSpacing
 		v.meet(freshAfterLoss, afterLoss)
 		v.meet(freshAfterLossSlow, afterLoss && c.updateTicks > 1)
+		v.meet(freshAfterLossUneven, afterLoss && c.updateTicks > 1 && c.updateRate > tickRate/2)
 	}
 }
 

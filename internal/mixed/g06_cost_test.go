@@ -39,7 +39,8 @@ func (v *visit) checkCostFollowsChange() {
 	}
 	now, allowed := v.server.history.newest(), 0
 	for e := range v.sightings {
-		allowed += v.costOf(v.server.history.lives[e], ticksBefore(now, maxWait), now)
+		l, from := v.server.history.lives[e], ticksBefore(now, maxWait)
+		allowed += v.costOf(l, from, now) + v.costOfPages(l, from, now)
 	}
 	if records := int(sent.Bytes-before.Bytes) - headerBytes*int(sent.Packets-before.Packets); records > allowed {
 		v.fail(costFollowsChange, v, "it is sent %d bytes of records, and what has changed explains %d", records, allowed)

@@ -128,8 +128,8 @@ func (c *client) mayHaveDeleted(held *stay) bool {
 		return true
 	case Chunk:
 		return truth.chunk.layer == builtLayer
-	case Label:
-		crate := c.handles.find(truth.parent)
+	case Label, Book:
+		crate := c.handles.find(held.life.portraits[held.life.indexAt(c.Replica().Version(held.handle))].parent)
 		return crate != nil && c.handles.smashed[crate.handle]
 	default:
 		return c.handles.smashed[held.handle]

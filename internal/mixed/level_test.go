@@ -66,11 +66,11 @@ func (s *server) freeSpot(fenced bool) ecs.Vec3 {
 // These are how many of each a server keeps outside the yard, which has one crate.
 const statues, drones, crates = 10, 3, 2
 
-func (s *server) buildLevel(in3D bool) {
+func (s *server) buildLevel() {
 	s.deck = s.w.Spawn()
 	s.name(s.deck, Deck, false)
 	ecs.StoreOf[ecs.Grid](s.w).Set(s.deck, ecs.Grid{})
-	if in3D {
+	if s.in3D {
 		s.transforms3.Set(s.deck, ecs.Transform3{Rot: ecs.AxisAngle(ecs.Vec3{X: 1}, oneOf(s.match, 0, 0.3))})
 	} else {
 		s.transforms.Set(s.deck, ecs.Transform{Angle: oneOf(s.match, 0, 0.3)})
@@ -93,7 +93,7 @@ func (s *server) buildLevel(in3D bool) {
 }
 
 func (s *server) addSight() {
-	sight, err := tiles.NewSight(s.host.Server, tiles.SightConfig{
+	sight, err := tiles.NewSight(s.host, tiles.SightConfig{
 		Opaque: s.terrain.Walls(isOpaque), Solid: s.terrain.Walls(isSolid), Speed: topSpeed * tickRate, DoorReach: 1,
 		Linger: 2 * tickTime,
 	})
@@ -131,7 +131,7 @@ func (s *server) addStatues() {
 	}
 }
 
-// restock replaces the crates that have been smashed, or have left with a traveller.
+// restock replaces the crates and the book that have been smashed, or have left with a traveller.
 func (s *server) restock() {
 	for _, stock := range []struct {
 		fenced bool
@@ -141,6 +141,9 @@ func (s *server) restock() {
 		for range stock.want - len(have) {
 			s.spawnCrate(stock.fenced)
 		}
+	}
+	if s.pages.Len() == 0 {
+		s.spawnBook()
 	}
 }
 

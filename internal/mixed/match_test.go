@@ -30,7 +30,10 @@ type match struct {
 
 	servers []*server
 	clients []*client
-	tapes   []*tape
+	// rooms is the host of both servers, and ledger the model of the purses there. They are nil unless the match is in rooms.
+	rooms  *simtest.Host
+	ledger []*entry
+	tapes  []*tape
 	// restAt is when play ends.
 	restAt time.Time
 	lastID int
@@ -58,6 +61,7 @@ func playMatch(t *testing.T, seed int) *match {
 	for _, c := range m.clients {
 		m.await(noTrace, c, 2*time.Second, c.traceAtRest)
 		c.checkNoInputVanished()
+		m.await(oneOfEach, c, 0, c.pursesAtRest)
 		m.await(eventsFind, c, 2*time.Second, c.eventsAwaited)
 	}
 	m.checkRecordings()
@@ -99,6 +103,7 @@ func (m *match) step() {
 			c.check()
 		}
 	}
+	m.checkPurses()
 	m.startRecordings()
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tickwire/tickwire/pvs"
 )
 
-// This file is what a server does by itself, which no client can predict. It leaves the yard alone.
+// This file is what a server does by itself, which no client can predict. It leaves alone all that can be predicted in the yard.
 
 // These are how far a moving deck goes and turns in a tick.
 const deckSpeed, deckTurn = 0.03, 0.002
@@ -40,6 +40,12 @@ func (s *server) meddle(*ecs.World) {
 	}
 	if s.chance(0.4) && s.is3D(s.deck) {
 		s.hideOrShow()
+	}
+	if s.chance(0.2) {
+		s.meddleWithPurses()
+	}
+	if s.chance(0.5) {
+		s.meddleWithBook()
 	}
 	s.sendNotices()
 }
@@ -102,7 +108,7 @@ func (s *server) hideOrShow() {
 	if v == nil {
 		return
 	}
-	e := s.anyOf(Avatar, Gate, Crate, Label, Shot, Drone, oneOf(s.match, Statue, Spark))
+	e := s.anyOf(Avatar, Gate, Crate, Label, Shot, Drone, Book, oneOf(s.match, Statue, Spark))
 	if len(v.hidden) > 1 && s.chance(0.5) {
 		e = oneOf(s.match, v.hidden[1:]...) // the first is the guard
 	}

@@ -2,6 +2,7 @@ package mixed
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math"
 	"slices"
 	"time"
@@ -30,6 +31,8 @@ type portrait struct {
 	note     Note
 	door     Door
 	motion   Motion
+	purse    Purse
+	pages    Pages
 	collider tiles.Collider
 	wear     wear
 	chunk    chunkPortrait
@@ -47,7 +50,7 @@ func (w *world) portray(e ecs.Entity, remote func(ecs.Entity) ecs.Entity) portra
 	p := portrait{
 		tag: valueOf(w.tags, e), parent: remote(w.w.Parent(e)), at: valueOf(w.transforms, e), at3: valueOf(w.transforms3, e),
 		note: valueOf(w.notes, e), door: valueOf(w.doors, e), motion: valueOf(w.motions, e), collider: valueOf(w.colliders, e),
-		wear: w.wear.read(e),
+		purse: valueOf(w.purses, e), pages: valueOf(w.pages, e), wear: w.wear.read(e),
 	}
 	p.note.About = remote(p.note.About)
 	if chunk := w.chunks.Get(e); chunk != nil {
@@ -71,7 +74,8 @@ func portrayChunk(chunk *Terrain) chunkPortrait {
 }
 
 func (p portrait) String() string {
-	return fmt.Sprintf("%+v under %v at %.3f, with %v, %+v, motion %.3v, %+v and chunk %x", p.tag, p.parent, p.pos(), p.note, p.door, p.motion, p.wear, p.chunk)
+	return fmt.Sprintf("%+v under %v at %.3f, with %v, %+v, motion %.3v, %+v, %+v, edition %d of text %x and chunk %x",
+		p.tag, p.parent, p.pos(), p.note, p.door, p.motion, p.wear, p.purse, p.pages.Edition, crc32.ChecksumIEEE([]byte(p.pages.Text)), p.chunk)
 }
 
 // pos returns the position in the parent, of whichever kind of transform.

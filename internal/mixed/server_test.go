@@ -10,6 +10,7 @@ import (
 	"github.com/tickwire/tickwire/events"
 	"github.com/tickwire/tickwire/kit/simtest"
 	"github.com/tickwire/tickwire/kit/tiles"
+	"github.com/tickwire/tickwire/kit/travel"
 	"github.com/tickwire/tickwire/netchan"
 	"github.com/tickwire/tickwire/pvs"
 	"github.com/tickwire/tickwire/replication"
@@ -35,8 +36,11 @@ var (
 type server struct {
 	*match
 	world
-	host  *simtest.Server
-	index int
+	host *tickwire.Server
+	// process is nil for a room.
+	process *simtest.Server
+	index   int
+	in3D    bool
 	// slowsFar is set if it sends what is far at a lower rate, and deckMoves if its deck drifts and turns.
 	slowsFar, deckMoves bool
 
@@ -58,43 +62,49 @@ func (s *server) String() string { return fmt.Sprintf("server %d (%v build)", s.
 
 // addServers starts the sim, with two servers that each have a build and a kind of world of their own.
 func (m *match) addServers() {
-	// A sim gives its servers the same Register function, so this one asks which build is being started.
-	var starting build
-	register := func(r *replication.Registry) { starting.register(r) }
 	for index := range 2 {
 		// The sim has no dice before it has a server, so these choices are the seed's low bits.
 		bits := m.seed >> (3 * index)
-		s := &server{match: m, index: index, slowsFar: bits&4 != 0}
-		starting = bits&2 != 0
-		if index == 0 {
-			var err error
-			m.Sim, err = simtest.New(simtest.Config{Seed: uint64(m.seed), Server: s.config(), NoAudit: m.seed%7 != 0}, register)
-			m.must(err)
-		} else {
-			_, err := m.AddServer(s.config())
-			m.must(err)
-		}
-		s.setUp(m.Servers()[index], starting, bits&1 != 0)
-		m.servers = append(m.servers, s)
+		m.servers = append(m.servers, &server{match: m, index: index, in3D: bits&1 != 0, world: world{build: bits&2 != 0}, slowsFar: bits&4 != 0})
+	}
+	// A sim gives its servers the same Register function, so this one asks which is being started.
+	starting := m.servers[0]
+	register := func(r *replication.Registry) { starting.build.register(r) }
+	var err error
+	m.Sim, err = simtest.New(simtest.Config{Seed: uint64(m.seed), Server: starting.withFarRate(commonConfig()), NoAudit: m.seed%7 != 0}, register)
+	m.must(err)
+	if m.inRooms() {
+		m.openRooms() // the sim's own server stays idle
+		return
+	}
+	starting = m.servers[1]
+	_, err = m.AddServer(starting.withFarRate(commonConfig()))
+	m.must(err)
+	for i, s := range m.servers {
+		s.process = m.Servers()[i]
+		s.setUp(s.process.Server)
 	}
 }
 
-func (s *server) config() tickwire.ServerConfig {
-	cfg := tickwire.ServerConfig{
+func commonConfig() tickwire.ServerConfig {
+	return tickwire.ServerConfig{
 		TickRate: tickRate, ViewRange: viewRange, AllowOtherBuilds: true, ResumeWindow: time.Minute,
 		Net: netchan.ServerConfig{MinUpdateRate: 1},
 	}
+}
+
+func (s *server) withFarRate(cfg tickwire.ServerConfig) tickwire.ServerConfig {
 	if s.slowsFar {
 		cfg.Replication.FarInterval, cfg.Replication.FarRange = farInterval, farRange
 	}
 	return cfg
 }
 
-func (s *server) setUp(host *simtest.Server, b build, in3D bool) {
-	s.host, s.world, s.deckMoves = host, newWorld(host.World(), b), s.chance(0.4)
+func (s *server) setUp(host *tickwire.Server) {
+	s.host, s.world, s.deckMoves = host, newWorld(host.World(), s.build), s.chance(0.4)
 	s.visibility, s.concealed = ecs.StoreOf[pvs.Visibility](s.w), ecs.StoreOf[tiles.Concealed](s.w)
 	s.headings, s.visits, s.history = map[ecs.Entity]ecs.Vec3{}, map[events.SessionID]*visit{}, newHistory()
-	s.buildLevel(in3D)
+	s.buildLevel()
 	s.addRules(&s.world, s)
 	s.must(s.w.AddSystem(ecs.System{Name: "meddle", Side: ecs.ServerSide, Run: s.meddle}))
 	s.w.Observe(ecs.Hooks{TickEnding: s.endTick})
@@ -105,15 +115,20 @@ func (s *server) setUp(host *simtest.Server, b build, in3D bool) {
 }
 
 func (s *server) join(session *tickwire.Session) {
-	v := s.visitOf(session.ID(), s.clients[session.Token()[0]])
+	v := s.visitOf(session.ID(), s.clients[slices.Index(playerNames, session.Name())])
 	for _, earlier := range slices.Clone(s.present) {
 		if earlier.client == v.client {
 			earlier.session.Kick("its player has come again")
 		}
 	}
-	v.session, v.avatar = session, s.spawnAvatar(v.client.careful)
-	s.present = append(s.present, v)
-	session.Attach(v.avatar)
+	v.session, s.present = session, append(s.present, v)
+	if !travel.IsTicket(session.Token()) { // a ticket's holder brings its avatar
+		v.avatar = s.spawnAvatar(v.client.careful)
+		session.Attach(v.avatar)
+		if s.inRooms() {
+			s.givePurses(v)
+		}
+	}
 	if s.is3D(s.deck) {
 		v.hide(s.guard, true)
 	}
@@ -126,7 +141,7 @@ func (s *server) leave(session *tickwire.Session, _ error) {
 	gone := s.visits[session.ID()]
 	s.present = slices.DeleteFunc(s.present, func(v *visit) bool { return v == gone })
 	gone.ended = true
-	s.w.Delete(gone.avatar)
+	s.w.Delete(session.Entity())
 }
 
 // endTick runs once a tick's packets have been built.

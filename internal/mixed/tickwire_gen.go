@@ -14,6 +14,7 @@ import (
 func Register(r *replication.Registry) {
 	replication.RegisterComponent(r, replication.Component[Tag, TagState]{
 		Name: "Tag",
+		Save: true,
 		Fields: []replication.Field{
 			{Name: "ID", Shape: "int64"},
 			{Name: "Kind", Shape: "uint8"},
@@ -56,6 +57,30 @@ func Register(r *replication.Registry) {
 		HandleState: (*Motion).HandleState,
 		Write:       tickwireWriteMotionField,
 		Read:        tickwireReadMotionField,
+	})
+	replication.RegisterComponent(r, replication.Component[Purse, PurseState]{
+		Name: "Purse",
+		Save: true,
+		Fields: []replication.Field{
+			{Name: "Number", Shape: "int64"},
+			{Name: "Coins", Shape: "int64"},
+		},
+		GetState:    (*Purse).GetState,
+		HandleState: (*Purse).HandleState,
+		Write:       tickwireWritePurseField,
+		Read:        tickwireReadPurseField,
+	})
+	replication.RegisterComponent(r, replication.Component[Pages, PagesState]{
+		Name: "Pages",
+		Save: true,
+		Fields: []replication.Field{
+			{Name: "Text", Shape: "string"},
+			{Name: "Edition", Shape: "int64"},
+		},
+		GetState:    (*Pages).GetState,
+		HandleState: (*Pages).HandleState,
+		Write:       tickwireWritePagesField,
+		Read:        tickwireReadPagesField,
 	})
 	replication.RegisterComponent(r, replication.Component[Terrain, TerrainState]{
 		Name: "Terrain",
@@ -274,6 +299,90 @@ func tickwireReadMotionField(s *MotionState, r *wire.Reader, field int) {
 	}
 }
 
+// PurseState is the part of Purse that is sent to clients.
+type PurseState struct {
+	Number int
+	Coins  int
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Purse) GetState(s *PurseState) {
+	s.Number = c.Number
+	s.Coins = c.Coins
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Purse) HandleState(s *PurseState) {
+	c.Number = s.Number
+	c.Coins = s.Coins
+}
+
+// The fields of Purse, as replication.StateApplied knows them.
+const (
+	PurseNumberField replication.FieldOf[Purse] = 0
+	PurseCoinsField  replication.FieldOf[Purse] = 1
+)
+
+func tickwireWritePurseField(s *PurseState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.Int(int64(s.Number))
+	case 1:
+		w.Int(int64(s.Coins))
+	}
+}
+
+func tickwireReadPurseField(s *PurseState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		wire.ReadInt(r, &s.Number)
+	case 1:
+		wire.ReadInt(r, &s.Coins)
+	}
+}
+
+// PagesState is the part of Pages that is sent to clients.
+type PagesState struct {
+	Text    string
+	Edition int
+}
+
+// GetState copies the synced fields, deeply, into a state whose memory it reuses.
+func (c *Pages) GetState(s *PagesState) {
+	s.Text = c.Text
+	s.Edition = c.Edition
+}
+
+// HandleState sets the synced fields from a state, and keeps none of its memory.
+func (c *Pages) HandleState(s *PagesState) {
+	c.Text = s.Text
+	c.Edition = s.Edition
+}
+
+// The fields of Pages, as replication.StateApplied knows them.
+const (
+	PagesTextField    replication.FieldOf[Pages] = 0
+	PagesEditionField replication.FieldOf[Pages] = 1
+)
+
+func tickwireWritePagesField(s *PagesState, w *wire.Writer, field int) {
+	switch field {
+	case 0:
+		w.String(s.Text)
+	case 1:
+		w.Int(int64(s.Edition))
+	}
+}
+
+func tickwireReadPagesField(s *PagesState, r *wire.Reader, field int) {
+	switch field {
+	case 0:
+		wire.ReadString(r, &s.Text)
+	case 1:
+		wire.ReadInt(r, &s.Edition)
+	}
+}
+
 // TerrainState is the part of Terrain that is sent to clients.
 type TerrainState struct {
 	Layer  string
@@ -446,6 +555,14 @@ var (
 	_ Motion = struct {
 		Step  ecs.Vec3 `net:"sync"`
 		Ticks int      `net:"sync"`
+	}{}
+	_ Purse = struct {
+		Number int `net:"sync"`
+		Coins  int `net:"sync"`
+	}{}
+	_ Pages = struct {
+		Text    string `net:"sync"`
+		Edition int    `net:"sync"`
 	}{}
 	_ Terrain = struct {
 		tiles.Chunk[Tile]

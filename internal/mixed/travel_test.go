@@ -20,13 +20,16 @@ func (c *client) planTrip() {
 
 func (c *client) travelIfDue() {
 	m, v, due := c.match, c.visit, c.weather.tripAt
-	if due.IsZero() || m.Now().Before(due) || !m.playing() || v == nil || v.session == nil || v.ended {
+	if due.IsZero() || m.Now().Before(due) || !m.playing() || v == nil || v.session == nil || v.ended || v.avatar.IsZero() {
 		return
 	}
-	to := m.servers[1-v.server.index].host
-	m.must(v.session.StartTrip(tickwire.Trip{
-		Addr: to.Addr().String(), Key: to.Transport().Key().Public(), Token: c.token(), ReturnToken: c.token(), Timeout: time.Minute,
-	}))
+	if to := m.servers[1-v.server.index]; m.inRooms() {
+		v.sendToRoom(to)
+	} else {
+		m.must(v.session.StartTrip(tickwire.Trip{
+			Addr: to.host.Addr().String(), Key: to.host.Transport().Key().Public(), Token: []byte("out"), ReturnToken: []byte("back"), Timeout: time.Minute,
+		}))
+	}
 	v.ended = true
 	c.planTrip()
 }

@@ -25,11 +25,13 @@ const (
 	Statue      // rests
 	Spark       // lives for a few ticks
 	Guard       // may be seen by nobody
+	Item        // has a Purse
+	Book        // has Pages
 )
 
 // A Tag names an entity in the same way at every end, and never changes.
 //
-//tickwire:component
+//tickwire:component save
 type Tag struct {
 	ID   int  `net:"sync"`
 	Kind Kind `net:"sync"`
@@ -59,6 +61,22 @@ type Door struct {
 type Motion struct {
 	Step  ecs.Vec3 `net:"sync"`
 	Ticks int      `net:"sync"`
+}
+
+// A Purse is what a character carries from room to room. Each of a match has the next number, from 0.
+//
+//tickwire:component save
+type Purse struct {
+	Number int `net:"sync"`
+	Coins  int `net:"sync"`
+}
+
+// Pages hold more text than fits in a packet. Edition counts the times that all of it has been written anew.
+//
+//tickwire:component save
+type Pages struct {
+	Text    string `net:"sync"`
+	Edition int    `net:"sync"`
 }
 
 // A Tile is what a cell holds.

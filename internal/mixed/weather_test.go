@@ -76,6 +76,11 @@ func (m *match) planWeather() {
 	for _, s := range m.servers {
 		s.weather.forecast = m.plan(oneOf(m, []sky{calm}, []sky{calm}, []sky{calm, hitch}, []sky{calm, halfSpeed, halfSpeed})...)
 	}
+	if m.inRooms() {
+		// Rooms freeze together, and a sim can't slow their host down.
+		shared := m.plan(oneOf(m, []sky{calm}, []sky{calm, hitch})...)
+		m.servers[0].weather.forecast, m.servers[1].weather.forecast = shared, shared
+	}
 }
 
 type serverWeather struct {
@@ -95,9 +100,13 @@ func (s *server) followWeather() {
 		return
 	}
 	w.sky = now.sky
-	s.must(s.host.SetSpeed(float64(tickTime) / float64(s.tickTime())))
+	freeze := s.rooms.Freeze
+	if s.process != nil {
+		s.must(s.process.SetSpeed(float64(tickTime) / float64(s.tickTime())))
+		freeze = s.process.Freeze
+	}
 	if w.sky == hitch {
-		s.host.Freeze(now.until.Sub(s.Now()))
+		freeze(now.until.Sub(s.Now()))
 	}
 }
 

@@ -16,6 +16,8 @@ type world struct {
 	notes       *ecs.Store[Note]
 	doors       *ecs.Store[Door]
 	motions     *ecs.Store[Motion]
+	purses      *ecs.Store[Purse]
+	pages       *ecs.Store[Pages]
 	chunks      *ecs.Store[Terrain]
 	colliders   *ecs.Store[tiles.Collider]
 	transforms  *ecs.Store[ecs.Transform]
@@ -28,7 +30,7 @@ func newWorld(w *ecs.World, b build) world {
 	return world{
 		w: w, build: b, wear: b.storesOf(w), terrain: tiles.Of[Terrain](w),
 		tags: ecs.StoreOf[Tag](w), notes: ecs.StoreOf[Note](w), doors: ecs.StoreOf[Door](w), motions: ecs.StoreOf[Motion](w),
-		chunks: ecs.StoreOf[Terrain](w), colliders: ecs.StoreOf[tiles.Collider](w),
+		purses: ecs.StoreOf[Purse](w), pages: ecs.StoreOf[Pages](w), chunks: ecs.StoreOf[Terrain](w), colliders: ecs.StoreOf[tiles.Collider](w),
 		transforms: ecs.StoreOf[ecs.Transform](w), transforms3: ecs.StoreOf[ecs.Transform3](w),
 	}
 }
