@@ -15,7 +15,7 @@ func (c *client) checkNoTrace(held *stay) {
 	if !held.predicted || predict.IsPredicted(c.w, held.handle) {
 		return
 	}
-	if err := c.asCopy().compare(held.handle, c.Replica().Version(held.handle)); err != nil {
+	if err := c.compareWithModel(held); err != nil {
 		c.fail(noTrace, "after predicting it, %v", err)
 	}
 	c.match.meet(comparedAfterPrediction, true)

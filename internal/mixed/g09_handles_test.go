@@ -25,6 +25,8 @@ type stay struct {
 	handle ecs.Entity
 	// enteredOn is the tick of the client's newest state when it entered, and version the entity's at the last check.
 	enteredOn, version ecs.Tick
+	// shown is the tick whose state it had in the world, when that was last compared with the model.
+	shown ecs.Tick
 	// predicted is set if the client has ever predicted it, and missing if it was not alive at the last check.
 	predicted, missing bool
 	// freshAt is when guarantee 3 last found it up to date, and leftAt is zero while it is in view.

@@ -88,14 +88,15 @@ func (p *playback) checkClientsView(played map[ecs.Entity]ecs.Entity) {
 			p.fail(trueRecording, p, "%v", err)
 		}
 	}
-	for _, held := range p.tape.holdings[tick] {
+	holdings := p.tape.holdings[newestPacket(p.replica)]
+	for _, held := range holdings {
 		e, ok := played[held.life.entity]
 		// A live client may keep a deleted entity for an event that is late.
 		if held.life.until >= tick && (!ok || held.life.indexAt(p.replica.Version(e)) != held.life.indexAt(held.version)) {
 			p.fail(trueRecording, p, "it has the server's %v of tick %d, and not of %d", held.life.entity, p.replica.Version(e), held.version)
 		}
 	}
-	p.meet(clientTickPlayed, p.tape.holdings[tick] != nil)
+	p.meet(clientTickPlayed, holdings != nil)
 }
 
 func (p *playback) checkNotice(_ events.SessionID, n *Notice) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tickwire/tickwire"
 	"github.com/tickwire/tickwire/ecs"
+	"github.com/tickwire/tickwire/internal/seam"
+	"github.com/tickwire/tickwire/replication"
 )
 
 // This file records one server and each connection of one client, and plays the files back in a build of the seed's choice.
@@ -31,10 +33,21 @@ type tape struct {
 	server    *server
 	// These are for a client's: the entities that it had with each of its states, and the notices that it raised.
 	visit    *visit
-	holdings map[ecs.Tick][]holding
+	holdings map[packetID][]holding
 	notices  []int
 	// stateBefore is the tick of the client's newest state when it began to record.
 	stateBefore ecs.Tick
+}
+
+// A packetID names a state packet. A tick may have several, of which a client may get the last only along with the next tick's.
+type packetID struct {
+	tick     ecs.Tick
+	sequence uint16
+}
+
+func newestPacket(r *replication.Replica) packetID {
+	tick, sequence := seam.Of(r).Newest()
+	return packetID{tick, sequence}
 }
 
 // A holding is one of the server's entities that a client had, with the tick of its state.
@@ -76,7 +89,7 @@ func (m *match) startRecordings() {
 // startTapeIfDue starts the recording of the present connection, if the client records by now.
 func (c *client) startTapeIfDue() {
 	if c.taping.isDue(c.match) {
-		t := &tape{server: c.visit.server, visit: c.visit, holdings: map[ecs.Tick][]holding{}, stateBefore: c.Replica().Tick()}
+		t := &tape{server: c.visit.server, visit: c.visit, holdings: map[packetID][]holding{}, stateBefore: c.Replica().Tick()}
 		c.taping.current = c.match.startTape(t, c.Record)
 	}
 }
@@ -103,11 +116,11 @@ func (m *match) startTape(t *tape, record func(io.Writer) (*tickwire.Recording, 
 // observeForTape notes what the client has with its newest state.
 func (c *client) observeForTape() {
 	if t := c.taping.current; t != nil {
-		holdings := t.holdings[c.Replica().Tick()][:0]
+		holdings := t.holdings[newestPacket(c.Replica())][:0]
 		for _, held := range c.handles.inView {
 			holdings = append(holdings, holding{held.life, held.version})
 		}
-		t.holdings[c.Replica().Tick()] = holdings
+		t.holdings[newestPacket(c.Replica())] = holdings
 	}
 }
 

@@ -3,6 +3,7 @@ package mixed
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tickwire/tickwire"
@@ -115,7 +116,9 @@ func (s *server) setUp(host *tickwire.Server) {
 }
 
 func (s *server) join(session *tickwire.Session) {
-	v := s.visitOf(session.ID(), s.clients[slices.Index(playerNames, session.Name())])
+	// A name that an earlier session still has gets a prefix.
+	player := slices.IndexFunc(playerNames, func(name string) bool { return strings.HasSuffix(session.Name(), name) })
+	v := s.visitOf(session.ID(), s.clients[player])
 	for _, earlier := range slices.Clone(s.present) {
 		if earlier.client == v.client {
 			earlier.session.Kick("its player has come again")
