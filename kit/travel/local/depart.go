@@ -1,6 +1,7 @@
 package local
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -57,7 +58,7 @@ func (s *Service) Travel(session *tickwire.Session, to travel.Destination, done 
 
 // start files a trip and hands the client its tickets. It returns the character, which is still in the world.
 func (s *Service) start(session *tickwire.Session, to travel.Destination, d *departed) (ecs.Entity, error) {
-	if session == nil || s.server.Session(session.ID()) != session || !character.Intact(s.world, session.Entity()) || !s.settle(session) {
+	if session == nil || s.server.Session(session.ID()) != session || !character.Intact(s.world, session.Entity()) {
 		return ecs.Entity{}, travel.ErrNotPlaying
 	}
 	e := session.Entity()
@@ -87,8 +88,14 @@ func (s *Service) start(session *tickwire.Session, to travel.Destination, d *dep
 		d.seat, plan.Addr = seats[0], tickwire.JoinAddr("", target, seats[0])
 	}
 	d.returnSeat, err = s.room.KeepSeat(session, hold)
-	if err != nil {
+	if errors.Is(err, rooms.ErrInvalid) {
+		return e, travel.ErrNotPlaying // it has been kicked, and so has no seat
+	} else if err != nil {
 		return e, err
+	}
+	// The trip that brought the player here ends only now, so that it can still go back if this one fails to start.
+	if !s.settle(session) {
+		return e, travel.ErrNotPlaying
 	}
 	plan.ReturnSeat, d.returnTicket = d.returnSeat, plan.ReturnToken
 

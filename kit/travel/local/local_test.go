@@ -159,6 +159,43 @@ func TestATravellerThatIsTurnedAwayComesBack(t *testing.T) {
 	}
 }
 
+func TestATravellerThatCannotTravelOnStillComesBack(t *testing.T) {
+	for name, c := range map[string]struct {
+		onward    travel.Destination
+		kickFirst bool
+		want      error
+	}{
+		"it has been turned away": {travel.Destination{Addr: "/green"}, true, travel.ErrNotPlaying},
+		"there is no such place":  {travel.Destination{Addr: "green"}, false, travel.ErrInvalid},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newRig(t, 1, rooms.Config{})
+			ada := g.enter("/red")
+			var onward error
+			g.setup = func(r *room, cfg *local.Config) error {
+				arrive := cfg.Travel.OnArrive
+				cfg.Travel.OnArrive = func(s *tickwire.Session, e ecs.Entity, gate string) {
+					arrive(s, e, gate)
+					if c.kickFirst {
+						s.Kick("no")
+					}
+					r.service.Travel(s, c.onward, func(err error) { onward = err })
+					s.Kick("no")
+				}
+				return nil
+			}
+			trip := ada.travel(toBlue)
+			g.until("the trip's end", trip.isKnown)
+			require.ErrorIs(t, trip.err, travel.ErrReturned)
+			require.ErrorIs(t, onward, c.want)
+			g.until("the return", ada.playsIn("red"))
+			assert.Equal(t, []int{1}, ada.items())
+			assert.Equal(t, 1, g.heroes())
+			assert.Zero(t, g.host.Load().Reserved)
+		})
+	}
+}
+
 func TestTickets(t *testing.T) {
 	type tickets struct {
 		*rig
