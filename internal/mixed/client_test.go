@@ -166,7 +166,7 @@ func (c *client) sawControl(_ ecs.Entity, in Control) {
 
 func (c *client) sawAct(_ ecs.Entity, act Act) {
 	if step := c.firstRunOfStep(); step != nil {
-		step.lastAct = act.Serial
+		step.lastAct, step.acts = act.Serial, step.acts+1
 		c.visit.corrections.lastPredictedAct = act.Serial
 	}
 	if act.Verb == Smash {

@@ -24,8 +24,9 @@ var (
 
 // A step is what the rules were given for one avatar on one tick.
 type step struct {
-	walk    ecs.Vec3
-	lastAct int
+	walk ecs.Vec3
+	// lastAct is the serial number of the newest command so far, and acts counts those of this tick.
+	lastAct, acts int
 }
 
 type correctionCheck struct {
@@ -65,6 +66,7 @@ func (v *visit) compareSteps() {
 	if predicted := check.onClient[tick]; predicted == nil || *predicted != check.onServer || v.lacksPartOfYard() {
 		check.cause, check.statesSince = tick, 0
 	}
+	check.onServer.acts = 0
 	if heard := v.client.Replica().Tick(); v.client.visit == v && heard > max(check.cause, check.heard) && v.hasYardOf(check.cause) {
 		check.heard = heard
 		check.statesSince++

@@ -171,5 +171,6 @@ func (s *server) sawControl(avatar ecs.Entity, in Control) {
 func (s *server) sawAct(avatar ecs.Entity, act Act) {
 	v := s.visitWith(avatar)
 	v.corrections.onServer.lastAct = act.Serial
+	v.corrections.onServer.acts++
 	v.checkActsOnceInOrder(act)
 }
