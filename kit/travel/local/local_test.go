@@ -189,7 +189,7 @@ func TestATravellerThatCannotTravelOnStillComesBack(t *testing.T) {
 			require.ErrorIs(t, trip.err, travel.ErrReturned)
 			require.ErrorIs(t, onward, c.want)
 			g.until("the return", ada.playsIn("red"))
-			assert.Equal(t, []int{1}, ada.items())
+			assert.Equal(t, []int{1, 2}, ada.items())
 			assert.Equal(t, 1, g.heroes())
 			assert.Zero(t, g.host.Load().Reserved)
 		})
