@@ -13,12 +13,15 @@
 //   - Prediction. Players walk, open doors, push, carry and smash crates, fire shots and build. Servers refuse some of that.
 //   - Worlds. Each server's is 3D, where View.Hide hides things, or is made of tiles, with collision and line of sight.
 //     Either is on a grid, which may drift and turn.
-//   - Lower rates, for some entities, for some clients, and on some servers for what is far. Some clients have a small budget.
+//   - Books, which need fragments. Servers edit them, write them anew, and move them from parent to parent.
+//   - Lower rates, for some entities, for some clients (7, 10, 13 or 16 updates in 20 ticks),
+//     and on some servers for what is far. Some clients have a small budget.
 //   - Builds. Each server, client and playback is of the older build or the newer. Each build has a field and a
 //     component that the other lacks, and the newer has an event too.
 //   - Weather. Links lose, delay, duplicate and reorder. Clients are cut off and resume, perhaps from another address.
 //     Either end may freeze, and a server may run at half its rate.
-//   - Travel from one server to the other, in any weather.
+//   - Travel from one server to the other, in any weather. In two seeds of five the servers are rooms of one host, and
+//     kit/travel/local moves the avatar with its purses and whatever else it carries. A room may turn it away.
 //   - Events that name entities, in both directions.
 //   - Recordings of one server and of one client, which are played back and compared with what was live.
 //
@@ -42,4 +45,6 @@
 //  13. Two seconds after any trouble, the time from an input to its state, and the age of the picture, are near the round trip.
 //  14. An event has the handle that the client has or lately had, which is alive if the event's own tick deleted it.
 //     A client's event finds the entity that it meant, also a shot that was only predicted.
+//
+// In rooms, a ledger has each purse's holder and coins. After every tick the purse is with that holder and nowhere else.
 package mixed

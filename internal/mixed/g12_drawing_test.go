@@ -67,8 +67,13 @@ func (c *client) checkDrawingIsContinuous(now time.Time) {
 	if c.visit == nil {
 		return
 	}
-	// The end of an outage lasts until its losses have been repaired. What a spent budget leaves out is drawn as stopping and starting.
-	mayJump := now.Sub(d.outageEnd) < 2*longOutage+c.roundTrip() || c.visit.wasChoked()
+	// The end of an outage lasts until its losses have been repaired, which they can't be while the server hears nothing.
+	repairing := now.Sub(d.outageEnd) < 2*longOutage+c.roundTrip()
+	if repairing && c.weather.sky == outage {
+		d.outageEnd = now
+	}
+	// What a spent budget leaves out is drawn as stopping and starting.
+	mayJump := repairing || c.visit.wasChoked()
 	for e, tag := range c.tags.All() {
 		if tag.Kind == Avatar || tag.Kind == Crate || tag.Kind == Shot || tag.Kind == Drone {
 			c.draw(e, now, mayJump)

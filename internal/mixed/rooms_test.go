@@ -75,7 +75,7 @@ func (c *client) followRooms() {
 
 func (v *visit) sendToRoom(to *server) {
 	local.ServiceOf(v.server.w).Travel(v.session, travel.Destination{Addr: "/" + to.roomName()}, func(err error) {
-		if err != nil && !errors.Is(err, travel.ErrReturned) {
+		if err != nil && !errors.Is(err, travel.ErrReturned) && (!v.turnedAway || !errors.Is(err, travel.ErrNotPlaying)) {
 			v.fail(oneOfEach, v, "its trip ends with: %v", err)
 		}
 	})
@@ -87,6 +87,7 @@ func (s *server) arrive(session *tickwire.Session, character ecs.Entity, _ strin
 	s.meet(characterArrived, true)
 	if s.chance(0.15) {
 		session.Kick("the room is not for you")
+		s.visits[session.ID()].turnedAway = true
 	}
 }
 

@@ -22,6 +22,8 @@ type visit struct {
 	began   time.Time
 	// ended is set once either end has given the connection up.
 	ended bool
+	// turnedAway is set if a room has kicked it as it arrived.
+	turnedAway bool
 
 	// hidden lists what the server has hidden from it with View.Hide.
 	hidden    []ecs.Entity
