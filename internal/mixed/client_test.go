@@ -171,5 +171,8 @@ func (c *client) sawAct(_ ecs.Entity, act Act) {
 	}
 	if act.Verb == Smash {
 		c.handles.smashed[act.Target] = true
+		for child := range c.w.Children(act.Target) {
+			c.handles.smashed[child] = true
+		}
 	}
 }

@@ -26,7 +26,7 @@ type stallCheck struct {
 func (c *client) checkOneLossStallsNothing() {
 	v, before, tick := c.visit, c.stall.tick, c.Replica().Tick()
 	c.stall.tick = tick
-	if tick == before || v.steadyFor() < time.Second || v.wasChoked() {
+	if tick == before || v.steadyFor() < time.Second || v.wasChoked() || v.hadTightBudget() {
 		return
 	}
 	for _, held := range c.handles.inView {

@@ -16,6 +16,8 @@ const (
 	changeBytes = 100
 	entryBytes  = 170
 	leaveBytes  = 8
+	// intervalBytes goes before the record of an entity that is sent at a lower rate.
+	intervalBytes = 2
 )
 
 // maxWait is the most ticks for which the lower rates may hold a change back, with the two on which it may be repeated.
@@ -67,6 +69,9 @@ func (v *visit) costOf(l *life, from, to ecs.Tick) int {
 			cost = changeBytes
 		}
 		cost = max(cost, moveBytes)
+	}
+	if cost > 0 && (l.slowUntil >= from || v.server.slowsFar) {
+		cost += intervalBytes
 	}
 	return cost
 }

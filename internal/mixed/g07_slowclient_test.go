@@ -20,7 +20,16 @@ type boundsCheck struct {
 	wasAway bool
 	// chokedAt is when the client's budget last held an update back.
 	chokedAt time.Time
+	// spending is a running mean of the bytes of a tick's updates, and tightAt is when that last took most of the budget.
+	spending float64
+	tightAt  time.Time
 }
+
+// datagramBytes is about what IP, UDP and the transport add to a packet.
+const datagramBytes = 48
+
+// hadTightBudget reports whether an update may lately have had room for its changes, but not for repeating earlier ones.
+func (v *visit) hadTightBudget() bool { return v.since(v.bounds.tightAt) < time.Second }
 
 func (v *visit) wasChoked() bool { return v.since(v.bounds.chokedAt) < 1500*time.Millisecond }
 
@@ -37,6 +46,10 @@ func (v *visit) checkSlowClientIsBounded() {
 	}
 	if sent.Choked > b.sent.Choked {
 		b.chokedAt = v.Now()
+	}
+	b.spending += (float64(sent.Bytes-b.sent.Bytes+datagramBytes*(sent.Packets-b.sent.Packets)) - b.spending) / 4
+	if v.client.narrow && b.spending > 0.75*narrowRate/tickRate {
+		b.tightAt = v.Now()
 	}
 	v.meet(awayTick, away)
 	v.meet(choked, sent.Choked > b.sent.Choked)

@@ -41,7 +41,7 @@ type handleCheck struct {
 	stickers *ecs.Store[sticker]
 	// last has the newest stay of each entity of the present server.
 	last map[ecs.Entity]*stay
-	// smashed has the crates that the client's rules have been told to delete.
+	// smashed has the crates that the client's rules have been told to delete, and their children at the time.
 	smashed map[ecs.Entity]bool
 }
 
@@ -131,8 +131,9 @@ func (c *client) mayHaveDeleted(held *stay) bool {
 	case Chunk:
 		return truth.chunk.layer == builtLayer
 	case Label, Book:
+		// It goes with the crate that it was in, or that the server has since put it in.
 		crate := c.handles.find(held.life.portraits[held.life.indexAt(c.Replica().Version(held.handle))].parent)
-		return crate != nil && c.handles.smashed[crate.handle]
+		return c.handles.smashed[held.handle] || crate != nil && c.handles.smashed[crate.handle]
 	default:
 		return c.handles.smashed[held.handle]
 	}

@@ -34,7 +34,11 @@ func (c *client) checkInputDelay() {
 		if c.visit.losslessFor() < time.Second {
 			ticks += c.updateTicks // the packet with that state may have been lost
 		}
-		if delay, limit := m.since(v.setAt), c.roundTrip()+time.Duration(ticks)*s.tickTime(); delay > limit {
+		tickLength := s.tickTime()
+		if s.weather.upset.After(v.setAt) {
+			tickLength = 2 * tickTime // the server has been at half its rate for a part of the time
+		}
+		if delay, limit := m.since(v.setAt), c.roundTrip()+time.Duration(ticks)*tickLength; delay > limit {
 			c.fail(shortDelay, "input %d took %v, past %v, with a round trip of %v", i+1, delay, limit, c.roundTrip())
 		}
 		m.meet(inputTimed, true)

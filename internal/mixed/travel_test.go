@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/tickwire/tickwire"
+	"github.com/tickwire/tickwire/kit/travel"
 )
 
 // This file sends clients to the other server, whatever their weather is. One that can't get in there comes back.
@@ -21,6 +22,10 @@ func (c *client) planTrip() {
 func (c *client) travelIfDue() {
 	m, v, due := c.match, c.visit, c.weather.tripAt
 	if due.IsZero() || m.Now().Before(due) || !m.playing() || v == nil || v.session == nil || v.ended || v.avatar.IsZero() {
+		return
+	}
+	// A client that is sent on before it has arrived has no way back; see docs/travel.md. One that was turned away must not be sent on at all.
+	if travel.IsTicket(v.session.Token()) && !v.session.Arrived() && !v.turnedAway {
 		return
 	}
 	if to := m.servers[1-v.server.index]; m.inRooms() {
