@@ -21,6 +21,8 @@ type estimate struct {
 	sentAt, position float64
 	// delay is from the client's time at which a message is sent to the server's at which it is read.
 	delay Peak
+	// provisional is set while the only delay is that of a message which a hitch may have held up. The next takes its place.
+	provisional bool
 	// spike is the last delay that was far above the rest, and spikeAt is when it was measured.
 	spike, spikeAt float64
 	// newest is the server's newest tick that is known, and lead is how far beyond its own tick the newest receipt pointed.
@@ -43,7 +45,7 @@ func (e *estimate) period() float64 { return max(Ticks(peakPeriod, e.tickRate), 
 
 func (e *estimate) jumpTicks() float64 { return max(Ticks(jumpPast, e.tickRate), 2*maxSteps) }
 
-// onReceipt takes a receipt at the client's time now. It does not time a message that was sent before since.
+// onReceipt takes a receipt at the client's time now. It times a message that was sent before since only for want of any other.
 func (e *estimate) onReceipt(r receipt, now, since float64) {
 	if r.tick <= e.tick {
 		return
@@ -59,13 +61,14 @@ func (e *estimate) onReceipt(r receipt, now, since float64) {
 	}
 	read := e.sentAt - float64(uint16(r.time)-r.readAt)/subticks
 	e.addDelay(read-sent, now)
+	e.provisional = sent < since
 	reached, _ := e.reached(now)
 	e.lead = min(reached-float64(r.tick), float64(windowOf(e.tickRate)))
 }
 
 func (e *estimate) addDelay(delay, now float64) {
 	switch peak, known := e.delay.Value(); {
-	case !known || delay < peak-e.jumpTicks():
+	case !known || e.provisional || delay < peak-e.jumpTicks():
 		e.delay, e.spikeAt = Peak{}, math.Inf(-1)
 	case delay > peak+spikeTicks:
 		last, recurs := e.spike, now-e.spikeAt < 2*e.period()
