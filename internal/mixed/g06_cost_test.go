@@ -16,6 +16,8 @@ const (
 	changeBytes = 100
 	entryBytes  = 170
 	leaveBytes  = 8
+	// intervalBytes goes before the record of an entity that is sent at a lower rate.
+	intervalBytes = 2
 )
 
 // maxWait is the most ticks for which the lower rates may hold a change back, with the two on which it may be repeated.
@@ -39,7 +41,8 @@ func (v *visit) checkCostFollowsChange() {
 	}
 	now, allowed := v.server.history.newest(), 0
 	for e := range v.sightings {
-		allowed += v.costOf(v.server.history.lives[e], ticksBefore(now, maxWait), now)
+		l, from := v.server.history.lives[e], ticksBefore(now, maxWait)
+		allowed += v.costOf(l, from, now) + v.costOfPages(l, from, now)
 	}
 	if records := int(sent.Bytes-before.Bytes) - headerBytes*int(sent.Packets-before.Packets); records > allowed {
 		v.fail(costFollowsChange, v, "it is sent %d bytes of records, and what has changed explains %d", records, allowed)
@@ -66,6 +69,9 @@ func (v *visit) costOf(l *life, from, to ecs.Tick) int {
 			cost = changeBytes
 		}
 		cost = max(cost, moveBytes)
+	}
+	if cost > 0 && (l.slowUntil >= from || v.server.slowsFar) {
+		cost += intervalBytes
 	}
 	return cost
 }

@@ -25,6 +25,8 @@ type stay struct {
 	handle ecs.Entity
 	// enteredOn is the tick of the client's newest state when it entered, and version the entity's at the last check.
 	enteredOn, version ecs.Tick
+	// shown is the tick whose state it had in the world, when that was last compared with the model.
+	shown ecs.Tick
 	// predicted is set if the client has ever predicted it, and missing if it was not alive at the last check.
 	predicted, missing bool
 	// freshAt is when guarantee 3 last found it up to date, and leftAt is zero while it is in view.
@@ -39,7 +41,7 @@ type handleCheck struct {
 	stickers *ecs.Store[sticker]
 	// last has the newest stay of each entity of the present server.
 	last map[ecs.Entity]*stay
-	// smashed has the crates that the client's rules have been told to delete.
+	// smashed has the crates that the client's rules have been told to delete, and their children at the time.
 	smashed map[ecs.Entity]bool
 }
 
@@ -128,9 +130,10 @@ func (c *client) mayHaveDeleted(held *stay) bool {
 		return true
 	case Chunk:
 		return truth.chunk.layer == builtLayer
-	case Label:
-		crate := c.handles.find(truth.parent)
-		return crate != nil && c.handles.smashed[crate.handle]
+	case Label, Book:
+		// It goes with the crate that it was in, or that the server has since put it in.
+		crate := c.handles.find(held.life.portraits[held.life.indexAt(c.Replica().Version(held.handle))].parent)
+		return c.handles.smashed[held.handle] || crate != nil && c.handles.smashed[crate.handle]
 	default:
 		return c.handles.smashed[held.handle]
 	}

@@ -10,8 +10,8 @@ import (
 // A sharedPart is the ranges of one section that a client is to be sent.
 type sharedPart struct {
 	ranges []snapshot.Range
-	// age is the section's, and interval is how often this client is sent these entities.
-	age, interval ecs.Tick
+	// age and redundantTicks are the section's, and interval is how often this client is sent these entities.
+	age, redundantTicks, interval ecs.Tick
 }
 
 // findShared lists, in w.parts, the shared records that the client's view covers, and has not had.
@@ -24,7 +24,7 @@ func (w *worker) findShared() {
 	if usual := w.snapshot.Changes().Only(); usual != nil && c.turn.served == now-1 && w.sender.far.Interval == 1 {
 		// No rate is lower, as in most games.
 		w.ranges = usual.AppendRanges(w.ranges, c.window.Runs, c.window.Everything)
-		w.parts, c.turn.served = append(w.parts, sharedPart{w.ranges, 1, 1}), now
+		w.parts, c.turn.served = append(w.parts, sharedPart{w.ranges, 1, usual.RedundantTicks(), 1}), now
 		return
 	}
 	farIsLost := c.far.active && (!c.slowsFar() || c.farIsDue(now) && !w.sender.hasSpan(now-c.far.served))
@@ -42,13 +42,13 @@ func (w *worker) findShared() {
 // addShared lists the records of a span in some buckets, which are served at an interval. It enqueues what has no shared record.
 func (w *worker) addShared(span ecs.Tick, runs []interest.Run, interval ecs.Tick) {
 	c, now := w.client, w.snapshot.Now().Tick
-	es, all := &c.entities, c.window.Everything
-	for _, section := range w.snapshot.Changes().Sections(span) {
+	es, all, merged := &c.entities, c.window.Everything, c.takesMerged(span)
+	for _, section := range w.snapshot.Changes().Sections(span, merged) {
 		if c.cfg.Lossless && section.Interval > 1 {
 			continue
 		}
 		first := len(w.ranges)
-		if span > 1 {
+		if merged {
 			w.ranges = section.AppendUnsharedRanges(w.ranges, runs, all)
 			for _, r := range w.ranges[first:] {
 				es.enqueueDeltas(section.Unshared(r), now-min(now, section.Age()))
@@ -56,7 +56,7 @@ func (w *worker) addShared(span ecs.Tick, runs []interest.Run, interval ecs.Tick
 		}
 		w.ranges = section.AppendRanges(w.ranges[:first], runs, all)
 		if len(w.ranges) > first {
-			w.parts = append(w.parts, sharedPart{w.ranges[first:], min(now, section.Age()), interval + section.Interval - 1})
+			w.parts = append(w.parts, sharedPart{w.ranges[first:], min(now, section.Age()), section.RedundantTicks(), interval + section.Interval - 1})
 		}
 	}
 }
