@@ -164,6 +164,12 @@ func (c *Client) replayFrom(from ecs.Tick) {
 func (c *Client) correctAt(head ecs.Tick) {
 	c.restoring = c.restoring[:0]
 	for _, t := range c.tracks.all {
+		if t.awaitsParent && t.replicated && c.tick > t.certain {
+			// Its parent's state is of a later tick than its own, and may bring both back now.
+			c.takeAuthority(t)
+			t.outOfStep = true
+			c.restoring = append(c.restoring, t)
+		}
 		if c.tick < min(t.correctedFrom(), head) || c.tick > t.certain {
 			continue
 		}

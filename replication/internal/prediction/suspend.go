@@ -76,7 +76,7 @@ const (
 // revive brings a suspended entity back, with what it had.
 func (c *Client) revive(t *track, which revival) {
 	s := t.stash
-	t.stash, t.touched = nil, true
+	t.stash, t.touched, t.awaitsParent = nil, true, false
 	c.world.Revive(t.entity)
 	if s != nil {
 		c.unstash(s, which)
@@ -97,6 +97,7 @@ func (c *Client) reviveParentsFirst(tracks []*track) {
 	}
 	for _, t := range tracks {
 		if t.history.newest().state.alive && !c.world.Alive(t.entity) {
+			t.awaitsParent = true
 			t.touched, t.outOfStep = true, true // that it goes on differing from the server's state is no further misprediction
 		}
 	}

@@ -43,6 +43,8 @@ type track struct {
 	wrongSince ecs.Tick
 	// misplaced is set from when the world had no place for a state of it, until a comparison passes. The client asks about it meanwhile.
 	misplaced bool
+	// awaitsParent is set while it is suspended only because its parent is.
+	awaitsParent bool
 	// unannounced is set while the game has yet to hear of the server's changes.
 	unannounced bool
 	// countsFrom is the first tick that was really predicted. A difference before it is the server's news, and no misprediction.

@@ -84,6 +84,13 @@ func TestGuarantees(t *testing.T) {
 	}
 }
 
+// In this match a rollback goes back to before an entity and its child were spawned. The server's state of
+// the child is of an earlier tick than that of its parent, and the child has to come back with the parent.
+func TestAChildComesBackWhenALaterStateBringsBackItsParent(t *testing.T) {
+	const seed = 4535
+	require.NotPanics(t, newMatch(t, seed).play)
+}
+
 // checkMeans checks that some situations were met often enough in so many seeds, unless those are too few to tell.
 func checkMeans(t *testing.T, situations []*situation, met map[*situation]int, seeds, enough float64) {
 	for _, s := range situations {
