@@ -93,7 +93,7 @@ func (l *layer) spaceOf(root ecs.Entity) ecs.Entity {
 
 // A tree is a [trailTree] of either geometry.
 type tree interface {
-	isPredictedFrame(e ecs.Entity) bool
+	isGuessedFrame(e ecs.Entity, tick ecs.Tick) bool
 	gapInWorld(t *trail) float64
 	eachTrailFrom(e ecs.Entity, visit func(*trail))
 	moveInto(t *trail, parent ecs.Entity)
@@ -146,10 +146,11 @@ func (l *trailTree[T]) frameAt(e ecs.Entity, tick ecs.Tick, forStep bool) T {
 	return frame
 }
 
-// isPredictedFrame reports whether an entity, or one of its ancestors, is drawn in predicted time.
-func (l *trailTree[T]) isPredictedFrame(e ecs.Entity) (predicted bool) {
-	l.composeTrails(e, func(t *trail) { predicted = predicted || t.predicted })
-	return predicted
+// isGuessedFrame reports whether the trails may be wrong about an entity's world transform up to a tick. They may if it or an
+// ancestor is predicted, since corrections move its past, or may have moved on from a last state that is older than the tick.
+func (l *trailTree[T]) isGuessedFrame(e ecs.Entity, tick ecs.Tick) (guessed bool) {
+	l.composeTrails(e, func(t *trail) { guessed = guessed || t.predicted || (t.moving || t.unsure) && t.lastTick() < tick })
+	return guessed
 }
 
 // gapInWorld returns how far a held trail was shown from where it will be once all eases have ended, its parents' too.

@@ -14,6 +14,8 @@ const (
 	maxUnbrokenGap = 2
 	// maxRepair is the most seconds that the server is taken to need to make up for a lost packet.
 	maxRepair = 1.0
+	// maxLateRepair is the same for a server that gets no acknowledgements. It goes on sending for 2 s, unaware of the loss.
+	maxLateRepair = maxRepair + 2
 )
 
 // onPacket samples what a packet has changed.
@@ -61,9 +63,12 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 		waited = max(waited, patience)
 	}
 	// After a loss, a state may be the repair of a change that was made some ticks ago. It is then eased in, and not played in one tick.
-	mayRepair := l.time.lastLoss > last && float64(version)-float64(l.time.lastLoss) < maxRepair*l.time.rate
+	mayRepair := l.time.lastLoss > last && l.time.lostWithin(maxRepair, version)
 	rested := skipped <= last && version-last > maxUnbrokenGap+waited
 	unsure := t.unsure || t.moving && l.time.complete > last+patience // this very packet may be the one that shows the rest
+	// A burst of loss can hide a whole move, from rest to rest. And what stopped just at a loss may never have stopped.
+	restedInBurst := !t.moving && l.time.lastBurst > last
+	mayHaveMoved := mayRepair && (unsure || restedInBurst) || t.unsure && l.time.lostWithin(maxLateRepair, version)
 	if rested {
 		until := min(l.time.complete, version-1)
 		t.restUntil(until-min(until, waited), horizon)
@@ -77,12 +82,12 @@ func (l *layer) addVersion(t *trail, version, skipped ecs.Tick) {
 	}
 	parent := l.parentOf(t.entity)
 	reparented := t.parent != parent
-	// Corrections have moved the past of a predicted frame, so samples that are taken through one do not quite lead to this state.
-	inexact := reparented && (l.tree.isPredictedFrame(t.parent) || l.tree.isPredictedFrame(parent))
+	// Samples that are taken through a frame that is only a guess do not quite lead to this state.
+	inexact := reparented && (l.tree.isGuessedFrame(t.parent, t.lastTick()) || l.tree.isGuessedFrame(parent, t.lastTick()))
 	l.reframe(t)
 	switch {
 	case l.jumps(t.last(), l.value, 1):
-	case rested && mayRepair && (unsure || reparented):
+	case rested && (mayHaveMoved || mayRepair && reparented):
 		l.shift(&t.series, l.value)
 	case inexact:
 		l.leadUpTo(t, version)

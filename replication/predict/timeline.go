@@ -28,7 +28,9 @@ type timeline struct {
 	packets, usualPackets int
 	// lastLoss is the tick of the last packet that came after a lost one.
 	lastLoss ecs.Tick
-	spacing  float64 // the usual ticks between updates
+	// lastBurst is the same for a loss of several updates in a row. It is zero once a later loss finds that one repaired.
+	lastBurst ecs.Tick
+	spacing   float64 // the usual ticks between updates
 }
 
 const (
@@ -52,7 +54,7 @@ func (t *timeline) onPacket(tick ecs.Tick, sequence uint16) {
 	lost := !first && sequence-t.sequence != 1
 	t.sequence, t.damaged = sequence, t.damaged || lost
 	if lost {
-		t.lastLoss = tick
+		t.onLoss(tick)
 	}
 	if tick == t.newest {
 		t.packets++
@@ -68,6 +70,22 @@ func (t *timeline) onPacket(tick ecs.Tick, sequence uint16) {
 	}
 	t.newest, t.damaged, t.packets = tick, lost, 1
 	t.received.add(t.now, tick)
+}
+
+// onLoss notes that the packet before one of some tick was lost.
+func (t *timeline) onLoss(tick ecs.Tick) {
+	missed := (float64(tick)-float64(t.newest))/t.spacing - 1
+	if missed > maxUnbrokenGap {
+		t.lastBurst = tick
+	} else if !t.lostWithin(maxRepair, tick) {
+		t.lastBurst = 0 // any sooner, and this loss may have been of the burst's repair
+	}
+	t.lastLoss = tick
+}
+
+// lostWithin reports whether the last loss was less than some seconds before a tick.
+func (t *timeline) lostWithin(seconds float64, tick ecs.Tick) bool {
+	return float64(tick)-float64(t.lastLoss) < seconds*t.rate
 }
 
 // seemsComplete reports whether all of the newest tick has probably come. Only the next tick's first packet can prove it.
