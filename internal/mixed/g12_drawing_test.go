@@ -39,6 +39,10 @@ type sprite struct {
 	parent        ecs.Entity
 	// gap is how far it has lately been drawn from its place in the world, at the most.
 	gap float64
+	// tick is the one that was on screen.
+	tick float64
+	// teleportBy is the tick by which it is drawn making a teleport that the world has made already, or zero.
+	teleportBy float64
 }
 
 type drawingCheck struct {
@@ -85,16 +89,32 @@ func (c *client) checkDrawingIsContinuous(now time.Time) {
 func (c *client) draw(e ecs.Entity, now time.Time, mayJump bool) {
 	d, last := &c.drawing, valueOf(c.drawing.sprites, e)
 	next := sprite{
-		frame: d.frame, drawnAt: now, parent: c.w.Parent(e),
+		frame: d.frame, drawnAt: now, parent: c.w.Parent(e), tick: d.view.Tick(now),
 		drawn: d.view.Transform3(e, now).Pos, actual: c.w.WorldTransform3(e).Pos,
 	}
 	if last.frame == d.frame-1 {
 		next.gap = max(last.gap*0.95, next.actual.Sub(last.drawn).Len(), valueOf(d.sprites, next.parent).gap)
-		if !mayJump && next.gap < teleportDistance && !c.wasJolted(e) && !c.wasJolted(next.parent) {
+		teleports := d.followTeleport(last, &next)
+		if !mayJump && !teleports && next.gap < teleportDistance && !c.wasJolted(e) && !c.wasJolted(next.parent) {
 			c.checkStride(e, last, next)
 		}
 	}
 	d.sprites.Set(e, next)
+}
+
+// followTeleport reports whether a frame draws a teleport. The world has one first, and the picture once it reaches that tick.
+func (d *drawingCheck) followTeleport(last sprite, next *sprite) bool {
+	if next.actual.Sub(last.actual).Len() > teleportDistance {
+		next.teleportBy = float64(d.newest + maxInterval - 1)
+	} else if last.tick < last.teleportBy {
+		next.teleportBy = last.teleportBy
+	}
+	// The entity's own motion in the frame may take something off the distance.
+	if next.teleportBy == 0 || next.drawn.Sub(last.drawn).Len() < teleportDistance-haste*topSpeed {
+		return false
+	}
+	next.teleportBy = 0
+	return true
 }
 
 func (c *client) wasJolted(e ecs.Entity) bool {
