@@ -33,8 +33,6 @@ func (c *client) checkReference(held *stay) {
 	about, target := valueOf(c.notes, held.handle).About, c.handles.find(truth.note.About)
 	switch {
 	case predict.IsPredicted(c.w, held.handle):
-	case target != nil && target.life.until < c.Replica().Tick() && !c.w.Alive(about):
-		// The target has been deleted, and stays only for its children or for an event.
 	case target != nil:
 		c.match.meet(referenceToHeld, true)
 		if about != target.handle {

@@ -187,8 +187,7 @@ func (r *Receiver) takeFull(full *fullState) error {
 	g := r.ghosts.at(full.remote.Index())
 	if g != nil && g.remote != full.remote {
 		// The server has reused the index, so the entity that had it was deleted.
-		r.ghosts.byIndex.Remove(full.remote.Index())
-		r.handles.recent.add(g)
+		r.ghosts.displace(g)
 		r.leaveDeleted(g)
 		g = nil
 	}

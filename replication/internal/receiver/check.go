@@ -39,6 +39,10 @@ func (r *Receiver) check() {
 	}
 	debug.Assert(len(children) == r.ghosts.pool.Len(), "every ghost has an index or a child", 0)
 	debug.Assert(bytes == r.ghosts.bytes, "the ghosts' bytes are counted", 0)
+	for remote, id := range r.ghosts.displaced {
+		g := r.ghosts.get(id)
+		debug.Assert(g.remote == remote && g.is(leaving), "a displaced ghost is listed only while it is leaving", remote.Index())
+	}
 	for g, count := range children {
 		i := g.remote.Index()
 		debug.Assert(g.children == count, "a ghost's children are counted", i)

@@ -126,8 +126,10 @@ type ghosts struct {
 	pool   container.Pool[ghost]
 	values container.Pool[schema.Values]
 	depths []depth // by id, up to the last ghost that has had a 3D transform
-	// byIndex has them by the server's index, but for those that are leaving after another has taken it.
+	// byIndex has them by the server's index, but for the displaced.
 	byIndex container.Table[ghostID]
+	// displaced has, by the server's entity, those that are still leaving after another has taken their index.
+	displaced map[ecs.Entity]ghostID
 	// bytes is the size of their fields, each prototype counted in full, and of the prototypes and orphans.
 	bytes int
 }
@@ -153,7 +155,16 @@ func (gs *ghosts) of(remote ecs.Entity) *ghost {
 	if g := gs.at(remote.Index()); g != nil && g.remote == remote {
 		return g
 	}
-	return nil
+	return gs.get(gs.displaced[remote])
+}
+
+// displace frees a ghost's index for another. Fields and events can name the ghost for as long as it lasts.
+func (gs *ghosts) displace(g *ghost) {
+	if gs.displaced == nil {
+		gs.displaced = map[ecs.Entity]ghostID{}
+	}
+	gs.byIndex.Remove(g.remote.Index())
+	gs.displaced[g.remote] = g.id
 }
 
 // all yields the ghosts that have an index, in an order that differs from run to run. The loop must not add or free any.
@@ -189,6 +200,8 @@ func (gs *ghosts) add(remote ecs.Entity, prototype *schema.Prototype) *ghost {
 func (gs *ghosts) free(g *ghost, prototype *schema.Prototype) {
 	if gs.at(g.remote.Index()) == g {
 		gs.byIndex.Remove(g.remote.Index())
+	} else {
+		delete(gs.displaced, g.remote)
 	}
 	gs.bytes -= prototype.Values.Size()
 	if g.values != 0 {

@@ -74,7 +74,6 @@ const maxRetained = 4096
 func (r *Receiver) Retain(remote ecs.Entity, tick ecs.Tick) {
 	if g := r.ghosts.of(remote); g != nil && len(r.retained) < maxRetained {
 		g.children++
-		r.handles.referenced[remote] = g.local // another entity may take its index meanwhile
 		r.retained = append(r.retained, retention{g, tick, r.world.Tick()})
 	}
 }
