@@ -29,7 +29,7 @@ func (m *match) checkConverges() {
 
 func (c *client) differenceAtRest() error {
 	v := c.visit
-	if v == nil || v.session == nil || v.ended || c.Replica().Remote(c.Entity()) != v.avatar {
+	if v == nil || v.session == nil || v.ended || v.avatar.IsZero() || c.Replica().Remote(c.Entity()) != v.avatar {
 		return errors.New("it has no avatar")
 	}
 	if v.acts.acted < v.acts.issued || v.server.motions.Len() > 0 {
