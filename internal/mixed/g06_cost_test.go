@@ -16,6 +16,8 @@ const (
 	changeBytes = 100
 	entryBytes  = 170
 	leaveBytes  = 8
+	// ownerBytes is for what only an owner is sent: a note's secret, and what rounding loses of a transform.
+	ownerBytes = 32
 	// intervalBytes goes before the record of an entity that is sent at a lower rate.
 	intervalBytes = 2
 )
@@ -65,10 +67,14 @@ func (v *visit) costOf(l *life, from, to ecs.Tick) int {
 		moved.at, moved.at3 = next.at, next.at3
 		if moved.parent != next.parent {
 			return entryBytes
-		} else if moved != *next || v.owns(l) {
+		} else if moved != *next {
 			cost = changeBytes
 		}
 		cost = max(cost, moveBytes)
+	}
+	if cost > 0 && v.owns(l) {
+		// The owner is sent the record that all clients share, which it passes over, and then its own.
+		cost += cost + ownerBytes
 	}
 	if cost > 0 && (l.slowUntil >= from || v.server.slowsFar) {
 		cost += intervalBytes

@@ -30,6 +30,18 @@ func TestGuarantees(t *testing.T) {
 	}
 }
 
+// TestRareMatches plays seeds that once failed, each for a situation that comes up in one match of thousands.
+// A change to the game's dice gives a seed another match.
+func TestRareMatches(t *testing.T) {
+	for name, seed := range map[string]int{
+		"a field and an event name a deleted entity whose index is taken": 4204,
+		"a traveller shows a used ticket just as the match comes to rest": 9295,
+		"the only change in a view is to the client's own avatar":         9437,
+	} {
+		t.Run(name, func(t *testing.T) { playMatch(t, seed) })
+	}
+}
+
 // TestSeedReplaysExactly plays a few seeds twice, and compares all that each server and each client went through.
 func TestSeedReplaysExactly(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+3; seed++ {
