@@ -46,7 +46,7 @@ const (
 // String returns the kind in lower case.
 func (k EventKind) String() string {
 	names := [...]string{"request", "connected", "message", "command", "print",
-		"file", "migrated", "disconnected", "rcon", "connectionless", "away", "returned"}
+		"file", "migrated", "disconnected", "rcon", "connectionless", "away", "resumed"}
 	if k < 1 || int(k) > len(names) {
 		return "event " + strconv.Itoa(int(k))
 	}

@@ -60,7 +60,7 @@ func ExamplePeer_Away() {
 	p.tick()
 	// Output:
 	// away true
-	// returned false
+	// resumed false
 }
 
 func ExampleRequest_RejectWith() {

@@ -70,6 +70,17 @@ func (l *life) suffer() {
 	}
 }
 
+// causeOfLeaving returns why the server must have ended the connection of a client that has left. The client's last
+// packets are its goodbyes: three copies, and four repeats. A burst of loss may take them all.
+func (l *life) causeOfLeaving() error {
+	const goodbyes = 7
+	heard := l.peer.Stats()
+	if l.p.Stats().PacketsSent-heard.PacketsReceived-heard.PacketsLost >= goodbyes {
+		return netchan.ErrTimeout
+	}
+	return netchan.ErrGoodbye
+}
+
 func TestRandomLivesLoseAndRepeatNothing(t *testing.T) {
 	for seed := range *lifeSeeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
@@ -92,12 +103,12 @@ func TestRandomLivesLoseAndRepeatNothing(t *testing.T) {
 			} else {
 				l.p.Disconnect()
 				l.until(func() bool { return l.peer.Err() != nil })
-				requireCauses(t, l.peer.Err(), netchan.ErrGoodbye)
+				requireCauses(t, l.peer.Err(), l.causeOfLeaving())
 				l.down = l.down[:len(l.p.of(netchan.EventMessage))]
 			}
 			require.Equal(t, strings.Join(l.down, " "), strings.Join(l.p.texts(netchan.EventMessage), " "))
 			require.Equal(t, strings.Join(l.up, " "), strings.Join(l.texts(netchan.EventMessage), " "))
-			require.Regexp(t, `^connected( message| migrated| away returned)*( away)? disconnected$`, strings.Join(l.kindsOf(l.peer), " "))
+			require.Regexp(t, `^connected( message| migrated| away resumed)*( away)? disconnected$`, strings.Join(l.kindsOf(l.peer), " "))
 			l.until(func() bool { return l.server.Footprint() == 0 })
 		})
 	}

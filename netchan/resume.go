@@ -80,6 +80,11 @@ func (s *Server) leaving(peer *Peer) bool {
 
 // receiveFromAbsent is receivePacket for a peer that is away or relocating. Only an authentic packet brings it back.
 func (s *Server) receiveFromAbsent(peer *Peer, from netip.AddrPort, datagram []byte) {
+	// An overtaken packet does not bring a peer back, so it must deliver nothing. The client will resend its data.
+	if peer.Away() && peer.channel.Overtaken(datagram) {
+		s.drops.add(DropStale)
+		return
+	}
 	wasAway, received, firstEvent := peer.Away(), peer.channel.PacketsReceived, s.events.end()
 	s.receivePacket(peer, from, datagram)
 	if peer.channel.PacketsReceived == received {

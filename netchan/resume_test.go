@@ -74,7 +74,7 @@ func TestAFrozenClientResumesWithinASecond(t *testing.T) {
 			require.Less(t, took, time.Second)
 			w.run(time.Second)
 			require.Equal(t, []string{"before", "meanwhile"}, p.texts(netchan.EventMessage))
-			require.Equal(t, []string{"connected", "away", "returned", "message"}, w.kindsOf(peer)[:4])
+			require.Equal(t, []string{"connected", "away", "resumed", "message"}, w.kindsOf(peer)[:4])
 			require.False(t, peer.Away() || p.Away())
 			require.Equal(t, p.LocalAddr(), peer.Addr())
 		})
@@ -92,7 +92,7 @@ func TestAnySilenceWithinTheLimitHeals(t *testing.T) {
 				require.Equal(t, silence > netchan.AwayAfter, p.Away())
 				p.setLink(t, link.Conditions{Lag: 300 * time.Millisecond})
 				w.run(3 * time.Second)
-				want := []string{"connected", "away", "returned"}
+				want := []string{"connected", "away", "resumed"}
 				if silence < netchan.AwayAfter {
 					want = want[:1]
 				} else if silence > limit {
@@ -105,6 +105,29 @@ func TestAnySilenceWithinTheLimitHeals(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnOvertakenPacketDeliversNothingWhileItsPeerIsAway(t *testing.T) {
+	w := newWorld(t, 1, netchan.ServerConfig{ResumeWindow: time.Minute})
+	p, peer := w.join(netchan.ClientConfig{})
+	w.run(time.Second)
+	p.tap.muted = true
+	require.NoError(t, p.Send(opData, []byte("overtaken")))
+	must(p.Transmit(w.now))
+	overtaken := p.tap.last()
+	must(p.Transmit(w.now))
+	w.inject(p.link, w.server.LocalAddr(), p.tap.last())
+	w.until(peer.Away)
+
+	w.inject(p.link, w.server.LocalAddr(), overtaken)
+	w.step()
+	require.Equal(t, []string{"connected", "away"}, w.kindsOf(peer))
+	require.EqualValues(t, 1, w.server.Drops().Count(netchan.DropStale))
+
+	p.tap.muted = false
+	w.run(3 * time.Second)
+	require.Equal(t, []string{"connected", "away", "resumed", "message"}, w.kindsOf(peer))
+	require.Equal(t, []string{"overtaken"}, w.texts(netchan.EventMessage))
 }
 
 func TestAClientResumesAfterAnyNumberOfLostPackets(t *testing.T) {

@@ -253,6 +253,11 @@ type Delivery struct {
 	Late     bool   // the packet was overtaken, and a Window has taken its reliable data alone
 }
 
+// Overtaken reports whether a packet claims a sequence number that is not above the highest received.
+func (c *Channel) Overtaken(packet []byte) bool {
+	return len(packet) >= HeaderSize && binary.LittleEndian.Uint32(packet)&sequenceMask <= c.inSeq
+}
+
 // Receive decodes a packet in place. On a server it may leave the channel [Channel.Stalled].
 func (c *Channel) Receive(now time.Time, packet []byte) (Delivery, error) {
 	if len(packet) < HeaderSize || len(packet) > MaxDatagram {
