@@ -274,7 +274,11 @@ func TestReloadAgainstModel(t *testing.T) {
 			}
 			steady, away := g.join(), g.join()
 			g.play(120)
-			require.NoError(t, g.sim.Await(func() bool { return away.Session() != nil && steady.Session() != nil }))
+			// The model follows every tick, so a slow handshake is played through as well.
+			for away.Session() == nil || steady.Session() == nil {
+				require.Less(t, g.w.Tick(), ecs.Tick(1000), "a client has not joined")
+				g.play(1)
+			}
 			away.Block(simtest.BothWays)
 			g.play(120)
 			require.True(t, away.Session().Away())
