@@ -25,7 +25,10 @@ import (
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
-var seeds = flag.Uint64("seeds", 3, "how many walks of a bot the page's step function is compared on")
+var (
+	seeds     = flag.Uint64("seeds", 3, "how many walks of a bot the page's step function is compared on")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first walk")
+)
 
 const ticksPerWalk = 1500
 
@@ -187,7 +190,7 @@ func TestThePagesStepGetsTheServersResult(t *testing.T) {
 		t.Skip("there is no node on PATH")
 	}
 	script, deeds := pageForNode(t), map[string]int{}
-	for seed := range *seeds {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		ticks := recordWalk(t, seed)
 		input, err := json.Marshal(ticks)
 		require.NoError(t, err)
