@@ -156,7 +156,8 @@ func (s *scene) checkMove(mover ecs.Entity, step ecs.Vec2, at func(ecs.Vec2) fig
 	straight := from.Add(step)
 	if len(hits) > 0 {
 		straight = hits[0].Pos
-		require.Less(s, clearance(at(straight.Add(step.Scale(1e-4/step.Len()))), others), exact, "it stops for nothing")
+		roomAfter := func(gone float64) float64 { return clearance(at(straight.Add(step.Scale(gone/step.Len()))), others) }
+		require.True(s, isBlocked(roomAfter), "it stops for nothing")
 	} else {
 		require.InDelta(s, 0, to.Sub(straight).Len(), exact)
 	}
@@ -171,6 +172,28 @@ func (s *scene) checkMove(mover ecs.Entity, step ecs.Vec2, at func(ecs.Vec2) fig
 		require.InDelta(s, 0, gap(at(hit.Pos), others[i]), exact, "it hits what it doesn't touch")
 		require.InDelta(s, 0.01, gap(at(hit.Pos.Add(hit.Normal.Scale(0.01))), others[i]), 1e-5, "the normal doesn't lead away")
 	}
+}
+
+// isBlocked reports whether a path that goes on from a contact leads into something. It may only clip a corner, and be out again at once.
+func isBlocked(roomAfter func(gone float64) float64) bool {
+	const farthest, nearest = 1e-4, 1e-8
+	for gone := farthest; gone > nearest; gone /= 2 {
+		if roomAfter(gone) < roomAfter(0)-nearest {
+			return true
+		}
+	}
+	return roomAfter(farthest) < exact
+}
+
+func TestAMoveThatBarelyClipsACornerHitsIt(t *testing.T) {
+	s := &scene{T: t, world: ecs.NewWorld()}
+	s.collision = newCollision(t, s.world)
+	draw(t, s.world, ecs.Entity{}, "#")
+	shape, from, step := tiles.Collider{Size: vec(1, 1)}, vec(0.5-2e-5, 2.5), vec(2, -2)
+	mover := spawnBody(t, s.world, ecs.Entity{}, from, shape)
+	at := func(pos ecs.Vec2) figure { return figureOf(ecs.Transform{}, pos, shape) }
+	s.checkMove(mover, step, at, figuresIn(s.world, mover))
+	assert.Greater(t, posOf(s.world, mover).Y, from.Add(step).Y+0.5, "it slides along the wall's face")
 }
 
 func TestQueriesAgreeWithTheModel(t *testing.T) {
