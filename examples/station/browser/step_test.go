@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"testing"
 	"time"
 
@@ -30,7 +31,10 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first walk")
 )
 
-const ticksPerWalk = 1500
+const (
+	ticksPerWalk = 1500
+	walksPerRun  = 10 // of node, which takes longer to warm up than to follow a walk
+)
 
 // A state is an entity as testdata/steps.js takes and returns it.
 type state struct {
@@ -49,11 +53,25 @@ type state struct {
 
 // A tick is what the server's shared systems were given, and what they made of it.
 type tick struct {
-	Before, after []state
+	before, after []state
+	Changes       changes // to before, since the previous tick
 	Walls         []tiles.Cell
 	Player        string
 	Input         game.Input
 	Commands      map[string][]map[string]string
+}
+
+// changes holds the states that differ in a list, by their index. Little moves in one tick, so this keeps the JSON small.
+type changes map[int]state
+
+func changesBetween(old, now []state) changes {
+	found := changes{}
+	for i := range now {
+		if i >= len(old) || !reflect.DeepEqual(&old[i], &now[i]) {
+			found[i] = now[i]
+		}
+	}
+	return found
 }
 
 func copyOf[T any](w *ecs.World, e ecs.Entity) *T {
@@ -65,11 +83,12 @@ func copyOf[T any](w *ecs.World, e ecs.Entity) *T {
 
 func statesOf(w *ecs.World) (states []state) {
 	for e, at := range ecs.StoreOf[ecs.Transform](w).All() {
-		s := state{ID: e.String(), Parent: w.Parent(e).String(), X: at.Pos.X, Y: at.Pos.Y, Angle: at.Angle}
+		s := state{X: at.Pos.X, Y: at.Pos.Y, Angle: at.Angle}
 		c := &s.Components
 		c.Grid, c.Player, c.Door, c.Item = copyOf[ecs.Grid](w, e), copyOf[game.Player](w, e), copyOf[game.Door](w, e), copyOf[game.Item](w, e)
 		c.Crate, c.Shuttle, c.Collider = copyOf[game.Crate](w, e), copyOf[game.Shuttle](w, e), copyOf[tiles.Collider](w, e)
 		if *c != (state{}).Components {
+			s.ID, s.Parent = e.String(), w.Parent(e).String()
 			states = append(states, s)
 		}
 	}
@@ -103,6 +122,22 @@ func crampedMap() *prototype.Map {
 	return m
 }
 
+// meddle returns a client's system that uses doors and items at random. The bot alone never asks for what is refused.
+func meddle(t *testing.T, random *rand.Rand) ecs.System {
+	return ecs.System{Name: "meddle", Side: ecs.ClientSide, Before: []string{"loiter"}, Run: func(w *ecs.World) {
+		var targets []ecs.Entity
+		for e := range ecs.StoreOf[game.Door](w).All() {
+			targets = append(targets, e)
+		}
+		for e := range ecs.StoreOf[game.Item](w).All() {
+			targets = append(targets, e)
+		}
+		if len(targets) > 0 && random.IntN(4) == 0 {
+			require.NoError(t, predict.Issue(w, game.Use{Target: targets[random.IntN(len(targets))]}))
+		}
+	}}
+}
+
 // recordWalk has a bot play on a server, and returns each of the server's ticks.
 func recordWalk(t *testing.T, seed uint64) (ticks []tick) {
 	var network socket.Network
@@ -119,9 +154,9 @@ func recordWalk(t *testing.T, seed uint64) (ticks []tick) {
 	require.NoError(t, station.LoadMap(crampedMap()))
 	station.WelcomeGuests(server)
 
-	var now tick
+	var previous, now tick
 	require.NoError(t, server.World().AddSystem(ecs.System{Name: "before", Before: []string{"fly"}, Run: func(w *ecs.World) {
-		now = tick{Before: statesOf(w), Walls: []tiles.Cell{}, Commands: map[string][]map[string]string{}}
+		now = tick{before: statesOf(w), Walls: []tiles.Cell{}, Commands: map[string][]map[string]string{}}
 		for player, in := range predict.Inputs[game.Input](w) {
 			now.Player, now.Input = player.String(), *in
 			grid, pos := game.Ground(w, player)
@@ -140,13 +175,15 @@ func recordWalk(t *testing.T, seed uint64) (ticks []tick) {
 	}}))
 	require.NoError(t, server.World().AddSystem(ecs.System{Name: "after", After: []string{"walk"}, Before: []string{"doors"}, Run: func(w *ecs.World) {
 		if now.after = statesOf(w); now.Player != "" {
-			ticks = append(ticks, now)
+			now.Changes = changesBetween(previous.before, now.before)
+			previous, ticks = now, append(ticks, now)
 		}
 	}}))
 
 	client, err := tickwire.NewClient(tickwire.ClientConfig{Addr: server.Addr().String(), Socket: listen()}, game.Register)
 	require.NoError(t, err)
 	require.NoError(t, game.Loiter(client, rand.New(rand.NewPCG(seed, 0))))
+	require.NoError(t, client.World().AddSystem(meddle(t, rand.New(rand.NewPCG(seed, 1)))))
 	for i := range ticksPerWalk {
 		at := time.Unix(1e9, 0).Add(time.Duration(i) * time.Second / game.TickRate)
 		require.NoError(t, client.Tick(at))
@@ -185,34 +222,51 @@ func deedOf(before, after state) string {
 	return ""
 }
 
+// stepInNode returns what the page's step function changes in each tick of each walk.
+func stepInNode(t *testing.T, script string, walks [][]tick) (results [][]changes) {
+	input, err := json.Marshal(walks)
+	require.NoError(t, err)
+	node := exec.CommandContext(t.Context(), "node", script)
+	node.Stdin, node.Stderr = bytes.NewReader(input), t.Output()
+	output, err := node.Output()
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(output, &results))
+	require.Len(t, results, len(walks))
+	return results
+}
+
+// compareWalk checks the page's results against the server's, and counts the deeds.
+func compareWalk(t *testing.T, seed uint64, ticks []tick, results []changes, deeds map[string]int) {
+	require.Len(t, results, len(ticks))
+	for i, tick := range ticks {
+		for j, want := range tick.after {
+			got, edited := results[i][j]
+			if !edited {
+				got = tick.before[j]
+			}
+			if max(got.X-want.X, want.X-got.X, got.Y-want.Y, want.Y-got.Y, got.Angle-want.Angle, want.Angle-got.Angle) < 1e-9 {
+				got.X, got.Y, got.Angle = want.X, want.Y, want.Angle
+			}
+			if !assert.ObjectsAreEqual(want, got) {
+				require.Equal(t, want, got, fmt.Sprintf("seed %d, tick %d, from %+v with %+v", seed, i, tick.before[j], tick.Input))
+			}
+			deeds[deedOf(tick.before[j], want)]++
+		}
+	}
+}
+
 func TestThePagesStepGetsTheServersResult(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		t.Skip("there is no node on PATH")
 	}
 	script, deeds := pageForNode(t), map[string]int{}
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		ticks := recordWalk(t, seed)
-		input, err := json.Marshal(ticks)
-		require.NoError(t, err)
-		node := exec.CommandContext(t.Context(), "node", script)
-		node.Stdin, node.Stderr = bytes.NewReader(input), t.Output()
-		output, err := node.Output()
-		require.NoError(t, err)
-		var results [][]state
-		require.NoError(t, json.Unmarshal(output, &results))
-		require.Len(t, results, len(ticks))
-
-		for i, tick := range ticks {
-			for j, want := range tick.after {
-				got := results[i][j]
-				if max(got.X-want.X, want.X-got.X, got.Y-want.Y, want.Y-got.Y, got.Angle-want.Angle, want.Angle-got.Angle) < 1e-9 {
-					got.X, got.Y, got.Angle = want.X, want.Y, want.Angle
-				}
-				if !assert.ObjectsAreEqual(want, got) {
-					require.Equal(t, want, got, fmt.Sprintf("seed %d, tick %d, from %+v with %+v", seed, i, tick.Before[j], tick.Input))
-				}
-				deeds[deedOf(tick.Before[j], want)]++
-			}
+	for first, end := *firstSeed, *firstSeed+*seeds; first < end; first += walksPerRun {
+		var walks [][]tick
+		for seed := first; seed < min(first+walksPerRun, end); seed++ {
+			walks = append(walks, recordWalk(t, seed))
+		}
+		for i, results := range stepInNode(t, script, walks) {
+			compareWalk(t, first+uint64(i), walks[i], results, deeds)
 		}
 	}
 	t.Log(deeds)

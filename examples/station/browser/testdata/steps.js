@@ -1,27 +1,42 @@
-// Runs the page's step function on each state that step_test.go sends, and prints the states that result.
+// Runs the page's step function on each tick that step_test.go sends, and prints the states that it edited.
 import { readFileSync } from "node:fs";
 import { predictTick } from "./step.js";
 
-function run({ Before, Walls, Player, Input, Commands }) {
-  const all = Before.map((state) => ({
-    state,
-    get transform() { return { x: state.X, y: state.Y, angle: state.Angle }; },
-    get parent() { return find(state.Parent); },
-    get children() { return all.filter((e) => e.state.Parent === state.ID); },
-    has: (name) => name in state.Components,
-    get: (name) => state.Components[name],
-  }));
-  const find = (id) => all.find((e) => e.state.ID === id);
-  const edit = (entity) => ({
+// The server's states at the start of the tick, and the step's edited copies, both by index.
+let before, edited;
+let all, byID;
+const find = (id) => byID.get(id);
+
+class Entity {
+  constructor(index) { this.index = index; }
+  get state() { return edited[this.index] ?? before[this.index]; }
+  get transform() { return { x: this.state.X, y: this.state.Y, angle: this.state.Angle }; }
+  get parent() { return find(this.state.Parent); }
+  get children() { return all.filter((e) => e.state.Parent === this.state.ID); }
+  has(name) { return name in this.state.Components; }
+  get(name) { return this.state.Components[name]; }
+}
+
+function edit(entity) {
+  const change = (fields) => { edited[entity.index] = { ...entity.state, ...fields }; return editor; };
+  const editor = {
     entity,
-    setParent(parent) { entity.state.Parent = parent.state.ID; return this; },
-    set(name, fields) { Object.assign(entity.get(name), fields); return this; },
+    setParent: (parent) => change({ Parent: parent.state.ID }),
+    set: (name, fields) => change({ Components: { ...entity.state.Components, [name]: { ...entity.get(name), ...fields } } }),
     place(to) {
       const { x, y, angle } = { ...entity.transform, ...to };
-      Object.assign(entity.state, { X: x, Y: y, Angle: angle });
-      return this;
+      return change({ X: x, Y: y, Angle: angle });
     },
-  });
+  };
+  return editor;
+}
+
+function runTick({ Changes, Walls, Player, Input, Commands }) {
+  for (const [index, state] of Object.entries(Changes)) {
+    before[index] = state;
+    byID.set(state.ID, all[index] ??= new Entity(Number(index)));
+  }
+  edited = {};
   const me = find(Player), ground = me.parent.has("Grid") ? me.parent : me.parent.parent;
   predictTick({
     dt: 1 / 30, edit, player: edit(me), input: () => Input, commands: (name) => Commands[name] ?? [],
@@ -29,7 +44,14 @@ function run({ Before, Walls, Player, Input, Commands }) {
   }, {
     at: (parent, x, y) => Number(parent === ground && Walls.some((cell) => cell.X === Math.floor(x) && cell.Y === Math.floor(y))),
   });
-  return Before;
+  return edited;
 }
 
-console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(run)));
+function runWalk(ticks) {
+  before = [];
+  all = [];
+  byID = new Map();
+  return ticks.map(runTick);
+}
+
+console.log(JSON.stringify(JSON.parse(readFileSync(0, "utf8")).map(runWalk)));
