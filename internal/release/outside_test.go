@@ -57,7 +57,8 @@ func newOutside(t *testing.T) *outside {
 	}
 	o.env = append(o.env,
 		"GOENV=off", "GOWORK=off", "GOTOOLCHAIN=local", "GOSUMDB=off", "CGO_ENABLED=0",
-		"GOFLAGS=-trimpath -modcacherw -buildvcs=false -vet=off -ldflags=-s",
+		// The programs run for a moment, so compiling them quickly matters more than their speed.
+		"GOFLAGS=-trimpath -modcacherw -buildvcs=false -vet=off -ldflags=-s '-gcflags=all=-N -l -dwarf=false -c=1'", "GOGC=400",
 		"GOCACHE="+goOutput(t, nil, "env", "GOCACHE"),
 		"GOPATH="+filepath.Join(dir, "go"),
 		"GOMODCACHE="+o.modCache,
