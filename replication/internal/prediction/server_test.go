@@ -102,12 +102,14 @@ func TestAnInputTooFarAheadIsIgnored(t *testing.T) {
 
 func FuzzReceive(f *testing.F) {
 	f.Add(message(102, 7, 7, 5))
+	f.Add(message(48, 0x82)) // late, and not a number
+	f.Add(message(101, 0x82))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		p := newPlayer(t)
 		_ = p.Receive(b)
 		for range 4 {
 			run(p, 1)
-			require.NoError(t, p.server.reader.Err(), "an input that was taken decodes")
+			require.NoError(t, p.reader.Err(), "an input that was taken decodes")
 		}
 	})
 }
