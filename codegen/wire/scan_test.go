@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/tickwire/tickwire/codegen/wire"
 )
@@ -31,7 +32,31 @@ func agreeOnSize(t *testing.T, data []byte) {
 	input := bytes.NewReader(data)
 	require.NoError(t, msgpack.NewDecoder(input).Skip())
 	require.Equal(t, len(data)-input.Len(), n)
-	require.NoError(t, wire.Check(data[:n]))
+	if err := wire.Check(data[:n]); err != nil {
+		require.ErrorIs(t, err, wire.ErrMalformed)
+		require.True(t, holdsExtension(t, data[:n]), "only an extension's body can fail Check and pass Size: %v", err)
+	}
+}
+
+// holdsExtension reports whether well-formed data has an extension at any depth.
+func holdsExtension(t *testing.T, data []byte) bool {
+	input := bytes.NewReader(data)
+	dec := msgpack.NewDecoder(input)
+	for input.Len() > 0 {
+		var err error
+		switch tag := data[len(data)-input.Len()]; {
+		case msgpcode.IsExt(tag):
+			return true
+		case msgpcode.IsFixedArray(tag), tag == msgpcode.Array16, tag == msgpcode.Array32:
+			_, err = dec.DecodeArrayLen()
+		case msgpcode.IsFixedMap(tag), tag == msgpcode.Map16, tag == msgpcode.Map32:
+			_, err = dec.DecodeMapLen()
+		default:
+			err = dec.Skip()
+		}
+		require.NoError(t, err)
+	}
+	return false
 }
 
 func TestCheckRefuses(t *testing.T) {
@@ -39,6 +64,7 @@ func TestCheckRefuses(t *testing.T) {
 		"": wire.ErrTruncated, "ddffffffff": wire.ErrTruncated, "dfffffffff": wire.ErrTruncated,
 		"c6ffffffff": wire.ErrTruncated, "c9ffffffff01": wire.ErrTruncated, "8101": wire.ErrTruncated,
 		"c1": wire.ErrMalformed, "91c1": wire.ErrMalformed, "0101": wire.ErrMalformed,
+		"d630da303030": wire.ErrMalformed, // the extension's four bytes declare a string of 12,336
 	} {
 		assert.ErrorIs(t, wire.Check(unhex(t, data)), want, data)
 	}
@@ -65,7 +91,7 @@ func TestFormat(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	for _, seed := range []string{"93c0a161dc0001cb3fb999999999999a", "82a16101c403010203d6ff00000001", "c70cff000000000000000000000001"} {
+	for _, seed := range []string{"93c0a161dc0001cb3fb999999999999a", "82a16101c403010203d6ff00000001", "c70cff000000000000000000000001", "d630da303030", "810191d630da303030"} {
 		f.Add(unhex(f, seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
