@@ -19,7 +19,10 @@ import (
 	"github.com/tickwire/tickwire/replication/predict"
 )
 
-var seeds = flag.Uint64("seeds", 1, "how many runs TestEveryCorrectionHasACause makes")
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed of TestEveryCorrectionHasACause")
+	seeds     = flag.Uint64("seeds", 1, "how many runs it makes")
+)
 
 // A cause is something that a client could not have foreseen. A correction is put down to the first that has lately happened.
 type cause int
@@ -36,18 +39,26 @@ const (
 
 func (c cause) String() string {
 	return [...]string{
-		"a crate between two players", "another player at a crate", "a late input", "a door that changed",
+		"a crate between two players", "another player at a crate", "a late input or command", "a door that changed",
 		"an item that another took", "a view that was still arriving", "no cause",
 	}[c]
 }
 
-// causeTicks is how long after a cause a correction may be put down to it: a round trip, and the repair of a loss.
-const causeTicks = 15
+// causeTicks is how long after a cause a correction may be put down to it: a round trip, and the repair of two losses.
+const causeTicks = 22
+
+const (
+	// A player and a crate touch at 0.625, and a step is 0.15.
+	touching, nearby = 0.8, 2.5
+	// doorRange is how far off a player may be and still walk into a door within causeTicks.
+	doorRange = 0.8125 + 0.15*causeTicks
+)
 
 // A suspect is one bot, with the ticks on which the server saw each cause near it.
 type suspect struct {
 	*simtest.Client
 	inputs    map[ecs.Tick]game.Input
+	commands  map[ecs.Tick]int
 	causes    [noCause][]ecs.Tick
 	corrected []ecs.Tick
 }
@@ -55,11 +66,17 @@ type suspect struct {
 func joinSuspect(t *testing.T, sim *simtest.Sim, random *rand.Rand) *suspect {
 	client, err := sim.Join(tickwire.ClientConfig{Link: link.Conditions{Lag: 150 * time.Millisecond, Loss: 5}})
 	require.NoError(t, err)
-	s := &suspect{Client: client, inputs: map[ecs.Tick]game.Input{}}
+	s := &suspect{Client: client, inputs: map[ecs.Tick]game.Input{}, commands: map[ecs.Tick]int{}}
 	require.NoError(t, game.WanderInSim(client.Client, random))
 	require.NoError(t, client.World().AddSystem(ecs.System{Name: "note", Run: func(w *ecs.World) {
 		for _, in := range predict.Inputs[game.Input](w) {
 			s.inputs[predict.Tick(w)] = *in
+		}
+		if !predict.Replaying(w) {
+			s.commands[predict.Tick(w)] = countCommands(w)[client.Entity()]
+		}
+		if seesPlayerAtCrate(w, client.Entity()) {
+			s.note(sharedCrate, predict.Tick(w))
 		}
 		if !client.Replica().Complete() {
 			s.note(incompleteView, predict.Tick(w))
@@ -72,6 +89,34 @@ func joinSuspect(t *testing.T, sim *simtest.Sim, random *rand.Rand) *suspect {
 		}
 	})
 	return s
+}
+
+// countCommands returns how many commands each player runs on this tick.
+func countCommands(w *ecs.World) map[ecs.Entity]int {
+	counts := map[ecs.Entity]int{}
+	for player := range predict.Commands[game.Drop](w) {
+		counts[player]++
+	}
+	for player := range predict.Commands[game.Use](w) {
+		counts[player]++
+	}
+	return counts
+}
+
+// seesPlayerAtCrate reports whether a client has another player at a crate that its own player touches.
+// It has them where they were a round trip ago, so they can stop a crate that they never meet on the server.
+func seesPlayerAtCrate(w *ecs.World, me ecs.Entity) bool {
+	for crate := range ecs.StoreOf[game.Crate](w).All() {
+		if me.IsZero() || !within(w, me, crate, touching) {
+			continue
+		}
+		for other := range ecs.StoreOf[game.Player](w).All() {
+			if other != me && within(w, other, crate, touching) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *suspect) note(c cause, tick ecs.Tick) { s.causes[c] = append(s.causes[c], tick) }
@@ -98,8 +143,6 @@ func within(w *ecs.World, a, b ecs.Entity, distance float64) bool {
 }
 
 func (wit *witness) run(w *ecs.World) {
-	// A player and a crate touch at 0.625, and a step is 0.15.
-	const touching, nearby = 0.8, 2.5
 	players := map[ecs.Entity]*suspect{}
 	for _, s := range wit.suspects {
 		if session := s.Session(); session != nil {
@@ -118,6 +161,12 @@ func (wit *witness) run(w *ecs.World) {
 			players[player].note(lateInput, w.Tick())
 		}
 	}
+	commands := countCommands(w)
+	for player, s := range players {
+		if commands[player] != s.commands[w.Tick()] {
+			s.note(lateInput, w.Tick())
+		}
+	}
 	for crate := range ecs.StoreOf[game.Crate](w).All() {
 		var sides []ecs.Vec2
 		for player := range players {
@@ -132,7 +181,7 @@ func (wit *witness) run(w *ecs.World) {
 	}
 	for e, door := range ecs.StoreOf[game.Door](w).Changed() {
 		if door.Open != wit.open[e] {
-			noteNear(changedDoor, e, ecs.Entity{}, nearby)
+			noteNear(changedDoor, e, ecs.Entity{}, doorRange)
 		}
 		wit.open[e] = door.Open
 	}
@@ -156,7 +205,7 @@ func TestEveryCorrectionHasACause(t *testing.T) {
 	var counts [noCause + 1]int
 	var predicted, corrected uint64
 	var byRun []int
-	for seed := uint64(1); seed <= *seeds; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		sim, err := simtest.New(simtest.Config{Seed: seed, NoAudit: true, Server: tickwire.ServerConfig{ViewRange: game.ViewRange}}, game.Register)
 		require.NoError(t, err)
 		station, err := game.New(sim.Server().World(), seed)
