@@ -44,14 +44,17 @@ func (c cause) String() string {
 	}[c]
 }
 
-// causeTicks is how long after a cause a correction may be put down to it: a round trip, and the repair of two losses.
-const causeTicks = 22
+// causeTicks is how long after a cause a correction may be put down to it: a round trip, and the repair of a loss.
+const causeTicks = 15
+
+// doorTicks is the same for a door. A door changes only once, so if its repair is lost too, the client waits for another.
+const doorTicks = 22
 
 const (
 	// A player and a crate touch at 0.625, and a step is 0.15.
 	touching, nearby = 0.8, 2.5
-	// doorRange is how far off a player may be and still walk into a door within causeTicks.
-	doorRange = 0.8125 + 0.15*causeTicks
+	// doorRange is how far off a player may be and still walk into a door within doorTicks. They touch at 0.8125.
+	doorRange = 0.8125 + 0.15*doorTicks
 )
 
 // A suspect is one bot, with the ticks on which the server saw each cause near it.
@@ -123,7 +126,11 @@ func (s *suspect) note(c cause, tick ecs.Tick) { s.causes[c] = append(s.causes[c
 
 func (s *suspect) causeAt(tick ecs.Tick) cause {
 	for c, ticks := range s.causes {
-		if slices.ContainsFunc(ticks, func(at ecs.Tick) bool { return at <= tick && tick <= at+causeTicks }) {
+		window := ecs.Tick(causeTicks)
+		if cause(c) == changedDoor {
+			window = doorTicks
+		}
+		if slices.ContainsFunc(ticks, func(at ecs.Tick) bool { return at <= tick && tick <= at+window }) {
 			return cause(c)
 		}
 	}
